@@ -1,0 +1,12 @@
+//! The vocabulary that every other crate shares: wide integers, floats, and the one table of
+//! operations, flags and predicates.
+//!
+//! Nothing here knows about modules, functions or solvers.
+
+mod flags;
+mod op;
+mod predicate;
+
+pub use flags::Flags;
+pub use op::{Op, OpClass};
+pub use predicate::{FloatPredicate, IntPredicate};

@@ -1,0 +1,1 @@
+//! The rule matcher, instsimplify and instcombine.

@@ -1,0 +1,1 @@
+//! The X86 cost model.

@@ -1,0 +1,1 @@
+//! LLVM modules and functions as data.

@@ -1,0 +1,1 @@
+//! Bit-vector terms, rewriting and solving.

@@ -1,0 +1,1 @@
+//! Parser and printer for LLVM's textual IR.

@@ -1,0 +1,1 @@
+//! Refinement checking and the rule prover.
