@@ -4,9 +4,13 @@
 //! Nothing here knows about modules, functions or solvers.
 
 mod flags;
+mod float;
+mod int;
 mod op;
 mod predicate;
 
 pub use flags::Flags;
+pub use float::FloatKind;
+pub use int::ApInt;
 pub use op::{Op, OpClass};
 pub use predicate::{FloatPredicate, IntPredicate};

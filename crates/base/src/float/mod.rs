@@ -1,0 +1,5 @@
+//! Floating-point formats and values.
+
+mod kind;
+
+pub use kind::FloatKind;
