@@ -10,7 +10,7 @@ mod op;
 mod predicate;
 
 pub use flags::Flags;
-pub use float::FloatKind;
+pub use float::{Float, FloatKind, Rounding};
 pub use int::ApInt;
 pub use op::{Op, OpClass};
 pub use predicate::{FloatPredicate, IntPredicate};

@@ -7,6 +7,8 @@ mod arithmetic;
 mod bits;
 mod compare;
 mod overflow;
+#[cfg(test)]
+mod tests;
 mod text;
 
 /// An integer of `width` bits. The bits above the width are always zero.
