@@ -247,6 +247,7 @@ operations! {
     Argument = "argument", Pseudo, 0, NONE;
     Placeholder = "placeholder", Pseudo, 0, NONE;
     Erased = "erased", Pseudo, 0, NONE;
+    NotLocal = "notlocal", Pseudo, 0, NONE;
     LocalMetadata = "localmetadata", Pseudo, 1, NONE;
 }
 

@@ -1,1 +1,46 @@
 //! LLVM modules and functions as data.
+//!
+//! A [`Module`] is a shared [`Context`] (types, constants, attributes, metadata, globals) and a
+//! list of [`Function`] bodies that own their instructions. The context interns through `&self`,
+//! so threads can parse or optimize different functions at once.
+//!
+//! Read a function through a [`View`], change it through an [`Editor`]. The numeric order of
+//! interned handles depends on thread timing: never let it reach the output.
+//!
+//! This crate never reads or writes text, and never decides what an operation computes.
+
+mod attributes;
+mod builder;
+mod constant;
+mod debug;
+mod detail;
+mod dominators;
+mod editor;
+mod effects;
+mod function;
+mod global;
+mod intern;
+mod layout;
+mod metadata;
+mod module;
+mod size;
+mod types;
+mod value;
+mod view;
+
+pub use attributes::*;
+pub use builder::Builder;
+pub use constant::{Constant, ConstantExpr, InlineAsm};
+pub use debug::dwarf;
+pub use detail::*;
+pub use dominators::DominatorTree;
+pub use editor::{Editor, Position};
+pub use function::{Function, Use};
+pub use global::*;
+pub use layout::{DataLayout, PointerSpec};
+pub use metadata::*;
+pub use module::{Context, Module, Symbol};
+pub use size::{GepOffsets, StructLayout};
+pub use types::{FunctionType, StructBody, Type, TypeData};
+pub use value::{Block, GlobalId, Value, ValueKind};
+pub use view::View;

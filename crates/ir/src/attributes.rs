@@ -1,0 +1,202 @@
+//! Attributes, interned as sets (of one function, result or parameter) and lists (of a call).
+
+mod kind;
+mod memory;
+
+pub use kind::AttrKind;
+pub use memory::{Captures, MemoryEffects, MemoryKind, ModRef};
+
+use crate::intern::Interner;
+use crate::{Context, Type};
+use theriac_base::ApInt;
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Attr {
+    Flag(AttrKind),
+    Type(AttrKind, Type),
+    /// Alignments are in bytes, `nofpclass` is the mask that `llvm.is.fpclass` takes, `memory`
+    /// and `captures` are [`MemoryEffects`] and [`Captures`]. `allocsize` and `vscale_range` hold
+    /// their first number in the high 32 bits; an absent second is `u32::MAX` and 0. `allockind`
+    /// has the bits alloc 1, realloc 2, free 4, uninitialized 8, zeroed 16, aligned 32.
+    Int(AttrKind, u64),
+    /// From the first up to, but not including, the second; it may wrap.
+    Range(ApInt, ApInt),
+    Initializes(Box<[(i64, i64)]>),
+    String(Box<[u8]>, Box<[u8]>),
+}
+
+impl Attr {
+    /// `None` for a string attribute.
+    pub fn kind(&self) -> Option<AttrKind> {
+        match self {
+            Attr::Flag(kind) | Attr::Type(kind, _) | Attr::Int(kind, _) => Some(*kind),
+            Attr::Range(..) => Some(AttrKind::Range),
+            Attr::Initializes(_) => Some(AttrKind::Initializes),
+            Attr::String(..) => None,
+        }
+    }
+
+    fn sort_key(&self) -> (usize, &[u8]) {
+        match self {
+            Attr::String(key, _) => (usize::MAX, key),
+            _ => (self.kind().map_or(0, |kind| kind as usize), &[]),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct AttrSet(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct AttrList(u32);
+
+impl AttrSet {
+    pub const EMPTY: AttrSet = AttrSet(0);
+
+    /// A dense index, for side tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl AttrList {
+    pub const EMPTY: AttrList = AttrList(0);
+}
+
+/// The contents of an [`AttrSet`], in the order LLVM prints them.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Attrs {
+    kinds: u128,
+    sorted: Box<[Attr]>,
+}
+
+/// The contents of an [`AttrList`].
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub struct CallAttrs {
+    pub function: AttrSet,
+    pub result: AttrSet,
+    /// Empty sets at the end are left out.
+    pub params: Vec<AttrSet>,
+}
+
+impl CallAttrs {
+    pub fn param(&self, index: usize) -> AttrSet {
+        self.params.get(index).copied().unwrap_or_default()
+    }
+
+    pub fn set_param(&mut self, index: usize, set: AttrSet) {
+        if self.params.len() <= index {
+            self.params.resize(index + 1, AttrSet::EMPTY);
+        }
+        self.params[index] = set;
+    }
+}
+
+impl Attrs {
+    pub fn all(&self) -> &[Attr] {
+        &self.sorted
+    }
+
+    #[inline]
+    pub fn has(&self, kind: AttrKind) -> bool {
+        self.kinds >> kind as u32 & 1 != 0
+    }
+
+    #[inline]
+    pub fn get(&self, kind: AttrKind) -> Option<&Attr> {
+        let earlier = || (self.kinds & ((1 << kind as u32) - 1)).count_ones() as usize;
+        self.has(kind).then(|| &self.sorted[earlier()])
+    }
+
+    pub fn int(&self, kind: AttrKind) -> Option<u64> {
+        match self.get(kind)? {
+            Attr::Int(_, value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    pub fn ty(&self, kind: AttrKind) -> Option<Type> {
+        match self.get(kind)? {
+            Attr::Type(_, ty) => Some(*ty),
+            _ => None,
+        }
+    }
+
+    pub fn range(&self) -> Option<(&ApInt, &ApInt)> {
+        match self.get(AttrKind::Range)? {
+            Attr::Range(lower, upper) => Some((lower, upper)),
+            _ => None,
+        }
+    }
+
+    pub fn string(&self, key: &str) -> Option<&[u8]> {
+        self.sorted[self.kinds.count_ones() as usize..].iter().find_map(|attr| match attr {
+            Attr::String(known, value) if **known == *key.as_bytes() => Some(&**value),
+            _ => None,
+        })
+    }
+
+    pub fn memory(&self) -> MemoryEffects {
+        self.int(AttrKind::Memory).map_or(MemoryEffects::ANY, |bits| MemoryEffects(bits as u16))
+    }
+
+    pub fn captures(&self) -> Captures {
+        self.int(AttrKind::Captures).map_or(Captures::ALL, |bits| Captures(bits as u8))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct AttributeTables {
+    sets: Interner<Attrs>,
+    lists: Interner<CallAttrs>,
+}
+
+impl Default for AttributeTables {
+    fn default() -> Self {
+        let tables = AttributeTables { sets: Interner::default(), lists: Interner::default() };
+        tables.sets.intern(Attrs::default());
+        tables.lists.intern(CallAttrs::default());
+        tables
+    }
+}
+
+impl Context {
+    /// Of two attributes of one kind or key, the later is kept.
+    pub fn attr_set(&self, mut attrs: Vec<Attr>) -> AttrSet {
+        attrs.reverse();
+        attrs.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+        attrs.dedup_by(|a, b| a.sort_key() == b.sort_key());
+        let kinds = attrs.iter().filter_map(Attr::kind).fold(0, |all, kind| all | 1 << kind as u32);
+        AttrSet(self.attributes.sets.intern(Attrs { kinds, sorted: attrs.into() }))
+    }
+
+    pub fn attr_list(&self, mut attrs: CallAttrs) -> AttrList {
+        while attrs.params.last() == Some(&AttrSet::EMPTY) {
+            attrs.params.pop();
+        }
+        AttrList(self.attributes.lists.intern(attrs))
+    }
+
+    #[inline]
+    pub fn attrs(&self, set: AttrSet) -> &Attrs {
+        self.attributes.sets.get(set.0)
+    }
+
+    #[inline]
+    pub fn call_attrs(&self, list: AttrList) -> &CallAttrs {
+        self.attributes.lists.get(list.0)
+    }
+
+    pub fn with_attr(&self, set: AttrSet, attr: Attr) -> AttrSet {
+        self.attr_set(self.attrs(set).all().iter().cloned().chain([attr]).collect())
+    }
+
+    pub fn without_attrs(&self, set: AttrSet, kinds: &[AttrKind]) -> AttrSet {
+        let attrs = self.attrs(set);
+        if !kinds.iter().any(|&kind| attrs.has(kind)) {
+            return set;
+        }
+        let is_kept = |attr: &&Attr| attr.kind().is_none_or(|kind| !kinds.contains(&kind));
+        self.attr_set(attrs.all().iter().filter(is_kept).cloned().collect())
+    }
+}

@@ -1,0 +1,339 @@
+//! Constants. The constructors give each value one form, so equal constants are equal handles.
+
+use crate::{Context, Detail, GlobalId, Type, TypeData, Value, ValueKind};
+use theriac_base::{ApInt, Flags, Op};
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Constant {
+    /// Only integers too large for the handle: read integers with [`Context::int_value`].
+    Int(ApInt),
+    /// The bits of a float.
+    Float(ApInt),
+    /// `null`, `none` or `zeroinitializer`. Never a scalar integer or float.
+    Zero,
+    Undef,
+    Poison,
+    /// A vector whose lanes are all this value, which is not zero, undef or poison.
+    Splat(Value),
+    /// An array of `i8` integers that are not all zero.
+    Bytes(Box<[u8]>),
+    /// Any other vector, array or struct.
+    Aggregate(Box<[Value]>),
+    Expr(Box<ConstantExpr>),
+    /// The block is the one whose [`Function::block_address`](crate::Function::block_address) is
+    /// this constant. `label` is how the input spelt it.
+    BlockAddress {
+        function: GlobalId,
+        label: Box<[u8]>,
+    },
+    DsoLocalEquivalent(GlobalId),
+    NoCfi(GlobalId),
+    /// Pointer, key, discriminator, address discriminator, deactivation symbol.
+    PtrAuth(Box<[Value]>),
+    InlineAsm(Box<InlineAsm>),
+    /// A function that a pass wants to call and the module does not declare yet.
+    Undeclared {
+        name: Box<str>,
+        function_type: Type,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct ConstantExpr {
+    pub op: Op,
+    pub flags: Flags,
+    pub detail: Detail,
+    pub operands: Box<[Value]>,
+    pub in_range: Option<(ApInt, ApInt)>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct InlineAsm {
+    pub text: Box<[u8]>,
+    pub constraints: Box<[u8]>,
+    pub side_effects: bool,
+    pub align_stack: bool,
+    pub intel_dialect: bool,
+    pub unwinds: bool,
+}
+
+impl Context {
+    /// Interns `constant` as it is. Integers, zeros and aggregates have constructors of their own.
+    pub fn intern_constant(&self, ty: Type, constant: Constant) -> Value {
+        Value::pooled(self.constants.intern((ty, constant)))
+    }
+
+    /// `None` for what is not a constant, for globals, and for small integers.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<&Constant> {
+        value.as_pooled().map(|index| &self.constants.get(index).1)
+    }
+
+    /// A dense index below [`Context::constant_count`], for the values that have a [`Constant`].
+    pub fn constant_index(&self, value: Value) -> Option<usize> {
+        value.as_pooled().map(|index| index as usize)
+    }
+
+    pub fn constant_count(&self) -> usize {
+        self.constants.len() as usize
+    }
+
+    /// The type of any value but a local.
+    #[inline]
+    pub fn constant_type(&self, value: Value) -> Type {
+        if let Some((ty, _)) = value.as_inline_int() {
+            return ty;
+        }
+        match value.kind() {
+            ValueKind::Global(global) => Type::pointer(self.global(global).address_space),
+            ValueKind::Block(_) => Type::LABEL,
+            ValueKind::Metadata(_) => Type::METADATA,
+            _ => self.constants.get(value.as_pooled().expect("a local's type is its function's")).0,
+        }
+    }
+
+    /// A scalar integer as wide as `value`.
+    pub fn scalar_int(&self, value: &ApInt) -> Value {
+        let inline = value.to_i64().and_then(|signed| Value::inline_int(value.width(), signed));
+        inline.unwrap_or_else(|| {
+            self.intern_constant(Type::int(value.width()), Constant::Int(value.clone()))
+        })
+    }
+
+    /// An integer, or a splat of it if `ty` is a vector.
+    pub fn int(&self, ty: Type, value: &ApInt) -> Value {
+        debug_assert_eq!(self.scalar_width(ty), Some(value.width()));
+        self.splat(ty, self.scalar_int(value))
+    }
+
+    /// As [`Context::int`], with `value` truncated or sign-extended to the type.
+    #[inline]
+    pub fn small_int(&self, ty: Type, value: i64) -> Value {
+        let width = self.scalar_width(ty).expect("an integer type");
+        let unused = 64u32.saturating_sub(width);
+        match Value::inline_int(width, value << unused >> unused) {
+            Some(scalar) => self.splat(ty, scalar),
+            None => self.int(ty, &ApInt::from_i64(width, value)),
+        }
+    }
+
+    /// The float with these bits, or a splat of it if `ty` is a vector.
+    pub fn float(&self, ty: Type, bits: ApInt) -> Value {
+        self.splat(ty, self.intern_constant(self.scalar_type(ty), Constant::Float(bits)))
+    }
+
+    pub fn zero(&self, ty: Type) -> Value {
+        if ty.is_int() {
+            self.small_int(ty, 0)
+        } else if let Some(kind) = ty.float_kind() {
+            self.float(ty, ApInt::zero(kind.bits()))
+        } else {
+            self.intern_constant(ty, Constant::Zero)
+        }
+    }
+
+    pub fn undef(&self, ty: Type) -> Value {
+        self.intern_constant(ty, Constant::Undef)
+    }
+
+    pub fn poison(&self, ty: Type) -> Value {
+        self.intern_constant(ty, Constant::Poison)
+    }
+
+    /// A vector with `lane` in every lane, or `lane` itself if `ty` is not a vector.
+    #[inline]
+    pub fn splat(&self, ty: Type, lane: Value) -> Value {
+        if !ty.is_vector() {
+            return lane;
+        }
+        self.intern_constant(ty, self.uniform_kind(lane).unwrap_or(Constant::Splat(lane)))
+    }
+
+    fn uniform_kind(&self, value: Value) -> Option<Constant> {
+        match self.constant(value) {
+            Some(Constant::Undef) => Some(Constant::Undef),
+            Some(Constant::Poison) => Some(Constant::Poison),
+            _ => self.is_zero(value).then_some(Constant::Zero),
+        }
+    }
+
+    pub fn bytes(&self, bytes: Box<[u8]>) -> Value {
+        let ty = self.array_type(Type::I8, bytes.len() as u64);
+        let is_zero = bytes.iter().all(|&byte| byte == 0);
+        self.intern_constant(ty, if is_zero { Constant::Zero } else { Constant::Bytes(bytes) })
+    }
+
+    /// A vector, array or struct of constants.
+    pub fn aggregate(&self, ty: Type, elements: &[Value]) -> Value {
+        let Some((&first, rest)) = elements.split_first() else { return self.zero(ty) };
+        if let Some(kind) = self.uniform_kind(first)
+            && rest
+                .iter()
+                .all(|&other| other == first || self.uniform_kind(other).as_ref() == Some(&kind))
+        {
+            return self.intern_constant(ty, kind);
+        }
+        if ty.is_vector() && rest.iter().all(|&other| other == first) {
+            return self.intern_constant(ty, Constant::Splat(first));
+        }
+        if ty.is_array() && self.constant_type(first) == Type::I8 {
+            let byte = |element: &Value| element.as_inline_int().map(|(_, byte)| byte as u8);
+            if let Some(bytes) = elements.iter().map(byte).collect() {
+                return self.intern_constant(ty, Constant::Bytes(bytes));
+            }
+        }
+        self.intern_constant(ty, Constant::Aggregate(elements.into()))
+    }
+
+    /// A constant expression, exactly as given: nothing is folded.
+    pub fn expr(
+        &self,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        detail: Detail,
+        operands: &[Value],
+    ) -> Value {
+        let expr = ConstantExpr { op, flags, detail, operands: operands.into(), in_range: None };
+        self.intern_constant(ty, Constant::Expr(Box::new(expr)))
+    }
+
+    pub fn as_expr(&self, value: Value) -> Option<&ConstantExpr> {
+        match self.constant(value)? {
+            Constant::Expr(expr) => Some(expr),
+            _ => None,
+        }
+    }
+
+    /// A scalar integer constant.
+    #[inline]
+    pub fn int_value(&self, value: Value) -> Option<ApInt> {
+        if let Some((ty, signed)) = value.as_inline_int() {
+            return Some(ApInt::from_i64(ty.int_width()?, signed));
+        }
+        match self.constant(value)? {
+            Constant::Int(int) => Some(int.clone()),
+            _ => None,
+        }
+    }
+
+    /// A scalar integer constant read as signed, if it fits.
+    #[inline]
+    pub fn signed_value(&self, value: Value) -> Option<i64> {
+        match value.as_inline_int() {
+            Some((_, signed)) => Some(signed),
+            None => self.int_value(value)?.to_i64(),
+        }
+    }
+
+    /// A scalar integer constant read as unsigned, if it fits.
+    #[inline]
+    pub fn unsigned_value(&self, value: Value) -> Option<u64> {
+        match value.as_inline_int() {
+            Some((_, signed)) if signed >= 0 => Some(signed as u64),
+            _ => self.int_value(value)?.to_u64(),
+        }
+    }
+
+    /// The bits of a scalar float constant.
+    pub fn float_bits(&self, value: Value) -> Option<&ApInt> {
+        match self.constant(value)? {
+            Constant::Float(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The one lane of a constant vector whose lanes are all alike; any other constant itself.
+    #[inline]
+    pub fn splat_value(&self, value: Value) -> Option<Value> {
+        if value.as_pooled().is_none() || !self.constant_type(value).is_vector() {
+            return value.is_constant().then_some(value);
+        }
+        match self.constant(value)? {
+            Constant::Aggregate(_) => None,
+            _ => self.element(value, 0),
+        }
+    }
+
+    /// As [`Context::splat_value`], but poison lanes match anything. Undef lanes do not.
+    pub fn splat_value_allowing_poison(&self, value: Value) -> Option<Value> {
+        match self.constant(value) {
+            Some(Constant::Aggregate(lanes)) if self.constant_type(value).is_vector() => {
+                let mut defined = lanes.iter().filter(|&&lane| !self.is_poison(lane));
+                let first = defined.next()?;
+                defined.all(|lane| lane == first).then_some(*first)
+            }
+            _ => self.splat_value(value),
+        }
+    }
+
+    /// A scalar integer constant, or the lane of an exact splat of one.
+    #[inline]
+    pub fn splat_int(&self, value: Value) -> Option<ApInt> {
+        self.int_value(self.splat_value(value)?)
+    }
+
+    /// A field, element or lane of a constant. `None` out of range or for an expression.
+    pub fn element(&self, value: Value, index: u64) -> Option<Value> {
+        let (ty, constant) = self.constants.get(value.as_pooled()?);
+        let count = match self.type_data(*ty)? {
+            TypeData::Vector { lanes, .. } => u64::from(*lanes),
+            _ => self.element_count(*ty)?,
+        };
+        let element_type = self.element_type(*ty, index).filter(|_| index < count)?;
+        match constant {
+            Constant::Zero => Some(self.zero(element_type)),
+            Constant::Undef => Some(self.undef(element_type)),
+            Constant::Poison => Some(self.poison(element_type)),
+            Constant::Splat(lane) => Some(*lane),
+            Constant::Bytes(bytes) => Some(self.small_int(Type::I8, bytes[index as usize].into())),
+            Constant::Aggregate(elements) => Some(elements[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// The source lane of each lane of a `shufflevector`, `None` where it is poison.
+    pub fn shuffle_mask(&self, mask: Value) -> Vec<Option<u32>> {
+        let lanes = self.min_lanes(self.constant_type(mask)).unwrap_or(0);
+        let source = |lane| Some(self.unsigned_value(self.element(mask, lane)?)? as u32);
+        (0..u64::from(lanes)).map(source).collect()
+    }
+
+    /// Whether every bit is zero: 0, `+0.0`, `null` or `zeroinitializer`.
+    #[inline]
+    pub fn is_zero(&self, value: Value) -> bool {
+        if let Some((_, signed)) = value.as_inline_int() {
+            return signed == 0;
+        }
+        match self.constant(value) {
+            Some(Constant::Int(bits) | Constant::Float(bits)) => bits.is_zero(),
+            other => matches!(other, Some(Constant::Zero)),
+        }
+    }
+
+    #[inline]
+    pub fn is_poison(&self, value: Value) -> bool {
+        matches!(self.constant(value), Some(Constant::Poison))
+    }
+
+    /// `undef` itself, not `poison`.
+    #[inline]
+    pub fn is_undef(&self, value: Value) -> bool {
+        matches!(self.constant(value), Some(Constant::Undef))
+    }
+
+    #[inline]
+    pub fn is_undef_or_poison(&self, value: Value) -> bool {
+        matches!(self.constant(value), Some(Constant::Undef | Constant::Poison))
+    }
+
+    /// The constants that this one is built from.
+    pub fn constant_operands(&self, value: Value) -> &[Value] {
+        match self.constant(value) {
+            Some(Constant::Splat(lane)) => std::slice::from_ref(lane),
+            Some(Constant::Aggregate(operands) | Constant::PtrAuth(operands)) => operands,
+            Some(Constant::Expr(expr)) => &expr.operands,
+            _ => &[],
+        }
+    }
+}

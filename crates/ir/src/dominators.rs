@@ -1,0 +1,254 @@
+//! The dominator tree, by the Semi-NCA algorithm, with constant-time queries.
+
+use crate::function::NIL;
+use crate::{Block, Function, Use, Value};
+use theriac_base::Op;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    parent: u32,
+    /// The block's place in `preorder`, or `NIL` if it is unreachable.
+    enter: u32,
+    /// The size of its subtree.
+    size: u32,
+    depth: u32,
+}
+
+const UNREACHABLE: Entry = Entry { parent: NIL, enter: NIL, size: 0, depth: 0 };
+
+/// As in LLVM, an unreachable block is dominated by every block. So is one added since.
+#[derive(Clone)]
+pub struct DominatorTree {
+    entries: Vec<Entry>,
+    preorder: Vec<Block>,
+    reverse_postorder: Vec<Block>,
+    cfg_version: u64,
+}
+
+/// A block in depth-first order. All fields but `block` are depth-first numbers.
+#[derive(Clone, Copy)]
+struct Vertex {
+    block: Block,
+    /// The depth-first parent, and in the end the immediate dominator.
+    dominator: u32,
+    ancestor: u32,
+    semi: u32,
+    label: u32,
+}
+
+/// The least semidominator on the path from `start` up to the vertices not yet processed.
+fn least_semi(
+    vertices: &mut [Vertex],
+    start: u32,
+    processed_from: u32,
+    path: &mut Vec<u32>,
+) -> u32 {
+    let mut current = start;
+    while vertices[current as usize].ancestor >= processed_from {
+        path.push(current);
+        current = vertices[current as usize].ancestor;
+    }
+    while let Some(below) = path.pop() {
+        let above = vertices[current as usize];
+        let vertex = &mut vertices[below as usize];
+        (vertex.ancestor, vertex.label) = (above.ancestor, vertex.label.min(above.label));
+        current = below;
+    }
+    vertices[start as usize].label
+}
+
+impl DominatorTree {
+    pub fn new(function: &Function) -> DominatorTree {
+        let mut numbers = vec![NIL; function.block_count()];
+        let entry = function.entry();
+        numbers[entry.index()] = 0;
+        let mut vertices = Vec::with_capacity(function.block_count());
+        vertices.push(Vertex { block: entry, dominator: 0, ancestor: 0, semi: 0, label: 0 });
+        let mut reverse_postorder = Vec::with_capacity(function.block_count());
+        let mut stack = vec![(entry, function.successors(entry))];
+        while let Some((block, successors)) = stack.last_mut() {
+            let Some(next) = successors.find(|next| numbers[next.index()] == NIL) else {
+                reverse_postorder.push(*block);
+                stack.pop();
+                continue;
+            };
+            let (number, parent) = (vertices.len() as u32, numbers[block.index()]);
+            numbers[next.index()] = number;
+            vertices.push(Vertex {
+                block: next,
+                dominator: parent,
+                ancestor: parent,
+                semi: parent,
+                label: number,
+            });
+            stack.push((next, function.successors(next)));
+        }
+        reverse_postorder.reverse();
+
+        let mut path = Vec::new();
+        for number in (1..vertices.len()).rev() {
+            let mut semi = vertices[number].semi;
+            for predecessor in function.predecessors(vertices[number].block) {
+                let from = numbers[predecessor.index()];
+                if from != NIL {
+                    semi = semi.min(least_semi(&mut vertices, from, number as u32 + 1, &mut path));
+                }
+            }
+            (vertices[number].semi, vertices[number].label) = (semi, semi);
+        }
+        for number in 1..vertices.len() {
+            let mut dominator = vertices[number].dominator;
+            while dominator > vertices[number].semi {
+                dominator = vertices[dominator as usize].dominator;
+            }
+            vertices[number].dominator = dominator;
+        }
+
+        let mut entries = vec![UNREACHABLE; function.block_count()];
+        for vertex in vertices.iter().skip(1).rev() {
+            let parent = vertices[vertex.dominator as usize].block;
+            let entry = &mut entries[vertex.block.index()];
+            (entry.parent, entry.size) = (parent.0, entry.size + 1);
+            entries[parent.index()].size += entries[vertex.block.index()].size;
+        }
+        entries[entry.index()] =
+            Entry { parent: NIL, enter: 0, size: vertices.len() as u32, depth: 0 };
+        // Children take their places in reverse postorder; `next_place` is where the next one goes.
+        let next_place = &mut numbers;
+        next_place[entry.index()] = 1;
+        let mut preorder = vec![entry; vertices.len()];
+        for &block in &reverse_postorder[1..] {
+            let Entry { parent, size, .. } = entries[block.index()];
+            let enter = next_place[parent as usize];
+            next_place[parent as usize] += size;
+            next_place[block.index()] = enter + 1;
+            entries[block.index()] =
+                Entry { parent, enter, size, depth: entries[parent as usize].depth + 1 };
+            preorder[enter as usize] = block;
+        }
+        DominatorTree { entries, preorder, reverse_postorder, cfg_version: function.cfg_version() }
+    }
+
+    /// Whether no block or edge has changed since it was built.
+    pub fn is_current(&self, function: &Function) -> bool {
+        self.cfg_version == function.cfg_version()
+    }
+
+    #[inline]
+    fn entry(&self, block: Block) -> &Entry {
+        self.entries.get(block.index()).unwrap_or(&UNREACHABLE)
+    }
+
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.entry(block).enter != NIL
+    }
+
+    #[inline]
+    pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
+        let parent = self.entry(block).parent;
+        (parent != NIL).then_some(Block(parent))
+    }
+
+    /// The entry's depth is 0.
+    pub fn depth(&self, block: Block) -> u32 {
+        self.entry(block).depth
+    }
+
+    /// The reachable blocks, each directly followed by those it dominates. A block also comes
+    /// after all its predecessors, except along back edges.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// Where a reachable block is in [`DominatorTree::preorder`].
+    pub fn preorder_index(&self, block: Block) -> u32 {
+        self.entry(block).enter
+    }
+
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
+    }
+
+    /// The reachable blocks that `block` dominates, itself first.
+    pub fn subtree(&self, block: Block) -> &[Block] {
+        let entry = self.entry(block);
+        self.preorder.get(entry.enter as usize..).map_or(&[], |rest| &rest[..entry.size as usize])
+    }
+
+    pub fn children(&self, block: Block) -> impl Iterator<Item = Block> {
+        let mut rest = self.subtree(block).get(1..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let child = *rest.first()?;
+            rest = &rest[self.entry(child).size as usize..];
+            Some(child)
+        })
+    }
+
+    /// Every block dominates itself.
+    #[inline]
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        let (outer, inner) = (self.entry(dominator), self.entry(block));
+        inner.enter == NIL || inner.enter.wrapping_sub(outer.enter) < outer.size
+    }
+
+    #[inline]
+    pub fn strictly_dominates(&self, dominator: Block, block: Block) -> bool {
+        dominator != block && self.dominates(dominator, block)
+    }
+
+    /// Both blocks must be reachable.
+    pub fn common_dominator(&self, mut first: Block, second: Block) -> Block {
+        while !self.dominates(first, second) {
+            first = self.immediate_dominator(first).expect("the entry dominates every block");
+        }
+        first
+    }
+
+    /// Whether every path to `block` takes the edge. False if the two have several edges.
+    pub fn edge_dominates(
+        &self,
+        function: &Function,
+        from: Block,
+        to: Block,
+        block: Block,
+    ) -> bool {
+        if !self.dominates(to, block) {
+            return false;
+        }
+        let mut others =
+            function.predecessors(to).filter(|&other| other == from || !self.dominates(to, other));
+        others.next() == Some(from) && others.next().is_none()
+    }
+
+    /// Whether `value` has been computed on every path to the instruction `at`. Arguments and
+    /// constants always have. For a phi's operand, see [`DominatorTree::dominates_use`].
+    #[inline]
+    pub fn is_available(&self, function: &Function, value: Value, at: Value) -> bool {
+        let (Some(home), Some(block)) = (function.block_of(value), function.block_of(at)) else {
+            return !function.is_instruction(value);
+        };
+        if matches!(function.op(value), Op::Invoke | Op::CallBr) {
+            let normal = function.successors(home).next().expect("a normal destination");
+            return !self.is_reachable(block) || self.edge_dominates(function, home, normal, block);
+        }
+        if home == block {
+            return function.comes_before(value, at) || !self.is_reachable(block);
+        }
+        self.dominates(home, block)
+    }
+
+    /// As [`DominatorTree::is_available`], where a phi reads its operand on the incoming edge.
+    pub fn dominates_use(&self, function: &Function, value: Value, found: Use) -> bool {
+        if function.op(found.user) != Op::Phi {
+            return self.is_available(function, value, found.user);
+        }
+        let from = function.incoming_block(found.user, found.index);
+        let terminator = function.terminator(from);
+        if terminator == value {
+            return function.successors(from).next() == function.block_of(found.user)
+                || !self.is_reachable(from);
+        }
+        self.is_available(function, value, terminator)
+    }
+}

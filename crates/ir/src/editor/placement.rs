@@ -1,0 +1,98 @@
+//! Putting instructions into blocks, and keeping their order numbers increasing.
+
+use super::Editor;
+use crate::function::NIL;
+use crate::{Block, Function, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Position {
+    /// After the debug records that precede this instruction.
+    Before(Value),
+    After(Value),
+    /// Before everything in the block: the place for a phi.
+    Start(Block),
+    End(Block),
+}
+
+const ORDER_STRIDE: u64 = 1 << 32;
+
+impl Function {
+    /// Numbers a node that was just linked in. Where its neighbours leave no gap, this spreads out
+    /// the shortest run after it that has room, which takes amortized logarithmic time.
+    #[inline]
+    fn assign_order(&mut self, inst: u32) {
+        let side = self.sides[inst as usize];
+        let base = self.sides.get(side.previous as usize).map_or(0, |previous| previous.order);
+        let (mut count, mut end) = (1u64, side.next);
+        let stride = loop {
+            let Some(limit) = self.sides.get(end as usize) else { break ORDER_STRIDE };
+            if limit.order - base > count * count {
+                break (limit.order - base) / (count + 1);
+            }
+            (count, end) = (count + 1, limit.next);
+        };
+        let mut current = inst;
+        for step in 1..=count {
+            let side = &mut self.sides[current as usize];
+            side.order = base + step * stride;
+            current = side.next;
+        }
+    }
+}
+
+impl Editor<'_> {
+    /// Places a node, taking it from where it was.
+    #[inline]
+    pub fn insert(&mut self, inst: Value, position: Position) {
+        if position == Position::Before(inst) || position == Position::After(inst) {
+            return;
+        }
+        self.detach(inst);
+        let f = &mut *self.function;
+        let block_of = |anchor: Value| f.nodes[anchor.index()].block;
+        let (block, previous, next) = match position {
+            Position::Before(at) => (block_of(at), f.sides[at.index()].previous, at.bits()),
+            Position::After(at) => (block_of(at), at.bits(), f.sides[at.index()].next),
+            Position::Start(block) => (block.0, NIL, f.blocks[block.index()].first),
+            Position::End(block) => (block.0, f.blocks[block.index()].last, NIL),
+        };
+        let index = inst.bits();
+        f.nodes[inst.index()].block = block;
+        let side = &mut f.sides[inst.index()];
+        (side.previous, side.next) = (previous, next);
+        match f.sides.get_mut(previous as usize) {
+            Some(previous) => previous.next = index,
+            None => f.blocks[block as usize].first = index,
+        }
+        match f.sides.get_mut(next as usize) {
+            Some(next) => next.previous = index,
+            None => f.blocks[block as usize].last = index,
+        }
+        f.assign_order(index);
+        f.cfg_version += u64::from(f.op(inst).is_terminator());
+        self.touch(inst);
+    }
+
+    /// Takes a node out of its block, if it is in one. It keeps its operands and uses.
+    #[inline]
+    pub fn detach(&mut self, inst: Value) {
+        let f = &mut *self.function;
+        let block = std::mem::replace(&mut f.nodes[inst.index()].block, NIL);
+        if block == NIL {
+            return;
+        }
+        let side = &mut f.sides[inst.index()];
+        let previous = std::mem::replace(&mut side.previous, NIL);
+        let next = std::mem::replace(&mut side.next, NIL);
+        match f.sides.get_mut(previous as usize) {
+            Some(previous) => previous.next = next,
+            None => f.blocks[block as usize].first = next,
+        }
+        match f.sides.get_mut(next as usize) {
+            Some(next) => next.previous = previous,
+            None => f.blocks[block as usize].last = previous,
+        }
+        f.version += 1;
+        f.cfg_version += u64::from(f.op(inst).is_terminator());
+    }
+}

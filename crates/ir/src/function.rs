@@ -1,0 +1,375 @@
+//! A function body: its arenas, and the queries that need no [`Context`](crate::Context).
+//!
+//! Queries about an instruction take its [`Value`]. Those that describe its shape ([`op`],
+//! [`operands`], [`block_of`]) accept any value, so that patterns match without a test first.
+//!
+//! [`op`]: Function::op
+//! [`operands`]: Function::operands
+//! [`block_of`]: Function::block_of
+
+mod blocks;
+mod names;
+
+use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
+use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
+
+/// The end of a list, or an absent index.
+pub(crate) const NIL: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub flags: Flags,
+    pub ty: Type,
+    pub first_operand: u32,
+    pub operand_count: u32,
+    pub first_use: u32,
+    pub block: u32,
+    pub detail: Detail,
+}
+
+const _: () = assert!(size_of::<Node>() == 32);
+
+/// The parts of a node that matching a pattern does not read.
+#[derive(Clone, Copy)]
+pub(crate) struct Side {
+    pub previous: u32,
+    pub next: u32,
+    /// Increases along a block.
+    pub order: u64,
+    pub name: u32,
+    pub debug_location: Option<Metadata>,
+    pub attachments: u32,
+    /// Debug records use a value through a list of their own, so that they never change a decision.
+    pub first_debug_use: u32,
+}
+
+/// An operand slot's place in the use list of the value that it holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    pub user: u32,
+    pub previous: u32,
+    pub next: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BlockData {
+    pub first: u32,
+    pub last: u32,
+    pub previous: u32,
+    pub next: u32,
+    pub first_use: u32,
+    pub name: u32,
+    pub address: Option<Value>,
+    pub placed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Use {
+    pub user: Value,
+    /// Which of its operands.
+    pub index: usize,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    id: GlobalId,
+    argument_count: u32,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) sides: Vec<Side>,
+    pub(crate) operands: Vec<Value>,
+    pub(crate) links: Vec<Link>,
+    pub(crate) blocks: Vec<BlockData>,
+    pub(crate) first_block: u32,
+    pub(crate) last_block: u32,
+    /// Runs that never change, each after a header whose kind is the run's length.
+    pub(crate) attachments: Vec<Attachment>,
+    pub(crate) names: names::Names,
+    pub(crate) version: u64,
+    pub(crate) cfg_version: u64,
+}
+
+impl Function {
+    /// A body with arguments and no blocks.
+    pub fn new(id: GlobalId, params: &[Type]) -> Function {
+        let mut function = Function {
+            id,
+            argument_count: params.len() as u32,
+            nodes: Vec::new(),
+            sides: Vec::new(),
+            operands: Vec::new(),
+            links: Vec::new(),
+            blocks: Vec::new(),
+            first_block: NIL,
+            last_block: NIL,
+            attachments: Vec::new(),
+            names: names::Names::default(),
+            version: 0,
+            cfg_version: 0,
+        };
+        for &ty in params {
+            function.push_node(Op::Argument, ty, Flags::NONE, Detail::None);
+        }
+        function
+    }
+
+    /// Makes room for this many more values, operands and blocks.
+    pub fn reserve(&mut self, values: usize, operands: usize, blocks: usize) {
+        self.nodes.reserve_exact(values);
+        self.sides.reserve_exact(values);
+        self.operands.reserve_exact(operands);
+        self.links.reserve_exact(operands);
+        self.blocks.reserve_exact(blocks);
+    }
+
+    #[inline]
+    pub(crate) fn push_node(&mut self, op: Op, ty: Type, flags: Flags, detail: Detail) -> Value {
+        let value = Value::local(self.nodes.len());
+        let first_operand = self.operands.len() as u32;
+        self.nodes.push(Node {
+            op,
+            flags,
+            ty,
+            first_operand,
+            operand_count: 0,
+            first_use: NIL,
+            block: NIL,
+            detail,
+        });
+        self.sides.push(Side {
+            previous: NIL,
+            next: NIL,
+            order: 0,
+            name: NIL,
+            debug_location: None,
+            attachments: NIL,
+            first_debug_use: NIL,
+        });
+        value
+    }
+
+    pub fn id(&self) -> GlobalId {
+        self.id
+    }
+
+    /// Changes with every edit.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// Changes whenever a block or an edge does.
+    pub fn cfg_version(&self) -> u64 {
+        self.cfg_version
+    }
+
+    /// One more than the largest [`Value::index`], erased values included.
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn arguments(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        (0..self.argument_count as usize).map(Value::local)
+    }
+
+    /// Which argument `value` is.
+    #[inline]
+    pub fn argument_index(&self, value: Value) -> Option<usize> {
+        (value.bits() < self.argument_count).then(|| value.index())
+    }
+
+    /// The tags of other values put them past the end of the table.
+    #[inline]
+    fn node(&self, value: Value) -> Option<&Node> {
+        self.nodes.get(value.bits() as usize)
+    }
+
+    /// [`Op::NotLocal`] for constants, globals, blocks and metadata.
+    #[inline]
+    pub fn op(&self, value: Value) -> Op {
+        self.node(value).map_or(Op::NotLocal, |node| node.op)
+    }
+
+    /// See [`View::ty`](crate::View::ty) for any value.
+    #[inline]
+    pub fn local_type(&self, local: Value) -> Type {
+        self.nodes[local.index()].ty
+    }
+
+    #[inline]
+    pub fn flags(&self, value: Value) -> Flags {
+        self.node(value).map_or(Flags::NONE, |node| node.flags)
+    }
+
+    #[inline]
+    pub fn detail(&self, value: Value) -> Detail {
+        self.node(value).map_or(Detail::None, |node| node.detail)
+    }
+
+    /// See [`Detail`] for their order.
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        self.node(value).map_or(&[], |node| {
+            &self.operands[node.first_operand as usize..][..node.operand_count as usize]
+        })
+    }
+
+    #[inline]
+    pub fn operand(&self, inst: Value, index: usize) -> Value {
+        self.operands(inst)[index]
+    }
+
+    /// The operands, if `value` is an `op` with `N` of them.
+    #[inline]
+    pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        if self.op(value) == op { self.operands(value).try_into().ok() } else { None }
+    }
+
+    /// `None` for anything but an instruction or debug record that is in a block.
+    #[inline]
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        self.node(value).filter(|node| node.block != NIL).map(|node| Block(node.block))
+    }
+
+    /// Whether it is in a block: not an argument, a constant, or erased.
+    #[inline]
+    pub fn is_instruction(&self, value: Value) -> bool {
+        self.block_of(value).is_some()
+    }
+
+    pub fn int_predicate(&self, value: Value) -> Option<IntPredicate> {
+        if let Detail::IntCompare(predicate) = self.detail(value) { Some(predicate) } else { None }
+    }
+
+    pub fn float_predicate(&self, value: Value) -> Option<FloatPredicate> {
+        if let Detail::FloatCompare(predicate) = self.detail(value) {
+            Some(predicate)
+        } else {
+            None
+        }
+    }
+
+    /// For a `load`, `store`, `atomicrmw`, `cmpxchg` or `fence`.
+    #[inline]
+    pub fn access(&self, value: Value) -> Option<Access> {
+        if let Detail::Access(access) = self.detail(value) { Some(access) } else { None }
+    }
+
+    /// The address of a `load`, `store`, `atomicrmw` or `cmpxchg`.
+    #[inline]
+    pub fn accessed_pointer(&self, inst: Value) -> Option<Value> {
+        match self.op(inst) {
+            Op::Load | Op::AtomicRmw | Op::CmpXchg => Some(self.operand(inst, 0)),
+            Op::Store => Some(self.operand(inst, 1)),
+            _ => None,
+        }
+    }
+
+    /// The callee of a `call`, `invoke` or `callbr`. Intrinsic operations have none.
+    #[inline]
+    pub fn callee(&self, inst: Value) -> Option<Value> {
+        self.operands(inst).last().copied().filter(|_| self.op(inst).has_callee())
+    }
+
+    pub(crate) fn incoming_start(&self, phi: Value) -> usize {
+        let node = &self.nodes[phi.index()];
+        let Detail::Phi { capacity } = node.detail else { panic!("{phi:?} is not a phi") };
+        (node.first_operand + capacity) as usize
+    }
+
+    /// The block from which operand `index` of a phi comes.
+    #[inline]
+    pub fn incoming_block(&self, phi: Value, index: usize) -> Block {
+        self.operands[self.incoming_start(phi) + index].as_block().expect("an incoming block")
+    }
+
+    /// A phi's values with their blocks: one entry for each edge, so a block may repeat.
+    pub fn incoming(&self, phi: Value) -> impl ExactSizeIterator<Item = (Value, Block)> + Clone {
+        let blocks = &self.operands[self.incoming_start(phi)..];
+        let pairs = self.operands(phi).iter().zip(blocks);
+        pairs.map(|(&value, block)| (value, block.as_block().expect("an incoming block")))
+    }
+
+    pub fn incoming_value(&self, phi: Value, from: Block) -> Option<Value> {
+        self.incoming(phi).find(|&(_, block)| block == from).map(|(value, _)| value)
+    }
+
+    /// A switch's case values with their destinations. The default is operand 1.
+    pub fn cases(
+        &self,
+        switch: Value,
+    ) -> impl DoubleEndedIterator<Item = (Value, Block)> + ExactSizeIterator + Clone {
+        let cases = self.operands(switch)[2..].chunks_exact(2);
+        cases.map(|case| (case[0], case[1].as_block().expect("a case's destination")))
+    }
+
+    #[inline]
+    fn first_use(&self, value: Value) -> u32 {
+        match self.node(value) {
+            Some(node) => node.first_use,
+            None => value.as_block().map_or(NIL, |block| self.blocks[block.index()].first_use),
+        }
+    }
+
+    #[inline]
+    fn use_slots(&self, first: u32) -> impl Iterator<Item = u32> + Clone {
+        let present = |slot| (slot != NIL).then_some(slot);
+        std::iter::successors(present(first), move |&slot| present(self.links[slot as usize].next))
+    }
+
+    #[inline]
+    fn use_at(&self, slot: u32) -> Use {
+        let user = self.links[slot as usize].user as usize;
+        Use { user: Value::local(user), index: (slot - self.nodes[user].first_operand) as usize }
+    }
+
+    /// The uses of a local or a block, newest first. Constants and globals have no use lists.
+    #[inline]
+    pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> + Clone {
+        self.use_slots(self.first_use(value)).map(|slot| self.use_at(slot))
+    }
+
+    /// The user of each use: an instruction that uses it twice comes twice.
+    #[inline]
+    pub fn users(&self, value: Value) -> impl Iterator<Item = Value> + Clone {
+        let slots = self.use_slots(self.first_use(value));
+        slots.map(|slot| Value::local(self.links[slot as usize].user as usize))
+    }
+
+    /// The uses of a local by debug records, which [`Function::uses`] leaves out.
+    pub fn debug_uses(&self, local: Value) -> impl Iterator<Item = Use> + Clone {
+        self.use_slots(self.sides[local.index()].first_debug_use).map(|slot| self.use_at(slot))
+    }
+
+    /// Meaningful for locals and blocks only.
+    #[inline]
+    pub fn is_unused(&self, value: Value) -> bool {
+        self.first_use(value) == NIL
+    }
+
+    /// False for constants and globals.
+    #[inline]
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.links.get(self.first_use(value) as usize).is_some_and(|link| link.next == NIL)
+    }
+
+    #[inline]
+    pub fn debug_location(&self, inst: Value) -> Option<Metadata> {
+        self.sides[inst.index()].debug_location
+    }
+
+    /// The metadata on an instruction, by kind, without `!dbg`. Empty for any other value.
+    #[inline]
+    pub fn attachments(&self, value: Value) -> &[Attachment] {
+        let header =
+            self.sides.get(value.bits() as usize).map_or(NIL, |side| side.attachments) as usize;
+        match self.attachments.get(header) {
+            Some(length) => &self.attachments[header + 1..][..length.kind.0 as usize],
+            None => &[],
+        }
+    }
+
+    #[inline]
+    pub fn attachment(&self, value: Value, kind: MetadataKind) -> Option<Metadata> {
+        self.attachments(value).iter().find(|found| found.kind == kind).map(|found| found.node)
+    }
+}

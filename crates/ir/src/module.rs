@@ -1,0 +1,153 @@
+//! A module, and the part of it that its functions share.
+
+use crate::attributes::AttributeTables;
+use crate::intern::Interner;
+use crate::types::TypeEntry;
+use crate::{
+    CallSite, Comdat, Constant, DataLayout, Function, Global, GlobalId, MetadataTable, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Default)]
+pub struct Module {
+    pub context: Context,
+    /// The bodies of the defined functions, in the order of their globals.
+    pub functions: Vec<Function>,
+}
+
+/// An interned byte string.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Symbol(u32);
+
+/// Everything but function bodies. Handles mean nothing in another context, except in a clone.
+#[derive(Clone)]
+pub struct Context {
+    /// What `; ModuleID` shows.
+    pub identifier: String,
+    pub source_filename: Box<[u8]>,
+    pub triple: String,
+    pub module_asm: Vec<u8>,
+    pub comdats: Vec<Comdat>,
+    /// In the order they are printed. Add to it with [`Context::add_global`].
+    pub globals: Vec<Global>,
+    pub metadata: MetadataTable,
+    layout: DataLayout,
+    global_names: FxHashMap<Box<[u8]>, GlobalId>,
+    symbols: Interner<Box<[u8]>>,
+    pub(crate) types: Interner<TypeEntry>,
+    pub(crate) constants: Interner<(Type, Constant)>,
+    pub(crate) attributes: AttributeTables,
+    pub(crate) call_sites: Interner<CallSite>,
+    pub(crate) sync_scopes: Interner<Box<[u8]>>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        let context = Context {
+            identifier: String::new(),
+            source_filename: Box::default(),
+            triple: String::new(),
+            module_asm: Vec::new(),
+            comdats: Vec::new(),
+            globals: Vec::new(),
+            metadata: MetadataTable::default(),
+            layout: DataLayout::default(),
+            global_names: FxHashMap::default(),
+            symbols: Interner::default(),
+            types: Interner::default(),
+            constants: Interner::default(),
+            attributes: AttributeTables::default(),
+            call_sites: Interner::default(),
+            sync_scopes: Interner::default(),
+        };
+        // These take index 0, which `CallSiteId::PLAIN` and `SyncScope::SYSTEM` name.
+        context.intern_call_site(CallSite::default());
+        context.sync_scope(b"");
+        context
+    }
+}
+
+impl Context {
+    #[inline]
+    pub fn layout(&self) -> &DataLayout {
+        &self.layout
+    }
+
+    pub fn set_layout(&mut self, layout: DataLayout) {
+        self.layout = layout;
+        for index in 0..self.types.len() {
+            self.types.get_mut(index).layout.take();
+        }
+    }
+
+    pub fn symbol(&self, text: &[u8]) -> Symbol {
+        Symbol(self.symbols.intern_by(text, |known, text| **known == **text, Box::from))
+    }
+
+    pub fn symbol_text(&self, symbol: Symbol) -> &[u8] {
+        self.symbols.get(symbol.0)
+    }
+
+    #[inline]
+    pub fn global(&self, id: GlobalId) -> &Global {
+        &self.globals[id.0 as usize]
+    }
+
+    pub fn global_mut(&mut self, id: GlobalId) -> &mut Global {
+        &mut self.globals[id.0 as usize]
+    }
+
+    pub fn global_ids(&self) -> impl DoubleEndedIterator<Item = GlobalId> + use<> {
+        (0..self.globals.len() as u32).map(GlobalId)
+    }
+
+    pub fn global_named(&self, name: &[u8]) -> Option<GlobalId> {
+        self.global_names.get(name).copied()
+    }
+
+    /// Appends a global. Its name, if it has one, now finds it.
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        let id = GlobalId(self.globals.len() as u32);
+        if !global.name.is_empty() {
+            self.global_names.insert(global.name.clone(), id);
+        }
+        self.globals.push(global);
+        id
+    }
+
+    pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
+        let old = std::mem::replace(&mut self.global_mut(id).name, name.into());
+        if self.global_named(&old) == Some(id) {
+            self.global_names.remove(&old);
+        }
+        if !name.is_empty() {
+            self.global_names.insert(name.into(), id);
+        }
+    }
+
+    /// A callee for a new call to an external function, which is declared once the passes are
+    /// done. `None` if the module uses the name for something else.
+    pub fn external_function(&self, name: &str, function_type: Type) -> Option<Value> {
+        let Some(id) = self.global_named(name.as_bytes()) else {
+            let ty = Type::pointer(self.layout.program_address_space);
+            return Some(
+                self.intern_constant(ty, Constant::Undeclared { name: name.into(), function_type }),
+            );
+        };
+        let global = self.global(id);
+        let fits = global.as_function().is_some() && global.value_type == function_type;
+        (fits && !global.linkage.is_local()).then_some(id.into())
+    }
+}
+
+impl Module {
+    /// The body of the function with this name.
+    pub fn function_named(&self, name: &[u8]) -> Option<&Function> {
+        self.body(self.context.global_named(name)?)
+    }
+
+    pub fn body(&self, id: GlobalId) -> Option<&Function> {
+        let index = self.functions.binary_search_by_key(&id, Function::id).ok()?;
+        Some(&self.functions[index])
+    }
+}
