@@ -1,0 +1,88 @@
+//! Promises about a value. Each function returns the lane, poisoned where the promise is broken.
+
+use theriac_base::{ApInt, Flags, FloatKind};
+
+use crate::format::Format;
+use crate::{BitsOp, Choice, Comparison, Domain, FlagSet, FloatClasses, Lane, LaneOf, Sugar};
+
+fn poison_if<D: Domain>(d: &mut D, broken: &D::Bool, lane: LaneOf<D>) -> LaneOf<D> {
+    Lane::new(lane.bits, d.or(&lane.poison, broken))
+}
+
+/// The `range` attribute and `!range`: the value is in one of the half-open, possibly wrapping
+/// `ranges`. Equal bounds make an empty range.
+pub fn range<D: Domain>(d: &mut D, ranges: &[(ApInt, ApInt)], lane: LaneOf<D>) -> LaneOf<D> {
+    let mut outside = d.boolean(true);
+    for (low, high) in ranges {
+        let (low, high) = (d.constant(low.clone()), d.constant(high.clone()));
+        let distance = d.binary(BitsOp::Sub, &lane.bits, &low);
+        let size = d.binary(BitsOp::Sub, &high, &low);
+        let inside = d.compare(Comparison::Ult, &distance, &size);
+        outside = d.unless(&outside, &inside);
+    }
+    poison_if(d, &outside, lane)
+}
+
+pub fn nofpclass<D: Domain>(
+    d: &mut D,
+    kind: FloatKind,
+    excluded: FloatClasses,
+    lane: LaneOf<D>,
+) -> LaneOf<D> {
+    let broken = d.in_classes(kind, &lane.bits, excluded);
+    poison_if(d, &broken, lane)
+}
+
+pub fn nonnull<D: Domain>(d: &mut D, address: LaneOf<D>) -> LaneOf<D> {
+    let null = d.is_zero(&address.bits);
+    poison_if(d, &null, address)
+}
+
+/// `alignment` is a power of two.
+pub fn align<D: Domain>(d: &mut D, alignment: u64, address: LaneOf<D>) -> LaneOf<D> {
+    let mask = ApInt::from_u64(d.width(&address.bits), alignment - 1);
+    let low = d.with_constant(BitsOp::And, &address.bits, mask);
+    let misaligned = d.is_nonzero(&low);
+    poison_if(d, &misaligned, address)
+}
+
+/// What `nnan`, `ninf` and `nsz` do to a result, such as that of a `phi`, `select` or `call`.
+pub fn fast_math<D: Domain>(
+    d: &mut D,
+    kind: FloatKind,
+    flags: &FlagSet<D::Bool>,
+    lane: LaneOf<D>,
+) -> LaneOf<D> {
+    let Lane { bits, mut poison } = lane;
+    promise_finite(d, kind, flags, &bits, &mut poison);
+    if d.known(&poison) == Some(true) {
+        return Lane::new(bits, poison);
+    }
+    Lane::new(any_zero_sign(d, kind, flags, bits), poison)
+}
+
+pub(crate) fn promise_finite<D: Domain>(
+    d: &mut D,
+    kind: FloatKind,
+    flags: &FlagSet<D::Bool>,
+    bits: &D::Bits,
+    poison: &mut D::Bool,
+) {
+    flags.promise(d, Flags::NNAN, poison, |d| d.in_classes(kind, bits, FloatClasses::NAN));
+    flags.promise(d, Flags::NINF, poison, |d| d.in_classes(kind, bits, FloatClasses::INFINITE));
+}
+
+pub(crate) fn any_zero_sign<D: Domain>(
+    d: &mut D,
+    kind: FloatKind,
+    flags: &FlagSet<D::Bool>,
+    bits: D::Bits,
+) -> D::Bits {
+    let Some(nsz) = flags.get(d, Flags::NSZ) else { return bits };
+    let zero = d.in_classes(kind, &bits, FloatClasses::ZERO);
+    let free = d.and(&nsz, &zero);
+    d.replace_if(&free, bits, |d, bits| {
+        let negated = Format::of(kind).negate(d, bits);
+        d.pick(&[bits.clone(), negated], Choice::ZeroSign)
+    })
+}
