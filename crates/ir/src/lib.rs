@@ -20,6 +20,7 @@ mod effects;
 mod function;
 mod global;
 mod intern;
+pub mod intrinsics;
 mod layout;
 mod metadata;
 mod module;
