@@ -1,1 +1,25 @@
-//! The rule language.
+//! The rule language: its parser, types and lints, and the compiler of the decision table.
+//!
+//! It knows nothing of functions, analyses or solvers, and never decides that a rule is right.
+
+mod check;
+pub mod concrete;
+mod error;
+mod evaluate;
+mod fact;
+mod lints;
+mod lower;
+mod rule;
+mod syntax;
+
+pub use check::check;
+pub use error::{Error, Source};
+pub use evaluate::Evaluator;
+pub use fact::{Fact, Promise};
+pub use rule::*;
+
+/// The number after `version` at the top of a rule file.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The most rules that one rule's families and named patterns may expand to.
+const MAX_INSTANCES: usize = 1024;
