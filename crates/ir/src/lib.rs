@@ -22,6 +22,7 @@ mod global;
 mod intern;
 pub mod intrinsics;
 mod layout;
+mod merge;
 mod metadata;
 mod module;
 mod size;

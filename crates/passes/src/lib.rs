@@ -1,1 +1,17 @@
-//! Function passes and pipelines.
+//! The function passes, and the pipelines that run them.
+//!
+//! A pass changes one function through an [`Editor`](theriac_ir::Editor), and reads nothing of
+//! other bodies, so functions run in parallel and the result never depends on the thread count.
+//! A pass leaves alone what it does not understand. This crate does no I/O: what a pass has to
+//! say goes into a [`Report`].
+
+mod context;
+mod dce;
+mod pipeline;
+mod registry;
+mod report;
+
+pub use context::{Params, PassContext, Settings, Worker};
+pub use pipeline::{Pipeline, PipelineError, Step, for_each_function};
+pub use registry::{PASSES, Pass};
+pub use report::Report;

@@ -1,0 +1,45 @@
+//! The one table of passes.
+
+use crate::PassContext;
+use theriac_ir::Editor;
+
+pub struct Pass {
+    /// As `-passes=` spells it.
+    pub name: &'static str,
+    /// As opt's logs spell it.
+    pub class_name: &'static str,
+    /// What may stand between `<` and `>`. A name also allows `no-name`; `name=` takes a number.
+    pub params: &'static [&'static str],
+    /// It may stand inside `loop(...)`. It is still given the whole function.
+    pub is_loop_pass: bool,
+    /// It changes nothing, so it runs on `optnone` functions and past a bisect limit too.
+    pub is_required: bool,
+    pub(crate) run: fn(&mut Editor, &mut PassContext),
+}
+
+const fn pass(name: &'static str, class_name: &'static str, run: fn(&mut Editor, &mut PassContext)) -> Pass {
+    Pass { name, class_name, params: &[], is_loop_pass: false, is_required: false, run }
+}
+
+/// In alphabetical order.
+pub static PASSES: &[Pass] = &[
+    pass("dce", "DCEPass", crate::dce::run),
+    // early-cse
+
+    // gvn
+
+    // instcombine, instsimplify
+
+    // lcssa, loop-*
+
+    // mem2reg
+
+    Pass { is_required: true, ..pass("no-op-function", "NoOpFunctionPass", |_, _| {}) },
+    // print<cost-model>
+
+    // simplifycfg, sroa
+
+    // verify
+
+    // x86-prepare
+];

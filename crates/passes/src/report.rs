@@ -1,0 +1,29 @@
+//! What a run has to tell its user.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+#[derive(Clone, Default, Debug)]
+pub struct Report {
+    /// Traces, warnings and the output of printing passes.
+    pub messages: String,
+    pub error: Option<String>,
+    /// By pass, then by what was counted.
+    pub counts: BTreeMap<(&'static str, String), u64>,
+    /// By pass, summed over threads.
+    pub times: BTreeMap<&'static str, Duration>,
+}
+
+impl Report {
+    /// Adds what a later function or another thread reported.
+    pub fn absorb(&mut self, later: Report) {
+        self.messages.push_str(&later.messages);
+        self.error = self.error.take().or(later.error);
+        for (key, count) in later.counts {
+            *self.counts.entry(key).or_default() += count;
+        }
+        for (pass, time) in later.times {
+            *self.times.entry(pass).or_default() += time;
+        }
+    }
+}
