@@ -9,21 +9,52 @@ use smallvec::SmallVec;
 use theriac_base::{ApInt, Flags, Op};
 
 /// Breaking one of these makes the value poison.
-const POISON_ATTRS: [AttrKind; 4] = [AttrKind::Align, AttrKind::NonNull, AttrKind::Range, AttrKind::NoFPClass];
-const POISON_METADATA: [MetadataKind; 3] = [MetadataKind::RANGE, MetadataKind::NONNULL, MetadataKind::ALIGN];
+const POISON_ATTRS: [AttrKind; 4] =
+    [AttrKind::Align, AttrKind::NonNull, AttrKind::Range, AttrKind::NoFPClass];
+const POISON_METADATA: [MetadataKind; 3] =
+    [MetadataKind::RANGE, MetadataKind::NONNULL, MetadataKind::ALIGN];
 /// Breaking one of these is undefined behaviour at once.
-const UB_ATTRS: [AttrKind; 3] = [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
+const UB_ATTRS: [AttrKind; 3] =
+    [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
 
 /// Whether the attribute is only a promise or a hint. The rest change what a call does.
 fn is_droppable(kind: AttrKind) -> bool {
     use AttrKind::*;
     matches!(
         kind,
-        Align | AllocAlign | AllocPtr | Captures | Cold | DeadOnReturn | DeadOnUnwind | Dereferenceable
-            | DereferenceableOrNull | Hot | Initializes | InlineHint | Memory | MustProgress | NoAlias
-            | NoCallback | NoCreateUndefOrPoison | NoFPClass | NoFree | NoRecurse | NoReturn | NoSync
-            | NoUndef | NoUnwind | NonNull | Range | ReadNone | ReadOnly | Returned | Speculatable
-            | WillReturn | Writable | WriteOnly
+        Align
+            | AllocAlign
+            | AllocPtr
+            | Captures
+            | Cold
+            | DeadOnReturn
+            | DeadOnUnwind
+            | Dereferenceable
+            | DereferenceableOrNull
+            | Hot
+            | Initializes
+            | InlineHint
+            | Memory
+            | MustProgress
+            | NoAlias
+            | NoCallback
+            | NoCreateUndefOrPoison
+            | NoFPClass
+            | NoFree
+            | NoRecurse
+            | NoReturn
+            | NoSync
+            | NoUndef
+            | NoUnwind
+            | NonNull
+            | Range
+            | ReadNone
+            | ReadOnly
+            | Returned
+            | Speculatable
+            | WillReturn
+            | Writable
+            | WriteOnly
     )
 }
 
@@ -43,7 +74,9 @@ fn range_union(first: (&ApInt, &ApInt), second: (&ApInt, &ApInt)) -> Option<(ApI
 fn weaker_attr(first: &Attr, second: &Attr) -> Option<Attr> {
     match (first, second) {
         _ if first == second => Some(first.clone()),
-        (Attr::Range(a, b), Attr::Range(c, d)) => range_union((a, b), (c, d)).map(|(a, b)| Attr::Range(a, b)),
+        (Attr::Range(a, b), Attr::Range(c, d)) => {
+            range_union((a, b), (c, d)).map(|(a, b)| Attr::Range(a, b))
+        }
         (&Attr::Int(kind, a), &Attr::Int(_, b)) => {
             let (merged, promises_nothing) = match kind {
                 AttrKind::Memory => (a | b, MemoryEffects::ANY.0.into()),
@@ -66,7 +99,10 @@ impl Context {
         let (first, second) = (self.attrs(first), self.attrs(second));
         // The alignment of a copy that the call makes is part of how it is called.
         let fixed_align = first.has(AttrKind::ByVal);
-        let is_fixed = |attr: &&Attr| attr.kind().is_none_or(|kind| !is_droppable(kind) || fixed_align && kind == AttrKind::Align);
+        let is_fixed = |attr: &&Attr| {
+            attr.kind()
+                .is_none_or(|kind| !is_droppable(kind) || fixed_align && kind == AttrKind::Align)
+        };
         if !first.all().iter().filter(is_fixed).eq(second.all().iter().filter(is_fixed)) {
             return None;
         }
@@ -89,7 +125,8 @@ impl Context {
             return None;
         }
         let (a, b) = (self.call_attrs(first.attributes), self.call_attrs(second.attributes));
-        let params = (0..a.params.len().max(b.params.len())).map(|index| self.common_attrs(a.param(index), b.param(index)));
+        let params = (0..a.params.len().max(b.params.len()))
+            .map(|index| self.common_attrs(a.param(index), b.param(index)));
         let attributes = self.attr_list(CallAttrs {
             function: self.common_attrs(a.function, b.function)?,
             result: self.common_attrs(a.result, b.result)?,
@@ -107,22 +144,39 @@ impl Context {
         })
     }
 
-    fn common_metadata(&self, kind: MetadataKind, first: Metadata, second: Metadata) -> Option<Metadata> {
+    fn common_metadata(
+        &self,
+        kind: MetadataKind,
+        first: Metadata,
+        second: Metadata,
+    ) -> Option<Metadata> {
         let table = &self.metadata;
         match kind {
             _ if first == second => Some(first),
             MetadataKind::RANGE => {
                 let (a, b) = (self.range_hull(first)?, self.range_hull(second)?);
                 let (lower, upper) = range_union((&a.0, &a.1), (&b.0, &b.1))?;
-                Some(table.intern_tuple(&[lower, upper].map(|bound| Some(table.intern_constant(self.scalar_int(&bound))))))
+                Some(
+                    table.intern_tuple(
+                        &[lower, upper]
+                            .map(|bound| Some(table.intern_constant(self.scalar_int(&bound)))),
+                    ),
+                )
             }
-            MetadataKind::ALIGN | MetadataKind::DEREFERENCEABLE | MetadataKind::DEREFERENCEABLE_OR_NULL => {
+            MetadataKind::ALIGN
+            | MetadataKind::DEREFERENCEABLE
+            | MetadataKind::DEREFERENCEABLE_OR_NULL => {
                 let amount = |node| self.unsigned_value(table.tuple_constant(node, 0)?);
                 Some(if amount(first)? <= amount(second)? { first } else { second })
             }
             MetadataKind::NOALIAS => {
                 let other = table.tuple(second)?;
-                let common: Vec<_> = table.tuple(first)?.iter().copied().filter(|scope| other.contains(scope)).collect();
+                let common: Vec<_> = table
+                    .tuple(first)?
+                    .iter()
+                    .copied()
+                    .filter(|scope| other.contains(scope))
+                    .collect();
                 (!common.is_empty()).then(|| table.intern_tuple(&common))
             }
             _ => None,
@@ -135,7 +189,9 @@ impl View<'_> {
         match (self.detail(first), self.detail(second)) {
             (a, b) if a == b => Some(a),
             (a @ Detail::Phi { .. }, Detail::Phi { .. }) => Some(a),
-            (Detail::Access(a), Detail::Access(b)) if !a.is_atomic() && a == (Access { align: a.align, ..b }) => {
+            (Detail::Access(a), Detail::Access(b))
+                if !a.is_atomic() && a == (Access { align: a.align, ..b }) =>
+            {
                 Some(Detail::Access(Access { align: a.align.min(b.align), ..a }))
             }
             (Detail::Call(a), Detail::Call(b)) => {
@@ -159,12 +215,14 @@ impl View<'_> {
 
     /// Whether a flag, call attribute or metadata can make this instruction poison.
     pub fn has_poison_generating_annotations(self, inst: Value) -> bool {
-        let has_any = |&set: &AttrSet| POISON_ATTRS.iter().any(|&kind| self.cx.attrs(set).has(kind));
+        let has_any =
+            |&set: &AttrSet| POISON_ATTRS.iter().any(|&kind| self.cx.attrs(set).has(kind));
         self.flags(inst).intersects(Flags::POISON_GENERATING)
             || self.attachments(inst).iter().any(|found| POISON_METADATA.contains(&found.kind))
             || self.call_site(inst).is_some_and(|site| {
                 let attrs = self.cx.call_attrs(site.attributes);
-                has_any(&attrs.result) || self.op(inst).is_pure() && attrs.params.iter().any(has_any)
+                has_any(&attrs.result)
+                    || self.op(inst).is_pure() && attrs.params.iter().any(has_any)
             })
     }
 }
@@ -172,10 +230,13 @@ impl View<'_> {
 impl Editor<'_> {
     fn drop_call_attrs(&mut self, inst: Value, kinds: &[AttrKind], from_params: bool) {
         let cx = self.cx;
-        if self.view().call_site(inst).is_some_and(|site| site.attributes != crate::AttrList::EMPTY) {
+        if self.view().call_site(inst).is_some_and(|site| site.attributes != crate::AttrList::EMPTY)
+        {
             self.edit_call_attrs(inst, |attrs| {
                 let params = attrs.params.iter_mut().filter(|_| from_params);
-                params.chain([&mut attrs.result]).for_each(|set| *set = cx.without_attrs(*set, kinds));
+                params
+                    .chain([&mut attrs.result])
+                    .for_each(|set| *set = cx.without_attrs(*set, kinds));
             });
         }
     }
@@ -190,8 +251,15 @@ impl Editor<'_> {
     /// Removes the promises whose breach is undefined behaviour, and metadata that we do not know,
     /// before the instruction moves to where it may run when it did not.
     pub fn drop_ub_implying(&mut self, inst: Value) {
-        let hints = [MetadataKind::ANNOTATION, MetadataKind::PROF, MetadataKind::UNPREDICTABLE, MetadataKind::FPMATH];
-        self.retain_attachments(inst, |kind| POISON_METADATA.contains(&kind) || hints.contains(&kind));
+        let hints = [
+            MetadataKind::ANNOTATION,
+            MetadataKind::PROF,
+            MetadataKind::UNPREDICTABLE,
+            MetadataKind::FPMATH,
+        ];
+        self.retain_attachments(inst, |kind| {
+            POISON_METADATA.contains(&kind) || hints.contains(&kind)
+        });
         self.drop_call_attrs(inst, &UB_ATTRS, true);
     }
 
@@ -206,21 +274,27 @@ impl Editor<'_> {
             return self.drop_poison_generating(survivor);
         }
         self.set_flags(survivor, self.flags(survivor) & self.flags(other));
-        let keeps_detail = self.op(survivor) == Op::Phi || self.access(survivor).is_some() && !survivor_moves;
+        let keeps_detail =
+            self.op(survivor) == Op::Phi || self.access(survivor).is_some() && !survivor_moves;
         match self.view().common_detail(survivor, other) {
             Some(detail) if !keeps_detail => self.set_detail(survivor, detail),
-            None if self.view().call_site(survivor).is_some() => self.drop_poison_generating(survivor),
+            None if self.view().call_site(survivor).is_some() => {
+                self.drop_poison_generating(survivor)
+            }
             _ => {}
         }
         self.merge_attachments(survivor, other, survivor_moves);
         if survivor_moves {
-            let location = self.cx.merged_location(self.debug_location(survivor), self.debug_location(other));
+            let location =
+                self.cx.merged_location(self.debug_location(survivor), self.debug_location(other));
             self.set_debug_location(survivor, location);
         }
     }
 
     fn merge_attachments(&mut self, survivor: Value, other: Value, survivor_moves: bool) {
-        if self.attachments(survivor).is_empty() || self.attachments(survivor) == self.attachments(other) {
+        if self.attachments(survivor).is_empty()
+            || self.attachments(survivor) == self.attachments(other)
+        {
             return;
         }
         // With `!noundef`, a value that breaks `!range` is undefined behaviour, not poison.
@@ -248,14 +322,21 @@ mod tests {
 
     #[test]
     fn range_union_is_the_smallest_range_that_holds_both() {
-        let members = |lower: u64, upper: u64| (0..8).filter(|x| (x + 8 - lower) % 8 < (upper + 8 - lower) % 8).fold(0u8, |set, x| set | 1 << x);
-        let ranges: Vec<(u64, u64)> = (0..64).map(|n| (n / 8, n % 8)).filter(|(a, b)| a != b).collect();
+        let members = |lower: u64, upper: u64| {
+            (0..8)
+                .filter(|x| (x + 8 - lower) % 8 < (upper + 8 - lower) % 8)
+                .fold(0u8, |set, x| set | 1 << x)
+        };
+        let ranges: Vec<(u64, u64)> =
+            (0..64).map(|n| (n / 8, n % 8)).filter(|(a, b)| a != b).collect();
         for &(a, b) in &ranges {
             for &(c, d) in &ranges {
                 let both = members(a, b) | members(c, d);
-                let covering = ranges.iter().map(|&(x, y)| members(x, y)).filter(|set| set & both == both);
+                let covering =
+                    ranges.iter().map(|&(x, y)| members(x, y)).filter(|set| set & both == both);
                 let [p, q, r, s] = [a, b, c, d].map(|bound| ApInt::from_u64(3, bound));
-                let union = range_union((&p, &q), (&r, &s)).map(|(x, y)| members(x.low_u64(), y.low_u64()));
+                let union =
+                    range_union((&p, &q), (&r, &s)).map(|(x, y)| members(x.low_u64(), y.low_u64()));
                 assert_eq!(union.map(u8::count_ones), covering.map(u8::count_ones).min());
                 assert!(union.is_none_or(|set| set & both == both));
             }

@@ -30,7 +30,10 @@ impl Params {
 
     /// The number in `name=N`.
     pub fn number(&self, name: &str) -> Option<u32> {
-        self.0.iter().rev().find_map(|param| param.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
+        self.0
+            .iter()
+            .rev()
+            .find_map(|param| param.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
     }
 }
 
@@ -61,12 +64,20 @@ impl PassContext<'_> {
     pub fn dominators(&mut self, function: &Function) -> Arc<DominatorTree> {
         match &self.worker.dominators {
             Some((id, tree)) if *id == function.id() && tree.is_current(function) => tree.clone(),
-            _ => self.worker.dominators.insert((function.id(), Arc::new(DominatorTree::new(function)))).1.clone(),
+            _ => self
+                .worker
+                .dominators
+                .insert((function.id(), Arc::new(DominatorTree::new(function))))
+                .1
+                .clone(),
         }
     }
 
     /// Lends this thread's one `T`, as the last borrower left it, to save allocating it anew.
-    pub fn with_scratch<T: Default + Send + 'static, R>(&mut self, work: impl FnOnce(&mut Self, &mut T) -> R) -> R {
+    pub fn with_scratch<T: Default + Send + 'static, R>(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut T) -> R,
+    ) -> R {
         let kept = self.worker.scratch.iter().position(|scratch| scratch.is::<T>());
         let kept = kept.and_then(|index| self.worker.scratch.swap_remove(index).downcast().ok());
         let mut scratch: Box<T> = kept.unwrap_or_default();
@@ -79,7 +90,8 @@ impl PassContext<'_> {
     #[inline]
     pub fn count(&mut self, what: &str, amount: usize) {
         if self.settings.stats && amount > 0 {
-            *self.worker.report.counts.entry((self.pass, what.to_owned())).or_default() += amount as u64;
+            *self.worker.report.counts.entry((self.pass, what.to_owned())).or_default() +=
+                amount as u64;
         }
     }
 

@@ -32,12 +32,19 @@ impl Step {
 
     /// Runs the pass if it applies. Afterwards names may clash and declarations may be missing,
     /// until [`Function::make_names_unique`] and [`Module::declare_missing`] have run.
-    pub fn run(&self, cx: &Context, function: &mut Function, settings: &Settings, worker: &mut Worker) {
+    pub fn run(
+        &self,
+        cx: &Context,
+        function: &mut Function,
+        settings: &Settings,
+        worker: &mut Worker,
+    ) {
         if !self.applies_to(View::new(cx, function)) {
             return;
         }
         let start = settings.time_passes.then(Instant::now);
-        let mut context = PassContext { params: &self.params, settings, pass: self.pass.name, worker };
+        let mut context =
+            PassContext { params: &self.params, settings, pass: self.pass.name, worker };
         (self.pass.run)(&mut Editor::new(cx, function), &mut context);
         if let Some(start) = start {
             *worker.report.times.entry(self.pass.name).or_default() += start.elapsed();
@@ -60,11 +67,15 @@ impl Pipeline {
 }
 
 /// Runs `work` on each function in parallel, then leaves the module ready to print.
-pub fn for_each_function(module: &mut Module, work: impl Fn(&Context, &mut Function, &mut Worker) + Sync) -> Report {
+pub fn for_each_function(
+    module: &mut Module,
+    work: impl Fn(&Context, &mut Function, &mut Worker) + Sync,
+) -> Report {
     let cx = &module.context;
     let values: usize = module.functions.iter().map(Function::value_count).sum();
     let useful_threads = (values / VALUES_PER_THREAD).min(module.functions.len());
-    let threads = if useful_threads > 1 { useful_threads.min(rayon::current_num_threads()) } else { 1 };
+    let threads =
+        if useful_threads > 1 { useful_threads.min(rayon::current_num_threads()) } else { 1 };
     let mut queue: Vec<&mut Function> = module.functions.iter_mut().collect();
     if threads > 1 {
         // The largest go first, so that no thread starts one just as the others run out of work.
@@ -96,6 +107,5 @@ pub fn for_each_function(module: &mut Module, work: impl Fn(&Context, &mut Funct
     reports.sort_by_key(|(function, _)| *function);
     let mut report = Report::default();
     reports.into_iter().for_each(|(_, later)| report.absorb(later));
-    module.declare_missing();
     report
 }

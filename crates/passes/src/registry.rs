@@ -17,7 +17,11 @@ pub struct Pass {
     pub(crate) run: fn(&mut Editor, &mut PassContext),
 }
 
-const fn pass(name: &'static str, class_name: &'static str, run: fn(&mut Editor, &mut PassContext)) -> Pass {
+const fn pass(
+    name: &'static str,
+    class_name: &'static str,
+    run: fn(&mut Editor, &mut PassContext),
+) -> Pass {
     Pass { name, class_name, params: &[], is_loop_pass: false, is_required: false, run }
 }
 
@@ -33,7 +37,6 @@ pub static PASSES: &[Pass] = &[
     // lcssa, loop-*
 
     // mem2reg
-
     Pass { is_required: true, ..pass("no-op-function", "NoOpFunctionPass", |_, _| {}) },
     // print<cost-model>
 

@@ -22,8 +22,17 @@ impl std::error::Error for PipelineError {}
 /// Analyses that `require<…>` and `invalidate<…>` may name. Passes compute what they need, so
 /// both do nothing.
 const ANALYSES: [&str; 11] = [
-    "aa", "all", "assumptions", "domtree", "loops", "memdep", "memoryssa", "opt-remark-emit", "postdomtree",
-    "scalar-evolution", "target-ir",
+    "aa",
+    "all",
+    "assumptions",
+    "domtree",
+    "loops",
+    "memdep",
+    "memoryssa",
+    "opt-remark-emit",
+    "postdomtree",
+    "scalar-evolution",
+    "target-ir",
 ];
 
 fn check_param(pass: &Pass, param: &str) -> Result<(), String> {
@@ -34,7 +43,11 @@ fn check_param(pass: &Pass, param: &str) -> Result<(), String> {
     match pass.params {
         _ if is_known => Ok(()),
         [] => Err(format!("'{}' takes no parameters, but was given '{param}'", pass.name)),
-        known => Err(format!("invalid parameter '{param}' of '{}'; it takes: {}", pass.name, known.join(", "))),
+        known => Err(format!(
+            "invalid parameter '{param}' of '{}'; it takes: {}",
+            pass.name,
+            known.join(", ")
+        )),
     }
 }
 
@@ -54,7 +67,8 @@ fn step(word: &str, in_loop: bool) -> Result<Option<Step>, String> {
     if in_loop && !pass.is_loop_pass {
         return Err(format!("'{name}' is not a loop pass, so it cannot stand inside loop(...)"));
     }
-    let params: Vec<String> = params.split(';').filter(|param| !param.is_empty()).map(String::from).collect();
+    let params: Vec<String> =
+        params.split(';').filter(|param| !param.is_empty()).map(String::from).collect();
     params.iter().try_for_each(|param| check_param(pass, param))?;
     Ok(Some(Step { pass, params: Params(params) }))
 }
@@ -65,7 +79,10 @@ impl Pipeline {
         // For each open parenthesis, whether it holds loop passes.
         let mut groups: Vec<bool> = Vec::new();
         let mut rest = text.trim_start();
-        let error_at = |rest: &str, message: String| PipelineError { column: text.len() - rest.len() + 1, message };
+        let error_at = |rest: &str, message: String| PipelineError {
+            column: text.len() - rest.len() + 1,
+            message,
+        };
         while !rest.is_empty() {
             let (word, after) = rest.split_at(rest.find([',', '(', ')']).unwrap_or(rest.len()));
             let in_loop = groups.last() == Some(&true);
@@ -73,7 +90,14 @@ impl Pipeline {
                 groups.push(match word.split('<').next().unwrap_or(word).trim() {
                     "module" | "cgscc" | "function" if !in_loop => false,
                     "loop" | "loop-mssa" => true,
-                    _ => return Err(error_at(rest, format!("'{word}' cannot hold passes here; use function(...) or loop(...)"))),
+                    _ => {
+                        return Err(error_at(
+                            rest,
+                            format!(
+                                "'{word}' cannot hold passes here; use function(...) or loop(...)"
+                            ),
+                        ));
+                    }
                 });
                 rest = inside;
                 continue;
@@ -108,7 +132,8 @@ mod tests {
 
     #[test]
     fn groups_are_flattened() {
-        let pipeline = Pipeline::parse("dce,module(function(require<aa>,no-op-function)),dce").unwrap();
+        let pipeline =
+            Pipeline::parse("dce,module(function(require<aa>,no-op-function)),dce").unwrap();
         let names: Vec<&str> = pipeline.steps.iter().map(|step| step.pass.name).collect();
         assert_eq!(names, ["dce", "no-op-function", "dce"]);
     }
@@ -122,7 +147,15 @@ mod tests {
 
     #[test]
     fn malformed_pipelines_are_refused_where_they_go_wrong() {
-        for (text, column) in [("function(dce", 13), ("dce)", 4), ("dce,", 5), ("dce<x>", 1), ("loop(dce)", 6), ("dce(dce)", 1), ("function(dce)dce", 14)] {
+        for (text, column) in [
+            ("function(dce", 13),
+            ("dce)", 4),
+            ("dce,", 5),
+            ("dce<x>", 1),
+            ("loop(dce)", 6),
+            ("dce(dce)", 1),
+            ("function(dce)dce", 14),
+        ] {
             assert_eq!(error(text).column, column, "{text}");
         }
     }

@@ -1,0 +1,76 @@
+//! The command line: one module for each subcommand, and the I/O that they share.
+
+mod arguments;
+mod bitcode;
+mod failure;
+mod input;
+mod output;
+mod threads;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use failure::Failure;
+use std::ffi::OsString;
+
+/// An LLVM IR optimizer that proves its own rewrites, and a checker for anyone else's.
+#[derive(Parser)]
+#[command(name = "theriac", version, propagate_version = true, args_override_self = true)]
+#[command(after_help = "Example:\n  theriac opt -passes=sroa,instcombine -S in.ll -o out.ll")]
+enum Command {
+    // opt
+
+    // verify
+
+    // prove
+
+    // run, reduce, blame
+
+    // cost
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  theriac completions bash > ~/.local/share/bash-completion/completions/theriac"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    /// The exit status, or why the command could not do its work.
+    fn run(self) -> Result<u8, Failure> {
+        match self {
+            // opt
+
+            // verify
+
+            // prove
+
+            // run, reduce, blame
+
+            // cost
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "theriac", &mut script);
+                output::to_stdout(&script).map(|()| 0)
+            }
+        }
+    }
+}
+
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let mut grammar = Command::command();
+    let arguments = arguments::in_clap_style(&grammar, arguments);
+    // opt exits 1 on any error. The checkers keep 1 for "wrong", and use 2.
+    let failure_status = if arguments.get(1).is_some_and(|name| name == "opt") { 1 } else { 2 };
+    let command = grammar
+        .try_get_matches_from_mut(arguments)
+        .and_then(|matches| Command::from_arg_matches(&matches));
+    match command.map(Command::run) {
+        Ok(Ok(status)) => status,
+        Ok(Err(failure)) => {
+            failure.report();
+            failure_status
+        }
+        Err(usage) => {
+            let printed = usage.print().is_ok();
+            if printed && !usage.use_stderr() { 0 } else { failure_status }
+        }
+    }
+}

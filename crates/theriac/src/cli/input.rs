@@ -1,0 +1,34 @@
+//! Reading a file or standard input.
+
+use super::{Failure, bitcode};
+use std::io::Read;
+use std::path::Path;
+
+pub struct Source {
+    /// As messages and `; ModuleID` show it.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// The bytes of a file, or of standard input for `-`.
+pub fn read(path: &Path) -> Result<Source, Failure> {
+    let (name, bytes) = if path == Path::new("-") {
+        let mut bytes = Vec::new();
+        ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+    } else {
+        (path.display().to_string(), std::fs::read(path))
+    };
+    match bytes {
+        Ok(bytes) => Ok(Source { name, bytes }),
+        Err(error) => Err(Failure::new(format_args!("could not read '{name}': {error}"))),
+    }
+}
+
+/// As [`read`], with bitcode turned into text.
+pub fn read_ir(path: &Path) -> Result<Source, Failure> {
+    let mut source = read(path)?;
+    if bitcode::is_bitcode(&source.bytes) {
+        source.bytes = bitcode::to_text(&source.name, &source.bytes)?;
+    }
+    Ok(source)
+}

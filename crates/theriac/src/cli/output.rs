@@ -1,0 +1,101 @@
+//! Writing results. A file is replaced whole or not at all.
+
+use super::Failure;
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind, IoSlice, Write};
+use std::path::{Path, PathBuf};
+
+fn write_chunks(out: &mut impl Write, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    let chunks = chunks.iter().map(AsRef::as_ref).filter(|chunk| !chunk.is_empty());
+    let mut slices: Vec<IoSlice> = chunks.map(IoSlice::new).collect();
+    let mut rest = slices.as_mut_slice();
+    while !rest.is_empty() {
+        match out.write_vectored(rest) {
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Ok(written) => IoSlice::advance_slices(&mut rest, written),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    out.flush()
+}
+
+/// Holds back Ctrl-C and its kin while `work` has a temporary file, then lets them take effect.
+#[cfg(unix)]
+fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::flag;
+    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+    use std::sync::{Arc, LazyLock};
+
+    static STATE: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
+        let (idle, caught) = (Arc::new(AtomicBool::new(true)), Arc::new(AtomicUsize::new(0)));
+        // Without a handler the write is still atomic; only a temporary file may stay behind.
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            let _ = flag::register_conditional_default(signal, idle.clone());
+            let _ = flag::register_usize(signal, caught.clone(), signal as usize);
+        }
+        // Past a file size limit, the write then fails like one to a full disk.
+        let _ = flag::register(SIGXFSZ, Arc::default());
+        (idle, caught)
+    });
+    let (idle, caught) = &*STATE;
+    idle.store(false, SeqCst);
+    let result = work();
+    idle.store(true, SeqCst);
+    match caught.load(SeqCst) {
+        0 => result,
+        signal => signal_hook::low_level::emulate_default_handler(signal as i32).and(result),
+    }
+}
+
+#[cfg(not(unix))]
+fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    work()
+}
+
+/// Where a chain of symbolic links ends, even if nothing is there yet.
+fn link_target(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
+}
+
+fn replace_file(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    if existing.as_ref().is_some_and(|found| !found.is_file()) {
+        // A device or a pipe cannot be replaced.
+        return write_chunks(&mut OpenOptions::new().write(true).open(path)?, chunks);
+    }
+    let path = link_target(path);
+    let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    uninterrupted(|| {
+        let mut temporary = tempfile::Builder::new()
+            .prefix(".theriac-")
+            .make_in(folder, |path| File::create_new(path))?;
+        write_chunks(temporary.as_file_mut(), chunks)?;
+        if let Some(existing) = existing {
+            temporary.as_file().set_permissions(existing.permissions())?;
+        }
+        temporary.persist(&path).map(drop).map_err(|failed| failed.error)
+    })
+}
+
+/// Writes the chunks to a file, or to standard output for `-`.
+pub fn write(path: &Path, chunks: &[impl AsRef<[u8]>]) -> Result<(), Failure> {
+    let is_stdout = path == Path::new("-");
+    let written = if is_stdout {
+        write_chunks(&mut io::stdout().lock(), chunks)
+    } else {
+        replace_file(path, chunks)
+    };
+    written.map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Failure::closed_pipe(),
+        _ if is_stdout => Failure::new(format_args!("could not write to standard output: {error}")),
+        _ => Failure::new(format_args!("could not write '{}': {error}", path.display())),
+    })
+}
+
+/// Unlike `print!`, this does not panic on a closed pipe.
+pub fn to_stdout(text: impl AsRef<[u8]>) -> Result<(), Failure> {
+    write(Path::new("-"), &[text])
+}
