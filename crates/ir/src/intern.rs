@@ -3,9 +3,13 @@
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const SHARDS: usize = 16;
+
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
 
 /// On a cache line of its own, so that threads in different shards do not contend.
 #[derive(Default)]
@@ -50,6 +54,24 @@ impl<T> Interner<T> {
         self.items.push(item) as u32
     }
 
+    /// As [`Interner::push_distinct`], for an item that holds its own index.
+    pub fn push_distinct_with(&self, build: impl FnOnce(u32) -> T) -> u32 {
+        self.items.push_with(|index| build(index as u32)) as u32
+    }
+
+    /// Lets `key` find an item that was added as distinct.
+    pub fn register(&self, index: u32, key: impl Hash) {
+        let (hash, mut table) = self.shard(&key);
+        table.insert_unique(spread(hash), (hash, index), |entry| spread(entry.0));
+    }
+
+    #[inline]
+    fn shard(&self, key: &impl Hash) -> (u32, MutexGuard<'_, HashTable<(u32, u32)>>) {
+        let full_hash = FxBuildHasher.hash_one(key);
+        let shard = &self.shards[(full_hash >> 40) as usize % SHARDS];
+        (full_hash as u32, shard.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Looks `key` up without building the item unless it is new.
     pub fn intern_by<K: Hash>(
         &self,
@@ -57,11 +79,7 @@ impl<T> Interner<T> {
         matches: impl Fn(&T, &K) -> bool,
         build: impl FnOnce(K) -> T,
     ) -> u32 {
-        let full_hash = FxBuildHasher.hash_one(&key);
-        let hash = full_hash as u32;
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let shard = &self.shards[(full_hash >> 40) as usize % SHARDS];
-        let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (hash, mut table) = self.shard(&key);
         let is_key = |entry: &(u32, u32)| entry.0 == hash && matches(self.get(entry.1), &key);
         if let Some(&(_, index)) = table.find(spread(hash), is_key) {
             return index;

@@ -1,8 +1,17 @@
-//! Metadata nodes, and the kinds under which instructions and globals attach them.
+//! Metadata: strings, constants, tuples and debug-info nodes.
+
+pub mod dwarf_names;
+mod kind;
+mod schema;
+
+pub use kind::{Attachment, MetadataKind};
+pub use schema::{DebugKind, FieldSpec, FieldType, Presence};
 
 use crate::Value;
 use crate::intern::Interner;
+use smallvec::SmallVec;
 use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Metadata(NonZeroU32);
@@ -20,48 +29,6 @@ impl Metadata {
     }
 }
 
-/// The name in `!name !0`. The fixed kinds are numbered, and so ordered, as in LLVM.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
-pub struct MetadataKind(pub u32);
-
-macro_rules! fixed_kinds {
-    ($($constant:ident = $name:literal),* $(,)?) => {
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum Numbering { $($constant),* }
-
-        impl MetadataKind {
-            $(pub const $constant: MetadataKind = MetadataKind(Numbering::$constant as u32);)*
-            pub const FIXED_NAMES: &[&str] = &[$($name),*];
-        }
-    };
-}
-
-fixed_kinds! {
-    DBG = "dbg", TBAA = "tbaa", PROF = "prof", FPMATH = "fpmath", RANGE = "range",
-    TBAA_STRUCT = "tbaa.struct", INVARIANT_LOAD = "invariant.load", ALIAS_SCOPE = "alias.scope",
-    NOALIAS = "noalias", NONTEMPORAL = "nontemporal",
-    PARALLEL_LOOP_ACCESS = "llvm.mem.parallel_loop_access", NONNULL = "nonnull",
-    DEREFERENCEABLE = "dereferenceable", DEREFERENCEABLE_OR_NULL = "dereferenceable_or_null",
-    MAKE_IMPLICIT = "make.implicit", UNPREDICTABLE = "unpredictable",
-    INVARIANT_GROUP = "invariant.group", ALIGN = "align", LOOP = "llvm.loop", TYPE = "type",
-    SECTION_PREFIX = "section_prefix", ABSOLUTE_SYMBOL = "absolute_symbol",
-    ASSOCIATED = "associated", CALLEES = "callees", IRR_LOOP = "irr_loop",
-    ACCESS_GROUP = "llvm.access.group", CALLBACK = "callback",
-    PRESERVE_ACCESS_INDEX = "llvm.preserve.access.index", VCALL_VISIBILITY = "vcall_visibility",
-    NOUNDEF = "noundef", ANNOTATION = "annotation", NOSANITIZE = "nosanitize",
-    FUNC_SANITIZE = "func_sanitize", EXCLUDE = "exclude", MEMPROF = "memprof",
-    CALLSITE = "callsite", KCFI_TYPE = "kcfi_type", PCSECTIONS = "pcsections",
-    DI_ASSIGN_ID = "DIAssignID", CORO_OUTSIDE_FRAME = "coro.outside.frame", MMRA = "mmra",
-    NOALIAS_ADDRSPACE = "noalias.addrspace", CALLEE_TYPE = "callee_type", NOFREE = "nofree",
-    CAPTURES = "captures", ALLOC_TOKEN = "alloc_token", IMPLICIT_REF = "implicit.ref",
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Attachment {
-    pub kind: MetadataKind,
-    pub node: Metadata,
-}
-
 /// A `!DILocation`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Location {
@@ -69,52 +36,246 @@ pub struct Location {
     pub column: u16,
     pub scope: Metadata,
     pub inlined_at: Option<Metadata>,
+    pub is_implicit_code: bool,
+    pub atom_group: u64,
+    pub atom_rank: u8,
+}
+
+impl Location {
+    pub fn new(line: u32, column: u16, scope: Metadata, inlined_at: Option<Metadata>) -> Location {
+        Location {
+            line,
+            column,
+            scope,
+            inlined_at,
+            is_implicit_code: false,
+            atom_group: 0,
+            atom_rank: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum FieldValue {
+    /// A number, a truth value, an enumerator or flags. Signed numbers are sign-extended.
+    Int(u64),
+    /// A node, a string or a constant.
+    Metadata(Metadata),
+    Null,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Field {
+    /// Which of [`DebugKind::fields`].
+    pub index: u8,
+    pub value: FieldValue,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-enum Node {
+pub enum MetadataNode {
     String(Box<[u8]>),
     Constant(Value),
     Tuple(Box<[Option<Metadata>]>),
     Location(Location),
     Expression(Box<[u64]>),
+    /// Any other `!DI…` node, with exactly the fields that are printed, in their order.
+    Debug(DebugKind, Box<[Field]>),
+}
+
+impl MetadataNode {
+    /// Visits the metadata that it refers to, in the order in which LLVM numbers them.
+    #[inline]
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Metadata)) {
+        match self {
+            Self::Tuple(operands) => operands.iter().flatten().copied().for_each(visit),
+            Self::Location(location) => {
+                visit(location.scope);
+                location.inlined_at.map(visit);
+            }
+            Self::Debug(kind, fields) => {
+                let specs = kind.fields();
+                let mut operands = SmallVec::<[(u8, u8, Metadata); 16]>::new();
+                for field in fields {
+                    if let FieldValue::Metadata(operand) = field.value {
+                        operands.push((specs[usize::from(field.index)].rank, field.index, operand));
+                    }
+                }
+                operands.sort_by_key(|operand| (operand.0, operand.1));
+                operands.into_iter().for_each(|operand| visit(operand.2));
+            }
+            Self::String(_) | Self::Constant(_) | Self::Expression(_) => {}
+        }
+    }
+
+    /// Replaces each reference to other metadata, in no set order.
+    #[inline]
+    pub fn map_operands(&mut self, mut replace: impl FnMut(Metadata) -> Metadata) {
+        let mut update = |operand: &mut Metadata| *operand = replace(*operand);
+        match self {
+            Self::Tuple(operands) => operands.iter_mut().flatten().for_each(update),
+            Self::Location(location) => {
+                update(&mut location.scope);
+                location.inlined_at.iter_mut().for_each(update);
+            }
+            Self::Debug(_, fields) => {
+                for field in fields {
+                    if let FieldValue::Metadata(operand) = &mut field.value {
+                        update(operand);
+                    }
+                }
+            }
+            Self::String(_) | Self::Constant(_) | Self::Expression(_) => {}
+        }
+    }
+
+    /// A field of a `!DI…` node, by its name in the text.
+    pub fn field(&self, name: &str) -> Option<FieldValue> {
+        let Self::Debug(kind, fields) = self else { return None };
+        let is_named = |field: &&Field| kind.fields()[usize::from(field.index)].name == name;
+        fields.iter().find(is_named).map(|field| field.value)
+    }
+}
+
+/// `!name = !{…}`.
+#[derive(Clone, Debug)]
+pub struct NamedMetadata {
+    pub name: Box<[u8]>,
+    pub operands: Vec<Metadata>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    node: MetadataNode,
+    is_distinct: bool,
+}
+
+struct CustomKind {
+    name: Box<[u8]>,
+    first_mention: AtomicUsize,
+}
+
+impl Clone for CustomKind {
+    fn clone(&self) -> Self {
+        CustomKind {
+            name: self.name.clone(),
+            first_mention: self.first_mention.load(Relaxed).into(),
+        }
+    }
 }
 
 /// Equal nodes that are not `distinct` have one handle.
 #[derive(Clone, Default)]
 pub struct MetadataTable {
-    nodes: Interner<Node>,
+    /// In the order they are printed.
+    pub named: Vec<NamedMetadata>,
+    nodes: Interner<Entry>,
+    kinds: Interner<CustomKind>,
 }
 
 impl MetadataTable {
-    fn node(&self, metadata: Metadata) -> &Node {
-        self.nodes.get(metadata.index() as u32)
+    /// One more than the largest [`Metadata::index`].
+    pub fn count(&self) -> usize {
+        self.nodes.len() as usize
     }
 
-    fn intern(&self, node: Node) -> Metadata {
-        Metadata::from_index(self.nodes.intern(node))
+    #[inline]
+    pub fn node(&self, metadata: Metadata) -> &MetadataNode {
+        &self.nodes.get(metadata.index() as u32).node
+    }
+
+    #[inline]
+    pub fn is_distinct(&self, metadata: Metadata) -> bool {
+        self.nodes.get(metadata.index() as u32).is_distinct
+    }
+
+    pub fn intern(&self, node: MetadataNode) -> Metadata {
+        // A string hashes as its bytes alone, so that it can be looked up without a copy.
+        if let MetadataNode::String(text) = &node {
+            return self.intern_string(text);
+        }
+        let build = |node| Entry { node, is_distinct: false };
+        Metadata::from_index(self.nodes.intern_by(node, |entry, node| entry.node == *node, build))
+    }
+
+    /// Adds a `distinct` node. `build` gets its handle, since a loop's node names itself.
+    pub fn add_distinct(&self, build: impl FnOnce(Metadata) -> MetadataNode) -> Metadata {
+        let entry = |index| Entry { node: build(Metadata::from_index(index)), is_distinct: true };
+        Metadata::from_index(self.nodes.push_distinct_with(entry))
+    }
+
+    /// A handle for a node on a cycle, to be given its contents by [`MetadataTable::fill`].
+    pub fn reserve(&self) -> Metadata {
+        self.add_distinct(|_| MetadataNode::Tuple(Box::default()))
+    }
+
+    pub fn fill(&mut self, reserved: Metadata, node: MetadataNode, is_distinct: bool) {
+        let index = reserved.index() as u32;
+        *self.nodes.get_mut(index) = Entry { node, is_distinct };
+        if !is_distinct {
+            self.nodes.register(index, self.node(reserved));
+        }
     }
 
     pub fn string(&self, metadata: Metadata) -> Option<&[u8]> {
-        if let Node::String(text) = self.node(metadata) { Some(text) } else { None }
+        if let MetadataNode::String(text) = self.node(metadata) { Some(text) } else { None }
     }
 
     pub fn constant(&self, metadata: Metadata) -> Option<Value> {
-        if let Node::Constant(value) = self.node(metadata) { Some(*value) } else { None }
+        if let MetadataNode::Constant(value) = self.node(metadata) { Some(*value) } else { None }
     }
 
     /// The operands of a `!{…}`; `None` among them is `null`.
     pub fn tuple(&self, metadata: Metadata) -> Option<&[Option<Metadata>]> {
-        if let Node::Tuple(operands) = self.node(metadata) { Some(operands) } else { None }
+        if let MetadataNode::Tuple(operands) = self.node(metadata) { Some(operands) } else { None }
     }
 
     pub fn location(&self, metadata: Metadata) -> Option<Location> {
-        if let Node::Location(location) = self.node(metadata) { Some(*location) } else { None }
+        if let MetadataNode::Location(location) = self.node(metadata) {
+            Some(*location)
+        } else {
+            None
+        }
     }
 
     /// The DWARF operations and arguments of a `!DIExpression`.
     pub fn expression(&self, metadata: Metadata) -> Option<&[u64]> {
-        if let Node::Expression(elements) = self.node(metadata) { Some(elements) } else { None }
+        if let MetadataNode::Expression(elements) = self.node(metadata) {
+            Some(elements)
+        } else {
+            None
+        }
+    }
+
+    /// Which `!DI…` node it is. `None` for locations and expressions too.
+    pub fn debug_kind(&self, metadata: Metadata) -> Option<DebugKind> {
+        if let MetadataNode::Debug(kind, _) = self.node(metadata) { Some(*kind) } else { None }
+    }
+
+    /// A field of a `!DI…` node that holds a node or a string, such as `"scope"` or `"name"`.
+    pub fn node_field(&self, metadata: Metadata, name: &str) -> Option<Metadata> {
+        match self.node(metadata).field(name)? {
+            FieldValue::Metadata(operand) => Some(operand),
+            _ => None,
+        }
+    }
+
+    /// A field of a `!DI…` node that holds a number. Most are left out when they are 0.
+    pub fn int_field(&self, metadata: Metadata, name: &str) -> Option<u64> {
+        match self.node(metadata).field(name)? {
+            FieldValue::Int(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The size in bits of a `!DILocalVariable`, seen through typedefs and qualifiers.
+    pub fn variable_size(&self, variable: Metadata) -> Option<u64> {
+        let base = |&ty: &Metadata| {
+            self.node_field(ty, "baseType")
+                .filter(|_| self.debug_kind(ty) == Some(DebugKind::DerivedType))
+        };
+        // The bound ends a cycle of typedefs.
+        let mut types = std::iter::successors(self.node_field(variable, "type"), base).take(256);
+        types.find_map(|ty| self.int_field(ty, "size"))
     }
 
     pub fn tuple_operand(&self, tuple: Metadata, index: usize) -> Option<Metadata> {
@@ -125,23 +286,69 @@ impl MetadataTable {
         self.constant(self.tuple_operand(tuple, index)?)
     }
 
+    /// The operands of `!name = !{…}`.
+    pub fn named_operands(&self, name: &str) -> &[Metadata] {
+        let named = self.named.iter().find(|named| *named.name == *name.as_bytes());
+        named.map_or(&[], |named| &named.operands)
+    }
+
+    /// The value of an entry of `!llvm.module.flags`.
+    pub fn module_flag(&self, key: &str) -> Option<Metadata> {
+        let key_of = |flag| self.string(self.tuple_operand(flag, 1)?);
+        let mut flags = self.named_operands("llvm.module.flags").iter();
+        self.tuple_operand(*flags.find(|&&flag| key_of(flag) == Some(key.as_bytes()))?, 2)
+    }
+
     pub fn intern_string(&self, text: &[u8]) -> Metadata {
-        self.intern(Node::String(text.into()))
+        let is_same = |entry: &Entry, text: &&[u8]| matches!(&entry.node, MetadataNode::String(known) if **known == **text);
+        let build =
+            |text: &[u8]| Entry { node: MetadataNode::String(text.into()), is_distinct: false };
+        Metadata::from_index(self.nodes.intern_by(text, is_same, build))
     }
 
     pub fn intern_constant(&self, value: Value) -> Metadata {
-        self.intern(Node::Constant(value))
+        self.intern(MetadataNode::Constant(value))
     }
 
     pub fn intern_tuple(&self, operands: &[Option<Metadata>]) -> Metadata {
-        self.intern(Node::Tuple(operands.into()))
+        self.intern(MetadataNode::Tuple(operands.into()))
     }
 
     pub fn intern_location(&self, location: Location) -> Metadata {
-        self.intern(Node::Location(location))
+        self.intern(MetadataNode::Location(location))
     }
 
     pub fn intern_expression(&self, elements: &[u64]) -> Metadata {
-        self.intern(Node::Expression(elements.into()))
+        self.intern(MetadataNode::Expression(elements.into()))
+    }
+
+    /// The kind with this name, mentioned at a byte offset of the input. Kinds that are not fixed
+    /// print in the order of their first mentions, which no thread's timing changes.
+    pub fn kind(&self, name: &[u8], mention: usize) -> MetadataKind {
+        let fixed = MetadataKind::FIXED_NAMES;
+        if let Some(index) = fixed.iter().position(|known| known.as_bytes() == name) {
+            return MetadataKind(index as u32);
+        }
+        let build = |name: &[u8]| CustomKind { name: name.into(), first_mention: mention.into() };
+        let index = self.kinds.intern_by(name, |known, name| *known.name == **name, build);
+        self.kinds.get(index).first_mention.fetch_min(mention, Relaxed);
+        MetadataKind(fixed.len() as u32 + index)
+    }
+
+    fn custom_kind(&self, kind: MetadataKind) -> Option<&CustomKind> {
+        kind.0
+            .checked_sub(MetadataKind::FIXED_NAMES.len() as u32)
+            .map(|index| self.kinds.get(index))
+    }
+
+    pub fn kind_name(&self, kind: MetadataKind) -> &[u8] {
+        let fixed = || MetadataKind::FIXED_NAMES[kind.0 as usize].as_bytes();
+        self.custom_kind(kind).map_or_else(fixed, |custom| &custom.name)
+    }
+
+    /// Sorts kinds into the order in which they are printed.
+    pub fn kind_order(&self, kind: MetadataKind) -> (bool, usize) {
+        let custom = self.custom_kind(kind);
+        custom.map_or((false, kind.0 as usize), |custom| (true, custom.first_mention.load(Relaxed)))
     }
 }

@@ -1,0 +1,291 @@
+//! The kinds of debug-info node and their fields: the one table behind reading and printing them.
+
+use super::dwarf_names::{self as names, Names};
+
+#[derive(Clone, Copy)]
+pub enum FieldType {
+    /// With its largest value.
+    Unsigned(u64),
+    /// A signed 32-bit number.
+    Signed,
+    /// A number of any size, held as a string of its digits.
+    Digits,
+    Bool,
+    Text,
+    Node,
+    /// An unsigned number or a node.
+    Size,
+    /// A signed number, with its smallest value, or a node.
+    Bound(i64),
+    Enumerator(&'static Names),
+    Flags(&'static Names),
+    /// `{…}` without a `!`, held as a tuple that gets no number.
+    List,
+}
+
+/// When a field is printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    UnlessDefault,
+    IfWritten,
+    Always,
+    /// It is read, and then dropped or folded into another field.
+    Never,
+}
+
+#[derive(Clone, Copy)]
+pub struct FieldSpec {
+    pub name: &'static str,
+    pub ty: FieldType,
+    pub presence: Presence,
+    /// For numbers. Nodes default to `null`, and strings to `""`.
+    pub default: u64,
+    pub is_required: bool,
+    /// Whether `null` and `""` are refused.
+    pub is_never_empty: bool,
+    /// LLVM numbers a node's operands by rank, and those of equal rank as they are printed.
+    pub rank: u8,
+}
+
+const fn field(name: &'static str, ty: FieldType) -> FieldSpec {
+    let presence = Presence::UnlessDefault;
+    FieldSpec { name, ty, presence, default: 0, is_required: false, is_never_empty: false, rank: 9 }
+}
+
+impl FieldSpec {
+    const fn printed(self, presence: Presence) -> Self {
+        FieldSpec { presence, ..self }
+    }
+
+    const fn always(self) -> Self {
+        self.printed(Presence::Always)
+    }
+
+    const fn if_written(self) -> Self {
+        self.printed(Presence::IfWritten)
+    }
+
+    const fn never(self) -> Self {
+        self.printed(Presence::Never)
+    }
+
+    const fn default(self, default: u64) -> Self {
+        FieldSpec { default, ..self }
+    }
+
+    const fn required(self) -> Self {
+        FieldSpec { is_required: true, ..self }
+    }
+
+    const fn never_empty(self) -> Self {
+        FieldSpec { is_never_empty: true, ..self }
+    }
+
+    const fn rank(self, rank: u8) -> Self {
+        FieldSpec { rank, ..self }
+    }
+}
+
+const fn node(name: &'static str) -> FieldSpec {
+    field(name, FieldType::Node)
+}
+
+const fn text(name: &'static str) -> FieldSpec {
+    field(name, FieldType::Text)
+}
+
+const fn truth(name: &'static str) -> FieldSpec {
+    field(name, FieldType::Bool)
+}
+
+const fn bits(name: &'static str, width: u32) -> FieldSpec {
+    field(name, FieldType::Unsigned(u64::MAX >> (64 - width)))
+}
+
+const fn one_of(name: &'static str, names: &'static Names) -> FieldSpec {
+    field(name, FieldType::Enumerator(names))
+}
+
+const fn bound(name: &'static str) -> FieldSpec {
+    field(name, FieldType::Bound(i64::MIN)).if_written()
+}
+
+const NAME: FieldSpec = text("name");
+const LINE: FieldSpec = bits("line", 32);
+const COLUMN: FieldSpec = bits("column", 16);
+const ALIGN: FieldSpec = bits("align", 32);
+const SCOPE: FieldSpec = node("scope");
+const LOCAL_SCOPE: FieldSpec = SCOPE.required().never_empty();
+const FILE: FieldSpec = node("file");
+/// In types and scopes the file is numbered before the scope.
+const FILE_FIRST: FieldSpec = FILE.rank(0);
+const SIZE: FieldSpec = field("size", FieldType::Size).rank(2);
+const OFFSET: FieldSpec = field("offset", FieldType::Size).rank(3);
+const TYPE: FieldSpec = node("type");
+const TAG: FieldSpec = one_of("tag", &names::TAGS);
+const REQUIRED_TAG: FieldSpec = TAG.required().always();
+const ENCODING: FieldSpec = one_of("encoding", &names::ENCODINGS);
+const FLAGS: FieldSpec = field("flags", FieldType::Flags(&names::FLAGS));
+const ANNOTATIONS: FieldSpec = node("annotations");
+
+macro_rules! debug_kinds {
+    ($($kind:ident = $name:literal [$($field:expr),* $(,)?])*) => {
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        pub enum DebugKind { $($kind),* }
+
+        impl DebugKind {
+            pub const ALL: &[DebugKind] = &[$(DebugKind::$kind),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(DebugKind::$kind => $name),* }
+            }
+
+            pub fn from_name(name: &str) -> Option<DebugKind> {
+                match name {
+                    $($name => Some(DebugKind::$kind),)*
+                    _ => None,
+                }
+            }
+
+            /// In the order they are printed.
+            #[inline]
+            pub fn fields(self) -> &'static [FieldSpec] {
+                static FIELDS: [&[FieldSpec]; DebugKind::ALL.len()] = [$(&[$($field),*]),*];
+                FIELDS[self as usize]
+            }
+        }
+    };
+}
+
+debug_kinds! {
+    // Only its syntax is here: the node is a `MetadataNode::Location`.
+    Location = "DILocation" [
+        LINE.always(), COLUMN, LOCAL_SCOPE, node("inlinedAt"), truth("isImplicitCode"),
+        bits("atomGroup", 64), bits("atomRank", 8),
+    ]
+    AssignId = "DIAssignID" []
+    Generic = "GenericDINode" [REQUIRED_TAG, text("header"), field("operands", FieldType::List)]
+    Subrange = "DISubrange" [
+        field("count", FieldType::Bound(-1)).if_written().never_empty(), bound("lowerBound"),
+        bound("upperBound"), bound("stride"),
+    ]
+    GenericSubrange = "DIGenericSubrange" [
+        bound("count"), bound("lowerBound"), bound("upperBound"), bound("stride"),
+    ]
+    Enumerator = "DIEnumerator" [
+        NAME.required().always(), field("value", FieldType::Digits).required(), truth("isUnsigned"),
+    ]
+    BasicType = "DIBasicType" [
+        TAG.default(0x24), NAME, SIZE, ALIGN, bits("dataSize", 32), ENCODING,
+        bits("num_extra_inhabitants", 32), FLAGS,
+    ]
+    FixedPointType = "DIFixedPointType" [
+        TAG.default(0x24), NAME, SIZE, ALIGN, ENCODING, FLAGS,
+        one_of("kind", &names::FIXED_POINT_KINDS).always(), field("factor", FieldType::Signed),
+        field("numerator", FieldType::Digits), field("denominator", FieldType::Digits),
+    ]
+    StringType = "DIStringType" [
+        TAG.default(0x12), NAME, node("stringLength"), node("stringLengthExpression"),
+        node("stringLocationExpression"), SIZE, ALIGN, ENCODING,
+    ]
+    DerivedType = "DIDerivedType" [
+        REQUIRED_TAG, NAME, SCOPE.rank(1), FILE_FIRST, LINE, node("baseType").required().always(),
+        SIZE, ALIGN, OFFSET, FLAGS, node("extraData"),
+        bits("dwarfAddressSpace", 32).default(u32::MAX as u64), ANNOTATIONS, bits("ptrAuthKey", 3),
+        truth("ptrAuthIsAddressDiscriminated").if_written(), bits("ptrAuthExtraDiscriminator", 16),
+        truth("ptrAuthIsaPointer").if_written(), truth("ptrAuthAuthenticatesNullValues").if_written(),
+    ]
+    SubrangeType = "DISubrangeType" [
+        NAME, SCOPE.rank(1), FILE_FIRST, LINE, SIZE, ALIGN, FLAGS, node("baseType").always(),
+        bound("lowerBound"), bound("upperBound"), bound("stride"), bound("bias"),
+    ]
+    CompositeType = "DICompositeType" [
+        REQUIRED_TAG, NAME, SCOPE.rank(1), FILE_FIRST, LINE, node("baseType"), SIZE, ALIGN, OFFSET,
+        bits("num_extra_inhabitants", 32), FLAGS, node("elements"),
+        one_of("runtimeLang", &names::LANGUAGES), node("vtableHolder"), node("templateParams"),
+        text("identifier"), node("discriminator"), node("dataLocation"), node("associated"),
+        node("allocated"), bound("rank"), ANNOTATIONS, node("specification"),
+        one_of("enumKind", &names::ENUM_KINDS).if_written(), node("bitStride"),
+    ]
+    SubroutineType = "DISubroutineType" [
+        FLAGS, one_of("cc", &names::CONVENTIONS), node("types").required().always(),
+    ]
+    File = "DIFile" [
+        text("filename").required().always(), text("directory").required().always(),
+        one_of("checksumkind", &names::CHECKSUM_KINDS).if_written(), text("checksum").if_written(),
+        text("source").if_written(),
+    ]
+    CompileUnit = "DICompileUnit" [
+        one_of("language", &names::LANGUAGES).if_written(),
+        one_of("sourceLanguageName", &names::LANGUAGE_NAMES).if_written(),
+        bits("sourceLanguageVersion", 32), FILE.required().never_empty(), text("producer"),
+        truth("isOptimized").always(), text("flags"), bits("runtimeVersion", 32).always(),
+        text("splitDebugFilename"), one_of("emissionKind", &names::EMISSION_KINDS).always(),
+        node("enums"), node("retainedTypes"), node("globals"), node("imports"), node("macros"),
+        bits("dwoId", 64), truth("splitDebugInlining").default(1), truth("debugInfoForProfiling"),
+        one_of("nameTableKind", &names::NAME_TABLE_KINDS), truth("rangesBaseAddress"),
+        text("sysroot"), text("sdk"),
+    ]
+    Subprogram = "DISubprogram" [
+        NAME, text("linkageName"), SCOPE.always().rank(1), FILE_FIRST, LINE, TYPE.rank(2),
+        bits("scopeLine", 32), node("containingType").rank(6), bits("virtualIndex", 32),
+        field("thisAdjustment", FieldType::Signed), FLAGS,
+        field("spFlags", FieldType::Flags(&names::SUBPROGRAM_FLAGS)).always(), node("unit").rank(3),
+        node("templateParams"), node("declaration").rank(4), node("retainedNodes").rank(5),
+        node("thrownTypes"), ANNOTATIONS, text("targetFuncName"), truth("keyInstructions"),
+        truth("isLocal").never(), truth("isDefinition").default(1).never(),
+        truth("isOptimized").never(), one_of("virtuality", &names::VIRTUALITIES).never(),
+    ]
+    LexicalBlock = "DILexicalBlock" [LOCAL_SCOPE, FILE_FIRST, LINE, COLUMN]
+    LexicalBlockFile = "DILexicalBlockFile" [
+        LOCAL_SCOPE, FILE_FIRST, bits("discriminator", 32).required().always(),
+    ]
+    Namespace = "DINamespace" [NAME, SCOPE.required().always(), truth("exportSymbols")]
+    CommonBlock = "DICommonBlock" [
+        SCOPE.required().always(), node("declaration").always(), NAME, FILE, LINE,
+    ]
+    Macro = "DIMacro" [
+        one_of("type", &names::MACRO_KINDS).required().always(), LINE, NAME.required(), text("value"),
+    ]
+    MacroFile = "DIMacroFile" [
+        one_of("type", &names::MACRO_KINDS).never(), LINE, FILE.required().always(), node("nodes"),
+    ]
+    Module = "DIModule" [
+        SCOPE.required().always(), NAME.required(), text("configMacros"), text("includePath"),
+        text("apinotes"), FILE_FIRST, LINE, truth("isDecl"),
+    ]
+    TemplateTypeParameter = "DITemplateTypeParameter" [
+        NAME, TYPE.required().always(), truth("defaulted"),
+    ]
+    TemplateValueParameter = "DITemplateValueParameter" [
+        TAG.default(0x30), NAME, TYPE, truth("defaulted"), node("value").required().always(),
+    ]
+    GlobalVariable = "DIGlobalVariable" [
+        NAME.never_empty(), text("linkageName"), SCOPE.always(), FILE, LINE, TYPE,
+        truth("isLocal").always(), truth("isDefinition").default(1).always(), node("declaration"),
+        node("templateParams"), ALIGN, ANNOTATIONS,
+    ]
+    LocalVariable = "DILocalVariable" [
+        NAME, bits("arg", 16), LOCAL_SCOPE, FILE, LINE, TYPE, FLAGS, ALIGN, ANNOTATIONS,
+    ]
+    Label = "DILabel" [
+        LOCAL_SCOPE, NAME.required(), FILE.required(), LINE.required(), COLUMN, truth("isArtificial"),
+        bits("coroSuspendIdx", 32).if_written(),
+    ]
+    GlobalVariableExpression = "DIGlobalVariableExpression" [
+        node("var").required(), node("expr").required(),
+    ]
+    ObjCProperty = "DIObjCProperty" [
+        NAME, FILE, LINE, text("setter"), text("getter"), bits("attributes", 32), TYPE,
+    ]
+    ImportedEntity = "DIImportedEntity" [
+        REQUIRED_TAG, NAME, SCOPE.required().always(), node("entity"), FILE, LINE, node("elements"),
+    ]
+}
+
+impl DebugKind {
+    /// The index of the field with this name, which it must have.
+    pub fn field_index(self, name: &str) -> usize {
+        self.fields().iter().position(|field| field.name == name).expect("a field of this kind")
+    }
+}
