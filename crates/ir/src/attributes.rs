@@ -97,6 +97,12 @@ impl Attrs {
         &self.sorted
     }
 
+    /// Bit `kind as u32` is set for each kind that it has.
+    #[inline]
+    pub(crate) fn kind_mask(&self) -> u128 {
+        self.kinds
+    }
+
     #[inline]
     pub fn has(&self, kind: AttrKind) -> bool {
         self.kinds >> kind as u32 & 1 != 0

@@ -29,6 +29,7 @@ mod size;
 mod types;
 mod value;
 mod view;
+mod wellformed;
 
 pub use attributes::*;
 pub use builder::Builder;
@@ -46,3 +47,4 @@ pub use size::{GepOffsets, StructLayout};
 pub use types::{FunctionType, StructBody, Type, TypeData};
 pub use value::{Block, GlobalId, Value, ValueKind};
 pub use view::View;
+pub use wellformed::*;

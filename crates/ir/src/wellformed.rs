@@ -1,0 +1,104 @@
+//! Whether a module obeys LLVM's rules for IR. Messages are in LLVM's words.
+//!
+//! The checks rely on two things only: that handles belong to this module, and that a call's
+//! operands include those of its bundles. Anything else that is wrong is an error, not a panic.
+
+/// Leaves the enclosing check with a message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::wellformed::fault(format_args!($($message)+)));
+        }
+    };
+}
+
+mod attachments;
+mod attributes;
+mod body;
+mod calls;
+mod exceptions;
+mod globals;
+mod instructions;
+mod intrinsic_calls;
+mod operations;
+
+pub use body::check_function;
+pub use globals::check_globals;
+pub use operations::{cast_is_valid, gep_result_type};
+
+use crate::{Block, GlobalId, Metadata, Module, Value, View};
+use rayon::prelude::*;
+use std::fmt;
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct IllFormed {
+    pub message: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    Module,
+    Global(GlobalId),
+    Block { function: GlobalId, block: Block },
+    Instruction { function: GlobalId, inst: Value },
+    Metadata(Metadata),
+}
+
+/// The outcome of a check whose caller knows the place.
+type Check = Result<(), String>;
+
+#[cold]
+#[inline(never)]
+fn fault(message: fmt::Arguments<'_>) -> String {
+    message.to_string()
+}
+
+fn at(place: Place) -> impl FnOnce(String) -> IllFormed {
+    move |message| IllFormed { message, place }
+}
+
+/// Checks the globals, then the bodies in parallel. The error is the first in that order.
+pub fn check_module(module: &Module) -> Result<(), IllFormed> {
+    check_module_since(module, &[])
+}
+
+/// As [`check_module`], but skips each body whose [`version`](crate::Function::version) is still
+/// its entry in `versions`.
+pub fn check_module_since(module: &Module, versions: &[u64]) -> Result<(), IllFormed> {
+    let cx = &module.context;
+    let in_bodies = || {
+        (module.functions.par_iter().enumerate())
+            .filter(|(index, function)| versions.get(*index) != Some(&function.version()))
+            .find_map_first(|(_, function)| check_function(View::new(cx, function)).err())
+    };
+    let (globals, bodies) = rayon::join(|| check_globals(cx), in_bodies);
+    globals.and(bodies.map_or(Ok(()), Err))
+}
+
+impl IllFormed {
+    /// The message and its place, for a module that has no source text to point into.
+    pub fn describe(&self, module: &Module) -> String {
+        let global = |id: GlobalId| match &*module.context.global(id).name {
+            b"" => format!("the unnamed global number {}", id.0),
+            name => format!("@{}", name.escape_ascii()),
+        };
+        let local = |function: GlobalId, value: Value| {
+            let name = module.body(function).and_then(|body| body.name(value));
+            name.map_or(String::new(), |name| format!(" %{}", name.escape_ascii()))
+        };
+        let place = match self.place {
+            Place::Module | Place::Metadata(_) => return self.message.clone(),
+            Place::Global(id) => global(id),
+            Place::Block { function, block } => {
+                format!("block{} of {}", local(function, block.into()), global(function))
+            }
+            Place::Instruction { function, inst } => {
+                let op = module.body(function).map_or("instruction", |body| body.op(inst).name());
+                format!("{op}{} in {}", local(function, inst), global(function))
+            }
+        };
+        format!("{} ({place})", self.message)
+    }
+}

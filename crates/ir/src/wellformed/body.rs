@@ -1,0 +1,163 @@
+//! The shape of a function body: blocks, phis, and definitions that dominate their uses.
+
+use super::{Check, IllFormed, Place, at, attachments, exceptions, instructions};
+use crate::{Block, DominatorTree, GlobalKind, Type, Use, Value, ValueKind, View};
+use std::cell::OnceCell;
+use theriac_base::Op;
+
+pub fn check_function(view: View<'_>) -> Result<(), IllFormed> {
+    let function = view.id();
+    check_arguments(view).map_err(at(Place::Global(function)))?;
+    for block in view.blocks() {
+        check_edges(view, block).map_err(at(Place::Block { function, block }))?;
+    }
+    let mut body = Body {
+        view,
+        dominators: OnceCell::new(),
+        exception_type: None,
+        predecessors: Vec::new(),
+        incoming: Vec::new(),
+    };
+    for block in view.blocks() {
+        let mut previous = Op::Phi;
+        for inst in view.nodes(block) {
+            body.check_node(block, inst, previous)
+                .map_err(at(Place::Instruction { function, inst }))?;
+            previous = view.op(inst);
+        }
+        body.predecessors.clear();
+    }
+    Ok(())
+}
+
+fn check_arguments(view: View<'_>) -> Check {
+    let params = view.cx.signature(view.global().value_type).map(|signature| &*signature.params);
+    let arguments = view.arguments().map(|argument| view.local_type(argument));
+    require!(
+        view.global().as_function().is_some()
+            && params.is_some_and(|params| arguments.eq(params.iter().copied())),
+        "Argument value does not match function argument type!"
+    );
+    require!(view.blocks().next().is_some(), "function body requires at least one basic block");
+    Ok(())
+}
+
+/// What must hold before a dominator tree can be built.
+fn check_edges(view: View<'_>, block: Block) -> Check {
+    require!(
+        view.last_node(block).is_some_and(|last| view.op(last).is_terminator()),
+        "Basic Block does not have terminator!"
+    );
+    for successor in view.successors(block) {
+        require!(view.has_block(successor), "Referring to a basic block in another function!");
+        require!(successor != view.entry(), "Entry block to function must not have predecessors!");
+    }
+    require!(
+        block != view.entry() || view.block_address(block).is_none(),
+        "blockaddress may not be used with the entry block!"
+    );
+    Ok(())
+}
+
+struct Body<'a> {
+    view: View<'a>,
+    /// Built on demand: most functions use values only from their own block and the entry.
+    dominators: OnceCell<DominatorTree>,
+    /// What this function's `landingpad`s give and its `resume`s take.
+    exception_type: Option<Type>,
+    /// The current block's, sorted, once it has shown a phi.
+    predecessors: Vec<Block>,
+    incoming: Vec<(Block, u32)>,
+}
+
+impl Body<'_> {
+    #[inline]
+    fn check_node(&mut self, block: Block, inst: Value, previous: Op) -> Check {
+        let view = self.view;
+        let op = view.op(inst);
+        require!(!previous.is_terminator(), "Terminator found in the middle of a basic block!");
+        if op.is_record() {
+            let is_live = |value: &Value| !value.is_local() || view.op(*value) != Op::Erased;
+            require!(view.operands(inst).iter().all(is_live), "#dbg record names an erased value");
+            return Ok(());
+        }
+        if op == Op::Phi {
+            require!(previous == Op::Phi, "PHI nodes not grouped at top of basic block!");
+            self.check_phi(block, inst)?;
+        }
+        for (index, &operand) in view.operands(inst).iter().enumerate() {
+            if operand.is_local() {
+                self.check_local_use(block, operand, Use { user: inst, index })?;
+            } else if let ValueKind::Global(id) = operand.kind() {
+                let global = view.cx.global(id);
+                require!(
+                    !matches!(global.kind, GlobalKind::Removed),
+                    "Referencing a global that has been removed"
+                );
+                require!(
+                    !(global.as_function().is_some() && global.name.starts_with(b"llvm."))
+                        || op.has_callee() && index >= view.call_arguments(inst).len(),
+                    "Cannot take the address of an intrinsic!"
+                );
+            }
+        }
+        instructions::check(view, inst)?;
+        if op.is_exception_pad() || op.is_terminator() {
+            exceptions::check(view, block, inst, &mut self.exception_type)?;
+        }
+        view.attachments(inst).iter().try_for_each(|&found| attachments::check(view, inst, found))
+    }
+
+    fn dominators(&self) -> &DominatorTree {
+        self.dominators.get_or_init(|| DominatorTree::new(self.view.function))
+    }
+
+    #[inline]
+    fn check_local_use(&self, block: Block, value: Value, found: Use) -> Check {
+        let view = self.view;
+        let Some(home) = view.block_of(value) else {
+            require!(
+                matches!(view.op(value), Op::Argument | Op::LocalMetadata),
+                "Instruction referencing instruction not embedded in a basic block!"
+            );
+            return Ok(());
+        };
+        let is_plain = if home == block {
+            view.comes_before(value, found.user) && view.op(found.user) != Op::Phi
+        } else {
+            home == view.entry() && !view.op(value).is_terminator()
+        };
+        if is_plain || self.dominators().dominates_use(view.function, value, found) {
+            return Ok(());
+        }
+        require!(
+            value != found.user || view.op(value) == Op::Phi,
+            "Only PHI nodes may reference their own value!"
+        );
+        Err("Instruction does not dominate all uses!".into())
+    }
+
+    fn check_phi(&mut self, block: Block, phi: Value) -> Check {
+        let view = self.view;
+        if self.predecessors.is_empty() {
+            self.predecessors.extend(view.predecessors(block));
+            self.predecessors.sort_unstable();
+        }
+        require!(
+            view.operands(phi).len() == self.predecessors.len(),
+            "PHINode should have one entry for each predecessor of its parent basic block!"
+        );
+        self.incoming.clear();
+        self.incoming.extend(view.incoming(phi).map(|(value, from)| (from, value.bits())));
+        self.incoming.sort_unstable();
+        require!(
+            self.incoming.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0] == pair[1]),
+            "PHI node has multiple entries for the same basic block with different incoming values!"
+        );
+        require!(
+            self.incoming.iter().map(|(from, _)| from).eq(&self.predecessors),
+            "PHI node entries do not match predecessors!"
+        );
+        Ok(())
+    }
+}
