@@ -12,6 +12,7 @@ use std::rc::Rc;
 pub(crate) use gates::{Gates, Lit};
 use rustc_hash::FxHashMap;
 pub(crate) use sat::Sat;
+use theriac_base::ApInt;
 use words::{active, inverted, resized, sign, signed_digits};
 
 use crate::term::{Kind, Node};
@@ -172,4 +173,13 @@ fn is_opaque(node: &Node, operands: &[Word]) -> bool {
         Kind::UDiv | Kind::URem => active(&operands[0]).len().pow(2) > CHEAP_CELLS,
         _ => false,
     }
+}
+
+/// `None` if the word has gates that were made after `gate_values` were found.
+pub(crate) fn value_of(word: &[Lit], gate_values: &[bool]) -> Option<ApInt> {
+    let mut value = ApInt::zero(word.len() as u32);
+    for (index, bit) in word.iter().enumerate() {
+        value.set_bit(index as u32, *gate_values.get(bit.gate())? != bit.is_inverted());
+    }
+    Some(value)
 }

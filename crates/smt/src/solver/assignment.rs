@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use theriac_base::ApInt;
 
-use crate::blast::{Blaster, Lit};
+use crate::blast::{Blaster, value_of};
 use crate::term::Kind;
 use crate::{Term, Terms};
 
@@ -18,12 +18,7 @@ impl Assignment {
 
     /// `None` if the term was blasted later, or never.
     pub fn try_value(&self, blaster: &Blaster, term: Term) -> Option<ApInt> {
-        let word: &[Lit] = blaster.word(term)?;
-        let mut value = ApInt::zero(word.len() as u32);
-        for (index, bit) in word.iter().enumerate() {
-            value.set_bit(index as u32, *self.gate_values.get(bit.gate())? != bit.is_inverted());
-        }
-        Some(value)
+        value_of(blaster.word(term)?, &self.gate_values)
     }
 
     pub fn value(&self, blaster: &Blaster, term: Term) -> ApInt {

@@ -118,7 +118,7 @@ pub(crate) fn division(t: &Terms, a: Term, b: Term, quotient: Term, remainder: T
         t.or(by_zero, t.ule(quotient, a)),
         t.implies(t.ult(one, b), t.ule(quotient, half)),
         t.implies(t.and(t.ule(b, a), t.ult(half, b)), results_are(one, t.sub(a, b))),
-        t.implies(t.ule(b, half), t.ult(one, quotient)),
+        t.or_all([by_zero, t.ult(half, b), t.ult(one, quotient)]),
         t.implies(is_power_of_two(t, b), results_are(shifted, t.and(a, t.sub(b, one)))),
         t.is_zero(t.and(t.xor(a, remainder), t.and(t.not(b), t.sub(b, one)))),
         t.or_all([
