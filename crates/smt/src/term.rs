@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use theriac_base::{ApInt, FloatKind};
 
 use crate::FloatOp;
@@ -237,6 +238,19 @@ impl Terms {
     /// The condition and the arms of an `ite`.
     pub fn as_ite(&self, term: Term) -> Option<[Term; 3]> {
         self.operands_of(Kind::Ite, term)
+    }
+
+    /// None for a variable or a constant. An application has one: its arguments, concatenated.
+    pub fn operands(&self, term: Term) -> SmallVec<[Term; 3]> {
+        self.node(term).operands().into()
+    }
+
+    /// The function that `term` applies.
+    pub fn application(&self, term: Term) -> Option<Function> {
+        match self.node(term).kind {
+            Kind::Apply(function) => Some(function),
+            _ => None,
+        }
     }
 
     /// Bounds on the unsigned value, both inclusive.

@@ -72,6 +72,12 @@ impl Terms {
         results[&root]
     }
 
+    /// The operation of `term` on other operands of the same widths.
+    pub fn rebuild(&self, term: Term, operands: &[Term]) -> Term {
+        let mut operands = operands.iter().copied();
+        self.map_operands(term, |old| operands.next().unwrap_or(old))
+    }
+
     pub(crate) fn map_operands(&self, term: Term, mut map: impl FnMut(Term) -> Term) -> Term {
         let node = self.node(term);
         let mut mapped = node;

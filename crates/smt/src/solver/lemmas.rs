@@ -67,7 +67,7 @@ pub(crate) fn unsigned_overflow(
     }
     lemmas.push(t.implies(t.ule(bits, all), fits));
     lemmas.push(t.implies(t.ult(plus(t, all, 1), bits), overflows));
-    lemmas.push(t.implies(t.eq(plus(t, all, 1), bits), t.eq(fits, t.is_negative(product))));
+    lemmas.push(t.implies(t.eq(plus(t, all, 1), bits), t.implies(fits, t.is_negative(product))));
     lemmas
 }
 
