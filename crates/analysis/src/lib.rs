@@ -1,1 +1,23 @@
-//! Facts about values and memory.
+//! Facts about values and memory, and constant folding.
+//!
+//! | To learn | Use |
+//! |---|---|
+//! | What an operation on constants gives | [`fold_constant`], [`load_from_constant`] |
+//! | Bits, ranges, classes, comparisons, poison, speculation | [`Query`] |
+//! | Which bits of an operand matter | [`demanded_operand_bits`] |
+//! | What a pointer points into | [`underlying_object`], [`strip_constant_offsets`] |
+//! | Whether two accesses overlap | [`AliasAnalysis`] |
+//!
+//! Every walk has a fixed budget, so a query takes constant time. Nothing here changes a function.
+
+mod constant;
+mod definition;
+mod domain;
+mod facts;
+mod memory;
+
+pub use constant::*;
+pub use definition::{Definition, float_environment, operation_of};
+pub use domain::*;
+pub use facts::Query;
+pub use memory::*;

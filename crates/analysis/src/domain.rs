@@ -1,0 +1,49 @@
+//! Sets of values, and what each operation makes of them. Nothing here looks at a function.
+//!
+//! A transfer function covers every result that is not poison. Integers are held in `u128`s, so
+//! that sets are `Copy`; of a wider integer nothing is known.
+
+mod bits_transfer;
+mod demanded;
+mod floats;
+mod known_bits;
+mod range;
+mod range_transfer;
+#[cfg(test)]
+mod tests;
+
+pub use demanded::demanded_operand_bits;
+pub use floats::{PossibleFloats, class};
+pub use known_bits::KnownBits;
+pub use range::Range;
+
+/// The widest integer that facts are kept about.
+pub const MAX_WIDTH: u32 = 128;
+
+/// The lowest `count` bits.
+#[inline]
+pub fn low_mask(count: u32) -> u128 {
+    if count >= 128 { u128::MAX } else { (1 << count) - 1 }
+}
+
+/// The highest `count` of `width` bits.
+#[inline]
+pub fn high_mask(width: u32, count: u32) -> u128 {
+    low_mask(width) & !low_mask(width.saturating_sub(count))
+}
+
+#[inline]
+fn sign_bit(width: u32) -> u128 {
+    1 << (width.min(MAX_WIDTH) - 1)
+}
+
+#[inline]
+fn to_signed(width: u32, value: u128) -> i128 {
+    let unused = MAX_WIDTH.saturating_sub(width);
+    (value << unused) as i128 >> unused
+}
+
+#[inline]
+fn active_bits(value: u128) -> u32 {
+    128 - value.leading_zeros()
+}

@@ -1,0 +1,186 @@
+//! Facts about the values of one function.
+
+mod annotations;
+mod bits;
+mod compare;
+mod conditions;
+mod floats;
+mod implication;
+mod non_zero;
+mod poison;
+mod power_of_two;
+mod ranges;
+mod sign_bits;
+mod speculation;
+#[cfg(test)]
+mod tests;
+
+use theriac_base::Op;
+use theriac_ir::{Block, DominatorTree, Value, View};
+
+const MAX_DEPTH: u32 = 6;
+/// Nothing is learnt from a phi with more incoming values.
+const MAX_INCOMING: usize = 16;
+
+/// Asks about values. Unless it is about poison, a fact means: in each lane, the value is poison
+/// or the fact holds. `false` and `None` mean that it is not known.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub view: View<'a>,
+    dominators: Option<&'a DominatorTree>,
+    at: Option<Value>,
+    depth: u32,
+}
+
+impl<'a> Query<'a> {
+    #[inline]
+    pub fn new(view: View<'a>) -> Query<'a> {
+        Query { view, dominators: None, at: None, depth: 0 }
+    }
+
+    /// Edges may have been removed since the tree was built, but none added.
+    #[inline]
+    pub fn with_dominators(self, dominators: &'a DominatorTree) -> Query<'a> {
+        Query { dominators: Some(dominators), ..self }
+    }
+
+    /// Also uses the branches and `assume`s that hold where this instruction runs.
+    #[inline]
+    pub fn at(self, inst: Value) -> Query<'a> {
+        Query { at: self.view.is_instruction(inst).then_some(inst), ..self }
+    }
+
+    /// Looks at a value's own definition and little more.
+    #[inline]
+    pub fn shallow(self) -> Query<'a> {
+        Query { depth: self.depth.max(MAX_DEPTH - 2), ..self }
+    }
+
+    /// The query for an operand, while the budget lasts.
+    #[inline]
+    fn deeper(self) -> Option<Query<'a>> {
+        (self.depth < MAX_DEPTH).then_some(Query { depth: self.depth + 1, ..self })
+    }
+
+    /// The width of a lane of an integer or pointer.
+    #[inline]
+    fn width(self, value: Value) -> Option<u32> {
+        let (cx, ty) = (self.view.cx, self.view.ty(value));
+        let lane = cx.scalar_type(ty);
+        lane.int_width().or_else(|| Some(cx.layout().pointer(lane.address_space()?).bits))
+    }
+
+    /// The bits of an integer constant of at most 128 bits, or of a splat of one.
+    #[inline]
+    fn number(self, value: Value) -> Option<u128> {
+        if let Some((ty, signed)) = value.as_inline_int() {
+            return Some(i128::from(signed) as u128 & crate::low_mask(ty.int_width()?));
+        }
+        if value.is_local() {
+            return None;
+        }
+        let int = self.view.cx.int_value(self.view.cx.splat_value_allowing_poison(value)?)?;
+        (int.width() <= crate::MAX_WIDTH).then(|| int.low_u128())
+    }
+
+    /// The lanes of a constant that are not poison.
+    fn constant_lanes(self, value: Value) -> impl Iterator<Item = Value> + use<'a> {
+        let cx = self.view.cx;
+        let splat = cx.splat_value(value);
+        let lanes = if splat.is_some() || cx.as_expr(value).is_some() {
+            &[]
+        } else {
+            cx.constant_operands(value)
+        };
+        let whole = lanes.is_empty().then(|| splat.unwrap_or(value));
+        whole.into_iter().chain(lanes.iter().copied()).filter(move |&lane| !cx.is_poison(lane))
+    }
+
+    /// `x`, if `value` is `xor x, -1`.
+    fn not_of(self, value: Value) -> Option<Value> {
+        let [operand, ones] = self.view.matches(value, Op::Xor)?;
+        (self.number(ones)? == crate::low_mask(self.width(value)?)).then_some(operand)
+    }
+
+    /// `x`, if `value` is `sub 0, x`.
+    fn negation_of(self, value: Value) -> Option<Value> {
+        let [zero, operand] = self.view.matches(value, Op::Sub)?;
+        (self.number(zero) == Some(0)).then_some(operand)
+    }
+
+    /// The other operand of a commutative `op` that has `known` as one.
+    fn other_operand(self, value: Value, op: Op, known: Value) -> Option<Value> {
+        match self.view.matches(value, op)? {
+            [first, other] | [other, first] if first == known => Some(other),
+            _ => None,
+        }
+    }
+
+    /// Each value that a phi may take, with its block and a short query at the end of that block.
+    fn incoming(
+        self,
+        phi: Value,
+    ) -> Option<impl Iterator<Item = (Query<'a>, Value, Block)> + use<'a>> {
+        let function = self.view.function;
+        let depth = self.deeper()?.depth.max(MAX_DEPTH - 1);
+        let entries = function.incoming(phi).filter(move |&(value, _)| value != phi);
+        let at_end = move |(value, block)| {
+            (Query { at: function.last_node(block), depth, ..self }, value, block)
+        };
+        (function.operands(phi).len() <= MAX_INCOMING).then(|| entries.map(at_end))
+    }
+
+    /// The start, the instruction and the step of `phi [start], [phi op step]`.
+    fn recurrence(self, phi: Value) -> Option<Recurrence<'a>> {
+        let view = self.view;
+        let values: [Value; 2] = view.matches(phi, Op::Phi)?;
+        let depth = self.deeper()?.depth.max(MAX_DEPTH - 2);
+        let at_end =
+            |index| Query { at: view.last_node(view.incoming_block(phi, index)), depth, ..self };
+        (0..2).find_map(|index| {
+            let (next, start) = (values[index], values[1 - index]);
+            let step = match (view.op(next), view.operands(next)) {
+                (op, &[first, step]) if op.is_binary() && first == phi => step,
+                (op, _) if op.is_binary() && op.is_commutative() => {
+                    self.other_operand(next, op, phi)?
+                }
+                _ => return None,
+            };
+            Some(Recurrence {
+                start,
+                at_start: at_end(1 - index),
+                next,
+                step,
+                at_step: at_end(index),
+            })
+        })
+    }
+
+    /// The operands whose lanes are all that a lane of a vector operation can hold.
+    fn lane_sources(self, value: Value) -> Option<&'a [Value]> {
+        let (view, operands) = (self.view, self.view.function.operands(value));
+        match view.op(value) {
+            Op::ExtractElement | Op::VectorReverse | Op::VectorExtract | Op::Expect => {
+                Some(&operands[..1])
+            }
+            Op::ReduceUMin | Op::ReduceUMax | Op::ReduceSMin | Op::ReduceSMax => Some(operands),
+            Op::InsertElement | Op::VectorInsert => Some(&operands[..2]),
+            Op::ShuffleVector => {
+                let count = view.cx.min_lanes(view.ty(operands[0]))?;
+                let mask = view.cx.shuffle_mask(operands[2]);
+                let reads =
+                    |second: bool| mask.iter().flatten().any(|&lane| (lane >= count) == second);
+                Some(&operands[usize::from(!reads(false))..1 + usize::from(reads(true))])
+            }
+            _ => None,
+        }
+    }
+}
+
+struct Recurrence<'a> {
+    start: Value,
+    at_start: Query<'a>,
+    next: Value,
+    step: Value,
+    at_step: Query<'a>,
+}

@@ -1,0 +1,172 @@
+//! The outcome of comparing two integers or pointers.
+
+use super::Query;
+use super::conditions::Comparison;
+use crate::{
+    MAX_WIDTH, is_distinct_global, object_size, strip_constant_offsets, strip_inbounds_offsets,
+};
+use theriac_base::{ApInt, Flags, IntPredicate, Op};
+use theriac_ir::Value;
+
+impl Query<'_> {
+    /// The value of `icmp predicate a, b`, if it is always the same.
+    pub fn compare(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        use IntPredicate::*;
+        if a == b {
+            return Some(predicate.is_true_when_equal());
+        }
+        if !a.is_local() && b.is_local() {
+            return self.compare(predicate.swapped(), b, a);
+        }
+        let is_pointer = self.view.ty(a).is_pointer();
+        if self.view.cx.is_zero(b) && !predicate.is_signed() {
+            if matches!(predicate, Ult | Uge) || self.is_non_zero(a) {
+                return Some(matches!(predicate, Ne | Ugt | Uge));
+            }
+        } else if predicate.is_equality() && self.differ_by_shape(a, b) {
+            return Some(predicate == Ne);
+        }
+        let by_value = if is_pointer {
+            self.compare_pointers(predicate, a, b)
+        } else {
+            self.compare_integers(predicate, a, b)
+        };
+        by_value.or_else(|| self.is_ordered(predicate, a, b))
+    }
+
+    fn compare_integers(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        let (first, second) = (self.known_bits(a), self.known_bits(b));
+        if predicate.is_equality() && (first.zero & second.one != 0 || first.one & second.zero != 0)
+        {
+            return Some(predicate == IntPredicate::Ne);
+        }
+        let signed = predicate.is_signed();
+        let by_ranges = self
+            .range_with(a, first, signed)
+            .compare(predicate, self.range_with(b, second, signed));
+        by_ranges.or_else(|| {
+            let is_sign_test = self.view.cx.is_zero(b)
+                && matches!(predicate, IntPredicate::Sgt | IntPredicate::Sle);
+            (is_sign_test && first.is_non_negative() && self.is_non_zero(a))
+                .then_some(predicate == IntPredicate::Sgt)
+        })
+    }
+
+    /// From how one is computed from the other, or from the conditions that hold.
+    pub(super) fn is_ordered(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        use IntPredicate::*;
+        let signed = predicate.is_signed();
+        let by_shape = match predicate {
+            _ if !a.is_local() || !b.is_local() => None,
+            Ule | Sle | Ugt | Sgt if self.shallow().is_at_most(signed, a, b) => {
+                Some(matches!(predicate, Ule | Sle))
+            }
+            Uge | Sge | Ult | Slt if self.shallow().is_at_most(signed, b, a) => {
+                Some(matches!(predicate, Uge | Sge))
+            }
+            _ => None,
+        };
+        by_shape.or_else(|| self.compare_by_context(predicate, a, b))
+    }
+
+    pub(super) fn compare_by_context(
+        self,
+        predicate: IntPredicate,
+        a: Value,
+        b: Value,
+    ) -> Option<bool> {
+        let asked = Comparison { predicate, left: a, right: b };
+        let mut answer = None;
+        for value in [a, b] {
+            if answer.is_none() && self.at.is_some() && value.is_local() {
+                self.known_tests(value, |test, holds| {
+                    answer = answer.or_else(|| self.test_decides(test, holds, asked, false))
+                });
+            }
+        }
+        answer
+    }
+
+    /// Whether `a <= b` follows from their definitions.
+    pub(super) fn is_at_most(self, signed: bool, a: Value, b: Value) -> bool {
+        use Op::*;
+        if a == b {
+            return true;
+        }
+        let view = self.view;
+        let int = |value| view.cx.splat_int(value);
+        let at_most = |a: ApInt, b: ApInt| if signed { a.sle(&b) } else { a.ule(&b) };
+        if let (Some(a), Some(b)) = (int(a), int(b)) {
+            return at_most(a, b);
+        }
+        let Some(deeper) = self.deeper() else { return false };
+        let is_exact = |value| {
+            view.flags(value)
+                .intersects(Flags::DISJOINT | if signed { Flags::NSW } else { Flags::NUW })
+        };
+        let (first, second) = (view.operands(a), view.operands(b));
+        let below = |index: usize| deeper.is_at_most(signed, first[index], b);
+        let above = |index: usize| deeper.is_at_most(signed, a, second[index]);
+        let has_sign =
+            |value, negative| int(value).is_some_and(|step| step.is_negative() == negative);
+        let shrinks = match (signed, view.op(a)) {
+            (false, And | UMin) | (true, SMin) => below(0) || below(1),
+            (false, LShr | UDiv | URem | USubSat) => below(0),
+            (false, Sub) => is_exact(a) && below(0),
+            (true, Add) => is_exact(a) && has_sign(first[1], true) && below(0),
+            _ => false,
+        };
+        let grows = || match (signed, view.op(b)) {
+            (false, Or | UMax | UAddSat) | (true, SMax) => above(0) || above(1),
+            (false, Add) => is_exact(b) && (above(0) || above(1)),
+            (false, Shl) => is_exact(b) && above(0),
+            (true, Or) => has_sign(second[1], false) && above(0),
+            (true, Add) => is_exact(b) && has_sign(second[1], false) && above(0),
+            _ => false,
+        };
+        let is_sum = |value| matches!(view.op(value), Add | Or) && is_exact(value);
+        shrinks
+            || grows()
+            || is_sum(a)
+                && is_sum(b)
+                && first[0] == second[0]
+                && deeper.is_at_most(signed, first[1], second[1])
+    }
+
+    fn compare_pointers(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        let view = self.view;
+        let strip =
+            if predicate.is_equality() { strip_constant_offsets } else { strip_inbounds_offsets };
+        let ((first, first_offset), (second, second_offset)) = (strip(view, a), strip(view, b));
+        if predicate.is_signed() || self.width(a) > Some(MAX_WIDTH) {
+            return None;
+        }
+        if first == second {
+            // Offsets within one object do not wrap, and may be negative.
+            let offsets = [first_offset, second_offset].map(|offset| ApInt::from_i64(64, offset));
+            return Some(offsets[0].compare(predicate.flipped_signedness(), &offsets[1]));
+        }
+        let is_storage = |object: Value| match object.as_global() {
+            Some(id) => is_distinct_global(view.cx, view.cx.global(id)),
+            None => view.op(object) == Op::Alloca || view.op(object) == Op::Argument,
+        };
+        let is_inside = |object, offset: i64| {
+            is_storage(object)
+                && object_size(view, object).is_some_and(|size| (offset as u64) < size)
+        };
+        // Two locals that are never alive together may share their address.
+        let is_scoped =
+            |object| {
+                view.op(object) == Op::Alloca
+                    && (view.block_of(object) != Some(view.entry())
+                        || view.users(object).take(256).enumerate().any(|(count, user)| {
+                            count == 255 || view.op(user) == Op::LifetimeStart
+                        }))
+            };
+        let are_apart = predicate.is_equality()
+            && is_inside(first, first_offset)
+            && is_inside(second, second_offset)
+            && !(is_scoped(first) && is_scoped(second));
+        are_apart.then_some(predicate == IntPredicate::Ne)
+    }
+}

@@ -1,0 +1,135 @@
+//! What can run, or be read, where the program did not ask for it.
+
+use super::Query;
+use crate::{global_size, object_size, returned_argument, strip_constant_offsets};
+use theriac_base::Op;
+use theriac_ir::{Align, AttrKind, Linkage, MetadataKind, Value};
+
+const MAX_SCAN: usize = 32;
+
+impl Query<'_> {
+    /// Whether running `inst` at the query's instruction has no effect and cannot be undefined,
+    /// once its attributes and metadata that imply undefined behaviour are dropped.
+    pub fn is_speculatable(self, inst: Value) -> bool {
+        let view = self.view;
+        match view.op(inst) {
+            op if op.is_division() => {
+                let is_signed = matches!(op, Op::SDiv | Op::SRem);
+                let int = |index| view.cx.splat_int(view.operand(inst, index));
+                let may_overflow = || int(0).is_none_or(|dividend| dividend.is_signed_min());
+                int(1).is_some_and(|divisor| {
+                    !(divisor.is_zero() || is_signed && divisor.is_all_ones() && may_overflow())
+                })
+            }
+            op if op.is_pure() => !view.has_bundles(inst),
+            Op::Load => {
+                let Some(access) = view.access(inst).filter(|access| access.is_unordered()) else {
+                    return false;
+                };
+                let is_watched = [
+                    AttrKind::SanitizeAddress,
+                    AttrKind::SanitizeHWAddress,
+                    AttrKind::SanitizeThread,
+                ]
+                .into_iter()
+                .any(|kind| view.function_attrs().has(kind));
+                let size = view.cx.store_size(view.ty(inst));
+                !is_watched
+                    && size.is_some_and(|size| {
+                        self.is_dereferenceable(view.operand(inst, 0), size, access.align)
+                    })
+            }
+            Op::Call => {
+                let header = view.called_function(inst).and_then(|callee| callee.as_function());
+                let is_declared = header.is_some_and(|header| {
+                    view.cx
+                        .attrs(view.cx.call_attrs(header.attributes).function)
+                        .has(AttrKind::Speculatable)
+                });
+                is_declared && !view.call_has(inst, AttrKind::Convergent)
+            }
+            Op::ObjectSize => true,
+            _ => false,
+        }
+    }
+
+    /// Whether `size` bytes at `pointer` can be read, and it has this alignment.
+    pub fn is_dereferenceable(self, pointer: Value, size: u64, align: Align) -> bool {
+        let view = self.view;
+        let (base, offset) = strip_constant_offsets(view, pointer);
+        let Some(end) = u64::try_from(offset).ok().and_then(|offset| offset.checked_add(size))
+        else {
+            return false;
+        };
+        let through = |source| {
+            Align::MAX.at_offset(offset as u64) >= align
+                && self.deeper().is_some_and(|deeper| deeper.is_dereferenceable(source, end, align))
+        };
+        if self.dereferenceable_bytes(base) >= end.max(1) {
+            return align == Align::ONE
+                || self.known_alignment(base).at_offset(offset as u64) >= align;
+        }
+        match (view.op(base), view.operands(base)) {
+            (Op::Select, &[condition, a, b]) => {
+                through(a) && through(b) && self.is_well_defined(condition)
+            }
+            (Op::Call | Op::Invoke, _) => returned_argument(view, base).is_some_and(through),
+            _ => false,
+        }
+    }
+
+    /// How many bytes from this very pointer on are known to be readable.
+    pub fn dereferenceable_bytes(self, pointer: Value) -> u64 {
+        let (view, cx) = (self.view, self.view.cx);
+        if let Some(global) = pointer.as_global().map(|id| cx.global(id)) {
+            return global_size(cx, global)
+                .filter(|_| global.linkage != Linkage::ExternWeak)
+                .unwrap_or(0);
+        }
+        if view.op(pointer) == Op::Alloca {
+            return object_size(view, pointer).unwrap_or(0);
+        }
+        let pointee = view.argument_attrs(pointer).and_then(|attrs| {
+            let kinds = [
+                AttrKind::ByVal,
+                AttrKind::ByRef,
+                AttrKind::StructRet,
+                AttrKind::InAlloca,
+                AttrKind::Preallocated,
+            ];
+            cx.store_size(kinds.into_iter().find_map(|kind| attrs.ty(kind))?)
+        });
+        let promised =
+            self.promised_number(pointer, AttrKind::Dereferenceable, MetadataKind::DEREFERENCEABLE);
+        let unless_null = self
+            .promised_number(
+                pointer,
+                AttrKind::DereferenceableOrNull,
+                MetadataKind::DEREFERENCEABLE_OR_NULL,
+            )
+            .filter(|_| self.is_non_zero(pointer));
+        pointee.max(promised).max(unless_null).unwrap_or(0)
+    }
+
+    /// As [`Query::is_dereferenceable`], or else an access shortly before the query's instruction
+    /// would have trapped.
+    pub fn is_safe_to_load(self, pointer: Value, size: u64, align: Align) -> bool {
+        let view = self.view;
+        let keeps_memory = |&inst: &Value| match view.op(inst) {
+            Op::Call | Op::Invoke | Op::CallBr | Op::LifetimeEnd | Op::Fence => {
+                !view.may_write_memory(inst)
+            }
+            _ => true,
+        };
+        let covers = |inst: Value| {
+            let location = crate::MemoryLocation::of(view, inst)
+                .filter(|location| location.pointer == pointer);
+            location.is_some_and(|location| location.size >= Some(size))
+                && view.access(inst).is_some_and(|access| !access.volatile && access.align >= align)
+        };
+        self.is_dereferenceable(pointer, size, align)
+            || self.at.is_some_and(|at| {
+                view.insts_before(at).take(MAX_SCAN).take_while(keeps_memory).any(covers)
+            })
+    }
+}

@@ -1,0 +1,168 @@
+//! Whether two locations may overlap.
+
+use super::capture::Escapes;
+use super::decompose::Decomposed;
+use super::object::wrap_offset;
+use super::tags::TagCache;
+use super::{
+    MemoryLocation, is_identified_object, is_local_object, object_size, underlying_object,
+};
+use smallvec::SmallVec;
+use theriac_base::Op;
+use theriac_ir::{Value, View};
+
+const MAX_OBJECTS: usize = 4;
+const MAX_MERGES: usize = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Alias {
+    No,
+    May,
+    /// They overlap, and the second starts this many bytes after the first.
+    Partial(i64),
+    /// They start at one address.
+    Must,
+}
+
+/// Alias queries about one function. It stays true under edits that capture no pointer anew.
+///
+/// A value that both locations depend on is taken to be the same in both, as it is within one
+/// iteration of a loop.
+#[derive(Default)]
+pub struct AliasAnalysis {
+    pub(super) escapes: Escapes,
+    pub(super) tags: TagCache,
+    /// By local index. A pointer's object stays an object of it, unless that is erased.
+    objects: Vec<Option<Value>>,
+}
+
+pub(super) type Objects = SmallVec<[Value; MAX_OBJECTS]>;
+
+impl AliasAnalysis {
+    pub fn alias(&mut self, view: View, first: &MemoryLocation, second: &MemoryLocation) -> Alias {
+        if first.size == Some(0) || second.size == Some(0) {
+            return Alias::No;
+        }
+        if first.pointer == second.pointer {
+            return Alias::Must;
+        }
+        let objects = [first, second].map(|location| self.object(view, location.pointer));
+        if objects[0] == objects[1] {
+            return match by_offsets(view, first, second) {
+                Alias::May if self.tags.are_disjoint(view.cx, first.tags, second.tags) => Alias::No,
+                answer => answer,
+            };
+        }
+        if self.tags.are_disjoint(view.cx, first.tags, second.tags) {
+            return Alias::No;
+        }
+        let (firsts, seconds) =
+            (self.candidates(view, objects[0]), self.candidates(view, objects[1]));
+        let is_disjoint = firsts.iter().all(|&a| {
+            seconds.iter().all(|&b| {
+                a != b
+                    && (self.excludes(view, a, b, second.size)
+                        || self.excludes(view, b, a, first.size))
+            })
+        });
+        if is_disjoint { Alias::No } else { Alias::May }
+    }
+
+    /// [`underlying_object`], remembered.
+    #[inline]
+    pub fn object(&mut self, view: View, pointer: Value) -> Value {
+        if !pointer.is_local() {
+            return underlying_object(view, pointer);
+        }
+        if let Some(&Some(object)) = self.objects.get(pointer.index())
+            && view.op(object) != Op::Erased
+        {
+            return object;
+        }
+        if self.objects.len() <= pointer.index() {
+            self.objects.resize(view.value_count(), None);
+        }
+        *self.objects[pointer.index()].insert(underlying_object(view, pointer))
+    }
+
+    /// The objects that a phi or select chooses among; otherwise the object itself.
+    pub(super) fn candidates(&mut self, view: View, object: Value) -> Objects {
+        let mut found = Objects::new();
+        let mut pending: SmallVec<[Value; 8]> = smallvec::smallvec![object];
+        let mut merges = SmallVec::<[Value; MAX_MERGES]>::new();
+        while let Some(current) = pending.pop() {
+            let choices = match view.op(current) {
+                _ if merges.contains(&current) || found.contains(&current) => continue,
+                Op::Phi => view.operands(current),
+                Op::Select => &view.operands(current)[1..],
+                _ if found.len() == MAX_OBJECTS => return smallvec::smallvec![object],
+                _ => {
+                    found.push(current);
+                    continue;
+                }
+            };
+            if merges.len() == MAX_MERGES || choices.len() > 2 * MAX_OBJECTS {
+                return smallvec::smallvec![object];
+            }
+            merges.push(current);
+            pending.extend(choices.iter().map(|&choice| self.object(view, choice)));
+        }
+        found
+    }
+
+    /// Whether an access of `size` bytes based on `other` cannot be to `object`.
+    fn excludes(&mut self, view: View, object: Value, other: Value, size: Option<u64>) -> bool {
+        if !object.is_local() && object.as_global().is_none() {
+            let is_null = view.cx.is_zero(object) && !view.null_is_valid(view.ty(object));
+            return is_null || view.cx.is_undef_or_poison(object);
+        }
+        if !is_identified_object(view, object) {
+            return false;
+        }
+        if is_identified_object(view, other) {
+            return true;
+        }
+        if is_local_object(view, object) {
+            let is_excluded = match view.op(other) {
+                Op::Argument => true,
+                Op::NotLocal => view.cx.as_expr(other).is_none(),
+                Op::Load | Op::IntToPtr | Op::ExtractValue | Op::ExtractElement => {
+                    self.escapes.is_private(view, object, Some(other))
+                }
+                // A call may return what it captures itself.
+                Op::Call | Op::Invoke if underlying_object(view, other) == other => {
+                    self.escapes.is_private(view, object, view.next_inst(other))
+                }
+                _ => false,
+            };
+            if is_excluded {
+                return true;
+            }
+        }
+        size.is_some_and(|size| {
+            size > 1 && object_size(view, object).is_some_and(|room| room < size)
+        })
+    }
+}
+
+fn by_offsets(view: View, first: &MemoryLocation, second: &MemoryLocation) -> Alias {
+    let start = Decomposed::new(view, first.pointer);
+    let mut distance = Decomposed::new(view, second.pointer);
+    if start.base != distance.base {
+        return Alias::May;
+    }
+    distance.subtract(&start);
+    let ty = view.ty(start.base);
+    let Some(offset) = wrap_offset(view.cx, ty, distance.offset) else { return Alias::May };
+    distance.offset = offset;
+    if distance.terms.is_empty() && offset == 0 {
+        return Alias::Must;
+    }
+    let (Some(before), Some(after)) = (first.size, second.size) else { return Alias::May };
+    if distance.terms.is_empty() {
+        let is_apart = offset.unsigned_abs() >= if offset > 0 { before } else { after };
+        return if is_apart { Alias::No } else { Alias::Partial(offset) };
+    }
+    let width = view.cx.index_type(ty).int_width().unwrap_or(64);
+    if distance.keeps_apart(view, width, before, after) { Alias::No } else { Alias::May }
+}

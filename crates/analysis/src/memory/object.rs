@@ -1,0 +1,177 @@
+//! The object that a pointer points into, and its size.
+
+use crate::Definition;
+use theriac_base::{Flags, Op};
+use theriac_ir::{
+    Attr, AttrKind, Context, Detail, Global, GlobalKind, Linkage, Type, UnnamedAddr, Value, View,
+};
+
+const MAX_STEPS: usize = 16;
+
+/// The argument that a call is declared to return.
+pub fn returned_argument(view: View, call: Value) -> Option<Value> {
+    let arguments = view.call_arguments(call);
+    let is_returned = |&index: &usize| view.param_attr(call, index, AttrKind::Returned).is_some();
+    (0..arguments.len()).find(is_returned).map(|index| arguments[index])
+}
+
+/// The pointer that this one is computed from in one step.
+#[inline]
+pub(crate) fn derived_from(view: View, pointer: Value) -> Option<Value> {
+    let definition = Definition::of(view, pointer);
+    let source = match definition.op {
+        Op::GetElementPtr | Op::BitCast | Op::AddrSpaceCast | Op::PtrMask => definition.operands[0],
+        Op::Call | Op::Invoke => returned_argument(view, pointer)?,
+        Op::Phi if definition.operands.len() == 1 => definition.operands[0],
+        Op::NotLocal => aliasee(view.cx, pointer)?,
+        _ => return None,
+    };
+    view.ty(source).is_pointer().then_some(source)
+}
+
+fn aliasee(cx: &Context, value: Value) -> Option<Value> {
+    let global = cx.global(value.as_global()?);
+    match global.kind {
+        GlobalKind::Alias { aliasee } if !global.linkage.is_interposable() => Some(aliasee),
+        _ => None,
+    }
+}
+
+/// The pointer left after offsets and casts are taken off. It may still be a phi or a select.
+pub fn underlying_object(view: View, pointer: Value) -> Value {
+    let chain = std::iter::successors(Some(pointer), |&pointer| derived_from(view, pointer));
+    chain.take(MAX_STEPS).last().unwrap_or(pointer)
+}
+
+/// The bytes that a `getelementptr` adds, if that is one number.
+#[inline]
+pub fn constant_offset(cx: &Context, gep: Definition) -> Option<i64> {
+    let Detail::Gep(source) = gep.detail else { return None };
+    if let (Type::I8, &[_, index]) = (source, gep.operands) {
+        return cx.signed_value(index);
+    }
+    let indices = &gep.operands[1..];
+    let is_number = |&index: &Value| cx.signed_value(index).is_some();
+    indices.iter().all(is_number).then(|| cx.gep_offsets(source, indices))?.map(|sum| sum.constant)
+}
+
+/// Sign-extends an offset from the index width of a pointer type. `None` past 64 bits.
+#[inline]
+pub(crate) fn wrap_offset(cx: &Context, pointer: Type, offset: i64) -> Option<i64> {
+    let unused = 64u32.checked_sub(cx.layout().pointer(pointer.address_space()?).index_bits)?;
+    Some(offset << unused >> unused)
+}
+
+fn strip<'a>(
+    cx: &Context,
+    (mut pointer, ty): (Value, Type),
+    required: Flags,
+    definition_of: impl Fn(Value) -> Definition<'a>,
+) -> (Value, i64) {
+    let mut offset = 0i64;
+    for _ in 0..MAX_STEPS {
+        let definition = definition_of(pointer);
+        if definition.op == Op::GetElementPtr
+            && definition.flags.contains(required)
+            && let Some(step) = constant_offset(cx, definition)
+            && let Some(sum) = wrap_offset(cx, ty, offset.wrapping_add(step))
+        {
+            (pointer, offset) = (definition.operands[0], sum);
+        } else if let Some(aliasee) = aliasee(cx, pointer) {
+            pointer = aliasee;
+        } else {
+            break;
+        }
+    }
+    (pointer, offset)
+}
+
+/// A pointer as a base of the same type plus a number of bytes, which wraps.
+pub fn strip_constant_offsets(view: View, pointer: Value) -> (Value, i64) {
+    strip(view.cx, (pointer, view.ty(pointer)), Flags::NONE, |value| Definition::of(view, value))
+}
+
+/// As [`strip_constant_offsets`], through `inbounds` steps only.
+pub fn strip_inbounds_offsets(view: View, pointer: Value) -> (Value, i64) {
+    strip(view.cx, (pointer, view.ty(pointer)), Flags::INBOUNDS, |value| {
+        Definition::of(view, value)
+    })
+}
+
+pub(crate) fn strip_constant_pointer(cx: &Context, pointer: Value) -> (Value, i64) {
+    let definition_of = |value| Definition::of_constant(cx, value);
+    strip(cx, (pointer, cx.constant_type(pointer)), Flags::NONE, definition_of)
+}
+
+/// The size that a variable is declared with. Its definition may be larger.
+pub(crate) fn global_size(cx: &Context, global: &Global) -> Option<u64> {
+    global.as_variable().and_then(|_| cx.alloc_size(global.value_type))
+}
+
+/// Whether no other global can have this one's address.
+pub(crate) fn is_distinct_global(cx: &Context, global: &Global) -> bool {
+    let takes_room =
+        global.as_function().is_some() || global_size(cx, global).is_some_and(|size| size > 0);
+    takes_room
+        && !global.linkage.is_interposable()
+        && global.unnamed_addr != Some(UnnamedAddr::Global)
+}
+
+/// The exact size of the allocation that starts at `object`.
+pub fn object_size(view: View, object: Value) -> Option<u64> {
+    let cx = view.cx;
+    if let Some(id) = object.as_global() {
+        let global = cx.global(id);
+        let is_final = !global.is_declaration()
+            && !global.linkage.is_interposable()
+            && global.linkage != Linkage::Appending;
+        return global_size(cx, global).filter(|_| is_final);
+    }
+    match (view.op(object), view.detail(object)) {
+        (_, Detail::Alloca { ty, .. }) => {
+            cx.alloc_size(ty)?.checked_mul(cx.unsigned_value(view.operand(object, 0))?)
+        }
+        (Op::Argument, _) => cx.alloc_size(view.argument_attrs(object)?.ty(AttrKind::ByVal)?),
+        (Op::Call | Op::Invoke, _) => {
+            let &Attr::Int(_, positions) = view.call_attr(object, AttrKind::AllocSize)? else {
+                return None;
+            };
+            let argument =
+                |index: u32| cx.unsigned_value(*view.call_arguments(object).get(index as usize)?);
+            let count = if positions as u32 == u32::MAX { 1 } else { argument(positions as u32)? };
+            argument((positions >> 32) as u32)?.checked_mul(count)
+        }
+        _ => None,
+    }
+}
+
+pub fn is_noalias_call(view: View, value: Value) -> bool {
+    view.op(value).has_callee() && view.result_attr(value, AttrKind::NoAlias).is_some()
+}
+
+/// Whether only pointers derived from it in this function can access its memory, until it escapes.
+pub fn is_local_object(view: View, value: Value) -> bool {
+    match view.argument_attrs(value) {
+        Some(attrs) => attrs.has(AttrKind::NoAlias) || attrs.has(AttrKind::ByVal),
+        None => view.op(value) == Op::Alloca || is_noalias_call(view, value),
+    }
+}
+
+/// Whether it is an object that does not overlap any other such object.
+pub fn is_identified_object(view: View, value: Value) -> bool {
+    match value.as_global() {
+        Some(id) => {
+            matches!(view.cx.global(id).kind, GlobalKind::Variable(_) | GlobalKind::Function(_))
+        }
+        None => is_local_object(view, value),
+    }
+}
+
+/// Whether nothing may write to this object while the function runs.
+pub fn is_read_only_object(view: View, object: Value) -> bool {
+    if let Some(attrs) = view.argument_attrs(object) {
+        return attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly);
+    }
+    let variable = object.as_global().and_then(|id| view.cx.global(id).as_variable());
+    variable.is_some_and(|variable| variable.is_constant)
+}

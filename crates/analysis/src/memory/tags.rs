@@ -1,0 +1,107 @@
+//! What `!tbaa`, `!alias.scope` and `!noalias` promise.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use theriac_ir::{Context, Metadata, MetadataKind, Value, View};
+
+const MAX_TYPE_DEPTH: usize = 64;
+/// Scope lists are compared pairwise.
+const MAX_SCOPE_PAIRS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct AliasTags {
+    pub tbaa: Option<Metadata>,
+    pub scopes: Option<Metadata>,
+    pub noalias: Option<Metadata>,
+}
+
+impl AliasTags {
+    pub fn of(view: View, inst: Value) -> AliasTags {
+        let mut tags = AliasTags::default();
+        for attachment in view.attachments(inst) {
+            match attachment.kind {
+                MetadataKind::TBAA => tags.tbaa = Some(attachment.node),
+                MetadataKind::ALIAS_SCOPE => tags.scopes = Some(attachment.node),
+                MetadataKind::NOALIAS => tags.noalias = Some(attachment.node),
+                _ => {}
+            }
+        }
+        tags
+    }
+
+    /// Whether the access type says that the memory never changes.
+    pub(super) fn is_immutable(self, cx: &Context) -> bool {
+        let tag = self.tbaa.filter(|&tag| cx.metadata.tuple(tag).is_some_and(|tag| tag.len() == 4));
+        tag.is_some_and(|tag| type_path(cx, tag).is_some() && number(cx, tag, 3) == Some(1))
+    }
+}
+
+/// Remembers the answers, which depend only on the metadata.
+#[derive(Default)]
+pub(super) struct TagCache {
+    types: FxHashMap<(Metadata, Metadata), bool>,
+    scopes: FxHashMap<(Metadata, Metadata), bool>,
+}
+
+impl TagCache {
+    pub fn are_disjoint(&mut self, cx: &Context, first: AliasTags, second: AliasTags) -> bool {
+        if let (Some(a), Some(b)) = (first.tbaa, second.tbaa)
+            && a != b
+            && *self.types.entry((a, b)).or_insert_with(|| types_are_disjoint(cx, a, b))
+        {
+            return true;
+        }
+        [(first.scopes, second.noalias), (second.scopes, first.noalias)].into_iter().any(|pair| {
+            let (Some(scopes), Some(excluded)) = pair else { return false };
+            *self.scopes.entry((scopes, excluded)).or_insert_with(|| excludes(cx, scopes, excluded))
+        })
+    }
+}
+
+fn number(cx: &Context, tuple: Metadata, index: usize) -> Option<u64> {
+    cx.unsigned_value(cx.metadata.tuple_constant(tuple, index)?)
+}
+
+type TypePath = SmallVec<[(Metadata, u64); 8]>;
+
+/// The types that an access tag lies in, each with the offset in it, from its base to the root.
+/// `None` for any format but the one with struct paths that the LangRef describes.
+fn type_path(cx: &Context, tag: Metadata) -> Option<TypePath> {
+    let table = &cx.metadata;
+    let (mut node, mut offset) = (table.tuple_operand(tag, 0)?, number(cx, tag, 2)?);
+    let mut path = TypePath::new();
+    while path.len() < MAX_TYPE_DEPTH {
+        path.push((node, offset));
+        let length = table.tuple(node)?.len();
+        if length < 2 {
+            return Some(path);
+        }
+        table.string(table.tuple_operand(node, 0)?)?;
+        let start = |field: usize| number(cx, node, field + 1).unwrap_or(0);
+        let field = (1..length).step_by(2).take_while(|&field| start(field) <= offset).last()?;
+        (offset, node) = (offset - start(field), table.tuple_operand(node, field)?);
+    }
+    None
+}
+
+fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata) -> bool {
+    let (Some(a), Some(b)) = (type_path(cx, first), type_path(cx, second)) else { return false };
+    let root = |path: &TypePath| path.last().map(|step| step.0);
+    let reaches = |path: &TypePath, other: &TypePath| path.contains(&other[0]);
+    root(&a) == root(&b) && !reaches(&a, &b) && !reaches(&b, &a)
+}
+
+/// Whether, in some domain, every scope of an access is among those that another excludes.
+fn excludes(cx: &Context, scopes: Metadata, excluded: Metadata) -> bool {
+    let table = &cx.metadata;
+    let (Some(scopes), Some(excluded)) = (table.tuple(scopes), table.tuple(excluded)) else {
+        return false;
+    };
+    if scopes.len() * excluded.len().max(scopes.len()) > MAX_SCOPE_PAIRS {
+        return false;
+    }
+    let domain = |scope: &Option<Metadata>| table.tuple_operand((*scope)?, 1);
+    let uncovered: SmallVec<[_; 8]> =
+        scopes.iter().filter(|scope| !excluded.contains(scope)).map(domain).collect();
+    scopes.iter().map(domain).any(|domain| domain.is_some() && !uncovered.contains(&domain))
+}
