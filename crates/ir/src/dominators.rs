@@ -134,6 +134,14 @@ impl DominatorTree {
         self.cfg_version == function.cfg_version()
     }
 
+    /// Keeps queries true after `block` was put on an edge out of `parent` whose end has other
+    /// ways in. The block is not added to the orders.
+    pub fn add_leaf(&mut self, block: Block, parent: Block) {
+        let Entry { enter, depth, .. } = *self.entry(parent);
+        self.entries.resize(self.entries.len().max(block.index() + 1), UNREACHABLE);
+        self.entries[block.index()] = Entry { parent: parent.0, enter, size: 0, depth: depth + 1 };
+    }
+
     #[inline]
     fn entry(&self, block: Block) -> &Entry {
         self.entries.get(block.index()).unwrap_or(&UNREACHABLE)
@@ -189,7 +197,7 @@ impl DominatorTree {
     #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (outer, inner) = (self.entry(dominator), self.entry(block));
-        inner.enter == NIL || inner.enter.wrapping_sub(outer.enter) < outer.size
+        inner.enter.wrapping_sub(outer.enter) < outer.size || inner.enter == NIL || dominator == block
     }
 
     #[inline]

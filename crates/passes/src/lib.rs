@@ -7,9 +7,13 @@
 
 mod context;
 mod dce;
+mod early_cse;
+mod gvn;
 mod pipeline;
+mod redundancy;
 mod registry;
 mod report;
+mod simplify;
 
 pub use context::{Params, PassContext, Settings, Worker};
 pub use pipeline::{Pipeline, PipelineError, Step, for_each_function};

@@ -28,9 +28,9 @@ const fn pass(
 /// In alphabetical order.
 pub static PASSES: &[Pass] = &[
     pass("dce", "DCEPass", crate::dce::run),
-    // early-cse
+    Pass { params: &["memssa"], ..pass("early-cse", "EarlyCSEPass", crate::early_cse::run) },
 
-    // gvn
+    Pass { params: &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"], ..pass("gvn", "GVNPass", crate::gvn::run) },
 
     // instcombine, instsimplify
 

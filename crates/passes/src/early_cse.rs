@@ -1,0 +1,241 @@
+//! `early-cse`: one walk of the dominator tree that removes repeated computations, repeated
+//! loads, and stores that change nothing or are overwritten at once.
+//!
+//! Memory is tracked by generation: anything that may write starts a new one. With `<memssa>`,
+//! alias analysis may show that an older generation's value still holds.
+
+use crate::PassContext;
+use crate::redundancy::{self, Equalities, Expression, ScopedMap, call_reads, replace_by_equal};
+use crate::simplify::simplify;
+use theriac_analysis::AliasAnalysis;
+use theriac_base::Op;
+use theriac_ir::{AtomicOrdering, Block, DominatorTree, Editor, MetadataKind, Value};
+
+/// An instruction, and the generation of memory just after it.
+#[derive(Clone, Copy)]
+struct Available {
+    inst: Value,
+    generation: u32,
+}
+
+#[derive(Default)]
+struct Tables {
+    expressions: ScopedMap<Expression, Available>,
+    /// The last load or store at each address.
+    accesses: ScopedMap<Value, Available>,
+    /// The generation from which an address is known not to change.
+    invariant_since: ScopedMap<Value, u32>,
+    equalities: Equalities,
+    scopes: Vec<Scope>,
+}
+
+/// The state at the end of a block, which each of its children starts from.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    marks: [usize; 3],
+    equalities: redundancy::Mark,
+    generation: u32,
+}
+
+impl Tables {
+    fn scope(&self, generation: u32) -> Scope {
+        let marks = [self.expressions.mark(), self.accesses.mark(), self.invariant_since.mark()];
+        Scope { marks, equalities: self.equalities.mark(), generation }
+    }
+
+    fn rewind(&mut self, scope: Scope) {
+        self.expressions.rewind(scope.marks[0]);
+        self.accesses.rewind(scope.marks[1]);
+        self.invariant_since.rewind(scope.marks[2]);
+        self.equalities.rewind(scope.equalities);
+    }
+}
+
+struct Walk<'w, 'a> {
+    editor: &'w mut Editor<'a>,
+    tree: &'w DominatorTree,
+    tables: &'w mut Tables,
+    aliases: Option<AliasAnalysis>,
+    generation: u32,
+    /// A store in this block that nothing can have observed yet.
+    unobserved_store: Option<Value>,
+    erased: usize,
+}
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    let tree = context.dominators(editor);
+    let aliases = context.params.flag("memssa", false).then(AliasAnalysis::default);
+    let erased = context.with_scratch(|_, tables: &mut Tables| {
+        let mut walk = Walk { editor, tree: &tree, tables, aliases, generation: 0, unobserved_store: None, erased: 0 };
+        for &block in tree.preorder() {
+            walk.visit_block(block);
+        }
+        walk.tables.rewind(Scope::default());
+        walk.erased
+    });
+    context.count("instructions erased", erased);
+}
+
+impl Walk<'_, '_> {
+    fn visit_block(&mut self, block: Block) {
+        self.tables.scopes.truncate(self.tree.depth(block) as usize);
+        let parent = self.tables.scopes.last().copied().unwrap_or_default();
+        self.tables.rewind(parent);
+        (self.generation, self.unobserved_store) = (parent.generation, None);
+        match self.editor.single_predecessor(block) {
+            None => self.generation += 1,
+            Some(from) if self.editor.op(self.editor.terminator(from)) == Op::CondBr => {
+                if let Some(equality) = Equalities::on_edge(self.editor.view(), from, block) {
+                    self.tables.equalities.assume(self.editor.view(), self.tree, equality, false);
+                }
+            }
+            Some(_) => {}
+        }
+        self.erased += redundancy::merge_duplicate_phis(self.editor, block);
+        let mut next = self.editor.first_inst(block);
+        while let Some(inst) = next {
+            next = self.editor.next_inst(inst);
+            self.visit(inst);
+            self.erased += usize::from(!self.editor.is_instruction(inst));
+        }
+        self.tables.equalities.substitute_outgoing(self.editor, self.tree, block, false);
+        let scope = self.tables.scope(self.generation);
+        self.tables.scopes.push(scope);
+    }
+
+    fn visit(&mut self, inst: Value) {
+        let op = self.editor.op(inst);
+        if op != Op::Phi {
+            self.tables.equalities.substitute(self.editor, inst);
+        }
+        if self.editor.view().is_trivially_dead(inst) {
+            return self.editor.erase(inst);
+        }
+        if let Some(simpler) = simplify(self.editor.view(), self.tree, inst) {
+            self.editor.replace_all_uses(inst, simpler);
+            if self.editor.view().is_trivially_dead(inst) {
+                return self.editor.erase(inst);
+            }
+        }
+        match op {
+            _ if op.is_pure() => self.visit_expression(inst, false),
+            Op::Phi | Op::Br | Op::CondBr | Op::Alloca | Op::NoAliasScopeDecl | Op::SideEffect => {}
+            Op::Assume => self.assume(self.editor.operand(inst, 0)),
+            Op::Load => self.visit_load(inst),
+            Op::Store => self.visit_store(inst),
+            _ => self.visit_other(inst),
+        }
+    }
+
+    fn assume(&mut self, condition: Value) {
+        self.tables.equalities.assume(self.editor.view(), self.tree, (condition, Value::TRUE), false);
+    }
+
+    fn available(&self, inst: Value) -> Available {
+        Available { inst, generation: self.generation }
+    }
+
+    /// Whether `later` would find memory as `earlier` left it.
+    fn memory_is_unchanged(&mut self, earlier: Available, later: Value) -> bool {
+        let view = self.editor.view();
+        let since = view.accessed_pointer(later).and_then(|pointer| self.tables.invariant_since.get(&pointer));
+        earlier.generation == self.generation
+            || view.op(later) == Op::Load && view.attachment(later, MetadataKind::INVARIANT_LOAD).is_some()
+            || since.is_some_and(|&since| since <= earlier.generation)
+            || self.aliases.as_mut().is_some_and(|aliases| redundancy::is_unchanged_between(view, aliases, earlier.inst, later))
+    }
+
+    fn visit_expression(&mut self, inst: Value, reads_memory: bool) {
+        let expression = Expression::of(self.editor.view(), inst);
+        if matches!(self.editor.op(inst), Op::ICmp | Op::FCmp)
+            && let Some(outcome) = self.tables.equalities.decided(&expression)
+        {
+            return self.editor.replace(inst, outcome);
+        }
+        if let Some(&earlier) = self.tables.expressions.get(&expression)
+            && (!reads_memory || self.memory_is_unchanged(earlier, inst))
+            && replace_by_equal(self.editor, inst, earlier.inst)
+        {
+            return;
+        }
+        self.tables.expressions.insert(expression, self.available(inst));
+    }
+
+    /// The value that an earlier access to the same address shows `inst` to find there.
+    fn known_contents(&mut self, inst: Value, pointer: Value, ty: theriac_ir::Type) -> Option<(Value, Value)> {
+        let earlier = *self.tables.accesses.get(&pointer)?;
+        let (first, second) = (self.editor.access(earlier.inst)?, self.editor.access(inst)?);
+        let value = if self.editor.op(earlier.inst) == Op::Store { self.editor.operand(earlier.inst, 0) } else { earlier.inst };
+        let fits = second.is_unordered() && (first.is_atomic() || !second.is_atomic()) && self.editor.ty(value) == ty;
+        (fits && !first.volatile && self.memory_is_unchanged(earlier, inst)).then_some((earlier.inst, value))
+    }
+
+    fn visit_load(&mut self, load: Value) {
+        let (pointer, ty) = (self.editor.operand(load, 0), self.editor.ty(load));
+        if let Some((earlier, value)) = self.known_contents(load, pointer, ty) {
+            if earlier == value {
+                self.editor.merge_into(earlier, load, false);
+            }
+            return self.editor.replace(load, value);
+        }
+        self.generation += u32::from(self.editor.view().may_write_memory(load));
+        self.unobserved_store = None;
+        self.tables.accesses.insert(pointer, self.available(load));
+    }
+
+    fn visit_store(&mut self, store: Value) {
+        let (value, pointer) = (self.editor.operand(store, 0), self.editor.operand(store, 1));
+        let ty = self.editor.ty(value);
+        let known = self.known_contents(store, pointer, ty);
+        if known.is_some_and(|(_, contents)| contents == value) {
+            return self.editor.erase(store);
+        }
+        let is_unordered = self.editor.access(store).is_some_and(|access| access.is_unordered());
+        if let Some(previous) = self.unobserved_store.filter(|_| is_unordered)
+            && self.editor.operand(previous, 1) == pointer
+            && self.editor.ty(self.editor.operand(previous, 0)) == ty
+        {
+            self.editor.erase(previous);
+            self.erased += 1;
+        }
+        self.generation += 1;
+        self.unobserved_store = is_unordered.then_some(store);
+        self.tables.accesses.insert(pointer, self.available(store));
+    }
+
+    fn visit_other(&mut self, inst: Value) {
+        let view = self.editor.view();
+        let access = view.memory_access(inst);
+        if access.reads() || !view.always_continues(inst) {
+            self.unobserved_store = None;
+        }
+        if let Some(reads) = call_reads(view, inst) {
+            return self.visit_expression(inst, reads);
+        }
+        match view.other_intrinsic_name(inst) {
+            Some(b"experimental.guard") => self.assume(view.operand(inst, 0)),
+            Some(name) if name.starts_with(b"invariant.start") => self.start_invariant(inst),
+            // A release fence lets later loads move above it.
+            _ if view.op(inst) == Op::Fence && view.access(inst).is_some_and(|fence| fence.ordering == AtomicOrdering::Release) => {}
+            _ if access.writes() => {
+                self.generation += 1;
+                self.unobserved_store = None;
+            }
+            _ => {}
+        }
+    }
+
+    /// A region that is never ended keeps its contents, if it covers what was last accessed there.
+    fn start_invariant(&mut self, start: Value) {
+        let view = self.editor.view();
+        let pointer = view.operand(start, 1);
+        let size = view.cx.unsigned_value(view.operand(start, 0)).filter(|_| view.is_unused(start));
+        let covers = |user: Value| {
+            let location = theriac_analysis::MemoryLocation::of(view, user).filter(|location| location.pointer == pointer);
+            location.is_none_or(|location| location.size.is_some_and(|bytes| Some(bytes) <= size))
+        };
+        if size.is_some() && pointer.is_local() && view.users(pointer).all(covers) && self.tables.invariant_since.get(&pointer).is_none() {
+            self.tables.invariant_since.insert(pointer, self.generation);
+        }
+    }
+}
