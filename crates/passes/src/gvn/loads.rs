@@ -29,9 +29,9 @@ impl Gvn<'_, '_> {
         if self.editor.view().is_trivially_dead(load) {
             return self.editor.erase(load);
         }
-        let Some(mut wanted) = Wanted::of(self.editor.view(), load) else { return };
+        let Some(wanted) = Wanted::of(self.editor.view(), load) else { return };
         self.tables.search.restart(self.editor.block_count());
-        let value = match self.follow_straight_line(load, block, &mut wanted, always_reached) {
+        let value = match self.follow_straight_line(load, block, &wanted, always_reached) {
             Some(Upstream::Known(source)) => Some(source.build(&mut self.editor.before(load), load)),
             Some(Upstream::Join(join)) => self.value_at_join(load, &join, &wanted),
             None => None,
@@ -43,7 +43,7 @@ impl Gvn<'_, '_> {
     }
 
     /// Scans the load's block and its chain of only predecessors.
-    fn follow_straight_line(&mut self, load: Value, block: Block, wanted: &mut Wanted, always_reached: bool) -> Option<Upstream> {
+    fn follow_straight_line(&mut self, load: Value, block: Block, wanted: &Wanted, always_reached: bool) -> Option<Upstream> {
         let mut join = Join { block, always_reaches_load: always_reached, has_no_exits: true };
         let mut last = self.editor.previous_inst(load);
         loop {
@@ -54,9 +54,6 @@ impl Gvn<'_, '_> {
             }
             let Some(from) = self.editor.single_predecessor(join.block) else { return Some(Upstream::Join(join)) };
             let view = self.editor.view();
-            // An address that is computed on the way still names the memory further up.
-            let pointer = wanted.location.pointer;
-            *wanted = wanted.at(Edge { from, to: join.block }.translate(view, &self.tree, pointer).unwrap_or(pointer));
             join.has_no_exits &= view.op(view.terminator(from)) == Op::Br;
             join.always_reaches_load = join.always_reaches_load && join.has_no_exits && view.insts(from).all(|inst| view.always_continues(inst));
             (join.block, last) = (from, Some(view.terminator(from)));
@@ -68,7 +65,7 @@ impl Gvn<'_, '_> {
         let [condition, first, second] = self.editor.matches(self.editor.operand(load, 0), Op::Select)?;
         let wanted = Wanted::of(self.editor.view(), load)?;
         let [Some(first), Some(second)] = [first, second].map(|pointer| {
-            match self.follow_straight_line(load, block, &mut wanted.at(pointer), false) {
+            match self.follow_straight_line(load, block, &wanted.at(pointer), false) {
                 Some(Upstream::Known(source)) => Some(source),
                 _ => None,
             }
@@ -81,13 +78,13 @@ impl Gvn<'_, '_> {
     }
 
     fn value_at_join(&mut self, load: Value, join: &Join, wanted: &Wanted) -> Option<Value> {
-        let pointer = self.address_at_join(join.block, wanted.location.pointer)?;
+        let pointer = wanted.location.pointer;
         let may_move = self.load_pre && join.has_no_exits;
         let mut lacking = None;
         let predecessors = self.predecessors_within_budget(join.block)?;
         for &from in &predecessors {
             let edge = Edge { from, to: join.block };
-            if !self.is_known_along(edge, &wanted.at(pointer)) && (!may_move || lacking.replace(edge).is_some()) {
+            if !self.is_known_along(edge, wanted) && (!may_move || lacking.replace(edge).is_some()) {
                 return None;
             }
         }
@@ -101,18 +98,13 @@ impl Gvn<'_, '_> {
         Some(self.join_findings(load, join.block))
     }
 
-    /// The address, unless it is computed only after the join and so cannot be carried across it.
-    fn address_at_join(&self, join: Block, pointer: Value) -> Option<Value> {
-        self.editor.block_of(pointer).is_none_or(|home| self.tree.dominates(home, join)).then_some(pointer)
-    }
-
     /// Repeats the load on the one edge along which its value is not known.
     fn move_to_edge(&mut self, load: Value, pointer: Value, edge: Edge, is_anticipated: bool) -> Option<()> {
         let view = self.editor.view();
         let sanitizers = [AttrKind::SanitizeAddress, AttrKind::SanitizeHWAddress];
         if sanitizers.iter().any(|&kind| view.function_attrs().has(kind))
             || !self.has_room_on_edge(edge.from, edge.to)
-            || !edge.can_materialize(view, pointer)
+            || !edge.can_materialize(view, &self.tree, pointer)
             || self.tables.search.place_of(edge.from).is_some()
         {
             return None;
@@ -140,16 +132,13 @@ impl Gvn<'_, '_> {
 
     /// The value on entry to `join`, from what the search found at the end of each block.
     fn join_findings(&mut self, load: Value, join: Block) -> Value {
-        let findings = std::mem::take(&mut self.tables.search.findings);
-        let mut known = findings.iter().filter(|finding| finding.dependence != Dependence::Transparent);
+        let mut known = self.tables.search.findings.iter().filter(|finding| finding.dependence != Dependence::Transparent);
         if let (Some(only), None) = (known.next(), known.next())
             && let Dependence::Known(source) = only.dependence
             && self.tree.strictly_dominates(only.block, join)
         {
-            self.tables.search.findings = findings;
             return source.build(&mut self.editor.before(load), load);
         }
-        self.tables.search.findings = findings;
 
         // A phi for every block that passes the value on; those that turn out trivial go again.
         let (ty, location) = (self.editor.ty(load), self.editor.debug_location(load));

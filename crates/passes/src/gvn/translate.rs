@@ -37,6 +37,15 @@ fn existing(view: View, tree: &DominatorTree, inst: Value, operands: &[Value], f
 }
 
 impl Edge {
+    /// Whether `value` is computed only after the edge is taken.
+    fn precedes(self, view: View, tree: &DominatorTree, value: Value) -> bool {
+        view.block_of(value).is_some_and(|home| !tree.strictly_dominates(home, self.to))
+    }
+
+    fn is_phi_of_end(self, view: View, value: Value) -> bool {
+        view.op(value) == Op::Phi && view.block_of(value) == Some(self.to)
+    }
+
     /// The value that, at the end of `from`, equals what `value` will be in `to`.
     pub fn translate(self, view: View, tree: &DominatorTree, value: Value) -> Option<Value> {
         self.translate_within(view, tree, value, MAX_DEPTH)
@@ -44,8 +53,8 @@ impl Edge {
 
     fn translate_within(self, view: View, tree: &DominatorTree, value: Value, depth: u32) -> Option<Value> {
         match view.op(value) {
-            _ if view.block_of(value) != Some(self.to) => Some(value),
-            Op::Phi => view.incoming_value(value, self.from),
+            _ if !self.precedes(view, tree, value) => Some(value),
+            _ if self.is_phi_of_end(view, value) => view.incoming_value(value, self.from),
             op if depth > 0 && is_address_arithmetic(op) => {
                 let operands = view.operands(value).iter().map(|&operand| self.translate_within(view, tree, operand, depth - 1));
                 existing(view, tree, value, &operands.collect::<Option<Operands>>()?, self.from)
@@ -55,21 +64,21 @@ impl Edge {
     }
 
     /// Whether [`Edge::materialize`] would succeed.
-    pub fn can_materialize(self, view: View, value: Value) -> bool {
-        self.can_materialize_within(view, value, MAX_DEPTH)
+    pub fn can_materialize(self, view: View, tree: &DominatorTree, value: Value) -> bool {
+        self.can_materialize_within(view, tree, value, MAX_DEPTH)
     }
 
-    fn can_materialize_within(self, view: View, value: Value, depth: u32) -> bool {
-        view.block_of(value) != Some(self.to)
-            || view.op(value) == Op::Phi
+    fn can_materialize_within(self, view: View, tree: &DominatorTree, value: Value, depth: u32) -> bool {
+        !self.precedes(view, tree, value)
+            || self.is_phi_of_end(view, value)
             || depth > 0
                 && is_address_arithmetic(view.op(value))
-                && view.operands(value).iter().all(|&operand| self.can_materialize_within(view, operand, depth - 1))
+                && view.operands(value).iter().all(|&operand| self.can_materialize_within(view, tree, operand, depth - 1))
     }
 
     /// As [`Edge::translate`], computing what is missing at the end of `from`.
     pub fn materialize(self, editor: &mut Editor, tree: &DominatorTree, value: Value) -> Value {
-        if editor.block_of(value) != Some(self.to) {
+        if !self.precedes(editor.view(), tree, value) {
             return value;
         }
         if editor.op(value) == Op::Phi {

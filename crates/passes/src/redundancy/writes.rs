@@ -25,7 +25,7 @@ fn disturbs(view: View, aliases: &mut AliasAnalysis, writer: Value, reader: Valu
         return true;
     }
     view.call_arguments(reader).iter().any(|&argument| match view.ty(argument) {
-        ty if ty.is_pointer() => aliases.mod_ref(view, writer, &MemoryLocation::anywhere_around(argument)).writes(),
+        ty if ty.is_pointer() => aliases.mod_ref(view, writer, &MemoryLocation::new(argument, None)).writes(),
         ty => view.cx.scalar_type(ty).is_pointer(),
     })
 }

@@ -1,0 +1,5 @@
+//! The one integration-test binary: it uses the `theriac` binary and library as their users do.
+
+mod cases;
+mod support;
+mod workspace;
