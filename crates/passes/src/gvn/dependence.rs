@@ -150,7 +150,7 @@ impl Gvn<'_, '_> {
                 return Dependence::Known(Source::whole(contents));
             }
             // Scopes say nothing across their declaration, which a loop may pass again.
-            if op == Op::NoAliasScopeDecl && location.has_scopes() {
+            if op == Op::NoAliasScopeDecl && (location.tags.scopes.is_some() || location.tags.noalias.is_some()) {
                 return Dependence::Unknown;
             }
             if wanted.is_invariant || !view.may_write_memory(inst) || !self.aliases.mod_ref(view, inst, location).writes() {
