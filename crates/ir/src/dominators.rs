@@ -197,7 +197,9 @@ impl DominatorTree {
     #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (outer, inner) = (self.entry(dominator), self.entry(block));
-        inner.enter.wrapping_sub(outer.enter) < outer.size || inner.enter == NIL || dominator == block
+        inner.enter.wrapping_sub(outer.enter) < outer.size
+            || inner.enter == NIL
+            || dominator == block
     }
 
     #[inline]

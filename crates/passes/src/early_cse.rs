@@ -66,7 +66,15 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let tree = context.dominators(editor);
     let aliases = context.params.flag("memssa", false).then(AliasAnalysis::default);
     let erased = context.with_scratch(|_, tables: &mut Tables| {
-        let mut walk = Walk { editor, tree: &tree, tables, aliases, generation: 0, unobserved_store: None, erased: 0 };
+        let mut walk = Walk {
+            editor,
+            tree: &tree,
+            tables,
+            aliases,
+            generation: 0,
+            unobserved_store: None,
+            erased: 0,
+        };
         for &block in tree.preorder() {
             walk.visit_block(block);
         }
@@ -128,7 +136,12 @@ impl Walk<'_, '_> {
     }
 
     fn assume(&mut self, condition: Value) {
-        self.tables.equalities.assume(self.editor.view(), self.tree, (condition, Value::TRUE), false);
+        self.tables.equalities.assume(
+            self.editor.view(),
+            self.tree,
+            (condition, Value::TRUE),
+            false,
+        );
     }
 
     fn available(&self, inst: Value) -> Available {
@@ -138,11 +151,16 @@ impl Walk<'_, '_> {
     /// Whether `later` would find memory as `earlier` left it.
     fn memory_is_unchanged(&mut self, earlier: Available, later: Value) -> bool {
         let view = self.editor.view();
-        let since = view.accessed_pointer(later).and_then(|pointer| self.tables.invariant_since.get(&pointer));
+        let since = view
+            .accessed_pointer(later)
+            .and_then(|pointer| self.tables.invariant_since.get(&pointer));
         earlier.generation == self.generation
-            || view.op(later) == Op::Load && view.attachment(later, MetadataKind::INVARIANT_LOAD).is_some()
+            || view.op(later) == Op::Load
+                && view.attachment(later, MetadataKind::INVARIANT_LOAD).is_some()
             || since.is_some_and(|&since| since <= earlier.generation)
-            || self.aliases.as_mut().is_some_and(|aliases| redundancy::is_unchanged_between(view, aliases, earlier.inst, later))
+            || self.aliases.as_mut().is_some_and(|aliases| {
+                redundancy::is_unchanged_between(view, aliases, earlier.inst, later)
+            })
     }
 
     fn visit_expression(&mut self, inst: Value, reads_memory: bool) {
@@ -162,12 +180,24 @@ impl Walk<'_, '_> {
     }
 
     /// The value that an earlier access to the same address shows `inst` to find there.
-    fn known_contents(&mut self, inst: Value, pointer: Value, ty: theriac_ir::Type) -> Option<(Value, Value)> {
+    fn known_contents(
+        &mut self,
+        inst: Value,
+        pointer: Value,
+        ty: theriac_ir::Type,
+    ) -> Option<(Value, Value)> {
         let earlier = *self.tables.accesses.get(&pointer)?;
         let (first, second) = (self.editor.access(earlier.inst)?, self.editor.access(inst)?);
-        let value = if self.editor.op(earlier.inst) == Op::Store { self.editor.operand(earlier.inst, 0) } else { earlier.inst };
-        let fits = second.is_unordered() && (first.is_atomic() || !second.is_atomic()) && self.editor.ty(value) == ty;
-        (fits && !first.volatile && self.memory_is_unchanged(earlier, inst)).then_some((earlier.inst, value))
+        let value = if self.editor.op(earlier.inst) == Op::Store {
+            self.editor.operand(earlier.inst, 0)
+        } else {
+            earlier.inst
+        };
+        let fits = second.is_unordered()
+            && (first.is_atomic() || !second.is_atomic())
+            && self.editor.ty(value) == ty;
+        (fits && !first.volatile && self.memory_is_unchanged(earlier, inst))
+            .then_some((earlier.inst, value))
     }
 
     fn visit_load(&mut self, load: Value) {
@@ -216,7 +246,10 @@ impl Walk<'_, '_> {
             Some(b"experimental.guard") => self.assume(view.operand(inst, 0)),
             Some(name) if name.starts_with(b"invariant.start") => self.start_invariant(inst),
             // A release fence lets later loads move above it.
-            _ if view.op(inst) == Op::Fence && view.access(inst).is_some_and(|fence| fence.ordering == AtomicOrdering::Release) => {}
+            _ if view.op(inst) == Op::Fence
+                && view
+                    .access(inst)
+                    .is_some_and(|fence| fence.ordering == AtomicOrdering::Release) => {}
             _ if access.writes() => {
                 self.generation += 1;
                 self.unobserved_store = None;
@@ -231,10 +264,15 @@ impl Walk<'_, '_> {
         let pointer = view.operand(start, 1);
         let size = view.cx.unsigned_value(view.operand(start, 0)).filter(|_| view.is_unused(start));
         let covers = |user: Value| {
-            let location = theriac_analysis::MemoryLocation::of(view, user).filter(|location| location.pointer == pointer);
+            let location = theriac_analysis::MemoryLocation::of(view, user)
+                .filter(|location| location.pointer == pointer);
             location.is_none_or(|location| location.size.is_some_and(|bytes| Some(bytes) <= size))
         };
-        if size.is_some() && pointer.is_local() && view.users(pointer).all(covers) && self.tables.invariant_since.get(&pointer).is_none() {
+        if size.is_some()
+            && pointer.is_local()
+            && view.users(pointer).all(covers)
+            && self.tables.invariant_since.get(&pointer).is_none()
+        {
             self.tables.invariant_since.insert(pointer, self.generation);
         }
     }

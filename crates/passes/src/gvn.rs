@@ -84,7 +84,10 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         context.count("repeated computations erased", gvn.counts.repeated);
         context.count("loads erased", gvn.counts.loads);
         context.count("loads moved to the one path that lacked them", gvn.counts.partial_loads);
-        context.count("computations moved to the one path that lacked them", gvn.counts.partial_expressions);
+        context.count(
+            "computations moved to the one path that lacked them",
+            gvn.counts.partial_expressions,
+        );
     });
 }
 
@@ -118,10 +121,14 @@ impl Gvn<'_, '_> {
     fn is_dead_edge(&self, from: Block, to: Block) -> bool {
         let operands = self.editor.operands(self.editor.terminator(from));
         let is_untaken = match (self.editor.op(self.editor.terminator(from)), operands) {
-            (Op::CondBr, &[Value::TRUE, taken, _] | &[Value::FALSE, _, taken]) => taken != to.into(),
+            (Op::CondBr, &[Value::TRUE, taken, _] | &[Value::FALSE, _, taken]) => {
+                taken != to.into()
+            }
             _ => false,
         };
-        is_untaken || self.tables.dead.get(from.index()) == Some(&true) || !self.tree.is_reachable(from)
+        is_untaken
+            || self.tables.dead.get(from.index()) == Some(&true)
+            || !self.tree.is_reachable(from)
     }
 
     /// Notes a block that is never entered, and makes poison what phis receive along dead edges.
@@ -204,20 +211,29 @@ impl Gvn<'_, '_> {
         let is_comparison = matches!(self.editor.op(inst), Op::ICmp | Op::FCmp);
         let decided = is_comparison.then(|| self.tables.equalities.decided(&expression)).flatten();
         let class = self.tables.leaders.class(expression);
-        if let Some(leader) = decided.or_else(|| self.tables.leaders.dominating(class, &self.tree, block))
+        if let Some(leader) =
+            decided.or_else(|| self.tables.leaders.dominating(class, &self.tree, block))
             && replace_by_equal(self.editor, inst, leader)
         {
             self.counts.repeated += 1;
             return;
         }
-        let moved = self.scalar_pre.then(|| self.eliminate_partial(inst, class, block, always_reached)).flatten();
+        let moved = self
+            .scalar_pre
+            .then(|| self.eliminate_partial(inst, class, block, always_reached))
+            .flatten();
         self.tables.leaders.add(class, moved.unwrap_or(inst), block);
     }
 
     fn visit_reading_call(&mut self, call: Value, block: Block) {
         let class = self.tables.leaders.class(Expression::of(self.editor.view(), call));
         if let Some(earlier) = self.tables.leaders.dominating(class, &self.tree, block)
-            && redundancy::is_unchanged_between(self.editor.view(), &mut self.aliases, earlier, call)
+            && redundancy::is_unchanged_between(
+                self.editor.view(),
+                &mut self.aliases,
+                earlier,
+                call,
+            )
             && replace_by_equal(self.editor, call, earlier)
         {
             self.counts.repeated += 1;
@@ -250,7 +266,11 @@ impl Gvn<'_, '_> {
         if self.editor.op(terminator) == Op::Br {
             return from;
         }
-        let edge = self.editor.uses(to.into()).find(|edge| edge.user == terminator).expect("the edge exists");
+        let edge = self
+            .editor
+            .uses(to.into())
+            .find(|edge| edge.user == terminator)
+            .expect("the edge exists");
         let middle = self.editor.split_edge(terminator, edge.index);
         Arc::make_mut(&mut self.tree).add_leaf(middle, from);
         middle

@@ -20,7 +20,10 @@ use theriac_ir::{Editor, Value};
 pub(crate) fn replace_by_equal(editor: &mut Editor, redundant: Value, leader: Value) -> bool {
     if editor.is_instruction(leader) {
         let view = editor.view();
-        if view.call_site(leader).is_some() && view.op(leader) == view.op(redundant) && !view.is_same_operation(leader, redundant) {
+        if view.call_site(leader).is_some()
+            && view.op(leader) == view.op(redundant)
+            && !view.is_same_operation(leader, redundant)
+        {
             return false;
         }
         editor.merge_into(leader, redundant, false);

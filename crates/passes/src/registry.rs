@@ -29,9 +29,10 @@ const fn pass(
 pub static PASSES: &[Pass] = &[
     pass("dce", "DCEPass", crate::dce::run),
     Pass { params: &["memssa"], ..pass("early-cse", "EarlyCSEPass", crate::early_cse::run) },
-
-    Pass { params: &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"], ..pass("gvn", "GVNPass", crate::gvn::run) },
-
+    Pass {
+        params: &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"],
+        ..pass("gvn", "GVNPass", crate::gvn::run)
+    },
     // instcombine, instsimplify
 
     // lcssa, loop-*

@@ -10,8 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const PIPELINE: &str =
-    "-passes=sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,gvn,simplifycfg,instcombine<no-verify-fixpoint>";
+const PIPELINE: &str = "-passes=sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,gvn,simplifycfg,instcombine<no-verify-fixpoint>";
 const OWN_CRATES: [&str; 3] = ["theriac-ir", "theriac-text", "theriac-analysis"];
 const RUNS: usize = 3;
 
@@ -34,8 +33,14 @@ fn run(command: &mut Command) -> Outcome<()> {
 fn emit_own_ir(name: &str, scratch: &Path) -> Outcome<PathBuf> {
     let module = scratch.join(name).with_extension("ll");
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["rustc", "--quiet", "--release", "--lib", "--package", name, "--target-dir"]).arg(scratch);
-    run(cargo.args(["--", "-Cno-prepopulate-passes", &format!("--emit=llvm-ir={}", module.display())]))?;
+    cargo
+        .args(["rustc", "--quiet", "--release", "--lib", "--package", name, "--target-dir"])
+        .arg(scratch);
+    run(cargo.args([
+        "--",
+        "-Cno-prepopulate-passes",
+        &format!("--emit=llvm-ir={}", module.display()),
+    ]))?;
     Ok(module)
 }
 
@@ -44,11 +49,16 @@ fn measure(tool: &[&str], module: &Path, output: &Path) -> Outcome<Measurement> 
     let mut time = Duration::MAX;
     for _ in 0..RUNS {
         let start = Instant::now();
-        run(Command::new(tool[0]).args(&tool[1..]).args([PIPELINE, "-S", "-o"]).arg(output).arg(module))?;
+        run(Command::new(tool[0])
+            .args(&tool[1..])
+            .args([PIPELINE, "-S", "-o"])
+            .arg(output)
+            .arg(module))?;
         time = time.min(start.elapsed());
     }
     let is_instruction = |line: &&[u8]| matches!(line, [b' ', b' ', b'%' | b'a'..=b'z', ..]);
-    let instructions = std::fs::read(output)?.split(|&byte| byte == b'\n').filter(is_instruction).count();
+    let instructions =
+        std::fs::read(output)?.split(|&byte| byte == b'\n').filter(is_instruction).count();
     Ok(Measurement { time, instructions })
 }
 
@@ -69,13 +79,20 @@ fn main() -> Outcome<()> {
     let named = std::env::args_os().skip(1).filter(|argument| argument != "--bench");
     let mut modules: Vec<PathBuf> = named.map(|file| invoked_in.join(file)).collect();
     if modules.is_empty() {
-        modules = OWN_CRATES.iter().map(|name| emit_own_ir(name, scratch.path())).collect::<Outcome<_>>()?;
+        modules = OWN_CRATES
+            .iter()
+            .map(|name| emit_own_ir(name, scratch.path()))
+            .collect::<Outcome<_>>()?;
     }
-    let opt = std::env::var("LLVM_BIN").unwrap_or_else(|_| "/usr/lib/llvm-22/bin".to_owned()) + "/opt";
+    let opt =
+        std::env::var("LLVM_BIN").unwrap_or_else(|_| "/usr/lib/llvm-22/bin".to_owned()) + "/opt";
     let theriac = env!("CARGO_BIN_EXE_theriac");
     let tools: [&[&str]; 3] = [&[&opt], &[theriac, "opt", "-j1"], &[theriac, "opt"]];
 
-    println!("{:40} {:>10} {:>12} {:>12} {:>13}", "module", "opt", "one thread", "all threads", "instructions");
+    println!(
+        "{:40} {:>10} {:>12} {:>12} {:>13}",
+        "module", "opt", "one thread", "all threads", "instructions"
+    );
     let mut totals = [Measurement::default(); 3];
     for module in &modules {
         let mut row = totals;

@@ -18,14 +18,18 @@ pub(super) enum Source {
 /// Whether every bit of its bytes is part of the value, and an integer can stand for them.
 fn is_plain_bytes(cx: &Context, ty: Type) -> bool {
     let scalar = cx.scalar_type(ty);
-    let has_bits = scalar.is_int() || scalar.is_float() || ty.is_pointer() && !cx.is_non_integral_pointer(ty);
-    has_bits && cx.size_in_bits(ty).is_some() && cx.size_in_bits(scalar).is_some_and(|bits| bits.is_multiple_of(8))
+    let has_bits =
+        scalar.is_int() || scalar.is_float() || ty.is_pointer() && !cx.is_non_integral_pointer(ty);
+    has_bits
+        && cx.size_in_bits(ty).is_some()
+        && cx.size_in_bits(scalar).is_some_and(|bits| bits.is_multiple_of(8))
 }
 
 /// The lane of a vector that holds all of `bytes` bytes at `offset`, and their offset in it.
 fn lane_holding(cx: &Context, vector: Type, offset: u64, bytes: u64) -> Option<(u64, u64)> {
     let lane_bytes = cx.store_size(cx.scalar_type(vector)).filter(|_| vector.is_vector())?;
-    (offset % lane_bytes + bytes <= lane_bytes).then_some((offset / lane_bytes, offset % lane_bytes))
+    (offset % lane_bytes + bytes <= lane_bytes)
+        .then_some((offset / lane_bytes, offset % lane_bytes))
 }
 
 impl Source {
@@ -39,7 +43,9 @@ impl Source {
         if stored == ty && offset == 0 {
             return Some(Source::whole(value));
         }
-        let bytes = cx.store_size(ty).filter(|&bytes| Some(offset.saturating_add(bytes)) <= cx.store_size(stored))?;
+        let bytes = cx
+            .store_size(ty)
+            .filter(|&bytes| Some(offset.saturating_add(bytes)) <= cx.store_size(stored))?;
         if value.is_constant()
             && let Some(constant) = reinterpret_constant(cx, value, offset as i64, ty)
         {
@@ -49,7 +55,9 @@ impl Source {
         let keeps_lanes_apart = !stored.is_vector()
             || lane_holding(cx, stored, offset, bytes).is_some()
             || cx.store_size(stored) == Some(bytes);
-        let is_possible = is_plain_bytes(cx, stored) && is_plain_bytes(cx, ty) && !(stored.is_pointer() && ty.is_pointer());
+        let is_possible = is_plain_bytes(cx, stored)
+            && is_plain_bytes(cx, ty)
+            && !(stored.is_pointer() && ty.is_pointer());
         (is_possible && keeps_lanes_apart).then_some(Source::Stored { value, offset })
     }
 
@@ -60,10 +68,13 @@ impl Source {
         if loaded != ty || offset != 0 {
             let bytes = cx.store_size(ty)?;
             let lane_bytes = cx.store_size(cx.scalar_type(loaded))?;
-            let reads_whole_lanes = offset.is_multiple_of(lane_bytes) && cx.store_size(cx.scalar_type(ty))?.is_multiple_of(lane_bytes);
+            let reads_whole_lanes = offset.is_multiple_of(lane_bytes)
+                && cx.store_size(cx.scalar_type(ty))?.is_multiple_of(lane_bytes);
             let is_defined = view.attachment(load, theriac_ir::MetadataKind::NOUNDEF).is_some();
-            let puns_pointer = cx.scalar_type(loaded).is_pointer() || cx.scalar_type(ty).is_pointer();
-            Source::from_store(view, load, offset, ty).filter(|_| bytes > 0 && !puns_pointer && (reads_whole_lanes || is_defined))?;
+            let puns_pointer =
+                cx.scalar_type(loaded).is_pointer() || cx.scalar_type(ty).is_pointer();
+            Source::from_store(view, load, offset, ty)
+                .filter(|_| bytes > 0 && !puns_pointer && (reads_whole_lanes || is_defined))?;
         }
         Some(Source::Loaded { load, offset })
     }
@@ -83,7 +94,11 @@ impl Source {
             Source::Loaded { load: earlier, offset } => {
                 if builder.editor.ty(earlier) == ty {
                     builder.editor.merge_into(earlier, load, false);
-                } else if builder.editor.attachment(earlier, theriac_ir::MetadataKind::NOUNDEF).is_none() {
+                } else if builder
+                    .editor
+                    .attachment(earlier, theriac_ir::MetadataKind::NOUNDEF)
+                    .is_none()
+                {
                     builder.editor.drop_poison_generating(earlier);
                 }
                 extract(builder, earlier, offset, ty)
@@ -100,7 +115,8 @@ impl Source {
                         builder.binary(Op::Mul, Flags::NUW, wide, cx.int(integer, &ones))
                     }
                 };
-                reinterpret_constant(cx, bits, 0, ty).unwrap_or_else(|| reinterpret(builder, bits, ty))
+                reinterpret_constant(cx, bits, 0, ty)
+                    .unwrap_or_else(|| reinterpret(builder, bits, ty))
             }
         }
     }
@@ -133,14 +149,25 @@ fn extract(builder: &mut Builder, mut value: Value, mut offset: u64, ty: Type) -
         && let Some((lane, within)) = lane_holding(cx, from, offset, size(ty))
     {
         (from, offset) = (cx.scalar_type(from), within);
-        value = builder.op(Op::ExtractElement, from, Flags::NONE, &[value, cx.small_int(Type::I64, lane as i64)]);
+        value = builder.op(
+            Op::ExtractElement,
+            from,
+            Flags::NONE,
+            &[value, cx.small_int(Type::I64, lane as i64)],
+        );
     }
     if size(from) != size(ty) {
         let integer = integer_like(cx, from);
         value = reinterpret(builder, value, integer);
-        let low_bytes = if cx.layout().big_endian { size(from) - size(ty) - offset } else { offset };
+        let low_bytes =
+            if cx.layout().big_endian { size(from) - size(ty) - offset } else { offset };
         if low_bytes > 0 {
-            value = builder.binary(Op::LShr, Flags::NONE, value, cx.small_int(integer, 8 * low_bytes as i64));
+            value = builder.binary(
+                Op::LShr,
+                Flags::NONE,
+                value,
+                cx.small_int(integer, 8 * low_bytes as i64),
+            );
         }
         value = builder.cast(Op::Trunc, value, integer_like(cx, ty));
     }

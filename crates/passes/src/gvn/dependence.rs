@@ -3,7 +3,9 @@
 use super::Gvn;
 use super::coerce::Source;
 use super::translate::Edge;
-use theriac_analysis::{Alias, MemoryLocation, reinterpret_constant, strip_constant_offsets, underlying_object};
+use theriac_analysis::{
+    Alias, MemoryLocation, reinterpret_constant, strip_constant_offsets, underlying_object,
+};
 use theriac_base::Op;
 use theriac_ir::{Attr, AttrKind, Block, MetadataKind, Type, Value, View};
 
@@ -87,8 +89,14 @@ fn fresh_contents(view: View, inst: Value, ty: Type) -> Option<Value> {
     const ZEROED: u64 = 16;
     match view.call_attr(inst, AttrKind::AllocKind) {
         _ if view.op(inst) == Op::Alloca => Some(view.cx.undef(ty)),
-        Some(Attr::Int(_, kind)) if kind & (REALLOC | UNINITIALIZED) == UNINITIALIZED => Some(view.cx.undef(ty)),
-        Some(Attr::Int(_, kind)) if kind & (REALLOC | ZEROED) == ZEROED && !ty.is_target_extension() => Some(view.cx.zero(ty)),
+        Some(Attr::Int(_, kind)) if kind & (REALLOC | UNINITIALIZED) == UNINITIALIZED => {
+            Some(view.cx.undef(ty))
+        }
+        Some(Attr::Int(_, kind))
+            if kind & (REALLOC | ZEROED) == ZEROED && !ty.is_target_extension() =>
+        {
+            Some(view.cx.zero(ty))
+        }
         _ => None,
     }
 }
@@ -96,7 +104,9 @@ fn fresh_contents(view: View, inst: Value, ty: Type) -> Option<Value> {
 /// The value that a load finds `offset` bytes into what an instruction accessed.
 fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<Source> {
     let (cx, operands) = (view.cx, view.operands(inst));
-    if view.is_volatile(inst) || wanted.is_atomic && !view.access(inst).is_some_and(|access| access.is_atomic()) {
+    if view.is_volatile(inst)
+        || wanted.is_atomic && !view.access(inst).is_some_and(|access| access.is_atomic())
+    {
         return None;
     }
     match view.op(inst) {
@@ -112,7 +122,8 @@ fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<So
     }
     let (origin, start) = strip_constant_offsets(view, operands[1]);
     let contents = cx.global(origin.as_global()?).constant_initializer()?;
-    reinterpret_constant(cx, contents, start.checked_add_unsigned(offset)?, wanted.ty).map(Source::whole)
+    reinterpret_constant(cx, contents, start.checked_add_unsigned(offset)?, wanted.ty)
+        .map(Source::whole)
 }
 
 impl Gvn<'_, '_> {
@@ -127,22 +138,34 @@ impl Gvn<'_, '_> {
             u64::try_from(start.checked_sub(other_start).filter(|_| other_base == base)?).ok()
         };
         for inst in std::iter::successors(last, |&inst| view.previous_inst(inst)) {
-            let Some(budget) = self.tables.search.budget.checked_sub(1) else { return Dependence::Unknown };
+            let Some(budget) = self.tables.search.budget.checked_sub(1) else {
+                return Dependence::Unknown;
+            };
             self.tables.search.budget = budget;
             let op = view.op(inst);
             if op.is_pure() {
                 continue;
             }
             let accessed = match op {
-                Op::Load | Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => Some(view.operand(inst, 0)),
+                Op::Load
+                | Op::Memcpy
+                | Op::MemcpyInline
+                | Op::Memmove
+                | Op::Memset
+                | Op::MemsetInline => Some(view.operand(inst, 0)),
                 Op::Store => Some(view.operand(inst, 1)),
                 _ => None,
             };
-            if let Some(source) = accessed.and_then(offset_in).and_then(|offset| source_in(view, inst, offset, wanted)) {
+            if let Some(source) = accessed
+                .and_then(offset_in)
+                .and_then(|offset| source_in(view, inst, offset, wanted))
+            {
                 return Dependence::Known(source);
             }
             let fresh = match op {
-                Op::LifetimeStart if view.operand(inst, 0) == object => Some(view.cx.undef(wanted.ty)),
+                Op::LifetimeStart if view.operand(inst, 0) == object => {
+                    Some(view.cx.undef(wanted.ty))
+                }
                 _ if inst == object => fresh_contents(view, inst, wanted.ty),
                 _ => None,
             };
@@ -150,19 +173,27 @@ impl Gvn<'_, '_> {
                 return Dependence::Known(Source::whole(contents));
             }
             // Scopes say nothing across their declaration, which a loop may pass again.
-            if op == Op::NoAliasScopeDecl && (location.tags.scopes.is_some() || location.tags.noalias.is_some()) {
+            if op == Op::NoAliasScopeDecl
+                && (location.tags.scopes.is_some() || location.tags.noalias.is_some())
+            {
                 return Dependence::Unknown;
             }
-            if wanted.is_invariant || !view.may_write_memory(inst) || !self.aliases.mod_ref(view, inst, location).writes() {
+            if wanted.is_invariant
+                || !view.may_write_memory(inst)
+                || !self.aliases.mod_ref(view, inst, location).writes()
+            {
                 continue;
             }
             let stored = MemoryLocation::of(view, inst).filter(|_| op == Op::Store);
-            let offset = stored.and_then(|stored| match self.aliases.alias(view, &stored, location) {
-                Alias::Must => Some(0),
-                Alias::Partial(offset) => u64::try_from(offset).ok(),
-                _ => None,
-            });
-            return offset.and_then(|offset| source_in(view, inst, offset, wanted)).map_or(Dependence::Unknown, Dependence::Known);
+            let offset =
+                stored.and_then(|stored| match self.aliases.alias(view, &stored, location) {
+                    Alias::Must => Some(0),
+                    Alias::Partial(offset) => u64::try_from(offset).ok(),
+                    _ => None,
+                });
+            return offset
+                .and_then(|offset| source_in(view, inst, offset, wanted))
+                .map_or(Dependence::Unknown, Dependence::Known);
         }
         Dependence::Transparent
     }
@@ -172,7 +203,10 @@ impl Gvn<'_, '_> {
     pub(super) fn is_known_along(&mut self, edge: Edge, wanted: &Wanted) -> bool {
         let kept = self.tables.search.findings.len();
         self.tables.search.pending.clear();
-        let is_known = self.follow(edge, wanted.location.pointer).and_then(|()| self.drain_pending(wanted)).is_some();
+        let is_known = self
+            .follow(edge, wanted.location.pointer)
+            .and_then(|()| self.drain_pending(wanted))
+            .is_some();
         if !is_known {
             self.tables.search.findings.truncate(kept);
         }
@@ -195,7 +229,9 @@ impl Gvn<'_, '_> {
                 continue;
             }
             let dependence = self.scan(Some(self.editor.terminator(block)), &wanted.at(pointer));
-            if dependence == Dependence::Unknown || dependence == Dependence::Transparent && block == self.editor.entry() {
+            if dependence == Dependence::Unknown
+                || dependence == Dependence::Transparent && block == self.editor.entry()
+            {
                 return None;
             }
             self.tables.search.record(block, pointer, dependence);
@@ -208,9 +244,13 @@ impl Gvn<'_, '_> {
         Some(())
     }
 
-    pub(super) fn predecessors_within_budget(&self, block: Block) -> Option<smallvec::SmallVec<[Block; 8]>> {
+    pub(super) fn predecessors_within_budget(
+        &self,
+        block: Block,
+    ) -> Option<smallvec::SmallVec<[Block; 8]>> {
         let limit = self.tables.search.budget / BLOCK_COST;
-        let predecessors: smallvec::SmallVec<[Block; 8]> = self.editor.predecessors(block).take(limit + 1).collect();
+        let predecessors: smallvec::SmallVec<[Block; 8]> =
+            self.editor.predecessors(block).take(limit + 1).collect();
         (predecessors.len() <= limit).then_some(predecessors)
     }
 }

@@ -46,7 +46,9 @@ impl Leaders {
     }
 
     fn find_hashed(&self, expression: &Expression, hash: u64) -> Option<Class> {
-        self.index.find(hash, |&class| self.classes[class as usize].expression == *expression).map(|&class| Class(class))
+        self.index
+            .find(hash, |&class| self.classes[class as usize].expression == *expression)
+            .map(|&class| Class(class))
     }
 
     pub fn find(&self, expression: &Expression) -> Option<Class> {
@@ -75,7 +77,12 @@ impl Leaders {
     }
 
     /// A member that dominates what is still to come of `current`, the block being walked.
-    pub fn dominating(&mut self, class: Class, tree: &DominatorTree, current: Block) -> Option<Value> {
+    pub fn dominating(
+        &mut self,
+        class: Class,
+        tree: &DominatorTree,
+        current: Block,
+    ) -> Option<Value> {
         let data = &mut self.classes[class.0 as usize];
         loop {
             let member = &self.members[data.in_scope? as usize];
@@ -89,7 +96,13 @@ impl Leaders {
     /// A member that has been computed by the end of `block`.
     pub fn at_end_of(&self, class: Class, tree: &DominatorTree, block: Block) -> Option<Value> {
         let member = |index: Option<u32>| index.map(|index| &self.members[index as usize]);
-        let members = std::iter::successors(member(self.classes[class.0 as usize].newest), |newer| member(newer.older));
-        members.take(MAX_CANDIDATES).find(|found| tree.dominates(found.block, block)).map(|found| found.value)
+        let members =
+            std::iter::successors(member(self.classes[class.0 as usize].newest), |newer| {
+                member(newer.older)
+            });
+        members
+            .take(MAX_CANDIDATES)
+            .find(|found| tree.dominates(found.block, block))
+            .map(|found| found.value)
     }
 }

@@ -32,7 +32,9 @@ impl Gvn<'_, '_> {
         let Some(wanted) = Wanted::of(self.editor.view(), load) else { return };
         self.tables.search.restart(self.editor.block_count());
         let value = match self.follow_straight_line(load, block, &wanted, always_reached) {
-            Some(Upstream::Known(source)) => Some(source.build(&mut self.editor.before(load), load)),
+            Some(Upstream::Known(source)) => {
+                Some(source.build(&mut self.editor.before(load), load))
+            }
             Some(Upstream::Join(join)) => self.value_at_join(load, &join, &wanted),
             None => None,
         };
@@ -43,7 +45,13 @@ impl Gvn<'_, '_> {
     }
 
     /// Scans the load's block and its chain of only predecessors.
-    fn follow_straight_line(&mut self, load: Value, block: Block, wanted: &Wanted, always_reached: bool) -> Option<Upstream> {
+    fn follow_straight_line(
+        &mut self,
+        load: Value,
+        block: Block,
+        wanted: &Wanted,
+        always_reached: bool,
+    ) -> Option<Upstream> {
         let mut join = Join { block, always_reaches_load: always_reached, has_no_exits: true };
         let mut last = self.editor.previous_inst(load);
         loop {
@@ -52,17 +60,22 @@ impl Gvn<'_, '_> {
                 Dependence::Unknown => return None,
                 Dependence::Transparent => {}
             }
-            let Some(from) = self.editor.single_predecessor(join.block) else { return Some(Upstream::Join(join)) };
+            let Some(from) = self.editor.single_predecessor(join.block) else {
+                return Some(Upstream::Join(join));
+            };
             let view = self.editor.view();
             join.has_no_exits &= view.op(view.terminator(from)) == Op::Br;
-            join.always_reaches_load = join.always_reaches_load && join.has_no_exits && view.insts(from).all(|inst| view.always_continues(inst));
+            join.always_reaches_load = join.always_reaches_load
+                && join.has_no_exits
+                && view.insts(from).all(|inst| view.always_continues(inst));
             (join.block, last) = (from, Some(view.terminator(from)));
         }
     }
 
     /// `load (select c, p, q)` is a select of what both addresses are known to hold.
     fn value_through_select(&mut self, load: Value, block: Block) -> Option<Value> {
-        let [condition, first, second] = self.editor.matches(self.editor.operand(load, 0), Op::Select)?;
+        let [condition, first, second] =
+            self.editor.matches(self.editor.operand(load, 0), Op::Select)?;
         let wanted = Wanted::of(self.editor.view(), load)?;
         let [Some(first), Some(second)] = [first, second].map(|pointer| {
             match self.follow_straight_line(load, block, &wanted.at(pointer), false) {
@@ -84,11 +97,13 @@ impl Gvn<'_, '_> {
         let predecessors = self.predecessors_within_budget(join.block)?;
         for &from in &predecessors {
             let edge = Edge { from, to: join.block };
-            if !self.is_known_along(edge, wanted) && (!may_move || lacking.replace(edge).is_some()) {
+            if !self.is_known_along(edge, wanted) && (!may_move || lacking.replace(edge).is_some())
+            {
                 return None;
             }
         }
-        let is_known = |finding: &super::dependence::Finding| finding.dependence != Dependence::Transparent;
+        let is_known =
+            |finding: &super::dependence::Finding| finding.dependence != Dependence::Transparent;
         if !self.tables.search.findings.iter().any(is_known) {
             return None;
         }
@@ -99,7 +114,13 @@ impl Gvn<'_, '_> {
     }
 
     /// Repeats the load on the one edge along which its value is not known.
-    fn move_to_edge(&mut self, load: Value, pointer: Value, edge: Edge, is_anticipated: bool) -> Option<()> {
+    fn move_to_edge(
+        &mut self,
+        load: Value,
+        pointer: Value,
+        edge: Edge,
+        is_anticipated: bool,
+    ) -> Option<()> {
         let view = self.editor.view();
         let sanitizers = [AttrKind::SanitizeAddress, AttrKind::SanitizeHWAddress];
         if sanitizers.iter().any(|&kind| view.function_attrs().has(kind))
@@ -132,7 +153,12 @@ impl Gvn<'_, '_> {
 
     /// The value on entry to `join`, from what the search found at the end of each block.
     fn join_findings(&mut self, load: Value, join: Block) -> Value {
-        let mut known = self.tables.search.findings.iter().filter(|finding| finding.dependence != Dependence::Transparent);
+        let mut known = self
+            .tables
+            .search
+            .findings
+            .iter()
+            .filter(|finding| finding.dependence != Dependence::Transparent);
         if let (Some(only), None) = (known.next(), known.next())
             && let Dependence::Known(source) = only.dependence
             && self.tree.strictly_dominates(only.block, join)
@@ -162,7 +188,8 @@ impl Gvn<'_, '_> {
         for &phi in &phis {
             let block = self.editor.block_of(phi).expect("the phi was placed");
             for from in self.editor.predecessors(block).collect::<SmallVec<[Block; 8]>>() {
-                let place = self.tables.search.place_of(from).filter(|_| !self.is_dead_edge(from, block));
+                let place =
+                    self.tables.search.place_of(from).filter(|_| !self.is_dead_edge(from, block));
                 let value = place.map_or_else(|| self.editor.cx.poison(ty), |place| at_end[place]);
                 self.editor.add_incoming(phi, value, from);
             }
@@ -183,9 +210,15 @@ impl Gvn<'_, '_> {
     fn remove_trivial_phis(&mut self, mut pending: Vec<Value>) {
         let first_new = pending.iter().map(|phi| phi.index()).min().unwrap_or(0);
         while let Some(phi) = pending.pop() {
-            let mut others = self.editor.operands(phi).iter().copied().filter(|&value| value != phi);
-            let Some(only) = others.next().filter(|&first| others.all(|other| other == first)) else { continue };
-            let is_new_phi = |&user: &Value| user != phi && user.index() >= first_new && self.editor.op(user) == Op::Phi;
+            let mut others =
+                self.editor.operands(phi).iter().copied().filter(|&value| value != phi);
+            let Some(only) = others.next().filter(|&first| others.all(|other| other == first))
+            else {
+                continue;
+            };
+            let is_new_phi = |&user: &Value| {
+                user != phi && user.index() >= first_new && self.editor.op(user) == Op::Phi
+            };
             pending.extend(self.editor.users(phi).filter(is_new_phi));
             self.editor.replace(phi, only);
         }

@@ -13,7 +13,12 @@ const MAX_PREDECESSORS: usize = 32;
 
 impl Gvn<'_, '_> {
     /// The operands of `inst` as they would be at the end of `from`.
-    fn operands_on_edge(&self, inst: Value, from: Block, block: Block) -> Option<SmallVec<[Value; 4]>> {
+    fn operands_on_edge(
+        &self,
+        inst: Value,
+        from: Block,
+        block: Block,
+    ) -> Option<SmallVec<[Value; 4]>> {
         let on_edge = |&operand: &Value| match self.editor.block_of(operand) == Some(block) {
             true => self.editor.incoming_value(operand, from),
             false => Some(operand),
@@ -22,7 +27,13 @@ impl Gvn<'_, '_> {
     }
 
     /// The phi that replaced `inst`, if it was partly redundant.
-    pub(super) fn eliminate_partial(&mut self, inst: Value, class: Class, block: Block, always_reached: bool) -> Option<Value> {
+    pub(super) fn eliminate_partial(
+        &mut self,
+        inst: Value,
+        class: Class,
+        block: Block,
+        always_reached: bool,
+    ) -> Option<Value> {
         // A phi would keep the back end from folding these into their users.
         if matches!(self.editor.op(inst), Op::ICmp | Op::FCmp | Op::GetElementPtr) {
             return None;
@@ -46,8 +57,11 @@ impl Gvn<'_, '_> {
             }
             let operands = self.operands_on_edge(inst, from, block)?;
             let class = self.tables.leaders.find(&Expression::with_operands(view, inst, &operands));
-            let leader = class.and_then(|class| self.tables.leaders.at_end_of(class, &self.tree, from));
-            match leader.filter(|&leader| view.op(leader) == view.op(inst) && view.is_same_operation(leader, inst)) {
+            let leader =
+                class.and_then(|class| self.tables.leaders.at_end_of(class, &self.tree, from));
+            match leader.filter(|&leader| {
+                view.op(leader) == view.op(inst) && view.is_same_operation(leader, inst)
+            }) {
                 Some(leader) => incoming.push((leader, from)),
                 None if lacking.is_none() => lacking = Some((from, operands)),
                 None => return None,
@@ -57,7 +71,11 @@ impl Gvn<'_, '_> {
             return None;
         }
         if let Some((from, _)) = lacking
-            && !(self.has_room_on_edge(from, block) && (always_reached || view.op(inst).is_pure() && !view.op(inst).is_division() && Query::new(view).is_speculatable(inst)))
+            && !(self.has_room_on_edge(from, block)
+                && (always_reached
+                    || view.op(inst).is_pure()
+                        && !view.op(inst).is_division()
+                        && Query::new(view).is_speculatable(inst)))
         {
             return None;
         }

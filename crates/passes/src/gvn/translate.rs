@@ -17,16 +17,35 @@ pub(super) struct Edge {
 type Operands = SmallVec<[Value; 4]>;
 
 fn is_address_arithmetic(op: Op) -> bool {
-    matches!(op, Op::GetElementPtr | Op::Add | Op::Sub | Op::Shl | Op::SExt | Op::ZExt | Op::BitCast | Op::AddrSpaceCast)
+    matches!(
+        op,
+        Op::GetElementPtr
+            | Op::Add
+            | Op::Sub
+            | Op::Shl
+            | Op::SExt
+            | Op::ZExt
+            | Op::BitCast
+            | Op::AddrSpaceCast
+    )
 }
 
 /// What `inst` would be with these operands, if that is at hand at the end of `from`.
-fn existing(view: View, tree: &DominatorTree, inst: Value, operands: &[Value], from: Block) -> Option<Value> {
+fn existing(
+    view: View,
+    tree: &DominatorTree,
+    inst: Value,
+    operands: &[Value],
+    from: Block,
+) -> Option<Value> {
     let (op, ty, detail) = (view.op(inst), view.ty(inst), view.detail(inst));
     let Some(&local) = operands.iter().rev().find(|operand| operand.is_local()) else {
         return fold_constant(view, op, ty, Flags::NONE, detail, operands);
     };
-    if !op.is_cast() && view.ty(operands[0]) == ty && operands[1..].iter().all(|&operand| view.cx.is_zero(operand)) {
+    if !op.is_cast()
+        && view.ty(operands[0]) == ty
+        && operands[1..].iter().all(|&operand| view.cx.is_zero(operand))
+    {
         return Some(operands[0]);
     }
     view.users(local).take(MAX_USERS).find(|&user| {
@@ -51,12 +70,21 @@ impl Edge {
         self.translate_within(view, tree, value, MAX_DEPTH)
     }
 
-    fn translate_within(self, view: View, tree: &DominatorTree, value: Value, depth: u32) -> Option<Value> {
+    fn translate_within(
+        self,
+        view: View,
+        tree: &DominatorTree,
+        value: Value,
+        depth: u32,
+    ) -> Option<Value> {
         match view.op(value) {
             _ if !self.precedes(view, tree, value) => Some(value),
             _ if self.is_phi_of_end(view, value) => view.incoming_value(value, self.from),
             op if depth > 0 && is_address_arithmetic(op) => {
-                let operands = view.operands(value).iter().map(|&operand| self.translate_within(view, tree, operand, depth - 1));
+                let operands = view
+                    .operands(value)
+                    .iter()
+                    .map(|&operand| self.translate_within(view, tree, operand, depth - 1));
                 existing(view, tree, value, &operands.collect::<Option<Operands>>()?, self.from)
             }
             _ => None,
@@ -68,12 +96,21 @@ impl Edge {
         self.can_materialize_within(view, tree, value, MAX_DEPTH)
     }
 
-    fn can_materialize_within(self, view: View, tree: &DominatorTree, value: Value, depth: u32) -> bool {
+    fn can_materialize_within(
+        self,
+        view: View,
+        tree: &DominatorTree,
+        value: Value,
+        depth: u32,
+    ) -> bool {
         !self.precedes(view, tree, value)
             || self.is_phi_of_end(view, value)
             || depth > 0
                 && is_address_arithmetic(view.op(value))
-                && view.operands(value).iter().all(|&operand| self.can_materialize_within(view, tree, operand, depth - 1))
+                && view
+                    .operands(value)
+                    .iter()
+                    .all(|&operand| self.can_materialize_within(view, tree, operand, depth - 1))
     }
 
     /// As [`Edge::translate`], computing what is missing at the end of `from`.
@@ -82,7 +119,9 @@ impl Edge {
             return value;
         }
         if editor.op(value) == Op::Phi {
-            return editor.incoming_value(value, self.from).expect("a phi has an entry for each edge");
+            return editor
+                .incoming_value(value, self.from)
+                .expect("a phi has an entry for each edge");
         }
         let mut operands = Operands::from_slice(editor.operands(value));
         for operand in &mut operands {

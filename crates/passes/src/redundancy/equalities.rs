@@ -30,7 +30,10 @@ pub(crate) struct Mark(usize, usize);
 
 /// Whether a float equals only itself: zeros have two signs, and denormals may count as zero.
 fn is_normal_or_infinite(view: View, constant: Value) -> bool {
-    let (Some(bits), Some(kind)) = (view.cx.float_bits(constant), view.ty(constant).float_kind()) else { return false };
+    let (Some(bits), Some(kind)) = (view.cx.float_bits(constant), view.ty(constant).float_kind())
+    else {
+        return false;
+    };
     const NORMAL_OR_INFINITE: u16 = 0b11_0000_1100;
     let float = bits.to_u128().map(|bits| theriac_base::Float::from_bits(kind, bits));
     kind.bits() <= 64 && float.is_some_and(|float| float.class_bit() & NORMAL_OR_INFINITE != 0)
@@ -40,7 +43,10 @@ fn is_normal_or_infinite(view: View, constant: Value) -> bool {
 fn null_has_no_object(view: View, pointer: Value) -> bool {
     let is_whole_or_null = match view.argument_attrs(pointer) {
         Some(attrs) => attrs.has(AttrKind::DereferenceableOrNull),
-        None => view.call_site(pointer).is_some() && view.result_attr(pointer, AttrKind::NoAlias).is_some(),
+        None => {
+            view.call_site(pointer).is_some()
+                && view.result_attr(pointer, AttrKind::NoAlias).is_some()
+        }
     };
     is_whole_or_null && !view.null_is_valid(view.ty(pointer))
 }
@@ -50,7 +56,8 @@ fn may_replace(view: View, user: Value, old: Value, new: Value) -> bool {
     !view.ty(old).is_pointer()
         || matches!(view.op(user), Op::ICmp | Op::PtrToAddr)
         || view.cx.is_zero(new) && null_has_no_object(view, old)
-        || !matches!(view.op(user), Op::LifetimeStart | Op::LifetimeEnd) && underlying_object(view, old) == underlying_object(view, new)
+        || !matches!(view.op(user), Op::LifetimeStart | Op::LifetimeEnd)
+            && underlying_object(view, old) == underlying_object(view, new)
 }
 
 impl Equalities {
@@ -81,7 +88,9 @@ impl Equalities {
         let operands = view.operands(terminator);
         let mut edges = view.uses(to.into()).filter(|edge| edge.user == terminator);
         match view.op(terminator) {
-            Op::CondBr if operands[1] != operands[2] => Some((operands[0], Value::bool(operands[1] == to.into()))),
+            Op::CondBr if operands[1] != operands[2] => {
+                Some((operands[0], Value::bool(operands[1] == to.into())))
+            }
             Op::Switch => {
                 let edge = edges.next().filter(|edge| edge.index > 1 && edges.next().is_none())?;
                 Some((operands[0], operands[edge.index - 1]))
@@ -96,12 +105,13 @@ impl Equalities {
         let mut pending: SmallVec<[Equality; 8]> = smallvec![equality];
         for _ in 0..MAX_CONSEQUENCES {
             let Some((mut old, mut new)) = pending.pop() else { break };
-            let is_older = |a: Value, b: Value| match (view.argument_index(a), view.argument_index(b)) {
-                _ if !a.is_local() || !b.is_local() => !a.is_local(),
-                (Some(a), Some(b)) => a < b,
-                (_, Some(_)) => false,
-                _ => tree.is_available(&view, a, b),
-            };
+            let is_older =
+                |a: Value, b: Value| match (view.argument_index(a), view.argument_index(b)) {
+                    _ if !a.is_local() || !b.is_local() => !a.is_local(),
+                    (Some(a), Some(b)) => a < b,
+                    (_, Some(_)) => false,
+                    _ => tree.is_available(&view, a, b),
+                };
             if is_older(old, new) {
                 (old, new) = (new, old);
             }
@@ -152,7 +162,13 @@ impl Equalities {
     }
 
     /// Likewise for what the phis of its successors receive from `block`. True if any changed.
-    pub fn substitute_outgoing(&mut self, editor: &mut Editor, tree: &DominatorTree, block: Block, deeply: bool) -> bool {
+    pub fn substitute_outgoing(
+        &mut self,
+        editor: &mut Editor,
+        tree: &DominatorTree,
+        block: Block,
+        deeply: bool,
+    ) -> bool {
         let terminator = editor.terminator(block);
         let mut changed = false;
         for position in 0..editor.operands(terminator).len() {
@@ -168,7 +184,8 @@ impl Equalities {
             if !self.undo.is_empty() {
                 editor.for_each_phi(successor, |editor, phi| {
                     for index in 0..editor.operands(phi).len() {
-                        changed |= editor.incoming_block(phi, index) == block && self.substitute_operand(editor, phi, index);
+                        changed |= editor.incoming_block(phi, index) == block
+                            && self.substitute_operand(editor, phi, index);
                     }
                 });
             }
@@ -178,11 +195,21 @@ impl Equalities {
     }
 }
 
-fn follow_condition(view: View, condition: Value, holds: bool, deeply: bool, pending: &mut SmallVec<[Equality; 8]>) {
+fn follow_condition(
+    view: View,
+    condition: Value,
+    holds: bool,
+    deeply: bool,
+    pending: &mut SmallVec<[Equality; 8]>,
+) {
     let outcome = Value::bool(holds);
     match (view.op(condition), view.operands(condition)) {
-        (Op::And, &[a, b]) | (Op::Select, &[a, b, Value::FALSE]) if holds => pending.extend([(a, outcome), (b, outcome)]),
-        (Op::Or, &[a, b]) | (Op::Select, &[a, Value::TRUE, b]) if !holds => pending.extend([(a, outcome), (b, outcome)]),
+        (Op::And, &[a, b]) | (Op::Select, &[a, b, Value::FALSE]) if holds => {
+            pending.extend([(a, outcome), (b, outcome)])
+        }
+        (Op::Or, &[a, b]) | (Op::Select, &[a, Value::TRUE, b]) if !holds => {
+            pending.extend([(a, outcome), (b, outcome)])
+        }
         _ if !deeply => {}
         (Op::Xor, &[inner, Value::TRUE]) => pending.push((inner, Value::bool(!holds))),
         (Op::Trunc, &[wide]) if view.flags(condition).contains(theriac_base::Flags::NUW) => {
@@ -192,14 +219,20 @@ fn follow_condition(view: View, condition: Value, holds: bool, deeply: bool, pen
             let equal = if holds { IntPredicate::Eq } else { IntPredicate::Ne };
             if view.int_predicate(condition) == Some(equal) {
                 pending.push((a, b));
-            } else if view.int_predicate(condition) == Some(equal.inverse()) && view.ty(a) == Type::I1 && b.as_inline_int().is_some() {
+            } else if view.int_predicate(condition) == Some(equal.inverse())
+                && view.ty(a) == Type::I1
+                && b.as_inline_int().is_some()
+            {
                 pending.push((a, Value::bool(b == Value::FALSE)));
             }
         }
         (Op::FCmp, &[a, b]) => {
-            let predicate = view.float_predicate(condition).map(|found| if holds { found } else { found.inverse() });
+            let predicate = view
+                .float_predicate(condition)
+                .map(|found| if holds { found } else { found.inverse() });
             let no_nans = view.flags(condition).contains(theriac_base::Flags::NNAN);
-            let is_equal = predicate == Some(FloatPredicate::Oeq) || no_nans && predicate == Some(FloatPredicate::Ueq);
+            let is_equal = predicate == Some(FloatPredicate::Oeq)
+                || no_nans && predicate == Some(FloatPredicate::Ueq);
             if is_equal && (is_normal_or_infinite(view, a) || is_normal_or_infinite(view, b)) {
                 pending.push((a, b));
             }

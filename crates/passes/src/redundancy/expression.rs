@@ -16,14 +16,20 @@ pub(crate) struct Expression {
 pub(crate) fn call_reads(view: View, call: Value) -> Option<bool> {
     let site = view.call_site(call)?;
     let access = view.call_effects(call).overall();
-    if access.writes() || matches!(view.ty(call), Type::VOID | Type::TOKEN) || site.tail == TailKind::MustTail {
+    if access.writes()
+        || matches!(view.ty(call), Type::VOID | Type::TOKEN)
+        || site.tail == TailKind::MustTail
+    {
         return None;
     }
     // A coroutine may resume on another thread, where even `memory(none)` calls answer otherwise.
     let is_special = view.function_attrs().has(AttrKind::PresplitCoroutine)
-        || [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFP].iter().any(|&kind| view.call_has(call, kind))
+        || [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFP]
+            .iter()
+            .any(|&kind| view.call_has(call, kind))
         || view.callee(call).is_some_and(|callee| view.is_inline_asm(callee));
-    (!is_special && view.op(call) != Op::Invoke && view.op(call) != Op::CallBr).then_some(access != ModRef::NONE)
+    (!is_special && view.op(call) != Op::Invoke && view.op(call) != Op::CallBr)
+        .then_some(access != ModRef::NONE)
 }
 
 fn inverse(detail: Detail) -> Detail {
@@ -64,7 +70,8 @@ impl Expression {
             Detail::Call(_) => Detail::None,
             detail => detail,
         };
-        let mut expression = Expression { op, ty, detail, operands: SmallVec::from_slice(operands) };
+        let mut expression =
+            Expression { op, ty, detail, operands: SmallVec::from_slice(operands) };
         match op {
             Op::GetElementPtr => expression.flatten_address(view),
             Op::Select => expression.normalize_select(view),
@@ -84,7 +91,9 @@ impl Expression {
 
     fn order_operands(&mut self) {
         let compares = matches!(self.detail, Detail::IntCompare(_) | Detail::FloatCompare(_));
-        if (compares || self.op.is_commutative()) && self.operands[0].bits() > self.operands[1].bits() {
+        if (compares || self.op.is_commutative())
+            && self.operands[0].bits() > self.operands[1].bits()
+        {
             self.operands.swap(0, 1);
             self.detail = swapped(self.detail);
         }
@@ -94,7 +103,9 @@ impl Expression {
     /// address can wrap or leave the object unless the sum does, so the flags mean the same.
     fn flatten_address(&mut self, view: View) {
         let (cx, Detail::Gep(source)) = (view.cx, self.detail) else { return };
-        let is_small = |index: &Value| index.as_inline_int().is_some_and(|(_, index)| (0..1 << 20).contains(&index));
+        let is_small = |index: &Value| {
+            index.as_inline_int().is_some_and(|(_, index)| (0..1 << 20).contains(&index))
+        };
         if !self.ty.is_pointer() || !self.operands[1..].iter().all(is_small) {
             return;
         }
@@ -106,7 +117,9 @@ impl Expression {
             _ => None,
         };
         let index_type = cx.index_type(self.ty);
-        if let Some(offset) = offset.filter(|offset| index_type.int_width() > Some(64 - offset.leading_zeros())) {
+        if let Some(offset) =
+            offset.filter(|offset| index_type.int_width() > Some(64 - offset.leading_zeros()))
+        {
             self.detail = Detail::Gep(Type::I8);
             self.operands = smallvec![self.operands[0], cx.small_int(index_type, offset)];
         }
@@ -122,8 +135,14 @@ impl Expression {
             (condition, if_true, if_false) = (inner, if_false, if_true);
         }
         self.operands = smallvec![condition, if_true, if_false];
-        let (&[mut left, mut right], mut detail) = (view.operands(condition), view.detail(condition)) else { return };
-        if !matches!(view.op(condition), Op::ICmp | Op::FCmp) || view.flags(condition) != Flags::NONE {
+        let (&[mut left, mut right], mut detail) =
+            (view.operands(condition), view.detail(condition))
+        else {
+            return;
+        };
+        if !matches!(view.op(condition), Op::ICmp | Op::FCmp)
+            || view.flags(condition) != Flags::NONE
+        {
             return;
         }
         if left.bits() > right.bits() {
@@ -133,7 +152,8 @@ impl Expression {
             (detail, if_true, if_false) = (inverse(detail), if_false, if_true);
         }
         // A minimum or maximum is the same whichever arm an equal pair picks.
-        let is_extremum = [(left, right), (right, left)].contains(&(if_true, if_false)) && view.cx.scalar_width(self.ty).is_some();
+        let is_extremum = [(left, right), (right, left)].contains(&(if_true, if_false))
+            && view.cx.scalar_width(self.ty).is_some();
         if let Detail::IntCompare(predicate @ (IntPredicate::Uge | IntPredicate::Sge)) = detail
             && is_extremum
         {

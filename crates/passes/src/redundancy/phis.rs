@@ -6,14 +6,19 @@ use theriac_ir::{Block, Editor, Function, Value};
 
 /// The same for the same entries in any order.
 fn entries_hash(function: &Function, phi: Value) -> u64 {
-    let hash = |(value, block): (Value, Block)| FxBuildHasher.hash_one(((value != phi).then_some(value), block));
+    let hash = |(value, block): (Value, Block)| {
+        FxBuildHasher.hash_one(((value != phi).then_some(value), block))
+    };
     function.incoming(phi).map(hash).fold(0, u64::wrapping_add)
 }
 
 /// Each may receive itself where the other receives itself.
 fn have_same_entries(function: &Function, first: Value, second: Value) -> bool {
     let sorted = |phi| {
-        let mut entries: Vec<_> = function.incoming(phi).map(|(value, block)| (block, (value != phi).then_some(value))).collect();
+        let mut entries: Vec<_> = function
+            .incoming(phi)
+            .map(|(value, block)| (block, (value != phi).then_some(value)))
+            .collect();
         entries.sort_by_key(|entry| entry.0);
         entries
     };

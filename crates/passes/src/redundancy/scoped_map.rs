@@ -27,20 +27,23 @@ impl<K: Hash + Eq, V> ScopedMap<K, V> {
         if self.entries.is_empty() {
             return None;
         }
-        let found = self.visible.find(FxBuildHasher.hash_one(key), |&index| self.entries[index as usize].key == *key);
+        let found = self
+            .visible
+            .find(FxBuildHasher.hash_one(key), |&index| self.entries[index as usize].key == *key);
         found.map(|&index| &self.entries[index as usize].value)
     }
 
     pub fn insert(&mut self, key: K, value: V) {
         let (hash, entries) = (FxBuildHasher.hash_one(&key), &mut self.entries);
         let index = entries.len() as u32;
-        let shadowed = match self.visible.find_mut(hash, |&known| entries[known as usize].key == key) {
-            Some(slot) => Some(std::mem::replace(slot, index)),
-            None => {
-                self.visible.insert_unique(hash, index, |&known| entries[known as usize].hash);
-                None
-            }
-        };
+        let shadowed =
+            match self.visible.find_mut(hash, |&known| entries[known as usize].key == key) {
+                Some(slot) => Some(std::mem::replace(slot, index)),
+                None => {
+                    self.visible.insert_unique(hash, index, |&known| entries[known as usize].hash);
+                    None
+                }
+            };
         entries.push(Entry { key, value, hash, shadowed });
     }
 

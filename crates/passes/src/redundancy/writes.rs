@@ -25,17 +25,25 @@ fn disturbs(view: View, aliases: &mut AliasAnalysis, writer: Value, reader: Valu
         return true;
     }
     view.call_arguments(reader).iter().any(|&argument| match view.ty(argument) {
-        ty if ty.is_pointer() => aliases.mod_ref(view, writer, &MemoryLocation::new(argument, None)).writes(),
+        ty if ty.is_pointer() => {
+            aliases.mod_ref(view, writer, &MemoryLocation::new(argument, None)).writes()
+        }
         ty => view.cx.scalar_type(ty).is_pointer(),
     })
 }
 
 /// Whether nothing on any path from `earlier`, which dominates `later`, writes the memory that
 /// `later` accesses. False too if the paths are long.
-pub(crate) fn is_unchanged_between(view: View, aliases: &mut AliasAnalysis, earlier: Value, later: Value) -> bool {
+pub(crate) fn is_unchanged_between(
+    view: View,
+    aliases: &mut AliasAnalysis,
+    earlier: Value,
+    later: Value,
+) -> bool {
     let mut visited: SmallVec<[Block; 16]> = SmallVec::new();
     let Some(start) = view.block_of(later) else { return false };
-    let mut pending: SmallVec<[(Block, Option<Value>); 16]> = smallvec![(start, view.previous_inst(later))];
+    let mut pending: SmallVec<[(Block, Option<Value>); 16]> =
+        smallvec![(start, view.previous_inst(later))];
     let mut budget = MAX_INSTRUCTIONS;
     'blocks: while let Some((block, last)) = pending.pop() {
         for inst in std::iter::successors(last, |&inst| view.previous_inst(inst)) {

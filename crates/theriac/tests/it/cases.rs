@@ -14,7 +14,11 @@ fn cases_folder() -> PathBuf {
 fn check_case(case: &Path, pass: &str) {
     let source = std::fs::read_to_string(case).unwrap();
     let default_flags = format!("-passes={pass}");
-    let flags = source.lines().next().and_then(|line| line.strip_prefix("; flags:")).unwrap_or(&default_flags);
+    let flags = source
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("; flags:"))
+        .unwrap_or(&default_flags);
     let arguments: Vec<&str> = ["opt", "-S"].into_iter().chain(flags.split_whitespace()).collect();
     println!("{}", case.display());
     let result = theriac(&arguments, &source).success();

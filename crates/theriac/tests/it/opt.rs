@@ -160,14 +160,14 @@ mod unix {
     /// LLVM's own `lit` and `FileCheck` run `tests/lit`, with our binary on the PATH as `opt`.
     #[test]
     fn the_lit_suite_passes_under_the_name_opt() {
-        let (Some(lit), Some(file_check)) = (llvm_tool("../build/utils/lit/lit.py"), llvm_tool("FileCheck")) else { return };
+        let (Some(lit), Some(file_check)) = (llvm_tool("lit"), llvm_tool("FileCheck")) else { return };
         let folder = tempfile::tempdir().unwrap();
         symlink(THERIAC, folder.path().join("opt")).unwrap();
         symlink(file_check.with_file_name("not"), folder.path().join("not")).unwrap();
         symlink(file_check, folder.path().join("FileCheck")).unwrap();
         let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lit");
-        let mut command = Command::new("python3");
-        command.arg("-B").arg(lit).args(["-v", suite]).env("LIT_TOOLS", folder.path());
+        let mut command = Command::new(lit);
+        command.env("PYTHONDONTWRITEBYTECODE", "1").args(["-v", suite]).env("LIT_TOOLS", folder.path());
         assert!(finish(&mut command, "").success().contains("Passed: 3"));
     }
 }

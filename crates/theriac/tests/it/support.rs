@@ -24,7 +24,12 @@ impl Finished {
 }
 
 pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Finished {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut pipe, stdin) = (child.stdin.take().unwrap(), stdin.as_ref());
     let output = std::thread::scope(|scope| {
         // It may well exit without reading.
@@ -32,7 +37,11 @@ pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Finished {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Finished { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Finished {
+        status: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
 }
 
 pub fn theriac(arguments: &[impl AsRef<OsStr>], stdin: impl AsRef<[u8]>) -> Finished {
@@ -46,20 +55,23 @@ pub fn repository() -> PathBuf {
 /// One of LLVM 22's tools, from `LLVM_BIN` or where Debian puts it. Without it a test says that it
 /// skips, except in CI, where it fails.
 pub fn llvm_tool(name: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("LLVM_BIN").map_or(PathBuf::from("/usr/lib/llvm-22/bin"), PathBuf::from);
+    let folder =
+        std::env::var_os("LLVM_BIN").map_or(PathBuf::from("/usr/lib/llvm-22/bin"), PathBuf::from);
     let tool = folder.join(name);
     if tool.exists() {
         return Some(tool);
     }
     assert!(std::env::var_os("CI").is_none(), "{} is missing", tool.display());
     // Not `eprintln!`, which the test harness would hide.
-    writeln!(std::io::stderr(), "skipping what needs LLVM 22's {name}; install it or set LLVM_BIN").unwrap();
+    writeln!(std::io::stderr(), "skipping what needs LLVM 22's {name}; install it or set LLVM_BIN")
+        .unwrap();
     None
 }
 
 /// The entries of a folder, in order.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<PathBuf> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut entries: Vec<PathBuf> =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     entries.sort();
     entries
 }

@@ -21,11 +21,20 @@ const ALLOWED: [(&str, &str); 12] = [
 
 #[test]
 fn crates_depend_only_on_what_they_may() {
-    for folder in entries(&repository().join("crates")).iter().filter(|folder| !folder.ends_with("theriac")) {
-        let (name, allowed) = ALLOWED.iter().find(|(name, _)| folder.ends_with(name)).expect("every crate is listed");
+    for folder in
+        entries(&repository().join("crates")).iter().filter(|folder| !folder.ends_with("theriac"))
+    {
+        let (name, allowed) =
+            ALLOWED.iter().find(|(name, _)| folder.ends_with(name)).expect("every crate is listed");
         let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap();
-        let section = manifest.lines().skip_while(|line| *line != "[dependencies]").skip(1).take_while(|line| !line.starts_with('['));
-        for used in section.filter_map(|line| line.strip_prefix("theriac-")?.split(['.', ' ']).next()) {
+        let section = manifest
+            .lines()
+            .skip_while(|line| *line != "[dependencies]")
+            .skip(1)
+            .take_while(|line| !line.starts_with('['));
+        for used in
+            section.filter_map(|line| line.strip_prefix("theriac-")?.split(['.', ' ']).next())
+        {
             assert!(allowed.split(' ').any(|allowed| allowed == used), "{name} depends on {used}");
         }
     }
