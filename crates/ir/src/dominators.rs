@@ -262,3 +262,58 @@ impl DominatorTree {
         self.is_available(function, value, terminator)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Context, Editor, GlobalId, Position, Type};
+
+    fn random_graph(cx: &Context, random: &mut fastrand::Rng) -> Function {
+        let mut function = Function::new(GlobalId(0), &[Type::I1]);
+        let mut editor = Editor::new(cx, &mut function);
+        let blocks: Vec<Block> = (0..random.usize(2..14)).map(|_| editor.add_block(None)).collect();
+        for &block in &blocks {
+            let [first, second] = [(); 2].map(|()| blocks[random.usize(1..blocks.len())]);
+            editor.at(Position::End(block)).cond_br(Value::local(0), first, second);
+        }
+        function
+    }
+
+    fn is_reached_avoiding(function: &Function, target: Block, avoided: Block) -> bool {
+        let mut reached = vec![function.entry()];
+        reached.retain(|&block| block != avoided);
+        let mut index = 0;
+        while let Some(&block) = reached.get(index) {
+            for next in function.successors(block) {
+                if next != avoided && !reached.contains(&next) {
+                    reached.push(next);
+                }
+            }
+            index += 1;
+        }
+        reached.contains(&target)
+    }
+
+    #[test]
+    fn a_block_dominates_what_cannot_be_reached_without_it() {
+        let (cx, mut random) = (Context::default(), fastrand::Rng::with_seed(1));
+        for _ in 0..500 {
+            let function = random_graph(&cx, &mut random);
+            let tree = DominatorTree::new(&function);
+            for outer in function.blocks() {
+                for inner in function.blocks() {
+                    let expected = !is_reached_avoiding(&function, inner, outer);
+                    assert_eq!(tree.dominates(outer, inner), expected);
+                    assert_eq!(
+                        tree.subtree(outer).contains(&inner),
+                        expected && tree.is_reachable(inner)
+                    );
+                    assert_eq!(
+                        tree.children(outer).any(|child| child == inner),
+                        tree.immediate_dominator(inner) == Some(outer)
+                    );
+                }
+            }
+        }
+    }
+}

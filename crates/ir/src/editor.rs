@@ -3,6 +3,8 @@
 
 mod blocks;
 mod placement;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 pub use placement::Position;

@@ -215,3 +215,43 @@ impl Context {
         Some(offsets)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Context, DataLayout, Type};
+
+    #[test]
+    fn fields_are_padded_as_the_layout_says() {
+        let mut cx = Context::default();
+        let record = cx.struct_type(&[Type::I8, Type::I64, Type::PTR, Type::int(17)]);
+        assert_eq!(
+            (cx.struct_layout(record), cx.alloc_size(record)),
+            (Some(&[0, 4, 16, 24][..]), Some(32))
+        );
+        cx.set_layout(DataLayout::parse("e-p:16:16-i64:64").unwrap());
+        assert_eq!(
+            (cx.struct_layout(record), cx.alloc_size(record)),
+            (Some(&[0, 8, 16, 20][..]), Some(24))
+        );
+        let indices = [cx.small_int(Type::I64, -2), cx.small_int(Type::I32, 3)];
+        assert_eq!(cx.gep_offsets(record, &indices).unwrap().constant, -28);
+    }
+
+    #[test]
+    fn malformed_layouts_are_refused() {
+        for text in [
+            "q",
+            "e-",
+            "i8:16",
+            "p:0:8",
+            "p:32:32:16",
+            "p:32:32:32:64",
+            "i32:24",
+            "ni:0",
+            "é",
+            "Fé",
+        ] {
+            assert!(DataLayout::parse(text).is_err(), "{text}");
+        }
+    }
+}
