@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use theriac_base::{ApInt, FloatKind, Op};
 use theriac_semantics::{BitsOp, Choice, Comparison, Domain, FloatOp, Inexact, Ub, UnaryOp};
-use theriac_semantics::{Rounding, Wrapping};
+use theriac_semantics::Wrapping;
 use theriac_smt::{self as smt, Function, Term, Terms};
 
 /// Builds terms, and collects the side conditions of what it evaluates for the caller to take.
@@ -49,16 +49,6 @@ impl<'a> Symbolic<'a> {
     fn apply(&mut self, unknown: Unknown, name: &str, width: u32, operands: &[Term]) -> Term {
         let t = self.terms;
         t.apply(*self.functions.entry(unknown).or_insert_with(|| t.function(name, width)), operands)
-    }
-}
-
-fn rounding(mode: Rounding) -> theriac_base::Rounding {
-    match mode {
-        Rounding::NearestEven => theriac_base::Rounding::NearestEven,
-        Rounding::NearestAway => theriac_base::Rounding::NearestAway,
-        Rounding::Down => theriac_base::Rounding::Down,
-        Rounding::Up => theriac_base::Rounding::Up,
-        Rounding::TowardZero => theriac_base::Rounding::TowardZero,
     }
 }
 
@@ -162,7 +152,7 @@ impl Domain for Symbolic<'_> {
             FloatOp::Fma => smt::FloatOp::Fma,
             FloatOp::Sqrt => smt::FloatOp::Sqrt,
             FloatOp::Scale => smt::FloatOp::Scale,
-            FloatOp::RoundToIntegral(mode) => smt::FloatOp::Round(rounding(mode)),
+            FloatOp::RoundToIntegral(mode) => smt::FloatOp::Round(mode),
             FloatOp::Convert(to) => smt::FloatOp::Convert(to),
             FloatOp::FromInt { signed } => smt::FloatOp::FromInt { signed },
             FloatOp::ToInt { signed, width } => smt::FloatOp::ToInt { signed, width },
