@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use theriac_base::{ApInt, FloatKind, Op};
-use theriac_semantics::{BitsOp, Choice, Comparison, Domain, FloatOp, Inexact, Ub, UnaryOp};
 use theriac_semantics::Wrapping;
+use theriac_semantics::{BitsOp, Choice, Comparison, Domain, FloatOp, Inexact, Ub, UnaryOp};
 use theriac_smt::{self as smt, Function, Term, Terms};
 
 /// Builds terms, and collects the side conditions of what it evaluates for the caller to take.
