@@ -1,0 +1,184 @@
+//! Meeting, creating and freeing objects.
+
+use theriac_ir::{AttrKind, GlobalId, GlobalKind, Type};
+
+use crate::machine::{Flow, Machine};
+use crate::{Byte, Layout, Object, ObjectId, ObjectKind, Pointer, Provenance, Undefined};
+
+impl Machine<'_> {
+    /// Asks the world about an outer object that the run has not met.
+    pub fn object(&mut self, id: ObjectId) -> &mut Object {
+        if let ObjectId::Outer(index) = id
+            && !self.memory.outer.contains_key(&index)
+            && self.meet(index) == ObjectKind::Global
+        {
+            self.identify_global(id);
+        }
+        self.memory.object_mut(id).expect("a local object exists once its id does")
+    }
+
+    fn meet(&mut self, index: u32) -> ObjectKind {
+        let outer = self.world.object(index);
+        let mut object = Object::new(outer.address, outer.size, outer.kind);
+        (object.alive, object.released, object.writable) =
+            (outer.alive, !outer.alive, outer.writable);
+        (object.escaped, object.exposed) = (true, true);
+        object.clobbered = self.memory.others_clobbered.filter(|_| outer.writable);
+        self.memory.outer.insert(index, object);
+        outer.kind
+    }
+
+    /// Finds out which of the module's globals, if any, a pointer from outside points to.
+    fn identify_global(&mut self, object: ObjectId) {
+        for id in self.cx.global_ids() {
+            let global = self.cx.global(id);
+            let is_known = global.as_function().is_some()
+                || global.as_variable().is_some_and(|v| v.is_constant);
+            if is_known
+                && !global.name.starts_with(b"llvm.")
+                && self.global(id).object() == Some(object)
+            {
+                return;
+            }
+        }
+    }
+
+    /// The address of a function or variable.
+    pub fn global(&mut self, id: GlobalId) -> Pointer {
+        if let Some(&pointer) = self.globals.get(&id) {
+            return pointer;
+        }
+        let (cx, global) = (self.cx, self.cx.global(id));
+        let is_function = matches!(global.kind, GlobalKind::Function(_));
+        let size = if is_function { Some(1) } else { cx.alloc_size(global.value_type) };
+        let natural = size.filter(|_| !is_function).map(|_| cx.abi_align(global.value_type));
+        let layout = Layout {
+            size: size.unwrap_or(0),
+            align: global.align.or(natural).map_or(1, |align| align.bytes()),
+        };
+        let index = if global.name.is_empty() {
+            let rank =
+                cx.globals[..id.0 as usize].iter().filter(|other| other.name.is_empty()).count();
+            self.world.global(rank.to_string().as_bytes(), layout)
+        } else {
+            self.world.global(&global.name, layout)
+        };
+        if !self.memory.outer.contains_key(&index) {
+            self.meet(index);
+        }
+        let object = self.object(ObjectId::Outer(index));
+        object.global = Some(id);
+        if global.as_variable().is_none_or(|variable| variable.is_constant) {
+            (object.writable, object.clobbered) = (false, None);
+        }
+        let pointer = Pointer::into_object(ObjectId::Outer(index), object.address);
+        self.globals.insert(id, pointer);
+        pointer
+    }
+
+    /// `None` if there is no room for it.
+    pub fn allocate(
+        &mut self,
+        kind: ObjectKind,
+        layout: Layout,
+        pointer: Type,
+        fill: Byte,
+    ) -> Flow<Option<Pointer>> {
+        let width = self.index_width(pointer);
+        let limit = u64::MAX >> (64 - width.min(self.width(pointer)?));
+        let index = self.memory.locals.len() as u32;
+        if layout.size > limit / 2 {
+            return Ok(None);
+        }
+        let placed = self.world.place(index, self.at, layout);
+        let Some(address) = placed.or_else(|| self.next_address(layout, width, limit)) else {
+            return Ok(None);
+        };
+        let mut object = Object::new(address, layout.size, kind);
+        (object.origin, object.fill) = (Some(self.at), Some(fill));
+        self.memory.locals.push(object);
+        self.changes += 1;
+        Ok(Some(Pointer::into_object(ObjectId::Local(index), address)))
+    }
+
+    /// No more aligned than was asked, so that an access which assumes more is caught.
+    fn next_address(&mut self, layout: Layout, width: u32, limit: u64) -> Option<u64> {
+        let start =
+            self.options.local_addresses.filter(|&start| start < limit).unwrap_or(limit / 4 + 1);
+        let free = self.free_addresses.entry(width).or_insert(start);
+        let address = free.checked_next_multiple_of(layout.align)? | layout.align;
+        *free = address.checked_add(layout.size)?.checked_add(1).filter(|&end| end <= limit)?;
+        Some(address)
+    }
+
+    /// A stack object that dies with the newest frame.
+    pub fn allocate_on_stack(&mut self, layout: Layout, pointer: Type) -> Flow<Pointer> {
+        let Some(allocated) = self.allocate(ObjectKind::Stack, layout, pointer, Byte::Undef)?
+        else {
+            let fits = layout.size >> (self.index_width(pointer).min(64) - 1) == 0;
+            self.require(fits, Undefined::HugeAllocation)?;
+            return self.unsupported("more stack than there is room for");
+        };
+        let index = self.memory.locals.len() as u32 - 1;
+        self.frame_mut().stack.push(index);
+        Ok(allocated)
+    }
+
+    pub fn release(&mut self, id: ObjectId) {
+        self.object(id).release();
+        self.promises.forget_types(id);
+        self.changes += 1;
+    }
+
+    /// The live heap object that starts at `pointer`, if it may be freed through that.
+    pub fn freeable(&mut self, pointer: Pointer) -> Flow<ObjectId> {
+        let Some(id) = self.resolve(pointer) else { return self.undefined(Undefined::InvalidFree) };
+        let object = self.object(id);
+        let is_start =
+            object.kind == ObjectKind::Heap && object.alive && object.address == pointer.address;
+        let size = object.size;
+        self.require(is_start, Undefined::InvalidFree)?;
+        let bases = self.promises.bases_of(pointer);
+        let kept = bases.iter().any(|&position| self.promises.arguments[position].no_free);
+        self.require(!kept && self.frames_may_free(id), Undefined::Attribute(AttrKind::NoFree))?;
+        self.check_promises(pointer, id, 0..size.max(1), true)?;
+        Ok(id)
+    }
+
+    pub fn frames_may_free(&self, id: ObjectId) -> bool {
+        let is_own = |first| matches!(id, ObjectId::Local(index) if index >= first);
+        self.frame().frees_from.is_none_or(is_own)
+    }
+
+    /// The object that a pointer gives access to.
+    pub fn resolve(&mut self, pointer: Pointer) -> Option<ObjectId> {
+        match pointer.provenance {
+            Provenance::None => None,
+            Provenance::Object(id) => Some(id),
+            Provenance::Wild => {
+                let reached = |object: &Object| {
+                    object.exposed && !object.released && object.holds(pointer.address, 1)
+                };
+                let local = self
+                    .memory
+                    .locals
+                    .iter()
+                    .rposition(reached)
+                    .map(|index| ObjectId::Local(index as u32));
+                local.or_else(|| self.world.object_at(pointer.address).map(ObjectId::Outer))
+            }
+        }
+    }
+
+    /// Makes the address of a pointer known as an integer.
+    pub fn expose(&mut self, pointer: Pointer) {
+        for position in self.promises.bases_of(pointer) {
+            self.promises.arguments[position].escaped = true;
+        }
+        if let Some(id @ ObjectId::Local(_)) = pointer.object() {
+            let object = self.object(id);
+            (object.exposed, object.escaped) = (true, true);
+            self.doubt(crate::Doubt::Address);
+        }
+    }
+}
