@@ -6,6 +6,7 @@ use crate::error::{Problem, Span};
 use crate::lints::lint;
 use crate::lower::{Definitions, lower_rule};
 use crate::syntax::{Items, parse_file};
+use crate::table::shadowed;
 use crate::{Error, Rule, Source};
 
 /// Reads and checks rule files. The rules come in the order of the files; each file sees the
@@ -25,11 +26,18 @@ pub fn check(sources: &[Source]) -> Result<Vec<Rule>, Vec<Error>> {
         match lower_rule(text, &definitions, sources) {
             Ok(lowered) => {
                 let message = lowered.iter().find_map(|rule| lint(rule).err());
-                problems.extend(message.map(|message| text.span.problem(message)));
-                rules.extend(lowered);
+                match message {
+                    Some(message) => problems.push(text.span.problem(message)),
+                    None => rules.extend(lowered),
+                }
             }
             Err(problem) => problems.push(problem),
         }
+    }
+    for (late, early) in shadowed(&rules) {
+        let Rule { name, file, line, .. } = early;
+        let message = format!("this never fires: `{name}` at {file}:{line} always does first");
+        problems.push(spans[late.name.as_str()].problem(message));
     }
     if problems.is_empty() {
         return Ok(rules);

@@ -106,6 +106,11 @@ impl Fact {
         Fact::ALL.iter().copied().find(|fact| fact.name() == name)
     }
 
+    /// Whether it says nothing about the bits of its operands.
+    pub(crate) fn ignores_value(self) -> bool {
+        matches!(self.signature(), Signature::Unrelated | Signature::Unary(Kinds::ANY))
+    }
+
     /// The meaning of `answer` for operands with the bits `a` and `b`, where `a` is `width` wide.
     pub fn promise<E: Evaluator>(
         self,

@@ -11,12 +11,14 @@ mod lints;
 mod lower;
 mod rule;
 mod syntax;
+mod table;
 
 pub use check::check;
 pub use error::{Error, Source};
 pub use evaluate::Evaluator;
 pub use fact::{Fact, Promise};
 pub use rule::*;
+pub use table::{Branch, Form, Key, RuleSet, Table, swapped_code};
 
 /// The number after `version` at the top of a rule file.
 pub const FORMAT_VERSION: u32 = 1;

@@ -91,6 +91,9 @@ pub(crate) fn lint(rule: &Rule) -> Result<(), String> {
     if needed[rule.root.index()] {
         return Err("the result uses the instruction that it replaces".into());
     }
+    if !crate::table::count_is_reasonable(rule) {
+        return Err("this pattern has too many commuted forms".into());
+    }
     let keeps_undef =
         |id: NodeId| needed[id.index()] && matches!(rule.node(id).kind, NodeKind::Undef(_));
     if rule.pattern_ids().any(keeps_undef) {

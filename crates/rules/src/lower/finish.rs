@@ -5,7 +5,6 @@ use theriac_base::Op;
 
 use super::Lowering;
 use crate::error::Checked;
-use crate::fact::Signature;
 use crate::syntax::{Member, RuleText};
 use crate::{
     Constraint, Expr, ExprId, ExprKind, FixedType, Kinds, NodeId, NodeKind, Rule, TypeId,
@@ -169,7 +168,7 @@ fn may_confuse_provenance(rule: &Rule) -> bool {
     in_nodes
         || rule.exprs.iter().any(|expr| match expr.kind {
             ExprKind::Fact(fact, operand, _) => {
-                !matches!(fact.signature(), Signature::Unrelated | Signature::Unary(Kinds::ANY))
+                !fact.ignores_value()
                     && has_result_type(operand)
             }
             _ => false,
