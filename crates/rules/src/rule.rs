@@ -255,6 +255,11 @@ impl Rule {
         id <= self.root
     }
 
+    /// Whether the node is a value with an overflow bit.
+    pub fn is_pair(&self, id: NodeId) -> bool {
+        is_pair(&self.nodes, id)
+    }
+
     /// The name, followed by the member of the family.
     pub fn full_name(&self) -> String {
         match self.instance.as_str() {
@@ -277,6 +282,14 @@ impl Rule {
             _ => all,
         });
         required & (Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN)
+    }
+}
+
+pub(crate) fn is_pair(nodes: &[Node], id: NodeId) -> bool {
+    match &nodes[id.index()].kind {
+        NodeKind::Operation(operation) => gives_pair(operation.op),
+        NodeKind::Weaken(inner) => is_pair(nodes, *inner),
+        kind => matches!(kind, NodeKind::Pair(..)),
     }
 }
 

@@ -278,10 +278,6 @@ impl<'a, 'c> Lowering<'a, 'c> {
     }
 
     fn is_pair(&self, node: NodeId) -> bool {
-        match &self.nodes[node.index()].kind {
-            NodeKind::Operation(operation) => crate::gives_pair(operation.op),
-            NodeKind::Weaken(inner) => self.is_pair(*inner),
-            kind => matches!(kind, NodeKind::Pair(..)),
-        }
+        crate::is_pair(&self.nodes, node)
     }
 }

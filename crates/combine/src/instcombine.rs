@@ -1,0 +1,181 @@
+//! `instcombine`: applies rules and transforms until none applies.
+
+mod branch;
+mod build;
+mod canonical;
+mod dead;
+mod flags;
+mod freeze;
+mod invert;
+mod narrow;
+mod negate;
+mod select;
+mod sink;
+mod table;
+mod thread;
+mod worklist;
+
+pub(crate) use invert::is_free_to_invert;
+pub(crate) use narrow::prefers_type;
+pub use worklist::Scratch;
+
+use std::fmt::Write;
+
+use theriac_analysis::Query;
+use theriac_ir::{Context, DominatorTree, Editor, Value, View};
+use theriac_rules::{RuleSet, Table};
+
+use crate::log::Cause;
+use crate::matcher::first_rewrite;
+use crate::{Expression, Log, Simplifier};
+use table::Transform;
+
+/// Changes allowed before the rules are taken to be going round in a circle.
+const BASE_FUEL: usize = 500;
+const FUEL_PER_VALUE: usize = 20;
+/// How many of the last changes the warning looks at.
+const SUSPECTS: usize = 24;
+
+/// What a transform works with.
+pub(crate) struct Combiner<'c, 'a> {
+    pub editor: &'c mut Editor<'a>,
+    pub cx: &'a Context,
+    pub dominators: &'c DominatorTree,
+    /// The instruction being visited. Facts are those that hold here, and new code goes before it.
+    pub current: Value,
+    rules: &'c Table,
+    log: &'c mut Log,
+    scratch: &'c mut Scratch,
+}
+
+pub fn instcombine(
+    editor: &mut Editor,
+    dominators: &DominatorTree,
+    rules: &Table,
+    scratch: &mut Scratch,
+    log: &mut Log,
+) {
+    let mut fuel = BASE_FUEL + FUEL_PER_VALUE * editor.value_count();
+    let mut suspects = Vec::new();
+    let cx = editor.cx;
+    let mut combiner = Combiner { editor, cx, dominators, current: Value::FALSE, rules, log, scratch };
+    combiner.start();
+    while let Some(inst) = combiner.next() {
+        let Some(cause) = combiner.visit(inst) else { continue };
+        fuel -= 1;
+        if fuel < SUSPECTS && !suspects.contains(&cause) {
+            suspects.push(cause);
+        }
+        if fuel == 0 {
+            combiner.warn_of_cycle(&suspects);
+            break;
+        }
+    }
+    combiner.finish();
+}
+
+/// Applies the rules written with `in NAME` once to each reachable instruction.
+pub fn apply_rule_set(editor: &mut Editor, dominators: &DominatorTree, rules: &Table, name: &str, log: &mut Log) {
+    let Some(set) = rules.set(name) else { return };
+    let insts: Vec<Value> = dominators.reverse_postorder().iter().flat_map(|&block| editor.insts(block)).collect();
+    for inst in insts {
+        let view = editor.view();
+        let query = Query::new(view).with_dominators(dominators).at(inst);
+        let Some(rewrite) = first_rewrite(rules, set, query, Expression::of(view, inst)) else { continue };
+        log.record(log.place(view, inst).as_deref(), Cause::Rule(rewrite.rule), rules);
+        let first_new = editor.value_count();
+        let result = rewrite.build(editor, inst);
+        hand_over(editor, inst, result, first_new);
+        editor.erase_if_dead(inst);
+    }
+}
+
+/// Gives the uses of `old` to `new`, and its name too if `new` was just made.
+fn hand_over(editor: &mut Editor, old: Value, new: Value, first_new: usize) {
+    if new.is_local() && new.index() >= first_new && editor.name(new).is_none() {
+        editor.names().take_name(new, old);
+    }
+    editor.replace_all_uses(old, new);
+}
+
+impl Combiner<'_, '_> {
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        self.editor.view()
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> theriac_ir::Type {
+        self.editor.ty(value)
+    }
+
+    #[inline]
+    pub fn query(&self) -> Query<'_> {
+        Query::new(self.view()).with_dominators(self.dominators).at(self.current)
+    }
+
+    #[inline]
+    pub fn simplifier(&self) -> Simplifier<'_> {
+        Simplifier::new(self.query(), self.rules)
+    }
+
+    /// Makes at most one change, and says what made it.
+    fn visit(&mut self, inst: Value) -> Option<Cause> {
+        self.current = inst;
+        let (place, first_new) = (self.log.place(self.view(), inst), self.editor.value_count());
+        let Some((result, cause)) = self.improve(inst) else {
+            self.absorb_changes();
+            return None;
+        };
+        self.log.record(place.as_deref(), cause, self.rules);
+        if result != inst {
+            hand_over(self.editor, inst, result, first_new);
+            if self.editor.is_instruction(inst) && self.view().is_removable_if_unused(inst) {
+                self.editor.erase(inst);
+            }
+        } else if self.editor.is_instruction(inst) {
+            self.revisit_users(inst);
+            self.revisit(inst);
+        }
+        self.absorb_changes();
+        Some(cause)
+    }
+
+    fn improve(&mut self, inst: Value) -> Option<(Value, Cause)> {
+        let op = self.editor.op(inst);
+        if !self.editor.is_unused(inst)
+            && let Some(found) = self.simplifier().explained(Expression::of(self.view(), inst))
+        {
+            return Some(found);
+        }
+        (self.first_transform(table::before_rules(op), inst))
+            .or_else(|| self.first_rule(inst))
+            .or_else(|| self.first_transform(table::after_rules(op), inst))
+            .or_else(|| self.first_transform(table::LAST, inst))
+    }
+
+    #[inline]
+    fn first_transform(&mut self, transforms: &[Transform], inst: Value) -> Option<(Value, Cause)> {
+        transforms.iter().find_map(|&(name, run)| {
+            self.current = inst;
+            Some((run(self, inst)?, Cause::Transform(name)))
+        })
+    }
+
+    fn first_rule(&mut self, inst: Value) -> Option<(Value, Cause)> {
+        self.current = inst;
+        let root = Expression::of(self.view(), inst);
+        let rewrite = first_rewrite(self.rules, RuleSet::COMBINE, self.query(), root)?;
+        Some((rewrite.build(self.editor, inst), Cause::Rule(rewrite.rule)))
+    }
+
+    fn warn_of_cycle(&mut self, suspects: &[Cause]) {
+        let names: Vec<_> = suspects.iter().map(|cause| cause.describe(self.rules)).collect();
+        let function = self.view().global().name.escape_ascii().to_string();
+        let _ = writeln!(
+            self.log.text,
+            "warning: instcombine stopped early in @{function}, where these undo each other: {}",
+            names.join(", ")
+        );
+    }
+}

@@ -1,0 +1,55 @@
+//! Moves an instruction to the one block that uses it.
+
+use theriac_base::Op;
+use theriac_ir::{AttrKind, Block, MetadataKind, Position, Type, Value, View};
+
+use super::Combiner;
+
+const MAX_USES: usize = 32;
+/// How far a load looks for a write that it must not pass.
+const MAX_SCAN: usize = 256;
+
+/// The block of all the uses, where a phi's use is at the end of its incoming block.
+fn user_block(view: View, inst: Value, home: Block) -> Option<Block> {
+    let mut only = None;
+    for (count, found) in view.uses(inst).enumerate() {
+        let block = match view.op(found.user) {
+            Op::Phi => view.incoming_block(found.user, found.index),
+            _ => view.block_of(found.user)?,
+        };
+        if count == MAX_USES || block == home || *only.get_or_insert(block) != block {
+            return None;
+        }
+    }
+    only
+}
+
+pub(super) fn into_user_block(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, op) = (c.view(), c.editor.op(inst));
+    let home = view.block_of(inst)?;
+    let target = user_block(view, inst, home)?;
+    // Either way the target runs no more often than the instruction does now.
+    let follows_directly = view.unique_predecessor(target) == Some(home);
+    let is_movable = op.is_pure()
+        || matches!(op, Op::Load | Op::Call) && !view.may_have_side_effects(inst) && !view.call_has(inst, AttrKind::Convergent);
+    if !is_movable
+        || view.ty(inst) == Type::TOKEN
+        || !follows_directly && view.successors(target).next().is_some()
+        || !c.dominators.is_reachable(target)
+    {
+        return None;
+    }
+    if view.may_read_memory(inst) && view.attachment(inst, MetadataKind::INVARIANT_LOAD).is_none() {
+        let mut later = view.insts_after(inst).enumerate();
+        if !follows_directly || later.any(|(count, later)| count == MAX_SCAN || view.may_write_memory(later)) {
+            return None;
+        }
+    }
+    let first = view.first_insertion_point(target)?;
+    c.editor.salvage_debug_uses(inst);
+    c.editor.insert(inst, Position::Before(first));
+    for index in 0..c.editor.operands(inst).len() {
+        c.revisit(c.editor.operand(inst, index));
+    }
+    Some(inst)
+}

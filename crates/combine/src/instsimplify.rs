@@ -1,0 +1,33 @@
+//! `instsimplify`: replaces instructions by constants and existing values.
+
+use theriac_analysis::Query;
+use theriac_ir::{DominatorTree, Editor, Value};
+use theriac_rules::Table;
+
+use crate::{Expression, Log, Simplifier};
+
+pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Table, log: &mut Log) {
+    let blocks = dominators.reverse_postorder().iter();
+    let mut pending: Vec<Value> = blocks.flat_map(|&block| editor.insts(block)).collect();
+    pending.reverse();
+    let mut is_pending = vec![true; editor.value_count()];
+    let mut dead = Vec::new();
+    while let Some(inst) = pending.pop() {
+        is_pending[inst.index()] = false;
+        let view = editor.view();
+        if view.is_unused(inst) {
+            dead.extend(view.is_trivially_dead(inst).then_some(inst));
+            continue;
+        }
+        let simplifier = Simplifier::new(Query::new(view).with_dominators(dominators).at(inst), rules);
+        let Some((value, cause)) = simplifier.explained(Expression::of(view, inst)) else { continue };
+        log.record(log.place(view, inst).as_deref(), cause, rules);
+        // Those in unreachable blocks are marked as pending for ever.
+        pending.extend(view.users(inst).filter(|user| !std::mem::replace(&mut is_pending[user.index()], true)));
+        editor.replace_all_uses(inst, value);
+        dead.push(inst);
+    }
+    for inst in dead {
+        editor.erase_if_dead(inst);
+    }
+}

@@ -1,0 +1,67 @@
+//! What fired, for `--trace-rules` and `-stats`.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use theriac_ir::{Value, View};
+use theriac_rules::Table;
+
+/// What made a change.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Cause {
+    Rule(u32),
+    Transform(&'static str),
+}
+
+#[derive(Default)]
+pub struct Log {
+    /// Whether to write a line for each change.
+    pub trace: bool,
+    /// Whether to fill `counts`.
+    pub stats: bool,
+    /// Trace lines and warnings.
+    pub text: String,
+    /// By `rule NAME` or `transform NAME`.
+    pub counts: BTreeMap<String, usize>,
+}
+
+impl Cause {
+    pub fn describe(self, rules: &Table) -> String {
+        match self {
+            Cause::Rule(index) => format!("rule {}", rules.rule(index).name),
+            Cause::Transform(name) => format!("transform {name}"),
+        }
+    }
+}
+
+/// `@function: %name = opcode`
+pub(crate) fn place(view: View, inst: Value) -> String {
+    let function = view.global().name.escape_ascii();
+    match view.name(inst) {
+        Some(name) => format!("@{function}: %{} = {}", name.escape_ascii(), view.op(inst).name()),
+        None => format!("@{function}: {}", view.op(inst).name()),
+    }
+}
+
+impl Log {
+    /// Describes an instruction for [`Log::record`], before a change erases it.
+    #[inline]
+    pub(crate) fn place(&self, view: View, inst: Value) -> Option<String> {
+        self.trace.then(|| place(view, inst))
+    }
+
+    #[inline]
+    pub(crate) fn record(&mut self, place: Option<&str>, cause: Cause, rules: &Table) {
+        if self.stats {
+            *self.counts.entry(cause.describe(rules)).or_default() += 1;
+        }
+        if let Some(place) = place {
+            let _ = write!(self.text, "{place}: {}", cause.describe(rules));
+            if let Cause::Rule(index) = cause {
+                let rule = rules.rule(index);
+                let _ = write!(self.text, " ({}:{})", rule.file, rule.line);
+            }
+            self.text.push('\n');
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The simplifications that are not rules.
+
+use theriac_base::Op;
+use theriac_ir::Value;
+
+use super::{Simplifier, equality, fold_constants, operands, thread};
+use crate::Expression;
+
+/// A name for traces, and a function that gives a constant or an existing value.
+pub(super) type Simplification = (&'static str, fn(&Simplifier, Expression) -> Option<Value>);
+
+/// Tried first, where some operand is a constant.
+pub(super) const ON_CONSTANTS: &[Simplification] =
+    &[("fold-constants", fold_constants), ("undefined-operand", operands::undefined_operand)];
+
+const REASSOCIATE: Simplification = ("reassociate-away", operands::reassociate);
+const OVER_SELECT: Simplification = ("thread-over-select", thread::over_select);
+const OVER_PHI: Simplification = ("thread-over-phi", thread::over_phi);
+const UNDER_EQUALITY: Simplification = ("logic-under-equality", equality::logic);
+
+pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
+    match op {
+        Op::Add | Op::Xor => &[REASSOCIATE],
+        Op::Sub => &[("reassociate-away", operands::reassociate_difference)],
+        Op::Mul => &[REASSOCIATE, OVER_SELECT, OVER_PHI],
+        Op::And | Op::Or => &[REASSOCIATE, UNDER_EQUALITY, OVER_SELECT, OVER_PHI],
+        Op::Shl | Op::LShr | Op::AShr | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => &[OVER_SELECT, OVER_PHI],
+        Op::ICmp => &[("known-comparison", operands::known_comparison), OVER_SELECT, OVER_PHI],
+        Op::FCmp => &[OVER_SELECT, OVER_PHI],
+        Op::Select => &[
+            ("known-condition", operands::known_condition),
+            ("select-under-equality", equality::select),
+        ],
+        _ => &[],
+    }
+}

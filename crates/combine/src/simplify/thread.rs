@@ -1,0 +1,91 @@
+//! Simplifies an operation on a select or a phi by trying each of its inputs.
+
+use theriac_base::{Flags, Op};
+use theriac_ir::{Value, View};
+
+use super::Simplifier;
+use crate::Expression;
+
+const MAX_INCOMING: usize = 16;
+
+/// Which operand is an `op`.
+fn find(view: View, e: Expression, op: Op) -> Option<usize> {
+    e.operands.iter().position(|&operand| view.op(operand) == op)
+}
+
+fn replaced(e: Expression, index: usize, value: Value) -> [Value; 2] {
+    let mut operands = [e.operands[0], e.operands[1]];
+    operands[index] = value;
+    operands
+}
+
+pub(super) fn over_select(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (index, s) = (find(s.view, e, Op::Select)?, s.deeper()?);
+    let (cx, select) = (s.cx, e.operands[index]);
+    let [condition, if_true, if_false] = s.view.matches(select, Op::Select)?;
+    let is_like_condition = s.view.ty(condition) == e.ty;
+    let arm = |value, holds| {
+        let operands = replaced(e, index, value);
+        let repeats_condition = s.view.op(condition) == e.op
+            && s.view.detail(condition) == e.detail
+            && s.view.operands(condition) == operands;
+        let result = if repeats_condition { Some(condition) } else { s.simplify(e.with_operands(&operands)) };
+        result.map(|result| if result == condition { cx.splat(e.ty, Value::bool(holds)) } else { result })
+    };
+    let is_comparison = matches!(e.op, Op::ICmp | Op::FCmp);
+    let first = arm(if_true, true);
+    if first.is_none() && is_comparison {
+        return None;
+    }
+    let second = arm(if_false, false);
+    // An arm that gives poison or traps may as well give what the other arm does.
+    let is_poison = |result: Option<Value>| result.is_some_and(|value| cx.is_poison(value));
+    match (first, second) {
+        _ if first == second || is_poison(second) => first,
+        _ if is_poison(first) => second,
+        (Some(a), Some(b)) if [a, b] == [if_true, if_false] && !is_comparison => Some(select),
+        (Some(a), Some(b)) if is_like_condition => s.simplify(Expression::new(Op::Select, e.ty, &[condition, a, b])),
+        // One arm simplifies to the very instruction that the other arm would be.
+        (Some(value), None) | (None, Some(value)) => {
+            let [a, b] = replaced(e, index, if first.is_some() { if_false } else { if_true });
+            let found = s.view.matches(value, e.op).filter(|_| s.view.flags(value) == Flags::NONE)?;
+            (!is_comparison && (found == [a, b] || e.op.is_commutative() && found == [b, a])).then_some(value)
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (index, s) = (find(s.view, e, Op::Phi)?, s.deeper()?);
+    let (phi, other) = (e.operands[index], e.operands[1 - index]);
+    // Otherwise the other operand may differ between the edge and here.
+    if s.view.operands(phi).len() > MAX_INCOMING || !s.precedes_block_of(other, phi) {
+        return None;
+    }
+    let mut common = None;
+    for (value, from) in s.view.incoming(phi).filter(|&(value, _)| value != phi) {
+        if !s.query.dominators().map_or(value.is_constant(), |tree| tree.is_reachable(from)) {
+            return None;
+        }
+        let on_edge = s.at(s.view.terminator(from));
+        let result = on_edge.simplify(e.with_operands(&replaced(e, index, value)))?;
+        if *common.get_or_insert(result) != result {
+            return None;
+        }
+    }
+    common.filter(|&value| s.precedes_block_of(value, phi))
+}
+
+impl Simplifier<'_> {
+    /// Whether `value` is computed before the block of `inst` is entered.
+    pub(crate) fn precedes_block_of(&self, value: Value, inst: Value) -> bool {
+        let (Some(defined), Some(block)) = (self.view.block_of(value), self.view.block_of(inst)) else {
+            return true;
+        };
+        !self.view.op(value).is_terminator()
+            && match self.query.dominators() {
+                Some(tree) => tree.strictly_dominates(defined, block),
+                None => defined == self.view.entry() && block != defined,
+            }
+    }
+}
