@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     names.sort_by_key(|name| (name != "rules/prelude.rules", name.clone()));
     let texts = names.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
-    let sources: Vec<_> = names.iter().zip(&texts).map(|(name, text)| Source { name, text }).collect();
+    let sources: Vec<_> =
+        names.iter().zip(&texts).map(|(name, text)| Source { name, text }).collect();
     let rules = check(&sources).unwrap_or_else(|errors| {
         errors.iter().for_each(|error| eprintln!("{error}"));
         process::exit(1)
@@ -26,6 +27,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("table.bin"), Table::new(&rules).bytes())?;
-    fs::write(out.join("sources.rs"), format!("&[{}]", names.iter().map(include).collect::<String>()))?;
+    fs::write(
+        out.join("sources.rs"),
+        format!("&[{}]", names.iter().map(include).collect::<String>()),
+    )?;
     Ok(())
 }

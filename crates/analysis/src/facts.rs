@@ -44,6 +44,10 @@ impl<'a> Query<'a> {
         Query { dominators: Some(dominators), ..self }
     }
 
+    pub fn dominators(self) -> Option<&'a DominatorTree> {
+        self.dominators
+    }
+
     /// Also uses the branches and `assume`s that hold where this instruction runs.
     #[inline]
     pub fn at(self, inst: Value) -> Query<'a> {

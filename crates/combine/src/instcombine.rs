@@ -58,7 +58,8 @@ pub fn instcombine(
     let mut fuel = BASE_FUEL + FUEL_PER_VALUE * editor.value_count();
     let mut suspects = Vec::new();
     let cx = editor.cx;
-    let mut combiner = Combiner { editor, cx, dominators, current: Value::FALSE, rules, log, scratch };
+    let mut combiner =
+        Combiner { editor, cx, dominators, current: Value::FALSE, rules, log, scratch };
     combiner.start();
     while let Some(inst) = combiner.next() {
         let Some(cause) = combiner.visit(inst) else { continue };
@@ -75,13 +76,22 @@ pub fn instcombine(
 }
 
 /// Applies the rules written with `in NAME` once to each reachable instruction.
-pub fn apply_rule_set(editor: &mut Editor, dominators: &DominatorTree, rules: &Table, name: &str, log: &mut Log) {
+pub fn apply_rule_set(
+    editor: &mut Editor,
+    dominators: &DominatorTree,
+    rules: &Table,
+    name: &str,
+    log: &mut Log,
+) {
     let Some(set) = rules.set(name) else { return };
-    let insts: Vec<Value> = dominators.reverse_postorder().iter().flat_map(|&block| editor.insts(block)).collect();
+    let insts: Vec<Value> =
+        dominators.reverse_postorder().iter().flat_map(|&block| editor.insts(block)).collect();
     for inst in insts {
         let view = editor.view();
         let query = Query::new(view).with_dominators(dominators).at(inst);
-        let Some(rewrite) = first_rewrite(rules, set, query, Expression::of(view, inst)) else { continue };
+        let Some(rewrite) = first_rewrite(rules, set, query, Expression::of(view, inst)) else {
+            continue;
+        };
         log.record(log.place(view, inst).as_deref(), Cause::Rule(rewrite.rule), rules);
         let first_new = editor.value_count();
         let result = rewrite.build(editor, inst);

@@ -19,11 +19,16 @@ pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Tab
             dead.extend(view.is_trivially_dead(inst).then_some(inst));
             continue;
         }
-        let simplifier = Simplifier::new(Query::new(view).with_dominators(dominators).at(inst), rules);
-        let Some((value, cause)) = simplifier.explained(Expression::of(view, inst)) else { continue };
+        let simplifier =
+            Simplifier::new(Query::new(view).with_dominators(dominators).at(inst), rules);
+        let Some((value, cause)) = simplifier.explained(Expression::of(view, inst)) else {
+            continue;
+        };
         log.record(log.place(view, inst).as_deref(), cause, rules);
         // Those in unreachable blocks are marked as pending for ever.
-        pending.extend(view.users(inst).filter(|user| !std::mem::replace(&mut is_pending[user.index()], true)));
+        pending.extend(
+            view.users(inst).filter(|user| !std::mem::replace(&mut is_pending[user.index()], true)),
+        );
         editor.replace_all_uses(inst, value);
         dead.push(inst);
     }

@@ -69,14 +69,14 @@ pub(crate) fn first_rewrite(
     query: Query,
     root: Expression,
 ) -> Option<Rewrite> {
-    let forms = candidates::find(table.tree(set, root.op)?, query.view(), root);
+    let forms = candidates::find(table.tree(set, root.op)?, query.view, root);
     let mut facts = Facts::new(query);
     forms.iter().find_map(|&form| attempt(table.rule(form.rule), form, root, &mut facts).ok())
 }
 
 fn attempt(rule: &Rule, form: Form, root: Expression, facts: &mut Facts) -> Result<Rewrite, Miss> {
     let mut attempt = Match {
-        view: facts.query.view(),
+        view: facts.query.view,
         root,
         rule,
         form,

@@ -31,7 +31,7 @@ pub struct Simplifier<'a> {
 
 /// With the built-in rules, and the facts that hold at `inst`.
 pub fn simplify_instruction(query: Query, inst: Value) -> Option<Value> {
-    simplify(query.at(inst), Expression::of(query.view(), inst))
+    simplify(query.at(inst), Expression::of(query.view, inst))
 }
 
 /// With the built-in rules, and the facts that hold where `query` is.
@@ -42,7 +42,7 @@ pub fn simplify(query: Query, expression: Expression) -> Option<Value> {
 impl<'a> Simplifier<'a> {
     #[inline]
     pub fn new(query: Query<'a>, rules: &'a Table) -> Self {
-        Simplifier { query, view: query.view(), cx: query.view().cx, rules, depth: 0 }
+        Simplifier { query, view: query.view, cx: query.view.cx, rules, depth: 0 }
     }
 
     /// The simplifier to use for an imagined part of this instruction, while the budget lasts.
@@ -76,7 +76,9 @@ impl<'a> Simplifier<'a> {
             return None;
         }
         let run = |steps: &[table::Simplification]| {
-            steps.iter().find_map(|&(name, run)| Some(((run)(self, expression)?, Cause::Transform(name))))
+            steps
+                .iter()
+                .find_map(|&(name, run)| Some(((run)(self, expression)?, Cause::Transform(name))))
         };
         let by_rule = || {
             let rewrite = first_rewrite(self.rules, RuleSet::SIMPLIFY, self.query, expression)?;

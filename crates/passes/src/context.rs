@@ -11,6 +11,12 @@ pub struct Settings {
     /// Whether to count what each pass does.
     pub stats: bool,
     pub time_passes: bool,
+    /// The rules to use instead of the built-in ones.
+    pub rules: Option<Arc<theriac_rules::Table>>,
+    /// Whether to say which rule or transform makes each change.
+    pub trace_rules: bool,
+    /// A rule to explain wherever it did not fire.
+    pub why_not: Option<String>,
 }
 
 /// The `<a;no-b;c=1>` after a pass's name.

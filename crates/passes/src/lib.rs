@@ -5,6 +5,7 @@
 //! A pass leaves alone what it does not understand. This crate does no I/O: what a pass has to
 //! say goes into a [`Report`].
 
+mod combine;
 mod context;
 mod dce;
 mod early_cse;

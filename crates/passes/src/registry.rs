@@ -33,8 +33,11 @@ pub static PASSES: &[Pass] = &[
         params: &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"],
         ..pass("gvn", "GVNPass", crate::gvn::run)
     },
-    // instcombine, instsimplify
-
+    Pass {
+        params: &["verify-fixpoint", "max-iterations="],
+        ..pass("instcombine", "InstCombinePass", crate::combine::instcombine)
+    },
+    pass("instsimplify", "InstSimplifyPass", crate::combine::instsimplify),
     // lcssa, loop-*
 
     // mem2reg

@@ -91,7 +91,9 @@ impl Table {
 
     /// The rules written with `in NAME`.
     pub fn set(&self, name: &str) -> Option<RuleSet> {
-        (2..self.word(1)).map(RuleSet).find(|&set| self.decode::<String>(self.set_start(set)) == name)
+        (2..self.word(1))
+            .map(RuleSet)
+            .find(|&set| self.decode::<String>(self.set_start(set)) == name)
     }
 
     /// The branch that tests an instruction of this operation, unless no rule starts with one.

@@ -10,8 +10,10 @@ use super::{Combiner, prefers_type};
 impl Combiner<'_, '_> {
     /// Notes that a terminator leaves some successors dead, unless that is known already.
     fn note_dead_edges(&mut self, terminator: Value) -> Option<()> {
-        let (view, taken) = (self.editor.view(), constant_destination(self.editor.view(), terminator)?);
-        let mut skipped = view.successors(view.block_of(terminator)?).filter(|&block| Some(block) != taken);
+        let (view, taken) =
+            (self.editor.view(), constant_destination(self.editor.view(), terminator)?);
+        let mut skipped =
+            view.successors(view.block_of(terminator)?).filter(|&block| Some(block) != taken);
         self.scratch.has_new_dead_edges |= skipped.any(|block| self.scratch.is_live[block.index()]);
         Some(())
     }
@@ -35,8 +37,10 @@ pub(super) fn switch(c: &mut Combiner, inst: Value) -> Option<Value> {
     if c.note_dead_edges(inst).is_some() || condition.is_constant() {
         return None;
     }
-    let cases: Vec<ApInt> = c.editor.cases(inst).map(|(value, _)| cx.int_value(value)).collect::<Option<_>>()?;
-    let (condition, cases) = undo_operation(c, condition, &cases).or_else(|| narrow_switch(c, condition, &cases))?;
+    let cases: Vec<ApInt> =
+        c.editor.cases(inst).map(|(value, _)| cx.int_value(value)).collect::<Option<_>>()?;
+    let (condition, cases) =
+        undo_operation(c, condition, &cases).or_else(|| narrow_switch(c, condition, &cases))?;
     for (index, case) in cases.iter().enumerate() {
         c.editor.set_operand(inst, 2 + 2 * index, cx.scalar_int(case));
     }
@@ -55,7 +59,9 @@ fn undo_operation(c: &Combiner, condition: Value, cases: &[ApInt]) -> Option<(Va
         (Op::Sub, &[k, x]) if let Some(k) = c.cx.int_value(k) => map(x, &|case| Some(&k - case)),
         (Op::ZExt | Op::SExt, &[x]) => {
             let width = c.ty(x).int_width()?;
-            let needed = |case: &ApInt| if op == Op::ZExt { case.active_bits() } else { case.significant_bits() };
+            let needed = |case: &ApInt| {
+                if op == Op::ZExt { case.active_bits() } else { case.significant_bits() }
+            };
             map(x, &|case| (needed(case) <= width).then(|| case.trunc(width)))
         }
         _ => None,
@@ -63,7 +69,11 @@ fn undo_operation(c: &Combiner, condition: Value, cases: &[ApInt]) -> Option<(Va
 }
 
 /// Drops the leading bits in which the condition and all cases agree.
-fn narrow_switch(c: &mut Combiner, condition: Value, cases: &[ApInt]) -> Option<(Value, Vec<ApInt>)> {
+fn narrow_switch(
+    c: &mut Combiner,
+    condition: Value,
+    cases: &[ApInt],
+) -> Option<(Value, Vec<ApInt>)> {
     let (known, width) = (c.query().known_bits(condition), c.ty(condition).int_width()?);
     let zeros = cases.iter().map(ApInt::leading_zeros).fold(known.zeros().leading_ones(), u32::min);
     let ones = cases.iter().map(ApInt::leading_ones).fold(known.ones().leading_ones(), u32::min);

@@ -8,9 +8,15 @@ use crate::Expression;
 
 impl Combiner<'_, '_> {
     pub fn build(&mut self, e: Expression) -> Value {
-        let detail = if e.op.is_intrinsic() && e.detail == Detail::None { Detail::Call(CallSiteId::PLAIN) } else { e.detail };
+        let detail = if e.op.is_intrinsic() && e.detail == Detail::None {
+            Detail::Call(CallSiteId::PLAIN)
+        } else {
+            e.detail
+        };
         let simplified = self.simplifier().simplify(Expression { inst: None, ..e });
-        simplified.unwrap_or_else(|| self.editor.before(self.current).build(e.op, e.ty, e.flags, detail, e.operands))
+        simplified.unwrap_or_else(|| {
+            self.editor.before(self.current).build(e.op, e.ty, e.flags, detail, e.operands)
+        })
     }
 
     pub fn op(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
@@ -30,18 +36,26 @@ impl Combiner<'_, '_> {
     pub fn resize(&mut self, extension: Op, value: Value, to: Type) -> Value {
         let from = self.ty(value);
         let narrows = self.cx.scalar_width(to) < self.cx.scalar_width(from);
-        if from == to { value } else { self.op(if narrows { Op::Trunc } else { extension }, to, Flags::NONE, &[value]) }
+        if from == to {
+            value
+        } else {
+            self.op(if narrows { Op::Trunc } else { extension }, to, Flags::NONE, &[value])
+        }
     }
 
     pub fn icmp(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
         let (ty, operands) = (self.cx.with_scalar(self.ty(left), Type::I1), [left, right]);
-        self.build(Expression { detail: Detail::IntCompare(predicate), ..Expression::new(Op::ICmp, ty, &operands) })
+        self.build(Expression {
+            detail: Detail::IntCompare(predicate),
+            ..Expression::new(Op::ICmp, ty, &operands)
+        })
     }
 
     /// A select on the condition of `like`, with its branch weights.
     pub fn select_like(&mut self, like: Value, if_true: Value, if_false: Value) -> Value {
         let (first_new, condition) = (self.editor.value_count(), self.editor.operand(like, 0));
-        let select = self.op(Op::Select, self.ty(if_true), Flags::NONE, &[condition, if_true, if_false]);
+        let select =
+            self.op(Op::Select, self.ty(if_true), Flags::NONE, &[condition, if_true, if_false]);
         if select.is_local() && select.index() >= first_new {
             for kind in [theriac_ir::MetadataKind::PROF, theriac_ir::MetadataKind::UNPREDICTABLE] {
                 self.editor.set_attachment(select, kind, self.editor.attachment(like, kind));

@@ -11,7 +11,14 @@ fn rank(view: View, value: Value) -> u8 {
     match view.op(value) {
         Op::NotLocal => u8::from(!view.cx.is_undef_or_poison(value)),
         Op::FNeg => 2,
-        Op::Sub if view.cx.splat_value_allowing_poison(view.operand(value, 0)).is_some_and(|lane| view.cx.is_zero(lane)) => 2,
+        Op::Sub
+            if view
+                .cx
+                .splat_value_allowing_poison(view.operand(value, 0))
+                .is_some_and(|lane| view.cx.is_zero(lane)) =>
+        {
+            2
+        }
         Op::Xor if not_operand(view, value).is_some() => 2,
         op if op.is_cast() => 2,
         _ => 3,
@@ -29,8 +36,12 @@ pub(super) fn order_operands(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     c.editor.swap_operands(inst, 0, 1);
     match c.editor.detail(inst) {
-        Detail::IntCompare(predicate) => c.editor.set_detail(inst, Detail::IntCompare(predicate.swapped())),
-        Detail::FloatCompare(predicate) => c.editor.set_detail(inst, Detail::FloatCompare(predicate.swapped())),
+        Detail::IntCompare(predicate) => {
+            c.editor.set_detail(inst, Detail::IntCompare(predicate.swapped()))
+        }
+        Detail::FloatCompare(predicate) => {
+            c.editor.set_detail(inst, Detail::FloatCompare(predicate.swapped()))
+        }
         _ => c.editor.edit_call_attrs(inst, |attrs| {
             let (first, second) = (attrs.param(0), attrs.param(1));
             attrs.set_param(0, second);
@@ -48,7 +59,9 @@ pub(super) fn reassociate(c: &mut Combiner, inst: Value) -> Option<Value> {
         let [a, b] = s.view.matches(inner, op)?;
         let merged = |part| s.deeper()?.binary(op, part, outer);
         let keep_first = merged(b).map(|merged| [a, merged]);
-        keep_first.or_else(|| merged(a).map(|merged| if inner == left { [b, merged] } else { [merged, b] }))
+        keep_first.or_else(|| {
+            merged(a).map(|merged| if inner == left { [b, merged] } else { [merged, b] })
+        })
     })?;
     c.editor.set_operands(inst, &operands);
     c.editor.set_flags(inst, Flags::NONE);

@@ -9,7 +9,8 @@ use super::Combiner;
 /// The successors that a terminator with a constant condition can reach: one, or none for undef.
 pub(super) fn constant_destination(view: View, terminator: Value) -> Option<Option<Block>> {
     let op = view.op(terminator);
-    let condition = *view.operands(terminator).first().filter(|_| matches!(op, Op::CondBr | Op::Switch))?;
+    let condition =
+        *view.operands(terminator).first().filter(|_| matches!(op, Op::CondBr | Op::Switch))?;
     if view.cx.is_undef_or_poison(condition) {
         return Some(None);
     }
@@ -72,7 +73,10 @@ impl Combiner<'_, '_> {
         while let Some(node) = next {
             next = self.editor.previous_node(node);
             let is_swifterror = self.view().is_swifterror(node);
-            if !self.editor.op(node).is_exception_pad() && self.ty(node) != Type::TOKEN && !is_swifterror {
+            if !self.editor.op(node).is_exception_pad()
+                && self.ty(node) != Type::TOKEN
+                && !is_swifterror
+            {
                 self.editor.erase_with_poison(node);
             }
         }

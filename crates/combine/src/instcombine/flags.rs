@@ -15,12 +15,14 @@ pub(super) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
         Op::Add | Op::Sub | Op::Mul | Op::Shl => {
             flag(Flags::NSW, &|| q.never_overflows(op, true, a, b))
                 | flag(Flags::NUW, &|| {
-                    let stays_positive = || had.contains(Flags::NSW) && q.is_non_negative(a) && q.is_non_negative(b);
+                    let stays_positive =
+                        || had.contains(Flags::NSW) && q.is_non_negative(a) && q.is_non_negative(b);
                     q.never_overflows(op, false, a, b) || op == Op::Mul && stays_positive()
                 })
         }
         Op::LShr | Op::AShr => flag(Flags::EXACT, &|| {
-            let (zeros, last) = (q.known_bits(a).min_trailing_zeros(), c.cx.scalar_width(c.ty(a)).unwrap_or(1) - 1);
+            let (zeros, last) =
+                (q.known_bits(a).min_trailing_zeros(), c.cx.scalar_width(c.ty(a)).unwrap_or(1) - 1);
             zeros > 0 && (!q.known_bits(b).zeros()).limited(last) <= zeros
         }),
         Op::Or => flag(Flags::DISJOINT, &|| q.have_no_common_bits(a, b)),
@@ -41,7 +43,8 @@ pub(super) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
 fn same_sign(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (q, predicate) = (c.query(), c.editor.int_predicate(inst)?);
     let [a, b] = c.editor.matches(inst, Op::ICmp)?;
-    if predicate.is_equality() || predicate.is_unsigned() && c.editor.flags(inst) == Flags::SAMESIGN {
+    if predicate.is_equality() || predicate.is_unsigned() && c.editor.flags(inst) == Flags::SAMESIGN
+    {
         return None;
     }
     let sign = |value| {
@@ -61,7 +64,9 @@ fn same_sign(c: &mut Combiner, inst: Value) -> Option<Value> {
 pub(super) fn count_range(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, op, operand) = (c.cx, c.editor.op(inst), c.editor.operand(inst, 0));
     let width = cx.scalar_width(c.ty(inst)).filter(|&width| width > 1)?;
-    if c.view().result_attr(inst, AttrKind::Range).is_some() || c.editor.attachment(inst, MetadataKind::RANGE).is_some() {
+    if c.view().result_attr(inst, AttrKind::Range).is_some()
+        || c.editor.attachment(inst, MetadataKind::RANGE).is_some()
+    {
         return None;
     }
     let known = c.query().known_bits(operand);
@@ -69,7 +74,10 @@ pub(super) fn count_range(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (least, most) = match op {
         Op::Ctlz => (zeros.leading_ones(), ones.leading_zeros()),
         Op::Cttz => (zeros.trailing_ones(), ones.trailing_zeros()),
-        _ => (ones.count_ones().max(c.query().is_non_zero(operand).into()), width - zeros.count_ones()),
+        _ => (
+            ones.count_ones().max(c.query().is_non_zero(operand).into()),
+            width - zeros.count_ones(),
+        ),
     };
     if least > most {
         return None;
@@ -78,6 +86,8 @@ pub(super) fn count_range(c: &mut Combiner, inst: Value) -> Option<Value> {
         return Some(cx.small_int(c.ty(inst), least.into()));
     }
     let [lower, upper] = [least, most + 1].map(|bound| ApInt::from_u64(width, bound.into()));
-    c.editor.edit_call_attrs(inst, |attrs| attrs.result = cx.with_attr(attrs.result, Attr::Range(lower, upper)));
+    c.editor.edit_call_attrs(inst, |attrs| {
+        attrs.result = cx.with_attr(attrs.result, Attr::Range(lower, upper))
+    });
     Some(inst)
 }

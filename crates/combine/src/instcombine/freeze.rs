@@ -9,20 +9,34 @@ use super::Combiner;
 /// `freeze (op x, y)` becomes `op (freeze x), y`, where only `x` can be undef or poison.
 pub(super) fn push_to_operand(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (q, view, source) = (c.query(), c.view(), c.editor.operand(inst, 0));
-    if !view.has_one_use(source) || !view.op(source).is_pure() || view.has_bundles(source) || q.can_create_poison(source, false) {
+    if !view.has_one_use(source)
+        || !view.op(source).is_pure()
+        || view.has_bundles(source)
+        || q.can_create_poison(source, false)
+    {
         return None;
     }
-    let mut doubtful = view.operands(source).iter().copied().filter(|&operand| !q.at(source).is_well_defined(operand));
+    let mut doubtful = view
+        .operands(source)
+        .iter()
+        .copied()
+        .filter(|&operand| !q.at(source).is_well_defined(operand));
     let operand = doubtful.next();
-    if doubtful.any(|other| Some(other) != operand) || view.op(source) == Op::ShuffleVector && operand.is_some_and(Value::is_constant) {
+    if doubtful.any(|other| Some(other) != operand)
+        || view.op(source) == Op::ShuffleVector && operand.is_some_and(Value::is_constant)
+    {
         return None;
     }
     c.editor.drop_poison_generating(source);
     if let Some(operand) = operand {
         let frozen = c.editor.before(source).freeze(operand);
         c.editor.names().derive_name(frozen, operand, ".fr");
-        let operands: SmallVec<[Value; 4]> =
-            c.editor.operands(source).iter().map(|&old| if old == operand { frozen } else { old }).collect();
+        let operands: SmallVec<[Value; 4]> = c
+            .editor
+            .operands(source)
+            .iter()
+            .map(|&old| if old == operand { frozen } else { old })
+            .collect();
         c.editor.set_operands(source, &operands);
     }
     Some(source)
@@ -38,14 +52,25 @@ pub(super) fn constant(c: &mut Combiner, inst: Value) -> Option<Value> {
         Op::Select => view.operand(user, 0) == inst && view.operand(user, 1).is_constant(),
         _ => false,
     };
-    let filler = || if view.users(inst).all(wants_ones) { cx.small_int(lane_type, -1) } else { cx.zero(lane_type) };
+    let filler = || {
+        if view.users(inst).all(wants_ones) {
+            cx.small_int(lane_type, -1)
+        } else {
+            cx.zero(lane_type)
+        }
+    };
     match cx.constant(source)? {
         // Back ends make good use of a shuffle of frozen poison.
         _ if view.users(inst).any(|user| view.op(user) == Op::ShuffleVector) => None,
         Constant::Undef | Constant::Poison => Some(cx.splat(ty, filler())),
-        Constant::Aggregate(lanes) if ty.is_vector() && lanes.iter().all(|&lane| cx.as_expr(lane).is_none()) => {
+        Constant::Aggregate(lanes)
+            if ty.is_vector() && lanes.iter().all(|&lane| cx.as_expr(lane).is_none()) =>
+        {
             let filler = filler();
-            let lanes: Vec<_> = lanes.iter().map(|&lane| if cx.is_undef_or_poison(lane) { filler } else { lane }).collect();
+            let lanes: Vec<_> = lanes
+                .iter()
+                .map(|&lane| if cx.is_undef_or_poison(lane) { filler } else { lane })
+                .collect();
             Some(cx.aggregate(ty, &lanes))
         }
         _ => None,
@@ -55,13 +80,20 @@ pub(super) fn constant(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// Freezes a value right where it is defined, and lets all its users see the frozen copy.
 pub(super) fn share(c: &mut Combiner, inst: Value) -> Option<Value> {
     let source = Some(c.editor.operand(inst, 0)).filter(|source| source.is_local())?;
-    if c.editor.has_one_use(source) || c.editor.op(source).is_terminator() || c.editor.op(source) == Op::Alloca {
+    if c.editor.has_one_use(source)
+        || c.editor.op(source).is_terminator()
+        || c.editor.op(source) == Op::Alloca
+    {
         return None;
     }
     let position = match c.editor.block_of(source) {
-        Some(block) if c.editor.op(source) == Op::Phi => Position::Before(c.editor.first_insertion_point(block)?),
+        Some(block) if c.editor.op(source) == Op::Phi => {
+            Position::Before(c.editor.first_insertion_point(block)?)
+        }
         Some(_) => Position::After(source),
-        None => Position::Before(c.editor.insts(c.editor.entry()).find(|&first| c.editor.op(first) != Op::Alloca)?),
+        None => Position::Before(
+            c.editor.insts(c.editor.entry()).find(|&first| c.editor.op(first) != Op::Alloca)?,
+        ),
     };
     c.editor.insert(inst, position);
     let dominators = c.dominators;

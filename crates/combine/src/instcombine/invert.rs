@@ -12,7 +12,8 @@ const MAX_USERS: usize = 16;
 /// The `x` of `xor x, -1`.
 pub(super) fn not_operand(view: View, value: Value) -> Option<Value> {
     let [operand, mask] = view.matches(value, Op::Xor)?;
-    (view.cx.signed_value(view.cx.splat_value_allowing_poison(mask)?) == Some(-1)).then_some(operand)
+    (view.cx.signed_value(view.cx.splat_value_allowing_poison(mask)?) == Some(-1))
+        .then_some(operand)
 }
 
 /// For `select a, b, false` and `select a, true, b`: `and` or `or`, and where `b` is.
@@ -47,7 +48,9 @@ fn inversion(view: View, value: Value, depth: u32) -> Option<bool> {
         Op::Add | Op::Xor => of(1).or_else(|| of(0)),
         Op::Sub | Op::AShr | Op::SExt | Op::Trunc => of(0),
         Op::ZExt if view.flags(value) == Flags::NNEG => of(0),
-        Op::Select if let Some((_, arm)) = logical_operation(view, value) => Some(of(0)? | of(arm)?),
+        Op::Select if let Some((_, arm)) = logical_operation(view, value) => {
+            Some(of(0)? | of(arm)?)
+        }
         Op::Select => Some(of(1)? | of(2)?),
         Op::And | Op::Or | Op::UMin | Op::UMax | Op::SMin | Op::SMax => Some(of(0)? | of(1)?),
         Op::Phi => view.operands(value).iter().try_fold(false, |removes, &incoming| {
@@ -79,13 +82,17 @@ impl Complement {
             _ => true,
         };
         let operands = view.operands(value).iter().enumerate();
-        let plans = operands.map(|(index, &operand)| is_inverted(index).then(|| Self::plan(view, operand, depth + 1)));
+        let plans = operands.map(|(index, &operand)| {
+            is_inverted(index).then(|| Self::plan(view, operand, depth + 1))
+        });
         Complement::Of(value, plans.collect())
     }
 
     fn build(&self, c: &mut Combiner) -> Value {
         let (value, plans) = match self {
-            Complement::Not(value) => return c.not_operand(*value).unwrap_or_else(|| c.not(*value)),
+            Complement::Not(value) => {
+                return c.not_operand(*value).unwrap_or_else(|| c.not(*value));
+            }
             Complement::Of(value, plans) => (*value, plans),
         };
         let mut operands = SmallVec::<[Value; 4]>::from_slice(c.editor.operands(value));
@@ -95,7 +102,8 @@ impl Complement {
         let (op, ty) = (c.editor.op(value), c.ty(value));
         let opposite = match op {
             Op::ICmp | Op::FCmp => {
-                let (flags, detail) = (c.editor.flags(value), inverse_predicate(c.editor.detail(value)));
+                let (flags, detail) =
+                    (c.editor.flags(value), inverse_predicate(c.editor.detail(value)));
                 return c.editor.before(value).build(op, ty, flags, detail, &operands);
             }
             Op::Phi => {
@@ -205,7 +213,9 @@ pub(super) fn comparison_and_users(c: &mut Combiner, inst: Value) -> Option<Valu
         Detail::FloatCompare(predicate) => {
             use FloatPredicate::{Oge, Ole, One};
             let is_branch = |user| c.editor.op(user) == Op::CondBr;
-            !matches!(predicate, One | Oge | Ole) || !c.editor.has_one_use(inst) || !c.editor.users(inst).all(is_branch)
+            !matches!(predicate, One | Oge | Ole)
+                || !c.editor.has_one_use(inst)
+                || !c.editor.users(inst).all(is_branch)
         }
         _ => true,
     };

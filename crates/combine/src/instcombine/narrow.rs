@@ -13,7 +13,9 @@ const BUDGET: u32 = 32;
 /// Whether a computation may move from one integer type to another: never from a width that the
 /// target likes to one that it does not.
 pub(crate) fn prefers_type(cx: &Context, from: Type, to: Type) -> bool {
-    let (Some(from), Some(to)) = (from.int_width(), to.int_width()) else { return from.is_vector() };
+    let (Some(from), Some(to)) = (from.int_width(), to.int_width()) else {
+        return from.is_vector();
+    };
     let is_legal = |width| width == 1 || cx.layout().is_legal_integer(width);
     let is_common = |width| matches!(width, 8 | 16 | 32);
     match is_legal(to) || to < from && is_common(to) {
@@ -62,7 +64,10 @@ impl Retyping<'_> {
         let (q, dropped) = (self.query.at(value), self.from_width - self.to_width);
         let operand = |index| self.view.operand(value, index);
         let is_narrow = |index| q.known_bits(operand(index)).min_leading_zeros() >= dropped;
-        let most_shift = || Some((!q.known_bits(operand(1)).zeros()).limited(self.to_width)).filter(|&most| most < self.to_width);
+        let most_shift = || {
+            Some((!q.known_bits(operand(1)).zeros()).limited(self.to_width))
+                .filter(|&most| most < self.to_width)
+        };
         let fits = match op {
             Op::Trunc | Op::ZExt | Op::SExt => return true,
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Select | Op::Phi => true,
@@ -92,13 +97,18 @@ impl Retyping<'_> {
             Op::Shl => Some(self.can_widen(operand(0))?.saturating_sub(amount()?)),
             Op::LShr => Some((self.can_widen(operand(0))? + amount()?).min(self.from_width)),
             Op::And | Op::Or | Op::Xor => {
-                let (wrong, 0) = (self.can_widen(operand(0))?, self.can_widen(operand(1))?) else { return None };
-                let is_masked = wrong == 0 || self.query.known_bits(operand(1)).min_leading_zeros() >= wrong;
+                let (wrong, 0) = (self.can_widen(operand(0))?, self.can_widen(operand(1))?) else {
+                    return None;
+                };
+                let is_masked =
+                    wrong == 0 || self.query.known_bits(operand(1)).min_leading_zeros() >= wrong;
                 is_masked.then_some(if op == Op::And { 0 } else { wrong })
             }
-            Op::Add | Op::Sub | Op::Mul | Op::Select | Op::Phi => {
-                self.inputs(value).into_iter().all(|input| self.can_widen(input) == Some(0)).then_some(0)
-            }
+            Op::Add | Op::Sub | Op::Mul | Op::Select | Op::Phi => self
+                .inputs(value)
+                .into_iter()
+                .all(|input| self.can_widen(input) == Some(0))
+                .then_some(0),
             _ => None,
         }
     }
@@ -120,7 +130,10 @@ fn rebuild(c: &mut Combiner, value: Value, to: Type, extension: Op) -> Value {
     }
     let rebuilt = match op {
         Op::Phi => {
-            let incoming: Vec<_> = operands.into_iter().zip(c.editor.incoming(value).map(|(_, block)| block)).collect();
+            let incoming: Vec<_> = operands
+                .into_iter()
+                .zip(c.editor.incoming(value).map(|(_, block)| block))
+                .collect();
             c.editor.before(value).phi(to, &incoming)
         }
         _ => {
@@ -138,7 +151,8 @@ fn rebuild(c: &mut Combiner, value: Value, to: Type, extension: Op) -> Value {
 pub(super) fn compute_in_result_type(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, op, source) = (c.cx, c.editor.op(inst), c.editor.operand(inst, 0));
     let (from, to) = (c.ty(source), c.ty(inst));
-    let feeds_truncation = c.editor.has_one_use(inst) && c.editor.users(inst).all(|user| c.editor.op(user) == Op::Trunc);
+    let feeds_truncation = c.editor.has_one_use(inst)
+        && c.editor.users(inst).all(|user| c.editor.op(user) == Op::Trunc);
     if !c.editor.has_one_use(source)
         || c.editor.op(source).is_cast()
         || !prefers_type(cx, from, to)
@@ -147,11 +161,13 @@ pub(super) fn compute_in_result_type(c: &mut Combiner, inst: Value) -> Option<Va
         return None;
     }
     let (from_width, to_width) = (cx.scalar_width(from)?, cx.scalar_width(to)?);
-    let mut retyping = Retyping { view: c.view(), query: c.query(), to, from_width, to_width, budget: BUDGET };
+    let mut retyping =
+        Retyping { view: c.view(), query: c.query(), to, from_width, to_width, budget: BUDGET };
     if op == Op::Trunc {
         return retyping.can_truncate(source).then(|| rebuild(c, source, to, Op::ZExt));
     }
-    let kept = from_width - retyping.can_widen(source).filter(|&wrong| wrong == 0 || op == Op::ZExt)?;
+    let kept =
+        from_width - retyping.can_widen(source).filter(|&wrong| wrong == 0 || op == Op::ZExt)?;
     let (wide, extra) = (rebuild(c, source, to, op), to_width - kept);
     if op == Op::ZExt {
         let is_clean = c.query().known_bits(wide).min_leading_zeros() >= extra;

@@ -37,7 +37,9 @@ impl Planner<'_> {
             return None;
         }
         let operand = |index| view.operand(value, index);
-        let number = |index| cx.splat_value_allowing_poison(operand(index)).and_then(|lane| cx.signed_value(lane));
+        let number = |index| {
+            cx.splat_value_allowing_poison(operand(index)).and_then(|lane| cx.signed_value(lane))
+        };
         let (kept, int) = (|index| Kept(operand(index)), |number| Kept(cx.small_int(ty, number)));
         let negated = |index| self.plan(operand(index), depth + 1);
         let rebuilt = |op, operands| Some(Rebuilt(value, op, operands));
@@ -45,14 +47,20 @@ impl Planner<'_> {
         let is_from_bool = || cx.scalar_type(view.ty(operand(0))) == Type::I1;
         match op {
             Op::Add if number(1) == Some(1) => rebuilt(Op::Xor, vec![kept(0), int(-1)]),
-            Op::Xor if not_operand(view, value).is_some() => rebuilt(Op::Add, vec![kept(0), int(1)]),
+            Op::Xor if not_operand(view, value).is_some() => {
+                rebuilt(Op::Add, vec![kept(0), int(1)])
+            }
             Op::AShr if is_sign_shift() => rebuilt(Op::LShr, vec![kept(0), kept(1)]),
             Op::LShr if is_sign_shift() => rebuilt(Op::AShr, vec![kept(0), kept(1)]),
             Op::SExt if is_from_bool() => rebuilt(Op::ZExt, vec![kept(0)]),
             Op::ZExt if is_from_bool() => rebuilt(Op::SExt, vec![kept(0)]),
-            Op::Sub if has_one_use || operand(0).is_constant() => rebuilt(Op::Sub, vec![kept(1), kept(0)]),
+            Op::Sub if has_one_use || operand(0).is_constant() => {
+                rebuilt(Op::Sub, vec![kept(1), kept(0)])
+            }
             Op::Select if has_one_use || operand(1).is_constant() && operand(2).is_constant() => {
-                let negates = |a, b| view.matches(a, Op::Sub) == Some([cx.zero(ty), b]) && view.flags(a).is_empty();
+                let negates = |a, b| {
+                    view.matches(a, Op::Sub) == Some([cx.zero(ty), b]) && view.flags(a).is_empty()
+                };
                 if negates(operand(1), operand(2)) || negates(operand(2), operand(1)) {
                     return rebuilt(op, vec![kept(0), kept(2), kept(1)]);
                 }
@@ -60,11 +68,20 @@ impl Planner<'_> {
             }
             _ if !has_one_use => None,
             Op::UCmp | Op::SCmp => rebuilt(op, vec![kept(1), kept(0)]),
-            Op::SDiv if cx.splat_int(operand(1)).is_some_and(|divisor| !divisor.is_one() && !divisor.is_signed_min()) => {
+            Op::SDiv
+                if cx
+                    .splat_int(operand(1))
+                    .is_some_and(|divisor| !divisor.is_one() && !divisor.is_signed_min()) =>
+            {
                 rebuilt(op, vec![kept(0), Folded(operand(1))])
             }
             Op::Trunc | Op::Freeze => rebuilt(op, vec![negated(0)?]),
-            Op::Phi if view.operands(value).iter().all(|&incoming| view.cx.splat_int(incoming).is_some()) => {
+            Op::Phi
+                if view
+                    .operands(value)
+                    .iter()
+                    .all(|&incoming| view.cx.splat_int(incoming).is_some()) =>
+            {
                 rebuilt(op, view.operands(value).iter().map(|&incoming| Folded(incoming)).collect())
             }
             Op::Shl => match negated(0) {
@@ -99,7 +116,9 @@ impl Negation {
     fn build(&self, c: &mut Combiner) -> Value {
         match *self {
             Negation::Kept(value) => value,
-            Negation::Folded(value) => c.binary(Op::Sub, Flags::NONE, c.cx.zero(c.ty(value)), value),
+            Negation::Folded(value) => {
+                c.binary(Op::Sub, Flags::NONE, c.cx.zero(c.ty(value)), value)
+            }
             Negation::Rebuilt(inst, op, ref plans) => {
                 let operands: Vec<Value> = plans.iter().map(|plan| plan.build(c)).collect();
                 // A negated divisor or another kind of right shift drops the same bits.
@@ -120,7 +139,8 @@ pub(super) fn subtrahend(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [a, b] = c.editor.matches(inst, Op::Sub)?;
     let saves_one = c.cx.splat_value_allowing_poison(a).is_some_and(|lane| c.cx.is_zero(lane));
     // The negation in an absolute value is left for the select to recognize.
-    let picks_either = |user| c.editor.op(user) == Op::Select && c.editor.operands(user)[1..].contains(&b);
+    let picks_either =
+        |user| c.editor.op(user) == Op::Select && c.editor.operands(user)[1..].contains(&b);
     if saves_one && c.editor.users(inst).take(8).any(picks_either) {
         return None;
     }

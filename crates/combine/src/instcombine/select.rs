@@ -22,7 +22,8 @@ fn simplify_arm(c: &mut Combiner, inst: Value, index: usize, equality: Equality)
     let (s, arm) = (c.simplifier(), c.editor.operand(inst, index));
     let simpler = equality.substitute(&s, arm, &mut Exactness::Refines)?;
     // Exchanging one variable for the other could go on for ever.
-    let is_progress = simpler.is_constant() || arm != equality.from && (equality.to.is_constant() || simpler == equality.to);
+    let is_progress = simpler.is_constant()
+        || arm != equality.from && (equality.to.is_constant() || simpler == equality.to);
     // The comparison and the arm could see two values of an undef.
     if !is_progress || simpler == arm || !s.query.is_not_undef(equality.to) {
         return None;
@@ -31,10 +32,19 @@ fn simplify_arm(c: &mut Combiner, inst: Value, index: usize, equality: Equality)
 }
 
 /// The other arm gives the same value here, once its flags no longer make it poison.
-fn take_other_arm(c: &mut Combiner, inst: Value, index: usize, equality: Equality) -> Option<Value> {
+fn take_other_arm(
+    c: &mut Combiner,
+    inst: Value,
+    index: usize,
+    equality: Equality,
+) -> Option<Value> {
     let (arm, other) = (c.editor.operand(inst, index), c.editor.operand(inst, 3 - index));
     let mut weakened = Vec::new();
-    let exact = equality.substitute(&c.simplifier(), other, &mut Exactness::ExactIfWeakened(&mut weakened))?;
+    let exact = equality.substitute(
+        &c.simplifier(),
+        other,
+        &mut Exactness::ExactIfWeakened(&mut weakened),
+    )?;
     if exact != arm {
         return None;
     }
@@ -43,7 +53,12 @@ fn take_other_arm(c: &mut Combiner, inst: Value, index: usize, equality: Equalit
 }
 
 /// Writes the constant into an arm that nothing else uses.
-fn substitute_constant(c: &mut Combiner, inst: Value, index: usize, equality: Equality) -> Option<Value> {
+fn substitute_constant(
+    c: &mut Combiner,
+    inst: Value,
+    index: usize,
+    equality: Equality,
+) -> Option<Value> {
     c.cx.splat_int(equality.to)?;
     let view = c.view();
     let is_private = |value: Value| {
@@ -55,9 +70,12 @@ fn substitute_constant(c: &mut Combiner, inst: Value, index: usize, equality: Eq
             && (!view.ty(equality.from).is_vector() || Expression::of(view, value).is_lane_wise())
     };
     let arm = Some(view.operand(inst, index)).filter(|&arm| is_private(arm))?;
-    let mut users = [arm].into_iter().chain(view.operands(arm).iter().copied().filter(|&operand| is_private(operand)));
-    let (user, position) = users
-        .find_map(|user| Some((user, view.operands(user).iter().position(|&operand| operand == equality.from)?)))?;
+    let mut users = [arm]
+        .into_iter()
+        .chain(view.operands(arm).iter().copied().filter(|&operand| is_private(operand)));
+    let (user, position) = users.find_map(|user| {
+        Some((user, view.operands(user).iter().position(|&operand| operand == equality.from)?))
+    })?;
     c.editor.set_operand(user, position, equality.to);
     Some(inst)
 }

@@ -31,7 +31,9 @@ pub(super) fn into_user_block(c: &mut Combiner, inst: Value) -> Option<Value> {
     // Either way the target runs no more often than the instruction does now.
     let follows_directly = view.unique_predecessor(target) == Some(home);
     let is_movable = op.is_pure()
-        || matches!(op, Op::Load | Op::Call) && !view.may_have_side_effects(inst) && !view.call_has(inst, AttrKind::Convergent);
+        || matches!(op, Op::Load | Op::Call)
+            && !view.may_have_side_effects(inst)
+            && !view.call_has(inst, AttrKind::Convergent);
     if !is_movable
         || view.ty(inst) == Type::TOKEN
         || !follows_directly && view.successors(target).next().is_some()
@@ -41,7 +43,9 @@ pub(super) fn into_user_block(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     if view.may_read_memory(inst) && view.attachment(inst, MetadataKind::INVARIANT_LOAD).is_none() {
         let mut later = view.insts_after(inst).enumerate();
-        if !follows_directly || later.any(|(count, later)| count == MAX_SCAN || view.may_write_memory(later)) {
+        if !follows_directly
+            || later.any(|(count, later)| count == MAX_SCAN || view.may_write_memory(later))
+        {
             return None;
         }
     }

@@ -3,7 +3,9 @@
 use theriac_base::Op;
 use theriac_ir::Value;
 
-use super::{Combiner, branch, canonical, flags, freeze, invert, narrow, negate, select, sink, thread};
+use super::{
+    Combiner, branch, canonical, flags, freeze, invert, narrow, negate, select, sink, thread,
+};
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
 /// if it changed or erased it, and otherwise the value that is to replace it. The driver revisits
@@ -23,7 +25,9 @@ const RETYPE: Transform = ("compute-in-other-type", narrow::compute_in_result_ty
 /// Tried after simplification, and before the rules that make new instructions.
 pub(super) fn before_rules(op: Op) -> &'static [Transform] {
     match op {
-        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => &[("divisor-lane", canonical::undefined_divisor_lane)],
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
+            &[("divisor-lane", canonical::undefined_divisor_lane)]
+        }
         Op::Trunc | Op::ZExt | Op::SExt => &[RETYPE],
         Op::Select => &[("select-on-not", invert::select_on_not)],
         Op::ICmp | Op::FCmp => &[ORDER],
@@ -46,14 +50,24 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::ICmp => &[INVERT_OPERANDS, INTO_SELECT, INTO_PHI, INVERT_USERS, FLAGS],
         Op::FCmp => &[INTO_SELECT, INTO_PHI, INVERT_USERS],
         Op::Select => &[("select-under-equality", select::under_equality), INTO_PHI, INVERT_LOGIC],
-        Op::Ctpop | Op::Ctlz | Op::Cttz => &[INTO_SELECT, INTO_PHI, ("infer-range", flags::count_range)],
-        Op::Freeze => &[("push-freeze", freeze::push_to_operand), ("freeze-constant", freeze::constant), ("share-freeze", freeze::share)],
+        Op::Ctpop | Op::Ctlz | Op::Cttz => {
+            &[INTO_SELECT, INTO_PHI, ("infer-range", flags::count_range)]
+        }
+        Op::Freeze => &[
+            ("push-freeze", freeze::push_to_operand),
+            ("freeze-constant", freeze::constant),
+            ("share-freeze", freeze::share),
+        ],
         Op::CondBr => &[("branch-condition", branch::condition)],
         Op::Switch => &[("switch-condition", branch::switch)],
         Op::Unreachable => &[("before-unreachable", branch::erase_before_unreachable)],
         Op::Assume => &[("assume", branch::assume)],
         Op::ExtractValue => &[INTO_SELECT, INTO_PHI],
-        Op::GetElementPtr | Op::InsertValue | Op::ExtractElement | Op::InsertElement | Op::ShuffleVector => &[],
+        Op::GetElementPtr
+        | Op::InsertValue
+        | Op::ExtractElement
+        | Op::InsertElement
+        | Op::ShuffleVector => &[],
         _ if op.is_pure() => &[INTO_SELECT, INTO_PHI],
         _ => &[],
     }

@@ -26,7 +26,8 @@ impl Combiner<'_, '_> {
         scratch.is_queued.resize(self.editor.value_count(), false);
         self.clear_dead_blocks();
         for &block in self.dominators.reverse_postorder().iter().rev() {
-            let mut next = self.editor.last_node(block).filter(|_| self.scratch.is_live[block.index()]);
+            let mut next =
+                self.editor.last_node(block).filter(|_| self.scratch.is_live[block.index()]);
             while let Some(inst) = next {
                 next = self.editor.previous_inst(inst);
                 if self.view().is_trivially_dead(inst) {
@@ -60,7 +61,11 @@ impl Combiner<'_, '_> {
             if self.view().is_trivially_dead(inst) {
                 self.editor.erase(inst);
                 self.absorb_changes();
-            } else if self.editor.block_of(inst).is_some_and(|block| self.scratch.is_live[block.index()]) {
+            } else if self
+                .editor
+                .block_of(inst)
+                .is_some_and(|block| self.scratch.is_live[block.index()])
+            {
                 return Some(inst);
             }
         }
@@ -91,7 +96,8 @@ impl Combiner<'_, '_> {
     /// of what it touched.
     pub(super) fn absorb_changes(&mut self) {
         let mut index = 0;
-        while let Some(&value) = self.editor.journal.as_ref().and_then(|journal| journal.get(index)) {
+        while let Some(&value) = self.editor.journal.as_ref().and_then(|journal| journal.get(index))
+        {
             if self.view().is_trivially_dead(value) {
                 self.editor.erase(value);
             }
@@ -99,7 +105,8 @@ impl Combiner<'_, '_> {
         }
         while let Some(value) = self.editor.journal.as_mut().and_then(Vec::pop) {
             // A rule that needs this value to die with its user may apply now.
-            let only_user = self.editor.users(value).next().filter(|_| self.editor.has_one_use(value));
+            let only_user =
+                self.editor.users(value).next().filter(|_| self.editor.has_one_use(value));
             only_user.into_iter().for_each(|user| self.revisit(user));
             self.revisit(value);
         }

@@ -34,7 +34,11 @@ impl Match<'_, '_> {
         if let Some(inst) = root.inst {
             self.set(rule.root, inst);
         }
-        self.instruction(rule.root, root, Path { inverted: false, reaches_root: true, under_weaken: false })?;
+        self.instruction(
+            rule.root,
+            root,
+            Path { inverted: false, reaches_root: true, under_weaken: false },
+        )?;
         for (slot, variable) in self.types.iter_mut().zip(&rule.types) {
             let fixed = match variable.fixed {
                 Some(FixedType::Int(width)) => Type::int(width),
@@ -44,7 +48,8 @@ impl Match<'_, '_> {
             require(*slot == Type::VOID || *slot == fixed, Miss::Types)?;
             *slot = fixed;
         }
-        let holds = rule.constraints.iter().all(|constraint| constraint.holds(|ty| self.width_of(ty)));
+        let holds =
+            rule.constraints.iter().all(|constraint| constraint.holds(|ty| self.width_of(ty)));
         require(holds && !self.depends_on_flushing(), Miss::Types)
     }
 
@@ -68,7 +73,9 @@ impl Match<'_, '_> {
             NodeKind::Constant | NodeKind::Literal(_) => self.constant_lanes(id, value, path)?,
             NodeKind::Undef(_) => require(cx.is_undef(value), Miss::Shape)?,
             NodeKind::Poison => require(cx.is_poison(value), Miss::Shape)?,
-            _ if value.is_local() => return self.instruction(id, Expression::of(self.view, value), path),
+            _ if value.is_local() => {
+                return self.instruction(id, Expression::of(self.view, value), path);
+            }
             _ => return Err(Miss::Shape),
         }
         self.ty(node.ty, self.view.ty(value))
@@ -86,7 +93,10 @@ impl Match<'_, '_> {
             }
             _ => return Err(Miss::Shape),
         }
-        self.ty(node.ty, if gives_pair(found.op) { self.view.ty(found.operands[0]) } else { found.ty })
+        self.ty(
+            node.ty,
+            if gives_pair(found.op) { self.view.ty(found.operands[0]) } else { found.ty },
+        )
     }
 
     fn operation(
@@ -101,16 +111,25 @@ impl Match<'_, '_> {
         if let Some((predicate, code)) = operation.predicate.zip(seen.code) {
             let code = self.form.translate(id, op, path.inverted, code);
             let code = cx.small_int(Type::I8, code.into());
-            require(!self.is_bound(predicate) || self.values[predicate.index()] == code, Miss::Shape)?;
+            require(
+                !self.is_bound(predicate) || self.values[predicate.index()] == code,
+                Miss::Shape,
+            )?;
             self.set(predicate, code);
         }
         if op == Op::BitCast {
             let from = self.view.ty(found.operands[0]);
-            require(cx.with_scalar(from, Type::I1) == cx.with_scalar(found.ty, Type::I1), Miss::Types)?;
+            require(
+                cx.with_scalar(from, Type::I1) == cx.with_scalar(found.ty, Type::I1),
+                Miss::Types,
+            )?;
         }
         let mut new_nodes = self.rule.nodes[self.rule.root.index() + 1..].iter();
-        let under_weaken = new_nodes.any(|node| matches!(node.kind, NodeKind::Weaken(of) if of == id));
-        for (index, (&operand, &value)) in self.form.operands(id, operation).iter().zip(seen.operands()).enumerate() {
+        let under_weaken =
+            new_nodes.any(|node| matches!(node.kind, NodeKind::Weaken(of) if of == id));
+        for (index, (&operand, &value)) in
+            self.form.operands(id, operation).iter().zip(seen.operands()).enumerate()
+        {
             let blocks_poison = op == Op::Freeze || op == Op::Select && index > 0;
             let inverted = index == 0 && self.form.inverts(id, op);
             let reaches_root = path.reaches_root && !blocks_poison;
@@ -125,7 +144,10 @@ impl Match<'_, '_> {
         let cx = self.view.cx;
         let is_plain = |lane: Value| {
             lane.as_inline_int().is_some()
-                || matches!(cx.constant(lane), Some(Constant::Int(_) | Constant::Float(_) | Constant::Zero))
+                || matches!(
+                    cx.constant(lane),
+                    Some(Constant::Int(_) | Constant::Float(_) | Constant::Zero)
+                )
         };
         let lanes = match cx.constant(value) {
             Some(Constant::Aggregate(lanes)) => lanes,
@@ -163,7 +185,8 @@ impl Match<'_, '_> {
     /// comparing them and computing with constants give other results.
     fn depends_on_flushing(&self) -> bool {
         let compares = |kind: &NodeKind| matches!(kind.op(), Some(Op::FCmp | Op::Canonicalize));
-        let computes = |kind| matches!(kind, ExprKind::FloatBinary(..) | ExprKind::FloatCompare(..));
+        let computes =
+            |kind| matches!(kind, ExprKind::FloatBinary(..) | ExprKind::FloatCompare(..));
         self.types.iter().any(|ty| ty.is_float())
             && (self.rule.nodes.iter().any(|node| compares(&node.kind))
                 || self.rule.exprs.iter().any(|expr| computes(expr.kind)))

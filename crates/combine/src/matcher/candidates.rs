@@ -32,7 +32,10 @@ impl Seen {
             Detail::FloatCompare(predicate) => Some(predicate.outcomes()),
             _ => None,
         };
-        if !operands[0].is_local() && operands[1].is_local() && (code.is_some() || op.is_commutative()) {
+        if !operands[0].is_local()
+            && operands[1].is_local()
+            && (code.is_some() || op.is_commutative())
+        {
             operands.swap(0, 1);
             code = code.map(swapped_code);
         }
@@ -82,7 +85,13 @@ impl Walk<'_> {
         if branch.has_edges() {
             if value.is_local() {
                 let view = self.view;
-                self.operation(branch, view.op(value), view.detail(value), view.operands(value), rest);
+                self.operation(
+                    branch,
+                    view.op(value),
+                    view.detail(value),
+                    view.operands(value),
+                    rest,
+                );
             } else {
                 self.constant(branch, value, rest);
             }
@@ -94,7 +103,14 @@ impl Walk<'_> {
     }
 
     #[inline]
-    fn operation(&mut self, branch: Branch, op: Op, detail: Detail, operands: &[Value], rest: Option<&Pending>) {
+    fn operation(
+        &mut self,
+        branch: Branch,
+        op: Op,
+        detail: Detail,
+        operands: &[Value],
+        rest: Option<&Pending>,
+    ) {
         if !op.is_pure() {
             return;
         }

@@ -9,8 +9,12 @@ use super::{Match, Miss};
 impl Match<'_, '_> {
     pub(super) fn width_of(&self, ty: TypeId) -> u32 {
         let lane = self.types[ty.index()];
-        let pointer = || lane.address_space().map(|space| self.view.cx.layout().pointer(space).bits);
-        lane.int_width().or_else(|| lane.float_kind().map(FloatKind::bits)).or_else(pointer).unwrap_or(1)
+        let pointer =
+            || lane.address_space().map(|space| self.view.cx.layout().pointer(space).bits);
+        lane.int_width()
+            .or_else(|| lane.float_kind().map(FloatKind::bits))
+            .or_else(pointer)
+            .unwrap_or(1)
     }
 
     fn float_kind(&self, ty: TypeId) -> FloatKind {
@@ -53,18 +57,24 @@ impl Match<'_, '_> {
     fn is_poison_lane(&self, id: NodeId, lane: u32) -> bool {
         let cx = self.view.cx;
         self.lanes.count.is_some()
-            && cx.element(self.values[id.index()], lane.into()).is_some_and(|lane| cx.is_poison(lane))
+            && cx
+                .element(self.values[id.index()], lane.into())
+                .is_some_and(|lane| cx.is_poison(lane))
     }
 
     /// Where the instruction is poison anyway any result will do, unless computing it can trap.
     fn find_dead_lanes(&mut self) {
         let Some(count) = self.lanes.count.filter(|_| self.poisoned != 0) else { return };
         let rule = self.rule;
-        if rule.nodes[rule.root.index() + 1..].iter().any(|node| node.kind.op().is_some_and(Op::is_division)) {
+        if rule.nodes[rule.root.index() + 1..]
+            .iter()
+            .any(|node| node.kind.op().is_some_and(Op::is_division))
+        {
             return;
         }
         let is_dead = |&lane: &u32| {
-            rule.pattern_ids().any(|id| self.poisoned >> id.0 & 1 != 0 && self.is_poison_lane(id, lane))
+            rule.pattern_ids()
+                .any(|id| self.poisoned >> id.0 & 1 != 0 && self.is_poison_lane(id, lane))
         };
         let dead = (0..count).filter(is_dead).fold(0u64, |dead, lane| dead | 1 << lane);
         self.lanes.dead = if dead.count_ones() < count { dead } else { 0 };
@@ -93,7 +103,8 @@ impl Evaluator for Match<'_, '_> {
     }
 
     fn constant(&mut self, node: NodeId) -> ApInt {
-        let (width, lane) = (self.width_of(self.rule.node(node).ty), self.lane_of(self.values[node.index()]));
+        let (width, lane) =
+            (self.width_of(self.rule.node(node).ty), self.lane_of(self.values[node.index()]));
         match (lane.as_inline_int(), self.view.cx.constant(lane)) {
             (Some((_, signed)), _) => ApInt::from_i64(width, signed),
             (_, Some(Constant::Int(bits) | Constant::Float(bits))) => bits.clone(),
@@ -103,7 +114,8 @@ impl Evaluator for Match<'_, '_> {
 
     fn flag(&mut self, node: NodeId, flag: Flags) -> ApInt {
         let is_root = node == self.rule.root;
-        let flags = if is_root { self.root.flags } else { self.view.flags(self.values[node.index()]) };
+        let flags =
+            if is_root { self.root.flags } else { self.view.flags(self.values[node.index()]) };
         ApInt::from_bool(flags.contains(flag))
     }
 
@@ -175,14 +187,23 @@ impl Evaluator for Match<'_, '_> {
             Op::FNeg => -float(0),
             Op::Fabs => float(0).abs(),
             Op::FPExt | Op::FPTrunc => float(0).convert(self.float_kind(to)),
-            Op::UIToFP | Op::SIToFP => Float::from_int(self.float_kind(to), &operands[0], op == Op::SIToFP),
-            Op::FPToUI | Op::FPToSI => return float(0).to_int_saturating(self.width_of(to), op == Op::FPToSI),
+            Op::UIToFP | Op::SIToFP => {
+                Float::from_int(self.float_kind(to), &operands[0], op == Op::SIToFP)
+            }
+            Op::FPToUI | Op::FPToSI => {
+                return float(0).to_int_saturating(self.width_of(to), op == Op::FPToSI);
+            }
             _ => unreachable!("{op:?} is not an operation on float constants"),
         };
         result.to_apint()
     }
 
-    fn float_compare(&mut self, predicate: FloatPredicate, operands: [&ApInt; 2], ty: TypeId) -> ApInt {
+    fn float_compare(
+        &mut self,
+        predicate: FloatPredicate,
+        operands: [&ApInt; 2],
+        ty: TypeId,
+    ) -> ApInt {
         let [a, b] = operands.map(|bits| Float::from_apint(self.float_kind(ty), bits));
         ApInt::from_bool(a.compare(predicate, b))
     }

@@ -13,23 +13,34 @@ use crate::log::place;
 
 /// A line for each instruction that has the operation which the rule `name` starts with.
 pub fn why_not(view: View, dominators: &DominatorTree, table: &Table, name: &str) -> String {
-    let roots: Vec<_> =
-        table.rules().filter(|rule| rule.name == name).map(|rule| rule.node(rule.root).kind.op()).collect();
+    let roots: Vec<_> = table
+        .rules()
+        .filter(|rule| rule.name == name)
+        .map(|rule| rule.node(rule.root).kind.op())
+        .collect();
     let mut text = String::new();
-    for inst in dominators.reverse_postorder().iter().flat_map(|&block| view.function.insts(block)) {
+    for inst in dominators.reverse_postorder().iter().flat_map(|&block| view.function.insts(block))
+    {
         if roots.contains(&Some(view.op(inst))) {
             let query = Query::new(view).with_dominators(dominators).at(inst);
-            let _ = writeln!(text, "{}: {name}: {}", place(view, inst), explain(query, inst, table, name));
+            let _ = writeln!(
+                text,
+                "{}: {name}: {}",
+                place(view, inst),
+                explain(query, inst, table, name)
+            );
         }
     }
     text
 }
 
 fn explain(query: Query, inst: Value, table: &Table, name: &str) -> String {
-    let (root, mut facts) = (Expression::of(query.view(), inst), Facts::new(query));
-    let trees = [RuleSet::SIMPLIFY, RuleSet::COMBINE].into_iter().filter_map(|set| table.tree(set, root.op));
+    let (root, mut facts) = (Expression::of(query.view, inst), Facts::new(query));
+    let trees = [RuleSet::SIMPLIFY, RuleSet::COMBINE]
+        .into_iter()
+        .filter_map(|set| table.tree(set, root.op));
     let mut nearest = ((0, 0), "its operands do not have the pattern's shape".to_owned());
-    for form in trees.flat_map(|tree| candidates::find(tree, query.view(), root)) {
+    for form in trees.flat_map(|tree| candidates::find(tree, query.view, root)) {
         let rule = table.rule(form.rule);
         if rule.name == name {
             match attempt(rule, form, root, &mut facts) {
@@ -56,10 +67,15 @@ fn describe(miss: Miss, rule: &Rule) -> ((u8, usize), String) {
         }
         Miss::Types => ((3, 0), "the types do not fit the rule".into()),
         Miss::Literal(id) => ((4, 0), format!("{} does not have the pattern's value", name(id))),
-        Miss::Condition(index) => ((5, index), format!("`{}` is false", rule.conditions[index].text)),
-        Miss::Result => ((6, 0), "the result cannot be built for these lanes or this predicate".into()),
-        Miss::Cost { added, removed } => {
-            ((7, 0), format!("it would add {added} instructions, and other uses let only {removed} go"))
+        Miss::Condition(index) => {
+            ((5, index), format!("`{}` is false", rule.conditions[index].text))
         }
+        Miss::Result => {
+            ((6, 0), "the result cannot be built for these lanes or this predicate".into())
+        }
+        Miss::Cost { added, removed } => (
+            (7, 0),
+            format!("it would add {added} instructions, and other uses let only {removed} go"),
+        ),
     }
 }

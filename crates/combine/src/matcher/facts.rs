@@ -1,7 +1,7 @@
 //! Answers the questions that rules ask, from the analyses.
 
 use smallvec::SmallVec;
-use theriac_analysis::{KnownBits, Query, Range};
+use theriac_analysis::{KnownBits, MAX_WIDTH, Query, Range};
 use theriac_base::{ApInt, IntPredicate, Op};
 use theriac_ir::Value;
 use theriac_rules::Fact;
@@ -55,16 +55,21 @@ impl<'a> Facts<'a> {
     }
 
     pub fn answer(&mut self, fact: Fact, a: Value, b: Value, width: u32) -> ApInt {
-        let (q, view) = (self.query, self.query.view());
+        let (q, view) = (self.query, self.query.view);
         let holds = |predicate| q.compare(predicate, a, b) == Some(true);
         let implies = |given, then| q.implies(a, given, b) == Some(then);
         ApInt::from_bool(match fact {
             Fact::KnownZero => return self.bits(a).zeros(),
             Fact::KnownOne => return self.bits(a).ones(),
-            Fact::UnsignedMin => return self.range(a).unsigned_min(),
-            Fact::UnsignedMax => return self.range(a).unsigned_max(),
-            Fact::SignedMin => return self.range(a).signed_min(),
-            Fact::SignedMax => return self.range(a).signed_max(),
+            Fact::UnsignedMin | Fact::UnsignedMax | Fact::SignedMin | Fact::SignedMax
+                if width > MAX_WIDTH =>
+            {
+                return ignorance(fact, width);
+            }
+            Fact::UnsignedMin => return ApInt::from_u128(width, self.range(a).unsigned_min()),
+            Fact::UnsignedMax => return ApInt::from_u128(width, self.range(a).unsigned_max()),
+            Fact::SignedMin => return ApInt::from_i128(width, self.range(a).signed_min()),
+            Fact::SignedMax => return ApInt::from_i128(width, self.range(a).signed_max()),
             Fact::SignBits => return ApInt::from_u64(width, q.sign_bits(a).into()),
             Fact::FloatClasses => return ApInt::from_u64(width, q.float_classes(a).classes.into()),
             Fact::NonZero => q.is_non_zero(a),

@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 use theriac_analysis::fold_constant;
 use theriac_base::{ApInt, Flags, FloatPredicate, Op};
 use theriac_ir::{CallSiteId, Detail, Editor, MetadataKind, Type, Value};
-use theriac_rules::{ExprId, NodeId, NodeKind, Operation, ends_with_immediate, gives_pair, int_predicate};
+use theriac_rules::{
+    ExprId, NodeId, NodeKind, Operation, ends_with_immediate, gives_pair, int_predicate,
+};
 
 use super::{Match, Miss};
 
@@ -65,7 +67,8 @@ impl Rewrite {
         for step in &self.steps {
             let operands: SmallVec<[Value; 3]> =
                 step.operands.iter().map(|&operand| value_of(&built, operand)).collect();
-            let inst = editor.before(root).build(step.op, step.ty, step.flags, step.detail, &operands);
+            let inst =
+                editor.before(root).build(step.op, step.ty, step.flags, step.detail, &operands);
             inherit_hints(editor, inst, root);
             built.push(inst);
         }
@@ -90,7 +93,8 @@ impl Match<'_, '_> {
         let (rule, root) = (self.rule, self.root);
         let shape = if gives_pair(root.op) { self.view.ty(root.operands[0]) } else { root.ty };
         let result = Operand::Existing(Value::FALSE);
-        let rewrite = Rewrite { rule: self.form.rule, steps: Vec::new(), weakened: Vec::new(), result };
+        let rewrite =
+            Rewrite { rule: self.form.rule, steps: Vec::new(), weakened: Vec::new(), result };
         let mut planner = Planner { found: self, rewrite, shape, planned: SmallVec::new() };
         let result = match rule.node(rule.result).kind {
             NodeKind::Poison => Operand::Existing(planner.found.view.cx.poison(root.ty)),
@@ -235,7 +239,14 @@ impl Planner<'_, '_, '_> {
         Some(self.step(op, ty, flags, detail, &operands))
     }
 
-    fn step(&mut self, op: Op, ty: Type, flags: Flags, detail: Detail, operands: &[Operand]) -> Operand {
+    fn step(
+        &mut self,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        detail: Detail,
+        operands: &[Operand],
+    ) -> Operand {
         let existing = operands.iter().map(|operand| match operand {
             Operand::Existing(value) => Some(*value),
             Operand::New(_) => None,

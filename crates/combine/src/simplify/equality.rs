@@ -29,7 +29,8 @@ impl Equality {
     /// What a condition says where it has the value `holds`, in each direction that may be used.
     pub fn implied_by(s: &Simplifier, condition: Value, holds: bool) -> SmallVec<[Equality; 2]> {
         let wanted = if holds { IntPredicate::Eq } else { IntPredicate::Ne };
-        let (Some([a, b]), true) = (s.view.matches(condition, Op::ICmp), s.view.int_predicate(condition) == Some(wanted))
+        let (Some([a, b]), true) =
+            (s.view.matches(condition, Op::ICmp), s.view.int_predicate(condition) == Some(wanted))
         else {
             return SmallVec::new();
         };
@@ -37,13 +38,19 @@ impl Equality {
         let is_pointer = s.cx.scalar_type(s.view.ty(a)).is_pointer();
         let both = [Equality { from: a, to: b }, Equality { from: b, to: a }];
         let may_use = |equality: &Equality| {
-            equality.from.is_local() && (!is_pointer || s.cx.is_zero(equality.to) && !s.view.null_is_valid(s.view.ty(a)))
+            equality.from.is_local()
+                && (!is_pointer || s.cx.is_zero(equality.to) && !s.view.null_is_valid(s.view.ty(a)))
         };
         both.into_iter().filter(may_use).collect()
     }
 
     /// What `value` simplifies to with `from` replaced. `None` if that changes nothing.
-    pub fn substitute(self, s: &Simplifier, value: Value, exactness: &mut Exactness) -> Option<Value> {
+    pub fn substitute(
+        self,
+        s: &Simplifier,
+        value: Value,
+        exactness: &mut Exactness,
+    ) -> Option<Value> {
         if value == self.from {
             return Some(self.to);
         }
@@ -55,38 +62,59 @@ impl Equality {
         if s.view.ty(self.from).is_vector() && !e.is_lane_wise() {
             return None;
         }
-        let operands: SmallVec<[Value; 4]> =
-            e.operands.iter().map(|&operand| self.substitute(s, operand, exactness).unwrap_or(operand)).collect();
+        let operands: SmallVec<[Value; 4]> = e
+            .operands
+            .iter()
+            .map(|&operand| self.substitute(s, operand, exactness).unwrap_or(operand))
+            .collect();
         if operands[..] == *e.operands || operands.iter().any(|&operand| s.cx.is_undef(operand)) {
             return None;
         }
         match exactness {
-            Exactness::Refines => s.simplify(e.with_operands(&operands)).filter(|&result| result != value),
+            Exactness::Refines => {
+                s.simplify(e.with_operands(&operands)).filter(|&result| result != value)
+            }
             _ => self.fold_exactly(s, value, e.with_operands(&operands), exactness),
         }
     }
 
-    fn fold_exactly(self, s: &Simplifier, inst: Value, e: Expression, exactness: &mut Exactness) -> Option<Value> {
+    fn fold_exactly(
+        self,
+        s: &Simplifier,
+        inst: Value,
+        e: Expression,
+        exactness: &mut Exactness,
+    ) -> Option<Value> {
         let (cx, view) = (s.cx, s.view);
         let fold = |flags| fold_constant(view, e.op, e.ty, flags, e.detail, e.operands);
         let (result, promises_hold) = match (fold(Flags::NONE), e.operands) {
             // A float operation has a choice of results, and a division may trap.
-            (Some(_), _) if e.op.allowed_flags() == Flags::FAST && e.op != Op::Select => return None,
+            (Some(_), _) if e.op.allowed_flags() == Flags::FAST && e.op != Op::Select => {
+                return None;
+            }
             (Some(folded), _) => {
-                let has_attributes = e.op.is_intrinsic() && view.has_poison_generating_annotations(inst);
-                let holds = fold(e.flags) == Some(folded) && !has_attributes && !e.flags.intersects(Flags::FAST);
-                let is_defined = !has_undefined_lane(cx, folded) || !has_undefined_lane(cx, self.to) && cx.is_poison(folded);
+                let has_attributes =
+                    e.op.is_intrinsic() && view.has_poison_generating_annotations(inst);
+                let holds = fold(e.flags) == Some(folded)
+                    && !has_attributes
+                    && !e.flags.intersects(Flags::FAST);
+                let is_defined = !has_undefined_lane(cx, folded)
+                    || !has_undefined_lane(cx, self.to) && cx.is_poison(folded);
                 (is_defined.then_some(folded)?, holds)
             }
             (None, &[a, b]) if e.op.is_binary() => self.exact_identity(s, inst, e, a, b)?,
-            (None, &[base, offset]) if e.op == Op::GetElementPtr && cx.is_zero(offset) && view.ty(base) == e.ty => {
+            (None, &[base, offset])
+                if e.op == Op::GetElementPtr && cx.is_zero(offset) && view.ty(base) == e.ty =>
+            {
                 (base, true)
             }
             _ => return None,
         };
         match exactness {
             _ if promises_hold => {}
-            Exactness::ExactIfWeakened(weakened) if !e.flags.intersects(Flags::FAST) => weakened.push(inst),
+            Exactness::ExactIfWeakened(weakened) if !e.flags.intersects(Flags::FAST) => {
+                weakened.push(inst)
+            }
             _ => return None,
         }
         Some(result)
@@ -94,7 +122,14 @@ impl Equality {
 
     /// The value of a binary operation that has a constant or two equal operands, and whether its
     /// flags are sure to hold.
-    fn exact_identity(self, s: &Simplifier, inst: Value, e: Expression, a: Value, b: Value) -> Option<(Value, bool)> {
+    fn exact_identity(
+        self,
+        s: &Simplifier,
+        inst: Value,
+        e: Expression,
+        a: Value,
+        b: Value,
+    ) -> Option<(Value, bool)> {
         let (cx, op) = (s.cx, e.op);
         cx.scalar_width(e.ty)?;
         let (a, b) = if op.is_commutative() && a.is_constant() { (b, a) } else { (a, b) };
@@ -102,8 +137,12 @@ impl Equality {
         // The other operand cannot be poison if the instruction is only poison when `from` is.
         let absorbs = || s.query.implies_poison(inst, self.from) || s.query.is_not_poison(a);
         Some(match op {
-            Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr if is(0) => (a, true),
-            Op::Mul | Op::UDiv if is(1) => (a, e.flags.is_empty() || cx.scalar_width(e.ty) != Some(1)),
+            Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr if is(0) => {
+                (a, true)
+            }
+            Op::Mul | Op::UDiv if is(1) => {
+                (a, e.flags.is_empty() || cx.scalar_width(e.ty) != Some(1))
+            }
             Op::And if is(-1) => (a, true),
             Op::And | Op::Or if a == b => (a, e.flags.is_empty()),
             Op::Sub | Op::Xor if a == b && a == self.to => (cx.zero(e.ty), true),
@@ -114,7 +153,13 @@ impl Equality {
     }
 
     /// Whether, under this equality, `other` may stand for `arm`.
-    pub fn makes_equal(self, s: &Simplifier, arm: Value, other: Value, exactness: &mut Exactness) -> bool {
+    pub fn makes_equal(
+        self,
+        s: &Simplifier,
+        arm: Value,
+        other: Value,
+        exactness: &mut Exactness,
+    ) -> bool {
         let exact = self.substitute(s, other, exactness).unwrap_or(other);
         exact == arm || Some(exact) == self.substitute(s, arm, &mut Exactness::Refines)
     }
@@ -130,16 +175,21 @@ fn has_undefined_lane(cx: &Context, value: Value) -> bool {
 /// `select (x == y), a, b` is `b` if `b` equals `a` wherever `x` equals `y`.
 pub(super) fn select(s: &Simplifier, e: Expression) -> Option<Value> {
     let &[condition, if_true, if_false] = e.operands else { return None };
-    [(true, if_true, if_false), (false, if_false, if_true)].into_iter().find_map(|(holds, arm, other)| {
-        let mut equalities = Equality::implied_by(s, condition, holds).into_iter();
-        equalities.any(|equality| equality.makes_equal(s, arm, other, &mut Exactness::Exact)).then_some(other)
-    })
+    [(true, if_true, if_false), (false, if_false, if_true)].into_iter().find_map(
+        |(holds, arm, other)| {
+            let mut equalities = Equality::implied_by(s, condition, holds).into_iter();
+            equalities
+                .any(|equality| equality.makes_equal(s, arm, other, &mut Exactness::Exact))
+                .then_some(other)
+        },
+    )
 }
 
 /// `(x == y) & c` and its relatives, where `c` is decided once `x` equals `y`.
 pub(super) fn logic(s: &Simplifier, e: Expression) -> Option<Value> {
     let (is_and, &[left, right]) = (e.op == Op::And, e.operands) else { return None };
-    let (identity, absorbing) = (|| s.cx.splat(e.ty, Value::bool(is_and)), || s.cx.splat(e.ty, Value::bool(!is_and)));
+    let (identity, absorbing) =
+        (|| s.cx.splat(e.ty, Value::bool(is_and)), || s.cx.splat(e.ty, Value::bool(!is_and)));
     [(left, right), (right, left)].into_iter().find_map(|(comparison, other)| {
         let decided = |holds| {
             let equalities = Equality::implied_by(s, comparison, holds).into_iter();

@@ -15,7 +15,9 @@ pub(super) fn undefined_operand(s: &Simplifier, e: Expression) -> Option<Value> 
     if !e.op.is_pure() {
         return None;
     }
-    let poison = |(index, &operand): (usize, &Value)| cx.is_poison(operand) && propagates_poison(e.op, index);
+    let poison = |(index, &operand): (usize, &Value)| {
+        cx.is_poison(operand) && propagates_poison(e.op, index)
+    };
     if e.operands.iter().enumerate().any(poison) {
         return Some(cx.poison(e.ty));
     }
@@ -26,17 +28,25 @@ pub(super) fn undefined_operand(s: &Simplifier, e: Expression) -> Option<Value> 
     match (e.op, e.detail) {
         (Op::Add | Op::Sub | Op::Xor, _) => Some(e.operands[undef]),
         (_, Detail::IntCompare(predicate)) if predicate.is_equality() => Some(cx.undef(e.ty)),
-        (_, Detail::IntCompare(predicate)) => Some(cx.splat(e.ty, Value::bool(predicate.is_true_when_equal()))),
+        (_, Detail::IntCompare(predicate)) => {
+            Some(cx.splat(e.ty, Value::bool(predicate.is_true_when_equal())))
+        }
         (Op::UAddSat | Op::SAddSat, _) => Some(cx.small_int(e.ty, -1)),
         (Op::USubSat | Op::SSubSat | Op::UCmp | Op::SCmp, _) => Some(cx.zero(e.ty)),
-        (Op::USubWithOverflow | Op::SSubWithOverflow | Op::UMulWithOverflow | Op::SMulWithOverflow, _) => {
-            Some(cx.zero(e.ty))
-        }
+        (
+            Op::USubWithOverflow
+            | Op::SSubWithOverflow
+            | Op::UMulWithOverflow
+            | Op::SMulWithOverflow,
+            _,
+        ) => Some(cx.zero(e.ty)),
         (Op::UAddWithOverflow | Op::SAddWithOverflow, _) => {
             let (sum, overflow) = (cx.element_type(e.ty, 0)?, cx.element_type(e.ty, 1)?);
             Some(cx.aggregate(e.ty, &[cx.small_int(sum, -1), cx.zero(overflow)]))
         }
-        (Op::Fshl | Op::Fshr, _) if e.operands[..2].iter().all(|&half| cx.is_undef(half)) => Some(e.operands[0]),
+        (Op::Fshl | Op::Fshr, _) if e.operands[..2].iter().all(|&half| cx.is_undef(half)) => {
+            Some(e.operands[0])
+        }
         _ => None,
     }
 }
@@ -49,9 +59,14 @@ fn undefined_arm(s: &Simplifier, e: Expression) -> Option<Value> {
     let better = |first: Value, second: Value| {
         let replaces = |arm, other| {
             cx.is_poison(other)
-                || cx.is_undef(other) && (s.query.is_not_poison(arm) || s.query.implies_poison(arm, condition))
+                || cx.is_undef(other)
+                    && (s.query.is_not_poison(arm) || s.query.implies_poison(arm, condition))
         };
-        if first == second || replaces(second, first) { Some(second) } else { replaces(first, second).then_some(first) }
+        if first == second || replaces(second, first) {
+            Some(second)
+        } else {
+            replaces(first, second).then_some(first)
+        }
     };
     let has_lanes = |arm| matches!(cx.constant(arm), Some(Constant::Aggregate(_)));
     better(a, b).or_else(|| {

@@ -24,7 +24,9 @@ pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
         Op::Sub => &[("reassociate-away", operands::reassociate_difference)],
         Op::Mul => &[REASSOCIATE, OVER_SELECT, OVER_PHI],
         Op::And | Op::Or => &[REASSOCIATE, UNDER_EQUALITY, OVER_SELECT, OVER_PHI],
-        Op::Shl | Op::LShr | Op::AShr | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => &[OVER_SELECT, OVER_PHI],
+        Op::Shl | Op::LShr | Op::AShr | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
+            &[OVER_SELECT, OVER_PHI]
+        }
         Op::ICmp => &[("known-comparison", operands::known_comparison), OVER_SELECT, OVER_PHI],
         Op::FCmp => &[OVER_SELECT, OVER_PHI],
         Op::Select => &[

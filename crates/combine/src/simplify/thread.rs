@@ -29,8 +29,14 @@ pub(super) fn over_select(s: &Simplifier, e: Expression) -> Option<Value> {
         let repeats_condition = s.view.op(condition) == e.op
             && s.view.detail(condition) == e.detail
             && s.view.operands(condition) == operands;
-        let result = if repeats_condition { Some(condition) } else { s.simplify(e.with_operands(&operands)) };
-        result.map(|result| if result == condition { cx.splat(e.ty, Value::bool(holds)) } else { result })
+        let result = if repeats_condition {
+            Some(condition)
+        } else {
+            s.simplify(e.with_operands(&operands))
+        };
+        result.map(
+            |result| if result == condition { cx.splat(e.ty, Value::bool(holds)) } else { result },
+        )
     };
     let is_comparison = matches!(e.op, Op::ICmp | Op::FCmp);
     let first = arm(if_true, true);
@@ -44,12 +50,16 @@ pub(super) fn over_select(s: &Simplifier, e: Expression) -> Option<Value> {
         _ if first == second || is_poison(second) => first,
         _ if is_poison(first) => second,
         (Some(a), Some(b)) if [a, b] == [if_true, if_false] && !is_comparison => Some(select),
-        (Some(a), Some(b)) if is_like_condition => s.simplify(Expression::new(Op::Select, e.ty, &[condition, a, b])),
+        (Some(a), Some(b)) if is_like_condition => {
+            s.simplify(Expression::new(Op::Select, e.ty, &[condition, a, b]))
+        }
         // One arm simplifies to the very instruction that the other arm would be.
         (Some(value), None) | (None, Some(value)) => {
             let [a, b] = replaced(e, index, if first.is_some() { if_false } else { if_true });
-            let found = s.view.matches(value, e.op).filter(|_| s.view.flags(value) == Flags::NONE)?;
-            (!is_comparison && (found == [a, b] || e.op.is_commutative() && found == [b, a])).then_some(value)
+            let found =
+                s.view.matches(value, e.op).filter(|_| s.view.flags(value) == Flags::NONE)?;
+            (!is_comparison && (found == [a, b] || e.op.is_commutative() && found == [b, a]))
+                .then_some(value)
         }
         _ => None,
     }
@@ -79,7 +89,8 @@ pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
 impl Simplifier<'_> {
     /// Whether `value` is computed before the block of `inst` is entered.
     pub(crate) fn precedes_block_of(&self, value: Value, inst: Value) -> bool {
-        let (Some(defined), Some(block)) = (self.view.block_of(value), self.view.block_of(inst)) else {
+        let (Some(defined), Some(block)) = (self.view.block_of(value), self.view.block_of(inst))
+        else {
             return true;
         };
         !self.view.op(value).is_terminator()

@@ -167,10 +167,7 @@ fn may_confuse_provenance(rule: &Rule) -> bool {
     });
     in_nodes
         || rule.exprs.iter().any(|expr| match expr.kind {
-            ExprKind::Fact(fact, operand, _) => {
-                !fact.ignores_value()
-                    && has_result_type(operand)
-            }
+            ExprKind::Fact(fact, operand, _) => !fact.ignores_value() && has_result_type(operand),
             _ => false,
         })
 }

@@ -80,7 +80,8 @@ fn swappable(rule: &Rule) -> Vec<NodeId> {
     };
     // Only then may the comparison stand for its inverse: nothing else sees its value.
     let is_private_comparison = |id: NodeId| {
-        let uses = rule.nodes.iter().flat_map(|node| node.kind.operands()).filter(|&used| used == id);
+        let uses =
+            rule.nodes.iter().flat_map(|node| node.kind.operands()).filter(|&used| used == id);
         let is_asked_about = rule.exprs.iter().any(|expr| {
             matches!(expr.kind, ExprKind::Fact(fact, a, b) if (a == id || b == id) && !fact.ignores_value())
         });
@@ -120,7 +121,8 @@ pub(super) fn distinct_swaps(rule: &Rule) -> Vec<u64> {
             let node = rule.node(id);
             let (flags, open_code) = match &node.kind {
                 NodeKind::Operation(operation) => {
-                    let is_open = operation.predicate.filter(|&code| fixed_code(rule, code).is_none());
+                    let is_open =
+                        operation.predicate.filter(|&code| fixed_code(rule, code).is_none());
                     (operation.flags, is_open.map(|code| (code, form.swaps(id), inverted)))
                 }
                 _ => Default::default(),
@@ -129,14 +131,17 @@ pub(super) fn distinct_swaps(rule: &Rule) -> Vec<u64> {
                 && matches!(node.kind, NodeKind::Variable | NodeKind::Operation(_));
             (key, node.ty, flags, open_code, (!is_anonymous).then_some(id))
         };
-        nodes.is_empty() || seen.insert(steps(rule, form).into_iter().map(describe).collect::<Vec<_>>())
+        nodes.is_empty()
+            || seen.insert(steps(rule, form).into_iter().map(describe).collect::<Vec<_>>())
     };
     masks.filter(is_new).collect()
 }
 
 pub(super) fn fixed_code(rule: &Rule, predicate: NodeId) -> Option<u8> {
     match rule.node(predicate).kind {
-        NodeKind::Literal(expr) if let ExprKind::Int(code) = rule.expr(expr).kind => Some(code as u8 & 15),
+        NodeKind::Literal(expr) if let ExprKind::Int(code) = rule.expr(expr).kind => {
+            Some(code as u8 & 15)
+        }
         _ => None,
     }
 }
@@ -152,11 +157,15 @@ fn steps(rule: &Rule, form: Form) -> Vec<Step> {
     let mut pending = vec![(rule.root, false)];
     while let Some((id, inverted)) = pending.pop() {
         let key = match &rule.node(id).kind {
-            _ if let Some(earlier) = steps.iter().position(|step| step.id == id) => Key::same_as(earlier),
+            _ if let Some(earlier) = steps.iter().position(|step| step.id == id) => {
+                Key::same_as(earlier)
+            }
             NodeKind::Operation(operation) => {
                 let (op, operands) = (operation.op, form.operands(id, operation));
                 let inverts = |index| index == 0 && form.inverts(id, op);
-                pending.extend((0..operands.len()).rev().map(|index| (operands[index], inverts(index))));
+                pending.extend(
+                    (0..operands.len()).rev().map(|index| (operands[index], inverts(index))),
+                );
                 let code = operation.predicate.and_then(|predicate| fixed_code(rule, predicate));
                 Key::operation(op, code.map(|code| form.translate(id, op, inverted, code)))
             }

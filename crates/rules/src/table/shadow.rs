@@ -68,23 +68,28 @@ impl Cover<'_> {
                 first == second && self.node(a, b, false)
             }
             (NodeKind::Operation(a), NodeKind::Operation(b)) => {
-                let predicates_agree = a.predicate.zip(b.predicate).is_none_or(|(a_code, b_code)| {
-                    let wanted = fixed_code(self.general, a_code);
-                    let wanted = wanted.map(|code| self.form.translate(outer, a.op, inverted, code));
-                    wanted.is_some() && wanted == fixed_code(self.special, b_code)
-                });
-                let (operands, inverts) = (self.form.operands(outer, a), self.form.inverts(outer, a.op));
+                let predicates_agree =
+                    a.predicate.zip(b.predicate).is_none_or(|(a_code, b_code)| {
+                        let wanted = fixed_code(self.general, a_code);
+                        let wanted =
+                            wanted.map(|code| self.form.translate(outer, a.op, inverted, code));
+                        wanted.is_some() && wanted == fixed_code(self.special, b_code)
+                    });
+                let (operands, inverts) =
+                    (self.form.operands(outer, a), self.form.inverts(outer, a.op));
                 a.op == b.op
                     && b.flags.contains(a.flags)
                     && predicates_agree
-                    && (0..operands.len()).all(|at| self.node(operands[at], b.operands[at], inverts && at == 0))
+                    && (0..operands.len())
+                        .all(|at| self.node(operands[at], b.operands[at], inverts && at == 0))
             }
             _ => false,
         }
     }
 
     fn ty(&mut self, outer: TypeId, inner: TypeId) -> bool {
-        let (general, special) = (self.general.types[outer.index()], self.special.types[inner.index()]);
+        let (general, special) =
+            (self.general.types[outer.index()], self.special.types[inner.index()]);
         *self.types[outer.index()].get_or_insert(inner) == inner
             && special.kinds.0 & !general.kinds.0 == 0
             && general.fixed.is_none_or(|fixed| special.fixed == Some(fixed))

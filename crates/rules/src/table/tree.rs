@@ -143,7 +143,12 @@ impl Forest {
         let wildcard = edges.pop_if(|edge| edge[0] == Key::ANY.0).map_or(0, |edge| edge[1]);
         let repeats = edges.iter().filter(|edge| edge[0] < Key::FIRST_SPECIAL).count();
         let offset = words.len() as u32;
-        words.extend([wildcard, forms.len() as u32, repeats as u32, (edges.len() - repeats) as u32]);
+        words.extend([
+            wildcard,
+            forms.len() as u32,
+            repeats as u32,
+            (edges.len() - repeats) as u32,
+        ]);
         for form in forms {
             words.extend([form.rule, form.swaps as u32, (form.swaps >> 32) as u32]);
         }
