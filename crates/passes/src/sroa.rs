@@ -1,0 +1,152 @@
+//! `sroa`: splits stack slots into the pieces that are accessed, and promotes those to SSA values.
+//!
+//! A register is poison or not as a whole, while memory is so byte by byte. So a piece never spans
+//! the edge of a write, and bytes that are only copied in and out again stay in memory.
+
+mod aggregates;
+mod bits;
+mod indirect;
+mod intrinsics;
+mod partition;
+mod rewrite;
+mod slices;
+
+use crate::PassContext;
+use crate::marks::Marks;
+use crate::mem2reg::{Promoter, entry_allocas, promotable_type};
+use partition::Partition;
+use rewrite::Rewriter;
+use slices::Slices;
+use std::collections::VecDeque;
+use std::ops::Range;
+use theriac_analysis::{fold_instruction, underlying_object};
+use theriac_base::Op;
+use theriac_ir::{Editor, Type, Value, View};
+
+/// The slots that are due for a look.
+#[derive(Default)]
+struct Queue {
+    slots: VecDeque<Value>,
+    queued: Marks,
+}
+
+impl Queue {
+    fn push(&mut self, slot: Value) {
+        if self.queued.insert(slot.index()) {
+            self.slots.push_back(slot);
+        }
+    }
+
+    /// Queues the slot that a pointer leads into, if any.
+    fn push_object_of(&mut self, view: View, pointer: Value) {
+        let object = underlying_object(view, pointer);
+        if view.op(object) == Op::Alloca && view.block_of(object) == Some(view.entry()) {
+            self.push(object);
+        }
+    }
+
+    fn pop(&mut self) -> Option<Value> {
+        self.slots.pop_front().inspect(|slot| _ = self.queued.remove(slot.index()))
+    }
+}
+
+#[derive(Default)]
+struct Sroa {
+    queue: Queue,
+    /// Slots for the next round of promotion.
+    ready: Vec<Value>,
+    promoter: Promoter,
+    slices: Slices,
+    partition: Partition,
+    /// The indices of the instructions that splitting made.
+    created: Vec<Range<usize>>,
+    /// How many more phis and selects may be rewritten. In unreachable code they can form cycles.
+    fuel: usize,
+}
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    if entry_allocas(editor).next().is_none() {
+        return;
+    }
+    let may_modify_cfg = !context.params.flag("preserve-cfg", false);
+    context.with_scratch(|context, sroa: &mut Sroa| {
+        sroa.fuel = 4 * editor.value_count();
+        sroa.ready.extend(entry_allocas(editor));
+        // Splitting may change the CFG, so the two alternate and share one dominator tree a round.
+        while !sroa.ready.is_empty() {
+            sroa.promote_ready(editor, context);
+            let first_new = editor.value_count();
+            while let Some(slot) = sroa.queue.pop() {
+                let was_split = sroa.split(editor, slot, may_modify_cfg);
+                context.count("slots split", was_split.into());
+            }
+            sroa.created.push(first_new..editor.value_count());
+        }
+        sroa.clean_up(editor);
+    });
+}
+
+/// An aggregate that needs phis is better off as scalars.
+fn type_to_promote_whole(view: View, slot: Value) -> Option<Type> {
+    let stores = || view.users(slot).filter(|&user| view.op(user) == Op::Store);
+    promotable_type(view, slot)
+        .filter(|&ty| !aggregates::is_splittable(view.cx, ty) || stores().nth(1).is_none())
+}
+
+impl Sroa {
+    fn promote_ready(&mut self, editor: &mut Editor, context: &mut PassContext) {
+        for slot in self.ready.drain(..).rev() {
+            match type_to_promote_whole(editor.view(), slot) {
+                Some(ty) => self.promoter.promote(editor, context, slot, ty),
+                None => self.queue.push(slot),
+            }
+        }
+        self.promoter.finish(editor, context);
+        for slot in self.promoter.released.drain(..) {
+            self.queue.push_object_of(editor.view(), slot);
+        }
+    }
+
+    /// True if some of the slot's bytes moved to slots of their own.
+    fn split(&mut self, editor: &mut Editor, slot: Value, may_modify_cfg: bool) -> bool {
+        let Sroa { queue, ready, slices, partition, .. } = self;
+        if type_to_promote_whole(editor.view(), slot).is_some() {
+            ready.push(slot);
+            return false;
+        }
+        loop {
+            if slices.scan(editor.view(), slot).is_none() {
+                return false;
+            }
+            if !slices.is_observed {
+                if self.fuel > 0 && indirect::resolve(editor, slices, queue, may_modify_cfg) {
+                    self.fuel -= 1;
+                    continue;
+                }
+                if aggregates::split_accesses(editor, slices) {
+                    continue;
+                }
+            }
+            partition.plan(editor.view(), slices);
+            let count = ready.len();
+            Rewriter { editor, slot, slices, pieces: &mut partition.pieces, queue }.run(ready);
+            return ready.len() > count;
+        }
+    }
+
+    /// Folds and erases what splitting left behind, now that the pieces' values are known.
+    fn clean_up(&mut self, editor: &mut Editor) {
+        let created = self.created.iter().cloned().flatten().map(Value::local);
+        for inst in created.clone() {
+            if editor.op(inst).is_pure()
+                && let Some(simpler) = fold_instruction(editor.view(), inst)
+            {
+                editor.replace(inst, simpler);
+            }
+        }
+        for inst in created.rev() {
+            editor.erase_if_dead(inst);
+        }
+        self.created.clear();
+    }
+}
