@@ -198,8 +198,12 @@ impl Cluster<'_> {
 }
 
 fn only_fill(view: View, ranges: &[Slice]) -> Option<Value> {
-    let mut bytes = ranges.iter().filter(|slice| slice.kind == Kind::Fill).map(|slice| view.operand(slice.user, 1));
-    bytes.next().filter(|&first| first.as_inline_int().is_some() && bytes.all(|other| other == first))
+    let fills = ranges.iter().filter(|slice| slice.kind == Kind::Fill);
+    let mut bytes = fills.map(|slice| view.operand(slice.user, 1)).filter(|&byte| !view.cx.is_undef(byte));
+    match bytes.next() {
+        Some(first) => (first.as_inline_int().is_some() && bytes.all(|other| other == first)).then_some(first),
+        None => (!ranges.is_empty()).then(|| view.cx.undef(Type::I8)),
+    }
 }
 
 impl Partition {
