@@ -10,11 +10,15 @@ mod context;
 mod dce;
 mod early_cse;
 mod gvn;
+mod marks;
+mod mem2reg;
 mod pipeline;
 mod redundancy;
 mod registry;
 mod report;
 mod simplify;
+mod simplifycfg;
+mod sroa;
 
 pub use context::{Params, PassContext, Settings, Worker};
 pub use pipeline::{Pipeline, PipelineError, Step, for_each_function};

@@ -39,13 +39,14 @@ pub static PASSES: &[Pass] = &[
     },
     pass("instsimplify", "InstSimplifyPass", crate::combine::instsimplify),
     // lcssa, loop-*
-
-    // mem2reg
+    pass("mem2reg", "PromotePass", crate::mem2reg::run),
     Pass { is_required: true, ..pass("no-op-function", "NoOpFunctionPass", |_, _| {}) },
     // print<cost-model>
-
-    // simplifycfg, sroa
-
+    Pass {
+        params: crate::simplifycfg::PARAMS,
+        ..pass("simplifycfg", "SimplifyCFGPass", crate::simplifycfg::run)
+    },
+    Pass { params: &["modify-cfg", "preserve-cfg"], ..pass("sroa", "SROAPass", crate::sroa::run) },
     // verify
 
     // x86-prepare

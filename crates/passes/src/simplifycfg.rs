@@ -71,7 +71,8 @@ impl Options {
             speculate: params.flag("speculate-blocks", true) && !is_for_fuzzing,
             speculate_unpredictables: params.flag("speculate-unpredictables", false),
             switch_range_to_icmp: params.flag("switch-range-to-icmp", false),
-            switch_to_arithmetic: params.flag("switch-to-arithmetic", false) || params.flag("switch-to-lookup", false),
+            switch_to_arithmetic: params.flag("switch-to-arithmetic", false)
+                || params.flag("switch-to-lookup", false),
         }
     }
 }
@@ -108,7 +109,8 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     if is_one_block && !undefined::may_end_early(editor.view(), entry) {
         return;
     }
-    let options = Options::new(context.params, editor.view().function_attrs().has(AttrKind::OptForFuzzing));
+    let options =
+        Options::new(context.params, editor.view().function_attrs().has(AttrKind::OptForFuzzing));
     context.with_scratch(|context, scratch: &mut Scratch| {
         let (fuel, copies_left) = (64 + 16 * editor.value_count(), 16 + 2 * editor.block_count());
         let mut simplifier = Simplifier { ir: editor, options, scratch, fuel, copies_left };
@@ -157,9 +159,11 @@ impl Simplifier<'_, '_> {
         let ir = &*self.ir;
         seen.clear();
         open.clear();
-        for block in changed.drain(..).chain(journal.drain(..).filter_map(|inst| ir.block_of(inst))) {
+        for block in changed.drain(..).chain(journal.drain(..).filter_map(|inst| ir.block_of(inst)))
+        {
             if ir.has_block(block) && open.insert(block.index()) {
-                let near = [block].into_iter().chain(ir.successors(block)).chain(ir.predecessors(block));
+                let near =
+                    [block].into_iter().chain(ir.successors(block)).chain(ir.predecessors(block));
                 round.extend(near.filter(|near| seen.insert(near.index())));
             }
         }
@@ -172,7 +176,8 @@ impl Simplifier<'_, '_> {
         if self.fold_terminator(block) || self.merge_with_predecessor(block) {
             return true;
         }
-        if self.ir.has_phis(block) && (self.simplify_phis(block) || self.cut_undefined_edges(block)) {
+        if self.ir.has_phis(block) && (self.simplify_phis(block) || self.cut_undefined_edges(block))
+        {
             return true;
         }
         if self.options.sink && self.sink_common_code(block) {
@@ -194,7 +199,9 @@ impl Simplifier<'_, '_> {
     }
 
     fn simplify_jump(&mut self, block: Block) -> bool {
-        self.forward_empty_block(block) || self.fold_comparison_into_switch(block) || self.merge_landing_pad(block)
+        self.forward_empty_block(block)
+            || self.fold_comparison_into_switch(block)
+            || self.merge_landing_pad(block)
     }
 
     fn simplify_branch(&mut self, block: Block) -> bool {

@@ -78,7 +78,13 @@ fn replace_load(editor: &mut Editor, load: Value, value: Value) {
 
 impl Promoter {
     /// `ty` is what [`promotable_type`] gave.
-    pub fn promote(&mut self, editor: &mut Editor, context: &mut PassContext, slot: Value, ty: Type) {
+    pub fn promote(
+        &mut self,
+        editor: &mut Editor,
+        context: &mut PassContext,
+        slot: Value,
+        ty: Type,
+    ) {
         self.promoted += 1;
         let first_phi = self.phis.len();
         self.collect_accesses(editor, slot);
@@ -100,7 +106,8 @@ impl Promoter {
     }
 
     fn collect_accesses(&mut self, editor: &Editor, slot: Value) {
-        let is_access = |&user: &Value| matches!(editor.op(user), Op::Load | Op::Store | Op::LifetimeStart);
+        let is_access =
+            |&user: &Value| matches!(editor.op(user), Op::Load | Op::Store | Op::LifetimeStart);
         let placed = |user| Some((editor.block_of(user)?, user));
         self.accesses.clear();
         self.accesses.extend(editor.users(slot).filter(is_access).filter_map(placed));
@@ -112,7 +119,8 @@ impl Promoter {
         let (Some(&(home, store)), None) = (stores.next(), stores.next()) else { return false };
         let is_entry = home == editor.entry();
         let is_in_order = |&(block, access): &(Block, Value)| {
-            let is_later = if block == home { editor.comes_before(store, access) } else { is_entry };
+            let is_later =
+                if block == home { editor.comes_before(store, access) } else { is_entry };
             is_later == (editor.op(access) == Op::Load)
         };
         if !self.accesses.iter().all(is_in_order) {
@@ -205,7 +213,8 @@ impl Promoter {
                 continue;
             }
             let Some(value) = only_incoming_value(editor.view(), &tree, phi) else { continue };
-            let is_new_phi = |&user: &Value| user.index() >= first_new && editor.op(user) == Op::Phi;
+            let is_new_phi =
+                |&user: &Value| user.index() >= first_new && editor.op(user) == Op::Phi;
             self.phis.extend(editor.users(phi).filter(is_new_phi));
             let object = underlying_object(editor.view(), value);
             self.released.extend((editor.op(object) == Op::Alloca).then_some(object));
@@ -235,7 +244,8 @@ fn only_incoming_value(view: View, tree: &DominatorTree, phi: Value) -> Option<V
 
 /// Replaces the slot's `#dbg_declare`s by a `#dbg_value` at each store and phi.
 fn describe_variables(editor: &mut Editor, slot: Value, ty: Type, phis: &[Value]) {
-    let stores: SmallVec<[Value; 8]> = editor.users(slot).filter(|&user| editor.op(user) == Op::Store).collect();
+    let stores: SmallVec<[Value; 8]> =
+        editor.users(slot).filter(|&user| editor.op(user) == Op::Store).collect();
     for declaration in Declaration::all_of(editor, slot) {
         let description = declaration.as_value(editor, ty);
         for &store in &stores {

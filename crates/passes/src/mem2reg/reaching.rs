@@ -96,7 +96,8 @@ impl ReachingWrites {
         let incoming: SmallVec<[_; 8]> = match editor.phis(block).next() {
             Some(other) => editor.incoming(other).map(|(_, from)| unknown(from)).collect(),
             None => {
-                let mut newest_first: SmallVec<_> = editor.predecessors(block).map(unknown).collect();
+                let mut newest_first: SmallVec<_> =
+                    editor.predecessors(block).map(unknown).collect();
                 newest_first.reverse();
                 newest_first
             }
@@ -108,12 +109,19 @@ impl ReachingWrites {
         phi
     }
 
-    fn value_after(&mut self, editor: &mut Editor, tree: &DominatorTree, block: Block, ty: Type) -> Value {
+    fn value_after(
+        &mut self,
+        editor: &mut Editor,
+        tree: &DominatorTree,
+        block: Block,
+        ty: Type,
+    ) -> Value {
         if !tree.is_reachable(block) {
             return editor.cx.poison(ty);
         }
         let enter = tree.preorder_index(block);
-        let site = self.nearest[self.nearest.partition_point(|from| from.0 <= enter) - 1].1 as usize;
+        let site =
+            self.nearest[self.nearest.partition_point(|from| from.0 <= enter) - 1].1 as usize;
         match self.sites.get(site) {
             Some(Site { last_write: None, .. }) => self.phi_at(editor, site, ty),
             found => written_value(editor, found.and_then(|site| site.last_write), ty),
@@ -121,7 +129,13 @@ impl ReachingWrites {
     }
 
     /// What the slot holds at the start of a block.
-    pub fn value_before(&mut self, editor: &mut Editor, tree: &DominatorTree, block: Block, ty: Type) -> Value {
+    pub fn value_before(
+        &mut self,
+        editor: &mut Editor,
+        tree: &DominatorTree,
+        block: Block,
+        ty: Type,
+    ) -> Value {
         let site = self.site_of[block.index()] as usize;
         if self.sites.get(site).is_some_and(|site| site.is_join) {
             return self.phi_at(editor, site, ty);
@@ -134,7 +148,13 @@ impl ReachingWrites {
     }
 
     /// Completes the slot's phis, and appends them to `phis`.
-    pub fn leave_slot(&mut self, editor: &mut Editor, tree: &DominatorTree, ty: Type, phis: &mut Vec<Value>) {
+    pub fn leave_slot(
+        &mut self,
+        editor: &mut Editor,
+        tree: &DominatorTree,
+        ty: Type,
+        phis: &mut Vec<Value>,
+    ) {
         while let Some(&phi) = self.phis.get(self.filled) {
             self.filled += 1;
             for index in 0..editor.operands(phi).len() {

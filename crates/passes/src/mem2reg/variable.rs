@@ -42,7 +42,9 @@ impl<'a> Declaration<'a> {
 
     fn expression(cx: &Context, operations: &[u64], fragment: Option<(u64, u64)>) -> Value {
         let mut elements = SmallVec::<[u64; 8]>::from_slice(operations);
-        elements.extend(fragment.into_iter().flat_map(|(offset, size)| [dwarf::FRAGMENT, offset, size]));
+        elements.extend(
+            fragment.into_iter().flat_map(|(offset, size)| [dwarf::FRAGMENT, offset, size]),
+        );
         cx.metadata.intern_expression(&elements).into()
     }
 
@@ -62,13 +64,20 @@ impl<'a> Declaration<'a> {
         };
         // The line of the declaration would mislead: the value changes elsewhere.
         let location = editor.debug_location(self.record).and_then(|at| cx.metadata.location(at));
-        let location = location.map(|at| cx.metadata.intern_location(Location { line: 0, column: 0, ..at }));
+        let location =
+            location.map(|at| cx.metadata.intern_location(Location { line: 0, column: 0, ..at }));
         ValueDescription { variable: self.variable.into(), expression, location, is_known }
     }
 
     /// Declares that bytes `begin..end` of the slot, as far as they are the variable's, now live
     /// `offset` bytes into `home`.
-    pub fn declare_part(&self, editor: &mut Editor, (begin, end): (u64, u64), home: Value, offset: u64) {
+    pub fn declare_part(
+        &self,
+        editor: &mut Editor,
+        (begin, end): (u64, u64),
+        home: Value,
+        offset: u64,
+    ) {
         let cx = editor.cx;
         let start = match *self.operations {
             [] => 0,
@@ -88,7 +97,9 @@ impl<'a> Declaration<'a> {
         }
         let fragment = match high - low == size {
             true => self.fragment,
-            false => Some((self.fragment.map_or(0, |outer| outer.0).saturating_add(low), high - low)),
+            false => {
+                Some((self.fragment.map_or(0, |outer| outer.0).saturating_add(low), high - low))
+            }
         };
         let step = [dwarf::PLUS_UCONST, offset + (first - begin)];
         let operations = if step[1] == 0 { &[][..] } else { &step };

@@ -26,7 +26,11 @@ fn logical_operands(view: View, value: Value, decisive: bool) -> Option<[Value; 
 /// The integers for which a comparison with `bound` holds, as the first and their count.
 fn run_where(predicate: IntPredicate, bound: &ApInt) -> Option<(ApInt, u64)> {
     use IntPredicate::*;
-    let least = if predicate.is_signed() { ApInt::signed_min(bound.width()) } else { ApInt::zero(bound.width()) };
+    let least = if predicate.is_signed() {
+        ApInt::signed_min(bound.width())
+    } else {
+        ApInt::zero(bound.width())
+    };
     let (first, end) = match predicate {
         Eq => (bound.clone(), bound.incremented()),
         Ne => (bound.incremented(), bound.clone()),
@@ -35,20 +39,33 @@ fn run_where(predicate: IntPredicate, bound: &ApInt) -> Option<(ApInt, u64)> {
         Ugt | Sgt => (bound.incremented(), least),
         Uge | Sge => (bound.clone(), least),
     };
-    (&end - &first).to_u64().filter(|count| (1..=MAX_RUN).contains(count)).map(|count| (first, count))
+    (&end - &first)
+        .to_u64()
+        .filter(|count| (1..=MAX_RUN).contains(count))
+        .map(|count| (first, count))
 }
 
 /// The value that a term tests, and the few integers for which the term is `decisive`.
-fn decisive_values(view: View, term: Value, decisive: bool) -> Option<(Value, SmallVec<[ApInt; 2]>)> {
+fn decisive_values(
+    view: View,
+    term: Value,
+    decisive: bool,
+) -> Option<(Value, SmallVec<[ApInt; 2]>)> {
     let [tested, bound] = view.matches(term, Op::ICmp)?;
     let (predicate, bound) = (view.int_predicate(term)?, view.cx.int_value(bound)?);
     let (first, count) = run_where(if decisive { predicate } else { predicate.inverse() }, &bound)?;
-    let run = |first: ApInt| std::iter::successors(Some(first), |value| Some(value.incremented())).take(count as usize).collect();
+    let run = |first: ApInt| {
+        std::iter::successors(Some(first), |value| Some(value.incremented()))
+            .take(count as usize)
+            .collect()
+    };
     let constant = view.operands(tested).get(1).and_then(|&constant| view.cx.int_value(constant));
     Some(match (view.op(tested), constant) {
         (Op::Add, Some(offset)) if count > 1 => (view.operand(tested, 0), run(&first - &offset)),
         // With one bit masked, two values pass.
-        (Op::And, Some(mask)) if count == 1 && (!&mask).is_power_of_two() && first.is_subset_of(&mask) => {
+        (Op::And, Some(mask))
+            if count == 1 && (!&mask).is_power_of_two() && first.is_subset_of(&mask) =>
+        {
             (view.operand(tested, 0), smallvec![&first | &!&mask, first])
         }
         (Op::Or, Some(bit)) if count == 1 && bit.is_power_of_two() && bit.is_subset_of(&first) => {
@@ -76,10 +93,17 @@ fn gather(view: View, condition: Value, decisive: bool) -> Option<Chain> {
             None => terms.push(term),
         }
     }
-    let tests: SmallVec<[_; 4]> = terms.iter().map(|&term| decisive_values(view, term, decisive)).collect();
+    let tests: SmallVec<[_; 4]> =
+        terms.iter().map(|&term| decisive_values(view, term, decisive)).collect();
     let count_of = |value| tests.iter().flatten().filter(|test| test.0 == value).count();
     let is_tested_by_the_rest = |&value: &Value| count_of(value) >= (terms.len() - 1).max(2);
-    let value = tests.iter().flatten().take(2).map(|test| test.0).find(is_tested_by_the_rest).filter(|_| pending.is_empty())?;
+    let value = tests
+        .iter()
+        .flatten()
+        .take(2)
+        .map(|test| test.0)
+        .find(is_tested_by_the_rest)
+        .filter(|_| pending.is_empty())?;
     let mut chain = Chain { value, constants: Vec::new(), extra: None };
     for (term, test) in terms.into_iter().zip(tests) {
         match test {
@@ -96,10 +120,16 @@ impl Simplifier<'_, '_> {
     pub(super) fn chain_to_switch(&mut self, mut block: Block) -> bool {
         let Some(branch) = Branch::ending(self.ir, block) else { return false };
         let view = self.ir.view();
-        let is_chain = |&decisive: &bool| logical_operands(view, branch.condition, decisive).is_some();
+        let is_chain =
+            |&decisive: &bool| logical_operands(view, branch.condition, decisive).is_some();
         let Some(decisive) = [true, false].into_iter().find(is_chain) else { return false };
-        let Some(chain) = gather(view, branch.condition, decisive).filter(|chain| chain.constants.len() > 1) else { return false };
-        let (matched, other) = (branch.targets[usize::from(!decisive)], branch.targets[usize::from(decisive)]);
+        let Some(chain) =
+            gather(view, branch.condition, decisive).filter(|chain| chain.constants.len() > 1)
+        else {
+            return false;
+        };
+        let (matched, other) =
+            (branch.targets[usize::from(!decisive)], branch.targets[usize::from(decisive)]);
         let value = chain.value;
         if let Some(mut extra) = chain.extra {
             // It is now tested first and alone, where an earlier term may have hidden its poison.
@@ -111,9 +141,15 @@ impl Simplifier<'_, '_> {
             self.name_like(block.into(), head.into(), b"switch.early.test");
             self.copy_entries(matched, block, head);
             let [if_true, if_false] = if decisive { [matched, block] } else { [block, matched] };
-            self.replace_terminator(head, &[matched], |builder| builder.cond_br(extra, if_true, if_false));
+            self.replace_terminator(head, &[matched], |builder| {
+                builder.cond_br(extra, if_true, if_false)
+            });
         }
-        let cases: Vec<_> = chain.constants.iter().map(|constant| (self.ir.cx.scalar_int(constant), matched)).collect();
+        let cases: Vec<_> = chain
+            .constants
+            .iter()
+            .map(|constant| (self.ir.cx.scalar_int(constant), matched))
+            .collect();
         if let Some(start) = start_of_run(self.ir.cx, cases.iter().map(|case| case.0)) {
             self.replace_terminator(block, &[], |builder| {
                 let is_matched = is_in_run(builder, value, &start, cases.len());

@@ -42,9 +42,20 @@ impl Simplifier<'_, '_> {
 
     /// Makes `from`, which ends in `earlier`, go straight to the targets of `later`, whose
     /// condition there is `second`. The phis of the target that is new to it must have an entry.
-    fn join_branches(&mut self, from: Block, [earlier, later]: [&Branch; 2], sides: [usize; 2], second: Value) {
-        let joined_weights = weights::in_sequence(self.ir.view(), [earlier.inst, later.inst], sides);
-        let first = if sides[0] == sides[1] { earlier.condition } else { self.negate(earlier.condition, earlier.inst) };
+    fn join_branches(
+        &mut self,
+        from: Block,
+        [earlier, later]: [&Branch; 2],
+        sides: [usize; 2],
+        second: Value,
+    ) {
+        let joined_weights =
+            weights::in_sequence(self.ir.view(), [earlier.inst, later.inst], sides);
+        let first = if sides[0] == sides[1] {
+            earlier.condition
+        } else {
+            self.negate(earlier.condition, earlier.inst)
+        };
         // The second condition may be poison where the first kept it from being tested.
         let is_safe = Query::new(self.ir.view()).implies_poison(second, first);
         let builder = &mut self.ir.before(earlier.inst);
@@ -57,7 +68,8 @@ impl Simplifier<'_, '_> {
         self.name_like(both, from.into(), b"or.cond");
         let [if_true, if_false] = later.targets;
         let added = [later.targets[1 - sides[1]]];
-        let branch = self.replace_terminator(from, &added, |builder| builder.cond_br(both, if_true, if_false));
+        let branch = self
+            .replace_terminator(from, &added, |builder| builder.cond_br(both, if_true, if_false));
         if let Some(mut joined) = joined_weights {
             joined.swap(0, sides[1]);
             weights::set(self.ir, branch, joined.into_iter());
@@ -67,10 +79,16 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    fn predecessor_sharing_target(&self, from: Block, block: Block, later: &Branch) -> Option<(Branch, [usize; 2])> {
+    fn predecessor_sharing_target(
+        &self,
+        from: Block,
+        block: Block,
+        later: &Branch,
+    ) -> Option<(Branch, [usize; 2])> {
         let earlier = Branch::ending(self.ir, from)?;
         let sides = shared_sides(&earlier, block, later)?;
-        (!weights::is_predictable(self.ir.view(), earlier.inst, sides[0])).then_some((earlier, sides))
+        (!weights::is_predictable(self.ir.view(), earlier.inst, sides[0]))
+            .then_some((earlier, sides))
     }
 
     /// Whether a block's instructions are cheap and harmless enough to run in `sources` too.
@@ -110,12 +128,15 @@ impl Simplifier<'_, '_> {
             self.predecessor_sharing_target(from, block, &later)
                 .is_some_and(|(_, sides)| self.phis_agree(later.targets[sides[1]], from, block))
         };
-        let sources: Blocks = self.ir.predecessors(block).take(MAX_PREDECESSORS).filter(can_join).collect();
+        let sources: Blocks =
+            self.ir.predecessors(block).take(MAX_PREDECESSORS).filter(can_join).collect();
         if sources.is_empty() || !self.can_run_early(block, later.condition, &sources) {
             return false;
         }
         let from = sources[sources.len() - 1];
-        let Some((earlier, sides)) = self.predecessor_sharing_target(from, block, &later) else { return false };
+        let Some((earlier, sides)) = self.predecessor_sharing_target(from, block, &later) else {
+            return false;
+        };
         let mut copies = Copies::default();
         if self.ir.single_predecessor(block).is_some() {
             self.hoist_arm(block, earlier.inst);
@@ -139,9 +160,13 @@ impl Simplifier<'_, '_> {
             return false;
         }
         for from in distinct_predecessors(self.ir, block) {
-            let Some((earlier, sides)) = self.predecessor_sharing_target(from, block, &later) else { continue };
+            let Some((earlier, sides)) = self.predecessor_sharing_target(from, block, &later)
+            else {
+                continue;
+            };
             let differs = |&phi: &Value| self.value_from(phi, from) != self.value_from(phi, block);
-            let phis: SmallVec<[Value; 4]> = self.ir.phis(later.targets[sides[1]]).filter(differs).collect();
+            let phis: SmallVec<[Value; 4]> =
+                self.ir.phis(later.targets[sides[1]]).filter(differs).collect();
             if phis.len() > MAX_SELECTS {
                 continue;
             }
@@ -161,16 +186,20 @@ impl Simplifier<'_, '_> {
     /// A branch to two branches on one condition with their targets exchanged tests an `xor`.
     pub(super) fn merge_mirrored_branches(&mut self, block: Block) -> bool {
         let Some(outer) = Branch::ending(self.ir, block) else { return false };
-        let inner = |arm| Branch::ending(self.ir, arm).filter(|_| arm != block && is_bare(self.ir, arm));
+        let inner =
+            |arm| Branch::ending(self.ir, arm).filter(|_| arm != block && is_bare(self.ir, arm));
         let [Some(first), Some(second)] = outer.targets.map(inner) else { return false };
         let [if_same, if_different] = first.targets;
         if first.condition != second.condition
             || second.targets != [if_different, if_same]
-            || first.targets.iter().any(|target| *target == block || outer.targets.contains(target) || self.ir.has_phis(*target))
+            || first.targets.iter().any(|target| {
+                *target == block || outer.targets.contains(target) || self.ir.has_phis(*target)
+            })
         {
             return false;
         }
-        let known = [&outer, &first, &second].map(|branch| weights::pair(self.ir.view(), branch.inst));
+        let known =
+            [&outer, &first, &second].map(|branch| weights::pair(self.ir.view(), branch.inst));
         let branch = self.replace_terminator(block, &first.targets, |builder| {
             let differ = builder.binary(Op::Xor, Flags::NONE, outer.condition, first.condition);
             builder.cond_br(differ, if_different, if_same)

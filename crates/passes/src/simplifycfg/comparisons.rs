@@ -17,7 +17,9 @@ impl Simplifier<'_, '_> {
         let first = *self.ir.operands(terminator).first()?;
         match self.ir.op(terminator) {
             Op::Switch if self.ir.cases(terminator).len() <= MAX_CASES => Some(first),
-            Op::CondBr if self.ir.int_predicate(first)?.is_equality() => Some(self.ir.operand(first, 0)),
+            Op::CondBr if self.ir.int_predicate(first)?.is_equality() => {
+                Some(self.ir.operand(first, 0))
+            }
             _ => None,
         }
     }
@@ -32,7 +34,8 @@ impl Simplifier<'_, '_> {
     /// The cases of `block`, if they tell about `value`. Frozen, it is one of the values it can be.
     fn cases_about(&self, block: Block, value: Value) -> Option<Cases> {
         let compared = self.compared_value(block)?;
-        (compared == value || self.ir.matches(compared, Op::Freeze) == Some([value])).then(|| self.cases_of(block))?
+        (compared == value || self.ir.matches(compared, Op::Freeze) == Some([value]))
+            .then(|| self.cases_of(block))?
     }
 
     /// A value fit to switch on. A comparison can be defined where some of its bits are undef, but
@@ -49,8 +52,13 @@ impl Simplifier<'_, '_> {
     /// Drops the cases that the comparison in the only predecessor rules out.
     pub(super) fn use_predecessor_comparison(&mut self, block: Block) -> bool {
         let Some(value) = self.compared_value(block) else { return false };
-        let Some(above) = self.ir.unique_predecessor(block).filter(|&above| above != block) else { return false };
-        let Some((earlier, mut cases)) = self.cases_about(above, value).and_then(|earlier| Some((earlier, self.cases_of(block)?))) else {
+        let Some(above) = self.ir.unique_predecessor(block).filter(|&above| above != block) else {
+            return false;
+        };
+        let Some((earlier, mut cases)) = self
+            .cases_about(above, value)
+            .and_then(|earlier| Some((earlier, self.cases_of(block)?)))
+        else {
             return false;
         };
         let count = cases.arms.len();
@@ -73,9 +81,12 @@ impl Simplifier<'_, '_> {
     fn compose(mut earlier: Cases, block: Block, later: &Cases) -> Cases {
         let total: u128 = later.edges().map(|edge| edge.weight).sum();
         let through = earlier.default;
-        let is_new = |arm: &&(Value, Edge)| through.target == block && earlier.arms.iter().all(|old| old.0 != arm.0);
+        let is_new = |arm: &&(Value, Edge)| {
+            through.target == block && earlier.arms.iter().all(|old| old.0 != arm.0)
+        };
         let scaled = |edge: Edge| Edge { weight: edge.weight * through.weight, ..edge };
-        let new: Vec<_> = later.arms.iter().filter(is_new).map(|&(value, edge)| (value, scaled(edge))).collect();
+        let new: Vec<_> =
+            later.arms.iter().filter(is_new).map(|&(value, edge)| (value, scaled(edge))).collect();
         for (value, edge) in &mut earlier.arms {
             edge.weight *= total;
             if edge.target == block {
@@ -83,7 +94,11 @@ impl Simplifier<'_, '_> {
             }
         }
         earlier.arms.extend(new);
-        earlier.default = if through.target == block { scaled(later.default) } else { Edge { weight: through.weight * total, ..through } };
+        earlier.default = if through.target == block {
+            scaled(later.default)
+        } else {
+            Edge { weight: through.weight * total, ..through }
+        };
         earlier.is_weighted |= later.is_weighted;
         earlier
     }
@@ -95,7 +110,9 @@ impl Simplifier<'_, '_> {
         let is_switch = self.ir.op(terminator) == Op::Switch;
         let test = if is_switch { terminator } else { self.ir.operand(terminator, 0) };
         let only_compares = match self.ir.previous_inst(terminator) {
-            Some(last) => last == test && self.ir.has_one_use(test) && self.ir.previous_inst(test).is_none(),
+            Some(last) => {
+                last == test && self.ir.has_one_use(test) && self.ir.previous_inst(test).is_none()
+            }
             None => true,
         };
         if !only_compares || self.ir.successors(block).any(|target| target == block) {
@@ -103,9 +120,14 @@ impl Simplifier<'_, '_> {
         }
         let is_mergeable = |from| {
             let condition = Branch::ending(self.ir, from).map(|branch| branch.condition);
-            Some((from, self.cases_about(from, value)?)).filter(|_| condition.is_none_or(|test| self.ir.has_one_use(test)))
+            Some((from, self.cases_about(from, value)?))
+                .filter(|_| condition.is_none_or(|test| self.ir.has_one_use(test)))
         };
-        let Some((from, earlier)) = distinct_predecessors(self.ir, block).into_iter().find_map(is_mergeable) else { return false };
+        let Some((from, earlier)) =
+            distinct_predecessors(self.ir, block).into_iter().find_map(is_mergeable)
+        else {
+            return false;
+        };
         if self.cases_of(block).is_none() {
             return false;
         }
@@ -126,7 +148,8 @@ impl Simplifier<'_, '_> {
             added.push(target);
         }
         let later = self.cases_of(block).expect("the block still compares");
-        let is_defined = self.ir.op(self.ir.terminator(from)) == Op::Switch || is_switch && earlier.default.target == block;
+        let is_defined = self.ir.op(self.ir.terminator(from)) == Op::Switch
+            || is_switch && earlier.default.target == block;
         let mut merged = Self::compose(earlier, block, &later);
         if !is_defined {
             merged.value = self.frozen_for_switch(merged.value, self.ir.terminator(from));
@@ -138,19 +161,34 @@ impl Simplifier<'_, '_> {
     /// An arm of a switch that only compares the switch's value once more, for a phi.
     pub(super) fn fold_comparison_into_switch(&mut self, block: Block) -> bool {
         let Some(test) = self.ir.previous_inst(self.ir.terminator(block)) else { return false };
-        let Some(predicate) = self.ir.int_predicate(test).filter(|predicate| predicate.is_equality()) else { return false };
+        let Some(predicate) =
+            self.ir.int_predicate(test).filter(|predicate| predicate.is_equality())
+        else {
+            return false;
+        };
         let [value, constant] = [0, 1].map(|index| self.ir.operand(test, index));
         let Some(above) = self.ir.single_predecessor(block) else { return false };
-        if self.ir.previous_inst(test).is_some() || self.ir.op(self.ir.terminator(above)) != Op::Switch || self.ir.cx.int_value(constant).is_none() {
+        if self.ir.previous_inst(test).is_some()
+            || self.ir.op(self.ir.terminator(above)) != Op::Switch
+            || self.ir.cx.int_value(constant).is_none()
+        {
             return false;
         }
-        let (Some(mut cases), Some(join)) = (self.cases_about(above, value), jump_target(self.ir, block)) else { return false };
+        let (Some(mut cases), Some(join)) =
+            (self.cases_about(above, value), jump_target(self.ir, block))
+        else {
+            return false;
+        };
         let result = |is_equal: bool| Value::bool(is_equal == (predicate == IntPredicate::Eq));
         if cases.default.target != block || cases.arms.iter().any(|arm| arm.0 == constant) {
             self.ir.replace(test, result(cases.edge_for(constant).target == block));
             return true;
         }
-        if !self.ir.users(test).all(|user| self.ir.op(user) == Op::Phi && self.ir.block_of(user) == Some(join)) {
+        if !self
+            .ir
+            .users(test)
+            .all(|user| self.ir.op(user) == Op::Phi && self.ir.block_of(user) == Some(join))
+        {
             return false;
         }
         let edge = self.ir.add_block(Some(block));

@@ -26,7 +26,10 @@ impl Branch {
 
     /// Which of the targets `block` is, if exactly one.
     pub fn side_of(&self, block: Block) -> Option<usize> {
-        self.targets.iter().position(|&target| target == block).filter(|_| self.targets[0] != self.targets[1])
+        self.targets
+            .iter()
+            .position(|&target| target == block)
+            .filter(|_| self.targets[0] != self.targets[1])
     }
 }
 
@@ -42,12 +45,16 @@ pub(super) fn is_bare(function: &Function, block: Block) -> bool {
 
 pub(super) fn is_dead_end(function: &Function, block: Block) -> bool {
     function.op(function.terminator(block)) == Op::Unreachable
-        && function.previous_inst(function.terminator(block)).is_none_or(|inst| function.op(inst) == Op::Phi)
+        && function
+            .previous_inst(function.terminator(block))
+            .is_none_or(|inst| function.op(inst) == Op::Phi)
 }
 
 /// The instructions of a block but its phis and terminator.
 pub(super) fn body(function: &Function, block: Block) -> impl Iterator<Item = Value> + Clone {
-    function.insts(block).filter(|&inst| function.op(inst) != Op::Phi && !function.op(inst).is_terminator())
+    function
+        .insts(block)
+        .filter(|&inst| function.op(inst) != Op::Phi && !function.op(inst).is_terminator())
 }
 
 /// Each predecessor once, in the order that they were created.
@@ -60,7 +67,10 @@ pub(super) fn distinct_predecessors(function: &Function, block: Block) -> Blocks
 
 pub(super) fn has_edge(function: &Function, from: Block, to: Block) -> bool {
     // Each list is complete, so the shorter one settles it.
-    function.successors(from).zip(function.predecessors(to)).any(|(target, source)| target == to || source == from)
+    function
+        .successors(from)
+        .zip(function.predecessors(to))
+        .any(|(target, source)| target == to || source == from)
 }
 
 impl Simplifier<'_, '_> {
@@ -68,14 +78,20 @@ impl Simplifier<'_, '_> {
     pub(super) fn entry_of(&self, phi: Value, from: Block) -> usize {
         let width = self.ir.operands(phi).len();
         if width <= NARROW {
-            return self.ir.incoming(phi).position(|entry| entry.1 == from).expect("an entry for each edge");
+            return self
+                .ir
+                .incoming(phi)
+                .position(|entry| entry.1 == from)
+                .expect("an entry for each edge");
         }
         let mut entries = self.scratch.entries.borrow_mut();
         let known = entries.get(&(phi, from)).map(|&index| index as usize);
-        known.filter(|&index| index < width && self.ir.incoming_block(phi, index) == from).unwrap_or_else(|| {
-            entries.extend(self.ir.incoming(phi).map(|entry| (phi, entry.1)).zip(0..));
-            entries[&(phi, from)] as usize
-        })
+        known
+            .filter(|&index| index < width && self.ir.incoming_block(phi, index) == from)
+            .unwrap_or_else(|| {
+                entries.extend(self.ir.incoming(phi).map(|entry| (phi, entry.1)).zip(0..));
+                entries[&(phi, from)] as usize
+            })
     }
 
     pub(super) fn value_from(&self, phi: Value, from: Block) -> Value {
@@ -99,7 +115,10 @@ impl Simplifier<'_, '_> {
     fn note_entry(&mut self, phi: Value, index: usize) {
         let width = self.ir.operands(phi).len();
         if width > NARROW && index < width {
-            self.scratch.entries.get_mut().insert((phi, self.ir.incoming_block(phi, index)), index as u32);
+            self.scratch
+                .entries
+                .get_mut()
+                .insert((phi, self.ir.incoming_block(phi, index)), index as u32);
         }
     }
 
@@ -143,7 +162,8 @@ impl Simplifier<'_, '_> {
                 self.note_entry(phi, index);
             } else {
                 let mut remaining = 0..count;
-                self.ir.retain_incoming(phi, |_, source| source != from || remaining.next().is_none());
+                self.ir
+                    .retain_incoming(phi, |_, source| source != from || remaining.next().is_none());
             }
         }
         self.scratch.bereft.push(block);
@@ -151,9 +171,15 @@ impl Simplifier<'_, '_> {
 
     /// Gives a block the terminator that `build` makes. Each of its successors must be an old one
     /// or among `added`, whose phis have been given one entry for each time they are named there.
-    pub(super) fn replace_terminator(&mut self, block: Block, added: &[Block], build: impl FnOnce(&mut Builder) -> Value) -> Value {
+    pub(super) fn replace_terminator(
+        &mut self,
+        block: Block,
+        added: &[Block],
+        build: impl FnOnce(&mut Builder) -> Value,
+    ) -> Value {
         let old = self.ir.terminator(block);
-        let mut edges: SmallVec<[(Block, isize); 8]> = self.ir.successors(block).chain(added.iter().copied()).map(|to| (to, -1)).collect();
+        let mut edges: SmallVec<[(Block, isize); 8]> =
+            self.ir.successors(block).chain(added.iter().copied()).map(|to| (to, -1)).collect();
         let new = build(&mut self.ir.before(old));
         if self.ir.op(new) != Op::Unreachable && self.ir.op(old) != Op::Invoke {
             for kind in [MetadataKind::LOOP, MetadataKind::ANNOTATION] {
@@ -199,13 +225,21 @@ impl Simplifier<'_, '_> {
     }
 
     /// Sends the edges from `sources` to `block` through a new block, with phis where needed.
-    pub(super) fn split_predecessors(&mut self, block: Block, sources: &[Block], suffix: &str) -> Block {
+    pub(super) fn split_predecessors(
+        &mut self,
+        block: Block,
+        sources: &[Block],
+        suffix: &str,
+    ) -> Block {
         let middle = self.ir.add_block(Some(block));
         self.ir.names().derive_name(middle, block, suffix);
         let location = self.ir.debug_location(self.ir.terminator(sources[0]));
-        let counts: SmallVec<[usize; 8]> = sources.iter().map(|&from| self.redirect(from, block, middle)).collect();
+        let counts: SmallVec<[usize; 8]> =
+            sources.iter().map(|&from| self.redirect(from, block, middle)).collect();
         for phi in self.phis_of(block) {
-            let entries = sources.iter().zip(&counts).flat_map(|(&from, &count)| std::iter::repeat_n((self.value_from(phi, from), from), count));
+            let entries = sources.iter().zip(&counts).flat_map(|(&from, &count)| {
+                std::iter::repeat_n((self.value_from(phi, from), from), count)
+            });
             let entries: SmallVec<[_; 8]> = entries.collect();
             let mut value = entries[0].0;
             if entries.iter().any(|entry| entry.0 != value) {

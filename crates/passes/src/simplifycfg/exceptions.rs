@@ -13,13 +13,17 @@ const MAX_SIBLINGS: usize = 64;
 fn catches_faults(view: View) -> bool {
     let personality = view.header().personality.and_then(Value::as_global);
     personality.is_some_and(|global| {
-        matches!(&*view.cx.global(global).name, b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4")
-    }) || view.cx.metadata.module_flag(b"eh-asynch").is_some()
+        matches!(
+            &*view.cx.global(global).name,
+            b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4"
+        )
+    }) || view.cx.metadata.module_flag("eh-asynch").is_some()
 }
 
 /// The pad of a block that does nothing else before its terminator but end lifetimes.
 fn idle_pad(view: View, block: Block) -> Option<Value> {
-    let pad = view.insts_before(view.terminator(block)).find(|&inst| view.op(inst) != Op::LifetimeEnd)?;
+    let pad =
+        view.insts_before(view.terminator(block)).find(|&inst| view.op(inst) != Op::LifetimeEnd)?;
     view.op(pad).is_exception_pad().then_some(pad)
 }
 
@@ -30,7 +34,8 @@ impl Simplifier<'_, '_> {
         let mut operands = SmallVec::<[Value; 8]>::from_slice(self.ir.operands(invoke));
         let destinations = operands.len() - 3..operands.len() - 1;
         let normal = operands.drain(destinations).next().and_then(Value::as_block);
-        let (ty, flags, detail) = (self.ir.ty(invoke), self.ir.flags(invoke), self.ir.detail(invoke));
+        let (ty, flags, detail) =
+            (self.ir.ty(invoke), self.ir.flags(invoke), self.ir.detail(invoke));
         let call = self.ir.before(invoke).build(Op::Call, ty, flags, detail, &operands);
         self.ir.copy_attachments(call, invoke);
         self.ir.set_attachment(call, MetadataKind::LOOP, None);
@@ -85,7 +90,10 @@ impl Simplifier<'_, '_> {
             match self.ir.op(self.ir.terminator(from)) {
                 Op::Invoke => {
                     let call = self.invoke_to_call(from);
-                    self.ir.edit_call_attrs(call, |attrs| attrs.function = cx.with_attr(attrs.function, Attr::Flag(AttrKind::NoUnwind)));
+                    self.ir.edit_call_attrs(call, |attrs| {
+                        attrs.function =
+                            cx.with_attr(attrs.function, Attr::Flag(AttrKind::NoUnwind))
+                    });
                 }
                 Op::CleanupRet => self.jump_to(from, None),
                 _ => {}
@@ -98,15 +106,20 @@ impl Simplifier<'_, '_> {
     pub(super) fn simplify_resume(&mut self, block: Block) -> bool {
         let (view, resume) = (self.ir.view(), self.ir.terminator(block));
         let exception = view.operand(resume, 0);
-        let only_rethrows = |block, value| idle_pad(view, block) == Some(value) && view.op(value) == Op::LandingPad;
+        let only_rethrows =
+            |block, value| idle_pad(view, block) == Some(value) && view.op(value) == Op::LandingPad;
         let mut idle = Blocks::new();
         if only_rethrows(block, exception) {
             idle.push(block);
         } else if view.op(exception) == Op::Phi
             && view.block_of(exception) == Some(block)
-            && view.insts_before(resume).all(|inst| matches!(view.op(inst), Op::Phi | Op::LifetimeEnd))
+            && view
+                .insts_before(resume)
+                .all(|inst| matches!(view.op(inst), Op::Phi | Op::LifetimeEnd))
         {
-            let is_idle = |&(value, from): &(Value, Block)| jump_target(self.ir, from).is_some() && only_rethrows(from, value);
+            let is_idle = |&(value, from): &(Value, Block)| {
+                jump_target(self.ir, from).is_some() && only_rethrows(from, value)
+            };
             idle.extend(view.incoming(exception).filter(is_idle).map(|entry| entry.1));
         }
         idle.retain(|pad| !self.ir.is_unused((*pad).into()));
@@ -121,17 +134,23 @@ impl Simplifier<'_, '_> {
             let pad = view.previous_inst(view.terminator(block))?;
             (view.op(pad) == Op::LandingPad && view.previous_inst(pad).is_none()).then_some(pad)
         };
-        let (Some(pad), Some(target)) = (lone_pad(block), jump_target(self.ir, block)) else { return false };
+        let (Some(pad), Some(target)) = (lone_pad(block), jump_target(self.ir, block)) else {
+            return false;
+        };
         let is_alike = |&other: &Block| {
             other != block
                 && jump_target(self.ir, other).is_some()
-                && lone_pad(other).is_some_and(|twin| view.is_same_operation(pad, twin) && view.operands(pad) == view.operands(twin))
+                && lone_pad(other).is_some_and(|twin| {
+                    view.is_same_operation(pad, twin) && view.operands(pad) == view.operands(twin)
+                })
                 && view.phis(target).all(|phi| {
                     let [own, theirs] = [block, other].map(|from| self.value_from(phi, from));
                     own == theirs || own == pad && Some(theirs) == lone_pad(other)
                 })
         };
-        let Some(other) = view.predecessors(target).take(MAX_SIBLINGS).find(is_alike) else { return false };
+        let Some(other) = view.predecessors(target).take(MAX_SIBLINGS).find(is_alike) else {
+            return false;
+        };
         if view.is_unused(block.into()) {
             return false;
         }
@@ -144,8 +163,10 @@ impl Simplifier<'_, '_> {
         let (view, exit) = (self.ir.view(), self.ir.terminator(block));
         let (pad, next) = (view.operand(exit, 0), view.single_successor(block));
         // A cleanup that only this one unwinds to is its continuation.
-        if let Some(next) = next.filter(|&next| next != block && view.single_predecessor(next).is_some())
-            && let Some(next_pad) = view.first_inst(next).filter(|&first| view.op(first) == Op::CleanupPad)
+        if let Some(next) =
+            next.filter(|&next| next != block && view.single_predecessor(next).is_some())
+            && let Some(next_pad) =
+                view.first_inst(next).filter(|&first| view.op(first) == Op::CleanupPad)
             && view.operands(next_pad) == view.operands(pad)
             && next_pad != pad
         {
@@ -153,7 +174,12 @@ impl Simplifier<'_, '_> {
             self.jump_to(block, Some(next));
             return true;
         }
-        if idle_pad(view, block) != Some(pad) || !view.has_one_use(pad) || view.has_phis(block) || next == Some(block) || view.is_unused(block.into()) {
+        if idle_pad(view, block) != Some(pad)
+            || !view.has_one_use(pad)
+            || view.has_phis(block)
+            || next == Some(block)
+            || view.is_unused(block.into())
+        {
             return false;
         }
         let Some(next) = next else {

@@ -24,11 +24,15 @@ impl Simplifier<'_, '_> {
         let targets: Blocks = self.ir.successors(block).collect();
         if targets.len() <= 2 {
             for target in targets {
-                self.phis_of(target).into_iter().for_each(|phi| self.rename_entry(phi, block, above));
+                self.phis_of(target)
+                    .into_iter()
+                    .for_each(|phi| self.rename_entry(phi, block, above));
             }
         } else {
             self.scratch.seen.clear();
-            for target in targets.into_iter().filter(|target| self.scratch.seen.insert(target.index())) {
+            for target in
+                targets.into_iter().filter(|target| self.scratch.seen.insert(target.index()))
+            {
                 self.ir.rename_phi_entries(target, block, above);
             }
         }
@@ -51,30 +55,50 @@ impl Simplifier<'_, '_> {
     fn common_value(&self, first: Value, second: Value) -> Option<Value> {
         let cx = self.ir.cx;
         let can_replace = |weak, strong| {
-            cx.is_poison(weak) || cx.is_undef(weak) && Query::new(self.ir.view()).is_not_poison(strong)
+            cx.is_poison(weak)
+                || cx.is_undef(weak) && Query::new(self.ir.view()).is_not_poison(strong)
         };
-        if first == second || can_replace(second, first) { Some(first) } else { can_replace(first, second).then_some(second) }
+        if first == second || can_replace(second, first) {
+            Some(first)
+        } else {
+            can_replace(first, second).then_some(second)
+        }
     }
 
     /// What a phi of the target gets from `from`, both through `block` and directly.
-    fn value_when_bypassed(&self, phi: Value, block: Block, from: Block, is_direct_too: bool) -> Option<Value> {
+    fn value_when_bypassed(
+        &self,
+        phi: Value,
+        block: Block,
+        from: Block,
+        is_direct_too: bool,
+    ) -> Option<Value> {
         let through = self.on_entering(self.value_from(phi, block), block, from);
-        if is_direct_too { self.common_value(through, self.value_from(phi, from)) } else { Some(through) }
+        if is_direct_too {
+            self.common_value(through, self.value_from(phi, from))
+        } else {
+            Some(through)
+        }
     }
 
     /// Loop passes want a loop's entries, and its back edges, gathered in blocks of their own.
     fn keeps_loop_shape(&self, block: Block, target: Block) -> bool {
         let is_header = |block: Block| self.scratch.loop_headers.contains(block.index());
-        self.options.keep_loops && (is_header(block) || is_header(target)) && self.ir.predecessors(block).nth(1).is_some()
+        self.options.keep_loops
+            && (is_header(block) || is_header(target))
+            && self.ir.predecessors(block).nth(1).is_some()
     }
 
     fn can_bypass(&self, block: Block, target: Block) -> bool {
         let ir = &*self.ir;
         let feeds_target = |Use { user, index }| {
-            ir.op(user) == Op::Phi && ir.block_of(user) == Some(target) && ir.incoming_block(user, index) == block
+            ir.op(user) == Op::Phi
+                && ir.block_of(user) == Some(target)
+                && ir.incoming_block(user, index) == block
         };
         let has_loop = |block| ir.attachment(ir.terminator(block), MetadataKind::LOOP).is_some();
-        let copied = ir.phis(target).filter(|&phi| ir.block_of(self.value_from(phi, block)) != Some(block));
+        let copied =
+            ir.phis(target).filter(|&phi| ir.block_of(self.value_from(phi, block)) != Some(block));
         let extra_edges = ir.predecessors(block).count().saturating_sub(1);
         ir.phis(block).all(|phi| ir.uses(phi).all(feeds_target))
             && !(has_loop(block) && ir.predecessors(block).any(has_loop))
@@ -95,18 +119,33 @@ impl Simplifier<'_, '_> {
         }
         let phis = self.phis_of(target);
         let sources = distinct_predecessors(self.ir, block);
-        let is_direct: SmallVec<[bool; 8]> = sources.iter().map(|&from| !phis.is_empty() && has_edge(self.ir, from, target)).collect();
+        let is_direct: SmallVec<[bool; 8]> = sources
+            .iter()
+            .map(|&from| !phis.is_empty() && has_edge(self.ir, from, target))
+            .collect();
         let conflicts = |&(&from, &is_direct): &(&Block, &bool)| {
-            is_direct && phis.iter().any(|&phi| self.value_when_bypassed(phi, block, from, true).is_none())
+            is_direct
+                && phis
+                    .iter()
+                    .any(|&phi| self.value_when_bypassed(phi, block, from, true).is_none())
         };
-        let staying: Blocks = sources.iter().zip(&is_direct).filter(conflicts).map(|(&from, _)| from).take(2).collect();
+        let staying: Blocks = sources
+            .iter()
+            .zip(&is_direct)
+            .filter(conflicts)
+            .map(|(&from, _)| from)
+            .take(2)
+            .collect();
         // With one predecessor left, the block's phis go.
         if staying.len() > usize::from(self.ir.has_phis(block) && sources.len() > 1) {
             return false;
         }
         let loop_id = self.ir.attachment(jump, MetadataKind::LOOP);
-        let mut edges: SmallVec<[(Block, Use); 8]> =
-            self.ir.uses(block.into()).filter_map(|edge| Some((self.ir.block_of(edge.user)?, edge))).collect();
+        let mut edges: SmallVec<[(Block, Use); 8]> = self
+            .ir
+            .uses(block.into())
+            .filter_map(|edge| Some((self.ir.block_of(edge.user)?, edge)))
+            .collect();
         edges.sort_by_key(|edge| edge.0);
         for (edges, &is_direct) in edges.chunk_by(|a, b| a.0 == b.0).zip(&is_direct) {
             let (from, Use { user: terminator, .. }) = edges[0];
@@ -114,13 +153,16 @@ impl Simplifier<'_, '_> {
                 continue;
             }
             for &phi in &phis {
-                let value = self.value_when_bypassed(phi, block, from, is_direct).expect("no conflict");
+                let value =
+                    self.value_when_bypassed(phi, block, from, is_direct).expect("no conflict");
                 if is_direct && self.value_from(phi, from) != value {
                     self.set_value_from(phi, from, value);
                 }
                 edges.iter().for_each(|_| self.add_entry(phi, value, from));
             }
-            edges.iter().for_each(|(_, edge)| self.ir.set_operand(terminator, edge.index, target.into()));
+            edges
+                .iter()
+                .for_each(|(_, edge)| self.ir.set_operand(terminator, edge.index, target.into()));
             self.remove_entries(block, from, edges.len());
             if loop_id.is_some() {
                 self.ir.set_attachment(terminator, MetadataKind::LOOP, loop_id);

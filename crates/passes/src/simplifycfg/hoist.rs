@@ -22,7 +22,9 @@ pub(super) fn is_mergeable(view: View, inst: Value) -> bool {
     let is_unique_call = || {
         [AttrKind::NoMerge, AttrKind::Convergent].into_iter().any(|kind| view.call_has(inst, kind))
             || view.call_site(inst).is_some_and(|site| site.tail == TailKind::MustTail)
-            || view.other_intrinsic_name(inst).is_some_and(|name| name.starts_with(b"experimental.deoptimize"))
+            || view
+                .other_intrinsic_name(inst)
+                .is_some_and(|name| name.starts_with(b"experimental.deoptimize"))
     };
     !matches!(op, Op::Phi | Op::Alloca | Op::CallBr)
         && !op.is_exception_pad()
@@ -34,7 +36,8 @@ pub(super) fn is_mergeable(view: View, inst: Value) -> bool {
 fn are_identical(view: View, row: &[Value], merged: &Copies) -> bool {
     let first = view.operands(row[0]);
     let is_like_first = |&other: &Value| {
-        let mut operands: SmallVec<[Value; 4]> = view.operands(other).iter().map(|&operand| merged.of(operand)).collect();
+        let mut operands: SmallVec<[Value; 4]> =
+            view.operands(other).iter().map(|&operand| merged.of(operand)).collect();
         if view.op(other).is_commutative() && operands[..] != *first {
             operands.swap(0, 1);
         }
@@ -64,7 +67,10 @@ impl Skipped {
         let needs_order = view.may_read_memory(inst) || view.may_have_side_effects(inst);
         !(self.reads && view.may_write_memory(inst) || self.has_effects && needs_order)
             && (!self.may_stop || can_speculate(view, inst, branch))
-            && view.operands(inst).iter().all(|&operand| view.block_of(operand) != view.block_of(inst))
+            && view
+                .operands(inst)
+                .iter()
+                .all(|&operand| view.block_of(operand) != view.block_of(inst))
     }
 }
 
@@ -73,10 +79,20 @@ impl Simplifier<'_, '_> {
     fn private_arms(&self, block: Block) -> Option<Blocks> {
         let mut arms = Blocks::new();
         let is_switch = self.ir.op(self.ir.terminator(block)) == Op::Switch;
-        for arm in self.ir.successors(block).filter(|&arm| !(is_switch && is_dead_end(self.ir, arm))) {
+        for arm in
+            self.ir.successors(block).filter(|&arm| !(is_switch && is_dead_end(self.ir, arm)))
+        {
             let first = self.ir.first_inst(arm)?;
-            let is_alike = arms.first().is_none_or(|&other| self.options.hoist || self.ir.first_inst(other).map(|inst| self.ir.op(inst)) == Some(self.ir.op(first)));
-            if !is_alike || arm == block || self.ir.single_predecessor(arm).is_none() || self.ir.block_address(arm).is_some() {
+            let is_alike = arms.first().is_none_or(|&other| {
+                self.options.hoist
+                    || self.ir.first_inst(other).map(|inst| self.ir.op(inst))
+                        == Some(self.ir.op(first))
+            });
+            if !is_alike
+                || arm == block
+                || self.ir.single_predecessor(arm).is_none()
+                || self.ir.block_address(arm).is_some()
+            {
                 return None;
             }
             arms.push(arm);
@@ -93,7 +109,8 @@ impl Simplifier<'_, '_> {
         let can_select = Branch::ending(self.ir, block).is_some();
         let results: Row = arms.iter().map(|&arm| self.ir.terminator(arm)).collect();
         let can_feed = |phi| {
-            let values: Row = arms.iter().map(|&arm| merged.of(self.value_from(phi, arm))).collect();
+            let values: Row =
+                arms.iter().map(|&arm| merged.of(self.value_from(phi, arm))).collect();
             values.iter().all(|&value| value == values[0])
                 || values == results
                 || can_select && !values.iter().any(|value| results.contains(value))
@@ -107,7 +124,9 @@ impl Simplifier<'_, '_> {
             if !are_identical(self.ir.view(), &row, &merged) {
                 break;
             }
-            let Some(next) = self.next_row(&row) else { return self.can_hoist_terminators(block, arms, &merged) };
+            let Some(next) = self.next_row(&row) else {
+                return self.can_hoist_terminators(block, arms, &merged);
+            };
             row[1..].iter().for_each(|&other| merged.set(other, row[0]));
             row = next;
         }
@@ -131,7 +150,9 @@ impl Simplifier<'_, '_> {
         targets.dedup();
         for phi in targets.iter().flat_map(|&target| self.ir.phis(target)).collect::<Vec<_>>() {
             let values = [arms[0], arms[1]].map(|arm| self.value_from(phi, arm));
-            let value = branch.as_ref().map_or(values[0], |branch| self.select_like(branch, values, Flags::NONE, old));
+            let value = branch
+                .as_ref()
+                .map_or(values[0], |branch| self.select_like(branch, values, Flags::NONE, old));
             self.add_entry(phi, value, block);
         }
         let hoisted = self.ir.duplicate(row[0]);
@@ -147,15 +168,22 @@ impl Simplifier<'_, '_> {
     /// Without `hoist-common-insts`, only arms that are alike to the end are merged.
     pub(super) fn hoist_common_code(&mut self, block: Block) -> bool {
         let Some(arms) = self.private_arms(block) else { return false };
-        let Some(mut row) = arms.iter().map(|&arm| self.ir.first_inst(arm)).collect::<Option<Row>>() else { return false };
+        let Some(mut row) =
+            arms.iter().map(|&arm| self.ir.first_inst(arm)).collect::<Option<Row>>()
+        else {
+            return false;
+        };
         if !self.options.hoist && !self.are_wholly_identical(block, &arms, row.clone()) {
             return false;
         }
-        let (branch, version, none) = (self.ir.terminator(block), self.ir.version(), Copies::default());
+        let (branch, version, none) =
+            (self.ir.terminator(block), self.ir.version(), Copies::default());
         let (mut skipped, mut skipped_count) = (Skipped::default(), 0);
         while let Some(next) = self.next_row(&row) {
             let view = self.ir.view();
-            if are_identical(view, &row, &none) && row.iter().all(|&inst| skipped.can_be_passed_by(view, inst, branch)) {
+            if are_identical(view, &row, &none)
+                && row.iter().all(|&inst| skipped.can_be_passed_by(view, inst, branch))
+            {
                 self.merge_row(&row);
                 row[1..].iter().for_each(|&other| self.ir.erase(other));
                 self.ir.insert(row[0], Position::Before(branch));
@@ -170,7 +198,10 @@ impl Simplifier<'_, '_> {
             }
             row = next;
         }
-        if skipped_count == 0 && are_identical(self.ir.view(), &row, &none) && self.can_hoist_terminators(block, &arms, &none) {
+        if skipped_count == 0
+            && are_identical(self.ir.view(), &row, &none)
+            && self.can_hoist_terminators(block, &arms, &none)
+        {
             self.hoist_terminators(block, &arms, &row);
         }
         self.ir.version() != version

@@ -27,18 +27,27 @@ impl Simplifier<'_, '_> {
         // A sum, so that the order of the entries makes no difference.
         let digest = |phi| {
             let mix = |(value, from): (Value, Block)| {
-                let product = (u64::from(value.bits()) << 32 | from.index() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                let product = (u64::from(value.bits()) << 32 | from.index() as u64)
+                    .wrapping_mul(0x9e37_79b9_7f4a_7c15);
                 (product ^ product >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
             };
             self.ir.incoming(phi).map(mix).fold(0, u64::wrapping_add)
         };
-        let mut phis: SmallVec<[(u64, usize, Value); 8]> = self.ir.phis(block).enumerate().map(|(place, phi)| (digest(phi), place, phi)).collect();
+        let mut phis: SmallVec<[(u64, usize, Value); 8]> =
+            self.ir.phis(block).enumerate().map(|(place, phi)| (digest(phi), place, phi)).collect();
         phis.sort_unstable_by_key(|&(digest, place, _)| (digest, place));
         let mut duplicates = SmallVec::<[(usize, Value, Value); 2]>::new();
         for alike in phis.chunk_by(|a, b| a.0 == b.0) {
             let kept = alike[0].2;
-            let is_same = |phi| self.ir.incoming(phi).all(|(value, from)| self.value_from(kept, from) == value);
-            duplicates.extend(alike[1..].iter().filter(|other| is_same(other.2)).map(|&(_, place, phi)| (place, kept, phi)));
+            let is_same = |phi| {
+                self.ir.incoming(phi).all(|(value, from)| self.value_from(kept, from) == value)
+            };
+            duplicates.extend(
+                alike[1..]
+                    .iter()
+                    .filter(|other| is_same(other.2))
+                    .map(|&(_, place, phi)| (place, kept, phi)),
+            );
         }
         // Digests depend on how constants were numbered, which must not show.
         duplicates.sort_unstable_by_key(|duplicate| duplicate.0);

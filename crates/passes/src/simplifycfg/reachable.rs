@@ -23,11 +23,14 @@ impl Simplifier<'_, '_> {
                 Some(Some(target)) if self.scratch.open.contains(target.index()) => {
                     self.scratch.loop_headers.insert(target.index());
                 }
-                Some(Some(target)) if !self.scratch.seen.contains(target.index()) => self.enter(target),
+                Some(Some(target)) if !self.scratch.seen.contains(target.index()) => {
+                    self.enter(target)
+                }
                 Some(_) => {}
             }
         }
-        let dead: Vec<Block> = self.ir.blocks().filter(|block| !self.scratch.seen.contains(block.index())).collect();
+        let dead: Vec<Block> =
+            self.ir.blocks().filter(|block| !self.scratch.seen.contains(block.index())).collect();
         dead.iter().for_each(|&block| self.cut_off(block));
         dead.iter().for_each(|&block| self.erase_block(block));
         self.erase_orphans();

@@ -10,7 +10,9 @@ fn is_tied_to_call(view: View, exit: Value) -> bool {
     view.insts_before(exit).take(2).any(|call| {
         view.op(call) == Op::Call
             && (view.call_site(call).is_some_and(|site| site.tail == TailKind::MustTail)
-                || view.other_intrinsic_name(call).is_some_and(|name| name.starts_with(b"experimental.deoptimize")))
+                || view
+                    .other_intrinsic_name(call)
+                    .is_some_and(|name| name.starts_with(b"experimental.deoptimize")))
     })
 }
 
@@ -40,7 +42,10 @@ impl Simplifier<'_, '_> {
         let exit = self.ir.duplicate(self.ir.terminator(blocks[0]));
         self.ir.insert(exit, Position::End(common));
         if let Some(&first) = self.ir.operands(exit).first() {
-            let incoming: Vec<_> = blocks.iter().map(|&from| (self.ir.operand(self.ir.terminator(from), 0), from)).collect();
+            let incoming: Vec<_> = blocks
+                .iter()
+                .map(|&from| (self.ir.operand(self.ir.terminator(from), 0), from))
+                .collect();
             let ty = self.ir.ty(first);
             let phi = self.ir.at(Position::Start(common)).phi(ty, &incoming);
             self.ir.names().derive_name(phi, common, ".op");

@@ -15,14 +15,20 @@ impl Simplifier<'_, '_> {
 
     /// A phi of `join` that picks exactly these values from `arms`.
     fn phi_of_row(&self, join: Block, arms: &[Block], values: &[Value]) -> Option<Value> {
-        self.ir.phis(join).find(|&phi| arms.iter().zip(values).all(|(&arm, &value)| self.value_from(phi, arm) == value))
+        self.ir.phis(join).find(|&phi| {
+            arms.iter().zip(values).all(|(&arm, &value)| self.value_from(phi, arm) == value)
+        })
     }
 
     /// The last instruction of each arm, if one can replace them all at the price of one phi.
     fn sinkable_row(&self, join: Block, arms: &[Block]) -> Option<Row> {
         let view = self.ir.view();
-        let row: Row = arms.iter().map(|&arm| view.previous_inst(view.terminator(arm))).collect::<Option<_>>()?;
-        if !row.iter().all(|&inst| is_mergeable(view, inst) && view.is_same_operation(row[0], inst)) {
+        let row: Row = arms
+            .iter()
+            .map(|&arm| view.previous_inst(view.terminator(arm)))
+            .collect::<Option<_>>()?;
+        if !row.iter().all(|&inst| is_mergeable(view, inst) && view.is_same_operation(row[0], inst))
+        {
             return None;
         }
         let phi = self.phi_of_row(join, arms, &row);
@@ -42,9 +48,13 @@ impl Simplifier<'_, '_> {
             let is_callee = view.op(row[0]) == Op::Call && index + 1 == view.operands(row[0]).len();
             // A phi of slots keeps them in memory, and a variable divisor is far slower.
             let does_harm = |&value: &Value| {
-                view.op(value) == Op::Alloca || value.is_constant() && (is_callee || view.op(row[0]).is_division() && index == 1)
+                view.op(value) == Op::Alloca
+                    || value.is_constant()
+                        && (is_callee || view.op(row[0]).is_division() && index == 1)
             };
-            if values.iter().any(does_harm) || !row.iter().all(|&inst| view.operand_can_vary(inst, index)) {
+            if values.iter().any(does_harm)
+                || !row.iter().all(|&inst| view.operand_can_vary(inst, index))
+            {
                 return None;
             }
             new_phis += usize::from(self.phi_of_row(join, arms, &values).is_none());
@@ -58,7 +68,8 @@ impl Simplifier<'_, '_> {
             let values = self.operand_row(row, index);
             if values.iter().any(|&value| value != values[0]) {
                 let phi = self.phi_of_row(join, arms, &values).unwrap_or_else(|| {
-                    let incoming: SmallVec<[_; 4]> = values.iter().copied().zip(arms.iter().copied()).collect();
+                    let incoming: SmallVec<[_; 4]> =
+                        values.iter().copied().zip(arms.iter().copied()).collect();
                     let ty = self.ir.ty(values[0]);
                     let phi = self.ir.at(Position::Start(join)).phi(ty, &incoming);
                     self.ir.names().derive_name(phi, values[0], ".sink");
@@ -79,9 +90,15 @@ impl Simplifier<'_, '_> {
     }
 
     pub(super) fn sink_common_code(&mut self, mut join: Block) -> bool {
-        let mut arms: Blocks = self.ir.predecessors(join).filter(|&from| from != join && jump_target(self.ir, from).is_some()).collect();
+        let mut arms: Blocks = self
+            .ir
+            .predecessors(join)
+            .filter(|&from| from != join && jump_target(self.ir, from).is_some())
+            .collect();
         arms.sort_unstable();
-        let Some(first) = (arms.len() > 1).then(|| self.sinkable_row(join, &arms)).flatten() else { return false };
+        let Some(first) = (arms.len() > 1).then(|| self.sinkable_row(join, &arms)).flatten() else {
+            return false;
+        };
         if self.ir.predecessors(join).count() > arms.len() {
             // What could be speculated instead does not pay for a new block.
             if can_speculate(self.ir.view(), first[0], first[0]) {

@@ -4,7 +4,7 @@ use super::edges::{Blocks, Branch, body, jump_target};
 use super::undefined::is_undefined_value_for;
 use super::{Simplifier, weights};
 use smallvec::SmallVec;
-use theriac_analysis::Query;
+use theriac_analysis::{Query, underlying_object};
 use theriac_base::{Flags, Op};
 use theriac_ir::{AttrKind, Block, MetadataKind, Position, Value, View};
 
@@ -22,15 +22,26 @@ pub(super) const MAX_ARM_LENGTH: usize = 16;
 /// Roughly how many machine instructions one takes, on any target.
 pub(super) fn cost(view: View, inst: Value) -> u32 {
     let (cx, operands) = (view.cx, view.operands(inst));
-    let is_native = |value| view.ty(value).int_width().is_some_and(|width| cx.layout().is_legal_integer(width));
+    let is_native =
+        |value| view.ty(value).int_width().is_some_and(|width| cx.layout().is_legal_integer(width));
     match view.op(inst) {
         Op::BitCast | Op::Freeze | Op::ExtractValue | Op::Expect | Op::ExpectWithProbability => 0,
         Op::Trunc if is_native(inst) => 0,
-        Op::PtrToInt | Op::IntToPtr if cx.size_in_bits(view.ty(inst)) == cx.size_in_bits(view.ty(operands[0])) => 0,
+        Op::PtrToInt | Op::IntToPtr
+            if cx.size_in_bits(view.ty(inst)) == cx.size_in_bits(view.ty(operands[0])) =>
+        {
+            0
+        }
         // Part of an address.
         Op::GetElementPtr if operands[1..].iter().all(|index| index.is_constant()) => 0,
-        Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Call | Op::Sqrt => EXPENSIVE,
-        op if (Op::Sin..=Op::Log10).contains(&op) || matches!(op, Op::Pow | Op::Powi | Op::Atan2) => EXPENSIVE,
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Call | Op::Sqrt => {
+            EXPENSIVE
+        }
+        op if (Op::Sin..=Op::Log10).contains(&op)
+            || matches!(op, Op::Pow | Op::Powi | Op::Atan2) =>
+        {
+            EXPENSIVE
+        }
         _ => 1,
     }
 }
@@ -40,15 +51,15 @@ pub(super) fn can_speculate(view: View, inst: Value, at: Value) -> bool {
     match view.op(inst) {
         Op::Phi | Op::Alloca | Op::Store => false,
         Op::Call if view.call_has(inst, AttrKind::Convergent) => false,
-        // The sanitizers would report the extra load.
-        Op::Load if is_sanitized(view) => false,
+        // What a neighbour promises about its pointer holds only where that ran before.
+        Op::Load
+            if view.block_of(underlying_object(view, view.operand(inst, 0)))
+                == view.block_of(inst) =>
+        {
+            false
+        }
         _ => Query::new(view).at(at).is_speculatable(inst),
     }
-}
-
-fn is_sanitized(view: View) -> bool {
-    use AttrKind::*;
-    [SanitizeAddress, SanitizeHWAddress, SanitizeMemTag, SanitizeThread].into_iter().any(|kind| view.function_attrs().has(kind))
 }
 
 /// An `assume`, or a comparison that only one needs. They are dropped when their arm is flattened.
@@ -86,10 +97,18 @@ impl Simplifier<'_, '_> {
     }
 
     /// Chooses between two values as a branch chooses between its targets.
-    pub(super) fn select_like(&mut self, branch: &Branch, values: [Value; 2], flags: Flags, before: Value) -> Value {
+    pub(super) fn select_like(
+        &mut self,
+        branch: &Branch,
+        values: [Value; 2],
+        flags: Flags,
+        before: Value,
+    ) -> Value {
         match values {
             [Value::TRUE, Value::FALSE] => return branch.condition,
-            [kept, other] | [other, kept] if kept == other || self.ir.cx.is_poison(other) => return kept,
+            [kept, other] | [other, kept] if kept == other || self.ir.cx.is_poison(other) => {
+                return kept;
+            }
             _ => {}
         }
         let select = self.ir.before(before).select(branch.condition, values[0], values[1]);
@@ -103,20 +122,28 @@ impl Simplifier<'_, '_> {
     /// The block that branches to both predecessors of `join`, and for each side the predecessor.
     pub(super) fn enclosing_if(&self, join: Block) -> Option<(Block, [Block; 2])> {
         let mut sources = self.ir.predecessors(join);
-        let (first, second) = (sources.next()?, sources.next().filter(|_| sources.next().is_none())?);
+        let (first, second) =
+            (sources.next()?, sources.next().filter(|_| sources.next().is_none())?);
         let above = |from| match jump_target(self.ir, from) {
-            Some(_) => self.ir.single_predecessor(from).filter(|_| self.ir.block_address(from).is_none()),
+            Some(_) => {
+                self.ir.single_predecessor(from).filter(|_| self.ir.block_address(from).is_none())
+            }
             None => Some(from),
         };
-        let head = above(first).filter(|&head| above(second) == Some(head) && head != join && first != second)?;
+        let head = above(first)
+            .filter(|&head| above(second) == Some(head) && head != join && first != second)?;
         let branch = Branch::ending(self.ir, head)?;
         Some((head, branch.targets.map(|target| if target == join { head } else { target })))
     }
 
     fn is_worth_flattening(&self, branch: &Branch, arms: &[Block]) -> bool {
         let view = self.ir.view();
-        let skips_an_arm = |side: usize| arms.contains(&branch.targets[1 - side]) && weights::is_predictable(view, branch.inst, side);
-        let is_unpredictable = self.options.speculate_unpredictables && view.attachment(branch.inst, MetadataKind::UNPREDICTABLE).is_some();
+        let skips_an_arm = |side: usize| {
+            arms.contains(&branch.targets[1 - side])
+                && weights::is_predictable(view, branch.inst, side)
+        };
+        let is_unpredictable = self.options.speculate_unpredictables
+            && view.attachment(branch.inst, MetadataKind::UNPREDICTABLE).is_some();
         let (mut total, mut count) = (0, 0);
         for (index, inst) in arms.iter().flat_map(|&arm| body(self.ir, arm)).enumerate() {
             if index == MAX_ARM_LENGTH || !can_speculate(view, inst, branch.inst) {
@@ -165,19 +192,28 @@ impl Simplifier<'_, '_> {
         let Some(branch) = Branch::ending(self.ir, head) else { return false };
         let is_arm = |&side: &usize| {
             let arm = branch.targets[side];
-            jump_target(self.ir, arm) == Some(branch.targets[1 - side]) && self.ir.single_predecessor(arm).is_some()
+            jump_target(self.ir, arm) == Some(branch.targets[1 - side])
+                && self.ir.single_predecessor(arm).is_some()
         };
         let Some(side) = (0..2).find(is_arm) else { return false };
         let (arm, join, view) = (branch.targets[side], branch.targets[1 - side], self.ir.view());
-        if arm == head || view.has_phis(arm) || view.block_address(arm).is_some() || weights::is_predictable(view, branch.inst, 1 - side) {
+        if arm == head
+            || view.has_phis(arm)
+            || view.block_address(arm).is_some()
+            || weights::is_predictable(view, branch.inst, 1 - side)
+        {
             return false;
         }
-        let mut needed = body(self.ir, arm).take(MAX_ARM_LENGTH).filter(|&inst| !is_only_assumed(view, inst));
+        let mut needed =
+            body(self.ir, arm).take(MAX_ARM_LENGTH).filter(|&inst| !is_only_assumed(view, inst));
         let (only, None) = (needed.next(), needed.next()) else { return false };
         drop(needed);
         let overwritten = only.and_then(|store| self.value_overwritten_by(store, branch.inst));
-        let is_cheap = |inst| cost(view, inst) <= ARM_BUDGET && can_speculate(view, inst, branch.inst);
-        if body(self.ir, arm).nth(MAX_ARM_LENGTH).is_some() || overwritten.is_none() && !only.is_none_or(is_cheap) {
+        let is_cheap =
+            |inst| cost(view, inst) <= ARM_BUDGET && can_speculate(view, inst, branch.inst);
+        if body(self.ir, arm).nth(MAX_ARM_LENGTH).is_some()
+            || overwritten.is_none() && !only.is_none_or(is_cheap)
+        {
             return false;
         }
         let mut choices = SmallVec::<[(Value, [Value; 2]); 4]>::new();
@@ -185,7 +221,9 @@ impl Simplifier<'_, '_> {
             let mut values = [arm, head].map(|from| self.value_from(phi, from));
             values.swap(0, side);
             if values[0] != values[1] {
-                if choices.len() == ARM_BUDGET as usize || values.iter().any(|&value| is_undefined_value_for(view, phi, value)) {
+                if choices.len() == ARM_BUDGET as usize
+                    || values.iter().any(|&value| is_undefined_value_for(view, phi, value))
+                {
                     return false;
                 }
                 choices.push((phi, values));

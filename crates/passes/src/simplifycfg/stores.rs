@@ -32,9 +32,14 @@ impl Simplifier<'_, '_> {
         let align = view.access(store).filter(|access| access.is_simple())?.align;
         for earlier in view.insts_before(branch).take(MAX_SCAN) {
             let is_alike = view.accessed_pointer(earlier) == Some(pointer)
-                && view.access(earlier).is_some_and(|access| access.is_simple() && access.align >= align);
+                && view
+                    .access(earlier)
+                    .is_some_and(|access| access.is_simple() && access.align >= align);
             match view.op(earlier) {
-                Op::Store if is_alike => return Some(view.operand(earlier, 0)).filter(|&old| view.ty(old) == view.ty(value)),
+                Op::Store if is_alike => {
+                    return Some(view.operand(earlier, 0))
+                        .filter(|&old| view.ty(old) == view.ty(value));
+                }
                 Op::Load if is_alike && view.ty(earlier) == view.ty(value) => {
                     // Loading and storing back would spread the poison of one byte to the others.
                     let is_exact = Query::new(view).is_not_poison(earlier);
@@ -51,7 +56,13 @@ impl Simplifier<'_, '_> {
     }
 
     /// Moves the store on one `side` of a branch before it, to write `old` on the other side.
-    pub(super) fn store_unconditionally(&mut self, store: Value, old: Value, branch: &Branch, side: usize) {
+    pub(super) fn store_unconditionally(
+        &mut self,
+        store: Value,
+        old: Value,
+        branch: &Branch,
+        side: usize,
+    ) {
         let mut values = [self.ir.operand(store, 0), old];
         values.swap(0, side);
         let chosen = self.select_like(branch, values, Flags::NONE, branch.inst);
@@ -63,7 +74,11 @@ impl Simplifier<'_, '_> {
     fn guarded_store(&self, head: Block) -> Option<GuardedStore> {
         let (view, branch) = (self.ir.view(), Branch::ending(self.ir, head)?);
         let [first, second] = branch.targets;
-        let join = if jump_target(self.ir, second) == Some(first) { first } else { jump_target(self.ir, first)? };
+        let join = if jump_target(self.ir, second) == Some(first) {
+            first
+        } else {
+            jump_target(self.ir, first)?
+        };
         let (_, sources) = self.enclosing_if(join).filter(|found| found.0 == head)?;
         let mut found = None;
         for side in (0..2).filter(|&side| sources[side] != head) {
@@ -75,7 +90,10 @@ impl Simplifier<'_, '_> {
                     continue;
                 }
                 total += cost(view, inst);
-                if !(op.is_binary() || op == Op::GetElementPtr) || total > ARM_BUDGET || index > MAX_ARM_LENGTH {
+                if !(op.is_binary() || op == Op::GetElementPtr)
+                    || total > ARM_BUDGET
+                    || index > MAX_ARM_LENGTH
+                {
                     return None;
                 }
             }
@@ -91,20 +109,26 @@ impl Simplifier<'_, '_> {
             return value;
         }
         let otherwise = otherwise.unwrap_or(self.ir.cx.poison(ty));
-        let incoming = [(value, guarded.sources[guarded.side]), (otherwise, guarded.sources[1 - guarded.side])];
+        let incoming = [
+            (value, guarded.sources[guarded.side]),
+            (otherwise, guarded.sources[1 - guarded.side]),
+        ];
         self.ir.at(Position::Start(guarded.join)).phi(ty, &incoming)
     }
 
     /// Two `if`s in a row that store to one address become one store, under either condition.
     pub(super) fn merge_conditional_stores(&mut self, middle: Block) -> bool {
         let Some((head, _)) = self.enclosing_if(middle) else { return false };
-        let Some((first, second)) = self.guarded_store(head).and_then(|first| Some((first, self.guarded_store(middle)?))) else {
+        let Some((first, second)) =
+            self.guarded_store(head).and_then(|first| Some((first, self.guarded_store(middle)?)))
+        else {
             return false;
         };
         let view = self.ir.view();
         let pointer = view.operand(first.store, 1);
         let is_inert = |inst| !view.may_read_memory(inst) && !view.may_have_side_effects(inst);
-        let between: SmallVec<[Value; 8]> = body(self.ir, middle).take(MAX_ARM_LENGTH + 1).collect();
+        let between: SmallVec<[Value; 8]> =
+            body(self.ir, middle).take(MAX_ARM_LENGTH + 1).collect();
         if pointer != view.operand(second.store, 1)
             || !view.is_same_operation(first.store, second.store)
             || second.join == head
@@ -126,7 +150,9 @@ impl Simplifier<'_, '_> {
         let tail = self.ir.split_block(rest);
         let arm = self.ir.add_block(Some(tail));
         self.ir.at(Position::End(arm)).br(tail);
-        self.replace_terminator(second.join, &[arm], |builder| builder.cond_br(did_either, arm, tail));
+        self.replace_terminator(second.join, &[arm], |builder| {
+            builder.cond_br(did_either, arm, tail)
+        });
         self.ir.merge_into(second.store, first.store, true);
         self.ir.erase(first.store);
         self.ir.set_operand(second.store, 0, value);

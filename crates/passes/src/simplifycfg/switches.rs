@@ -25,24 +25,41 @@ pub(super) struct Cases {
 
 impl Cases {
     pub fn of_switch(view: View, switch: Value) -> Cases {
-        let known = weights::of(view, switch).filter(|known| known.len() == view.cases(switch).len() + 1);
-        let edge = |target, index: usize| Edge { target, weight: known.as_ref().map_or(1, |known| known[index].into()) };
+        let known =
+            weights::of(view, switch).filter(|known| known.len() == view.cases(switch).len() + 1);
+        let edge = |target, index: usize| Edge {
+            target,
+            weight: known.as_ref().map_or(1, |known| known[index].into()),
+        };
         Cases {
             value: view.operand(switch, 0),
             default: edge(view.operand(switch, 1).as_block().expect("a default"), 0),
-            arms: view.cases(switch).zip(1..).map(|((value, target), index)| (value, edge(target, index))).collect(),
+            arms: view
+                .cases(switch)
+                .zip(1..)
+                .map(|((value, target), index)| (value, edge(target, index)))
+                .collect(),
             is_weighted: known.is_some(),
         }
     }
 
     pub fn of_branch(view: View, branch: &Branch) -> Option<Cases> {
         let [value, constant] = view.matches(branch.condition, Op::ICmp)?;
-        let predicate = view.int_predicate(branch.condition).filter(|predicate| predicate.is_equality())?;
+        let predicate =
+            view.int_predicate(branch.condition).filter(|predicate| predicate.is_equality())?;
         view.cx.int_value(constant)?;
         let known = weights::pair(view, branch.inst);
-        let edge = |side: usize| Edge { target: branch.targets[side], weight: known.map_or(1, |known| known[side].into()) };
+        let edge = |side: usize| Edge {
+            target: branch.targets[side],
+            weight: known.map_or(1, |known| known[side].into()),
+        };
         let side = usize::from(predicate != IntPredicate::Eq);
-        Some(Cases { value, default: edge(1 - side), arms: [(constant, edge(side))].into_iter().collect(), is_weighted: known.is_some() })
+        Some(Cases {
+            value,
+            default: edge(1 - side),
+            arms: [(constant, edge(side))].into_iter().collect(),
+            is_weighted: known.is_some(),
+        })
     }
 
     pub fn edge_for(&self, value: Value) -> Edge {
@@ -59,7 +76,8 @@ pub(super) fn start_of_run(cx: &Context, values: impl Iterator<Item = Value>) ->
     let mut values: Vec<ApInt> = values.filter_map(|value| cx.int_value(value)).collect();
     values.sort_unstable_by(ApInt::cmp_unsigned);
     let previous = values.last().into_iter().chain(&values);
-    let mut starts = values.iter().zip(previous).filter(|(value, previous)| previous.incremented() != **value);
+    let mut starts =
+        values.iter().zip(previous).filter(|(value, previous)| previous.incremented() != **value);
     starts.next().filter(|_| starts.next().is_none()).map(|(start, _)| start.clone())
 }
 
@@ -76,15 +94,22 @@ pub(super) fn is_in_run(builder: &mut Builder, value: Value, start: &ApInt, coun
         return builder.icmp(IntPredicate::Eq, value, cx.scalar_int(start));
     }
     let offset = offset_from(builder, value, start);
-    builder.icmp(IntPredicate::Ult, offset, cx.scalar_int(&ApInt::from_u64(start.width(), count as u64)))
+    builder.icmp(
+        IntPredicate::Ult,
+        offset,
+        cx.scalar_int(&ApInt::from_u64(start.width(), count as u64)),
+    )
 }
 
 impl Simplifier<'_, '_> {
     /// Ends a block with a switch. See [`Simplifier::replace_terminator`] for `added`.
     pub(super) fn set_cases(&mut self, block: Block, added: &[Block], cases: &Cases) {
-        let unpredictable = self.ir.attachment(self.ir.terminator(block), MetadataKind::UNPREDICTABLE);
+        let unpredictable =
+            self.ir.attachment(self.ir.terminator(block), MetadataKind::UNPREDICTABLE);
         let arms: Vec<_> = cases.arms.iter().map(|&(value, edge)| (value, edge.target)).collect();
-        let switch = self.replace_terminator(block, added, |builder| builder.switch(cases.value, cases.default.target, &arms));
+        let switch = self.replace_terminator(block, added, |builder| {
+            builder.switch(cases.value, cases.default.target, &arms)
+        });
         self.ir.set_attachment(switch, MetadataKind::UNPREDICTABLE, unpredictable);
         if cases.is_weighted {
             weights::set(self.ir, switch, cases.edges().map(|edge| edge.weight));
@@ -95,10 +120,14 @@ impl Simplifier<'_, '_> {
     pub(super) fn remove_impossible_cases(&mut self, block: Block) -> bool {
         let (view, switch) = (self.ir.view(), self.ir.terminator(block));
         let (cx, value, query) = (view.cx, view.operand(switch, 0), Query::new(view).at(switch));
-        let (known, sign_bits, range) = (query.known_bits(value), query.sign_bits(value), query.range(value));
+        let (known, sign_bits, range) =
+            (query.known_bits(value), query.sign_bits(value), query.range(value));
         let (zeros, ones) = (known.zeros(), known.ones());
         let is_possible = |case: &ApInt| {
-            !case.intersects(&zeros) && ones.is_subset_of(case) && case.sign_bits() >= sign_bits && range.contains(case)
+            !case.intersects(&zeros)
+                && ones.is_subset_of(case)
+                && case.sign_bits() >= sign_bits
+                && (range.is_full() || range.contains(case.low_u128()))
         };
         let is_live = |case: Value| cx.int_value(case).is_some_and(|case| is_possible(&case));
         if !view.cases(switch).all(|case| is_live(case.0)) {
@@ -107,26 +136,40 @@ impl Simplifier<'_, '_> {
             self.set_cases(block, &[], &cases);
             return true;
         }
-        let (count, default) = (view.cases(switch).len(), view.operand(switch, 1).as_block().expect("a default"));
+        let (count, default) =
+            (view.cases(switch).len(), view.operand(switch, 1).as_block().expect("a default"));
         let unknown_bits = zeros.width() - zeros.count_ones() - ones.count_ones();
-        let is_covered = unknown_bits < 32 && count == 1 << unknown_bits || range.has_at_most(count);
+        let span = range.bounds().filter(|_| zeros.width() <= 128).map(|(first, last)| {
+            ApInt::from_u128(zeros.width(), last.wrapping_sub(first)).low_u128()
+        });
+        let is_covered = unknown_bits < 32 && count == 1 << unknown_bits
+            || span.is_some_and(|span| span < count as u128);
         if !is_covered || is_dead_end(self.ir, default) {
             return false;
         }
         let mut cases = Cases::of_switch(view, switch);
-        cases.default = Edge { target: self.add_dead_end(default, b"default.unreachable"), weight: 0 };
+        cases.default =
+            Edge { target: self.add_dead_end(default, b"default.unreachable"), weight: 0 };
         self.set_cases(block, &[cases.default.target], &cases);
         true
     }
 
     /// Ends a block with a branch on what `test` builds, in place of a switch with two targets.
-    fn split_cases(&mut self, block: Block, cases: &Cases, targets: [Block; 2], test: impl FnOnce(&mut Builder) -> Value) {
+    fn split_cases(
+        &mut self,
+        block: Block,
+        cases: &Cases,
+        targets: [Block; 2],
+        test: impl FnOnce(&mut Builder) -> Value,
+    ) {
         let branch = self.replace_terminator(block, &[], |builder| {
             let condition = test(builder);
             builder.cond_br(condition, targets[0], targets[1])
         });
         if cases.is_weighted {
-            let weight = |target| cases.edges().filter(|edge| edge.target == target).map(|edge| edge.weight).sum();
+            let weight = |target| {
+                cases.edges().filter(|edge| edge.target == target).map(|edge| edge.weight).sum()
+            };
             weights::set(self.ir, branch, targets.map(weight).into_iter());
         }
     }
@@ -141,10 +184,15 @@ impl Simplifier<'_, '_> {
         if targets.any(|target| target != first && target != second) {
             return false;
         }
-        for targets in [[second, first], [first, second]].into_iter().take(if has_default { 1 } else { 2 }) {
-            let values = cases.arms.iter().filter(|arm| arm.1.target == targets[0]).map(|arm| arm.0);
+        for targets in
+            [[second, first], [first, second]].into_iter().take(if has_default { 1 } else { 2 })
+        {
+            let values =
+                cases.arms.iter().filter(|arm| arm.1.target == targets[0]).map(|arm| arm.0);
             if let Some(start) = start_of_run(self.ir.cx, values.clone()) {
-                self.split_cases(block, &cases, targets, |builder| is_in_run(builder, cases.value, &start, values.count()));
+                self.split_cases(block, &cases, targets, |builder| {
+                    is_in_run(builder, cases.value, &start, values.count())
+                });
                 return true;
             }
         }
@@ -162,10 +210,16 @@ impl Simplifier<'_, '_> {
             _ => return false,
         };
         let cases = Cases::of_switch(self.ir.view(), switch);
-        let targets = [-1, 0, 1].map(|result| cases.edge_for(self.ir.cx.small_int(self.ir.ty(comparison), result)).target);
-        let Some(odd) = (0..3).find(|odd| targets[(odd + 1) % 3] == targets[(odd + 2) % 3]) else { return false };
+        let targets = [-1, 0, 1].map(|result| {
+            cases.edge_for(self.ir.cx.small_int(self.ir.ty(comparison), result)).target
+        });
+        let Some(odd) = (0..3).find(|odd| targets[(odd + 1) % 3] == targets[(odd + 2) % 3]) else {
+            return false;
+        };
         let [left, right] = [0, 1].map(|index| self.ir.operand(comparison, index));
-        self.split_cases(block, &cases, [targets[odd], targets[(odd + 1) % 3]], |builder| builder.icmp(predicates[odd], left, right));
+        self.split_cases(block, &cases, [targets[odd], targets[(odd + 1) % 3]], |builder| {
+            builder.icmp(predicates[odd], left, right)
+        });
         true
     }
 
@@ -177,7 +231,9 @@ impl Simplifier<'_, '_> {
         let mut changed = false;
         for index in (1..self.ir.operands(switch).len()).step_by(2) {
             let arm = self.ir.operand(switch, index).as_block().expect("a destination");
-            let Some(target) = jump_target(self.ir, arm).filter(|_| is_bare(self.ir, arm)) else { continue };
+            let Some(target) = jump_target(self.ir, arm).filter(|_| is_bare(self.ir, arm)) else {
+                continue;
+            };
             let kept = *replacements.entry(arm).or_insert_with(|| {
                 // A value from another block may be there only on the way from that block.
                 if self.ir.unique_predecessor(arm).is_none() {

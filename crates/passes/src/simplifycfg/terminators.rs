@@ -12,8 +12,13 @@ const MAX_DOMINATING_BRANCHES: usize = 4;
 
 impl Simplifier<'_, '_> {
     fn constant_condition(&self, condition: Value) -> Option<Value> {
-        let is_foldable = self.ir.op(condition).is_pure() && self.ir.operands(condition).iter().all(|operand| operand.is_constant());
-        if is_foldable { fold_instruction(self.ir.view(), condition) } else { condition.is_constant().then_some(condition) }
+        let is_foldable = self.ir.op(condition).is_pure()
+            && self.ir.operands(condition).iter().all(|operand| operand.is_constant());
+        if is_foldable {
+            fold_instruction(self.ir.view(), condition)
+        } else {
+            condition.is_constant().then_some(condition)
+        }
     }
 
     pub(super) fn fold_terminator(&mut self, block: Block) -> bool {
@@ -49,16 +54,23 @@ impl Simplifier<'_, '_> {
         let is_needless = |target| target == default || is_dead_end(self.ir, target);
         let first = self.ir.cases(switch).map(|case| case.1).find(|&target| !is_needless(target));
         let has_one_target = first.is_none()
-            || is_dead_end(self.ir, default) && self.ir.cases(switch).all(|case| Some(case.1) == first || is_needless(case.1));
+            || is_dead_end(self.ir, default)
+                && self.ir.cases(switch).all(|case| Some(case.1) == first || is_needless(case.1));
         if has_one_target {
             self.jump_to(block, first.or(Some(default)));
             return true;
         }
-        if self.ir.cases(switch).len() > 1 && !self.ir.cases(switch).any(|case| is_needless(case.1)) {
+        if self.ir.cases(switch).len() > 1 && !self.ir.cases(switch).any(|case| is_needless(case.1))
+        {
             return false;
         }
         let mut cases = Cases::of_switch(self.ir.view(), switch);
-        cases.default.weight += cases.arms.iter().filter(|arm| arm.1.target == default).map(|arm| arm.1.weight).sum::<u128>();
+        cases.default.weight += cases
+            .arms
+            .iter()
+            .filter(|arm| arm.1.target == default)
+            .map(|arm| arm.1.weight)
+            .sum::<u128>();
         cases.arms.retain(|arm| !is_needless(arm.1.target));
         let [(value, only)] = cases.arms[..] else {
             self.set_cases(block, &[], &cases);
@@ -82,9 +94,16 @@ impl Simplifier<'_, '_> {
         let Some(branch) = Branch::ending(self.ir, block) else { return false };
         let mut current = block;
         for _ in 0..MAX_DOMINATING_BRANCHES {
-            let Some(above) = self.ir.single_predecessor(current).filter(|&above| above != block) else { break };
+            let Some(above) = self.ir.single_predecessor(current).filter(|&above| above != block)
+            else {
+                break;
+            };
             if let Some(earlier) = Branch::ending(self.ir, above)
-                && let Some(holds) = Query::new(self.ir.view()).implies(earlier.condition, earlier.targets[0] == current, branch.condition)
+                && let Some(holds) = Query::new(self.ir.view()).implies(
+                    earlier.condition,
+                    earlier.targets[0] == current,
+                    branch.condition,
+                )
             {
                 self.jump_to(block, Some(branch.targets[usize::from(!holds)]));
                 return true;
@@ -95,23 +114,32 @@ impl Simplifier<'_, '_> {
     }
 
     fn addressed_successor(&self, block: Block, address: Value) -> Option<Option<Block>> {
-        let is_address = matches!(self.ir.cx.constant(address), Some(Constant::BlockAddress { .. }));
-        is_address.then(|| self.ir.successors(block).find(|&target| self.ir.block_address(target) == Some(address)))
+        let is_address =
+            matches!(self.ir.cx.constant(address), Some(Constant::BlockAddress { .. }));
+        is_address.then(|| {
+            self.ir.successors(block).find(|&target| self.ir.block_address(target) == Some(address))
+        })
     }
 
     /// A switch or indirect branch on a select of two constants.
     pub(super) fn branch_on_selected(&mut self, block: Block) -> bool {
         let terminator = self.ir.terminator(block);
         let select = self.ir.operand(terminator, 0);
-        let Some([condition, arms @ ..]) = self.ir.matches::<3>(select, Op::Select) else { return false };
+        let Some([condition, arms @ ..]) = self.ir.matches::<3>(select, Op::Select) else {
+            return false;
+        };
         let target = |arm| match self.ir.op(terminator) {
-            Op::Switch => self.ir.cx.int_value(arm).map(|_| Some(self.case_target(terminator, arm))),
+            Op::Switch => {
+                self.ir.cx.int_value(arm).map(|_| Some(self.case_target(terminator, arm)))
+            }
             _ => self.addressed_successor(block, arm),
         };
         match arms.map(target) {
             [Some(Some(if_true)), Some(Some(if_false))] if if_true != if_false => {
                 let weights = self.ir.attachment(select, MetadataKind::PROF);
-                let branch = self.replace_terminator(block, &[], |builder| builder.cond_br(condition, if_true, if_false));
+                let branch = self.replace_terminator(block, &[], |builder| {
+                    builder.cond_br(condition, if_true, if_false)
+                });
                 self.ir.set_attachment(branch, MetadataKind::PROF, weights);
             }
             [Some(if_true), Some(if_false)] => self.jump_to(block, if_true.or(if_false)),
@@ -128,12 +156,15 @@ impl Simplifier<'_, '_> {
             return true;
         }
         self.scratch.seen.clear();
-        let is_possible = |target: &Block| self.ir.block_address(*target).is_some() && self.scratch.seen.insert(target.index());
+        let is_possible = |target: &Block| {
+            self.ir.block_address(*target).is_some() && self.scratch.seen.insert(target.index())
+        };
         let targets: Blocks = self.ir.successors(block).filter(is_possible).collect();
         if targets.len() <= 1 {
             self.jump_to(block, targets.first().copied());
         } else if targets.len() + 1 < self.ir.operands(terminator).len() {
-            let operands: Vec<Value> = [address].into_iter().chain(targets.iter().map(|&target| target.into())).collect();
+            let operands: Vec<Value> =
+                [address].into_iter().chain(targets.iter().map(|&target| target.into())).collect();
             self.replace_terminator(block, &[], |builder| {
                 builder.op(Op::IndirectBr, Type::VOID, Flags::NONE, &operands)
             });

@@ -40,14 +40,18 @@ impl Copies {
 impl Simplifier<'_, '_> {
     /// What the condition of the branch in `block` is for one who comes from `from`.
     fn condition_on_edge(&self, condition: Value, block: Block, from: Block) -> Option<bool> {
-        if !matches!(self.ir.op(self.ir.terminator(from)), Op::Br | Op::CondBr | Op::Switch | Op::Invoke) {
+        if !matches!(
+            self.ir.op(self.ir.terminator(from)),
+            Op::Br | Op::CondBr | Op::Switch | Op::Invoke
+        ) {
             return None;
         }
         match self.on_entering(condition, block, from) {
             Value::TRUE => Some(true),
             Value::FALSE => Some(false),
             value => {
-                let earlier = Branch::ending(self.ir, from).filter(|earlier| earlier.condition == value)?;
+                let earlier =
+                    Branch::ending(self.ir, from).filter(|earlier| earlier.condition == value)?;
                 earlier.side_of(block).map(|side| side == 0)
             }
         }
@@ -59,7 +63,10 @@ impl Simplifier<'_, '_> {
             view.op(inst).is_exception_pad()
                 || matches!(view.op(inst), Op::Alloca | Op::NoAliasScopeDecl)
                 || view.ty(inst) == Type::TOKEN
-                || view.op(inst) == Op::Call && [AttrKind::NoDuplicate, AttrKind::Convergent].into_iter().any(|kind| view.call_has(inst, kind))
+                || view.op(inst) == Op::Call
+                    && [AttrKind::NoDuplicate, AttrKind::Convergent]
+                        .into_iter()
+                        .any(|kind| view.call_has(inst, kind))
         };
         body(self.ir, block).nth(MAX_COPIED).is_none() && !body(self.ir, block).any(must_be_unique)
     }
@@ -72,8 +79,14 @@ impl Simplifier<'_, '_> {
             needing.extend((other != block && !needing.contains(&other)).then_some(other));
             (needing.len() <= MAX_LIVE_BLOCKS).then_some(())
         };
-        for (count, Use { user, index }) in ir.insts(block).flat_map(|inst| ir.uses(inst)).enumerate() {
-            let place = if ir.op(user) == Op::Phi { ir.incoming_block(user, index) } else { ir.block_of(user)? };
+        for (count, Use { user, index }) in
+            ir.insts(block).flat_map(|inst| ir.uses(inst)).enumerate()
+        {
+            let place = if ir.op(user) == Op::Phi {
+                ir.incoming_block(user, index)
+            } else {
+                ir.block_of(user)?
+            };
             add(&mut needing, place).filter(|_| count < MAX_USES)?;
         }
         let mut next = 0;
@@ -86,7 +99,8 @@ impl Simplifier<'_, '_> {
 
     pub(super) fn thread_known_condition(&mut self, block: Block) -> bool {
         let Some(branch) = Branch::ending(self.ir, block) else { return false };
-        let is_computed_here = self.ir.block_of(branch.condition) == Some(block) && self.ir.op(branch.condition) != Op::Phi;
+        let is_computed_here = self.ir.block_of(branch.condition) == Some(block)
+            && self.ir.op(branch.condition) != Op::Phi;
         if is_computed_here || self.copies_left == 0 {
             return false;
         }
@@ -100,7 +114,11 @@ impl Simplifier<'_, '_> {
             return false;
         }
         let Some(needing) = self.blocks_needing_values_of(block) else { return false };
-        let can_thread = |&side: &usize| !known[side].is_empty() && branch.targets[side] != block && !needing.contains(&branch.targets[side]);
+        let can_thread = |&side: &usize| {
+            !known[side].is_empty()
+                && branch.targets[side] != block
+                && !needing.contains(&branch.targets[side])
+        };
         let Some(side) = (0..2).find(can_thread) else { return false };
         known[side].sort_unstable();
         known[side].dedup();
@@ -115,7 +133,8 @@ impl Simplifier<'_, '_> {
         self.ir.place_block(edge, Some(target));
         let jump = self.ir.terminator(edge);
         let mut copies = Copies::default();
-        let nodes: SmallVec<[Value; 16]> = self.ir.nodes(block).take_while(|&node| node != branch.inst).collect();
+        let nodes: SmallVec<[Value; 16]> =
+            self.ir.nodes(block).take_while(|&node| node != branch.inst).collect();
         self.ir.phis(block).for_each(|phi| copies.set(phi, self.value_from(phi, edge)));
         copies.set(branch.condition, Value::bool(side == 0));
         let mut made = SmallVec::<[Value; 16]>::new();
@@ -124,7 +143,13 @@ impl Simplifier<'_, '_> {
                 continue;
             }
             let copy = copies.copy(self.ir, node, Position::Before(jump));
-            match self.ir.op(copy).is_pure().then(|| fold_instruction(self.ir.view(), copy)).flatten() {
+            match self
+                .ir
+                .op(copy)
+                .is_pure()
+                .then(|| fold_instruction(self.ir.view(), copy))
+                .flatten()
+            {
                 Some(simpler) => {
                     self.ir.replace(copy, simpler);
                     copies.set(node, simpler);
@@ -145,9 +170,14 @@ impl Simplifier<'_, '_> {
         let ir = &*self.ir;
         let uses = ir.insts(block).flat_map(|inst| ir.debug_uses(inst));
         let is_safe = |home: Block| home == block || ir.single_predecessor(home) == Some(block);
-        let stale: Vec<Use> = uses.filter(|found| !ir.block_of(found.user).is_some_and(is_safe)).collect();
+        let stale: Vec<Use> =
+            uses.filter(|found| !ir.block_of(found.user).is_some_and(is_safe)).collect();
         for Use { user, index } in stale {
-            self.ir.set_operand(user, index, self.ir.cx.poison(self.ir.ty(self.ir.operand(user, index))));
+            self.ir.set_operand(
+                user,
+                index,
+                self.ir.cx.poison(self.ir.ty(self.ir.operand(user, index))),
+            );
         }
     }
 }

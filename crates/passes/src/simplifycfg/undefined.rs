@@ -10,7 +10,8 @@ const MAX_SCAN: usize = 32;
 
 fn is_invalid_pointer(view: View, pointer: Value) -> bool {
     pointer.is_constant()
-        && (view.cx.is_undef_or_poison(pointer) || view.cx.is_zero(pointer) && !view.null_is_valid(view.ty(pointer)))
+        && (view.cx.is_undef_or_poison(pointer)
+            || view.cx.is_zero(pointer) && !view.null_is_valid(view.ty(pointer)))
 }
 
 /// The first instruction from `inst` on that cannot be run, if `inst` makes that plain.
@@ -18,11 +19,16 @@ fn is_invalid_pointer(view: View, pointer: Value) -> bool {
 fn first_impossible(view: View, inst: Value) -> Option<Value> {
     let is_undefined = match view.op(inst) {
         Op::Store => is_invalid_pointer(view, view.operand(inst, 1)) && !view.is_volatile(inst),
-        Op::Assume => view.operand(inst, 0) == Value::FALSE || view.cx.is_undef_or_poison(view.operand(inst, 0)),
+        Op::Assume => {
+            view.operand(inst, 0) == Value::FALSE
+                || view.cx.is_undef_or_poison(view.operand(inst, 0))
+        }
         Op::Call | Op::Invoke if is_invalid_pointer(view, view.callee(inst)?) => true,
         op @ (Op::Call | Op::Trap) if op == Op::Trap || view.call_has(inst, AttrKind::NoReturn) => {
             let must_return = view.call_site(inst)?.tail == TailKind::MustTail;
-            return view.next_inst(inst).filter(|&next| !must_return && view.op(next) != Op::Unreachable);
+            return view
+                .next_inst(inst)
+                .filter(|&next| !must_return && view.op(next) != Op::Unreachable);
         }
         _ => false,
     };
@@ -31,7 +37,8 @@ fn first_impossible(view: View, inst: Value) -> Option<Value> {
 
 /// Whether there can be anything to do for a function of this one block.
 pub(super) fn may_end_early(view: View, block: Block) -> bool {
-    view.op(view.terminator(block)) != Op::Ret || view.nodes(block).any(|inst| first_impossible(view, inst).is_some())
+    view.op(view.terminator(block)) != Op::Ret
+        || view.nodes(block).any(|inst| first_impossible(view, inst).is_some())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +54,8 @@ fn is_undefined_use(view: View, Use { user, index }: Use, bad: Bad) -> bool {
     let breaks = |has: &dyn Fn(AttrKind) -> bool| match bad {
         Bad::Undef => has(AttrKind::NoUndef) || has(AttrKind::Dereferenceable),
         Bad::Zero => {
-            has(AttrKind::NonNull) && has(AttrKind::NoUndef) || has(AttrKind::Dereferenceable) && is_invalid
+            has(AttrKind::NonNull) && has(AttrKind::NoUndef)
+                || has(AttrKind::Dereferenceable) && is_invalid
         }
     };
     match view.op(user) {
@@ -57,7 +65,8 @@ fn is_undefined_use(view: View, Use { user, index }: Use, bad: Bad) -> bool {
         Op::Ret => breaks(&|kind| view.cx.attrs(view.own_attrs().result).has(kind)),
         Op::Call | Op::Invoke if index + 1 == view.operands(user).len() => is_invalid,
         Op::Call | Op::Invoke => {
-            index < view.call_arguments(user).len() && breaks(&|kind| view.param_attr(user, index, kind).is_some())
+            index < view.call_arguments(user).len()
+                && breaks(&|kind| view.param_attr(user, index, kind).is_some())
         }
         op => op.is_division() && index == 1,
     }
@@ -93,7 +102,11 @@ fn badness(view: View, value: Value) -> Option<Bad> {
     if !value.is_constant() {
         return None;
     }
-    if view.cx.is_undef_or_poison(value) { Some(Bad::Undef) } else { view.cx.is_zero(value).then_some(Bad::Zero) }
+    if view.cx.is_undef_or_poison(value) {
+        Some(Bad::Undef)
+    } else {
+        view.cx.is_zero(value).then_some(Bad::Zero)
+    }
 }
 
 pub(super) fn is_undefined_value_for(view: View, phi: Value, value: Value) -> bool {
@@ -103,9 +116,12 @@ pub(super) fn is_undefined_value_for(view: View, phi: Value, value: Value) -> bo
 impl Simplifier<'_, '_> {
     pub(super) fn cut_where_undefined(&mut self, block: Block) {
         let view = self.ir.view();
-        let Some(first) = view.nodes(block).find_map(|inst| first_impossible(view, inst)) else { return };
+        let Some(first) = view.nodes(block).find_map(|inst| first_impossible(view, inst)) else {
+            return;
+        };
         let location = self.ir.debug_location(first);
-        let doomed: Vec<Value> = std::iter::successors(Some(first), |&node| self.ir.next_node(node)).collect();
+        let doomed: Vec<Value> =
+            std::iter::successors(Some(first), |&node| self.ir.next_node(node)).collect();
         self.jump_to(block, None);
         for &node in doomed.iter().rev() {
             if self.ir.is_instruction(node) {
@@ -118,7 +134,8 @@ impl Simplifier<'_, '_> {
     /// Makes a branch or switch avoid `block`, and records what that says about its condition.
     fn avoid(&mut self, from: Block, block: Block) {
         let branch = Branch::ending(self.ir, from);
-        let Some((side, branch)) = branch.and_then(|branch| Some((branch.side_of(block)?, branch))) else {
+        let Some((side, branch)) = branch.and_then(|branch| Some((branch.side_of(block)?, branch)))
+        else {
             return self.jump_to(from, None);
         };
         if !branch.condition.is_constant() {
@@ -137,7 +154,8 @@ impl Simplifier<'_, '_> {
             let mut verdicts = [None; 2];
             for (value, from) in view.incoming(phi) {
                 if let Some(bad) = badness(view, value)
-                    && *verdicts[bad as usize].get_or_insert_with(|| is_undefined_when(view, phi, bad))
+                    && *verdicts[bad as usize]
+                        .get_or_insert_with(|| is_undefined_when(view, phi, bad))
                     && matches!(view.op(view.terminator(from)), Op::Br | Op::CondBr | Op::Switch)
                 {
                     doomed.push(from);

@@ -18,7 +18,8 @@ struct Leaf {
 /// The scalars and vectors in an aggregate, in order.
 fn leaves(cx: &Context, aggregate: Type) -> Option<SmallVec<[Leaf; 4]>> {
     let mut found = SmallVec::new();
-    let mut pending: SmallVec<[Leaf; 4]> = smallvec![Leaf { ty: aggregate, offset: 0, path: SmallVec::new() }];
+    let mut pending: SmallVec<[Leaf; 4]> =
+        smallvec![Leaf { ty: aggregate, offset: 0, path: SmallVec::new() }];
     let mut budget = MAX_FIELDS;
     while let Some(outer) = pending.pop() {
         if !outer.ty.is_aggregate() {
@@ -49,7 +50,9 @@ pub(super) fn is_splittable(cx: &Context, ty: Type) -> bool {
 fn extract(editor: &mut Editor, mut aggregate: Value, leaf: &Leaf, before: Value) -> Value {
     let mut path = &leaf.path[..];
     for _ in 0..MAX_FIELDS {
-        let (Op::InsertValue, [rest, inserted, at @ ..]) = (editor.op(aggregate), editor.operands(aggregate)) else {
+        let (Op::InsertValue, [rest, inserted, at @ ..]) =
+            (editor.op(aggregate), editor.operands(aggregate))
+        else {
             break;
         };
         (aggregate, path) = path.strip_prefix(at).map_or((*rest, path), |inner| (*inserted, inner));
@@ -63,7 +66,10 @@ fn extract(editor: &mut Editor, mut aggregate: Value, leaf: &Leaf, before: Value
 fn address(editor: &mut Editor, whole: Value, leaf: &Leaf) -> (Value, Access) {
     let pointer = editor.accessed_pointer(whole).expect("a load or store");
     let align = editor.access(whole).expect("a load or store").align.at_offset(leaf.offset);
-    (editor.before(whole).byte_offset(Flags::GEP, pointer, leaf.offset as i64), Access::simple(align))
+    (
+        editor.before(whole).byte_offset(Flags::GEP, pointer, leaf.offset as i64),
+        Access::simple(align),
+    )
 }
 
 fn split_store(editor: &mut Editor, store: Value, leaves: &[Leaf]) {

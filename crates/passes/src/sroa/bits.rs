@@ -60,11 +60,19 @@ pub(super) fn part_type(cx: &Context, whole: Type, bytes: &Range<u64>) -> Type {
     }
 }
 
-fn shuffle(builder: &mut Builder, first: Value, second: Option<Value>, mask: impl Iterator<Item = Option<u32>>) -> Value {
+fn shuffle(
+    builder: &mut Builder,
+    first: Value,
+    second: Option<Value>,
+    mask: impl Iterator<Item = Option<u32>>,
+) -> Value {
     let (cx, ty) = (builder.editor.cx, builder.editor.ty(first));
-    let lane = |source: Option<u32>| source.map_or(cx.poison(Type::I32), |source| cx.small_int(Type::I32, source.into()));
+    let lane = |source: Option<u32>| {
+        source.map_or(cx.poison(Type::I32), |source| cx.small_int(Type::I32, source.into()))
+    };
     let mask: Vec<Value> = mask.map(lane).collect();
-    let [mask_type, result] = [Type::I32, cx.scalar_type(ty)].map(|lane| cx.vector_type(lane, mask.len() as u32));
+    let [mask_type, result] =
+        [Type::I32, cx.scalar_type(ty)].map(|lane| cx.vector_type(lane, mask.len() as u32));
     let operands = [first, second.unwrap_or(cx.poison(ty)), cx.aggregate(mask_type, &mask)];
     builder.op(Op::ShuffleVector, result, Flags::NONE, &operands)
 }
@@ -85,11 +93,21 @@ pub(super) fn extract(builder: &mut Builder, whole: Value, bytes: Range<u64>) ->
     if part.is_vector() {
         return shuffle(builder, whole, None, lanes.map(Some));
     }
-    builder.op(Op::ExtractElement, part, Flags::NONE, &[whole, cx.small_int(Type::I32, lanes.start.into())])
+    builder.op(
+        Op::ExtractElement,
+        part,
+        Flags::NONE,
+        &[whole, cx.small_int(Type::I32, lanes.start.into())],
+    )
 }
 
 /// `vector` with the lanes that hold some of its bytes replaced.
-pub(super) fn insert_lanes(builder: &mut Builder, vector: Value, bytes: Range<u64>, part: Value) -> Value {
+pub(super) fn insert_lanes(
+    builder: &mut Builder,
+    vector: Value,
+    bytes: Range<u64>,
+    part: Value,
+) -> Value {
     let (cx, ty) = (builder.editor.cx, builder.editor.ty(vector));
     let (lanes, count) = (lanes_of(cx, ty, &bytes), cx.lanes(ty).expect("a fixed vector"));
     let part = convert(builder, part, part_type(cx, ty, &bytes));
@@ -99,7 +117,8 @@ pub(super) fn insert_lanes(builder: &mut Builder, vector: Value, bytes: Range<u6
     }
     let source = |lane: u32| lanes.contains(&lane).then(|| lane - lanes.start);
     let widened = shuffle(builder, part, None, (0..count).map(source));
-    let blend = (0..count).map(|lane| Some(if lanes.contains(&lane) { lane } else { count + lane }));
+    let blend =
+        (0..count).map(|lane| Some(if lanes.contains(&lane) { lane } else { count + lane }));
     shuffle(builder, widened, Some(vector), blend)
 }
 

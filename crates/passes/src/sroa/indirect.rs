@@ -75,7 +75,8 @@ fn chosen_operand(view: View, gep: Value) -> Option<(usize, Value)> {
         _ => operands[index],
     };
     let is_everywhere = |value| {
-        !view.is_instruction(value) || view.op(value) == Op::Alloca && view.block_of(value) == Some(view.entry())
+        !view.is_instruction(value)
+            || view.op(value) == Op::Alloca && view.block_of(value) == Some(view.entry())
     };
     let is_fixed = |&arm: &Value| match index {
         0 => view.op(choice) == Op::Select || is_everywhere(strip_constant_offsets(view, arm).0),
@@ -99,7 +100,9 @@ fn unfold(editor: &mut Editor, gep: Value, index: usize, choice: Value) {
     let (cx, chosen) = (editor.cx, editor.operand(gep, index));
     let offset_arm = |editor: &mut Editor, arm: Value, before: Value| {
         let arm = match (cx.int_value(arm), editor.ty(chosen).int_width()) {
-            (Some(int), Some(width)) if editor.op(chosen) == Op::ZExt => cx.scalar_int(&int.zext(width)),
+            (Some(int), Some(width)) if editor.op(chosen) == Op::ZExt => {
+                cx.scalar_int(&int.zext(width))
+            }
             (Some(int), Some(width)) => cx.scalar_int(&int.sext(width)),
             _ => arm,
         };
@@ -126,7 +129,11 @@ fn unfold(editor: &mut Editor, gep: Value, index: usize, choice: Value) {
 }
 
 /// Replaces each operand of a phi by what `make` builds from it before the predecessor's end.
-fn per_predecessor(editor: &mut Editor, phi: Value, mut make: impl FnMut(&mut Editor, Value, Value) -> Value) {
+fn per_predecessor(
+    editor: &mut Editor,
+    phi: Value,
+    mut make: impl FnMut(&mut Editor, Value, Value) -> Value,
+) {
     let mut made = rustc_hash::FxHashMap::<Block, Value>::default();
     for index in 0..editor.operands(phi).len() {
         let (value, from) = (editor.operand(phi, index), editor.incoming_block(phi, index));
@@ -173,7 +180,9 @@ fn load_in_predecessors(editor: &mut Editor, phi: Value, load: Value) {
     let access = editor.access(load).expect("a load");
     let loaded = editor.duplicate(phi);
     editor.set_type(loaded, ty);
-    per_predecessor(editor, loaded, |editor, pointer, end| editor.before(end).load(ty, pointer, access));
+    per_predecessor(editor, loaded, |editor, pointer, end| {
+        editor.before(end).load(ty, pointer, access)
+    });
     editor.insert(loaded, Position::Before(phi));
     editor.names().take_name(loaded, load);
     let loads: SmallVec<[Value; 4]> = editor.users(phi).collect();
@@ -201,7 +210,11 @@ fn split_access(editor: &mut Editor, select: Value, access: Value) {
     let condition = editor.operand(select, 0);
     let copies = [0, 1].map(|arm| {
         let copy = editor.duplicate(access);
-        editor.set_operand(copy, editor.operands(access).len() - 1, editor.operand(select, arm + 1));
+        editor.set_operand(
+            copy,
+            editor.operands(access).len() - 1,
+            editor.operand(select, arm + 1),
+        );
         if is_safe[arm] {
             editor.drop_ub_implying(copy);
         }
@@ -230,17 +243,25 @@ fn split_access(editor: &mut Editor, select: Value, access: Value) {
     });
     let [if_true, if_false] = sources.map(|source| if source == head { tail } else { source });
     editor.erase(editor.terminator(head));
-    let branch = editor.at(Position::End(head)).located(location).cond_br(condition, if_true, if_false);
-    editor.set_attachment(branch, MetadataKind::PROF, editor.attachment(select, MetadataKind::PROF));
+    let branch =
+        editor.at(Position::End(head)).located(location).cond_br(condition, if_true, if_false);
+    editor.set_attachment(
+        branch,
+        MetadataKind::PROF,
+        editor.attachment(select, MetadataKind::PROF),
+    );
     if editor.op(access) == Op::Load {
         let ty = editor.ty(access);
-        let phi = editor.before(access).phi(ty, &[(copies[0], sources[0]), (copies[1], sources[1])]);
+        let phi =
+            editor.before(access).phi(ty, &[(copies[0], sources[0]), (copies[1], sources[1])]);
         editor.names().take_name(phi, access);
         editor.replace_all_uses(access, phi);
     }
     editor.erase(access);
     if head == editor.entry() {
-        let is_static = |&inst: &Value| editor.matches(inst, Op::Alloca).is_some_and(|[count]| count.is_constant());
+        let is_static = |&inst: &Value| {
+            editor.matches(inst, Op::Alloca).is_some_and(|[count]| count.is_constant())
+        };
         let stranded: Vec<Value> = editor.insts(tail).filter(is_static).collect();
         stranded.into_iter().for_each(|slot| editor.insert(slot, Position::Before(branch)));
     }
@@ -259,7 +280,12 @@ fn resolve_choice(editor: &mut Editor, choice: Value) -> bool {
     true
 }
 
-fn make_direct(editor: &mut Editor, choice: Value, queue: &mut Queue, may_modify_cfg: bool) -> bool {
+fn make_direct(
+    editor: &mut Editor,
+    choice: Value,
+    queue: &mut Queue,
+    may_modify_cfg: bool,
+) -> bool {
     let pointers = SmallVec::<[Value; 4]>::from_slice(editor.operands(choice));
     match editor.op(choice) {
         Op::Phi if editor.is_unused(choice) => editor.erase(choice),
@@ -279,7 +305,12 @@ fn make_direct(editor: &mut Editor, choice: Value, queue: &mut Queue, may_modify
 }
 
 /// Takes one step towards direct accesses. True if the slot must be scanned again.
-pub(super) fn resolve(editor: &mut Editor, slices: &Slices, queue: &mut Queue, may_modify_cfg: bool) -> bool {
+pub(super) fn resolve(
+    editor: &mut Editor,
+    slices: &Slices,
+    queue: &mut Queue,
+    may_modify_cfg: bool,
+) -> bool {
     let mut changed = false;
     for &choice in &slices.choices {
         changed |= resolve_choice(editor, choice);

@@ -6,7 +6,9 @@ use super::rewrite::Rewriter;
 use super::slices::{Kind, Slice};
 use std::ops::Range;
 use theriac_base::{Flags, Op};
-use theriac_ir::{Access, Align, Attr, AttrKind, CallAttrs, MetadataKind, Position, Type, Value, View};
+use theriac_ir::{
+    Access, Align, Attr, AttrKind, CallAttrs, MetadataKind, Position, Type, Value, View,
+};
 
 fn stated_alignment(view: View, call: Value, index: usize) -> Align {
     match view.param_attr(call, index, AttrKind::Align) {
@@ -19,15 +21,19 @@ fn stated_alignment(view: View, call: Value, index: usize) -> Align {
 fn field_tag(view: View, call: Value, bytes: &Range<u64>) -> Option<theriac_ir::Metadata> {
     let (table, fields) = (&view.cx.metadata, view.attachment(call, MetadataKind::TBAA_STRUCT)?);
     let number = |index| view.cx.unsigned_value(table.tuple_constant(fields, index)?);
-    let is_exact = |&at: &usize| number(at) == Some(bytes.start) && number(at + 1) == Some(bytes.end - bytes.start);
+    let is_exact = |&at: &usize| {
+        number(at) == Some(bytes.start) && number(at + 1) == Some(bytes.end - bytes.start)
+    };
     table.tuple_operand(fields, (0..table.tuple(fields)?.len()).step_by(3).find(is_exact)? + 2)
 }
 
 impl Rewriter<'_, '_> {
     /// Pointer operand `index` of a call, moved by `offset` bytes.
     fn address(&mut self, call: Value, index: usize, offset: u64) -> (Value, Align) {
-        let (base, align) = (self.editor.operand(call, index), stated_alignment(self.editor.view(), call, index));
-        let pointer = self.editor.before(call).byte_offset(Flags::GEP - Flags::NUW, base, offset as i64);
+        let (base, align) =
+            (self.editor.operand(call, index), stated_alignment(self.editor.view(), call, index));
+        let pointer =
+            self.editor.before(call).byte_offset(Flags::GEP - Flags::NUW, base, offset as i64);
         (pointer, align.at_offset(offset))
     }
 
@@ -35,7 +41,10 @@ impl Rewriter<'_, '_> {
         use MetadataKind as K;
         self.editor.copy_attachments(part, call);
         self.editor.retain_attachments(part, |kind| {
-            matches!(kind, K::TBAA | K::ALIAS_SCOPE | K::NOALIAS | K::ACCESS_GROUP | K::PARALLEL_LOOP_ACCESS)
+            matches!(
+                kind,
+                K::TBAA | K::ALIAS_SCOPE | K::NOALIAS | K::ACCESS_GROUP | K::PARALLEL_LOOP_ACCESS
+            )
         });
         if let Some(tag) = field_tag(self.editor.view(), call, bytes) {
             self.editor.set_attachment(part, K::TBAA, Some(tag));
@@ -71,7 +80,8 @@ impl Rewriter<'_, '_> {
     }
 
     fn rewrite_register(&mut self, slice: &Slice, piece: Piece, whole: Type) {
-        let (call, in_piece, in_call) = (slice.user, piece.overlap(slice, piece.begin), piece.overlap(slice, slice.begin));
+        let (call, in_piece, in_call) =
+            (slice.user, piece.overlap(slice, piece.begin), piece.overlap(slice, slice.begin));
         let ty = bits::part_type(self.editor.cx, whole, &in_piece);
         let value = match slice.kind {
             Kind::Fill => {
@@ -96,9 +106,12 @@ impl Rewriter<'_, '_> {
     fn run_length(&self, first: usize, end: usize) -> usize {
         let home = self.pieces[first].home;
         // What one copies of these, or leaves out, makes no difference.
-        let joins = |piece: &&Piece| piece.home == home || matches!(piece.home, Home::Nowhere | Home::Undefined);
+        let joins = |piece: &&Piece| {
+            piece.home == home || matches!(piece.home, Home::Nowhere | Home::Undefined)
+        };
         let reach = self.pieces[first..end].iter().take_while(joins).count();
-        self.pieces[first..first + reach].iter().rposition(|piece| piece.home == home).unwrap_or(0) + 1
+        self.pieces[first..first + reach].iter().rposition(|piece| piece.home == home).unwrap_or(0)
+            + 1
     }
 
     pub(super) fn rewrite_range(&mut self, slice: &Slice) {
@@ -114,7 +127,8 @@ impl Rewriter<'_, '_> {
             let piece = self.pieces[index];
             let count = if piece.slot.is_some() { 1 } else { self.run_length(index, under.end) };
             let last = self.pieces[index + count - 1];
-            let bytes = piece.overlap(slice, slice.begin).start..last.overlap(slice, slice.begin).end;
+            let bytes =
+                piece.overlap(slice, slice.begin).start..last.overlap(slice, slice.begin).end;
             let count = match piece.home {
                 Home::Register(ty) => {
                     self.rewrite_register(slice, piece, ty);

@@ -174,7 +174,8 @@ impl Cluster<'_> {
         if !self.has_load() && !self.any_cell(|cell| cell.copies_out) {
             return Some(Home::Nowhere);
         }
-        if self.end - self.begin > MAX_SCALAR_BYTES || !self.types().all(|ty| is_plain(self.cx, ty)) {
+        if self.end - self.begin > MAX_SCALAR_BYTES || !self.types().all(|ty| is_plain(self.cx, ty))
+        {
             return Some(Home::Memory);
         }
         if self.types().any(Type::is_vector) {
@@ -188,10 +189,15 @@ impl Cluster<'_> {
             return pieces.push(Piece { begin: self.begin, end: self.end, home, slot: None });
         }
         for (index, cell) in self.cells.iter().enumerate() {
-            let (begin, end) = (cell.begin, self.cells.get(index + 1).map_or(self.end, |next| next.begin));
-            let first = self.accesses.partition_point(|slice| (slice.begin, slice.end) < (begin, end));
-            let exact = self.accesses[first..].iter().take_while(|slice| (slice.begin, slice.end) == (begin, end));
-            let ty = preferred_type(exact.filter_map(Slice::ty)).unwrap_or(int_of_bytes(end - begin));
+            let (begin, end) =
+                (cell.begin, self.cells.get(index + 1).map_or(self.end, |next| next.begin));
+            let first =
+                self.accesses.partition_point(|slice| (slice.begin, slice.end) < (begin, end));
+            let exact = self.accesses[first..]
+                .iter()
+                .take_while(|slice| (slice.begin, slice.end) == (begin, end));
+            let ty =
+                preferred_type(exact.filter_map(Slice::ty)).unwrap_or(int_of_bytes(end - begin));
             pieces.push(Piece { begin, end, home: Home::Register(ty), slot: None });
         }
     }
@@ -199,9 +205,12 @@ impl Cluster<'_> {
 
 fn only_fill(view: View, ranges: &[Slice]) -> Option<Value> {
     let fills = ranges.iter().filter(|slice| slice.kind == Kind::Fill);
-    let mut bytes = fills.map(|slice| view.operand(slice.user, 1)).filter(|&byte| !view.cx.is_undef(byte));
+    let mut bytes =
+        fills.map(|slice| view.operand(slice.user, 1)).filter(|&byte| !view.cx.is_undef(byte));
     match bytes.next() {
-        Some(first) => (first.as_inline_int().is_some() && bytes.all(|other| other == first)).then_some(first),
+        Some(first) => {
+            (first.as_inline_int().is_some() && bytes.all(|other| other == first)).then_some(first)
+        }
         None => (!ranges.is_empty()).then(|| view.cx.undef(Type::I8)),
     }
 }
@@ -209,7 +218,8 @@ fn only_fill(view: View, ranges: &[Slice]) -> Option<Value> {
 impl Partition {
     fn cut_into_cells(&mut self, slices: &Slices) {
         let cells = &mut self.cells;
-        let edges = slices.accesses.iter().chain(&slices.ranges).flat_map(|slice| [slice.begin, slice.end]);
+        let edges =
+            slices.accesses.iter().chain(&slices.ranges).flat_map(|slice| [slice.begin, slice.end]);
         cells.clear();
         cells.extend(edges.map(|begin| Cell { begin, ..Cell::default() }));
         cells.sort_unstable_by_key(|cell| cell.begin);
@@ -246,8 +256,19 @@ impl Partition {
                 (end, count) = (end.max(slice.end), count + 1);
             }
             let width = cells.iter().take_while(|cell| cell.begin < end).count();
-            let cluster = Cluster { cx: view.cx, accesses: &accesses[..count], cells: &cells[..width], begin, end, fill };
-            let home = if slices.is_observed { Some(cluster.home_when_observed()) } else { cluster.home() };
+            let cluster = Cluster {
+                cx: view.cx,
+                accesses: &accesses[..count],
+                cells: &cells[..width],
+                begin,
+                end,
+                fill,
+            };
+            let home = if slices.is_observed {
+                Some(cluster.home_when_observed())
+            } else {
+                cluster.home()
+            };
             cluster.add_pieces(home, &mut self.pieces);
             (cells, accesses) = (&cells[width..], &accesses[count..]);
         }

@@ -65,7 +65,11 @@ impl Rewriter<'_, '_> {
             if let Home::Register(ty) = piece.home {
                 let slot = self.editor.before(self.slot).alloca(ty, Align::ONE, space);
                 if self.editor.name(self.slot).is_some() {
-                    self.editor.names().derive_name(slot, self.slot, &format!(".sroa.{}", piece.begin));
+                    self.editor.names().derive_name(
+                        slot,
+                        self.slot,
+                        &format!(".sroa.{}", piece.begin),
+                    );
                 }
                 piece.slot = Some(slot);
                 ready.push(slot);
@@ -76,7 +80,8 @@ impl Rewriter<'_, '_> {
     /// They keep a value from one turn of a loop out of the next.
     fn copy_lifetime_starts(&mut self, slots: &[Value]) {
         let editor = &mut *self.editor;
-        let starts: SmallVec<[Value; 2]> = editor.users(self.slot).filter(|&user| editor.op(user) == Op::LifetimeStart).collect();
+        let starts: SmallVec<[Value; 2]> =
+            editor.users(self.slot).filter(|&user| editor.op(user) == Op::LifetimeStart).collect();
         if matches!(starts[..], [only] if editor.block_of(only) == Some(editor.entry())) {
             return;
         }
@@ -89,7 +94,9 @@ impl Rewriter<'_, '_> {
 
     pub(super) fn pieces_under(&self, slice: &Slice) -> Range<usize> {
         let first = self.pieces.partition_point(|piece| piece.end <= slice.begin);
-        first..first + self.pieces[first..].iter().take_while(|piece| piece.begin < slice.end).count()
+        first
+            ..first
+                + self.pieces[first..].iter().take_while(|piece| piece.begin < slice.end).count()
     }
 
     /// Bytes `bytes` of a register.
@@ -149,7 +156,10 @@ impl Rewriter<'_, '_> {
     fn is_outside_access(&self, inst: Value, op: Op) -> bool {
         self.editor.op(inst) == op
             && self.editor.access(inst).is_some_and(Access::is_simple)
-            && self.editor.accessed_pointer(inst).is_some_and(|pointer| !self.slices.is_derived(pointer))
+            && self
+                .editor
+                .accessed_pointer(inst)
+                .is_some_and(|pointer| !self.slices.is_derived(pointer))
     }
 
     /// Where part of a load or store of other memory goes.
@@ -157,13 +167,19 @@ impl Rewriter<'_, '_> {
         let pointer = self.editor.accessed_pointer(access).expect("a load or store");
         let align = self.editor.access(access).expect("a load or store").align.at_offset(offset);
         self.queue.push_object_of(self.editor.view(), pointer);
-        (self.editor.before(access).byte_offset(Flags::GEP - Flags::NUW, pointer, offset as i64), Access::simple(align))
+        (
+            self.editor.before(access).byte_offset(Flags::GEP - Flags::NUW, pointer, offset as i64),
+            Access::simple(align),
+        )
     }
 
     fn copy_alias_scopes(&mut self, part: Value, whole: Value) {
         self.editor.copy_attachments(part, whole);
         self.editor.retain_attachments(part, |kind| {
-            matches!(kind, MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS | MetadataKind::ACCESS_GROUP)
+            matches!(
+                kind,
+                MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS | MetadataKind::ACCESS_GROUP
+            )
         });
     }
 
@@ -197,10 +213,17 @@ impl Rewriter<'_, '_> {
                 let mut joined = None;
                 for (bytes, part) in parts {
                     let wide = bits::widen(builder, part, bytes, int);
-                    joined = Some(joined.map_or(wide, |low| builder.binary(Op::Or, Flags::DISJOINT, wide, low)));
+                    joined =
+                        Some(joined.map_or(wide, |low| {
+                            builder.binary(Op::Or, Flags::DISJOINT, wide, low)
+                        }));
                 }
                 let joined = joined.expect("a slice is not empty");
-                if ty.is_int() { builder.cast(Op::Trunc, joined, ty) } else { bits::convert(builder, joined, ty) }
+                if ty.is_int() {
+                    builder.cast(Op::Trunc, joined, ty)
+                } else {
+                    bits::convert(builder, joined, ty)
+                }
             }
         };
         self.editor.names().take_name(value, load);
@@ -216,11 +239,17 @@ impl Rewriter<'_, '_> {
             return self.write(piece, piece.overlap(slice, piece.begin), value, store);
         }
         let source = Some(value).filter(|&load| {
-            slice.ty() == Some(ty) && self.editor.has_one_use(load) && self.is_outside_access(load, Op::Load)
+            slice.ty() == Some(ty)
+                && self.editor.has_one_use(load)
+                && self.is_outside_access(load, Op::Load)
         });
         if source.is_none() {
             let (builder, int) = (&mut self.editor.before(store), bits::int_like(cx, ty));
-            value = if ty.is_int() { builder.cast(Op::ZExt, value, int) } else { bits::convert(builder, value, int) };
+            value = if ty.is_int() {
+                builder.cast(Op::ZExt, value, int)
+            } else {
+                bits::convert(builder, value, int)
+            };
         }
         for index in under {
             let piece = self.pieces[index];
@@ -244,7 +273,8 @@ impl Rewriter<'_, '_> {
 
     fn declare_pieces(&mut self) {
         for declaration in Declaration::all_of(self.editor, self.slot) {
-            for run in self.pieces.chunk_by(|a, b| a.home == Home::Memory && b.home == Home::Memory) {
+            for run in self.pieces.chunk_by(|a, b| a.home == Home::Memory && b.home == Home::Memory)
+            {
                 let (first, bytes) = (run[0], (run[0].begin, run[run.len() - 1].end));
                 if let Some(slot) = first.slot {
                     declaration.declare_part(self.editor, bytes, slot, 0);
@@ -259,7 +289,8 @@ impl Rewriter<'_, '_> {
     fn erase_unused_pointers(&mut self) {
         let editor = &mut *self.editor;
         for &(pointer, _) in self.slices.pointers.iter().rev() {
-            let is_marker = |user| matches!(editor.op(user), Op::LifetimeStart | Op::LifetimeEnd | Op::Assume);
+            let is_marker =
+                |user| matches!(editor.op(user), Op::LifetimeStart | Op::LifetimeEnd | Op::Assume);
             if !editor.users(pointer).all(is_marker) {
                 continue;
             }

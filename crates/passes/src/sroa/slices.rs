@@ -98,7 +98,8 @@ impl Slices {
 
     /// `None` if the slot may be written in a way that we cannot follow.
     pub fn scan(&mut self, view: View, slot: Value) -> Option<()> {
-        let Detail::Alloca { ty, inalloca: false, swifterror: false, .. } = view.detail(slot) else {
+        let Detail::Alloca { ty, inalloca: false, swifterror: false, .. } = view.detail(slot)
+        else {
             return None;
         };
         let count = view.cx.unsigned_value(view.operand(slot, 0))?;
@@ -131,17 +132,28 @@ impl Slices {
         let Use { user, index } = found;
         match view.op(user) {
             Op::Load => self.add_access(view, user, offset, view.ty(user))?,
-            Op::Store if index == 1 => self.add_access(view, user, offset, view.ty(view.operand(user, 0)))?,
+            Op::Store if index == 1 => {
+                self.add_access(view, user, offset, view.ty(view.operand(user, 0)))?
+            }
             Op::GetElementPtr => match offset_after(view, user, offset) {
                 Some(offset) => self.follow(user, offset),
                 None if view.is_unused(user) => self.dead.push(user),
                 None => self.add_indirect(view, user, offset)?,
             },
-            Op::BitCast | Op::AddrSpaceCast if view.ty(user).is_pointer() => self.follow(user, offset),
+            Op::BitCast | Op::AddrSpaceCast if view.ty(user).is_pointer() => {
+                self.follow(user, offset)
+            }
             Op::LifetimeStart | Op::LifetimeEnd | Op::Assume => {}
-            Op::Memset | Op::MemsetInline if index == 0 => self.add_range(view, user, offset, Kind::Fill),
+            Op::Memset | Op::MemsetInline if index == 0 => {
+                self.add_range(view, user, offset, Kind::Fill)
+            }
             Op::Memcpy | Op::MemcpyInline | Op::Memmove if index < 2 => {
-                self.add_range(view, user, offset, if index == 0 { Kind::CopyIn } else { Kind::CopyOut });
+                self.add_range(
+                    view,
+                    user,
+                    offset,
+                    if index == 0 { Kind::CopyIn } else { Kind::CopyOut },
+                );
             }
             Op::Phi | Op::Select => self.add_indirect(view, user, offset)?,
             Op::Call if returns_its_argument(view, user) => self.follow(user, offset),
