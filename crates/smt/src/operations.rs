@@ -147,6 +147,14 @@ impl Terms {
         self.eq(a, self.zero(self.width(a)))
     }
 
+    pub fn is_power_of_two(&self, a: Term) -> Term {
+        if let Some(exponent) = self.exponent_of(a) {
+            return self.in_range(exponent);
+        }
+        let lowest_cleared = self.and(a, self.sub(a, self.int(self.width(a), 1)));
+        self.and(self.not(self.is_zero(a)), self.is_zero(lowest_cleared))
+    }
+
     pub fn is_negative(&self, a: Term) -> Term {
         self.bit(a, self.width(a) - 1)
     }

@@ -152,6 +152,13 @@ impl Terms {
         terms
     }
 
+    /// Terms that stay as they are built, except that constants are folded.
+    pub fn without_rewriting() -> Self {
+        let terms = Terms::new();
+        terms.rewrite_depth.set(crate::rewrite::MAX_DEPTH);
+        terms
+    }
+
     pub fn constant(&self, value: ApInt) -> Term {
         if let Some(&term) = self.constants.borrow().get(&value) {
             return term;

@@ -53,6 +53,27 @@ impl Terms {
         found
     }
 
+    /// The applications of functions that occur in `roots`, oldest first.
+    pub fn applications(&self, roots: &[Term]) -> Vec<Term> {
+        let mut found = self.reachable(roots, |_| false);
+        found.retain(|&term| self.application(term).is_some());
+        found
+    }
+
+    /// A text that differs whenever the terms under `roots` do, in anything but names.
+    pub fn structure(&self, roots: &[Term]) -> String {
+        let describe = |term: Term| {
+            let node = self.node(term);
+            let (kind, width, value) = (node.kind, node.width, self.as_const(term));
+            format!("{term:?}{kind:?}{width}{:?}{value:?}", node.operands())
+        };
+        self.reachable(roots, |_| false)
+            .into_iter()
+            .map(describe)
+            .chain([format!("{roots:?}")])
+            .collect()
+    }
+
     /// Whether `part` occurs in `root`.
     pub fn contains(&self, root: Term, part: Term) -> bool {
         self.reachable(&[root], |term| term < part).first() == Some(&part)

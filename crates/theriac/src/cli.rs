@@ -5,6 +5,8 @@ mod bitcode;
 mod failure;
 mod input;
 mod output;
+#[cfg(feature = "verify")]
+mod prove;
 mod threads;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -19,8 +21,9 @@ enum Command {
     // opt
 
     // verify
-
-    // prove
+    /// Prove the built-in rules, or those in the given files
+    #[cfg(feature = "verify")]
+    Prove(prove::Prove),
 
     // run, reduce, blame
 
@@ -39,8 +42,8 @@ impl Command {
             // opt
 
             // verify
-
-            // prove
+            #[cfg(feature = "verify")]
+            Command::Prove(command) => command.run(),
 
             // run, reduce, blame
 

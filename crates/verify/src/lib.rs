@@ -2,6 +2,7 @@
 
 mod domain;
 mod pair;
+pub mod prove;
 mod running;
 
 pub use domain::{Approximation, Symbolic};

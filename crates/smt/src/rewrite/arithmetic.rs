@@ -25,7 +25,7 @@ impl Terms {
     }
 
     /// Whether `amount` is one by which a value of its own width can be shifted.
-    fn in_range(&self, amount: Term) -> Term {
+    pub(crate) fn in_range(&self, amount: Term) -> Term {
         let width = self.width(amount);
         self.ult(amount, self.int(width, width.into()))
     }
@@ -132,6 +132,16 @@ impl Terms {
         }
         let amount = self.as_const(amount)?.limited(width - 1);
         Some(self.sext(self.extract(a, amount, width - amount), width))
+    }
+
+    pub(super) fn rewrite_zero_count(&self, node: &Node) -> Option<Term> {
+        let exponent = self.exponent_of(node.args[0])?;
+        let number = |value: u32| self.int(node.width, value.into());
+        let count = match node.kind {
+            Kind::TrailingZeros => exponent,
+            _ => self.sub(number(node.width - 1), exponent),
+        };
+        Some(self.ite(self.in_range(exponent), count, number(node.width)))
     }
 
     pub(super) fn rewrite_count_ones(&self, a: Term) -> Option<Term> {

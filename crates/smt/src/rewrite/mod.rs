@@ -18,7 +18,7 @@ use crate::term::{Kind, Node};
 use crate::{Term, Terms};
 
 /// Rules build terms, which are rewritten in turn. Deeper than this, only constants are folded.
-const MAX_DEPTH: u32 = 40;
+pub(crate) const MAX_DEPTH: u32 = 40;
 
 impl Terms {
     /// The term that stands for `node`.
@@ -76,7 +76,7 @@ impl Terms {
             Kind::Concat => self.rewrite_concat(a, b),
             Kind::SignExtend => self.rewrite_sext(a, node.width),
             Kind::CountOnes => self.rewrite_count_ones(a),
-            Kind::LeadingZeros | Kind::TrailingZeros => None,
+            Kind::LeadingZeros | Kind::TrailingZeros => self.rewrite_zero_count(node),
             Kind::Reverse { unit } if unit == node.width => Some(a),
             Kind::Reverse { .. } => Some(self.operands_of(node.kind, a)?[0]),
             Kind::Float(op, kind) => self.rewrite_float(op, kind, node.args),
@@ -121,7 +121,7 @@ impl Terms {
     }
 
     /// `k` for `1 << k`.
-    fn exponent_of(&self, term: Term) -> Option<Term> {
+    pub(crate) fn exponent_of(&self, term: Term) -> Option<Term> {
         let [base, exponent, _] = self.operands_of(Kind::Shl, term)?;
         self.as_const(base)?.is_one().then_some(exponent)
     }

@@ -7,11 +7,6 @@ use theriac_base::ApInt;
 
 use crate::{Term, Terms};
 
-fn is_power_of_two(t: &Terms, a: Term) -> Term {
-    let lowest_cleared = t.and(a, t.sub(a, t.int(t.width(a), 1)));
-    t.and(t.not(t.is_zero(a)), t.is_zero(lowest_cleared))
-}
-
 /// A count of bits, in a width in which a few can be added.
 fn small(t: &Terms, count: Term) -> Term {
     t.zext_or_trunc(count, t.width(count).ilog2() + 3)
@@ -41,7 +36,7 @@ pub(crate) fn product(t: &Terms, a: Term, b: Term, product: Term) -> Vec<Term> {
     lemmas.push(t.eq(zeros, t.ite(t.ult(sum, all), sum, all)));
     for (a, b) in [(a, b), (b, a)] {
         let shifted = t.shl(b, t.trailing_zeros(a));
-        lemmas.push(t.implies(is_power_of_two(t, a), t.eq(product, shifted)));
+        lemmas.push(t.implies(t.is_power_of_two(a), t.eq(product, shifted)));
     }
     let (bits, actual) = (t.add(active_bits(t, a), active_bits(t, b)), active_bits(t, product));
     let fits = t.and_all([t.ule(bits, all), t.not(t.is_zero(a)), t.not(t.is_zero(b))]);
@@ -119,7 +114,7 @@ pub(crate) fn division(t: &Terms, a: Term, b: Term, quotient: Term, remainder: T
         t.implies(t.ult(one, b), t.ule(quotient, half)),
         t.implies(t.and(t.ule(b, a), t.ult(half, b)), results_are(one, t.sub(a, b))),
         t.or_all([by_zero, t.ult(half, b), t.ult(one, quotient)]),
-        t.implies(is_power_of_two(t, b), results_are(shifted, t.and(a, t.sub(b, one)))),
+        t.implies(t.is_power_of_two(b), results_are(shifted, t.and(a, t.sub(b, one)))),
         t.is_zero(t.and(t.xor(a, remainder), t.and(t.not(b), t.sub(b, one)))),
         t.or_all([
             by_zero,

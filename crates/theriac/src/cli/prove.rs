@@ -1,0 +1,172 @@
+//! `theriac prove`: proves the built-in rules, or a user's.
+
+mod report;
+mod store;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish};
+use rayon::prelude::*;
+use report::Outcome;
+use store::Store;
+use theriac_combine::BUILTIN_SOURCES;
+use theriac_rules::{Rule, Source};
+use theriac_verify::prove::{Fingerprint, Options, Verdict, families, prove};
+
+use super::threads::Threads;
+use super::{Failure, input, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Rules that are unchanged since an earlier proof are not proven again. Proofs are looked up in the
+built-in ledger and in the cache: $THERIAC_CACHE_DIR, $XDG_CACHE_HOME/theriac or ~/.cache/theriac.
+
+Exit status: 0 if all are proven, 1 if one is refuted or vacuous, 2 for bad input, 3 if one is unknown.
+
+Example:
+  theriac prove my.rules --max-width=8")]
+pub struct Prove {
+    /// Rule files [default: the built-in rules]
+    files: Vec<PathBuf>,
+    /// Prove only this rule, even if it was proven before (repeatable)
+    #[arg(long = "rule", value_name = "NAME", action = clap::ArgAction::Append)]
+    rules: Vec<String>,
+    /// Print one JSON object a line for each rule
+    #[arg(long)]
+    json: bool,
+    /// List every rule, not only those that fall short
+    #[arg(short, long)]
+    verbose: bool,
+    /// Leave out wider types; 8 finds nearly every fault, and quickly
+    #[arg(long, value_name = "BITS", default_value_t = Options::WIDEST)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(Options::WIDEST)))]
+    max_width: u32,
+    /// The time for one rule at one choice of types
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+    /// Look proofs up in this file alone, and bring it up to date
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    /// Ignore all earlier proofs
+    #[arg(long)]
+    fresh: bool,
+    /// Try again the rules that were only tested at some width up to 64
+    #[arg(long)]
+    retry: bool,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number".into())
+}
+
+impl Prove {
+    pub fn run(self) -> Result<u8, Failure> {
+        self.threads.start(false)?;
+        let rules = load(&self.files)?;
+        if let Some(name) = self.rules.iter().find(|&name| rules.iter().all(|r| r.name != *name)) {
+            return Err(Failure::new(format_args!("there is no rule `{name}`")));
+        }
+        if rules.is_empty() {
+            return Err(Failure::new("there are no rules to prove"));
+        }
+        let is_chosen =
+            |family: &&[Rule]| self.rules.is_empty() || self.rules.contains(&family[0].name);
+        let chosen: Vec<&[Rule]> = families(&rules).filter(is_chosen).collect();
+        let store = self.ledger.as_deref().map_or_else(|| Ok(Store::cache()), Store::ledger)?;
+        let reuse = match () {
+            () if self.fresh || !self.rules.is_empty() => Reuse::Nothing,
+            () if self.retry => Reuse::Complete,
+            () => Reuse::All,
+        };
+        let options = Options { timeout: self.timeout, max_width: self.max_width };
+        let outcomes = prove_all(&chosen, &options, &store, reuse);
+        if self.ledger.is_some() && self.files.is_empty() && self.rules.is_empty() {
+            store.retain(outcomes.iter().map(|outcome| outcome.key).collect());
+        }
+        let saved = store.save();
+        output::to_stdout(match self.json {
+            true => outcomes.iter().map(Outcome::json).collect(),
+            false => report::text(&outcomes, self.verbose || !self.rules.is_empty()),
+        })?;
+        saved?;
+        let has = |test: fn(&Verdict) -> bool| outcomes.iter().any(|o| test(&o.report.verdict));
+        Ok(match () {
+            () if has(|verdict| matches!(verdict, Verdict::Refuted(_) | Verdict::Vacuous)) => 1,
+            () if has(|verdict| *verdict != Verdict::Proven) => 3,
+            () => 0,
+        })
+    }
+}
+
+/// The rules of `files`, or the built-in ones if there are none.
+fn load(files: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
+    let mut texts = Vec::new();
+    for file in files {
+        let input::Source { name, bytes } = input::read(file)?;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let lines: Vec<&[u8]> = before.split(|&byte| byte == b'\n').collect();
+            let (line, column) = (lines.len(), lines[lines.len() - 1].len() + 1);
+            Failure::located(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"))
+        })?;
+        texts.push((name, text));
+    }
+    // A file in a directory with a prelude is an edited built-in one, and sees its neighbours.
+    let prelude = BUILTIN_SOURCES[0];
+    let file_name =
+        |source: &Source| Path::new(source.name).file_name().unwrap_or_default().to_owned();
+    let is_edited = |source: &Source| {
+        let is_copy = |file: &PathBuf| {
+            file.ends_with(file_name(source)) && file.with_file_name(file_name(&prelude)).is_file()
+        };
+        files.iter().any(is_copy)
+    };
+    let builtin = if files.is_empty() || BUILTIN_SOURCES.iter().any(is_edited) {
+        BUILTIN_SOURCES
+    } else {
+        &BUILTIN_SOURCES[..1]
+    };
+    let mut sources: Vec<Source> =
+        builtin.iter().copied().filter(|source| !is_edited(source)).collect();
+    sources.extend(texts.iter().map(|(name, text)| Source { name, text }));
+    let mut rules = theriac_rules::check(&sources).map_err(|errors| {
+        Failure::located(errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+    })?;
+    rules.retain(|rule| files.is_empty() || texts.iter().any(|(name, _)| *name == rule.file));
+    Ok(rules)
+}
+
+/// Which earlier proofs count.
+#[derive(Clone, Copy, PartialEq)]
+enum Reuse {
+    All,
+    Complete,
+    Nothing,
+}
+
+fn prove_all<'a>(
+    families: &[&'a [Rule]],
+    options: &Options,
+    store: &Store,
+    reuse: Reuse,
+) -> Vec<Outcome<'a>> {
+    let progress = ProgressBar::new(families.len() as u64).with_finish(ProgressFinish::AndClear);
+    let outcome = |&family: &&'a [Rule]| {
+        let (start, key) = (Instant::now(), Fingerprint::of(family));
+        let earlier = store.get(key, options).filter(|report| {
+            reuse == Reuse::All || reuse == Reuse::Complete && !report::has_gaps(report)
+        });
+        let is_reused = earlier.is_some();
+        let report = earlier.unwrap_or_else(|| prove(family, options));
+        if !is_reused {
+            store.record(&family[0].name, key, &report, options);
+        }
+        progress.inc(1);
+        Outcome { family, key, report, is_reused, time: start.elapsed() }
+    };
+    families.par_iter().with_max_len(1).map(outcome).collect()
+}

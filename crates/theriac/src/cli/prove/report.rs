@@ -1,0 +1,103 @@
+//! What `theriac prove` prints.
+
+use std::time::Duration;
+
+use serde_json::json;
+use theriac_rules::Rule;
+use theriac_verify::prove::{Fingerprint, Report, Verdict, is_integer_rule, list_widths};
+
+pub struct Outcome<'a> {
+    pub family: &'a [Rule],
+    pub key: Fingerprint,
+    pub report: Report,
+    pub is_reused: bool,
+    pub time: Duration,
+}
+
+/// Whether a proof is missing at a width that counts; wider ones are proven only where cheap.
+pub fn has_gaps(report: &Report) -> bool {
+    report.widths_tested.iter().any(|&width| width <= 64)
+}
+
+impl Outcome<'_> {
+    fn licence(&self) -> Vec<&'static str> {
+        self.report.licence.iter().map(|(_, name)| name).collect()
+    }
+
+    pub fn json(&self) -> String {
+        let (rule, report) = (&self.family[0], &self.report);
+        let mut object = json!({
+            "rule": rule.name,
+            "verdict": report.verdict.name(),
+            "widths_proven": report.widths_proven,
+            "widths_tested": report.widths_tested,
+            "licence": self.licence(),
+            "integer": is_integer_rule(self.family),
+            "file": rule.file,
+            "line": rule.line,
+            "reused": self.is_reused,
+            "seconds": (self.time.as_secs_f64() * 1e3).round() / 1e3,
+        });
+        match &report.verdict {
+            Verdict::Refuted(example) => {
+                object["member"] = example.member.as_str().into();
+                object["pair"] = example.pair.as_str().into();
+            }
+            Verdict::Unknown(reason) => object["reason"] = reason.as_str().into(),
+            Verdict::Proven | Verdict::Vacuous => {}
+        }
+        format!("{object}\n")
+    }
+
+    pub fn text(&self) -> String {
+        let (rule, report) = (&self.family[0], &self.report);
+        let place = format!("{}:{}", rule.file, rule.line);
+        let mut parts = Vec::new();
+        match &report.verdict {
+            Verdict::Refuted(example) => {
+                return format!("{place}: {} is refuted\n{}\n", example.member, example.pair);
+            }
+            Verdict::Vacuous => parts.push("vacuous: nothing meets its conditions".to_owned()),
+            Verdict::Unknown(reason) => parts.push(format!("unknown: {reason}")),
+            Verdict::Proven => {}
+        }
+        if !report.licence.is_empty() {
+            parts.push(format!(
+                "proven for real numbers only, by licence of {}",
+                self.licence().join(" ")
+            ));
+        }
+        for (how, widths) in
+            [("proven", &report.widths_proven), ("only tested", &report.widths_tested)]
+        {
+            if !widths.is_empty() {
+                parts.push(format!("{how} at widths {}", list_widths(widths)));
+            }
+        }
+        format!("{place}: {} is {}\n", rule.name, parts.join("; "))
+    }
+}
+
+pub fn text(outcomes: &[Outcome], verbose: bool) -> String {
+    let is_proven = |outcome: &Outcome| outcome.report.verdict == Verdict::Proven;
+    let is_listed = |o: &&Outcome| verbose || !is_proven(o) || has_gaps(&o.report) && !o.is_reused;
+    let mut text: String = outcomes.iter().filter(is_listed).map(Outcome::text).collect();
+    let count = |test: &dyn Fn(&Outcome) -> bool| outcomes.iter().filter(|o| test(o)).count();
+    text += "Summary:\n";
+    for verdict in ["proven", "refuted", "vacuous", "unknown"] {
+        text += &format!("  {} {verdict}\n", count(&|o| o.report.verdict.name() == verdict));
+    }
+    for (number, what) in [
+        (count(&|o| o.is_reused), "are unchanged since an earlier proof"),
+        (count(&|o| is_proven(o) && has_gaps(&o.report)), "are only tested at some width up to 64"),
+        (
+            count(&|o| is_proven(o) && !o.report.licence.is_empty()),
+            "hold for real numbers only, by fast-math licence",
+        ),
+    ] {
+        if number > 0 {
+            text += &format!("Of those proven, {number} {what}.\n");
+        }
+    }
+    text
+}

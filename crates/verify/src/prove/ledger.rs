@@ -1,0 +1,197 @@
+//! A record of proofs, so that only what has changed is proven again.
+//!
+//! After a line with the version, each line is `NAME FINGERPRINT proven=WIDTHS`, followed where
+//! they apply by `tested=WIDTHS`, `licence=FLAGS` and `up-to=WIDTH`.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+use std::hash::Hasher;
+
+use siphasher::sip128::{Hasher128, SipHasher};
+use theriac_base::Flags;
+use theriac_rules::Rule;
+use theriac_smt::Terms;
+
+use super::{Options, Report, Verdict, encode, typing};
+
+const HEADER: &str = "theriac proofs version 1";
+
+/// Changes with a rule, and with what its operations mean. Names and comments don't count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Fingerprint(u128);
+
+impl Fingerprint {
+    pub fn of(family: &[Rule]) -> Fingerprint {
+        let mut hasher = SipHasher::new();
+        for rule in family {
+            let nodes: Vec<_> = rule.nodes.iter().map(|node| (&node.kind, node.ty)).collect();
+            let conditions: Vec<_> =
+                rule.conditions.iter().map(|c| (c.expr, c.is_legality)).collect();
+            let shape = (
+                &rule.types,
+                &rule.constraints,
+                nodes,
+                rule.root,
+                rule.result,
+                &rule.exprs,
+                conditions,
+            );
+            hasher.write(format!("{shape:?}").as_bytes());
+
+            // The query itself, before rewriting, at one width that is not a special case.
+            let terms = Terms::without_rewriting();
+            let typings = typing::typings(rule, 16);
+            if let Some(Ok(query)) =
+                typings.last().map(|typing| encode::encode(&terms, rule, typing))
+            {
+                let parts = [
+                    query.legal,
+                    query.promises,
+                    query.source_is_undefined,
+                    query.target_is_undefined,
+                    query.refines,
+                ];
+                hasher.write(terms.structure(&parts).as_bytes());
+            }
+        }
+        Fingerprint(hasher.finish128().as_u128())
+    }
+}
+
+#[derive(Clone, PartialEq, Debug)]
+struct Entry {
+    name: String,
+    report: Report,
+    max_width: u32,
+}
+
+/// Holds only rules that are proven.
+#[derive(Clone, Default, PartialEq, Debug)]
+pub struct Ledger {
+    entries: BTreeMap<Fingerprint, Entry>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct LedgerError {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Ledger {
+    pub fn parse(text: &str) -> Result<Ledger, LedgerError> {
+        let mut lines = text.lines();
+        if lines.next() != Some(HEADER) {
+            return Err(LedgerError { line: 1, message: format!("expected `{HEADER}`") });
+        }
+        let mut ledger = Ledger::default();
+        for (index, line) in lines.enumerate() {
+            let message = "expected a rule, its fingerprint and its widths";
+            let (key, entry) = parse_entry(line)
+                .ok_or_else(|| LedgerError { line: index + 2, message: message.into() })?;
+            ledger.keep_better(key, entry);
+        }
+        Ok(ledger)
+    }
+
+    /// The report of an earlier proof that went at least as wide as `options` ask.
+    pub fn get(&self, key: Fingerprint, options: &Options) -> Option<&Report> {
+        self.entries
+            .get(&key)
+            .filter(|entry| entry.max_width >= options.max_width)
+            .map(|entry| &entry.report)
+    }
+
+    pub fn contains(&self, key: Fingerprint) -> bool {
+        self.entries.contains_key(&key)
+    }
+
+    pub fn record(&mut self, name: &str, key: Fingerprint, report: &Report, options: &Options) {
+        if report.verdict == Verdict::Proven {
+            let entry =
+                Entry { name: name.into(), report: report.clone(), max_width: options.max_width };
+            self.keep_better(key, entry);
+        } else if matches!(report.verdict, Verdict::Refuted(_) | Verdict::Vacuous) {
+            self.entries.remove(&key);
+        }
+    }
+
+    pub fn merge(&mut self, other: Ledger) {
+        other.entries.into_iter().for_each(|(key, entry)| self.keep_better(key, entry));
+    }
+
+    /// Forgets the rules that are gone.
+    pub fn retain(&mut self, is_current: impl Fn(Fingerprint) -> bool) {
+        self.entries.retain(|&key, _| is_current(key));
+    }
+
+    fn keep_better(&mut self, key: Fingerprint, new: Entry) {
+        let worth = |entry: &Entry| (entry.max_width, entry.report.widths_proven.len());
+        if self.entries.get(&key).is_none_or(|old| worth(old) <= worth(&new)) {
+            self.entries.insert(key, new);
+        }
+    }
+}
+
+fn parse_entry(line: &str) -> Option<(Fingerprint, Entry)> {
+    let mut words = line.split(' ');
+    let name = words.next()?.to_owned();
+    let key = Fingerprint(u128::from_str_radix(words.next()?, 16).ok()?);
+    let mut entry =
+        Entry { name, report: Report::without_widths(Verdict::Proven), max_width: Options::WIDEST };
+    for word in words {
+        match word.split_once('=')? {
+            ("proven", list) => entry.report.widths_proven = parse_widths(list)?,
+            ("tested", list) => entry.report.widths_tested = parse_widths(list)?,
+            ("up-to", width) => entry.max_width = width.parse().ok()?,
+            ("licence", list) => {
+                entry.report.licence = list
+                    .split(',')
+                    .try_fold(Flags::NONE, |all, name| Some(all | Flags::from_name(name)?))?;
+            }
+            _ => return None,
+        }
+    }
+    let has_proof = !entry.report.widths_proven.is_empty() || !entry.report.licence.is_empty();
+    has_proof.then_some((key, entry))
+}
+
+fn parse_widths(list: &str) -> Option<Vec<u32>> {
+    let mut widths = Vec::new();
+    for run in list.split_terminator(',') {
+        let (first, last) = run.split_once('-').unwrap_or((run, run));
+        widths.extend((first.parse::<u16>().ok()?..=last.parse().ok()?).map(u32::from));
+    }
+    Some(widths)
+}
+
+/// As in `1-8,16,32`.
+pub fn list_widths(widths: &[u32]) -> String {
+    let runs = widths.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}
+
+impl fmt::Display for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{HEADER}")?;
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_by_key(|(_, entry)| &entry.name);
+        for (key, Entry { name, report, max_width }) in entries {
+            write!(f, "{name} {:032x} proven={}", key.0, list_widths(&report.widths_proven))?;
+            if !report.widths_tested.is_empty() {
+                write!(f, " tested={}", list_widths(&report.widths_tested))?;
+            }
+            if !report.licence.is_empty() {
+                let names: Vec<_> = report.licence.iter().map(|(_, name)| name).collect();
+                write!(f, " licence={}", names.join(","))?;
+            }
+            if *max_width != Options::WIDEST {
+                write!(f, " up-to={max_width}")?;
+            }
+            f.write_char('\n')?;
+        }
+        Ok(())
+    }
+}

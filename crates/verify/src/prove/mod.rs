@@ -1,0 +1,215 @@
+//! Proves the rules of the rule language.
+//!
+//! A rule is proven for one lane, at each of a list of types, over the one semantics and with the
+//! default denormal mode. Where the solver runs out of time it is tested instead, and the report
+//! says which is which.
+
+mod constants;
+mod encode;
+mod ledger;
+mod pair;
+mod query;
+mod reals;
+#[cfg(test)]
+mod tests;
+mod typing;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use ledger::{Fingerprint, Ledger, LedgerError, list_widths};
+pub use pair::Counterexample;
+use query::{Decision, Query};
+use rayon::prelude::*;
+use theriac_base::Flags;
+use theriac_rules::Rule;
+use theriac_smt::Terms;
+use typing::Typing;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// For one rule at one choice of types.
+    pub timeout: Duration,
+    pub max_width: u32,
+}
+
+impl Options {
+    pub const WIDEST: u32 = 128;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { timeout: Duration::from_secs(10), max_width: Options::WIDEST }
+    }
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Verdict {
+    /// At the widths listed, or over the real numbers if there is a licence.
+    Proven,
+    Refuted(Counterexample),
+    /// Nothing meets its conditions.
+    Vacuous,
+    Unknown(String),
+}
+
+impl Verdict {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Verdict::Proven => "proven",
+            Verdict::Refuted(_) => "refuted",
+            Verdict::Vacuous => "vacuous",
+            Verdict::Unknown(_) => "unknown",
+        }
+    }
+}
+
+/// Where a rule has several types, a width is that of the widest.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub widths_proven: Vec<u32>,
+    /// Those without a proof, at which random inputs found no fault.
+    pub widths_tested: Vec<u32>,
+    /// The fast-math flags that allow the rule, if it holds only for real numbers.
+    pub licence: Flags,
+}
+
+impl Report {
+    fn without_widths(verdict: Verdict) -> Report {
+        Report {
+            verdict,
+            widths_proven: Vec::new(),
+            widths_tested: Vec::new(),
+            licence: Flags::NONE,
+        }
+    }
+}
+
+/// The members of each rule's family, which `theriac_rules::check` lists together.
+pub fn families(rules: &[Rule]) -> impl Iterator<Item = &[Rule]> {
+    rules.chunk_by(|a, b| a.name == b.name)
+}
+
+/// Whether the rule is about integers and pointers alone.
+pub fn is_integer_rule(family: &[Rule]) -> bool {
+    family.iter().flat_map(|rule| &rule.types).all(|ty| ty.kinds != theriac_rules::Kinds::FLOAT)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    None,
+    Tested,
+    Proven,
+}
+
+/// What is known of one member of a family.
+#[derive(Default)]
+struct Findings {
+    /// The weakest evidence among the types of each width.
+    by_width: BTreeMap<u32, Evidence>,
+    has_example: bool,
+    /// Why some proof is missing.
+    gap: Option<String>,
+    licence: Flags,
+}
+
+/// Proves all the members of one family.
+pub fn prove(family: &[Rule], options: &Options) -> Report {
+    // A fault nearly always shows at the small widths, so all members try those first.
+    let mut all: Vec<Findings> = family.iter().map(|_| Findings::default()).collect();
+    for widths in [1..=8, 9..=u32::MAX] {
+        let members = family.par_iter().zip(&mut all);
+        let refuted = members.find_map_first(|(rule, findings)| {
+            let mut typings = typing::typings(rule, options.max_width);
+            typings.retain(|typing| widths.contains(&typing.width));
+            // A counterexample reads better in bytes than in single bits.
+            typings.sort_by_key(|typing| typing.width != 8);
+            examine(rule, &typings, options, findings).err()
+        });
+        if let Some(counterexample) = refuted {
+            return Report::without_widths(Verdict::Refuted(counterexample));
+        }
+    }
+    summarize(&all)
+}
+
+fn examine(
+    rule: &Rule,
+    typings: &[Typing],
+    options: &Options,
+    findings: &mut Findings,
+) -> Result<(), Counterexample> {
+    if !rule.licence().is_empty() && reals::holds(rule) {
+        findings.licence = rule.licence();
+    }
+    for typing in typings {
+        let terms = Terms::new();
+        let encoding = match encode::encode(&terms, rule, typing) {
+            Ok(encoding) => encoding,
+            Err(reason) => {
+                findings.gap = Some(reason);
+                findings.by_width.insert(typing.width, Evidence::None);
+                continue;
+            }
+        };
+        // The widest types are proven only where that is cheap.
+        let is_extra = typing.width > 64 && findings.has_example;
+        let timeout = if is_extra { options.timeout / EXTRA_SHARE } else { options.timeout };
+        let mut query = Query::new(&terms, &encoding, timeout);
+        if !findings.has_example {
+            match query.has_example() {
+                Ok(found) => findings.has_example = found,
+                Err(reason) => findings.gap = Some(reason),
+            }
+        }
+        if !findings.licence.is_empty() {
+            continue;
+        }
+        // What is too hard at one width is harder at the next.
+        let is_hopeless =
+            findings.by_width.range(9..typing.width.max(9)).any(|(_, &e)| e < Evidence::Proven);
+        let mut decision = if is_hopeless { Decision::Open(String::new()) } else { query.decide() };
+        let mut evidence = Evidence::Proven;
+        if let Decision::Open(reason) = decision {
+            findings.gap.get_or_insert(reason);
+            decision = query.test();
+            evidence =
+                if matches!(decision, Decision::Holds) { Evidence::Tested } else { Evidence::None };
+        }
+        if let Decision::Fails(model) = decision {
+            return Err(pair::describe(&terms, rule, typing, &encoding, &model));
+        }
+        let weakest = findings.by_width.entry(typing.width).or_insert(evidence);
+        *weakest = evidence.min(*weakest);
+    }
+    Ok(())
+}
+
+const EXTRA_SHARE: u32 = 50;
+
+fn summarize(members: &[Findings]) -> Report {
+    let mut by_width = BTreeMap::new();
+    for (&width, &evidence) in members.iter().flat_map(|findings| &findings.by_width) {
+        let weakest = by_width.entry(width).or_insert(evidence);
+        *weakest = evidence.min(*weakest);
+    }
+    let widths =
+        |wanted| by_width.iter().filter(|&(_, &e)| e == wanted).map(|(&width, _)| width).collect();
+    let lacks_proof = |findings: &&Findings| {
+        let has_proof = !findings.licence.is_empty()
+            || findings.by_width.values().any(|&e| e == Evidence::Proven);
+        findings.gap.is_some() && !(has_proof && findings.has_example)
+    };
+    let verdict = match members.iter().find(lacks_proof).and_then(|findings| findings.gap.clone()) {
+        Some(reason) => Verdict::Unknown(reason),
+        None if members.iter().any(|findings| findings.has_example) => Verdict::Proven,
+        None => return Report::without_widths(Verdict::Vacuous),
+    };
+    Report {
+        verdict,
+        widths_proven: widths(Evidence::Proven),
+        widths_tested: widths(Evidence::Tested),
+        licence: members.iter().fold(Flags::NONE, |all, findings| all | findings.licence),
+    }
+}

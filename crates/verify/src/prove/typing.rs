@@ -1,0 +1,115 @@
+//! The types at which a rule is proven.
+
+use theriac_base::FloatKind;
+use theriac_rules::{Constraint, FixedType, Kinds, Rule, TypeId, TypeVariable};
+use theriac_semantics::Scalar;
+
+/// A type for each of a rule's type variables.
+#[derive(Clone, PartialEq, Debug)]
+pub(super) struct Typing {
+    types: Vec<Scalar>,
+    /// That of the widest open type, or of the widest type if none is open.
+    pub width: u32,
+}
+
+impl Typing {
+    pub fn of(&self, ty: TypeId) -> Scalar {
+        self.types[ty.index()]
+    }
+}
+
+const WIDE: [u32; 4] = [16, 32, 64, 128];
+/// How many combinations are enumerated for one width.
+const MAX_COMBINATIONS: usize = 4096;
+
+fn fixed(ty: &TypeVariable) -> Option<Scalar> {
+    Some(match ty.fixed? {
+        FixedType::Int(width) => Scalar::Int(width),
+        FixedType::Float(kind) => Scalar::Float(kind),
+    })
+}
+
+/// Narrowest first: all combinations of small widths, and a few for each wide one.
+pub(super) fn typings(rule: &Rule, max_width: u32) -> Vec<Typing> {
+    let open = rule.types.iter().filter(|ty| ty.fixed.is_none()).count();
+    if open == 0 {
+        let types: Vec<Scalar> = rule.types.iter().filter_map(fixed).collect();
+        let width = types.iter().map(|ty| ty.width()).max().unwrap_or(1);
+        return vec![Typing { types, width }];
+    }
+    let mut all = Vec::new();
+    for width in 1..=8 {
+        // With many types, the combinations of the smallest widths have to do.
+        let combinations = combinations(rule, width, &(1..=width).collect::<Vec<_>>());
+        all.extend(if open <= 2 || width <= 4 { combinations } else { spread(combinations) });
+    }
+    let swaps_bytes = rule.constraints.iter().any(|c| matches!(c, Constraint::MultipleOf(..)));
+    for width in WIDE.into_iter().chain(swaps_bytes.then_some(48)) {
+        let mut pool = vec![1, 8, width / 4, width / 2, width];
+        pool.sort_unstable();
+        pool.dedup();
+        all.extend(spread(combinations(rule, width, &pool)));
+    }
+    all.sort_by_key(|typing| typing.width);
+    // A rule that has no narrow form is still proven at its narrowest.
+    let limit = max_width.max(all.first().map_or(0, |typing| typing.width));
+    all.retain(|typing| typing.width <= limit);
+    all
+}
+
+/// All that meet the constraints, with integer widths from `pool` and the widest type of `width`.
+fn combinations(rule: &Rule, width: u32, pool: &[u32]) -> Vec<Typing> {
+    let mut partial: Vec<Vec<Scalar>> = vec![Vec::new()];
+    for ty in &rule.types {
+        let integers =
+            pool.iter().filter(|_| ty.kinds != Kinds::FLOAT).map(|&width| Scalar::Int(width));
+        let floats = FloatKind::ALL
+            .into_iter()
+            .filter(|kind| ty.kinds.allows(Kinds::FLOAT) && kind.is_ieee() && kind.bits() <= width);
+        let options: Vec<Scalar> = match fixed(ty) {
+            Some(only) => vec![only],
+            None => floats.map(Scalar::Float).chain(integers).rev().collect(),
+        };
+        let extended = partial
+            .iter()
+            .flat_map(|so_far| options.iter().map(|&next| [so_far, &[next][..]].concat()));
+        partial = extended
+            .filter(|types| meets_constraints(rule, types))
+            .take(MAX_COMBINATIONS)
+            .collect();
+    }
+    let reaches_width = |types: &Vec<Scalar>| {
+        rule.types
+            .iter()
+            .zip(types)
+            .any(|(ty, chosen)| ty.fixed.is_none() && chosen.width() == width)
+    };
+    partial.into_iter().filter(reaches_width).map(|types| Typing { types, width }).collect()
+}
+
+/// Checks the constraints on the types chosen so far.
+fn meets_constraints(rule: &Rule, types: &[Scalar]) -> bool {
+    rule.constraints.iter().all(|&constraint| {
+        let last = match constraint {
+            Constraint::Narrower(a, b) | Constraint::SameWidth(a, b) => a.max(b),
+            Constraint::MultipleOf(ty, _) | Constraint::AtLeast(ty, _) => ty,
+        };
+        last.index() >= types.len() || constraint.holds(|ty| types[ty.index()].width())
+    })
+}
+
+/// For each way of making types floats, the two widest combinations and the narrowest.
+fn spread(mut typings: Vec<Typing>) -> Vec<Typing> {
+    let floats = |typing: &Typing| -> Vec<bool> {
+        typing.types.iter().map(|ty| matches!(ty, Scalar::Float(_))).collect()
+    };
+    let size = |typing: &Typing| typing.types.iter().map(|ty| ty.width()).sum::<u32>();
+    typings.sort_by_cached_key(|typing| (floats(typing), size(typing)));
+    let groups = typings.chunk_by(|a, b| floats(a) == floats(b));
+    let ends = groups.flat_map(|group| {
+        let kept =
+            group.iter().enumerate().filter(|&(index, _)| index == 0 || index + 2 >= group.len());
+        kept.map(|(_, typing)| typing.clone())
+    });
+    ends.collect()
+}
