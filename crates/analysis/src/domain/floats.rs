@@ -137,7 +137,7 @@ impl PossibleFloats {
             }
             op => {
                 let input = operation.environment.denormals(source).input;
-                let read = |index| operand(index).flushed(input).classes;
+                let read = |index| operand(index).flushed(input).under(flags).classes;
                 let squares = squares && !flags.contains(Flags::NSZ) && input == DenormalMode::Ieee;
                 let classes = arithmetic(op, [read(0), read(1), read(2)], squares, [source, kind]);
                 PossibleFloats::new(classes).flushed(operation.environment.denormals(kind).output)
