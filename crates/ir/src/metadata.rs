@@ -18,7 +18,7 @@ pub struct Metadata(NonZeroU32);
 
 impl Metadata {
     #[inline]
-    pub fn from_index(index: u32) -> Metadata {
+    pub const fn from_index(index: u32) -> Metadata {
         Metadata(NonZeroU32::MIN.saturating_add(index))
     }
 
@@ -222,6 +222,11 @@ impl MetadataTable {
 
     pub fn constant(&self, metadata: Metadata) -> Option<Value> {
         if let MetadataNode::Constant(value) = self.node(metadata) { Some(*value) } else { None }
+    }
+
+    /// Every constant that some metadata holds.
+    pub fn constants(&self) -> impl Iterator<Item = Value> {
+        (0..self.nodes.len()).filter_map(|index| self.constant(Metadata::from_index(index)))
     }
 
     /// The operands of a `!{…}`; `None` among them is `null`.

@@ -105,6 +105,11 @@ impl Context {
         self.global_names.get(name).copied()
     }
 
+    pub fn reserve_globals(&mut self, count: usize) {
+        self.globals.reserve(count);
+        self.global_names.reserve(count);
+    }
+
     /// Appends a global. Its name, if it has one, now finds it.
     pub fn add_global(&mut self, global: Global) -> GlobalId {
         let id = GlobalId(self.globals.len() as u32);

@@ -334,6 +334,24 @@ impl Context {
         }
     }
 
+    /// The types that this one is directly made of. A function's result comes first.
+    pub fn inner_types(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> {
+        let (first, rest): (_, &[Type]) = match self.type_data(ty) {
+            Some(TypeData::Vector { element, .. } | TypeData::Array { element, .. }) => {
+                (Some(*element), &[])
+            }
+            Some(TypeData::Function(signature)) => (Some(signature.result), &signature.params),
+            Some(TypeData::Target { types, .. }) => (None, types),
+            _ => (None, self.struct_body(ty).map_or(&[], |body| &body.fields)),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
+    pub fn has_identified_structs(&self) -> bool {
+        (0..self.types.len())
+            .any(|index| matches!(self.types.get(index).data, TypeData::Named { .. }))
+    }
+
     /// Whether a call, phi or select of this type may carry fast-math flags.
     pub fn supports_fast_math(&self, mut ty: Type) -> bool {
         if let Some(TypeData::Struct(body)) = self.type_data(ty) {

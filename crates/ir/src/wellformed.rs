@@ -25,7 +25,7 @@ mod operations;
 
 pub use body::check_function;
 pub use globals::check_globals;
-pub use operations::{cast_is_valid, gep_result_type};
+pub use operations::{cast_is_valid, gep_result_type, shuffle_is_valid};
 
 use crate::{Block, GlobalId, Metadata, Module, Value, View};
 use rayon::prelude::*;

@@ -4,6 +4,7 @@ mod arguments;
 mod bitcode;
 mod failure;
 mod input;
+mod opt;
 mod output;
 #[cfg(feature = "verify")]
 mod prove;
@@ -18,7 +19,7 @@ use std::ffi::OsString;
 #[command(name = "theriac", version, propagate_version = true, args_override_self = true)]
 #[command(after_help = "Example:\n  theriac opt -passes=sroa,instcombine -S in.ll -o out.ll")]
 enum Command {
-    // opt
+    Opt(opt::Options),
 
     // verify
     /// Prove the built-in rules, or those in the given files
@@ -32,14 +33,16 @@ enum Command {
     #[command(
         after_help = "Example:\n  theriac completions bash > ~/.local/share/bash-completion/completions/theriac"
     )]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
     /// The exit status, or why the command could not do its work.
     fn run(self) -> Result<u8, Failure> {
         match self {
-            // opt
+            Command::Opt(options) => options.run(),
 
             // verify
             #[cfg(feature = "verify")]

@@ -103,7 +103,7 @@ fn member_type(cx: &Context, aggregate: Type, indices: &[Value]) -> Option<Type>
     })
 }
 
-fn shuffle_is_valid(cx: &Context, input: Type, mask: Value) -> bool {
+pub fn shuffle_is_valid(cx: &Context, input: Type, mask: Value) -> bool {
     if !mask.is_constant() || !input.is_vector() {
         return false;
     }

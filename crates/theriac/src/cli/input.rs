@@ -3,6 +3,7 @@
 use super::{Failure, bitcode};
 use std::io::Read;
 use std::path::Path;
+use theriac_ir::Module;
 
 pub struct Source {
     /// As messages and `; ModuleID` show it.
@@ -22,6 +23,14 @@ pub fn read(path: &Path) -> Result<Source, Failure> {
         Ok(bytes) => Ok(Source { name, bytes }),
         Err(error) => Err(Failure::new(format_args!("could not read '{name}': {error}"))),
     }
+}
+
+/// Reads and checks a module, and shows any warnings.
+pub fn parse(source: &Source, options: &theriac_text::Options) -> Result<Module, Failure> {
+    let reading =
+        theriac_text::parse_with(&source.name, &source.bytes, options).map_err(Failure::located)?;
+    reading.warnings.iter().for_each(|warning| super::failure::to_stderr(&format!("{warning}\n")));
+    Ok(reading.module)
 }
 
 /// As [`read`], with bitcode turned into text.

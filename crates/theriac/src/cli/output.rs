@@ -2,23 +2,10 @@
 
 use super::Failure;
 use std::fs::{File, OpenOptions};
-use std::io::{self, ErrorKind, IoSlice, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-fn write_chunks(out: &mut impl Write, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
-    let chunks = chunks.iter().map(AsRef::as_ref).filter(|chunk| !chunk.is_empty());
-    let mut slices: Vec<IoSlice> = chunks.map(IoSlice::new).collect();
-    let mut rest = slices.as_mut_slice();
-    while !rest.is_empty() {
-        match out.write_vectored(rest) {
-            Ok(0) => return Err(ErrorKind::WriteZero.into()),
-            Ok(written) => IoSlice::advance_slices(&mut rest, written),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    out.flush()
-}
+type Sink<'a> = &'a mut (dyn Write + Send);
 
 /// Holds back Ctrl-C and its kin while `work` has a temporary file, then lets them take effect.
 #[cfg(unix)]
@@ -60,11 +47,11 @@ fn link_target(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
 }
 
-fn replace_file(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+fn replace_file(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> io::Result<()> {
     let existing = path.metadata().ok();
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
         // A device or a pipe cannot be replaced.
-        return write_chunks(&mut OpenOptions::new().write(true).open(path)?, chunks);
+        return emit(&mut OpenOptions::new().write(true).open(path)?);
     }
     let path = link_target(path);
     let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
@@ -72,7 +59,7 @@ fn replace_file(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
         let mut temporary = tempfile::Builder::new()
             .prefix(".theriac-")
             .make_in(folder, |path| File::create_new(path))?;
-        write_chunks(temporary.as_file_mut(), chunks)?;
+        emit(temporary.as_file_mut())?;
         if let Some(existing) = existing {
             temporary.as_file().set_permissions(existing.permissions())?;
         }
@@ -82,11 +69,17 @@ fn replace_file(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
 
 /// Writes the chunks to a file, or to standard output for `-`.
 pub fn write(path: &Path, chunks: &[impl AsRef<[u8]>]) -> Result<(), Failure> {
+    let chunks: Vec<&[u8]> = chunks.iter().map(AsRef::as_ref).collect();
+    stream(path, |out| chunks.iter().try_for_each(|chunk| out.write_all(chunk)))
+}
+
+/// As [`write`], for text that is made as it is written. The sink has no buffer.
+pub fn stream(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> Result<(), Failure> {
     let is_stdout = path == Path::new("-");
     let written = if is_stdout {
-        write_chunks(&mut io::stdout().lock(), chunks)
+        emit(&mut io::stdout()).and_then(|()| io::stdout().flush())
     } else {
-        replace_file(path, chunks)
+        replace_file(path, emit)
     };
     written.map_err(|error| match error.kind() {
         ErrorKind::BrokenPipe => Failure::closed_pipe(),

@@ -1,0 +1,44 @@
+//! Splits work into runs that are worth a thread's while.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+/// Cuts `0..count` into runs whose weights, in bytes of text, add up to about `limit`.
+pub fn runs(count: usize, limit: usize, weight: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
+    for index in 0..count {
+        total += weight(index);
+        if total >= limit || index + 1 == count {
+            runs.push(start..index + 1);
+            (start, total) = (index + 1, 0);
+        }
+    }
+    runs
+}
+
+/// Runs `work` on each of `0..count` tasks, which are started in order, and gives the results in
+/// order. Each thread keeps one `state`. A single task starts no thread pool.
+pub fn map_tasks<State, Output: Send>(
+    count: usize,
+    state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, usize) -> Output + Sync,
+) -> Vec<Output> {
+    let next = std::sync::atomic::AtomicUsize::new(0);
+    let claim = || {
+        Some(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)).filter(|&task| task < count)
+    };
+    let worker = |_| -> Vec<_> {
+        let mut own = None;
+        std::iter::from_fn(claim)
+            .map(|task| (task, work(own.get_or_insert_with(&state), task)))
+            .collect()
+    };
+    let threads = if count > 1 { rayon::current_num_threads().min(count) } else { 1 };
+    let mut results = match threads {
+        1 => worker(0),
+        _ => (0..threads).into_par_iter().with_max_len(1).flat_map_iter(worker).collect(),
+    };
+    results.sort_unstable_by_key(|result| result.0);
+    results.into_iter().map(|result| result.1).collect()
+}

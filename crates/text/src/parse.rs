@@ -1,0 +1,98 @@
+//! Reads a module.
+//!
+//! An outline of the file comes first. Then each kind of entity is read in turn, so that whatever
+//! a name refers to is known before the name is met: see [`module`].
+
+mod attributes;
+mod body;
+mod calls;
+mod constant_exprs;
+mod constants;
+mod cursor;
+mod debug_nodes;
+mod fold;
+mod globals;
+mod instructions;
+mod memory;
+mod metadata;
+mod module;
+mod node_graph;
+mod number_map;
+mod outline;
+mod parser;
+mod scope;
+mod terminators;
+mod type_definitions;
+mod types;
+
+use theriac_ir::Module;
+
+pub(crate) use constant_exprs::stands_without_type;
+pub(crate) use cursor::as_str;
+pub(crate) use globals::is_implicitly_local;
+use outline::Outline;
+
+use crate::error::{Error, Fault, Severity};
+use crate::{limits, source};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Whether to refuse IR that is not well formed. Passes rely on it.
+    pub verify: bool,
+    /// Replaces the module's target triple.
+    pub triple: Option<String>,
+    /// Replaces the module's data layout.
+    pub data_layout: Option<String>,
+    /// Whether to read on, with a warning, where metadata or comdats are used but not defined, as
+    /// in what Compiler Explorer shows.
+    pub lenient: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { verify: true, triple: None, data_layout: None, lenient: false }
+    }
+}
+
+pub struct Reading {
+    pub module: Module,
+    pub warnings: Vec<Error>,
+}
+
+/// Reads and checks a module. `name` is for messages and for the `; ModuleID` line.
+pub fn parse(name: &str, bytes: &[u8]) -> Result<Module, Error> {
+    parse_with(name, bytes, &Options::default()).map(|reading| reading.module)
+}
+
+pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<Reading, Error> {
+    let refuse = |cause: &str| Err(Error::locate(name, b"", Fault::new(0, cause), Severity::Error));
+    if source::is_bitcode(bytes) {
+        return refuse("this is bitcode: turn it into text with llvm-dis");
+    }
+    if bytes.len() > limits::FILE_SIZE {
+        return refuse("the file is larger than the limit of 2 GiB: split it with llvm-extract");
+    }
+    let text = source::decode(bytes);
+    // Neither a layout unlike LLVM's nor a fence is looked for until the quick way has failed.
+    if let Some(outline) = Outline::guess(&text)
+        && let Ok(reading) = read(name, &text, &outline, options)
+    {
+        return Ok(reading);
+    }
+    read_carefully(name, &text, options).or_else(|error| match source::unfence(&text) {
+        Some(text) => read_carefully(name, &text, options),
+        None => Err(error),
+    })
+}
+
+fn read_carefully(name: &str, text: &[u8], options: &Options) -> Result<Reading, Error> {
+    Outline::scan(text)
+        .and_then(|outline| read(name, text, &outline, options))
+        .map_err(|fault| Error::locate(name, text, fault, Severity::Error))
+}
+
+fn read(name: &str, text: &[u8], outline: &Outline, options: &Options) -> Result<Reading, Fault> {
+    let (module, warnings) = module::read(name, text, outline, options)?;
+    let locate = |warning| Error::locate(name, text, warning, Severity::Warning);
+    Ok(Reading { module, warnings: warnings.into_iter().map(locate).collect() })
+}

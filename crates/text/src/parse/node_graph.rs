@@ -1,0 +1,162 @@
+//! Builds the numbered metadata nodes.
+//!
+//! They are parsed in parallel into drafts, which refer to one another by position. The drafts are
+//! then interned with operands first, so that equal nodes merge as they do in LLVM.
+
+use rustc_hash::FxHashMap;
+use theriac_ir::{DebugKind, FieldValue, Metadata, MetadataNode, MetadataTable};
+
+const FIRST_DRAFT: u32 = 1 << 31;
+const FORWARD_DECLARATION_FLAG: u64 = 4;
+
+/// Stands for a node that is not defined, or that needs one that is not.
+pub const MISSING: Metadata = Metadata::from_index(FIRST_DRAFT - 1);
+
+pub fn draft(position: usize) -> Metadata {
+    Metadata::from_index(FIRST_DRAFT + position as u32)
+}
+
+fn position(metadata: Metadata) -> Option<usize> {
+    metadata.index().checked_sub(FIRST_DRAFT as usize)
+}
+
+pub fn is_draft(metadata: Metadata) -> bool {
+    position(metadata).is_some()
+}
+
+pub fn is_built(metadata: Metadata) -> bool {
+    metadata.index() < MISSING.index()
+}
+
+pub struct Draft {
+    pub node: MetadataNode,
+    pub is_distinct: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Waiting,
+    /// Its operands are being built.
+    Open,
+    Done,
+}
+
+struct Graph<'a> {
+    table: &'a mut MetadataTable,
+    drafts: Vec<Draft>,
+    handles: Vec<Option<Metadata>>,
+    progress: Vec<Progress>,
+}
+
+/// Gives the node that each draft became.
+pub fn build(table: &mut MetadataTable, drafts: Vec<Draft>, has_missing: bool) -> Vec<Metadata> {
+    let count = drafts.len();
+    let mut graph = Graph {
+        table,
+        drafts,
+        handles: vec![None; count],
+        progress: vec![Progress::Waiting; count],
+    };
+    if has_missing {
+        graph.drop_incomplete();
+    }
+    graph.reserve_distinct();
+    let mut pending = Vec::new();
+    for root in 0..count {
+        pending.push(root);
+        while let Some(&top) = pending.last() {
+            match graph.progress[top] {
+                Progress::Waiting => graph.open(top, &mut pending),
+                Progress::Open => graph.close(top),
+                Progress::Done => drop(pending.pop()),
+            }
+        }
+    }
+    graph.handles.into_iter().map(|handle| handle.expect("every draft is built")).collect()
+}
+
+impl Graph<'_> {
+    fn settle(&mut self, index: usize, handle: Metadata) {
+        (self.handles[index], self.progress[index]) = (Some(handle), Progress::Done);
+    }
+
+    /// Leaves out every node from which a missing one can be reached.
+    fn drop_incomplete(&mut self) {
+        let mut users = vec![Vec::new(); self.drafts.len()];
+        let mut pending = Vec::new();
+        for (index, draft) in self.drafts.iter().enumerate() {
+            draft.node.for_each_operand(|operand| match position(operand) {
+                Some(used) => users[used].push(index),
+                None if operand == MISSING => pending.push(index),
+                None => {}
+            });
+        }
+        while let Some(index) = pending.pop() {
+            self.settle(index, MISSING);
+            pending.append(&mut users[index]);
+        }
+    }
+
+    /// As in `opt`, composite types with one identifier are one distinct node: the first of them,
+    /// unless that only declares the type.
+    fn reserve_distinct(&mut self) {
+        let mut by_identifier = FxHashMap::default();
+        let is_declaration = |draft: &Draft| matches!(draft.node.field("flags"), Some(FieldValue::Int(flags)) if flags & FORWARD_DECLARATION_FLAG != 0);
+        for index in 0..self.drafts.len() {
+            if self.progress[index] == Progress::Done {
+                continue;
+            }
+            let node = &self.drafts[index].node;
+            if matches!(node, MetadataNode::Debug(DebugKind::CompositeType, _))
+                && let Some(identifier) = node.field("identifier")
+            {
+                let first: usize = *by_identifier.entry(identifier).or_insert(index);
+                if first == index {
+                    self.drafts[index].is_distinct = true;
+                } else if self.drafts[first].node.field("tag") == node.field("tag") {
+                    if is_declaration(&self.drafts[first]) && !is_declaration(&self.drafts[index]) {
+                        self.drafts[first].node = node.clone();
+                    }
+                    self.settle(index, self.handles[first].expect("it is distinct"));
+                    continue;
+                }
+            }
+            if self.drafts[index].is_distinct {
+                self.handles[index] = Some(self.table.reserve());
+            }
+        }
+    }
+
+    fn open(&mut self, index: usize, pending: &mut Vec<usize>) {
+        self.progress[index] = Progress::Open;
+        let Draft { node, is_distinct } = &mut self.drafts[index];
+        node.map_operands(|operand| {
+            if let Some(used) = position(operand) {
+                // LLVM cannot unique a node that names itself.
+                *is_distinct |= used == index;
+                match (self.handles[used], self.progress[used]) {
+                    (None, Progress::Open) => self.handles[used] = Some(self.table.reserve()),
+                    (None, _) => pending.push(used),
+                    (Some(_), _) => {}
+                }
+            }
+            operand
+        });
+    }
+
+    fn close(&mut self, index: usize) {
+        let mut node =
+            std::mem::replace(&mut self.drafts[index].node, MetadataNode::Tuple(Box::default()));
+        node.map_operands(|operand| {
+            position(operand).and_then(|used| self.handles[used]).unwrap_or(operand)
+        });
+        let handle = match self.handles[index] {
+            Some(reserved) => {
+                self.table.fill(reserved, node, self.drafts[index].is_distinct);
+                reserved
+            }
+            None => self.table.intern(node),
+        };
+        self.settle(index, handle);
+    }
+}

@@ -1,0 +1,152 @@
+//! Finds where each top-level entity starts, so that they can be parsed in any order.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+
+use super::cursor::Cursor;
+use crate::error::Parsed;
+
+/// From an entity's first token to the next entity's.
+pub type Span = Range<usize>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Setting,
+    Type,
+    Comdat,
+    AttributeGroup,
+    /// A variable, alias, ifunc or function declaration.
+    Global,
+    Definition,
+    Node,
+    NamedMetadata,
+    UseListOrder,
+    Summary,
+}
+
+/// The entities of a module by kind, each list in the order of the file.
+#[derive(Default)]
+pub struct Outline {
+    /// The source file name, the target, and module-level assembly.
+    pub settings: Vec<Span>,
+    pub types: Vec<Span>,
+    pub comdats: Vec<Span>,
+    pub attribute_groups: Vec<Span>,
+    /// Variables, aliases, ifuncs and functions.
+    pub globals: Vec<Span>,
+    pub nodes: Vec<Span>,
+    pub named_metadata: Vec<Span>,
+    pub use_list_orders: Vec<Span>,
+    pub summaries: Vec<Span>,
+}
+
+impl Outline {
+    /// Assumes LLVM's own layout: an entity a line, and a function's `}` in the first column.
+    /// A wrong guess shows when an entity does not end where the next one starts.
+    pub fn guess(text: &[u8]) -> Option<Outline> {
+        let closing_brace = Finder::new(b"\n}");
+        let mut outline = Outline::default();
+        let mut cursor = Cursor::new(text, 0);
+        while !cursor.is_at_end() {
+            let (start, rest) = (cursor.at, cursor.rest());
+            let kind = kind_by_first_token(&cursor)?;
+            cursor.advance(match kind {
+                Kind::Definition => closing_brace.find(rest)? + 2,
+                _ => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            });
+            outline.add(kind, start..cursor.at);
+        }
+        Some(outline)
+    }
+
+    /// Looks at every token, and so handles any layout.
+    pub fn scan(text: &[u8]) -> Parsed<Outline> {
+        let mut outline = Outline::default();
+        let mut cursor = Cursor::new(text, 0);
+        while !cursor.is_at_end() {
+            let start = cursor.at;
+            let Some(kind) = kind_by_first_token(&cursor) else {
+                return Err(cursor.expected(TOP_LEVEL));
+            };
+            let mut depth = 0usize;
+            loop {
+                match cursor.peek() {
+                    b'(' | b'[' | b'{' => depth += 1,
+                    b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+                    _ => {}
+                }
+                skip_token(&mut cursor)?;
+                // A missing bracket must not hide the functions after it.
+                let is_function = cursor.is_at("define") || cursor.is_at("declare");
+                if cursor.is_at_end() || is_function || depth == 0 && starts_entity(cursor) {
+                    break;
+                }
+            }
+            outline.add(kind, start..cursor.at);
+        }
+        Ok(outline)
+    }
+
+    fn add(&mut self, kind: Kind, span: Span) {
+        let list = match kind {
+            Kind::Setting => &mut self.settings,
+            Kind::Type => &mut self.types,
+            Kind::Comdat => &mut self.comdats,
+            Kind::AttributeGroup => &mut self.attribute_groups,
+            Kind::Global | Kind::Definition => &mut self.globals,
+            Kind::Node => &mut self.nodes,
+            Kind::NamedMetadata => &mut self.named_metadata,
+            Kind::UseListOrder => &mut self.use_list_orders,
+            Kind::Summary => &mut self.summaries,
+        };
+        list.push(span);
+    }
+}
+
+pub const TOP_LEVEL: &str = "a top-level entity, such as 'define', 'declare' or a global";
+
+fn kind_by_first_token(cursor: &Cursor) -> Option<Kind> {
+    Some(match cursor.peek() {
+        b'!' if cursor.ahead(1).is_ascii_digit() => Kind::Node,
+        b'!' => Kind::NamedMetadata,
+        b'%' => Kind::Type,
+        b'$' => Kind::Comdat,
+        b'@' => Kind::Global,
+        b'^' => Kind::Summary,
+        _ => match cursor.keyword() {
+            b"define" => Kind::Definition,
+            b"declare" => Kind::Global,
+            b"attributes" => Kind::AttributeGroup,
+            b"source_filename" | b"target" | b"module" => Kind::Setting,
+            b"uselistorder" | b"uselistorder_bb" => Kind::UseListOrder,
+            _ => return None,
+        },
+    })
+}
+
+/// Passes a token, taking a sigil together with its name.
+fn skip_token(cursor: &mut Cursor) -> Parsed<()> {
+    match (cursor.peek(), cursor.ahead(1)) {
+        (b'!', next) if next == b'\\' || next.is_ascii_alphabetic() => {
+            cursor.metadata_name().map(drop)
+        }
+        (b'%' | b'@' | b'$' | b'!' | b'^', next)
+            if next == b'"' || crate::spelling::is_name_byte(next) =>
+        {
+            cursor.at += 1;
+            cursor.skip_token()
+        }
+        _ => cursor.skip_token(),
+    }
+}
+
+fn starts_entity(mut cursor: Cursor) -> bool {
+    if kind_by_first_token(&cursor).is_none() {
+        return false;
+    }
+    let has_sigil = !cursor.peek().is_ascii_alphabetic();
+    // `target("name")` is a type.
+    skip_token(&mut cursor).is_ok()
+        && if has_sigil { cursor.peek() == b'=' } else { cursor.peek() != b'(' }
+}

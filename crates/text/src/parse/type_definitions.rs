@@ -1,0 +1,96 @@
+//! `%name = type …`.
+
+use theriac_ir::{Context, Type, TypeData};
+
+use super::cursor::Name;
+use super::outline::Span;
+use super::parser::{Parser, Symbols};
+use crate::error::{Parsed, fail};
+use crate::limits;
+
+pub fn read(cx: &Context, symbols: &mut Symbols<'_>, spans: &[Span]) -> Parsed<()> {
+    // Structs are named first, since anything may refer to a later one.
+    let (mut structs, mut aliases) = (Vec::new(), Vec::new());
+    symbols.types.reserve(spans.len());
+    for span in spans {
+        let mut parser = Parser::new(cx, symbols, span.start);
+        let name = parser.name()?;
+        parser.expect(b'=')?;
+        if !parser.eat_keyword("type") {
+            return Err(parser.expected("'type' (an instruction must be inside a 'define')"));
+        }
+        let body = parser.at;
+        if parser.open_struct().is_none() && !parser.is_at("opaque") {
+            aliases.push((span, name, body));
+            continue;
+        }
+        let ty = cx.intern_type(match &name {
+            Name::Text(text) => TypeData::Named { name: text[..].into(), numbered: false },
+            Name::Number(_) => {
+                TypeData::Named { name: name.to_string().as_bytes().into(), numbered: true }
+            }
+        });
+        define(symbols, span, name, ty)?;
+        structs.push((span, ty, body));
+    }
+    let (mut defined, mut alias_depths) = (Vec::new(), Vec::new());
+    for (span, name, body) in aliases {
+        let mut parser = Parser::new(cx, symbols, body);
+        let ty = parser.ty()?;
+        parser.finish(span)?;
+        define(symbols, span, name, ty)?;
+        // Checked at once, since a message that names the type recurses through it.
+        check_depth(cx, span.start, ty, &mut alias_depths)?;
+        defined.push((span.start, ty));
+    }
+    let mut parser = Parser::new(cx, symbols, 0);
+    for (span, ty, body) in structs {
+        parser.at = body;
+        match parser.struct_body()? {
+            Some(body) => drop(cx.set_struct_body(ty, body)),
+            None => parser.expect_keyword("opaque")?,
+        }
+        parser.finish(span)?;
+        defined.push((span.start, ty));
+    }
+    symbols.has_all_types = true;
+    let mut depths = Vec::new();
+    defined.into_iter().try_for_each(|(at, ty)| check_depth(cx, at, ty, &mut depths))
+}
+
+fn define<'t>(symbols: &mut Symbols<'t>, span: &Span, name: Name<'t>, ty: Type) -> Parsed<()> {
+    if symbols.types.insert(name.clone(), ty).is_some() {
+        fail!(span.start, "redefinition of type '%{name}'");
+    }
+    Ok(())
+}
+
+const UNKNOWN: u32 = 0;
+const OPEN: u32 = u32::MAX;
+
+/// Refuses a type that holds itself, or that is deeper than the limit.
+fn check_depth(cx: &Context, at: usize, root: Type, depths: &mut Vec<u32>) -> Parsed<()> {
+    depths.resize(cx.type_count(), UNKNOWN);
+    let mut pending = vec![(root, false)];
+    while let Some((ty, is_leaving)) = pending.pop() {
+        let Some(index) = ty.table_index() else { continue };
+        if is_leaving {
+            let inner = cx.inner_types(ty).filter_map(Type::table_index);
+            depths[index] = 1 + inner.map(|inner| depths[inner]).max().unwrap_or(0);
+            if depths[index] > limits::TYPE_DEPTH {
+                fail!(
+                    at,
+                    "this type is nested deeper than the limit of {} levels",
+                    limits::TYPE_DEPTH
+                );
+            }
+        } else if depths[index] == OPEN {
+            fail!(at, "this type is recursive: a struct cannot contain itself");
+        } else if depths[index] == UNKNOWN {
+            depths[index] = OPEN;
+            pending.push((ty, true));
+            pending.extend(cx.inner_types(ty).map(|inner| (inner, false)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! Writes IR as `opt -S` does.
+
+mod attributes;
+mod constants;
+mod function;
+mod globals;
+mod instructions;
+mod metadata;
+mod module;
+mod numbering;
+mod type_order;
+mod writer;
+
+use theriac_ir::{Context, Metadata, Module, Type, Value, View};
+
+pub use module::write;
+use numbering::Numbering;
+use writer::Writer;
+
+/// The module's text. It is all ASCII, but for the module's identifier.
+pub fn to_string(module: &Module) -> String {
+    let mut text = Vec::new();
+    write(module, &mut text).expect("a vector accepts every write");
+    into_string(text)
+}
+
+fn into_string(text: Vec<u8>) -> String {
+    String::from_utf8(text).expect("the printer escapes all but ASCII")
+}
+
+fn print_with(cx: &Context, numbering: &Numbering, print: impl FnOnce(&mut Writer)) -> String {
+    let mut writer = Writer::new(cx, numbering);
+    print(&mut writer);
+    into_string(writer.out)
+}
+
+pub fn type_to_string(cx: &Context, ty: Type) -> String {
+    print_with(cx, &Numbering::default(), |writer| writer.ty(ty))
+}
+
+/// A constant or global, without its type.
+pub fn constant_to_string(cx: &Context, constant: Value) -> String {
+    print_with(cx, &Numbering::default(), |writer| writer.constant(constant))
+}
+
+/// One node, with the nodes that it names numbered from 1.
+pub fn metadata_to_string(cx: &Context, metadata: Metadata) -> String {
+    print_with(cx, &Numbering::of_node(cx, metadata), |writer| writer.metadata_body(metadata))
+}
+
+/// A definition, ending in a newline. Attribute groups and metadata are numbered from 0.
+pub fn function_to_string(view: View<'_>) -> String {
+    print_with(view.cx, &Numbering::of_function(view), |writer| writer.definition(view.function))
+}
+
+/// Prints the parts of one function, which is numbered once.
+pub struct FunctionText<'a> {
+    view: View<'a>,
+    numbering: Numbering,
+    locals: function::Locals,
+}
+
+impl<'a> FunctionText<'a> {
+    pub fn new(view: View<'a>) -> Self {
+        let mut locals = function::Locals::default();
+        locals.number(view.function);
+        FunctionText { view, numbering: Numbering::of_function(view), locals }
+    }
+
+    fn print(&self, print: impl FnOnce(&mut function::Body)) -> String {
+        print_with(self.view.cx, &self.numbering, |writer| {
+            print(&mut function::Body { writer, f: self.view, locals: &self.locals });
+        })
+    }
+
+    /// An instruction or debug record, without indentation or a final newline.
+    pub fn inst(&self, inst: Value) -> String {
+        self.print(|body| body.node(inst))
+    }
+
+    /// Any operand or block: `%x`, `%3`, `@g`, `42`.
+    pub fn value(&self, value: impl Into<Value>) -> String {
+        self.print(|body| body.value(value.into()))
+    }
+
+    /// An operand after its type: `i32 %x`.
+    pub fn typed_value(&self, value: impl Into<Value>) -> String {
+        self.print(|body| body.typed(value.into()))
+    }
+}

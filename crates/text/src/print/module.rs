@@ -1,0 +1,199 @@
+//! A whole module: its sections are printed in pieces, in parallel, and written in order.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::Mutex;
+
+use theriac_ir::{Function, GlobalId, Module};
+
+use super::function::Locals;
+use super::numbering::{self, Numbering};
+use super::writer::Writer;
+use crate::parallel;
+use crate::spelling::push_name;
+
+/// A piece this size stays in the cache from printing to writing.
+const BYTES_PER_PIECE: usize = 256 << 10;
+const BYTES_PER_VALUE: usize = 48;
+const BYTES_PER_LINE: usize = 128;
+
+/// The module as one list of items: a prologue, each data global, each function, the attribute
+/// groups with the named metadata, and each numbered node.
+struct Sections<'a> {
+    data: [Vec<GlobalId>; 3],
+    functions: Vec<(GlobalId, Option<&'a Function>)>,
+    numbering: Numbering,
+}
+
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Prologue,
+    Data { id: GlobalId, is_first: bool },
+    Function(GlobalId, Option<&'a Function>),
+    Tables,
+    Node(usize),
+}
+
+impl<'a> Sections<'a> {
+    fn item_count(&self) -> usize {
+        2 + self.data.iter().map(Vec::len).sum::<usize>()
+            + self.functions.len()
+            + self.numbering.nodes.len()
+    }
+
+    fn item(&self, index: usize) -> Item<'a> {
+        let Some(mut index) = index.checked_sub(1) else { return Item::Prologue };
+        for list in &self.data {
+            match list.get(index) {
+                Some(&id) => return Item::Data { id, is_first: index == 0 },
+                None => index -= list.len(),
+            }
+        }
+        match self.functions.get(index) {
+            Some(&(id, body)) => Item::Function(id, body),
+            None => (index - self.functions.len()).checked_sub(1).map_or(Item::Tables, Item::Node),
+        }
+    }
+
+    fn print(&self, writer: &mut Writer, locals: &mut Locals, items: Range<usize>) {
+        for index in items {
+            match self.item(index) {
+                Item::Prologue => {
+                    writer.settings();
+                    writer.struct_definitions();
+                    let functions = self.functions.iter().map(|function| function.0);
+                    writer.comdats(functions.chain(self.data[0].iter().copied()));
+                }
+                Item::Data { id, is_first } => {
+                    writer.put_if(is_first, "\n");
+                    writer.data_global(id);
+                }
+                Item::Function(id, body) => {
+                    writer.put("\n");
+                    match body {
+                        Some(body) => writer.definition_with(body, locals),
+                        None => writer.declaration(id),
+                    }
+                }
+                Item::Tables => writer.tables(),
+                Item::Node(number) => {
+                    writer.put_if(number == 0, "\n");
+                    writer.numbered_node(self.numbering.nodes[number]);
+                }
+            }
+        }
+    }
+}
+
+/// Writes pieces in order, holding those that are finished early.
+struct Sequencer<W> {
+    out: W,
+    next: usize,
+    waiting: BTreeMap<usize, Vec<u8>>,
+    outcome: io::Result<()>,
+}
+
+impl<W: Write> Sequencer<W> {
+    fn deliver(&mut self, piece: usize, text: &mut Vec<u8>) {
+        if piece != self.next {
+            self.waiting.insert(piece, std::mem::take(text));
+            return;
+        }
+        self.write(text);
+        text.clear();
+        while let Some(text) = self.waiting.remove(&self.next) {
+            self.write(&text);
+        }
+    }
+
+    fn write(&mut self, text: &[u8]) {
+        self.next += 1;
+        if self.outcome.is_ok() {
+            self.outcome = self.out.write_all(text);
+        }
+    }
+}
+
+/// Writes the module's text in large pieces, so `out` needs no buffer.
+pub fn write(module: &Module, out: impl Write + Send) -> io::Result<()> {
+    let cx = &module.context;
+    let (data, functions) = (numbering::data_globals(cx), numbering::functions(module));
+    let sections =
+        Sections { numbering: Numbering::of_module(module, &data, &functions), data, functions };
+    let pieces = parallel::runs(sections.item_count(), BYTES_PER_PIECE, |index| {
+        match sections.item(index) {
+            Item::Function(_, Some(body)) => BYTES_PER_LINE + body.value_count() * BYTES_PER_VALUE,
+            _ => BYTES_PER_LINE,
+        }
+    });
+    let sequencer =
+        Mutex::new(Sequencer { out, next: 0, waiting: BTreeMap::new(), outcome: Ok(()) });
+    let state = || (Writer::new(cx, &sections.numbering), Locals::default());
+    parallel::map_tasks(pieces.len(), state, |(writer, locals), piece| {
+        writer.out.reserve(if pieces.len() > 1 { 2 * BYTES_PER_PIECE } else { 0 });
+        sections.print(writer, locals, pieces[piece].clone());
+        sequencer.lock().expect("no writer panics").deliver(piece, &mut writer.out);
+    });
+    sequencer.into_inner().expect("no writer panics").outcome
+}
+
+impl Writer<'_> {
+    fn settings(&mut self) {
+        let cx = self.cx;
+        if !cx.identifier.is_empty() && !cx.identifier.contains(['\n', '\r']) {
+            self.put(&format!("; ModuleID = '{}'\n", cx.identifier));
+        }
+        let settings = [
+            ("source_filename = ", &*cx.source_filename),
+            ("target datalayout = ", cx.layout().text.as_bytes()),
+            ("target triple = ", cx.triple.as_bytes()),
+        ];
+        for (label, value) in settings.into_iter().filter(|setting| !setting.1.is_empty()) {
+            self.put(label);
+            self.quoted(value);
+            self.put("\n");
+        }
+        self.put_if(!cx.module_asm.is_empty(), "\n");
+        for line in cx.module_asm.split_inclusive(|&byte| byte == b'\n') {
+            self.put("module asm ");
+            self.quoted(line.strip_suffix(b"\n").unwrap_or(line));
+            self.put("\n");
+        }
+    }
+
+    fn struct_definitions(&mut self) {
+        self.put_if(!self.numbering.structs.is_empty(), "\n");
+        for &ty in &self.numbering.structs {
+            self.ty(ty);
+            self.put(" = type ");
+            match self.cx.struct_body(ty) {
+                Some(body) => self.struct_body(body),
+                None => self.put("opaque"),
+            }
+            self.put("\n");
+        }
+    }
+
+    fn comdats(&mut self, users: impl Iterator<Item = GlobalId>) {
+        let cx = self.cx;
+        let mut printed = vec![false; cx.comdats.len()];
+        for index in users.filter_map(|id| cx.global(id).comdat) {
+            if !std::mem::replace(&mut printed[index as usize], true) {
+                let comdat = &cx.comdats[index as usize];
+                self.put("\n$");
+                push_name(&mut self.out, &comdat.name);
+                self.put(" = comdat ");
+                self.put(comdat.kind.name());
+                self.put("\n");
+            }
+        }
+    }
+
+    fn tables(&mut self) {
+        self.put_if(!self.numbering.groups.is_empty(), "\n");
+        self.numbering.groups.iter().for_each(|&set| self.attribute_group(set));
+        self.put_if(!self.cx.metadata.named.is_empty(), "\n");
+        self.cx.metadata.named.iter().for_each(|named| self.named_metadata(named));
+    }
+}

@@ -1,0 +1,272 @@
+//! The numbers that a module's text gives to attribute groups, metadata, types and globals.
+//!
+//! Functions are scanned in parallel for what they mention; the lists are then numbered in order.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use theriac_ir::{
+    Attachment, AttrSet, Context, DebugKind, Detail, Function, GlobalId, GlobalKind, Metadata,
+    MetadataKind, MetadataNode, Module, Type, Value, View,
+};
+
+use super::function::{Locals, with_unique_names};
+use super::type_order::{TypeMention, TypeMentions, TypeOrder};
+use crate::parallel;
+
+/// How many values make a run of functions worth scanning on a thread of its own.
+const VALUES_PER_TASK: usize = 8192;
+
+#[derive(Default)]
+pub struct Numbering {
+    /// The identified structs in use, as they are printed.
+    pub structs: Vec<Type>,
+    pub type_numbers: FxHashMap<Type, u32>,
+    pub global_numbers: FxHashMap<GlobalId, u32>,
+    pub groups: Vec<AttrSet>,
+    pub group_numbers: FxHashMap<AttrSet, u32>,
+    pub nodes: Vec<Metadata>,
+    /// One more than each node's number, or 0.
+    node_numbers: Vec<u32>,
+    /// The label behind each `blockaddress`. `None` where the other bodies are not at hand.
+    pub block_labels: Option<FxHashMap<Value, Vec<u8>>>,
+}
+
+/// What a run of functions mentions, in order.
+#[derive(Default)]
+struct Mentions {
+    groups: Vec<AttrSet>,
+    nodes: Vec<Metadata>,
+    types: Vec<TypeMention>,
+    block_labels: Vec<(Value, Vec<u8>)>,
+}
+
+/// The functions of a module as they are printed, each with its body if it has one.
+pub fn functions(module: &Module) -> Vec<(GlobalId, Option<&Function>)> {
+    let cx = &module.context;
+    let mut bodies = module.functions.iter().peekable();
+    let all = cx.global_ids().map(|id| (id, bodies.next_if(|body| body.id() == id)));
+    all.filter(|&(id, _)| cx.global(id).as_function().is_some()).collect()
+}
+
+/// The variables, the aliases and the ifuncs.
+pub fn data_globals(cx: &Context) -> [Vec<GlobalId>; 3] {
+    let mut lists = [Vec::new(), Vec::new(), Vec::new()];
+    for id in cx.global_ids() {
+        match cx.global(id).kind {
+            GlobalKind::Variable(_) => lists[0].push(id),
+            GlobalKind::Alias { .. } => lists[1].push(id),
+            GlobalKind::IFunc { .. } => lists[2].push(id),
+            GlobalKind::Function(_) | GlobalKind::Removed => {}
+        }
+    }
+    lists
+}
+
+pub fn global_numbers(cx: &Context) -> FxHashMap<GlobalId, u32> {
+    let functions = cx.global_ids().filter(|&id| cx.global(id).as_function().is_some());
+    let all = data_globals(cx).into_iter().flatten().chain(functions);
+    all.filter(|&id| cx.global(id).name.is_empty()).zip(0..).collect()
+}
+
+/// Attachments are kept sorted by kind, which leaves only those of custom kinds out of order.
+#[inline]
+pub fn in_print_order<'a>(
+    cx: &Context,
+    attachments: &'a [Attachment],
+    scratch: &'a mut SmallVec<[Attachment; 4]>,
+) -> &'a [Attachment] {
+    match attachments {
+        [.., before_last, _] if before_last.kind.0 as usize >= MetadataKind::FIXED_NAMES.len() => {
+            scratch.extend_from_slice(attachments);
+            scratch.sort_by_key(|attachment| cx.metadata.kind_order(attachment.kind));
+            scratch
+        }
+        _ => attachments,
+    }
+}
+
+impl Mentions {
+    #[inline]
+    fn attachments(&mut self, cx: &Context, attachments: &[Attachment]) {
+        if !attachments.is_empty() {
+            let mut sorted = SmallVec::new();
+            self.nodes.extend(
+                in_print_order(cx, attachments, &mut sorted).iter().map(|found| found.node),
+            );
+        }
+    }
+
+    fn body(
+        &mut self,
+        f: View<'_>,
+        seen_groups: &mut FxHashSet<AttrSet>,
+        mut types: Option<&mut TypeMentions>,
+    ) {
+        let cx = f.cx;
+        for node in f.blocks().flat_map(|block| f.nodes(block)) {
+            let operands = f.operands(node);
+            if f.op(node).is_record() {
+                let (described, locations) = operands.split_at(f.first_record_location(node));
+                self.nodes.extend(
+                    locations.iter().chain(described).filter_map(|value| value.as_metadata()),
+                );
+            } else if let Detail::Call(site) = f.detail(node) {
+                self.nodes.extend(operands.iter().filter_map(|value| value.as_metadata()));
+                let set = cx.call_attrs(cx.call_site(site).attributes).function;
+                if set != AttrSet::EMPTY && seen_groups.insert(set) {
+                    self.groups.push(set);
+                }
+            } else if f.op(node).is_exception_pad() {
+                self.nodes.extend(operands.iter().filter_map(|value| value.as_metadata()));
+            }
+            self.nodes.extend(f.debug_location(node));
+            self.attachments(cx, f.attachments(node));
+            if let Some(types) = &mut types {
+                types.node(f, node);
+            }
+        }
+        if f.blocks().any(|block| f.block_address(block).is_some()) {
+            self.labels(&with_unique_names(f.function));
+        }
+    }
+
+    fn labels(&mut self, f: &Function) {
+        let mut locals = Locals::default();
+        locals.number(f);
+        for block in f.blocks() {
+            if let Some(address) = f.block_address(block) {
+                let mut label = Vec::new();
+                locals.push_name(&mut label, f, block.into());
+                self.block_labels.push((address, label));
+            }
+        }
+    }
+}
+
+impl Numbering {
+    pub fn of_module(
+        module: &Module,
+        data: &[Vec<GlobalId>; 3],
+        functions: &[(GlobalId, Option<&Function>)],
+    ) -> Numbering {
+        let cx = &module.context;
+        let mut types = TypeOrder::new(cx);
+        let size = |index: usize| functions[index].1.map_or(1, Function::value_count);
+        let runs = parallel::runs(functions.len(), VALUES_PER_TASK, size);
+        // A thread takes runs in order, so it need not repeat what it met in an earlier one.
+        let state = || (FxHashSet::default(), types.as_ref().map(TypeOrder::collector));
+        let scanned = parallel::map_tasks(runs.len(), state, |(seen_groups, types), task| {
+            let mut mentions = Mentions::default();
+            for &(id, body) in &functions[runs[task].clone()] {
+                mentions.attachments(cx, &cx.global(id).attachments);
+                types.iter_mut().for_each(|types| types.global(cx, id));
+                if let Some(body) = body {
+                    mentions.body(View::new(cx, body), seen_groups, types.as_mut());
+                }
+            }
+            mentions.types = types.as_mut().map(TypeMentions::take).unwrap_or_default();
+            mentions
+        });
+
+        let mut first = Mentions::default();
+        for &id in data.iter().flatten() {
+            first.attachments(cx, &cx.global(id).attachments);
+            first.groups.extend(cx.global(id).as_variable().map(|variable| variable.attributes));
+        }
+        first.nodes.extend(cx.metadata.named.iter().flat_map(|named| &named.operands));
+        first.groups.extend(functions.iter().map(|function| own_group(cx, function.0)));
+
+        let mut numbering = Numbering::default();
+        std::iter::once(&first).chain(&scanned).for_each(|mentions| numbering.add(cx, mentions));
+        if let Some(types) = &mut types {
+            let mut collector = types.collector();
+            data.iter().flatten().for_each(|&id| collector.global(cx, id));
+            types.add(&collector.take());
+            scanned.iter().for_each(|mentions| types.add(&mentions.types));
+            types.add_metadata(
+                cx.metadata.named.iter().flat_map(|named| &named.operands).chain(&numbering.nodes),
+            );
+        }
+        (numbering.structs, numbering.type_numbers) =
+            types.map(TypeOrder::finish).unwrap_or_default();
+        if cx.globals.iter().any(|global| global.name.is_empty()) {
+            numbering.global_numbers = global_numbers(cx);
+        }
+        numbering.block_labels =
+            Some(scanned.into_iter().flat_map(|mentions| mentions.block_labels).collect());
+        numbering
+    }
+
+    pub fn of_function(f: View<'_>) -> Numbering {
+        let mut mentions =
+            Mentions { groups: vec![own_group(f.cx, f.id())], ..Mentions::default() };
+        mentions.attachments(f.cx, &f.global().attachments);
+        mentions.body(f, &mut FxHashSet::default(), None);
+        let mut numbering = Numbering::default();
+        numbering.add(f.cx, &mentions);
+        numbering
+    }
+
+    pub fn of_node(cx: &Context, node: Metadata) -> Numbering {
+        let mut numbering = Numbering::default();
+        numbering.add(cx, &Mentions { nodes: vec![node], ..Mentions::default() });
+        numbering
+    }
+
+    #[inline]
+    pub fn node_number(&self, metadata: Metadata) -> Option<u32> {
+        self.node_numbers.get(metadata.index())?.checked_sub(1)
+    }
+
+    fn add(&mut self, cx: &Context, mentions: &Mentions) {
+        for &set in mentions.groups.iter().filter(|&&set| set != AttrSet::EMPTY) {
+            self.group_numbers.entry(set).or_insert_with(|| {
+                self.groups.push(set);
+                self.groups.len() as u32 - 1
+            });
+        }
+        if self.node_numbers.is_empty() && !mentions.nodes.is_empty() {
+            self.node_numbers = vec![0; cx.metadata.count()];
+        }
+        let mut pending = Vec::new();
+        for &root in &mentions.nodes {
+            pending.push(root);
+            while let Some(metadata) = pending.pop() {
+                self.add_node(cx, metadata, &mut pending);
+            }
+        }
+    }
+
+    /// Numbers a node before its operands, which it leaves on the stack with the first on top.
+    #[inline]
+    fn add_node(&mut self, cx: &Context, metadata: Metadata, pending: &mut Vec<Metadata>) {
+        if self.node_numbers[metadata.index()] != 0 {
+            return;
+        }
+        let node = cx.metadata.node(metadata);
+        let holder = match node {
+            MetadataNode::String(_) | MetadataNode::Constant(_) | MetadataNode::Expression(_) => {
+                return;
+            }
+            MetadataNode::Debug(DebugKind::Generic, _) => cx
+                .metadata
+                .node_field(metadata, "operands")
+                .map_or(node, |list| cx.metadata.node(list)),
+            _ => node,
+        };
+        self.nodes.push(metadata);
+        self.node_numbers[metadata.index()] = self.nodes.len() as u32;
+        let start = pending.len();
+        holder.for_each_operand(|operand| {
+            if self.node_numbers[operand.index()] == 0 {
+                pending.push(operand);
+            }
+        });
+        pending[start..].reverse();
+    }
+}
+
+fn own_group(cx: &Context, function: GlobalId) -> AttrSet {
+    let header = cx.global(function).as_function().expect("a function");
+    cx.call_attrs(header.attributes).function
+}

@@ -1,0 +1,11 @@
+//! Brings what older versions of LLVM wrote up to date, as LLVM 22 does on reading it.
+//!
+//! Typed pointers and old attributes need nothing here: the parser reads them as what they mean.
+
+mod calls;
+mod declarations;
+mod metadata;
+
+pub use calls::intrinsics;
+pub use declarations::{can_declare, is_outdated, operation};
+pub use metadata::{access_tag, drop_unusable_debug_info, module_flags};
