@@ -5,12 +5,22 @@ use std::any::Any;
 use std::sync::Arc;
 use theriac_ir::{DominatorTree, Function, GlobalId};
 
+/// When a changed function is checked to be well formed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Checks {
+    Never,
+    #[default]
+    AtEnd,
+    AfterEachPass,
+}
+
 /// What holds for a whole run.
 #[derive(Clone, Default)]
 pub struct Settings {
     /// Whether to count what each pass does.
     pub stats: bool,
     pub time_passes: bool,
+    pub checks: Checks,
     /// The rules to use instead of the built-in ones.
     pub rules: Option<Arc<theriac_rules::Table>>,
     /// Whether to say which rule or transform makes each change.

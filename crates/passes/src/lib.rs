@@ -19,8 +19,9 @@ mod report;
 mod simplify;
 mod simplifycfg;
 mod sroa;
+mod verify;
 
-pub use context::{Params, PassContext, Settings, Worker};
+pub use context::{Checks, Params, PassContext, Settings, Worker};
 pub use pipeline::{Pipeline, PipelineError, Step, for_each_function};
 pub use registry::{PASSES, Pass};
 pub use report::Report;

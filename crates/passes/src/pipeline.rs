@@ -4,7 +4,7 @@ mod parse;
 
 pub use parse::PipelineError;
 
-use crate::{Params, Pass, PassContext, Report, Settings, Worker};
+use crate::{Checks, Params, Pass, PassContext, Report, Settings, Worker, verify};
 use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
@@ -39,7 +39,7 @@ impl Step {
         settings: &Settings,
         worker: &mut Worker,
     ) {
-        if !self.applies_to(View::new(cx, function)) {
+        if !self.applies_to(View::new(cx, function)) || worker.report.error.is_some() {
             return;
         }
         let start = settings.time_passes.then(Instant::now);
@@ -48,6 +48,9 @@ impl Step {
         (self.pass.run)(&mut Editor::new(cx, function), &mut context);
         if let Some(start) = start {
             *worker.report.times.entry(self.pass.name).or_default() += start.elapsed();
+        }
+        if settings.checks == Checks::AfterEachPass && worker.report.error.is_none() {
+            worker.report.error = verify::fault(View::new(cx, function), self.pass.name);
         }
     }
 }
@@ -59,8 +62,15 @@ impl Pipeline {
             return Report::default();
         }
         for_each_function(module, |cx, function, worker| {
+            let version = function.version();
             for step in &self.steps {
                 step.run(cx, function, settings, worker);
+            }
+            if settings.checks == Checks::AtEnd
+                && function.version() != version
+                && worker.report.error.is_none()
+            {
+                worker.report.error = verify::fault(View::new(cx, function), "the pipeline");
             }
         })
     }
@@ -72,6 +82,7 @@ pub fn for_each_function(
     work: impl Fn(&Context, &mut Function, &mut Worker) + Sync,
 ) -> Report {
     let cx = &module.context;
+    let versions: Vec<u64> = module.functions.iter().map(Function::version).collect();
     let values: usize = module.functions.iter().map(Function::value_count).sum();
     let useful_threads = (values / VALUES_PER_THREAD).min(module.functions.len());
     let threads =
@@ -107,5 +118,6 @@ pub fn for_each_function(
     reports.sort_by_key(|(function, _)| *function);
     let mut report = Report::default();
     reports.into_iter().for_each(|(_, later)| report.absorb(later));
+    module.declare_missing_since(&versions);
     report
 }

@@ -47,7 +47,6 @@ pub static PASSES: &[Pass] = &[
         ..pass("simplifycfg", "SimplifyCFGPass", crate::simplifycfg::run)
     },
     Pass { params: &["modify-cfg", "preserve-cfg"], ..pass("sroa", "SROAPass", crate::sroa::run) },
-    // verify
-
+    Pass { is_required: true, ..pass("verify", "VerifierPass", crate::verify::run) },
     // x86-prepare
 ];

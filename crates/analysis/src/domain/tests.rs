@@ -234,7 +234,8 @@ fn known_bits_at_small_widths() {
         sadd.sat 69%
         fshl 73%
         fshr 73%
-    "#]].assert_eq(&precision::<KnownBits>(KnownBits::understands, widest));
+    "#]]
+    .assert_eq(&precision::<KnownBits>(KnownBits::understands, widest));
 }
 
 #[test]
@@ -272,7 +273,8 @@ fn ranges_at_small_widths() {
         smax 82%
         uadd.sat 88%
         sadd.sat 83%
-    "#]].assert_eq(&precision::<Range>(Range::understands, widest));
+    "#]]
+    .assert_eq(&precision::<Range>(Range::understands, widest));
 }
 
 /// Calls `check` on random operands for which the operation gives a result.

@@ -332,7 +332,9 @@ impl<'t> Reader<'t, '_> {
                 b"flags" | b"blockcount" => true,
                 b"gv" | b"module" | b"typeid" => false,
                 _ => {
-                    return Err(parser.expected("'gv', 'module', 'typeid', 'flags' or 'blockcount'"));
+                    return Err(
+                        parser.expected("'gv', 'module', 'typeid', 'flags' or 'blockcount'")
+                    );
                 }
             };
             parser.skip_token()?;

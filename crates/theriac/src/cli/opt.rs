@@ -8,7 +8,7 @@ use super::{Failure, bitcode, input, output};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use theriac_ir::Module;
-use theriac_passes::{Pipeline, Report, Settings};
+use theriac_passes::{Checks, Pipeline, Report, Settings};
 
 /// Below this many bytes of input, one thread is faster than several.
 const SMALL_INPUT: usize = 32 << 10;
@@ -126,8 +126,17 @@ impl Options {
     }
 
     fn optimize(&self, pipeline: &Pipeline, module: &mut Module) -> Report {
-        let settings =
-            Settings { stats: self.stats, time_passes: self.time_passes, ..Settings::default() };
+        let checks = match (self.verify_each, self.disable_verify) {
+            (true, _) => Checks::AfterEachPass,
+            (_, true) => Checks::Never,
+            _ => Checks::AtEnd,
+        };
+        let settings = Settings {
+            checks,
+            stats: self.stats,
+            time_passes: self.time_passes,
+            ..Settings::default()
+        };
         if self.print_changed.is_some() || self.opt_bisect_limit.is_some() {
             logs::run_logged(pipeline, module, &settings, self.print_changed, self.opt_bisect_limit)
         } else {

@@ -1,5 +1,6 @@
 //! The one integration-test binary: it uses the `theriac` binary and library as their users do.
 
 mod cases;
+mod opt;
 mod support;
 mod workspace;

@@ -17,7 +17,9 @@ fn refusal(arguments: &[&str], stdin: impl AsRef<[u8]>) -> String {
 /// Enough functions, of differing sizes, for every phase to use several threads.
 fn large_module() -> String {
     let function = |index: usize| {
-        let adds: String = (0..index % 40).map(|step| format!("  %v{} = mul i32 %v{step}, %v0\n", step + 1)).collect();
+        let adds: String = (0..index % 40)
+            .map(|step| format!("  %v{} = mul i32 %v{step}, %v0\n", step + 1))
+            .collect();
         let (ty, last) = (format!("i{}", 33 + index % 7), index % 40);
         format!(
             "define {ty} @f{index}(i32 %v0) {{\n{adds}  %w = zext i32 %v{last} to {ty}\n  %c = icmp ult {ty} %w, {index}\n  \
@@ -29,43 +31,79 @@ fn large_module() -> String {
 
 #[test]
 fn flags_take_one_dash_or_two() {
-    for flags in [&["-passes=dce", "-S"][..], &["--passes", "function(dce)", "--S", "-"], &["-p", "dce", "-S", "-o=-", "-j1"]] {
-        assert!(theriac(&[&["opt"], flags].concat(), MODULE).success().ends_with(OPTIMIZED), "{flags:?}");
+    for flags in [
+        &["-passes=dce", "-S"][..],
+        &["--passes", "function(dce)", "--S", "-"],
+        &["-p", "dce", "-S", "-o=-", "-j1"],
+    ] {
+        assert!(
+            theriac(&[&["opt"], flags].concat(), MODULE).success().ends_with(OPTIMIZED),
+            "{flags:?}"
+        );
     }
     assert_eq!(theriac(&["opt", "-passes=dce", "-disable-output"], MODULE).success(), "");
 }
 
 #[test]
 fn mistakes_exit_with_1_and_their_cause() {
-    assert!(refusal(&["opt", "-S", "-passes=licm"], MODULE).contains("unknown pass name 'licm'; the passes are: dce, "));
+    assert!(
+        refusal(&["opt", "-S", "-passes=licm"], MODULE)
+            .contains("unknown pass name 'licm'; the passes are: dce, ")
+    );
     assert!(refusal(&["opt", "-S", "-frobnicate"], MODULE).contains("--frobnicate"));
     assert!(refusal(&["opt", "-S", "-j0"], MODULE).contains("1..=1024"));
     assert!(refusal(&["opt", "-S", "absent.ll"], "").contains("could not read 'absent.ll'"));
     assert!(refusal(&["opt", "-S", "-data-layout=q"], MODULE).contains("data layout"));
-    assert!(refusal(&["opt", "-S"], MODULE.replace("ret i32 %x", "ret i32 %y")).starts_with("<stdin>:3:11: error: "));
+    assert!(
+        refusal(&["opt", "-S"], MODULE.replace("ret i32 %x", "ret i32 %y"))
+            .starts_with("<stdin>:3:11: error: ")
+    );
 }
 
 #[test]
 fn target_flags_reach_the_module() {
-    let flags = ["opt", "-S", "-mtriple=x86_64-unknown-linux-gnu", "-mcpu", "znver4", "-mattr", "-avx2", "-mattr=+bmi"];
+    let flags = [
+        "opt",
+        "-S",
+        "-mtriple=x86_64-unknown-linux-gnu",
+        "-mcpu",
+        "znver4",
+        "-mattr",
+        "-avx2",
+        "-mattr=+bmi",
+    ];
     let output = theriac(&flags, MODULE).success();
     assert!(output.contains("target triple = \"x86_64-unknown-linux-gnu\""));
     assert!(output.contains("{ \"target-cpu\"=\"znver4\" \"target-features\"=\"-avx2,+bmi\" }"));
-    assert!(theriac(&["opt", "-S", "-data-layout=E-p:32:32"], MODULE).success().contains("target datalayout = \"E-p:32:32\""));
+    assert!(
+        theriac(&["opt", "-S", "-data-layout=E-p:32:32"], MODULE)
+            .success()
+            .contains("target datalayout = \"E-p:32:32\"")
+    );
 }
 
 #[test]
 fn the_bisect_limit_stops_later_passes() {
-    let finished = theriac(&["opt", "-S", "-passes=no-op-function,gvn,dce", "-opt-bisect-limit=1"], MODULE);
-    assert_eq!(finished.stderr, "BISECT: running pass (1) gvn on f\nBISECT: NOT running pass (2) dce on f\n");
+    let finished =
+        theriac(&["opt", "-S", "-passes=no-op-function,gvn,dce", "-opt-bisect-limit=1"], MODULE);
+    assert_eq!(
+        finished.stderr,
+        "BISECT: running pass (1) gvn on f\nBISECT: NOT running pass (2) dce on f\n"
+    );
     assert!(finished.success().contains("%dead"));
 }
 
 #[test]
 fn logs_name_the_pass() {
     let log = |flag| theriac(&["opt", "-disable-output", "-passes=dce,dce", flag], MODULE).stderr;
-    assert_eq!(log("-print-changed=quiet"), format!("*** IR Dump After DCEPass on f ***\n{OPTIMIZED}"));
-    assert!(log("-print-changed").ends_with("*** IR Dump After DCEPass on f omitted because no change ***\n"));
+    assert_eq!(
+        log("-print-changed=quiet"),
+        format!("*** IR Dump After DCEPass on f ***\n{OPTIMIZED}")
+    );
+    assert!(
+        log("-print-changed")
+            .ends_with("*** IR Dump After DCEPass on f omitted because no change ***\n")
+    );
     assert!(log("-stats").ends_with(" 1 dce           - unused results erased\n"));
     assert!(log("-time-passes").contains("%)  dce\n"));
 }
@@ -73,7 +111,9 @@ fn logs_name_the_pass() {
 #[test]
 fn the_output_does_not_depend_on_the_thread_count() {
     let module = large_module();
-    let output = |jobs| theriac(&["opt", "-S", "-passes=early-cse,instcombine,gvn", jobs], &module).success();
+    let output = |jobs| {
+        theriac(&["opt", "-S", "-passes=early-cse,instcombine,gvn", jobs], &module).success()
+    };
     let serial = output("-j1");
     assert!(serial.contains("declare i39 @llvm.umin.i39("));
     assert!(serial == output("-j2") && serial == output("-j7"));
@@ -94,8 +134,10 @@ fn a_file_is_replaced_whole_or_not_at_all() {
 
 #[test]
 fn bitcode_without_llvm_says_how_to_get_text() {
-    let without_tools = |stdin: &[u8]| finish(Command::new(THERIAC).arg("opt").env("PATH", ""), stdin);
-    let (reading, writing) = (without_tools(b"BC\xc0\xde\x35\x14"), without_tools(MODULE.as_bytes()));
+    let without_tools =
+        |stdin: &[u8]| finish(Command::new(THERIAC).arg("opt").env("PATH", ""), stdin);
+    let (reading, writing) =
+        (without_tools(b"BC\xc0\xde\x35\x14"), without_tools(MODULE.as_bytes()));
     assert_eq!((reading.status, writing.status), (Some(1), Some(1)));
     assert!(reading.stderr.contains("is bitcode, and llvm-dis is not on the PATH"));
     assert!(writing.stderr.contains("Add -S"));
@@ -108,12 +150,23 @@ mod unix {
 
     #[test]
     fn bitcode_goes_through_llvms_tools_with_a_version_suffix() {
-        let (Some(assembler), Some(disassembler)) = (llvm_tool("llvm-as"), llvm_tool("llvm-dis")) else { return };
+        let (Some(assembler), Some(disassembler)) = (llvm_tool("llvm-as"), llvm_tool("llvm-dis"))
+        else {
+            return;
+        };
         let folder = tempfile::tempdir().unwrap();
         symlink(assembler, folder.path().join("llvm-as-22")).unwrap();
         symlink(disassembler, folder.path().join("llvm-dis-22")).unwrap();
         let opt = |flags: &[&str]| {
-            finish(Command::new(THERIAC).arg("opt").args(flags).env("PATH", folder.path()).current_dir(&folder), MODULE).success()
+            finish(
+                Command::new(THERIAC)
+                    .arg("opt")
+                    .args(flags)
+                    .env("PATH", folder.path())
+                    .current_dir(&folder),
+                MODULE,
+            )
+            .success()
         };
         opt(&["-passes=dce", "-o", "out.bc"]);
         assert!(fs::read(folder.path().join("out.bc")).unwrap().starts_with(b"BC"));
@@ -137,7 +190,8 @@ mod unix {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("out.ll");
         fs::write(&file, "old").unwrap();
-        let script = ["-c", "ulimit -f 8; exec \"$0\" opt -S -o \"$1\"", THERIAC, file.to_str().unwrap()];
+        let script =
+            ["-c", "ulimit -f 8; exec \"$0\" opt -S -o \"$1\"", THERIAC, file.to_str().unwrap()];
         let finished = finish(Command::new("sh").args(script), large_module());
         assert_eq!(finished.status, Some(1));
         assert!(finished.stderr.contains("could not write"), "{}", finished.stderr);
@@ -151,7 +205,13 @@ mod unix {
         let file = folder.path().join("in.ll");
         fs::write(&file, large_module()).unwrap();
         let mut command = Command::new(THERIAC);
-        let mut child = command.args(["opt", "-S"]).arg(file).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .args(["opt", "-S"])
+            .arg(file)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         drop(child.stdout.take());
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(1), &b""[..]));
@@ -160,14 +220,19 @@ mod unix {
     /// LLVM's own `lit` and `FileCheck` run `tests/lit`, with our binary on the PATH as `opt`.
     #[test]
     fn the_lit_suite_passes_under_the_name_opt() {
-        let (Some(lit), Some(file_check)) = (llvm_tool("lit"), llvm_tool("FileCheck")) else { return };
+        let (Some(lit), Some(file_check)) = (llvm_tool("lit"), llvm_tool("FileCheck")) else {
+            return;
+        };
         let folder = tempfile::tempdir().unwrap();
         symlink(THERIAC, folder.path().join("opt")).unwrap();
         symlink(file_check.with_file_name("not"), folder.path().join("not")).unwrap();
         symlink(file_check, folder.path().join("FileCheck")).unwrap();
         let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lit");
         let mut command = Command::new(lit);
-        command.env("PYTHONDONTWRITEBYTECODE", "1").args(["-v", suite]).env("LIT_TOOLS", folder.path());
+        command
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .args(["-v", suite])
+            .env("LIT_TOOLS", folder.path());
         assert!(finish(&mut command, "").success().contains("Passed: 3"));
     }
 }

@@ -1,0 +1,17 @@
+//! `verify`: fails the run if the function is ill formed. The input was checked when it was read,
+//! so a failure here is a fault of an earlier pass.
+
+use crate::PassContext;
+use theriac_ir::{Editor, View, check_function};
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    if let Some(cause) = fault(editor.view(), "an earlier pass") {
+        context.fail(cause);
+    }
+}
+
+pub(crate) fn fault(function: View, culprit: &str) -> Option<String> {
+    let message = check_function(function).err()?.message;
+    let name = String::from_utf8_lossy(&function.global().name);
+    Some(format!("{culprit} left @{name} ill formed, which is a bug in theriac: {message}"))
+}
