@@ -1,14 +1,24 @@
 //! `instcombine`: applies rules and transforms until none applies.
 
+mod access;
+mod aggregate;
+mod allocation;
+mod block_memory;
 mod branch;
 mod build;
+mod call;
 mod canonical;
 mod dead;
+mod demanded;
 mod flags;
 mod freeze;
+mod gep;
 mod invert;
+mod library;
 mod narrow;
 mod negate;
+mod phi;
+mod pointer;
 mod select;
 mod sink;
 mod table;

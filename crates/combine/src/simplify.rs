@@ -1,7 +1,10 @@
 //! Finds a constant or an existing value that may replace an instruction. Nothing is changed.
 
+mod address;
+mod aggregate;
 mod equality;
 mod operands;
+mod phi;
 mod table;
 mod thread;
 

@@ -4,7 +4,8 @@ use theriac_base::Op;
 use theriac_ir::Value;
 
 use super::{
-    Combiner, branch, canonical, flags, freeze, invert, narrow, negate, select, sink, thread,
+    Combiner, access, aggregate, allocation, block_memory, branch, call, canonical, demanded,
+    flags, freeze, gep, invert, library, narrow, negate, phi, pointer, select, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -21,6 +22,14 @@ const INVERT_USERS: Transform = ("invert-users", invert::comparison_and_users);
 const INVERT_OPERANDS: Transform = ("invert-operands", invert::operands);
 const INVERT_LOGIC: Transform = ("invert-logic", invert::logic_and_users);
 const RETYPE: Transform = ("compute-in-other-type", narrow::compute_in_result_type);
+const DEMANDED: Transform = ("demanded-bits", demanded::simplify);
+const UNPACK: Transform = ("unpack-aggregate", access::unpack);
+const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
+const NON_NULL: Transform = ("non-null-arguments", call::non_null_arguments);
+const FULL_WIDTH: Transform = ("cast-at-pointer-width", pointer::cast_at_full_width);
+const USELESS_BLOCK: Transform = ("useless-block-write", block_memory::useless);
+const BLOCK_TO_STORE: Transform = ("block-write-to-store", block_memory::to_store);
+const ANNOTATE_BLOCK: Transform = ("annotate-block-write", block_memory::annotate);
 
 /// Tried after simplification, and before the rules that make new instructions.
 pub(super) fn before_rules(op: Op) -> &'static [Transform] {
@@ -28,7 +37,10 @@ pub(super) fn before_rules(op: Op) -> &'static [Transform] {
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
             &[("divisor-lane", canonical::undefined_divisor_lane)]
         }
-        Op::Trunc | Op::ZExt | Op::SExt => &[RETYPE],
+        Op::Trunc => &[RETYPE, DEMANDED],
+        Op::ZExt | Op::SExt => &[RETYPE],
+        Op::And | Op::Or | Op::Xor => &[ORDER, DEMANDED],
+        Op::Sub => &[("pointer-difference", pointer::difference)],
         Op::Select => &[("select-on-not", invert::select_on_not)],
         Op::ICmp | Op::FCmp => &[ORDER],
         _ if op.is_commutative() => &[ORDER],
@@ -41,13 +53,23 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
     match op {
         Op::Add => &[REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
         Op::Sub => &[("negate", negate::subtrahend), INVERT_OPERANDS, INTO_SELECT, INTO_PHI, FLAGS],
-        Op::Mul => &[REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS],
+        Op::Mul => {
+            &[DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS]
+        }
         Op::And => &[REASSOCIATE, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
         Op::Or => &[REASSOCIATE, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS],
         Op::Xor => &[REASSOCIATE, ("invert", invert::not), INTO_SELECT, INTO_PHI],
-        Op::Shl | Op::LShr | Op::AShr => &[INTO_SELECT, INTO_PHI, FLAGS],
+        Op::Shl | Op::LShr | Op::AShr => &[DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
         Op::Trunc | Op::ZExt | Op::UIToFP => &[INTO_SELECT, INTO_PHI, FLAGS],
-        Op::ICmp => &[INVERT_OPERANDS, INTO_SELECT, INTO_PHI, INVERT_USERS, FLAGS],
+        Op::ICmp => &[
+            ("compare-pointers", pointer::compare),
+            DEMANDED,
+            INVERT_OPERANDS,
+            INTO_SELECT,
+            INTO_PHI,
+            INVERT_USERS,
+            FLAGS,
+        ],
         Op::FCmp => &[INTO_SELECT, INTO_PHI, INVERT_USERS],
         Op::Select => &[("select-under-equality", select::under_equality), INTO_PHI, INVERT_LOGIC],
         Op::Ctpop | Op::Ctlz | Op::Cttz => {
@@ -62,12 +84,78 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::Switch => &[("switch-condition", branch::switch)],
         Op::Unreachable => &[("before-unreachable", branch::erase_before_unreachable)],
         Op::Assume => &[("assume", branch::assume)],
-        Op::ExtractValue => &[INTO_SELECT, INTO_PHI],
-        Op::GetElementPtr
-        | Op::InsertValue
-        | Op::ExtractElement
-        | Op::InsertElement
-        | Op::ShuffleVector => &[],
+        Op::UDiv | Op::SRem | Op::Fshl | Op::Fshr => &[DEMANDED, INTO_SELECT, INTO_PHI],
+        Op::GetElementPtr => &[
+            ("gep-indices", gep::canonicalize),
+            ("gep-merge", gep::merge),
+            ("gep-absorb-index", gep::absorb_index),
+            ("gep-flags", gep::infer_flags),
+        ],
+        Op::PtrToInt => {
+            &[FULL_WIDTH, ("address-arithmetic", pointer::address_of), INTO_SELECT, INTO_PHI]
+        }
+        Op::IntToPtr => &[FULL_WIDTH, INTO_SELECT, INTO_PHI],
+        Op::PtrMask => &[("merge-pointer-masks", pointer::merge_masks)],
+        Op::Load => &[
+            ("undefined-load", access::undefined_load),
+            ("forward-to-load", access::forward_to_load),
+            ("load-as-used", access::load_as_used),
+            ("load-of-select", access::load_of_select),
+            UNPACK,
+        ],
+        Op::Store => &[
+            ("undefined-store", access::undefined_store),
+            ("store-uncast", access::store_uncast),
+            UNPACK,
+            ("useless-store", access::useless_store),
+            ("merge-stores", access::merge_stores),
+        ],
+        Op::Alloca => &[
+            ("alloca-count", allocation::count_into_type),
+            UNNEEDED,
+            ("read-constant-source", allocation::use_constant_source),
+        ],
+        Op::LifetimeEnd => &[("empty-lifetime", allocation::empty_lifetime)],
+        Op::Memmove => &[
+            USELESS_BLOCK,
+            ("move-from-constant", block_memory::move_from_constant),
+            BLOCK_TO_STORE,
+            ANNOTATE_BLOCK,
+            NON_NULL,
+        ],
+        Op::Memcpy | Op::MemcpyInline | Op::Memset | Op::MemsetInline => {
+            &[USELESS_BLOCK, BLOCK_TO_STORE, ANNOTATE_BLOCK, NON_NULL]
+        }
+        Op::ObjectSize => &[("object-size", call::known_object_size)],
+        Op::Call => &[
+            ("undefined-callee", call::undefined_callee),
+            ("returned-argument", call::returned),
+            ("library-call", library::simplify),
+            UNNEEDED,
+            ("free-of-null", allocation::free_of_null),
+            NON_NULL,
+        ],
+        Op::Invoke => &[NON_NULL],
+        Op::Phi => &[
+            ("dead-phi-cycle", phi::dead_cycle),
+            ("sink-through-phi", phi::common_operation),
+            ("narrow-phi", phi::narrow),
+            ("phi-tested-for-zero", phi::only_tested_for_zero),
+            ("phi-web-of-one-value", phi::single_source),
+            ("duplicate-phi", phi::duplicate),
+            ("phi-of-branch-condition", phi::branch_condition),
+        ],
+        Op::ExtractValue => &[
+            ("extract-past-insert", aggregate::extract_past_insert),
+            ("load-one-field", access::load_one_field),
+            INTO_SELECT,
+            INTO_PHI,
+        ],
+        Op::InsertValue => &[
+            ("overwritten-field", aggregate::overwritten),
+            ("reassembled-aggregate", aggregate::reassembled),
+        ],
+        Op::ExtractElement | Op::InsertElement | Op::ShuffleVector => &[],
         _ if op.is_pure() => &[INTO_SELECT, INTO_PHI],
         _ => &[],
     }

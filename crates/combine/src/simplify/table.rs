@@ -3,7 +3,7 @@
 use theriac_base::Op;
 use theriac_ir::Value;
 
-use super::{Simplifier, equality, fold_constants, operands, thread};
+use super::{Simplifier, address, aggregate, equality, fold_constants, operands, phi, thread};
 use crate::Expression;
 
 /// A name for traces, and a function that gives a constant or an existing value.
@@ -21,7 +21,10 @@ const UNDER_EQUALITY: Simplification = ("logic-under-equality", equality::logic)
 pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
     match op {
         Op::Add | Op::Xor => &[REASSOCIATE],
-        Op::Sub => &[("reassociate-away", operands::reassociate_difference)],
+        Op::Sub => &[
+            ("reassociate-away", operands::reassociate_difference),
+            ("constant-distance", address::constant_distance),
+        ],
         Op::Mul => &[REASSOCIATE, OVER_SELECT, OVER_PHI],
         Op::And | Op::Or => &[REASSOCIATE, UNDER_EQUALITY, OVER_SELECT, OVER_PHI],
         Op::Shl | Op::LShr | Op::AShr | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
@@ -33,6 +36,13 @@ pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
             ("known-condition", operands::known_condition),
             ("select-under-equality", equality::select),
         ],
+        Op::Phi => &[("phi-of-one-value", phi::single_value)],
+        Op::GetElementPtr => &[("gep-goes-nowhere", address::gep)],
+        Op::BitCast | Op::PtrToInt => &[("cast-round-trip", address::round_trip)],
+        Op::PtrMask => &[("needless-pointer-mask", address::mask)],
+        Op::Load => &[("load-of-constant", address::constant_load)],
+        Op::ExtractValue => &[("extract-inserted-field", aggregate::extract)],
+        Op::InsertValue => &[("insert-same-field", aggregate::insert)],
         _ => &[],
     }
 }

@@ -1,0 +1,226 @@
+//! `getelementptr` in LLVM's canonical form: one index of the index type, and bytes for a constant.
+
+use smallvec::SmallVec;
+use theriac_analysis::{Definition, constant_offset, object_size, strip_inbounds_offsets};
+use theriac_base::{ApInt, Flags, Op};
+use theriac_ir::{Context, Detail, Type, Value, View};
+
+use super::Combiner;
+
+/// How many variable steps may lie between two constant ones that are merged.
+const MAX_BETWEEN: usize = 8;
+
+/// A `getelementptr` with one index.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub base: Value,
+    pub source: Type,
+    pub index: Value,
+    pub flags: Flags,
+}
+
+impl Step {
+    pub fn of(view: View, value: Value) -> Option<Step> {
+        let Definition { detail: Detail::Gep(source), operands: &[base, index], flags, .. } =
+            Definition::of(view, value)
+        else {
+            return None;
+        };
+        let has_own_types =
+            view.ty(base) == view.ty(value) && view.ty(index) == view.cx.index_type(view.ty(base));
+        has_own_types.then_some(Step { base, source, index, flags })
+    }
+
+    fn bytes(self, cx: &Context) -> Option<ApInt> {
+        cx.splat_int(self.index).filter(|_| self.source == Type::I8)
+    }
+}
+
+/// The flags of one step that does the work of two.
+fn flags_of_sum(first: Flags, second: Flags) -> Flags {
+    let shared = first & second;
+    // Two offsets that each keep the address from wrapping may still overflow together.
+    if shared.contains(Flags::INBOUNDS) { shared } else { shared - Flags::NUSW }
+}
+
+impl Combiner<'_, '_> {
+    pub(super) fn gep(
+        &mut self,
+        source: Type,
+        flags: Flags,
+        base: Value,
+        indices: &[Value],
+    ) -> Value {
+        self.editor.before(self.current).gep(source, flags, base, indices)
+    }
+
+    fn retype_gep(&mut self, inst: Value, source: Type, operands: &[Value]) -> Option<Value> {
+        self.editor.set_detail(inst, Detail::Gep(source));
+        self.editor.set_operands(inst, operands);
+        Some(inst)
+    }
+}
+
+/// Puts the indices in their canonical shape, one change at a time.
+pub(super) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let Detail::Gep(source) = view.detail(inst) else { return None };
+    let (ty, operands) = (view.ty(inst), SmallVec::<[Value; 4]>::from_slice(view.operands(inst)));
+    let (base, indices) = (operands[0], &operands[1..]);
+    let index_type = cx.index_type(cx.scalar_type(ty));
+    if source == Type::I8 && indices.len() == 1 && view.ty(indices[0]) == index_type {
+        return None;
+    }
+    if let Some(offset) = constant_offset(cx, Definition::of(view, inst))
+        .filter(|_| index_type.int_width() <= Some(64))
+    {
+        return c.retype_gep(inst, Type::I8, &[base, cx.small_int(index_type, offset)]);
+    }
+    // The type that each index leads to.
+    let mut types: SmallVec<[Type; 4]> = smallvec::smallvec![source];
+    for &index in indices.get(1..)? {
+        let field = cx.splat_value(index).and_then(|lane| cx.unsigned_value(lane));
+        types.push(cx.element_type(types[types.len() - 1], field.unwrap_or(0))?);
+    }
+    for (position, &index) in indices.iter().enumerate() {
+        let wanted = cx.with_scalar(c.ty(index), index_type);
+        if c.ty(index) != wanted && (position == 0 || !types[position - 1].is_struct()) {
+            let resized = c.resize(Op::SExt, index, wanted);
+            return c.set_operand(inst, position + 1, resized);
+        }
+    }
+    if ty.is_vector() || types[..types.len() - 1].iter().any(|ty| ty.is_vector()) {
+        return None;
+    }
+    match *indices {
+        [_] => None,
+        [ref rest @ .., last] if cx.is_zero(last) => {
+            c.retype_gep(inst, source, &operands[..=rest.len()])
+        }
+        [first, ref rest @ ..] if cx.is_zero(first) && source.is_array() => {
+            c.retype_gep(inst, types[1], &[&[base], rest].concat())
+        }
+        _ => {
+            let count = 1 + indices.iter().position(|&index| !cx.is_zero(index))?;
+            let rest = indices.get(count..).filter(|rest| !rest.is_empty())?;
+            let front = c.gep(source, c.editor.flags(inst), base, &indices[..count]);
+            c.retype_gep(inst, types[count - 1], &[&[front, cx.zero(index_type)], rest].concat())
+        }
+    }
+}
+
+/// Merges two steps whose indices add up for free, also across variable steps between them.
+pub(super) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let outer = Step::of(view, inst)?;
+    let mut inner = Step::of(view, outer.base).filter(|_| outer.base.is_local())?;
+    let Some(offset) = outer.bytes(cx) else {
+        let sum = (inner.source == outer.source)
+            .then(|| c.simplifier().binary(Op::Add, inner.index, outer.index))??;
+        let flags = flags_of_sum(inner.flags, outer.flags);
+        return Some(c.gep(outer.source, flags, inner.base, &[sum]));
+    };
+    let (mut between, mut link) = (SmallVec::<[Step; 4]>::new(), outer.base);
+    while inner.bytes(cx).is_none() {
+        if between.len() == MAX_BETWEEN || !view.has_one_use(link) {
+            return None;
+        }
+        between.push(inner);
+        link = inner.base;
+        inner = Step::of(view, link).filter(|_| view.has_one_use(link))?;
+    }
+    let shared = between.iter().fold(inner.flags, |shared, step| shared & step.flags);
+    let flags = flags_of_sum(shared, outer.flags);
+    // Steps can change places only if all go forwards.
+    let flags = flags.when(between.is_empty() || flags.contains(Flags::NUW));
+    let sum = cx.int(view.ty(outer.index), &(inner.bytes(cx)? + offset));
+    let base = between
+        .iter()
+        .rev()
+        .fold(inner.base, |base, step| c.gep(step.source, flags, base, &[step.index]));
+    Some(c.gep(Type::I8, flags, base, &[sum]))
+}
+
+/// Moves arithmetic on the index into the `getelementptr`.
+pub(super) fn absorb_index(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let Step { base, source, index, flags } =
+        Step::of(view, inst).filter(|step| step.index.is_local())?;
+    let (ty, stride) = (view.ty(index), cx.alloc_size(source)?);
+    let (op, index_flags) = (view.op(index), view.flags(index));
+    let constant = view.operands(index).get(1).and_then(|&operand| cx.splat_int(operand)?.to_u64());
+    match (op, view.operands(index)) {
+        (Op::AShr | Op::LShr | Op::SDiv | Op::UDiv, &[bytes, _])
+            if index_flags.contains(Flags::EXACT) =>
+        {
+            let divisor = if op.is_shift() {
+                1u64.checked_shl(u32::try_from(constant?).ok()?)?
+            } else {
+                constant?
+            };
+            let flags = if matches!(op, Op::AShr | Op::SDiv) { flags - Flags::NUW } else { flags };
+            (divisor == stride).then(|| c.gep(Type::I8, flags, base, &[bytes]))
+        }
+        _ if !view.has_one_use(index) => None,
+        (Op::Mul | Op::Shl, &[_, factor]) if source != Type::I8 && factor.is_constant() => {
+            let bytes =
+                c.binary(Op::Mul, arithmetic_flags(flags), index, cx.small_int(ty, stride as i64));
+            c.retype_gep(inst, Type::I8, &[base, bytes])
+        }
+        (Op::Add | Op::Or, &[first, second]) if op == Op::Add || !index_flags.is_empty() => {
+            let q = c.query();
+            let both_go_forwards = flags.contains(Flags::NUW)
+                && index_flags.intersects(Flags::NUW | Flags::DISJOINT)
+                || flags.contains(Flags::NUSW)
+                    && index_flags.contains(Flags::NSW)
+                    && q.is_non_negative(second)
+                    && q.is_non_negative(first);
+            let flags = flags.when(both_go_forwards);
+            let front = c.gep(source, flags, base, &[first]);
+            Some(c.gep(source, flags, front, &[second]))
+        }
+        (Op::SExt | Op::ZExt, &[sum]) if op == Op::SExt || !index_flags.is_empty() => {
+            let is_exact = view.op(sum) == Op::Add && view.flags(sum).contains(Flags::NSW)
+                || view.flags(sum).contains(Flags::DISJOINT);
+            let &[first, second] = view.operands(sum) else { return None };
+            cx.splat_int(second).filter(|_| is_exact)?;
+            let [first, second] = [first, second].map(|part| c.resize(Op::SExt, part, ty));
+            let front = c.gep(source, Flags::NONE, base, &[first]);
+            Some(c.gep(source, Flags::NONE, front, &[second]))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn infer_flags(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, had) = (c.view(), c.editor.flags(inst));
+    if had == Flags::GEP {
+        return None;
+    }
+    let step = Step::of(view, inst)?;
+    let is_inside = || {
+        let (object, start) = strip_inbounds_offsets(view, step.base);
+        let size = object_size(view, object).filter(|_| !view.op(object).has_callee())?;
+        let end = start.checked_add(step.bytes(c.cx)?.to_i64()?)?;
+        Some(start >= 0 && u64::try_from(end).ok()? <= size)
+    };
+    let gained = match had {
+        _ if !had.contains(Flags::INBOUNDS) && is_inside() == Some(true) => {
+            Flags::INBOUNDS | Flags::NUSW
+        }
+        _ if had.contains(Flags::NUSW)
+            && !had.contains(Flags::NUW)
+            && c.query().is_non_negative(step.index) =>
+        {
+            Flags::NUW
+        }
+        _ => return None,
+    };
+    c.editor.set_flags(inst, had | gained);
+    Some(inst)
+}
+
+/// The flags of the arithmetic that computes the offset of a `getelementptr` with these flags.
+pub(super) fn arithmetic_flags(gep: Flags) -> Flags {
+    Flags::NSW.when(gep.contains(Flags::NUSW)) | gep & Flags::NUW
+}

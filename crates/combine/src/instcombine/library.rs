@@ -1,0 +1,178 @@
+//! Calls to the C library.
+
+mod math;
+mod output;
+mod string;
+
+use smallvec::SmallVec;
+use theriac_base::{Flags, IntPredicate, Op};
+use theriac_ir::{Access, Align, AttrKind, TailKind, Type, Value, View};
+
+use super::Combiner;
+
+/// The name of the callee, if a library function of that name would do what the standard says.
+pub(super) fn library_name<'a>(view: View<'a>, call: Value) -> Option<&'a [u8]> {
+    let callee = view
+        .called_function(call)
+        .filter(|callee| callee.name.len() <= 16 && !callee.linkage.is_local())?;
+    let site = view.call_site(call)?;
+    let is_builtin =
+        !view.call_has(call, AttrKind::NoBuiltin) || view.call_has(call, AttrKind::Builtin);
+    let is_plain =
+        site.calling_convention == 0 && site.bundles.is_empty() && site.tail != TailKind::MustTail;
+    (is_builtin && is_plain && is_available(view, &callee.name)).then_some(&*callee.name)
+}
+
+fn is_available(view: View, name: &[u8]) -> bool {
+    let is_forbidden = |attr: &theriac_ir::Attr| match attr {
+        theriac_ir::Attr::String(key, _) => key
+            .strip_prefix(b"no-builtin")
+            .is_some_and(|rest| rest == b"s" || rest.strip_prefix(b"-") == Some(name)),
+        _ => false,
+    };
+    let has_library = !["amdgcn", "r600", "nvptx", "spirv", "dxil"]
+        .iter()
+        .any(|gpu| view.cx.triple.starts_with(gpu));
+    has_library
+        && *view.global().name != *name
+        && !view.function_attrs().all().iter().any(is_forbidden)
+}
+
+/// A call that is being simplified.
+struct Call<'k, 'c, 'a> {
+    c: &'k mut Combiner<'c, 'a>,
+    inst: Value,
+    ty: Type,
+    arguments: SmallVec<[Value; 4]>,
+}
+
+pub(super) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let callee = c.cx.global(c.editor.callee(inst)?.as_global()?);
+    let name = library_name(c.view(), inst).and(str::from_utf8(&callee.name).ok())?;
+    let (ty, arguments) = (c.ty(inst), c.view().call_arguments(inst).into());
+    let call = &mut Call { c, inst, ty, arguments };
+    let result = string::simplify(call, name)
+        .or_else(|| output::simplify(call, name))
+        .or_else(|| integer(call, name))
+        .or_else(|| math::simplify(call, name))?;
+    if result != inst && !c.editor.is_unused(inst) {
+        c.editor.replace_all_uses(inst, result);
+    }
+    c.editor.erase(inst);
+    Some(inst)
+}
+
+impl Call<'_, '_, '_> {
+    fn size_type(&self) -> Type {
+        self.c.cx.index_type(Type::PTR)
+    }
+
+    /// The arguments, if the result and they have these types: `p` a pointer, `i` an `int`, `z` a
+    /// `size_t`, `n` any integer, `v` void. A last `.` admits further arguments.
+    fn signature<const N: usize>(&self, types: &str) -> Option<[Value; N]> {
+        let fits = |(letter, ty): (u8, Type)| match letter {
+            b'p' => ty == Type::PTR,
+            b'i' => ty == Type::I32,
+            b'z' => ty == self.size_type(),
+            b'n' => ty.int_width().is_some_and(|width| (16..=64).contains(&width)),
+            b'v' => ty == Type::VOID,
+            _ => true,
+        };
+        let actual =
+            [self.ty].into_iter().chain(self.arguments.iter().map(|&argument| self.c.ty(argument)));
+        let arguments =
+            if types.ends_with('.') { self.arguments.get(..N)? } else { &self.arguments };
+        types.bytes().zip(actual).all(fits).then(|| arguments.try_into().ok())?
+    }
+
+    fn number(&self, value: Value) -> Option<u64> {
+        self.c.cx.unsigned_value(value)
+    }
+
+    fn result(&self, value: i64) -> Option<Value> {
+        Some(self.c.cx.small_int(self.ty, value))
+    }
+
+    /// The bytes of a constant, from the pointer to its end.
+    fn bytes(&self, pointer: Value) -> Option<Vec<u8>> {
+        pointer.is_constant().then(|| theriac_analysis::constant_string(self.c.cx, pointer))?
+    }
+
+    /// A constant string, without its terminator.
+    fn text(&self, pointer: Value) -> Option<Vec<u8>> {
+        let mut bytes = self.bytes(pointer)?;
+        bytes.truncate(bytes.iter().position(|&byte| byte == 0)?);
+        Some(bytes)
+    }
+
+    fn size(&self, size: usize) -> Value {
+        self.c.cx.small_int(self.size_type(), size as i64)
+    }
+
+    fn advance(&mut self, pointer: Value, bytes: Value) -> Value {
+        self.c.gep(Type::I8, Flags::INBOUNDS | Flags::NUSW, pointer, &[bytes])
+    }
+
+    /// A pointer into a string, or null.
+    fn found(&mut self, pointer: Value, position: Option<usize>) -> Option<Value> {
+        Some(position.map_or(self.c.cx.zero(Type::PTR), |position| {
+            self.advance(pointer, self.size(position))
+        }))
+    }
+
+    fn first_byte(&mut self, pointer: Value) -> Value {
+        self.c.editor.before(self.inst).load(Type::I8, pointer, Access::simple(Align::ONE))
+    }
+
+    fn block_operation(&mut self, op: Op, to: Value, from: Value, length: Value) -> Value {
+        self.c.editor.before(self.inst).op(
+            op,
+            Type::VOID,
+            Flags::NONE,
+            &[to, from, length, Value::FALSE],
+        );
+        to
+    }
+
+    /// A callee for another library function, if it may be used.
+    fn declare(&self, name: &str, result: Type, params: &[Type]) -> Option<(Type, Value)> {
+        let ty = self.c.cx.function_type(result, params, false);
+        is_available(self.c.view(), name.as_bytes())
+            .then(|| Some((ty, self.c.cx.external_function(name, ty)?)))?
+    }
+
+    fn call(&mut self, name: &str, result: Type, arguments: &[Value]) -> Option<Value> {
+        let params: SmallVec<[Type; 4]> =
+            arguments.iter().map(|&argument| self.c.ty(argument)).collect();
+        let (ty, callee) = self.declare(name, result, &params)?;
+        Some(self.c.editor.before(self.inst).call(ty, callee, arguments))
+    }
+}
+
+fn integer(call: &mut Call, name: &str) -> Option<Value> {
+    let [x] = call.signature("nn")?;
+    let (ty, source, c) = (call.ty, call.c.ty(x), &mut *call.c);
+    let number = |value| c.cx.small_int(source, value);
+    let (zero, one, ascii_end, digit_zero, ten, low_seven) =
+        (number(0), number(1), number(128), number(48), number(10), number(127));
+    let result = match name {
+        "abs" | "labs" | "llabs" if ty == source => {
+            c.op(Op::Abs, ty, Flags::NONE, &[x, Value::TRUE])
+        }
+        "toascii" => c.binary(Op::And, Flags::NONE, x, low_seven),
+        "isascii" => c.icmp(IntPredicate::Ult, x, ascii_end),
+        "isdigit" => {
+            let digit = c.binary(Op::Sub, Flags::NONE, x, digit_zero);
+            c.icmp(IntPredicate::Ult, digit, ten)
+        }
+        "ffs" | "ffsl" | "ffsll" => {
+            let zeros = c.op(Op::Cttz, source, Flags::NONE, &[x, Value::TRUE]);
+            let position = c.binary(Op::Add, Flags::NONE, zeros, one);
+            let (position, is_set) =
+                (c.resize(Op::ZExt, position, ty), c.icmp(IntPredicate::Ne, x, zero));
+            c.op(Op::Select, ty, Flags::NONE, &[is_set, position, c.cx.zero(ty)])
+        }
+        _ => return None,
+    };
+    Some(c.resize(Op::ZExt, result, ty))
+}
