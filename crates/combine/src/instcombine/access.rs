@@ -235,8 +235,9 @@ pub(super) fn merge_stores(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [join] = view.matches(view.next_inst(inst)?, Op::Br)?;
     let (home, join) = (view.block_of(inst)?, join.as_block()?);
     let others = || view.function.predecessors(join).filter(move |&block| block != home);
-    let other_block =
-        others().next().filter(|&block| others().nth(1).is_none() && block != join && home != join)?;
+    let other_block = others()
+        .next()
+        .filter(|&block| others().nth(1).is_none() && block != join && home != join)?;
     let other = last_store(view, other_block, home, inst)?;
     let ([value, pointer], [other_value, other_pointer]) =
         (view.matches(inst, Op::Store)?, view.matches(other, Op::Store)?);

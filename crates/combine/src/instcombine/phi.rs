@@ -184,8 +184,9 @@ fn is_last_read(view: View, load: Value, block: Block) -> bool {
 /// A phi of several `zext`s and of constants that fit is the `zext` of a narrower phi.
 pub(super) fn narrow(c: &mut Combiner, phi: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(phi));
-    let [second] = view.operands(phi).iter().filter_map(|&value| view.matches(value, Op::ZExt)).nth(1)?;
-let narrow = view.ty(second);
+    let [second] =
+        view.operands(phi).iter().filter_map(|&value| view.matches(value, Op::ZExt)).nth(1)?;
+    let narrow = view.ty(second);
     let width = narrow
         .int_width()
         .filter(|_| view.operands(phi).iter().any(|value| value.is_constant()))?;
