@@ -115,8 +115,8 @@ impl Source {
                         builder.binary(Op::Mul, Flags::NUW, wide, cx.int(integer, &ones))
                     }
                 };
-                reinterpret_constant(cx, bits, 0, ty)
-                    .unwrap_or_else(|| reinterpret(builder, bits, ty))
+                let folded = bits.is_constant().then(|| reinterpret_constant(cx, bits, 0, ty));
+                folded.flatten().unwrap_or_else(|| reinterpret(builder, bits, ty))
             }
         }
     }
