@@ -3,12 +3,15 @@
 mod address;
 mod aggregate;
 mod equality;
+mod float;
 mod operands;
 mod phi;
 mod table;
 mod thread;
+mod vector;
 
 pub(crate) use equality::{Equality, Exactness};
+pub(crate) use vector::{MAX_LANES, Origin, splat_source, step_back};
 
 use theriac_analysis::{Query, fold_constant, fold_instruction};
 use theriac_base::{Flags, IntPredicate, Op};

@@ -27,10 +27,12 @@ pub(super) fn of_extracted(c: &mut Combiner, inst: Value) -> Option<Value> {
     let vector = c.editor.operand(inst, 0);
     let count = lane_count(c, vector).filter(|_| c.editor.is_instruction(vector))?;
     let read = |(position, user)| {
-        let [_, index] = c.editor.matches(user, Op::ExtractElement).filter(|_| position < MAX_LANES as usize)?;
+        let [_, index] =
+            c.editor.matches(user, Op::ExtractElement).filter(|_| position < MAX_LANES as usize)?;
         c.cx.unsigned_value(index).filter(|&lane| lane < count.into()).map(|lane| 1u128 << lane)
     };
-    let demanded = c.editor.users(vector).enumerate().map(read).try_fold(0, |all, lane| Some(all | lane?))?;
+    let demanded =
+        c.editor.users(vector).enumerate().map(read).try_fold(0, |all, lane| Some(all | lane?))?;
     let trimmed = (demanded != low_mask(count)).then(|| trim_inside(c, vector, demanded, 0))??;
     if trimmed != vector {
         c.editor.replace_all_uses(vector, trimmed);
@@ -38,18 +40,34 @@ pub(super) fn of_extracted(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-fn trim_operand(c: &mut Combiner, inst: Value, index: usize, demanded: u128, depth: u32) -> Option<Value> {
+fn trim_operand(
+    c: &mut Combiner,
+    inst: Value,
+    index: usize,
+    demanded: u128,
+    depth: u32,
+) -> Option<Value> {
     let (cx, operand) = (c.cx, c.editor.operand(inst, index));
-    let count = lane_count(c, operand).filter(|&count| demanded != low_mask(count) && !cx.is_poison(operand))?;
+    let count = lane_count(c, operand)
+        .filter(|&count| demanded != low_mask(count) && !cx.is_poison(operand))?;
     let ty = c.ty(operand);
     let trimmed = match cx.constant(operand) {
         _ if demanded == 0 => cx.poison(ty),
         Some(Constant::Expr(_) | Constant::Undef) => return None,
         Some(_) => {
-            let keep = |lane: u32| if demanded >> lane & 1 == 1 { cx.element(operand, lane.into()) } else { Some(cx.poison(cx.scalar_type(ty))) };
-            Some(cx.aggregate(ty, &(0..count).map(keep).collect::<Option<Vec<_>>>()?)).filter(|&trimmed| trimmed != operand)?
+            let keep = |lane: u32| {
+                if demanded >> lane & 1 == 1 {
+                    cx.element(operand, lane.into())
+                } else {
+                    Some(cx.poison(cx.scalar_type(ty)))
+                }
+            };
+            Some(cx.aggregate(ty, &(0..count).map(keep).collect::<Option<Vec<_>>>()?))
+                .filter(|&trimmed| trimmed != operand)?
         }
-        None if c.editor.has_one_use(operand) && depth < MAX_DEPTH => trim_inside(c, operand, demanded, depth + 1)?,
+        None if c.editor.has_one_use(operand) && depth < MAX_DEPTH => {
+            trim_inside(c, operand, demanded, depth + 1)?
+        }
         None => without_insertion(c, operand, demanded)?,
     };
     c.set_operand(inst, index, trimmed)
@@ -58,28 +76,38 @@ fn trim_operand(c: &mut Combiner, inst: Value, index: usize, demanded: u128, dep
 /// What an `insertelement` into a lane that is not demanded was given.
 fn without_insertion(c: &Combiner, vector: Value, demanded: u128) -> Option<Value> {
     let [rest, _, index] = c.editor.matches(vector, Op::InsertElement)?;
-    (demanded.checked_shr(u32::try_from(c.cx.unsigned_value(index)?).ok()?)? & 1 == 0).then_some(rest)
+    (demanded.checked_shr(u32::try_from(c.cx.unsigned_value(index)?).ok()?)? & 1 == 0)
+        .then_some(rest)
 }
 
 /// Changes an instruction of which only the `demanded` lanes are read, or finds another value.
 fn trim_inside(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Option<Value> {
     let (cx, op, count) = (c.cx, c.editor.op(inst), lane_count(c, inst)?);
-    let mut each = |wanted: &[(usize, u128)]| wanted.iter().find_map(|&(index, lanes)| trim_operand(c, inst, index, lanes, depth));
+    let mut each = |wanted: &[(usize, u128)]| {
+        wanted.iter().find_map(|&(index, lanes)| trim_operand(c, inst, index, lanes, depth))
+    };
     match op {
         Op::ShuffleVector => trim_shuffle(c, inst, demanded, depth),
         Op::InsertElement => without_insertion(c, inst, demanded).or_else(|| {
-            let lane = cx.unsigned_value(c.editor.operand(inst, 2)).filter(|&lane| lane < count.into());
+            let lane =
+                cx.unsigned_value(c.editor.operand(inst, 2)).filter(|&lane| lane < count.into());
             trim_operand(c, inst, 0, demanded & !lane.map_or(0, |lane| 1 << lane), depth)
         }),
         Op::Select => {
             let condition = c.editor.operand(inst, 0);
-            let unless = |value| demanded & !lanes_where(count, |lane| cx.element(condition, lane.into()) == Some(value));
+            let unless = |value| {
+                demanded
+                    & !lanes_where(count, |lane| cx.element(condition, lane.into()) == Some(value))
+            };
             let wanted = [(0, demanded), (1, unless(Value::FALSE)), (2, unless(Value::TRUE))];
             wanted.into_iter().find_map(|(index, lanes)| trim_operand(c, inst, index, lanes, depth))
         }
         Op::BitCast => {
             let source = lane_count(c, c.editor.operand(inst, 0))?;
-            let is_read = |lane: u32| (lane * count / source..((lane + 1) * count).div_ceil(source)).any(|part| demanded >> part & 1 == 1);
+            let is_read = |lane: u32| {
+                (lane * count / source..((lane + 1) * count).div_ceil(source))
+                    .any(|part| demanded >> part & 1 == 1)
+            };
             let is_regular = source.is_multiple_of(count) || count.is_multiple_of(source);
             is_regular.then(|| trim_operand(c, inst, 0, lanes_where(source, is_read), depth))?
         }
@@ -101,7 +129,9 @@ fn trim_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Op
         }
         cx.element(vector, (source % count).into()).is_some_and(|lane| cx.is_poison(lane))
     };
-    let keep = |(lane, source): (usize, &Option<u32>)| source.filter(|&source| demanded >> lane & 1 == 1 && !is_poison(source));
+    let keep = |(lane, source): (usize, &Option<u32>)| {
+        source.filter(|&source| demanded >> lane & 1 == 1 && !is_poison(source))
+    };
     let sources: Vec<_> = old.iter().enumerate().map(keep).collect();
     // A whole splat is recognized by more than one with holes.
     if sources != old && !cx.is_zero(mask) {
@@ -109,5 +139,6 @@ fn trim_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Op
     }
     let read = |start: u32| lanes_where(count, |lane| sources.contains(&Some(start + lane)));
     let (from_first, from_second) = (read(0), read(count));
-    trim_operand(c, inst, 0, from_first, depth).or_else(|| trim_operand(c, inst, 1, from_second, depth))
+    trim_operand(c, inst, 0, from_first, depth)
+        .or_else(|| trim_operand(c, inst, 1, from_second, depth))
 }

@@ -13,8 +13,13 @@ use crate::simplify::{MAX_LANES, Origin, splat_source, step_back};
 type Mask = Vec<Option<u32>>;
 
 pub(super) fn mask_constant(cx: &Context, mask: &[Option<u32>]) -> Value {
-    let lane = |source: &Option<u32>| source.map_or(cx.poison(Type::I32), |source| cx.small_int(Type::I32, source.into()));
-    cx.aggregate(cx.vector_type(Type::I32, mask.len() as u32), &mask.iter().map(lane).collect::<Vec<_>>())
+    let lane = |source: &Option<u32>| {
+        source.map_or(cx.poison(Type::I32), |source| cx.small_int(Type::I32, source.into()))
+    };
+    cx.aggregate(
+        cx.vector_type(Type::I32, mask.len() as u32),
+        &mask.iter().map(lane).collect::<Vec<_>>(),
+    )
 }
 
 /// A shuffle of vectors of a fixed length.
@@ -28,7 +33,10 @@ struct Shuffle {
 impl Shuffle {
     fn of(view: View, value: Value) -> Option<Shuffle> {
         let [first, second, mask] = view.matches(value, Op::ShuffleVector)?;
-        let count = view.cx.lanes(view.ty(first)).filter(|&count| count.max(view.cx.lanes(view.ty(value)).unwrap_or(0)) <= MAX_LANES)?;
+        let count = view
+            .cx
+            .lanes(view.ty(first))
+            .filter(|&count| count.max(view.cx.lanes(view.ty(value)).unwrap_or(0)) <= MAX_LANES)?;
         Some(Shuffle { sources: [first, second], count, mask: view.cx.shuffle_mask(mask) })
     }
 
@@ -53,13 +61,20 @@ impl Combiner<'_, '_> {
 pub(super) fn order_sources(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, shuffle) = (c.cx, Shuffle::of(c.view(), inst)?);
     let Shuffle { sources: [first, second], count, ref mask } = shuffle;
-    let starts_with_second = shuffle.is_blend() && mask[0].is_some_and(|source| source >= count) && !cx.is_undef_or_poison(second);
+    let starts_with_second = shuffle.is_blend()
+        && mask[0].is_some_and(|source| source >= count)
+        && !cx.is_undef_or_poison(second);
     let (sources, turn) = match () {
         () if first == second => ([first, cx.poison(c.ty(first))], count),
-        () if cx.is_undef_or_poison(first) && !cx.is_undef_or_poison(second) || starts_with_second => ([second, first], 2 * count),
+        () if cx.is_undef_or_poison(first) && !cx.is_undef_or_poison(second)
+            || starts_with_second =>
+        {
+            ([second, first], 2 * count)
+        }
         () => return None,
     };
-    let mask: Mask = mask.iter().map(|source| source.map(|source| (source + count) % turn)).collect();
+    let mask: Mask =
+        mask.iter().map(|source| source.map(|source| (source + count) % turn)).collect();
     c.editor.set_operands(inst, &[sources[0], sources[1], mask_constant(cx, &mask)]);
     Some(inst)
 }
@@ -68,43 +83,71 @@ pub(super) fn order_sources(c: &mut Combiner, inst: Value) -> Option<Value> {
 pub(super) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let outer = Shuffle::of(view, inst)?;
-    [[true, true], [true, false], [false, true]].into_iter().find_map(|opens| {
-        let inner = [0, 1].map(|side| Shuffle::of(view, outer.sources[side]).filter(|_| opens[side]));
-        (inner.iter().map(Option::is_some).eq(opens)).then_some(())?;
-        let mut sources = SmallVec::<[Value; 2]>::new();
-        let mut place = |source: &Option<u32>| {
-            let Some((side, lane)) = source.map(|source| ((source / outer.count) as usize, source % outer.count)) else { return Some(None) };
-            let origin = if opens[side] { step_back(view, outer.sources[side], lane)? } else { Origin::Lane(outer.sources[side], lane) };
-            let Origin::Lane(vector, lane) = origin else { return Some(None) };
-            let position = sources.iter().position(|&known| known == vector).unwrap_or(sources.len());
-            sources.extend((position == sources.len()).then_some(vector));
-            (position < 2 && view.ty(vector) == view.ty(sources[0])).then_some(Some(lane + position as u32 * cx.lanes(view.ty(vector))?))
-        };
-        let mask: Mask = outer.mask.iter().map(&mut place).collect::<Option<_>>()?;
-        let ty = view.ty(*sources.first()?);
-        let defined = || mask.iter().flatten();
-        let only_resizes = |shuffle: &Shuffle| cx.is_poison(shuffle.sources[1]) && keeps_positions(&shuffle.mask, u32::MAX);
-        let is_no_harder = keeps_positions(&mask, cx.lanes(ty)?)
-            || defined().min() == defined().max()
-            || only_resizes(&outer) && view.has_one_use(outer.sources[0])
-            || inner.iter().flatten().all(|inner| only_resizes(inner) || inner.mask == mask)
-            || mask == outer.mask;
-        is_no_harder.then(|| (sources[0], sources.get(1).copied().unwrap_or(cx.poison(ty)), mask))
-    })
-    .map(|(first, second, mask)| c.shuffle(first, second, &mask))
+    [[true, true], [true, false], [false, true]]
+        .into_iter()
+        .find_map(|opens| {
+            let inner =
+                [0, 1].map(|side| Shuffle::of(view, outer.sources[side]).filter(|_| opens[side]));
+            (inner.iter().map(Option::is_some).eq(opens)).then_some(())?;
+            let mut sources = SmallVec::<[Value; 2]>::new();
+            let mut place = |source: &Option<u32>| {
+                let Some((side, lane)) =
+                    source.map(|source| ((source / outer.count) as usize, source % outer.count))
+                else {
+                    return Some(None);
+                };
+                let origin = if opens[side] {
+                    step_back(view, outer.sources[side], lane)?
+                } else {
+                    Origin::Lane(outer.sources[side], lane)
+                };
+                let Origin::Lane(vector, lane) = origin else { return Some(None) };
+                let position =
+                    sources.iter().position(|&known| known == vector).unwrap_or(sources.len());
+                sources.extend((position == sources.len()).then_some(vector));
+                (position < 2 && view.ty(vector) == view.ty(sources[0]))
+                    .then_some(Some(lane + position as u32 * cx.lanes(view.ty(vector))?))
+            };
+            let mask: Mask = outer.mask.iter().map(&mut place).collect::<Option<_>>()?;
+            let ty = view.ty(*sources.first()?);
+            let defined = || mask.iter().flatten();
+            let only_resizes = |shuffle: &Shuffle| {
+                cx.is_poison(shuffle.sources[1]) && keeps_positions(&shuffle.mask, u32::MAX)
+            };
+            let is_no_harder = keeps_positions(&mask, cx.lanes(ty)?)
+                || defined().min() == defined().max()
+                || only_resizes(&outer) && view.has_one_use(outer.sources[0])
+                || inner.iter().flatten().all(|inner| only_resizes(inner) || inner.mask == mask)
+                || mask == outer.mask;
+            is_no_harder
+                .then(|| (sources[0], sources.get(1).copied().unwrap_or(cx.poison(ty)), mask))
+        })
+        .map(|(first, second, mask)| c.shuffle(first, second, &mask))
 }
 
 /// A shuffle that takes one inserted scalar, and otherwise leaves a vector as it is.
 pub(super) fn to_insertion(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
-    let shuffle = Shuffle::of(view, inst).filter(|shuffle| shuffle.mask.len() == shuffle.count as usize)?;
+    let shuffle =
+        Shuffle::of(view, inst).filter(|shuffle| shuffle.mask.len() == shuffle.count as usize)?;
     let (kept, scalar, lane) = (0..2).find_map(|side| {
         let start = side as u32 * shuffle.count;
-        let mut moved = shuffle.mask.iter().zip(0..).filter_map(|(source, lane)| Some(((*source)?, lane))).filter(|&(source, lane)| source != start + lane);
+        let mut moved = shuffle
+            .mask
+            .iter()
+            .zip(0..)
+            .filter_map(|(source, lane)| Some(((*source)?, lane)))
+            .filter(|&(source, lane)| source != start + lane);
         let (source, lane) = moved.next().filter(|_| moved.next().is_none())?;
         let from = shuffle.sources[(source / shuffle.count) as usize];
-        let Origin::Scalar(scalar) = step_back(view, from, source % shuffle.count).filter(|_| from.is_local())? else { return None };
-        (from != shuffle.sources[side] || cx.is_poison(shuffle.sources[1]) && shuffle.mask.iter().flatten().count() == 1).then_some((shuffle.sources[side], scalar, lane))
+        let Origin::Scalar(scalar) =
+            step_back(view, from, source % shuffle.count).filter(|_| from.is_local())?
+        else {
+            return None;
+        };
+        (from != shuffle.sources[side]
+            || cx.is_poison(shuffle.sources[1]) && shuffle.mask.iter().flatten().count() == 1)
+            .then_some((shuffle.sources[side], scalar, lane))
     })?;
     Some(c.insert_lane(kept, scalar, lane))
 }
@@ -116,7 +159,12 @@ pub(super) fn splat_from_first_lane(c: &mut Combiner, inst: Value) -> Option<Val
     let [_, scalar, index] = view.matches(shuffle.sources[0], Op::InsertElement)?;
     let lane = cx.unsigned_value(index).filter(|&lane| lane != 0 && lane < shuffle.count.into())?;
     let mask: Mask = shuffle.mask.iter().map(|source| source.map(|_| 0)).collect();
-    let first = shuffle.mask.iter().flatten().all(|&source| u64::from(source) == lane).then(|| c.insert_lane(cx.poison(ty), scalar, 0))?;
+    let first = shuffle
+        .mask
+        .iter()
+        .flatten()
+        .all(|&source| u64::from(source) == lane)
+        .then(|| c.insert_lane(cx.poison(ty), scalar, 0))?;
     Some(c.shuffle(first, cx.poison(ty), &mask))
 }
 
@@ -148,22 +196,39 @@ pub(super) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let shuffle = Shuffle::of(view, inst).filter(Shuffle::is_blend)?;
     let [first, second] = shuffle.sources;
-    let (op, side, parts) = [first, second].into_iter().flat_map(|model| [(model, 1), (model, 0)]).find_map(|(model, side)| {
-        let op = Some(view.op(model)).filter(|op| op.is_binary() && view.operand(model, side).is_constant())?;
-        let split = |value: Value| match view.matches::<2>(value, op) {
-            _ if side == 1 && value == view.operand(model, 0) => Some((value, cx.small_int(ty, identity(op)?), op.allowed_flags())),
-            Some(operands) if operands[side].is_constant() => Some((operands[1 - side], operands[side], view.flags(value))),
-            _ => None,
-        };
-        Some((op, side, [split(first)?, split(second)?]))
-    })?;
+    let (op, side, parts) = [first, second]
+        .into_iter()
+        .flat_map(|model| [(model, 1), (model, 0)])
+        .find_map(|(model, side)| {
+            let op = Some(view.op(model))
+                .filter(|op| op.is_binary() && view.operand(model, side).is_constant())?;
+            let split = |value: Value| match view.matches::<2>(value, op) {
+                _ if side == 1 && value == view.operand(model, 0) => {
+                    Some((value, cx.small_int(ty, identity(op)?), op.allowed_flags()))
+                }
+                Some(operands) if operands[side].is_constant() => {
+                    Some((operands[1 - side], operands[side], view.flags(value)))
+                }
+                _ => None,
+            };
+            Some((op, side, [split(first)?, split(second)?]))
+        })?;
     if parts[0].0 != parts[1].0 && !view.has_one_use(first) && !view.has_one_use(second) {
         return None;
     }
     // A lane that the blend leaves poison is taken from the first, so that no divisor is poison.
-    let mask: Mask = shuffle.mask.iter().zip(0..).map(|(source, lane)| source.or(op.is_division().then_some(lane))).collect();
+    let mask: Mask = shuffle
+        .mask
+        .iter()
+        .zip(0..)
+        .map(|(source, lane)| source.or(op.is_division().then_some(lane)))
+        .collect();
     let constant = c.shuffle(parts[0].1, parts[1].1, &mask);
-    let variable = if parts[0].0 == parts[1].0 { parts[0].0 } else { c.shuffle(parts[0].0, parts[1].0, &mask) };
+    let variable = if parts[0].0 == parts[1].0 {
+        parts[0].0
+    } else {
+        c.shuffle(parts[0].0, parts[1].0, &mask)
+    };
     let operands = if side == 1 { [variable, constant] } else { [constant, variable] };
     Some(c.op(op, ty, parts[0].2 & parts[1].2, &operands))
 }
@@ -172,10 +237,16 @@ pub(super) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
 pub(super) fn before_unary(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, ty) = (c.view(), c.ty(inst));
     let Shuffle { sources: [first, second], mask, count } = Shuffle::of(view, inst)?;
-    let op = Some(view.op(first)).filter(|op| matches!(op, Op::FNeg | Op::Fabs | Op::SIToFP | Op::UIToFP | Op::FPToSI | Op::FPToUI))?;
+    let op = Some(view.op(first)).filter(|op| {
+        matches!(op, Op::FNeg | Op::Fabs | Op::SIToFP | Op::UIToFP | Op::FPToSI | Op::FPToUI)
+    })?;
     let ([x], [y]) = (view.matches(first, op)?, view.matches(second, op)?);
-    let is_smaller = c.cx.size_in_bits(view.ty(x)) <= c.cx.size_in_bits(view.ty(first)) && (!op.is_cast() || mask.len() <= count as usize);
-    if view.ty(x) != view.ty(y) || !is_smaller || !view.has_one_use(first) && !view.has_one_use(second) {
+    let is_smaller = c.cx.size_in_bits(view.ty(x)) <= c.cx.size_in_bits(view.ty(first))
+        && (!op.is_cast() || mask.len() <= count as usize);
+    if view.ty(x) != view.ty(y)
+        || !is_smaller
+        || !view.has_one_use(first) && !view.has_one_use(second)
+    {
         return None;
     }
     let flags = view.flags(first) & view.flags(second);
@@ -192,7 +263,9 @@ enum Movement {
 
 fn moved(view: View, value: Value) -> Option<(Movement, Value)> {
     match (view.op(value), view.operands(value)) {
-        (Op::ShuffleVector, &[source, other, mask]) if view.cx.is_poison(other) => Some((Movement::Mask(mask), source)),
+        (Op::ShuffleVector, &[source, other, mask]) if view.cx.is_poison(other) => {
+            Some((Movement::Mask(mask), source))
+        }
         (Op::VectorReverse, &[source]) => Some((Movement::Reverse, source)),
         _ => None,
     }
@@ -207,7 +280,8 @@ fn unshuffle(cx: &Context, constant: Value, mask: Value, ty: Type) -> Option<Val
     let mut lanes = vec![poison; cx.lanes(ty).filter(|&count| count <= MAX_LANES)? as usize];
     for (source, lane) in cx.shuffle_mask(mask).into_iter().zip(0..) {
         let (Some(source), wanted) = (source, cx.element(constant, lane)?) else { continue };
-        let slot = lanes.get_mut(source as usize).filter(|slot| **slot == poison || **slot == wanted)?;
+        let slot =
+            lanes.get_mut(source as usize).filter(|slot| **slot == poison || **slot == wanted)?;
         *slot = wanted;
     }
     Some(cx.aggregate(ty, &lanes))
@@ -219,28 +293,51 @@ pub(super) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
     let e = Expression::of(view, inst);
     let is_unary = e.operands.iter().filter(|&&operand| view.ty(operand).is_vector()).count() == 1;
     // Poison that the mask makes must stay poison, and nothing new may trap.
-    if !e.is_lane_wise() || matches!(e.op, Op::Freeze | Op::Select) || !c.query().is_speculatable(inst) || e.op.is_cast() || is_unary && e.op.is_intrinsic() {
+    if !e.is_lane_wise()
+        || matches!(e.op, Op::Freeze | Op::Select)
+        || !c.query().is_speculatable(inst)
+        || e.op.is_cast()
+        || is_unary && e.op.is_intrinsic()
+    {
         return None;
     }
     let (movement, source) = e.operands.iter().find_map(|&operand| moved(view, operand))?;
     let shape = view.ty(source);
-    let dies = |&operand: &Value| moved(view, operand).is_some() && view.users(operand).take(4).all(|user| user == inst);
+    let dies = |&operand: &Value| {
+        moved(view, operand).is_some() && view.users(operand).take(4).all(|user| user == inst)
+    };
     let original = |&operand: &Value| match (moved(view, operand), movement) {
         _ if !view.ty(operand).is_vector() => Some(operand),
-        (Some((other, source)), _) if other == movement => (cx.min_lanes(view.ty(source)) == cx.min_lanes(shape)).then_some(source),
+        (Some((other, source)), _) if other == movement => {
+            (cx.min_lanes(view.ty(source)) == cx.min_lanes(shape)).then_some(source)
+        }
         (_, Movement::Reverse) => splat_source(view, operand).map(|_| operand),
-        (_, Movement::Mask(mask)) if operand.is_constant() && cx.min_lanes(shape) <= cx.min_lanes(ty) => {
+        (_, Movement::Mask(mask))
+            if operand.is_constant() && cx.min_lanes(shape) <= cx.min_lanes(ty) =>
+        {
             let narrow = cx.with_scalar(shape, cx.scalar_type(view.ty(operand)));
-            if e.op.is_division() || e.op.is_shift() { Some(cx.splat(narrow, cx.splat_value(operand)?)) } else { unshuffle(cx, operand, mask, narrow) }
+            if e.op.is_division() || e.op.is_shift() {
+                Some(cx.splat(narrow, cx.splat_value(operand)?))
+            } else {
+                unshuffle(cx, operand, mask, narrow)
+            }
         }
         _ => None,
     };
-    let operands: SmallVec<[Value; 3]> = e.operands.iter().any(dies).then(|| e.operands.iter().map(original).collect::<Option<_>>())??;
-    let (narrow, Expression { op, flags, detail, .. }) = (cx.with_scalar(shape, cx.scalar_type(ty)), e);
+    let operands: SmallVec<[Value; 3]> = e
+        .operands
+        .iter()
+        .any(dies)
+        .then(|| e.operands.iter().map(original).collect::<Option<_>>())??;
+    let (narrow, Expression { op, flags, detail, .. }) =
+        (cx.with_scalar(shape, cx.scalar_type(ty)), e);
     let detail = if op.is_intrinsic() { theriac_ir::Detail::None } else { detail };
-    let result = c.build(Expression { op, ty: narrow, flags, detail, operands: &operands, inst: None });
+    let result =
+        c.build(Expression { op, ty: narrow, flags, detail, operands: &operands, inst: None });
     Some(match movement {
-        Movement::Mask(mask) => c.op(Op::ShuffleVector, ty, Flags::NONE, &[result, cx.poison(narrow), mask]),
+        Movement::Mask(mask) => {
+            c.op(Op::ShuffleVector, ty, Flags::NONE, &[result, cx.poison(narrow), mask])
+        }
         Movement::Reverse => c.op(Op::VectorReverse, ty, Flags::NONE, &[result]),
     })
 }
@@ -248,11 +345,14 @@ pub(super) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// The order of its lanes does not matter to an integer reduction.
 pub(super) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, vector) = (c.view(), c.editor.operand(inst, 0));
-    let (movement, source) = moved(view, vector).filter(|&(_, source)| view.ty(source) == view.ty(vector))?;
+    let (movement, source) =
+        moved(view, vector).filter(|&(_, source)| view.ty(source) == view.ty(vector))?;
     if let Movement::Mask(mask) = movement {
         let mut sources = c.cx.shuffle_mask(mask);
         sources.sort_unstable();
-        (!view.ty(vector).is_scalable_vector() && sources.into_iter().zip(0..).all(|(source, lane)| source == Some(lane))).then_some(())?;
+        (!view.ty(vector).is_scalable_vector()
+            && sources.into_iter().zip(0..).all(|(source, lane)| source == Some(lane)))
+        .then_some(())?;
     }
     c.set_operand(inst, 0, source)
 }

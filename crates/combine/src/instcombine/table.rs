@@ -5,7 +5,8 @@ use theriac_ir::Value;
 
 use super::{
     Combiner, access, aggregate, allocation, block_memory, branch, call, canonical, demanded,
-    flags, freeze, gep, invert, library, narrow, negate, phi, pointer, select, sink, thread,
+    element, flags, freeze, gep, invert, lanes, library, narrow, negate, phi, pointer, select,
+    shuffle, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -23,6 +24,8 @@ const INVERT_OPERANDS: Transform = ("invert-operands", invert::operands);
 const INVERT_LOGIC: Transform = ("invert-logic", invert::logic_and_users);
 const RETYPE: Transform = ("compute-in-other-type", narrow::compute_in_result_type);
 const DEMANDED: Transform = ("demanded-bits", demanded::simplify);
+const LANE_INDEX: Transform = ("lane-index-type", element::index_type);
+const DEMANDED_LANES: Transform = ("demanded-lanes", lanes::of_operands);
 const UNPACK: Transform = ("unpack-aggregate", access::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call::non_null_arguments);
@@ -71,7 +74,12 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             FLAGS,
         ],
         Op::FCmp => &[INTO_SELECT, INTO_PHI, INVERT_USERS],
-        Op::Select => &[("select-under-equality", select::under_equality), INTO_PHI, INVERT_LOGIC],
+        Op::Select => &[
+            ("select-under-equality", select::under_equality),
+            ("select-to-shuffle", shuffle::from_select),
+            INTO_PHI,
+            INVERT_LOGIC,
+        ],
         Op::Ctpop | Op::Ctlz | Op::Cttz => {
             &[INTO_SELECT, INTO_PHI, ("infer-range", flags::count_range)]
         }
@@ -155,11 +163,47 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             ("overwritten-field", aggregate::overwritten),
             ("reassembled-aggregate", aggregate::reassembled),
         ],
-        Op::ExtractElement | Op::InsertElement | Op::ShuffleVector => &[],
+        Op::ExtractElement => &[
+            LANE_INDEX,
+            ("extract-from-source", element::extract_from_source),
+            ("extract-from-bits", element::extract_from_bits),
+            ("scalarize", element::scalarize),
+            ("demanded-lanes", lanes::of_extracted),
+            INTO_SELECT,
+            INTO_PHI,
+        ],
+        Op::InsertElement => &[
+            LANE_INDEX,
+            ("insert-before-cast", element::insert_before_cast),
+            ("inserts-to-shuffle", element::inserts_to_shuffle),
+            DEMANDED_LANES,
+            ("inserts-to-splat", element::inserts_to_splat),
+            ("insert-constant-first", element::insert_constant_first),
+        ],
+        Op::ShuffleVector => &[
+            ("shuffle-sources", shuffle::order_sources),
+            ("blend-operations", shuffle::blend_operations),
+            ("shuffle-before-unary", shuffle::before_unary),
+            DEMANDED_LANES,
+            ("merge-shuffles", shuffle::merge),
+            ("splat-from-first-lane", shuffle::splat_from_first_lane),
+            ("shuffle-to-insertion", shuffle::to_insertion),
+        ],
+        Op::BitCast => &[
+            ("bitcast-twice", element::bitcast_twice),
+            ("bitcast-around", element::bitcast_around),
+            INTO_SELECT,
+            INTO_PHI,
+        ],
+        _ if (Op::ReduceAdd..=Op::ReduceSMax).contains(&op) => &[
+            ("reduce-booleans", element::reduce_booleans),
+            ("reduce-unshuffled", shuffle::before_reduction),
+        ],
         _ if op.is_pure() => &[INTO_SELECT, INTO_PHI],
         _ => &[],
     }
 }
 
 /// Tried on every instruction that nothing else changes.
-pub(super) const LAST: &[Transform] = &[("sink", sink::into_user_block)];
+pub(super) const LAST: &[Transform] =
+    &[("shuffle-after-operation", shuffle::after_operation), ("sink", sink::into_user_block)];

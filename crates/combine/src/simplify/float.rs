@@ -16,17 +16,23 @@ pub(super) fn known_comparison(s: &Simplifier, e: Expression) -> Option<Value> {
 /// A constant operand that breaks the promise of `nnan` or `ninf`, or an undef that may be NaN.
 pub(super) fn special_operand(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, kind) = (s.cx, s.cx.scalar_type(e.ty).float_kind()?);
-    if !matches!(e.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Fma | Op::FMulAdd) {
+    if !matches!(e.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Fma | Op::FMulAdd)
+    {
         return None;
     }
-    let forbidden = [(Flags::NNAN, class::NAN), (Flags::NINF, class::INFINITE)].map(|(flag, classes)| if e.flags.contains(flag) { classes } else { 0 });
+    let forbidden = [(Flags::NNAN, class::NAN), (Flags::NINF, class::INFINITE)]
+        .map(|(flag, classes)| if e.flags.contains(flag) { classes } else { 0 });
     let forbidden = forbidden[0] | forbidden[1];
     e.operands.iter().filter(|operand| operand.is_constant()).find_map(|&operand| {
         let (is_undef, floats) = (cx.is_undef(operand), s.query.float_classes(operand));
         if is_undef && forbidden != 0 || !floats.may_be(!forbidden) {
             return Some(cx.poison(e.ty));
         }
-        let nan = || cx.float_bits(cx.splat_value(operand)?).map(|bits| Float::from_apint(kind, bits).quieted());
-        (is_undef || !floats.may_be(!class::NAN)).then(|| cx.float(e.ty, nan().unwrap_or(Float::nan(kind)).to_apint()))
+        let nan = || {
+            cx.float_bits(cx.splat_value(operand)?)
+                .map(|bits| Float::from_apint(kind, bits).quieted())
+        };
+        (is_undef || !floats.may_be(!class::NAN))
+            .then(|| cx.float(e.ty, nan().unwrap_or(Float::nan(kind)).to_apint()))
     })
 }

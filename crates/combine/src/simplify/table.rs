@@ -3,15 +3,20 @@
 use theriac_base::Op;
 use theriac_ir::Value;
 
-use super::{Simplifier, address, aggregate, equality, fold_constants, operands, phi, thread};
+use super::{
+    Simplifier, address, aggregate, equality, float, fold_constants, operands, phi, thread, vector,
+};
 use crate::Expression;
 
 /// A name for traces, and a function that gives a constant or an existing value.
 pub(super) type Simplification = (&'static str, fn(&Simplifier, Expression) -> Option<Value>);
 
 /// Tried first, where some operand is a constant.
-pub(super) const ON_CONSTANTS: &[Simplification] =
-    &[("fold-constants", fold_constants), ("undefined-operand", operands::undefined_operand)];
+pub(super) const ON_CONSTANTS: &[Simplification] = &[
+    ("fold-constants", fold_constants),
+    ("undefined-operand", operands::undefined_operand),
+    ("special-float-operand", float::special_operand),
+];
 
 const REASSOCIATE: Simplification = ("reassociate-away", operands::reassociate);
 const OVER_SELECT: Simplification = ("thread-over-select", thread::over_select);
@@ -31,7 +36,7 @@ pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
             &[OVER_SELECT, OVER_PHI]
         }
         Op::ICmp => &[("known-comparison", operands::known_comparison), OVER_SELECT, OVER_PHI],
-        Op::FCmp => &[OVER_SELECT, OVER_PHI],
+        Op::FCmp => &[("known-float-comparison", float::known_comparison), OVER_SELECT, OVER_PHI],
         Op::Select => &[
             ("known-condition", operands::known_condition),
             ("select-under-equality", equality::select),
@@ -43,6 +48,10 @@ pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
         Op::Load => &[("load-of-constant", address::constant_load)],
         Op::ExtractValue => &[("extract-inserted-field", aggregate::extract)],
         Op::InsertValue => &[("insert-same-field", aggregate::insert)],
+        Op::ExtractElement => &[("extract-known-lane", vector::extract)],
+        Op::InsertElement => &[("insert-same-lane", vector::insert)],
+        Op::ShuffleVector => &[("shuffle-in-place", vector::shuffle)],
+        Op::VectorReverse => &[("reverse-in-place", vector::reverse)],
         _ => &[],
     }
 }

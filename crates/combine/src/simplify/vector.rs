@@ -23,15 +23,22 @@ pub(crate) fn step_back(view: View, vector: Value, lane: u32) -> Option<Origin> 
     let cx = view.cx;
     match (view.op(vector), view.operands(vector)) {
         (Op::InsertElement, &[rest, scalar, index]) => {
-            Some(if cx.unsigned_value(index)? == lane.into() { Origin::Scalar(scalar) } else { Origin::Lane(rest, lane) })
+            Some(if cx.unsigned_value(index)? == lane.into() {
+                Origin::Scalar(scalar)
+            } else {
+                Origin::Lane(rest, lane)
+            })
         }
         (Op::ShuffleVector, &[first, second, mask]) => {
             let count = cx.min_lanes(view.ty(first))?;
-            Some(match cx.unsigned_value(cx.element(mask, lane.into())?).map(|source| source as u32) {
-                Some(source) if source < count => Origin::Lane(first, source),
-                Some(source) => Origin::Lane(second, source - count),
-                None => Origin::Scalar(cx.poison(cx.scalar_type(view.ty(vector)))),
-            })
+            Some(
+                match cx.unsigned_value(cx.element(mask, lane.into())?).map(|source| source as u32)
+                {
+                    Some(source) if source < count => Origin::Lane(first, source),
+                    Some(source) => Origin::Lane(second, source - count),
+                    None => Origin::Scalar(cx.poison(cx.scalar_type(view.ty(vector)))),
+                },
+            )
         }
         _ => cx.element(vector, lane.into()).map(Origin::Scalar),
     }
@@ -48,14 +55,20 @@ fn history(view: View, vector: Value, lane: u32) -> impl Iterator<Item = Origin>
 
 /// The scalar in every lane.
 pub(crate) fn splat_source(view: View, vector: Value) -> Option<Value> {
-    let Some([source, _, mask]) = view.matches(vector, Op::ShuffleVector) else { return view.cx.splat_value(vector) };
+    let Some([source, _, mask]) = view.matches(vector, Op::ShuffleVector) else {
+        return view.cx.splat_value(vector);
+    };
     let [_, scalar, index] = view.matches(source, Op::InsertElement)?;
     (view.cx.is_zero(mask) && view.cx.is_zero(index)).then_some(scalar)
 }
 
 fn is_out_of_range(s: &Simplifier, vector: Value, index: Value) -> bool {
     let count = s.cx.lanes(s.view.ty(vector));
-    s.cx.is_undef(index) || s.cx.int_value(index).zip(count).is_some_and(|(index, count)| index.limited(count) == count)
+    s.cx.is_undef(index)
+        || s.cx
+            .int_value(index)
+            .zip(count)
+            .is_some_and(|(index, count)| index.limited(count) == count)
 }
 
 pub(super) fn extract(s: &Simplifier, e: Expression) -> Option<Value> {
@@ -63,7 +76,10 @@ pub(super) fn extract(s: &Simplifier, e: Expression) -> Option<Value> {
     if is_out_of_range(s, vector, index) {
         return Some(s.cx.poison(e.ty));
     }
-    let inserted = view.matches(vector, Op::InsertElement).filter(|&[_, _, place]| place == index).map(|[_, scalar, _]| scalar);
+    let inserted = view
+        .matches(vector, Op::InsertElement)
+        .filter(|&[_, _, place]| place == index)
+        .map(|[_, scalar, _]| scalar);
     inserted.or_else(|| splat_source(view, vector)).or_else(|| {
         match history(view, vector, u32::try_from(s.cx.unsigned_value(index)?).ok()?).last()? {
             Origin::Scalar(scalar) => Some(scalar),
@@ -93,9 +109,12 @@ pub(super) fn shuffle(s: &Simplifier, e: Expression) -> Option<Value> {
         if is_read { vector } else { cx.poison(view.ty(vector)) }
     };
     let (first, second) = (used(first, false), used(second, true));
-    let origin = |source: u32| if source < count { (first, source) } else { (second, source - count) };
+    let origin =
+        |source: u32| if source < count { (first, source) } else { (second, source - count) };
     let constant_lane = |source: &Option<u32>| {
-        let Some((vector, lane)) = source.map(origin) else { return Some(cx.poison(cx.scalar_type(e.ty))) };
+        let Some((vector, lane)) = source.map(origin) else {
+            return Some(cx.poison(cx.scalar_type(e.ty)));
+        };
         match history(view, vector, lane).last()? {
             Origin::Scalar(scalar) => scalar.is_constant().then_some(scalar),
             Origin::Lane(..) => None,
@@ -104,7 +123,9 @@ pub(super) fn shuffle(s: &Simplifier, e: Expression) -> Option<Value> {
     if let Some(lanes) = sources.iter().map(constant_lane).collect::<Option<Vec<_>>>() {
         return Some(cx.aggregate(e.ty, &lanes));
     }
-    let is_splat = view.matches(first, Op::ShuffleVector).is_some_and(|[_, _, inner]| cx.splat_value(inner).is_some());
+    let is_splat = view
+        .matches(first, Op::ShuffleVector)
+        .is_some_and(|[_, _, inner]| cx.splat_value(inner).is_some());
     if is_splat && cx.is_poison(second) && view.ty(first) == e.ty {
         return Some(first);
     }
@@ -114,17 +135,26 @@ pub(super) fn shuffle(s: &Simplifier, e: Expression) -> Option<Value> {
     // A vector that every defined lane has been in, at the same position.
     let places = |lane: usize| {
         let (vector, source) = origin(sources[lane]?);
-        Some([Origin::Lane(vector, source)].into_iter().chain(history(view, vector, source).take(4)))
+        Some(
+            [Origin::Lane(vector, source)].into_iter().chain(history(view, vector, source).take(4)),
+        )
     };
     let defined = || (0..sources.len()).filter(|&lane| sources[lane].is_some());
     places(defined().next()?)?.find_map(|place| {
         let Origin::Lane(vector, _) = place else { return None };
-        let stays = |lane| places(lane).is_some_and(|mut places| places.any(|place| place == Origin::Lane(vector, lane as u32)));
+        let stays = |lane| {
+            places(lane).is_some_and(|mut places| {
+                places.any(|place| place == Origin::Lane(vector, lane as u32))
+            })
+        };
         (view.ty(vector) == e.ty && defined().all(stays)).then_some(vector)
     })
 }
 
 pub(super) fn reverse(s: &Simplifier, e: Expression) -> Option<Value> {
     let operand = e.operands[0];
-    s.view.matches(operand, Op::VectorReverse).map(|[source]| source).or_else(|| splat_source(s.view, operand).map(|_| operand))
+    s.view
+        .matches(operand, Op::VectorReverse)
+        .map(|[source]| source)
+        .or_else(|| splat_source(s.view, operand).map(|_| operand))
 }
