@@ -302,6 +302,9 @@ impl Machine<'_> {
         lane: usize,
     ) -> Flow<Val> {
         let mut lanes = self.lower_all(pure, operands, lane)?;
+        if pure.op.is_division() && let Val::Poison(birth) = lane_of(&operands[1], lane) {
+            return self.undefined(Undefined::Poison("the divisor", *birth));
+        }
         let first = lane_of(&operands[0], lane).as_pointer();
         if let (Op::ICmp, Some(first)) = (pure.op, first) {
             let width = self.index_width(self.cx.scalar_type(pure.operand_types[0]));

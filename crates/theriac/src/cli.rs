@@ -8,6 +8,7 @@ mod opt;
 mod output;
 #[cfg(feature = "verify")]
 mod prove;
+mod run;
 mod threads;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -27,6 +28,7 @@ enum Command {
     Prove(prove::Prove),
 
     // run, reduce, blame
+    Run(run::Run),
 
     // cost
     /// Print a shell's completion script
@@ -49,6 +51,7 @@ impl Command {
             Command::Prove(command) => command.run(),
 
             // run, reduce, blame
+            Command::Run(command) => command.run(),
 
             // cost
             Command::Completions { shell } => {

@@ -2,5 +2,7 @@
 
 mod cases;
 mod opt;
+mod outsiders;
+mod run;
 mod support;
 mod workspace;
