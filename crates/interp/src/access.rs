@@ -147,6 +147,16 @@ impl Machine<'_> {
         let scalar = self.cx.scalar_type(ty);
         let bytes =
             self.read(spot, self.store_size(ty)?, self.store_size(scalar)?, scalar.is_pointer())?;
+        if let Some(spare) = ty.int_width().map(|width| width % 8).filter(|&spare| spare != 0) {
+            let top = if self.cx.layout().big_endian { 0 } else { bytes.len() as u64 - 1 };
+            let is_foreign = match self.object(spot.object).byte(spot.offset + top) {
+                Some(Byte::Partial { poison, .. }) => *poison != 0xff << spare,
+                other => matches!(other, Some(Byte::Bits(_))),
+            };
+            if is_foreign && self.harshly() {
+                return Ok(Val::Poison(self.birth(Cause::Padding)));
+            }
+        }
         self.decode(&bytes, ty)
     }
 

@@ -73,6 +73,13 @@ impl Promises {
             .any(|argument| argument.pointer.object() == Some(object) && reserves(argument))
     }
 
+    /// Whether a pointer is based on a `captures(none)` argument.
+    pub fn is_uncaptured(&self, pointer: Pointer) -> bool {
+        self.bases_of(pointer)
+            .iter()
+            .any(|&position| self.arguments[position].captures == Captures::NONE)
+    }
+
     /// An unknown callee may have written through the pointer.
     pub fn assume_initialized(&mut self, pointer: Pointer) {
         for position in self.bases_of(pointer) {
@@ -234,6 +241,10 @@ impl Machine<'_> {
         if let Some(tag) = view.attachment(self.at.value, MetadataKind::TBAA)
             && view.access(self.at.value).is_some()
         {
+            // A fourth operand may say that the memory never changes.
+            if cx.metadata.tuple_constant(tag, 3).is_some_and(|immutable| !cx.is_zero(immutable)) {
+                self.doubt(crate::Doubt::Unchecked);
+            }
             let holds = log(&mut self.promises.types, access, tag, |other| {
                 types_are_disjoint(cx, tag, other)
             });

@@ -9,8 +9,8 @@ use crate::aliasing::{parameter_access, parameter_captures};
 use crate::escape::pointers_in;
 use crate::machine::{Flow, Machine};
 use crate::{
-    Action, Answer, Byte, Call, Callee, Ending, Event, Layout, Memory, ObjectId, ObjectKind,
-    Pointer, Provenance, Reply, Undefined, Val,
+    Action, Answer, Call, Callee, Ending, Event, Layout, Memory, ObjectId, ObjectKind, Pointer,
+    Provenance, Reply, Undefined, Val,
 };
 
 /// A call whose arguments have been passed.
@@ -202,7 +202,9 @@ impl<'a> Machine<'a> {
     /// Works out what the callee can reach. Gives its effects, narrowed by the calls in progress.
     fn hand_over(&mut self, call: &mut Invocation) -> Flow<MemoryEffects> {
         let mut effects = self.view().call_effects(call.inst);
-        if !self.view().has_bundles(call.inst) {
+        if self.view().has_bundles(call.inst) {
+            self.doubt(crate::Doubt::Unchecked);
+        } else {
             effects = effects.intersect(call.function_sets()[1].memory());
         }
         // A callee that writes nothing has nowhere to keep a pointer.
@@ -228,6 +230,8 @@ impl<'a> Machine<'a> {
                 lent.push((pointer, access));
                 let captures = parameter_captures(&sets);
                 if (captures.other() | captures.returned()) & Captures::PROVENANCE != 0 {
+                    let broken = self.promises.is_uncaptured(pointer) && self.harshly();
+                    self.require(!broken, Undefined::Attribute(AttrKind::Captures))?;
                     captured.push(Val::Pointer(pointer));
                 }
             }
@@ -380,11 +384,15 @@ impl<'a> Machine<'a> {
     }
 
     fn returned_value(&mut self, call: &Invocation, result: &Val) -> Flow<Val> {
-        if let Some(index) = call
-            .parameter_with(AttrKind::Returned)
-            .filter(|&index| call.types[index] == call.result_type)
-        {
-            return self.operand(self.view().call_arguments(call.inst)[index]);
+        if let Some(index) = call.parameter_with(AttrKind::Returned) {
+            let argument = self.operand(self.view().call_arguments(call.inst)[index])?;
+            let cast = self.pure(
+                theriac_base::Op::BitCast,
+                call.result_type,
+                theriac_base::Flags::NONE,
+                &[call.types[index]],
+            );
+            return self.apply(cast, &[argument]);
         }
         let result = self.admit(result, call.result_type)?;
         let Some(pointer) = result.as_pointer() else { return Ok(result) };
@@ -396,7 +404,8 @@ impl<'a> Machine<'a> {
         if call.result_sets().iter().any(|set| set.has(AttrKind::NoAlias)) && pointer.address != 0 {
             let size = pointer.object().map_or(0, |id| self.object(id).size);
             let layout = Layout { size, align: 1 << pointer.address.trailing_zeros().min(12) };
-            let fresh = self.allocate(ObjectKind::Heap, layout, call.result_type, Byte::Undef)?;
+            let fresh =
+                self.allocate(ObjectKind::Heap, layout, call.result_type, self.uninitialized())?;
 
             return fresh.map_or_else(
                 || self.unsupported("a `noalias` result too large to place"),

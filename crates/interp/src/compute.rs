@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use theriac_base::{ApInt, Flags, Op};
-use theriac_ir::{AttrKind, Captures, Detail, Type};
+use theriac_ir::{AttrKind, Detail, Type};
 use theriac_semantics::gep::{self, Step};
 use theriac_semantics::{
     Concrete, ConcreteLane, Customary, FloatEnvironment, Lane, Operation, Predicate, Scalar, Shape,
@@ -302,7 +302,9 @@ impl Machine<'_> {
         lane: usize,
     ) -> Flow<Val> {
         let mut lanes = self.lower_all(pure, operands, lane)?;
-        if pure.op.is_division() && let Val::Poison(birth) = lane_of(&operands[1], lane) {
+        if pure.op.is_division()
+            && let Val::Poison(birth) = lane_of(&operands[1], lane)
+        {
             return self.undefined(Undefined::Poison("the divisor", *birth));
         }
         let first = lane_of(&operands[0], lane).as_pointer();
@@ -333,11 +335,7 @@ impl Machine<'_> {
                 return Ok(Val::Pointer(Pointer { address, ..pointer }));
             }
             (Op::PtrToInt, Some(pointer)) => {
-                let bases = self.promises.bases_of(pointer);
-                let promised = bases
-                    .iter()
-                    .any(|&position| self.promises.arguments[position].captures == Captures::NONE);
-                let broken = promised && self.harshly();
+                let broken = self.promises.is_uncaptured(pointer) && self.harshly();
                 self.require(!broken, Undefined::Attribute(AttrKind::Captures))?;
                 self.expose(pointer);
             }
@@ -471,8 +469,11 @@ impl Machine<'_> {
                     stride: 1,
                 });
             } else {
+                // The lanes of a vector have no padding between them.
+                let is_lane = position > 0 && ty.is_vector();
                 ty = if position > 0 { self.element_type(ty, 0) } else { ty };
-                steps.push(Step { index: index.clone(), stride: self.alloc_size(ty)? });
+                let stride = if is_lane { self.store_size(ty)? } else { self.alloc_size(ty)? };
+                steps.push(Step { index: index.clone(), stride });
             }
         }
         let bounds = self

@@ -305,6 +305,10 @@ impl<'a> Machine<'a> {
         )?;
         let result =
             self.apply_attributes(result, ty, &[self.cx.attrs(view.own_attrs().result)])?;
+        if self.cx.attrs(view.own_attrs().result).has(AttrKind::Dereferenceable) {
+            let dies = result.as_pointer().is_some_and(|pointer| self.is_own_stack(pointer));
+            self.require(!dies, Undefined::Attribute(AttrKind::Dereferenceable))?;
+        }
         let is_returned = |argument: &Value| {
             view.argument_attrs(*argument).is_some_and(|set| set.has(AttrKind::Returned))
         };

@@ -5,7 +5,7 @@ use theriac_ir::{AttrKind, Type, Value};
 
 use crate::calls::Invocation;
 use crate::machine::{Flow, Machine};
-use crate::{Byte, Callee, Doubt, ObjectId, Pointer, Provenance, Undefined, Val, Why};
+use crate::{Callee, Doubt, ObjectId, Pointer, Provenance, Undefined, Val, Why};
 
 impl Machine<'_> {
     /// An intrinsic that is an [`Op`].
@@ -38,9 +38,10 @@ impl Machine<'_> {
                 if let Some(id @ ObjectId::Local(_)) =
                     call.arguments[0].as_pointer().and_then(Pointer::object)
                 {
+                    let fill = self.uninitialized();
                     let object = self.object(id);
                     object.alive = op == Op::LifetimeStart && !object.released;
-                    object.reset(Byte::Undef);
+                    object.reset(fill);
                     self.promises.forget_types(id);
                     self.changes += 1;
                 }

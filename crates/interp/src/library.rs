@@ -54,7 +54,11 @@ const OTHERS: &str = "abs acosh aligned_alloc asinh atanh atof atoi atol atoll b
     sincos sinpi cospi siprintf snprintf sprintf stpcpy stpncpy strcat strchr strcmp strcpy strcspn \
     strdup strlcat strlcpy strlen strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn \
     strstr strtod strtof strtol strtold strtoll strtoul strtoull tgamma toascii valloc vsnprintf \
-    vsprintf wcslen wcsnlen";
+    vsprintf wcslen wcsnlen access chmod chown close fclose fdopen feof ferror fflush fgetc fgets \
+    fileno fopen fread fscanf fseek fstat ftell getc getchar getenv gettimeofday htonl htons lstat \
+    mkdir mktime ntohl ntohs open opendir perror pread pwrite qsort read readlink realpath remove \
+    rename rewind rmdir scanf setbuf setvbuf sscanf stat strcasecmp strcoll strncasecmp strtok \
+    strxfrm system times uname ungetc unlink utime vfprintf vprintf write";
 
 /// Whether an optimizer may know more about a function of this name than its attributes say.
 pub fn is_library_function(name: &[u8]) -> bool {
@@ -253,7 +257,7 @@ impl Machine<'_> {
         if !align.is_power_of_two() || !never_null && self.choose(Why::Allocation) {
             return Ok(null);
         }
-        let fill = if request.zeroed { Byte::Bits(0) } else { Byte::Undef };
+        let fill = if request.zeroed { Byte::Bits(0) } else { self.uninitialized() };
         let layout = Layout { size, align: align.max(promised) };
         let Some(fresh) = self.allocate(ObjectKind::Heap, layout, call.result_type, fill)? else {
             return if never_null {

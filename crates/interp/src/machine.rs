@@ -21,11 +21,13 @@ pub struct Options {
     /// Whether the run is the whole program: variables start at their initializers, `errno` is
     /// ignored, and events do not record memory. Otherwise only constants have known contents.
     pub whole_program: bool,
-    /// Where the LangRef is silent or tools disagree, take the most undefined reading: a pointer
-    /// loaded as an integer and a struct's padding are poison; an integer loaded as a pointer has
-    /// no provenance; `ptrtoint` of a
-    /// `captures(none)` pointer, a read of write-only memory, and passing a stack object to an
-    /// unknown tail call are undefined. A harsh source and a mild target raise no false alarm.
+    /// Where the LangRef is silent or tools disagree, take the most undefined reading. A harsh
+    /// source and a mild target raise no false alarm.
+    ///
+    /// Uninitialized memory, a struct's padding, a pointer loaded as an integer, and an integer of
+    /// odd width that was stored as something else are poison. An integer loaded as a pointer has
+    /// no provenance. It is undefined to read write-only memory, to pass a stack object to a tail
+    /// call, and to give a `captures(none)` pointer to `ptrtoint` or to a callee that may keep it.
     pub harsh: bool,
     /// Whether to choose values for plain `undef` lanes and bytes in the outcome too.
     pub resolve_undef: bool,

@@ -76,6 +76,14 @@ impl Machine<'_> {
         pointer
     }
 
+    pub fn uninitialized(&self) -> Byte {
+        if self.options.harsh {
+            Byte::Poison(self.birth(crate::Cause::Uninitialized))
+        } else {
+            Byte::Undef
+        }
+    }
+
     /// `None` if there is no room for it.
     pub fn allocate(
         &mut self,
@@ -113,7 +121,8 @@ impl Machine<'_> {
 
     /// A stack object that dies with the newest frame.
     pub fn allocate_on_stack(&mut self, layout: Layout, pointer: Type) -> Flow<Pointer> {
-        let Some(allocated) = self.allocate(ObjectKind::Stack, layout, pointer, Byte::Undef)?
+        let Some(allocated) =
+            self.allocate(ObjectKind::Stack, layout, pointer, self.uninitialized())?
         else {
             let fits = layout.size >> (self.index_width(pointer).min(64) - 1) == 0;
             self.require(fits, Undefined::HugeAllocation)?;

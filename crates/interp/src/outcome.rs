@@ -85,7 +85,7 @@ pub enum Doubt {
     Float(Inexact),
     /// The result may depend on where a local object was placed.
     Address,
-    /// [`Options::harsh`](crate::Options) made a difference.
+    /// [`Options::harsh`](crate::Options) made a difference, other than to uninitialized memory.
     Unsettled,
     /// Something was promised that is not checked, so undefined behaviour may have been missed.
     Unchecked,

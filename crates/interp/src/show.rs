@@ -22,6 +22,7 @@ pub fn describe_cause(cause: Cause) -> String {
         }
         Cause::Operation => "an operand out of range".into(),
         Cause::DeadObject => "a load outside the object's lifetime".into(),
+        Cause::Uninitialized => "uninitialized memory".into(),
         Cause::Padding => "padding".into(),
         Cause::Punning => "a pointer loaded as an integer".into(),
     }

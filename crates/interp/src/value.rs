@@ -45,6 +45,8 @@ pub enum Cause {
     /// A load from a stack object outside its lifetime.
     DeadObject,
     Padding,
+    /// Memory that was never written, under the harsh reading.
+    Uninitialized,
     /// A pointer was loaded as an integer, or the reverse.
     Punning,
 }

@@ -168,6 +168,23 @@ fn a_pointer_loaded_as_an_integer_is_unsettled() {
 }
 
 #[test]
+fn uninitialized_memory_is_poison_only_to_the_harsh() {
+    let text = "define i8 @f() {\n%p = alloca i8\n%a = load i8, ptr %p\nret i8 %a\n}";
+    assert_eq!(
+        [endings(text, false), endings(text, true)],
+        ["undef", "poison from uninitialized memory"]
+    );
+}
+
+#[test]
+fn lanes_have_no_padding_and_a_stack_object_dies_on_return() {
+    let text = "target datalayout = \"i8:8-i16:32\"\ndefine i64 @f() {\n%p = getelementptr <2 x i16>, ptr null, i64 0, i64 1\n%a = ptrtoint ptr %p to i64\nret i64 %a\n}";
+    assert_eq!(endings(text, false), "2");
+    let callee = "define dereferenceable(1) ptr @h() {; %p = alloca i8; ret ptr %p; }";
+    check_with("call ptr @h(); ret i8 0", callee, "`dereferenceable` is violated");
+}
+
+#[test]
 fn promises_about_arguments_are_checked() {
     let call = |parameter: &str, function: &str, body: &str, expected: &str| {
         let callee =

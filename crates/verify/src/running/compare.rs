@@ -156,6 +156,17 @@ impl Comparison<'_> {
         if source.is_some_and(|object| !object.alive) || !either.writable {
             return None;
         }
+        // A variable that only the target's module has is its own.
+        let name = target
+            .and_then(|object| object.global)
+            .map(|id| &self.trial.target.module.context.global(id).name);
+        if source.is_none()
+            && name.is_some_and(|name| {
+                !name.is_empty() && self.trial.source.module.context.global_named(name).is_none()
+            })
+        {
+            return None;
+        }
         if target.is_some_and(|object| !object.alive) {
             let was_alive = source.is_some()
                 || matches!(id, ObjectId::Outer(index) if self.world.object(index).alive);

@@ -10,6 +10,7 @@ use theriac_interp::{
 use theriac_ir::{AttrKind, Attrs, Context, Type, View};
 
 use super::Trial;
+use super::referee::is_ordered;
 use super::values::Values;
 
 const MAX_LANES: u64 = 4096;
@@ -113,7 +114,10 @@ impl<'w> Improvised<'w> {
                 .map(|index| self.value(cx, cx.element_type(ty, index)?, sets, lanes_left));
             return elements.collect::<Option<Vec<_>>>().map(Val::list);
         }
-        if !sets.iter().any(|set| set.has(AttrKind::NoUndef)) && ty != Type::VOID {
+        // Whether it captures a pointer that is not well defined is not settled.
+        if !sets.iter().any(|set| set.has(AttrKind::NoUndef) || set.has(AttrKind::Captures))
+            && ty != Type::VOID
+        {
             if self.trial.poison_inputs && self.rarely(5) {
                 return Some(Val::POISON);
             }
@@ -235,7 +239,10 @@ impl<'w> Improvised<'w> {
         let sets = View::new(call.context, side.function)
             .call_attr_lists(call.at.value)
             .map(|list| call.context.attrs(list.result));
-        let reply = if call.may_unwind && self.rarely(6) {
+        // Optimizers do not keep the order of exceptions among calls that may be reordered.
+        let may_unwind = call.may_unwind
+            && (is_ordered(call) || side.function.op(call.at.value).is_terminator());
+        let reply = if may_unwind && self.rarely(6) {
             Reply::Unwind
         } else if !call.may_return || call.may_exit && self.rarely(8) {
             Reply::Exit

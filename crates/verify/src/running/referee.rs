@@ -54,9 +54,9 @@ pub(super) struct Referee<'r> {
     last_event: usize,
 }
 
-fn is_ordered(call: &Call) -> bool {
+pub(super) fn is_ordered(call: &Call) -> bool {
     let elsewhere = call.effects.with(MemoryKind::Argument, ModRef::NONE);
-    let only_arguments = elsewhere == MemoryEffects::NONE && !call.may_exit && !call.may_unwind;
+    let only_arguments = elsewhere == MemoryEffects::NONE && !call.may_exit;
     call.effects.overall().writes() && !only_arguments
 }
 
