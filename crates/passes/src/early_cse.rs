@@ -4,10 +4,13 @@
 //! Memory is tracked by generation: anything that may write starts a new one. With `<memssa>`,
 //! alias analysis may show that an older generation's value still holds.
 
+mod masked;
+
 use crate::PassContext;
 use crate::redundancy::{self, Equalities, Expression, ScopedMap, call_reads, replace_by_equal};
 use crate::simplify::simplify;
-use theriac_analysis::AliasAnalysis;
+use masked::MaskedAccess;
+use theriac_analysis::{AliasAnalysis, MemoryLocation};
 use theriac_base::Op;
 use theriac_ir::{AtomicOrdering, Block, DominatorTree, Editor, MetadataKind, Value};
 
@@ -23,8 +26,8 @@ struct Tables {
     expressions: ScopedMap<Expression, Available>,
     /// The last load or store at each address.
     accesses: ScopedMap<Value, Available>,
-    /// The generation from which an address is known not to change.
-    invariant_since: ScopedMap<Value, u32>,
+    /// How many bytes at an address are known not to change, and from which generation.
+    invariant_since: ScopedMap<Value, (u64, u32)>,
     equalities: Equalities,
     scopes: Vec<Scope>,
 }
@@ -151,13 +154,16 @@ impl Walk<'_, '_> {
     /// Whether `later` would find memory as `earlier` left it.
     fn memory_is_unchanged(&mut self, earlier: Available, later: Value) -> bool {
         let view = self.editor.view();
-        let since = view
-            .accessed_pointer(later)
-            .and_then(|pointer| self.tables.invariant_since.get(&pointer));
+        let since = MemoryLocation::of(view, later)
+            .filter(|_| self.tables.invariant_since.mark() > 0)
+            .and_then(|location| {
+                let &(bytes, since) = self.tables.invariant_since.get(&location.pointer)?;
+                (location.size? <= bytes).then_some(since)
+            });
         earlier.generation == self.generation
             || view.op(later) == Op::Load
                 && view.attachment(later, MetadataKind::INVARIANT_LOAD).is_some()
-            || since.is_some_and(|&since| since <= earlier.generation)
+            || since.is_some_and(|since| since <= earlier.generation)
             || self.aliases.as_mut().is_some_and(|aliases| {
                 redundancy::is_unchanged_between(view, aliases, earlier.inst, later)
             })
@@ -196,12 +202,14 @@ impl Walk<'_, '_> {
         let fits = second.is_unordered()
             && (first.is_atomic() || !second.is_atomic())
             && self.editor.ty(value) == ty;
-        (fits && !first.volatile && self.memory_is_unchanged(earlier, inst))
-            .then_some((earlier.inst, value))
+        (fits && self.memory_is_unchanged(earlier, inst)).then_some((earlier.inst, value))
     }
 
     fn visit_load(&mut self, load: Value) {
         let (pointer, ty) = (self.editor.operand(load, 0), self.editor.ty(load));
+        if self.editor.attachment(load, MetadataKind::INVARIANT_LOAD).is_some() {
+            self.start_invariant(pointer, self.editor.cx.store_size(ty));
+        }
         if let Some((earlier, value)) = self.known_contents(load, pointer, ty) {
             if earlier == value {
                 self.editor.merge_into(earlier, load, false);
@@ -222,7 +230,7 @@ impl Walk<'_, '_> {
         }
         let is_unordered = self.editor.access(store).is_some_and(|access| access.is_unordered());
         if let Some(previous) = self.unobserved_store.filter(|_| is_unordered)
-            && self.editor.operand(previous, 1) == pointer
+            && self.editor.accessed_pointer(previous) == Some(pointer)
             && self.editor.ty(self.editor.operand(previous, 0)) == ty
         {
             self.editor.erase(previous);
@@ -235,45 +243,64 @@ impl Walk<'_, '_> {
 
     fn visit_other(&mut self, inst: Value) {
         let view = self.editor.view();
+        let name = view.other_intrinsic_name(inst).unwrap_or_default();
+        if name.starts_with(b"invariant.start") {
+            // A region that is never ended keeps its contents.
+            let size =
+                view.cx.unsigned_value(view.operand(inst, 0)).filter(|_| view.is_unused(inst));
+            return self.start_invariant(view.operand(inst, 1), size);
+        }
+        if let Some(masked) = MaskedAccess::of(view, inst) {
+            return self.visit_masked(masked);
+        }
         let access = view.memory_access(inst);
         if access.reads() || !view.always_continues(inst) {
             self.unobserved_store = None;
         }
-        if let Some(reads) = call_reads(view, inst) {
-            return self.visit_expression(inst, reads);
-        }
-        match view.other_intrinsic_name(inst) {
-            Some(b"experimental.guard") => self.assume(view.operand(inst, 0)),
-            Some(name) if name.starts_with(b"invariant.start") => self.start_invariant(inst),
-            // A release fence lets later loads move above it.
-            _ if view.op(inst) == Op::Fence
-                && view
-                    .access(inst)
-                    .is_some_and(|fence| fence.ordering == AtomicOrdering::Release) => {}
-            _ if access.writes() => {
-                self.generation += 1;
-                self.unobserved_store = None;
-            }
-            _ => {}
+        // A release fence lets later loads move above it.
+        let is_release = view.op(inst) == Op::Fence
+            && view.access(inst).is_some_and(|fence| fence.ordering == AtomicOrdering::Release);
+        match call_reads(view, inst) {
+            Some(reads) => self.visit_expression(inst, reads),
+            None if name == b"experimental.guard" => self.assume(view.operand(inst, 0)),
+            None => self.generation += u32::from(access.writes() && !is_release),
         }
     }
 
-    /// A region that is never ended keeps its contents, if it covers what was last accessed there.
-    fn start_invariant(&mut self, start: Value) {
-        let view = self.editor.view();
-        let pointer = view.operand(start, 1);
-        let size = view.cx.unsigned_value(view.operand(start, 0)).filter(|_| view.is_unused(start));
-        let covers = |user: Value| {
-            let location = theriac_analysis::MemoryLocation::of(view, user)
-                .filter(|location| location.pointer == pointer);
-            location.is_none_or(|location| location.size.is_some_and(|bytes| Some(bytes) <= size))
-        };
-        if size.is_some()
-            && pointer.is_local()
-            && view.users(pointer).all(covers)
-            && self.tables.invariant_since.get(&pointer).is_none()
-        {
-            self.tables.invariant_since.insert(pointer, self.generation);
+    fn start_invariant(&mut self, pointer: Value, size: Option<u64>) {
+        if let (Some(bytes), None) = (size, self.tables.invariant_since.get(&pointer)) {
+            self.tables.invariant_since.insert(pointer, (bytes, self.generation));
         }
+    }
+
+    fn visit_masked(&mut self, access: MaskedAccess) {
+        let view = self.editor.view();
+        let earlier = self
+            .tables
+            .accesses
+            .get(&access.pointer)
+            .filter(|earlier| earlier.generation == self.generation);
+        let earlier = earlier.and_then(|earlier| MaskedAccess::of(view, earlier.inst));
+        if earlier.is_some_and(|earlier| access.repeats(view, earlier)) {
+            return match earlier {
+                Some(earlier) if !access.is_store => {
+                    if !earlier.is_store {
+                        self.editor.merge_into(earlier.inst, access.inst, false);
+                    }
+                    self.editor.replace(access.inst, earlier.contents);
+                }
+                _ => self.editor.erase(access.inst),
+            };
+        }
+        let overwritten =
+            self.unobserved_store.take().and_then(|store| MaskedAccess::of(view, store));
+        if access.is_store {
+            if let Some(previous) = overwritten.filter(|&previous| access.covers(view, previous)) {
+                self.editor.erase(previous.inst);
+            }
+            self.generation += 1;
+            self.unobserved_store = Some(access.inst);
+        }
+        self.tables.accesses.insert(access.pointer, self.available(access.inst));
     }
 }

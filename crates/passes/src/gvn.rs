@@ -106,7 +106,12 @@ impl Gvn<'_, '_> {
     /// True if any phi went away.
     fn simplify_phis(&mut self) -> bool {
         let before = self.counts.simplified;
-        for &block in self.tree.preorder() {
+        for index in 0..self.tree.preorder().len() {
+            let block = self.tree.preorder()[index];
+            // Back edges are known to be dead only now.
+            if !self.editor.has_phis(block) || !self.is_live(block) {
+                continue;
+            }
             self.editor.for_each_phi(block, |editor, phi| {
                 if let Some(simpler) = simplify(editor.view(), &self.tree, phi) {
                     editor.replace(phi, simpler);

@@ -7,7 +7,7 @@ use theriac_analysis::{
     Alias, MemoryLocation, reinterpret_constant, strip_constant_offsets, underlying_object,
 };
 use theriac_base::Op;
-use theriac_ir::{Attr, AttrKind, Block, MetadataKind, Type, Value, View};
+use theriac_ir::{AtomicOrdering, Attr, AttrKind, Block, MetadataKind, Type, Value, View};
 
 /// The instructions that the search for one load may pass, and what a block counts as.
 const BUDGET: usize = 2000;
@@ -82,6 +82,11 @@ impl Search {
     }
 }
 
+/// Only an acquiring operation can show this thread what another has written.
+fn lets_loads_pass(ordering: AtomicOrdering) -> bool {
+    ordering <= AtomicOrdering::Monotonic || ordering == AtomicOrdering::Release
+}
+
 /// What a new allocation holds, if `inst` is one that says.
 fn fresh_contents(view: View, inst: Value, ty: Type) -> Option<Value> {
     const REALLOC: u64 = 2;
@@ -104,9 +109,7 @@ fn fresh_contents(view: View, inst: Value, ty: Type) -> Option<Value> {
 /// The value that a load finds `offset` bytes into what an instruction accessed.
 fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<Source> {
     let (cx, operands) = (view.cx, view.operands(inst));
-    if view.is_volatile(inst)
-        || wanted.is_atomic && !view.access(inst).is_some_and(|access| access.is_atomic())
-    {
+    if wanted.is_atomic && !view.access(inst).is_some_and(|access| access.is_atomic()) {
         return None;
     }
     match view.op(inst) {
@@ -114,7 +117,9 @@ fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<So
         Op::Load => return Source::from_load(view, inst, offset, wanted.ty),
         _ => {}
     }
-    if offset.checked_add(wanted.location.size?)? > cx.unsigned_value(operands[2])? {
+    if view.is_volatile(inst)
+        || offset.checked_add(wanted.location.size?)? > cx.unsigned_value(operands[2])?
+    {
         return None;
     }
     if matches!(view.op(inst), Op::Memset | Op::MemsetInline) {
@@ -178,10 +183,20 @@ impl Gvn<'_, '_> {
             {
                 return Dependence::Unknown;
             }
-            if wanted.is_invariant
-                || !view.may_write_memory(inst)
-                || !self.aliases.mod_ref(view, inst, location).writes()
+            if wanted.is_invariant || !view.may_write_memory(inst) {
+                continue;
+            }
+            let is_clobber = match view
+                .access(inst)
+                .filter(|access| !access.is_unordered() && lets_loads_pass(access.ordering))
             {
+                Some(_) if matches!(op, Op::Load | Op::Fence) => false,
+                Some(_) if op == Op::Store => MemoryLocation::of(view, inst).is_none_or(|stored| {
+                    !matches!(self.aliases.alias(view, &stored, location), Alias::No)
+                }),
+                _ => self.aliases.mod_ref(view, inst, location).writes(),
+            };
+            if !is_clobber {
                 continue;
             }
             let stored = MemoryLocation::of(view, inst).filter(|_| op == Op::Store);

@@ -10,6 +10,9 @@ use theriac_analysis::Query;
 use theriac_base::Op;
 use theriac_ir::{AttrKind, Block, MetadataKind, Position, Value};
 
+const MAX_GROUP_MEMBERS: usize = 64;
+const MAX_TWIN_DISTANCE: usize = 20;
+
 /// Where the straight line of code that leads to a load starts.
 struct Join {
     block: Block,
@@ -38,7 +41,10 @@ impl Gvn<'_, '_> {
             Some(Upstream::Join(join)) => self.value_at_join(load, &join, &wanted),
             None => None,
         };
-        if let Some(value) = value.or_else(|| self.value_through_select(load, block)) {
+        if let Some(value) = value
+            .or_else(|| self.value_through_select(load, block))
+            .or_else(|| self.value_in_invariant_group(load))
+        {
             self.editor.replace(load, value);
             self.counts.loads += 1;
         }
@@ -90,6 +96,42 @@ impl Gvn<'_, '_> {
         Some(builder.select(condition, first, second))
     }
 
+    /// Accesses marked `!invariant.group` through one pointer all see one value.
+    fn value_in_invariant_group(&mut self, load: Value) -> Option<Value> {
+        let view = self.editor.view();
+        let is_marked = |inst| view.attachment(inst, MetadataKind::INVARIANT_GROUP).is_some();
+        let pointer = is_marked(load).then(|| view.operand(load, 0))?;
+        let source = view.users(pointer).take(MAX_GROUP_MEMBERS).find_map(|user| {
+            let is_member = is_marked(user)
+                && view.accessed_pointer(user) == Some(pointer)
+                && self.tree.is_available(&view, user, load);
+            match view.op(user) {
+                Op::Load if is_member => Source::from_load(view, user, 0, view.ty(load)),
+                Op::Store if is_member => {
+                    Source::from_store(view, view.operand(user, 0), 0, view.ty(load))
+                }
+                _ => None,
+            }
+        })?;
+        Some(source.build(&mut self.editor.before(load), load))
+    }
+
+    /// An equal load at the start of the other successor of the edge's block. Hoisting that one
+    /// serves both, with no block on the edge.
+    fn twin_across_branch(&self, load: Value, pointer: Value, edge: Edge) -> Option<Value> {
+        let view = self.editor.view();
+        view.matches::<3>(view.terminator(edge.from), Op::CondBr)?;
+        let sibling = view.successors(edge.from).find(|&block| block != edge.to)?;
+        view.single_predecessor(sibling)?;
+        let address = edge.translate(view, &self.tree, pointer)?;
+        let is_harmless =
+            |&inst: &Value| !view.may_write_memory(inst) && view.always_continues(inst);
+        let mut start = view.insts(sibling).take(MAX_TWIN_DISTANCE).take_while(is_harmless);
+        start.find(|&inst| {
+            inst != load && view.operands(inst) == [address] && view.is_same_operation(inst, load)
+        })
+    }
+
     fn value_at_join(&mut self, load: Value, join: &Join, wanted: &Wanted) -> Option<Value> {
         let pointer = wanted.location.pointer;
         let may_move = self.load_pre && join.has_no_exits;
@@ -129,6 +171,12 @@ impl Gvn<'_, '_> {
             || self.tables.search.place_of(edge.from).is_some()
         {
             return None;
+        }
+        if is_anticipated && let Some(twin) = self.twin_across_branch(load, pointer, edge) {
+            self.editor.merge_into(twin, load, true);
+            self.editor.insert(twin, Position::Before(self.editor.terminator(edge.from)));
+            self.tables.search.record(edge.from, pointer, Dependence::Known(Source::whole(twin)));
+            return Some(());
         }
         if !is_anticipated {
             let address = edge.translate(view, &self.tree, pointer)?;

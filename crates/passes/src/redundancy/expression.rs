@@ -12,9 +12,23 @@ pub(crate) struct Expression {
     operands: SmallVec<[Value; 4]>,
 }
 
+/// A constrained float operation that need not trap each time, with a rounding mode that is fixed.
+fn is_repeatable_constrained(view: View, call: Value) -> bool {
+    let is_fixed = |operand: &Value| {
+        let text = operand.as_metadata().and_then(|node| view.cx.metadata.string(node));
+        !matches!(text, Some(b"fpexcept.strict" | b"round.dynamic"))
+    };
+    view.other_intrinsic_name(call)
+        .is_some_and(|name| name.starts_with(b"experimental.constrained."))
+        && view.operands(call).iter().all(is_fixed)
+}
+
 /// For a call whose result depends only on its operands and on memory: whether it reads memory.
 pub(crate) fn call_reads(view: View, call: Value) -> Option<bool> {
     let site = view.call_site(call)?;
+    if is_repeatable_constrained(view, call) {
+        return Some(false);
+    }
     let access = view.call_effects(call).overall();
     if access.writes()
         || matches!(view.ty(call), Type::VOID | Type::TOKEN)
@@ -91,8 +105,9 @@ impl Expression {
 
     fn order_operands(&mut self) {
         let compares = matches!(self.detail, Detail::IntCompare(_) | Detail::FloatCompare(_));
+        let rank = |index: usize, detail| (self.operands[index].bits(), predicate_rank(detail));
         if (compares || self.op.is_commutative())
-            && self.operands[0].bits() > self.operands[1].bits()
+            && rank(0, self.detail) > rank(1, swapped(self.detail))
         {
             self.operands.swap(0, 1);
             self.detail = swapped(self.detail);
