@@ -1,1 +1,33 @@
-//! Theriac.
+//! Theriac optimizes LLVM IR with rewrites that it has proven, and proves or refutes anyone
+//! else's. It reads and prints LLVM 22's text, and does not link to LLVM.
+//!
+//! ```
+//! use theriac::{Module, Pipeline};
+//!
+//! let mut module = Module::parse("eighth.ll", "
+//!     define i32 @eighth(i32 %x) {
+//!       %r = udiv i32 %x, 8
+//!       ret i32 %r
+//!     }")?;
+//! let pipeline: Pipeline = "sroa,instcombine,simplifycfg".parse()?;
+//! pipeline.run(&mut module)?;
+//! assert!(module.to_string().contains("lshr i32 %x, 3"));
+//! # Ok::<(), theriac::Error>(())
+//! ```
+//!
+//! The `verify` feature, on by default, adds the checker and the rule prover; it needs a C++
+//! compiler to build the SAT solver. Without it the optimizer is pure Rust.
+//!
+//! Large modules are parsed, optimized and printed on the current [rayon](https://docs.rs/rayon)
+//! thread pool; use `ThreadPool::install` to choose another. The result never depends on the
+//! number of threads. The library reads and writes no files.
+
+#![warn(missing_docs)]
+
+mod error;
+mod module;
+mod pipeline;
+
+pub use error::Error;
+pub use module::Module;
+pub use pipeline::Pipeline;
