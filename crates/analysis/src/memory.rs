@@ -8,6 +8,8 @@ mod location;
 mod mod_ref;
 mod object;
 mod tags;
+#[cfg(test)]
+mod tests;
 
 pub use alias::{Alias, AliasAnalysis};
 pub use available::available_value;

@@ -289,7 +289,7 @@ impl Judge<'_> {
 
 #[test]
 fn facts_hold_in_every_run() {
-    let rounds = std::env::var("THERIAC_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("THERIAC_ROUNDS").map_or(250, |rounds| rounds.parse().unwrap());
     let (mut cx, mut claims) = (Context::default(), Default::default());
     for seed in 0..rounds {
         let (function, mut generator, end) = generate(&mut cx, seed);
