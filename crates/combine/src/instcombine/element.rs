@@ -1,4 +1,4 @@
-//! `extractelement`, `insertelement`, and the casts between vectors and scalars.
+//! `extractelement` and `insertelement`.
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
@@ -85,7 +85,7 @@ pub(super) fn scalarize(c: &mut Combiner, inst: Value) -> Option<Value> {
         }
         Op::GetElementPtr => {
             index.is_constant()
-                && operands.iter().filter(|&&operand| view.ty(operand).is_vector()).count() == 1
+                && operands.iter().filter(|&&operand| view.ty(operand).is_vector() && !has_cheap_lane(view, operand, index, 0)).count() <= 1
         }
         _ => {
             op.is_cast()
@@ -108,11 +108,7 @@ pub(super) fn extract_from_bits(c: &mut Combiner, inst: Value) -> Option<Value> 
         (cx.lanes(view.ty(vector))?, cx.lanes(view.ty(source)).unwrap_or(1));
     let parts = count.is_multiple_of(source_count).then_some(count / source_count)?;
     let whole = match view.ty(source).is_vector() {
-        true => c.simplifier().simplify(Expression::new(
-            Op::ExtractElement,
-            cx.scalar_type(view.ty(source)),
-            &[source, cx.small_int(Type::I64, (lane / parts).into())],
-        ))?,
+        true => c.simplifier().simplify(Expression::new(Op::ExtractElement, cx.scalar_type(view.ty(source)), &[source, cx.small_int(Type::I64, (lane / parts).into())]))?,
         false => source,
     };
     if parts == 1 {
@@ -242,50 +238,34 @@ pub(super) fn insert_before_cast(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(c.op(op, ty, Flags::NONE, &[inserted]))
 }
 
-/// Two `bitcast`s are one. The type between could only spread poison further.
-pub(super) fn bitcast_twice(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let [source] = c.editor.matches(c.editor.operand(inst, 0), Op::BitCast)?;
-    c.set_operand(inst, 0, source)
-}
-
-/// A `bitcast` back of logic on, or a choice of, what was cast is done in the first type.
-pub(super) fn bitcast_around(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
-    let inner = Some(view.operand(inst, 0)).filter(|&inner| view.has_one_use(inner))?;
-    let (op, between) = (view.op(inner), view.ty(inner));
-    let first = match op {
-        Op::And | Op::Or | Op::Xor if cx.scalar_type(ty).is_int() && ty.is_vector() => 0,
-        Op::Select
-            if ty.is_vector() == between.is_vector()
-                && (!view.ty(view.operand(inner, 0)).is_vector()
-                    || cx.min_lanes(ty) == cx.min_lanes(between)) =>
-        {
-            1
-        }
-        _ => return None,
-    };
-    let mut operands = SmallVec::<[Value; 3]>::from_slice(view.operands(inner));
-    let is_undone = |&operand: &Value| {
-        view.has_one_use(operand)
-            && view.matches(operand, Op::BitCast).is_some_and(|[source]| view.ty(source) == ty)
-    };
-    operands[first..].iter().any(is_undone).then_some(())?;
-    operands[first..]
-        .iter_mut()
-        .for_each(|operand| *operand = c.op(Op::BitCast, ty, Flags::NONE, &[*operand]));
-    Some(c.op(op, ty, Flags::NONE, &operands))
-}
-
 /// A reduction of booleans tests the integer that they make up.
 pub(super) fn reduce_booleans(c: &mut Combiner, inst: Value) -> Option<Value> {
     use theriac_base::IntPredicate::{Eq, Ne};
-    let (cx, op, vector) = (c.cx, c.editor.op(inst), c.editor.operand(inst, 0));
-    let bits = Type::int(cx.lanes(c.ty(vector)).filter(|_| c.ty(inst) == Type::I1)?);
-    let (predicate, bound) = match op {
-        Op::ReduceOr | Op::ReduceUMax | Op::ReduceSMin => (Ne, 0),
-        Op::ReduceAnd | Op::ReduceMul | Op::ReduceUMin | Op::ReduceSMax => (Eq, -1),
-        _ => return None,
-    };
+    let (cx, op, ty, vector) = (c.cx, c.editor.op(inst), c.ty(inst), c.editor.operand(inst, 0));
+    let extension = Some(c.editor.op(vector)).filter(|op| matches!(op, Op::ZExt | Op::SExt));
+    let vector = extension.map_or(vector, |_| c.editor.operand(vector, 0));
+    let bits = Type::int(cx.lanes(c.ty(vector)).filter(|_| cx.scalar_type(c.ty(vector)) == Type::I1)?);
     let packed = c.op(Op::BitCast, bits, Flags::NONE, &[vector]);
-    Some(c.icmp(predicate, packed, cx.small_int(bits, bound)))
+    let is_signed = extension != Some(Op::ZExt);
+    let is_any = match op {
+        Op::ReduceAdd | Op::ReduceXor => None,
+        Op::ReduceSMin => Some(is_signed),
+        Op::ReduceSMax => Some(!is_signed),
+        _ => Some(matches!(op, Op::ReduceOr | Op::ReduceUMax)),
+    };
+    let bit = match is_any {
+        Some(true) => c.icmp(Ne, packed, cx.zero(bits)),
+        Some(false) => c.icmp(Eq, packed, cx.small_int(bits, -1)),
+        None => {
+            let count = c.op(Op::Ctpop, bits, Flags::NONE, &[packed]);
+            let count = c.resize(Op::ZExt, count, if op == Op::ReduceAdd { ty } else { Type::I1 });
+            if op == Op::ReduceAdd {
+                return Some(if is_signed { c.binary(Op::Sub, Flags::NONE, cx.zero(ty), count) } else { count });
+            }
+            count
+        }
+    };
+    // An even number of minus ones multiply to one.
+    let is_signed = is_signed && (op != Op::ReduceMul || bits.int_width()? % 2 == 1);
+    Some(c.resize(if is_signed { Op::SExt } else { Op::ZExt }, bit, ty))
 }

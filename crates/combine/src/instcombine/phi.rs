@@ -42,19 +42,26 @@ pub(super) fn dead_cycle(c: &mut Combiner, phi: Value) -> Option<Value> {
 /// A web of phis into which only one value flows.
 pub(super) fn single_source(c: &mut Combiner, phi: Value) -> Option<Value> {
     let view = c.view();
+    let is_earlier = |value: &Value| c.simplifier().precedes_block_of(*value, phi);
+    let operands = view.operands(phi).get(..MAX_INCOMING).unwrap_or(view.operands(phi));
+    operands.iter().find(|&&value| view.op(value) == Op::Phi)?;
+    only_source(view, phi, operands.iter().copied().find(is_earlier)).filter(is_earlier)
+}
+
+fn only_source(view: View, phi: Value, mut source: Option<Value>) -> Option<Value> {
     let mut web: SmallVec<[Value; MAX_PHIS]> = smallvec::smallvec![phi];
-    let (mut next, mut source) = (0, None);
+    let mut next = 0;
     while let Some(&member) = web.get(next) {
         next += 1;
         for &value in view.operands(member) {
             match view.op(value) {
-                Op::Phi if web.contains(&value) => {}
+                Op::Phi if web.contains(&value) || source == Some(value) => {}
                 Op::Phi => (web.len() < MAX_PHIS).then(|| web.push(value))?,
                 _ => (*source.get_or_insert(value) == value).then_some(())?,
             }
         }
     }
-    source.filter(|&source| c.simplifier().precedes_block_of(source, phi))
+    source
 }
 
 /// Lists the blocks in the order of the block's first phi, and finds an earlier phi that is equal.
@@ -266,4 +273,25 @@ pub(super) fn only_tested_for_zero(c: &mut Combiner, phi: Value) -> Option<Value
         }
     }
     Some(phi)
+}
+
+/// A select on the condition that chose the way into its block is a phi.
+pub(super) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let [condition, if_true, if_false] = view.matches(inst, Op::Select)?;
+    let home = view.block_of(inst).filter(|_| condition.is_local() && !view.has_one_use(condition))?;
+    let fork = c.dominators.immediate_dominator(home)?;
+    let [_, yes, no] = view.matches(view.terminator(fork), Op::CondBr).filter(|&[tested, yes, no]| tested == condition && yes != no)?;
+    let on_edge = |(count, from): (usize, Block)| {
+        let leads = |to: Value| {
+            to.as_block().is_some_and(|to| if from == fork { to == home } else { c.dominators.edge_dominates(view.function, fork, to, from) })
+        };
+        let arm = if leads(yes) { if_true } else { leads(no).then_some(if_false)? };
+        let value = if view.op(arm) == Op::Phi && view.block_of(arm) == Some(home) { view.incoming_value(arm, from)? } else { arm };
+        let is_at_hand = view.block_of(arm) != Some(home) || value != arm;
+        (count < MAX_INCOMING && is_at_hand && c.dominators.is_available(view.function, value, view.terminator(from))).then_some((value, from))
+    };
+    let incoming: Incoming = view.predecessors(home).enumerate().map(on_edge).collect::<Option<_>>()?;
+    let ty = view.ty(inst);
+    Some(c.editor.at(Position::Start(home)).phi(ty, &incoming))
 }

@@ -23,15 +23,14 @@ pub(super) fn mask_constant(cx: &Context, mask: &[Option<u32>]) -> Value {
 }
 
 /// A shuffle of vectors of a fixed length.
-struct Shuffle {
-    sources: [Value; 2],
+pub(super) struct Shuffle { pub sources: [Value; 2],
     /// The lanes of each source.
-    count: u32,
-    mask: Mask,
+    pub count: u32,
+ pub mask: Mask,
 }
 
 impl Shuffle {
-    fn of(view: View, value: Value) -> Option<Shuffle> {
+    pub fn of(view: View, value: Value) -> Option<Shuffle> {
         let [first, second, mask] = view.matches(value, Op::ShuffleVector)?;
         let count = view
             .cx
@@ -294,14 +293,18 @@ pub(super) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
     let is_unary = e.operands.iter().filter(|&&operand| view.ty(operand).is_vector()).count() == 1;
     // Poison that the mask makes must stay poison, and nothing new may trap.
     if !e.is_lane_wise()
-        || matches!(e.op, Op::Freeze | Op::Select)
+        || e.op == Op::Freeze
         || !c.query().is_speculatable(inst)
         || e.op.is_cast()
         || is_unary && e.op.is_intrinsic()
     {
         return None;
     }
-    let (movement, source) = e.operands.iter().find_map(|&operand| moved(view, operand))?;
+    let movements = e.operands.iter().filter_map(|&operand| moved(view, operand));
+    let (movement, source) = movements.min_by_key(|&(movement, _)| movement != Movement::Reverse)?;
+    if e.op == Op::Select && movement != Movement::Reverse {
+        return None;
+    }
     let shape = view.ty(source);
     let dies = |&operand: &Value| {
         moved(view, operand).is_some() && view.users(operand).take(4).all(|user| user == inst)
