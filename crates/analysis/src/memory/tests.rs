@@ -37,8 +37,12 @@ const DECLARATIONS: &str = r#"
 /// Runs `ask` on a body whose lines are separated by semicolons.
 fn with_body<T>(body: &str, ask: impl FnOnce(View) -> T) -> T {
     let parameters = "ptr %p, ptr %q, ptr noalias %own, ptr align 4 dereferenceable(8) %sized, i64 %i, i64 %j, i32 %n, i1 %c";
-    let text = format!("define void @f({parameters}) {{\nentry:\n{}\nret void\n}}{DECLARATIONS}", body.replace(';', "\n"));
-    let module = theriac_text::parse("test", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
+    let text = format!(
+        "define void @f({parameters}) {{\nentry:\n{}\nret void\n}}{DECLARATIONS}",
+        body.replace(';', "\n")
+    );
+    let module =
+        theriac_text::parse("test", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
     ask(View::new(&module.context, &module.functions[0]))
 }
 
@@ -54,7 +58,8 @@ fn alias(setup: &str) -> Alias {
 
 fn alias_of_stores(body: &str) -> Alias {
     with_body(body, |view| {
-        let [a, b] = last_two(view, |op| op == Op::Store).map(|store| MemoryLocation::of(view, store).unwrap());
+        let [a, b] = last_two(view, |op| op == Op::Store)
+            .map(|store| MemoryLocation::of(view, store).unwrap());
         AliasAnalysis::default().alias(view, &a, &b)
     })
 }
@@ -70,8 +75,19 @@ fn effect(body: &str) -> ModRef {
 
 #[test]
 fn distinct_objects() {
-    let of = |a, b| alias_of_stores(&format!("%local = alloca i32; %heap = call ptr @allocate(); store i32 0, ptr {a}; store i32 0, ptr {b}"));
-    for (a, b) in [("@first", "@second"), ("%local", "%p"), ("%own", "%p"), ("%own", "@first"), ("%heap", "%p"), ("%heap", "%local")] {
+    let of = |a, b| {
+        alias_of_stores(&format!(
+            "%local = alloca i32; %heap = call ptr @allocate(); store i32 0, ptr {a}; store i32 0, ptr {b}"
+        ))
+    };
+    for (a, b) in [
+        ("@first", "@second"),
+        ("%local", "%p"),
+        ("%own", "%p"),
+        ("%own", "@first"),
+        ("%heap", "%p"),
+        ("%heap", "%local"),
+    ] {
         assert_eq!(of(a, b), Alias::No, "{a} {b}");
     }
     assert_eq!(of("%p", "%q"), Alias::May);
@@ -83,9 +99,20 @@ fn distinct_objects() {
 
 #[test]
 fn offsets() {
-    let at = |a, b| alias(&format!("%a = getelementptr i8, ptr %p, i64 {a}; %b = getelementptr i8, ptr %p, i64 {b}"));
-    assert_eq!([at(0, 4), at(4, 0), at(1, 4), at(4, 1), at(4, 4)], [Alias::No, Alias::No, Alias::Partial(3), Alias::Partial(-3), Alias::Must]);
-    let next = |sum| format!("{sum}; %w = sext i32 %m to i64; %v = sext i32 %n to i64; %a = getelementptr i32, ptr %p, i64 %v; %b = getelementptr i32, ptr %p, i64 %w");
+    let at = |a, b| {
+        alias(&format!(
+            "%a = getelementptr i8, ptr %p, i64 {a}; %b = getelementptr i8, ptr %p, i64 {b}"
+        ))
+    };
+    assert_eq!(
+        [at(0, 4), at(4, 0), at(1, 4), at(4, 1), at(4, 4)],
+        [Alias::No, Alias::No, Alias::Partial(3), Alias::Partial(-3), Alias::Must]
+    );
+    let next = |sum| {
+        format!(
+            "{sum}; %w = sext i32 %m to i64; %v = sext i32 %n to i64; %a = getelementptr i32, ptr %p, i64 %v; %b = getelementptr i32, ptr %p, i64 %w"
+        )
+    };
     assert_eq!(alias(&next("%m = add nsw i32 %n, 1")), Alias::No);
     assert_eq!(alias(&next("%m = add i32 %n, 1")), Alias::May);
 }
@@ -93,15 +120,26 @@ fn offsets() {
 #[test]
 fn a_stride_that_is_no_power_of_two_separates_fields_only_without_wrapping() {
     let fields = |flag, count| {
-        alias(&format!("%a = getelementptr {flag} [{count} x i32], ptr %p, i64 %i, i64 0; %b = getelementptr {flag} [{count} x i32], ptr %p, i64 %j, i64 1"))
+        alias(&format!(
+            "%a = getelementptr {flag} [{count} x i32], ptr %p, i64 %i, i64 0; %b = getelementptr {flag} [{count} x i32], ptr %p, i64 %j, i64 1"
+        ))
     };
-    assert_eq!([fields("", 2), fields("inbounds", 3), fields("", 3)], [Alias::No, Alias::No, Alias::May]);
+    assert_eq!(
+        [fields("", 2), fields("inbounds", 3), fields("", 3)],
+        [Alias::No, Alias::No, Alias::May]
+    );
 }
 
 #[test]
 fn a_local_is_private_until_it_escapes() {
-    assert_eq!(alias("%a = alloca i32; %b = load ptr, ptr %p; call void @opaque(ptr %a)"), Alias::No);
-    assert_eq!(alias("%a = alloca i32; call void @opaque(ptr %a); %b = load ptr, ptr %p"), Alias::May);
+    assert_eq!(
+        alias("%a = alloca i32; %b = load ptr, ptr %p; call void @opaque(ptr %a)"),
+        Alias::No
+    );
+    assert_eq!(
+        alias("%a = alloca i32; call void @opaque(ptr %a); %b = load ptr, ptr %p"),
+        Alias::May
+    );
     assert_eq!(alias("%a = alloca i32; %b = call ptr @identity(ptr %a)"), Alias::May);
     let in_loop = "%a = alloca i32; br label %l; l:; %b = load ptr, ptr %p; store ptr %a, ptr %p; br i1 %c, label %l, label %e; e:";
     assert_eq!(alias(in_loop), Alias::May);
@@ -111,8 +149,14 @@ fn a_local_is_private_until_it_escapes() {
 fn calls() {
     let on_local = |calls| effect(&format!("%a = alloca i32; {calls}; store i32 0, ptr %a"));
     assert_eq!(on_local("call void @borrows(ptr %a); call void @opaque(ptr %p)"), ModRef::NONE);
-    assert_eq!(on_local("call void @opaque(ptr %a); call void @opaque(ptr %p)"), ModRef::READ_WRITE);
-    assert_eq!(on_local("call void @opaque(ptr %a); call void @on_arguments(ptr %p)"), ModRef::NONE);
+    assert_eq!(
+        on_local("call void @opaque(ptr %a); call void @opaque(ptr %p)"),
+        ModRef::READ_WRITE
+    );
+    assert_eq!(
+        on_local("call void @opaque(ptr %a); call void @on_arguments(ptr %p)"),
+        ModRef::NONE
+    );
     assert_eq!(on_local("call void @opaque(ptr %a)"), ModRef::READ_WRITE);
     assert_eq!(on_local("call void @reads(ptr %a)"), ModRef::READ);
     assert_eq!(effect("call void @opaque(ptr %p); store i32 0, ptr @fixed"), ModRef::READ);
@@ -120,26 +164,44 @@ fn calls() {
 
 #[test]
 fn types_and_scopes() {
-    let tagged = |a, b| alias_of_stores(&format!("store i32 0, ptr %p, {a}; store i32 0, ptr %q, {b}"));
+    let tagged =
+        |a, b| alias_of_stores(&format!("store i32 0, ptr %p, {a}; store i32 0, ptr %q, {b}"));
     let typed = |a, b| tagged(format!("!tbaa !{a}"), format!("!tbaa !{b}"));
     assert_eq!([typed(11, 12), typed(13, 14), typed(12, 13)], [Alias::No; 3]);
     assert_eq!([typed(10, 11), typed(11, 14), typed(14, 10)], [Alias::May; 3]);
     let scoped = |a, b| tagged(format!("!alias.scope !{a}"), format!("!noalias !{b}"));
-    assert_eq!([scoped(23, 23), scoped(23, 25), scoped(23, 24), scoped(25, 23)], [Alias::No, Alias::No, Alias::May, Alias::May]);
+    assert_eq!(
+        [scoped(23, 23), scoped(23, 25), scoped(23, 24), scoped(25, 23)],
+        [Alias::No, Alias::No, Alias::May, Alias::May]
+    );
 }
 
 #[test]
 fn dereferenceability() {
     let is_readable = |base, offset, align| {
-        with_body(&format!("%local = alloca i64, align 8; %a = getelementptr i8, ptr {base}, i64 {offset}"), |view| {
-            let [_, pointer] = last_two(view, |op| op != Op::Ret);
-            Query::new(view).is_dereferenceable(pointer, 4, Align::from_bytes(align).unwrap())
-        })
+        with_body(
+            &format!(
+                "%local = alloca i64, align 8; %a = getelementptr i8, ptr {base}, i64 {offset}"
+            ),
+            |view| {
+                let [_, pointer] = last_two(view, |op| op != Op::Ret);
+                Query::new(view).is_dereferenceable(pointer, 4, Align::from_bytes(align).unwrap())
+            },
+        )
     };
-    for (base, offset, align) in [("%sized", 4, 4), ("%sized", 3, 1), ("%local", 0, 8), ("@first", 0, 4)] {
+    for (base, offset, align) in
+        [("%sized", 4, 4), ("%sized", 3, 1), ("%local", 0, 8), ("@first", 0, 4)]
+    {
         assert!(is_readable(base, offset, align), "{base} {offset} {align}");
     }
-    for (base, offset, align) in [("%sized", 5, 1), ("%sized", -1, 1), ("%sized", 2, 4), ("%sized", 0, 8), ("%p", 0, 1), ("@weak", 0, 1)] {
+    for (base, offset, align) in [
+        ("%sized", 5, 1),
+        ("%sized", -1, 1),
+        ("%sized", 2, 4),
+        ("%sized", 0, 8),
+        ("%p", 0, 1),
+        ("@weak", 0, 1),
+    ] {
         assert!(!is_readable(base, offset, align), "{base} {offset} {align}");
     }
 }

@@ -31,7 +31,9 @@ pub(super) fn around(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let inner = Some(view.operand(inst, 0)).filter(|&inner| view.has_one_use(inner))?;
     let (op, between) = (view.op(inner), view.ty(inner));
-    let keeps_condition = || !view.ty(view.operand(inner, 0)).is_vector() || cx.min_lanes(ty) == cx.min_lanes(between);
+    let keeps_condition = || {
+        !view.ty(view.operand(inner, 0)).is_vector() || cx.min_lanes(ty) == cx.min_lanes(between)
+    };
     let first = match op {
         Op::And | Op::Or | Op::Xor if cx.scalar_type(ty).is_int() && ty.is_vector() => 0,
         Op::Select if ty.is_vector() == between.is_vector() && keeps_condition() => 1,
@@ -39,7 +41,8 @@ pub(super) fn around(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     let mut operands = SmallVec::<[Value; 3]>::from_slice(view.operands(inner));
     let is_undone = |&operand: &Value| {
-        view.has_one_use(operand) && view.matches(operand, Op::BitCast).is_some_and(|[source]| view.ty(source) == ty)
+        view.has_one_use(operand)
+            && view.matches(operand, Op::BitCast).is_some_and(|[source]| view.ty(source) == ty)
     };
     operands[first..].iter().any(is_undone).then_some(())?;
     operands[first..].iter_mut().for_each(|operand| *operand = c.bitcast(*operand, ty));
@@ -52,13 +55,15 @@ pub(super) fn after_logic(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [left, right] = view.matches(inst, op)?;
     let ([a], [b]) = (view.matches(left, Op::BitCast)?, view.matches(right, Op::BitCast)?);
     let is_alike = view.ty(a) == view.ty(b) && c.cx.scalar_type(view.ty(a)).is_int();
-    let logic = (is_alike && (view.has_one_use(left) || view.has_one_use(right))).then(|| c.binary(op, Flags::NONE, a, b))?;
+    let logic = (is_alike && (view.has_one_use(left) || view.has_one_use(right)))
+        .then(|| c.binary(op, Flags::NONE, a, b))?;
     Some(c.bitcast(logic, ty))
 }
 
 /// A cast of a lane is a lane of the cast vector, and a vector of one lane is that lane.
 pub(super) fn of_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (cx, view, ty) = (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_int() || ty.is_float())?);
+    let (cx, view, ty) =
+        (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_int() || ty.is_float())?);
     let operand = view.operand(inst, 0);
     let [vector, index] = match view.matches(operand, Op::ExtractElement) {
         Some(extract) if view.has_one_use(operand) => extract,
@@ -78,11 +83,17 @@ pub(super) fn truncation_to_lane(c: &mut Combiner, inst: Value) -> Option<Value>
     };
     let (vector, lane) = match (view.op(bits), view.operands(bits)) {
         (Op::BitCast, &[vector]) => (vector, 0),
-        (Op::ExtractElement, &[vector, index]) => (vector, cx.unsigned_value(index).filter(|&lane| Some(lane) < cx.element_count(view.ty(vector)))?),
+        (Op::ExtractElement, &[vector, index]) => (
+            vector,
+            cx.unsigned_value(index)
+                .filter(|&lane| Some(lane) < cx.element_count(view.ty(vector)))?,
+        ),
         _ => return None,
     };
     let whole = u64::from(view.ty(bits).int_width()?);
-    let total = cx.size_in_bits(view.ty(vector)).filter(|_| view.ty(vector).is_vector() && view.has_one_use(operand))?;
+    let total = cx
+        .size_in_bits(view.ty(vector))
+        .filter(|_| view.ty(vector).is_vector() && view.has_one_use(operand))?;
     if shift % width != 0 || whole % width != 0 || shift >= whole {
         return None;
     }
@@ -96,13 +107,21 @@ pub(super) fn truncation_to_lane(c: &mut Combiner, inst: Value) -> Option<Value>
 pub(super) fn of_shuffle(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let operand = Some(view.operand(inst, 0)).filter(|&operand| view.has_one_use(operand))?;
-    let Shuffle { sources, count, mask } = Shuffle::of(view, operand).filter(|shuffle| shuffle.mask.len() == shuffle.count as usize)?;
-    let is_undone = |source| view.matches(source, Op::BitCast).is_some_and(|[original]| view.ty(original) == ty);
+    let Shuffle { sources, count, mask } = Shuffle::of(view, operand)
+        .filter(|shuffle| shuffle.mask.len() == shuffle.count as usize)?;
+    let is_undone = |source| {
+        view.matches(source, Op::BitCast).is_some_and(|[original]| view.ty(original) == ty)
+    };
     if cx.lanes(ty) == Some(count) && sources.into_iter().any(is_undone) {
         let [first, second] = sources.map(|source| c.bitcast(source, ty));
         return Some(c.shuffle(first, second, &mask));
     }
-    let is_reversal = ty.is_int() && mask.iter().zip((0..count).rev()).all(|(source, lane)| source.is_none_or(|source| source == lane)) && !mask.contains(&None);
+    let is_reversal = ty.is_int()
+        && mask
+            .iter()
+            .zip((0..count).rev())
+            .all(|(source, lane)| source.is_none_or(|source| source == lane))
+        && !mask.contains(&None);
     let op = match c.lane_bits(view.ty(operand)).filter(|_| is_reversal)? {
         1 => Op::BitReverse,
         8 if count % 2 == 0 && cx.layout().is_legal_integer(8 * count) => Op::Bswap,
@@ -121,11 +140,21 @@ pub(super) fn shuffled(c: &mut Combiner, inst: Value) -> Option<Value> {
     let lanes = cx.lanes(source_type).filter(|&lanes| count.is_multiple_of(lanes))?;
     let parts = count / lanes;
     let low = if cx.layout().big_endian { parts - 1 } else { 0 };
-    let takes_low_parts = mask.iter().zip(0..).all(|(source, lane)| source.is_none_or(|source| source == lane * parts + low));
-    if parts > 1 && mask.len() == lanes as usize && takes_low_parts && cx.scalar_width(ty).is_some() && cx.scalar_width(source_type).is_some() {
+    let takes_low_parts = mask
+        .iter()
+        .zip(0..)
+        .all(|(source, lane)| source.is_none_or(|source| source == lane * parts + low));
+    if parts > 1
+        && mask.len() == lanes as usize
+        && takes_low_parts
+        && cx.scalar_width(ty).is_some()
+        && cx.scalar_width(source_type).is_some()
+    {
         return Some(c.op(Op::Trunc, ty, Flags::NONE, &[source]));
     }
-    let [other] = view.matches(second, Op::BitCast).filter(|&[other]| view.ty(other) == source_type)?;
-    let shuffled = (parts == 1 && (view.has_one_use(first) || view.has_one_use(second))).then(|| c.shuffle(source, other, &mask))?;
+    let [other] =
+        view.matches(second, Op::BitCast).filter(|&[other]| view.ty(other) == source_type)?;
+    let shuffled = (parts == 1 && (view.has_one_use(first) || view.has_one_use(second)))
+        .then(|| c.shuffle(source, other, &mask))?;
     Some(c.bitcast(shuffled, ty))
 }

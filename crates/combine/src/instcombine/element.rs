@@ -85,7 +85,13 @@ pub(super) fn scalarize(c: &mut Combiner, inst: Value) -> Option<Value> {
         }
         Op::GetElementPtr => {
             index.is_constant()
-                && operands.iter().filter(|&&operand| view.ty(operand).is_vector() && !has_cheap_lane(view, operand, index, 0)).count() <= 1
+                && operands
+                    .iter()
+                    .filter(|&&operand| {
+                        view.ty(operand).is_vector() && !has_cheap_lane(view, operand, index, 0)
+                    })
+                    .count()
+                    <= 1
         }
         _ => {
             op.is_cast()
@@ -108,7 +114,11 @@ pub(super) fn extract_from_bits(c: &mut Combiner, inst: Value) -> Option<Value> 
         (cx.lanes(view.ty(vector))?, cx.lanes(view.ty(source)).unwrap_or(1));
     let parts = count.is_multiple_of(source_count).then_some(count / source_count)?;
     let whole = match view.ty(source).is_vector() {
-        true => c.simplifier().simplify(Expression::new(Op::ExtractElement, cx.scalar_type(view.ty(source)), &[source, cx.small_int(Type::I64, (lane / parts).into())]))?,
+        true => c.simplifier().simplify(Expression::new(
+            Op::ExtractElement,
+            cx.scalar_type(view.ty(source)),
+            &[source, cx.small_int(Type::I64, (lane / parts).into())],
+        ))?,
         false => source,
     };
     if parts == 1 {
@@ -244,7 +254,8 @@ pub(super) fn reduce_booleans(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, op, ty, vector) = (c.cx, c.editor.op(inst), c.ty(inst), c.editor.operand(inst, 0));
     let extension = Some(c.editor.op(vector)).filter(|op| matches!(op, Op::ZExt | Op::SExt));
     let vector = extension.map_or(vector, |_| c.editor.operand(vector, 0));
-    let bits = Type::int(cx.lanes(c.ty(vector)).filter(|_| cx.scalar_type(c.ty(vector)) == Type::I1)?);
+    let bits =
+        Type::int(cx.lanes(c.ty(vector)).filter(|_| cx.scalar_type(c.ty(vector)) == Type::I1)?);
     let packed = c.op(Op::BitCast, bits, Flags::NONE, &[vector]);
     let is_signed = extension != Some(Op::ZExt);
     let is_any = match op {
@@ -260,7 +271,11 @@ pub(super) fn reduce_booleans(c: &mut Combiner, inst: Value) -> Option<Value> {
             let count = c.op(Op::Ctpop, bits, Flags::NONE, &[packed]);
             let count = c.resize(Op::ZExt, count, if op == Op::ReduceAdd { ty } else { Type::I1 });
             if op == Op::ReduceAdd {
-                return Some(if is_signed { c.binary(Op::Sub, Flags::NONE, cx.zero(ty), count) } else { count });
+                return Some(if is_signed {
+                    c.binary(Op::Sub, Flags::NONE, cx.zero(ty), count)
+                } else {
+                    count
+                });
             }
             count
         }

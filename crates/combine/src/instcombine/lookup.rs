@@ -13,11 +13,14 @@ pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (index, outcomes) = outcomes(c, inst)?;
     let (cx, ty) = (c.cx, c.ty(index));
     let number = |position: usize| cx.small_int(ty, position as i64);
-    let positions = |wanted| -> Vec<usize> { (0..outcomes.len()).filter(|&position| outcomes[position] == wanted).collect() };
+    let positions = |wanted| -> Vec<usize> {
+        (0..outcomes.len()).filter(|&position| outcomes[position] == wanted).collect()
+    };
     let mut sides = [true, false].map(|holds| (holds, positions(holds)));
     sides.sort_by_key(|side| side.1.len().min(3));
     for (holds, positions) in &sides {
-        let (equal, join) = if *holds { (IntPredicate::Eq, Op::Or) } else { (IntPredicate::Ne, Op::And) };
+        let (equal, join) =
+            if *holds { (IntPredicate::Eq, Op::Or) } else { (IntPredicate::Ne, Op::And) };
         match positions[..] {
             [] => return Some(Value::bool(!holds)),
             [only] => return Some(c.icmp(equal, index, number(only))),
@@ -27,12 +30,17 @@ pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
             }
             [first, .., last] if last - first + 1 == positions.len() => {
                 let offset = c.binary(Op::Sub, Flags::NONE, index, number(first));
-                return Some(c.icmp(if *holds { IntPredicate::Ult } else { IntPredicate::Uge }, offset, number(positions.len())));
+                return Some(c.icmp(
+                    if *holds { IntPredicate::Ult } else { IntPredicate::Uge },
+                    offset,
+                    number(positions.len()),
+                ));
             }
             _ => {}
         }
     }
-    let bits = (outcomes.len() as u32 <= ty.int_width()?.min(64)).then(|| positions(true).into_iter().fold(0, |bits, position| bits | 1 << position))?;
+    let bits = (outcomes.len() as u32 <= ty.int_width()?.min(64))
+        .then(|| positions(true).into_iter().fold(0, |bits, position| bits | 1 << position))?;
     let shifted = c.binary(Op::LShr, Flags::NONE, cx.small_int(ty, bits), index);
     Some(c.op(Op::Trunc, Type::I1, Flags::NONE, &[shifted]))
 }
@@ -40,8 +48,11 @@ pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// The index, and what the comparison gives for each value of it that can be loaded.
 fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, Vec<bool>)> {
     let (cx, view) = (c.cx, c.view());
-    let [tested, bound] = view.matches(inst, view.op(inst)).filter(|&[_, bound]| bound.is_constant() && view.ty(inst) == Type::I1)?;
-    let (load, mask) = view.matches(tested, Op::And).map_or((tested, None), |[load, mask]| (load, Some(mask)));
+    let [tested, bound] = view
+        .matches(inst, view.op(inst))
+        .filter(|&[_, bound]| bound.is_constant() && view.ty(inst) == Type::I1)?;
+    let (load, mask) =
+        view.matches(tested, Op::And).map_or((tested, None), |[load, mask]| (load, Some(mask)));
     let [pointer] = view.matches(load, Op::Load).filter(|_| !view.is_volatile(load))?;
     let (entry, field) = strip_inbounds_offsets(view, pointer);
     let step = Step::of(view, entry)?;
@@ -56,9 +67,23 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, Vec<bool>)> {
     let outcome = |position: u64| {
         let mut value = reinterpret_constant(cx, table, (position * stride) as i64 + field, ty)?;
         if let Some(mask) = mask {
-            value = fold_constant(view, Op::And, ty, Flags::NONE, theriac_ir::Detail::None, &[value, mask])?;
+            value = fold_constant(
+                view,
+                Op::And,
+                ty,
+                Flags::NONE,
+                theriac_ir::Detail::None,
+                &[value, mask],
+            )?;
         }
-        let folded = fold_constant(view, view.op(inst), Type::I1, Flags::NONE, view.detail(inst), &[value, bound])?;
+        let folded = fold_constant(
+            view,
+            view.op(inst),
+            Type::I1,
+            Flags::NONE,
+            view.detail(inst),
+            &[value, bound],
+        )?;
         Some(folded == Value::TRUE)
     };
     Some((step.index, (0..count).map(outcome).collect::<Option<_>>()?))

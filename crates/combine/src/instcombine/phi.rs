@@ -279,19 +279,36 @@ pub(super) fn only_tested_for_zero(c: &mut Combiner, phi: Value) -> Option<Value
 pub(super) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [condition, if_true, if_false] = view.matches(inst, Op::Select)?;
-    let home = view.block_of(inst).filter(|_| condition.is_local() && !view.has_one_use(condition))?;
+    let home =
+        view.block_of(inst).filter(|_| condition.is_local() && !view.has_one_use(condition))?;
     let fork = c.dominators.immediate_dominator(home)?;
-    let [_, yes, no] = view.matches(view.terminator(fork), Op::CondBr).filter(|&[tested, yes, no]| tested == condition && yes != no)?;
+    let [_, yes, no] = view
+        .matches(view.terminator(fork), Op::CondBr)
+        .filter(|&[tested, yes, no]| tested == condition && yes != no)?;
     let on_edge = |(count, from): (usize, Block)| {
         let leads = |to: Value| {
-            to.as_block().is_some_and(|to| if from == fork { to == home } else { c.dominators.edge_dominates(view.function, fork, to, from) })
+            to.as_block().is_some_and(|to| {
+                if from == fork {
+                    to == home
+                } else {
+                    c.dominators.edge_dominates(view.function, fork, to, from)
+                }
+            })
         };
         let arm = if leads(yes) { if_true } else { leads(no).then_some(if_false)? };
-        let value = if view.op(arm) == Op::Phi && view.block_of(arm) == Some(home) { view.incoming_value(arm, from)? } else { arm };
+        let value = if view.op(arm) == Op::Phi && view.block_of(arm) == Some(home) {
+            view.incoming_value(arm, from)?
+        } else {
+            arm
+        };
         let is_at_hand = view.block_of(arm) != Some(home) || value != arm;
-        (count < MAX_INCOMING && is_at_hand && c.dominators.is_available(view.function, value, view.terminator(from))).then_some((value, from))
+        (count < MAX_INCOMING
+            && is_at_hand
+            && c.dominators.is_available(view.function, value, view.terminator(from)))
+        .then_some((value, from))
     };
-    let incoming: Incoming = view.predecessors(home).enumerate().map(on_edge).collect::<Option<_>>()?;
+    let incoming: Incoming =
+        view.predecessors(home).enumerate().map(on_edge).collect::<Option<_>>()?;
     let ty = view.ty(inst);
     Some(c.editor.at(Position::Start(home)).phi(ty, &incoming))
 }

@@ -23,10 +23,11 @@ pub(super) fn mask_constant(cx: &Context, mask: &[Option<u32>]) -> Value {
 }
 
 /// A shuffle of vectors of a fixed length.
-pub(super) struct Shuffle { pub sources: [Value; 2],
+pub(super) struct Shuffle {
+    pub sources: [Value; 2],
     /// The lanes of each source.
     pub count: u32,
- pub mask: Mask,
+    pub mask: Mask,
 }
 
 impl Shuffle {
@@ -301,13 +302,15 @@ pub(super) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
         return None;
     }
     let movements = e.operands.iter().filter_map(|&operand| moved(view, operand));
-    let (movement, source) = movements.min_by_key(|&(movement, _)| movement != Movement::Reverse)?;
+    let (movement, source) =
+        movements.min_by_key(|&(movement, _)| movement != Movement::Reverse)?;
     if e.op == Op::Select && movement != Movement::Reverse {
         return None;
     }
     let shape = view.ty(source);
     let dies = |&operand: &Value| {
-        moved(view, operand).is_some() && view.users(operand).take(4).all(|user| user == inst)
+        moved(view, operand).is_some_and(|found| found.0 == movement)
+            && view.users(operand).take(4).all(|user| user == inst)
     };
     let original = |&operand: &Value| match (moved(view, operand), movement) {
         _ if !view.ty(operand).is_vector() => Some(operand),

@@ -4,9 +4,9 @@ use theriac_base::Op;
 use theriac_ir::Value;
 
 use super::{
-    Combiner, access, aggregate, allocation, block_memory, branch, call, canonical, demanded,
-    element, flags, freeze, gep, invert, lanes, library, narrow, negate, phi, pointer, select,
-    shuffle, sink, thread,
+    Combiner, access, aggregate, allocation, bitcast, block_memory, branch, call, canonical,
+    demanded, element, flags, freeze, gep, invert, lanes, library, lookup, narrow, negate, phi,
+    pointer, precision, reorder, select, shuffle, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -26,6 +26,8 @@ const RETYPE: Transform = ("compute-in-other-type", narrow::compute_in_result_ty
 const DEMANDED: Transform = ("demanded-bits", demanded::simplify);
 const LANE_INDEX: Transform = ("lane-index-type", element::index_type);
 const DEMANDED_LANES: Transform = ("demanded-lanes", lanes::of_operands);
+const LOOKUP: Transform = ("compare-table-entry", lookup::compare_entry);
+const BITCAST_LOGIC: Transform = ("bitcast-after-logic", bitcast::after_logic);
 const UNPACK: Transform = ("unpack-aggregate", access::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call::non_null_arguments);
@@ -59,13 +61,20 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::Mul => {
             &[DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS]
         }
-        Op::And => &[REASSOCIATE, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
-        Op::Or => &[REASSOCIATE, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS],
-        Op::Xor => &[REASSOCIATE, ("invert", invert::not), INTO_SELECT, INTO_PHI],
+        Op::And => &[REASSOCIATE, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
+        Op::Or => &[REASSOCIATE, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS],
+        Op::Xor => &[REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI],
         Op::Shl | Op::LShr | Op::AShr => &[DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
-        Op::Trunc | Op::ZExt | Op::UIToFP => &[INTO_SELECT, INTO_PHI, FLAGS],
+        Op::Trunc => {
+            &[("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS]
+        }
+        Op::FPTrunc => {
+            &[("narrow-float-arithmetic", precision::narrow_arithmetic), INTO_SELECT, INTO_PHI]
+        }
+        Op::ZExt | Op::UIToFP => &[INTO_SELECT, INTO_PHI, FLAGS],
         Op::ICmp => &[
             ("compare-pointers", pointer::compare),
+            LOOKUP,
             DEMANDED,
             INVERT_OPERANDS,
             INTO_SELECT,
@@ -73,10 +82,11 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             INVERT_USERS,
             FLAGS,
         ],
-        Op::FCmp => &[INTO_SELECT, INTO_PHI, INVERT_USERS],
+        Op::FCmp => &[LOOKUP, INTO_SELECT, INTO_PHI, INVERT_USERS],
         Op::Select => &[
             ("select-under-equality", select::under_equality),
             ("select-to-shuffle", shuffle::from_select),
+            ("select-to-phi", phi::from_select),
             INTO_PHI,
             INVERT_LOGIC,
         ],
@@ -185,13 +195,17 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             ("blend-operations", shuffle::blend_operations),
             ("shuffle-before-unary", shuffle::before_unary),
             DEMANDED_LANES,
+            ("shuffle-of-bitcast", bitcast::shuffled),
+            ("build-in-order", reorder::build_in_order),
             ("merge-shuffles", shuffle::merge),
             ("splat-from-first-lane", shuffle::splat_from_first_lane),
             ("shuffle-to-insertion", shuffle::to_insertion),
         ],
         Op::BitCast => &[
-            ("bitcast-twice", element::bitcast_twice),
-            ("bitcast-around", element::bitcast_around),
+            ("bitcast-twice", bitcast::twice),
+            ("bitcast-around", bitcast::around),
+            ("bitcast-of-lane", bitcast::of_lane),
+            ("bitcast-of-shuffle", bitcast::of_shuffle),
             INTO_SELECT,
             INTO_PHI,
         ],

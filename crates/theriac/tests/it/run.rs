@@ -47,64 +47,108 @@ fn check(arguments: &[&str], status: i32, expected: Expect) {
 
 #[test]
 fn prints_the_result_and_each_step() {
-    check(&["--func", "divide", "--trace", "3", "-8"], 0, expect![[r#"
+    check(
+        &["--func", "divide", "--trace", "3", "-8"],
+        0,
+        expect![[r#"
         i8 %a  ; 3
         i8 %b  ; -8
         %sum = add nsw i8 %a, %b  ; -5
         %q = sdiv i8 100, %sum  ; -20
         ret i8 %q
         i8 -20
-    "#]]);
-    check(&["-func=pair", "&float 2.5", "0.1"], 0, expect![[r#"
+    "#]],
+    );
+    check(
+        &["-func=pair", "&float 2.5", "0.1"],
+        0,
+        expect![[r#"
         <2 x float> <float 2.5, float 0.10000000149011612>
-    "#]]);
-    check(&[], 0, expect![[r#"
+    "#]],
+    );
+    check(
+        &[],
+        0,
+        expect![[r#"
         hi|-5 |00ff|!
         ends in @exit(4)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn says_where_behaviour_is_undefined_and_where_the_poison_came_from() {
-    check(&["--func", "divide", "100", "100"], 1, expect![[r#"
+    check(
+        &["--func", "divide", "100", "100"],
+        1,
+        expect![[r#"
         undefined behaviour: the divisor is poison
           at %q = sdiv i8 100, %sum
           in @divide, block %entry
         the poison comes from the flag `nsw`
           at %sum = add nsw i8 %a, %b
           in @divide, block %entry
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn owns_up_to_other_executions_and_to_what_it_cannot_run() {
-    check(&["--func", "coin"], 0, expect![[r#"
+    check(
+        &["--func", "coin"],
+        0,
+        expect![[r#"
         i1 false
         note: other executions are possible; --all tries them
-    "#]]);
-    check(&["--func", "coin", "--all"], 0, expect![[r#"
+    "#]],
+    );
+    check(
+        &["--func", "coin", "--all"],
+        0,
+        expect![[r#"
         i1 false
         i1 true
-    "#]]);
-    check(&["--func", "unknown"], 3, expect![[r#"
+    "#]],
+    );
+    check(
+        &["--func", "unknown"],
+        3,
+        expect![[r#"
         unsupported: a call of @other, which has no body
           at call void @other()
           in @unknown, block %0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn refuses_bad_arguments() {
-    check(&["--func", "divid"], 2, expect![[r#"
+    check(
+        &["--func", "divid"],
+        2,
+        expect![[r#"
         theriac: error: '<stdin>' does not define a function 'divid'; it defines @divide, @pair, @coin, @unknown, @main
-    "#]]);
-    check(&["--func", "divide", "1"], 2, expect![[r#"
+    "#]],
+    );
+    check(
+        &["--func", "divide", "1"],
+        2,
+        expect![[r#"
         theriac: error: @divide takes (i8, i8), but the number of arguments is 1
-    "#]]);
-    check(&["--func", "divide", "1", "256"], 2, expect![[r#"
+    "#]],
+    );
+    check(
+        &["--func", "divide", "1", "256"],
+        2,
+        expect![[r#"
         theriac: error: argument 2, '256', is not a constant of type i8: it does not fit in 8 bits
-    "#]]);
-    check(&["--func", "divide", "1", "null"], 2, expect![[r#"
+    "#]],
+    );
+    check(
+        &["--func", "divide", "1", "null"],
+        2,
+        expect![[r#"
         theriac: error: argument 2, 'null', is not a constant of type i8: 'null' is not a value of type 'i8'
-    "#]]);
+    "#]],
+    );
 }

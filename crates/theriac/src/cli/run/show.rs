@@ -57,8 +57,7 @@ impl<'a> Shown<'a> {
             constant_to_string(view.cx, at.function.into())
         );
         if let Some(block) = view.block_of(at.value) {
-            write!(text, ", block {}", self.text(at.function).value(block))
-                .expect("a string");
+            write!(text, ", block {}", self.text(at.function).value(block)).expect("a string");
         }
         if let Some(location) =
             view.debug_location(at.value).and_then(|node| view.cx.metadata.location(node))
