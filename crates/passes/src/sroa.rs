@@ -9,6 +9,7 @@ mod indirect;
 mod intrinsics;
 mod partition;
 mod rewrite;
+mod shrink;
 mod slices;
 
 use crate::PassContext;
@@ -128,8 +129,16 @@ impl Sroa {
                 }
             }
             partition.plan(editor.view(), slices);
-            let count = ready.len();
+            let (count, version) = (ready.len(), editor.version());
             Rewriter { editor, slot, slices, pieces: &mut partition.pieces, queue }.run(ready);
+            if editor.is_instruction(slot) && !slices.is_observed {
+                // What is left is trimmed once a look at it finds nothing else to do.
+                if editor.version() == version {
+                    shrink::trim(editor, slot, slices)
+                } else {
+                    queue.push(slot)
+                }
+            }
             return ready.len() > count;
         }
     }

@@ -15,13 +15,21 @@ impl Simplifier<'_, '_> {
     fn compared_value(&self, block: Block) -> Option<Value> {
         let terminator = self.ir.terminator(block);
         let first = *self.ir.operands(terminator).first()?;
-        match self.ir.op(terminator) {
-            Op::Switch if self.ir.cases(terminator).len() <= MAX_CASES => Some(first),
-            Op::CondBr if self.ir.int_predicate(first)?.is_equality() => {
-                Some(self.ir.operand(first, 0))
-            }
-            _ => None,
-        }
+        let value = match self.ir.op(terminator) {
+            Op::Switch if self.ir.cases(terminator).len() <= MAX_CASES => first,
+            Op::CondBr if self.ir.int_predicate(first)?.is_equality() => self.ir.operand(first, 0),
+            _ => return None,
+        };
+        // What only this test sees frozen can be taken to be whatever an earlier test found.
+        let is_private = self.ir.has_one_use(value)
+            && (value == first || self.ir.has_one_use(first))
+            && self.ir.block_of(value) == Some(block);
+        Some(
+            self.ir
+                .matches(value, Op::Freeze)
+                .filter(|_| is_private)
+                .map_or(value, |[thawed]| thawed),
+        )
     }
 
     fn cases_of(&self, block: Block) -> Option<Cases> {
@@ -107,14 +115,16 @@ impl Simplifier<'_, '_> {
     pub(super) fn merge_comparison_into_predecessors(&mut self, block: Block) -> bool {
         let Some(value) = self.compared_value(block) else { return false };
         let terminator = self.ir.terminator(block);
-        let is_switch = self.ir.op(terminator) == Op::Switch;
-        let test = if is_switch { terminator } else { self.ir.operand(terminator, 0) };
-        let only_compares = match self.ir.previous_inst(terminator) {
-            Some(last) => {
-                last == test && self.ir.has_one_use(test) && self.ir.previous_inst(test).is_none()
-            }
-            None => true,
-        };
+        let switches_on_value =
+            self.ir.op(terminator) == Op::Switch && self.ir.operand(terminator, 0) == value;
+        // At most a `freeze` and an `icmp`, each used only by the next.
+        let mut user = terminator;
+        let only_compares = self.ir.insts_before(terminator).all(|inst| {
+            let is_part =
+                self.ir.has_one_use(inst) && inst != value && self.ir.operand(user, 0) == inst;
+            user = inst;
+            is_part
+        });
         if !only_compares || self.ir.successors(block).any(|target| target == block) {
             return false;
         }
@@ -149,12 +159,15 @@ impl Simplifier<'_, '_> {
         }
         let later = self.cases_of(block).expect("the block still compares");
         let is_defined = self.ir.op(self.ir.terminator(from)) == Op::Switch
-            || is_switch && earlier.default.target == block;
+            || switches_on_value && earlier.default.target == block;
         let mut merged = Self::compose(earlier, block, &later);
-        if !is_defined {
+        let default = merged.default.target;
+        if !is_defined && merged.arms.iter().filter(|arm| arm.1.target != default).nth(1).is_some()
+        {
             merged.value = self.frozen_for_switch(merged.value, self.ir.terminator(from));
         }
         self.set_cases(from, &added, &merged);
+        self.fold_terminator(from);
         true
     }
 

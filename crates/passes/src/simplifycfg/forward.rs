@@ -51,17 +51,19 @@ impl Simplifier<'_, '_> {
         true
     }
 
+    /// Whether `strong` is one of the values that `weak` may have.
+    pub(super) fn can_stand_for(&self, strong: Value, weak: Value) -> bool {
+        strong == weak
+            || self.ir.cx.is_poison(weak)
+            || self.ir.cx.is_undef(weak) && Query::new(self.ir.view()).is_not_poison(strong)
+    }
+
     /// The one value that can stand for both in a phi.
     fn common_value(&self, first: Value, second: Value) -> Option<Value> {
-        let cx = self.ir.cx;
-        let can_replace = |weak, strong| {
-            cx.is_poison(weak)
-                || cx.is_undef(weak) && Query::new(self.ir.view()).is_not_poison(strong)
-        };
-        if first == second || can_replace(second, first) {
+        if self.can_stand_for(first, second) {
             Some(first)
         } else {
-            can_replace(first, second).then_some(second)
+            self.can_stand_for(second, first).then_some(second)
         }
     }
 
@@ -147,14 +149,25 @@ impl Simplifier<'_, '_> {
             .filter_map(|edge| Some((self.ir.block_of(edge.user)?, edge)))
             .collect();
         edges.sort_by_key(|edge| edge.0);
-        for (edges, &is_direct) in edges.chunk_by(|a, b| a.0 == b.0).zip(&is_direct) {
+        let moves = edges
+            .chunk_by(|a, b| a.0 == b.0)
+            .zip(&is_direct)
+            .filter(|(edges, _)| !staying.contains(&edges[0].0));
+        let mut values = SmallVec::<[Value; 16]>::new();
+        for (edges, &is_direct) in moves.clone() {
+            values
+                .extend(phis.iter().filter_map(|&phi| {
+                    self.value_when_bypassed(phi, block, edges[0].0, is_direct)
+                }));
+        }
+        if staying.is_empty() {
+            // The old entries go before the new ones come, which leaves them in LLVM's order.
+            self.jump_to(block, None);
+        }
+        let mut values = values.into_iter();
+        for (edges, &is_direct) in moves {
             let (from, Use { user: terminator, .. }) = edges[0];
-            if staying.contains(&from) {
-                continue;
-            }
-            for &phi in &phis {
-                let value =
-                    self.value_when_bypassed(phi, block, from, is_direct).expect("no conflict");
+            for (&phi, value) in phis.iter().zip(&mut values) {
                 if is_direct && self.value_from(phi, from) != value {
                     self.set_value_from(phi, from, value);
                 }
@@ -164,6 +177,7 @@ impl Simplifier<'_, '_> {
                 .iter()
                 .for_each(|(_, edge)| self.ir.set_operand(terminator, edge.index, target.into()));
             self.remove_entries(block, from, edges.len());
+
             if loop_id.is_some() {
                 self.ir.set_attachment(terminator, MetadataKind::LOOP, loop_id);
             }

@@ -7,16 +7,18 @@ use theriac_ir::{Block, Value};
 impl Simplifier<'_, '_> {
     pub(super) fn simplify_phis(&mut self, block: Block) -> bool {
         let version = self.ir.version();
+        let mut dead = SmallVec::<[Value; 4]>::new();
         self.ir.for_each_phi(block, |editor, phi| {
             let mut others = editor.operands(phi).iter().copied().filter(|&value| value != phi);
             let only = others.next().filter(|&first| others.all(|other| other == first));
             drop(others);
             match only {
                 Some(only) => editor.replace(phi, only),
-                None if editor.is_unused(phi) => editor.erase(phi),
+                None if editor.is_unused(phi) => dead.push(phi),
                 None => {}
             }
         });
+        dead.into_iter().for_each(|phi| _ = self.ir.erase_if_dead(phi));
         if self.ir.phis(block).nth(1).is_some() {
             self.merge_duplicate_phis(block);
         }

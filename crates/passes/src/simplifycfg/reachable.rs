@@ -1,7 +1,7 @@
 //! Finding the blocks that can run, and deleting the rest.
 
 use super::Simplifier;
-use super::edges::is_bare;
+
 use theriac_base::Op;
 use theriac_ir::Block;
 
@@ -32,7 +32,7 @@ impl Simplifier<'_, '_> {
         let dead: Vec<Block> =
             self.ir.blocks().filter(|block| !self.scratch.seen.contains(block.index())).collect();
         dead.iter().for_each(|&block| self.cut_off(block));
-        dead.iter().for_each(|&block| self.erase_block(block));
+        dead.iter().for_each(|&block| self.ir.erase_block(block));
         self.erase_orphans();
     }
 
@@ -51,17 +51,6 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// A block whose address is taken has to exist, so it stays as a lone `unreachable`.
-    fn erase_block(&mut self, block: Block) {
-        if self.ir.block_address(block).is_none() {
-            return self.ir.erase_block(block);
-        }
-        while !is_bare(self.ir, block) {
-            let last = self.ir.previous_inst(self.ir.terminator(block));
-            last.into_iter().for_each(|inst| self.ir.erase_with_poison(inst));
-        }
-    }
-
     /// Deletes the blocks that just lost their last edge, so that they hold up nothing.
     pub(super) fn erase_orphans(&mut self) {
         while let Some(block) = self.scratch.bereft.pop() {
@@ -70,7 +59,7 @@ impl Simplifier<'_, '_> {
             }
             if self.ir.predecessors(block).all(|from| from == block) && block != self.ir.entry() {
                 self.cut_off(block);
-                self.erase_block(block);
+                self.ir.erase_block(block);
             } else {
                 self.scratch.changed.push(block);
             }

@@ -106,9 +106,7 @@ impl Simplifier<'_, '_> {
     ) -> Value {
         match values {
             [Value::TRUE, Value::FALSE] => return branch.condition,
-            [kept, other] | [other, kept] if kept == other || self.ir.cx.is_poison(other) => {
-                return kept;
-            }
+            [kept, other] | [other, kept] if self.can_stand_for(kept, other) => return kept,
             _ => {}
         }
         let select = self.ir.before(before).select(branch.condition, values[0], values[1]);
@@ -172,6 +170,10 @@ impl Simplifier<'_, '_> {
             || !self.is_worth_flattening(&branch, &arms)
         {
             return false;
+        }
+        // A switch is the better form of a long chain of comparisons.
+        if self.options.simplify_branches && self.chain_to_switch(head) {
+            return true;
         }
         arms.iter().for_each(|&arm| self.hoist_arm(arm, branch.inst));
         for phi in self.phis_of(join) {

@@ -3,8 +3,9 @@
 use super::Simplifier;
 use super::edges::{Blocks, Branch, body};
 use smallvec::SmallVec;
-use theriac_analysis::fold_instruction;
+use theriac_analysis::Query;
 use theriac_base::Op;
+use theriac_combine::simplify_instruction;
 use theriac_ir::{AttrKind, Block, Editor, Position, Type, Use, Value};
 
 const MAX_COPIED: usize = 10;
@@ -143,13 +144,10 @@ impl Simplifier<'_, '_> {
                 continue;
             }
             let copy = copies.copy(self.ir, node, Position::Before(jump));
-            match self
-                .ir
-                .op(copy)
-                .is_pure()
-                .then(|| fold_instruction(self.ir.view(), copy))
-                .flatten()
-            {
+            let query = Query::new(self.ir.view());
+            let simpler =
+                self.ir.op(copy).is_pure().then(|| simplify_instruction(query, copy)).flatten();
+            match simpler.filter(|&simpler| simpler != copy) {
                 Some(simpler) => {
                     self.ir.replace(copy, simpler);
                     copies.set(node, simpler);

@@ -14,6 +14,11 @@ fn is_invalid_pointer(view: View, pointer: Value) -> bool {
             || view.cx.is_zero(pointer) && !view.null_is_valid(view.ty(pointer)))
 }
 
+fn is_failing_guard(view: View, call: Value) -> bool {
+    view.operand(call, 0) == Value::FALSE
+        && view.other_intrinsic_name(call) == Some(b"experimental.guard")
+}
+
 /// The first instruction from `inst` on that cannot be run, if `inst` makes that plain.
 #[inline]
 fn first_impossible(view: View, inst: Value) -> Option<Value> {
@@ -24,6 +29,9 @@ fn first_impossible(view: View, inst: Value) -> Option<Value> {
                 || view.cx.is_undef_or_poison(view.operand(inst, 0))
         }
         Op::Call | Op::Invoke if is_invalid_pointer(view, view.callee(inst)?) => true,
+        Op::Call if is_failing_guard(view, inst) => {
+            return view.next_inst(inst).filter(|&next| view.op(next) != Op::Unreachable);
+        }
         op @ (Op::Call | Op::Trap) if op == Op::Trap || view.call_has(inst, AttrKind::NoReturn) => {
             let must_return = view.call_site(inst)?.tail == TailKind::MustTail;
             return view
@@ -74,11 +82,12 @@ fn is_undefined_use(view: View, Use { user, index }: Use, bad: Bad) -> bool {
 
 /// Whether the block of a phi is certain to be undefined when the phi is `bad`.
 fn is_undefined_when(view: View, phi: Value, bad: Bad) -> bool {
-    // An inbounds offset from null is null or poison, and neither can be accessed.
-    let is_offset = |value| {
+    // No offset from null can be accessed. An inbounds one is null or poison.
+    let is_offset = |value, user| {
         view.op(value) == Op::GetElementPtr
             && view.operand(value, 0) == phi
-            && view.flags(value).contains(Flags::INBOUNDS)
+            && (view.flags(value).contains(Flags::INBOUNDS)
+                || bad == Bad::Zero && view.access(user).is_some())
             && view.ty(value).is_pointer()
             && !view.null_is_valid(view.ty(value))
     };
@@ -86,7 +95,7 @@ fn is_undefined_when(view: View, phi: Value, bad: Bad) -> bool {
         for (index, &operand) in view.operands(user).iter().enumerate() {
             let found = Use { user, index };
             if operand == phi && is_undefined_use(view, found, bad)
-                || is_offset(operand) && is_undefined_use(view, found, Bad::Zero)
+                || is_offset(operand, user) && is_undefined_use(view, found, Bad::Zero)
             {
                 return true;
             }
@@ -138,6 +147,9 @@ impl Simplifier<'_, '_> {
         else {
             return self.jump_to(from, None);
         };
+        if self.fold_terminator(from) {
+            return;
+        }
         if !branch.condition.is_constant() {
             let builder = &mut self.ir.before(branch.inst);
             let holds = if side == 0 { builder.not(branch.condition) } else { branch.condition };

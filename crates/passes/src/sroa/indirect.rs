@@ -4,7 +4,7 @@ use super::Queue;
 use super::slices::{Kind, Slice, Slices, offset_after};
 use smallvec::{SmallVec, smallvec};
 use theriac_analysis::{Query, strip_constant_offsets};
-use theriac_base::Op;
+use theriac_base::{Flags, Op};
 use theriac_ir::{Access, Block, Editor, MetadataKind, Position, Use, Value, View};
 
 /// The most phis, selects and offsets that are followed from one use of a slot.
@@ -12,18 +12,30 @@ const MAX_POINTERS: usize = 64;
 /// How far into its block a load through a phi may be.
 const MAX_SCAN: usize = 256;
 
-/// What a phi or select always gives.
-pub(super) fn only_operand(view: View, choice: Value) -> Option<Value> {
-    let only = match (view.op(choice), view.operands(choice)) {
-        (Op::Select, &[Value::TRUE, chosen, _] | &[Value::FALSE, _, chosen]) => chosen,
-        (Op::Select, &[_, first, second]) if first == second => first,
-        (Op::Phi, operands) => {
-            let mut others = operands.iter().filter(|&&operand| operand != choice);
-            *others.next().filter(|first| others.all(|other| other == *first))?
+/// What a phi or select always gives: a pointer, and an offset from it.
+pub(super) fn only_operand(view: View, choice: Value) -> Option<(Value, i64)> {
+    let arms = match (view.op(choice), view.operands(choice)) {
+        (Op::Select, [Value::TRUE, chosen, _] | [Value::FALSE, _, chosen]) => {
+            std::slice::from_ref(chosen)
         }
+        (Op::Select, [_, arms @ ..]) | (Op::Phi, arms) => arms,
         _ => return None,
     };
-    (only != choice).then_some(only)
+    let mut others = arms.iter().copied().filter(|&arm| arm != choice && !view.cx.is_poison(arm));
+    let first = others.next()?;
+    if arms.iter().all(|&arm| arm == first || arm == choice) {
+        return Some((first, 0));
+    }
+    let (base, offset) = strip_constant_offsets(view, first);
+    let is_early_slot = view.op(base) == Op::Alloca
+        && view.block_of(base) == Some(view.entry())
+        && view.ty(base) == view.ty(choice);
+    let has_room =
+        view.block_of(choice).is_some_and(|block| view.first_insertion_point(block).is_some());
+    (is_early_slot
+        && has_room
+        && others.all(|other| strip_constant_offsets(view, other) == (base, offset)))
+    .then_some((base, offset))
 }
 
 /// How many bytes are accessed from a chosen pointer on: `Some(None)` if that is not known, and
@@ -147,7 +159,8 @@ fn is_safe_to_load(view: View, load: Value, pointer: Value, at: Value) -> bool {
     let (Some(access), Some(bytes)) = (view.access(load), view.cx.store_size(view.ty(load))) else {
         return false;
     };
-    Query::new(view).at(at).is_safe_to_load(pointer, bytes, access.align)
+    let object = view.matches(pointer, Op::AddrSpaceCast).map_or(pointer, |[source]| source);
+    Query::new(view).at(at).is_safe_to_load(object, bytes, access.align)
 }
 
 /// The first load through a phi, if all its users are loads that can move to its predecessors.
@@ -268,7 +281,11 @@ fn split_access(editor: &mut Editor, select: Value, access: Value) {
 }
 
 fn resolve_choice(editor: &mut Editor, choice: Value) -> bool {
-    if let Some(only) = only_operand(editor.view(), choice) {
+    if let Some((base, offset)) = only_operand(editor.view(), choice) {
+        let after_phis =
+            editor.block_of(choice).and_then(|block| editor.first_insertion_point(block));
+        let place = after_phis.filter(|_| editor.op(choice) == Op::Phi).unwrap_or(choice);
+        let only = editor.before(place).byte_offset(Flags::NONE, base, offset);
         editor.replace(choice, only);
     } else if editor.op(choice) == Op::GetElementPtr
         && let Some((index, source)) = chosen_operand(editor.view(), choice)
@@ -280,15 +297,37 @@ fn resolve_choice(editor: &mut Editor, choice: Value) -> bool {
     true
 }
 
+/// Erases a choice that only feeds other choices, with those.
+fn erase_if_never_accessed(editor: &mut Editor, choice: Value) -> bool {
+    let mut web: SmallVec<[Value; 8]> = smallvec![choice];
+    let mut next = 0;
+    while let Some(&pointer) = web.get(next) {
+        next += 1;
+        for user in editor.users(pointer) {
+            if !matches!(editor.op(user), Op::Phi | Op::Select | Op::GetElementPtr)
+                || web.len() == MAX_POINTERS
+            {
+                return false;
+            }
+            web.extend((!web.contains(&user)).then_some(user));
+        }
+    }
+    web.into_iter().for_each(|pointer| editor.erase_with_poison(pointer));
+    true
+}
+
 fn make_direct(
     editor: &mut Editor,
     choice: Value,
     queue: &mut Queue,
     may_modify_cfg: bool,
 ) -> bool {
+    if !editor.is_instruction(choice) {
+        return false;
+    }
     let pointers = SmallVec::<[Value; 4]>::from_slice(editor.operands(choice));
     match editor.op(choice) {
-        Op::Phi if editor.is_unused(choice) => editor.erase(choice),
+        _ if erase_if_never_accessed(editor, choice) => {}
         Op::Phi => match movable_load(editor.view(), choice) {
             Some(load) => load_in_predecessors(editor, choice, load),
             None => return false,

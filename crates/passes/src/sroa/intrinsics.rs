@@ -153,9 +153,6 @@ impl Rewriter<'_, '_> {
             };
             index += count;
         }
-        if self.editor.operands(call)[..2].iter().all(|&pointer| self.slices.is_derived(pointer)) {
-            self.queue.push(self.slot);
-        }
         self.erase_dead(call);
     }
 }

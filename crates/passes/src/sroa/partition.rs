@@ -129,15 +129,32 @@ impl Cluster<'_> {
         }
     }
 
-    /// Lanes fine enough that no access shares one, and so its poison, with other bytes.
+    /// The widest lanes that lose nothing. A lane may be poison as a whole if every write, or
+    /// every read, makes no finer distinction.
     fn vector_type(&self) -> Option<Type> {
         let lanes = || self.types().map(|ty| self.cx.scalar_type(ty));
-        let edges = self.cells.iter().map(|cell| 8 * (cell.begin - self.begin));
-        let bits = lanes().filter_map(|lane| self.cx.size_in_bits(lane)).chain(edges).fold(0, gcd);
+        let edges = self.cells.iter().map(|cell| cell.begin).chain([self.end]);
+        let coarsest = edges.map(|edge| 8 * (edge - self.begin)).fold(0, gcd);
+        let [read, written] = [true, false].map(|loads| {
+            let side =
+                self.accesses.iter().filter(|slice| matches!(slice.kind, Kind::Load(_)) == loads);
+            let lanes =
+                side.filter_map(|slice| self.cx.size_in_bits(self.cx.scalar_type(slice.ty()?)));
+            lanes.fold(coarsest, gcd)
+        });
+        let bits =
+            match (self.any_cell(|cell| cell.copies_in), self.any_cell(|cell| cell.copies_out)) {
+                (true, true) => gcd(read, written),
+                (true, false) => read,
+                (false, true) => written,
+                (false, false) => read.max(written),
+            };
         let count = 8 * (self.end - self.begin) / bits;
         let lane = preferred_type(lanes().filter(|&lane| self.cx.size_in_bits(lane) == Some(bits)));
         let lane = lane.unwrap_or(Type::int(bits as u32));
-        (count <= MAX_LANES).then(|| self.cx.vector_type(lane, count as u32))
+        let is_one_piece = count == 1 && self.cells.len() == 1;
+        (count <= MAX_LANES)
+            .then(|| if is_one_piece { lane } else { self.cx.vector_type(lane, count as u32) })
     }
 
     /// One scalar from which the smaller loads take their bits, if nothing writes part of it.

@@ -103,7 +103,7 @@ impl Slices {
             return None;
         };
         let count = view.cx.unsigned_value(view.operand(slot, 0))?;
-        self.size = view.cx.alloc_size(ty)?.checked_mul(count).filter(|&size| size < 1 << 56)?;
+        self.size = view.cx.alloc_size(ty)?.checked_mul(count).filter(|&size| size < 1 << 62)?;
         self.accesses.clear();
         self.ranges.clear();
         self.dead.clear();

@@ -62,7 +62,9 @@ folders! {
 
     // lcssa, loop_*
 
-    // mem2reg, simplifycfg, sroa
+    mem2reg,
+    simplifycfg,
+    sroa,
 
     // x86_prepare
 }
