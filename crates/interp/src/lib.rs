@@ -53,10 +53,11 @@ mod varargs;
 mod world;
 
 pub use choices::{Choices, FirstChoices, Search, Site, Why};
-pub use library::is_library_function;
+pub use library::{is_library_function, math_function};
 pub use machine::{Options, run};
 pub use memory::{Memory, Object, ObjectKind};
 pub use outcome::{Action, Doubt, Ending, Event, Outcome, Step, Undefined};
 pub use show::{describe_cause, show_constant};
+pub use tbaa::{scope_list, scopes_exclude, types_are_disjoint};
 pub use value::{Birth, Byte, Cause, ObjectId, Place, Pointer, Provenance, Val};
 pub use world::{Answer, Call, Callee, Layout, OuterObject, Reply, Sandbox, Wanted, World};

@@ -75,6 +75,22 @@ pub fn is_library_function(name: &[u8]) -> bool {
     is_operator || is_listed(plain) || plain.strip_suffix(['f', 'l']).is_some_and(is_listed)
 }
 
+/// The operation that a function of the math library is, on `arity` floats of type `ty`. One that
+/// may set `errno` counts only if the call `is_quiet`.
+pub fn math_function(name: &str, ty: Type, arity: usize, is_quiet: bool) -> Option<Op> {
+    let suffix = match ty.float_kind()?.name() {
+        "float" => "f",
+        "double" => "",
+        _ => "l",
+    };
+    let known = MATH.iter().find(|(base, op, sets_errno)| {
+        name.strip_suffix(suffix) == Some(base)
+            && op.arity() == Some(arity)
+            && (is_quiet || !sets_errno)
+    });
+    known.map(|row| row.1)
+}
+
 /// What an allocation function is asked for, by the positions of its arguments.
 #[derive(Default)]
 struct Request {
@@ -180,21 +196,10 @@ impl Machine<'_> {
     }
 
     fn math(&mut self, name: &str, call: &Invocation) -> Flow<Option<Val>> {
-        let suffix = match call.result_type.float_kind().map(|kind| kind.name()) {
-            Some("float") => "f",
-            Some("double") => "",
-            _ => "l",
-        };
         let is_quiet =
             self.options.whole_program || !self.view().call_effects(call.inst).overall().writes();
-        let known = MATH.iter().find(|(base, op, sets_errno)| {
-            name.strip_suffix(suffix) == Some(base)
-                && op.arity() == Some(call.types.len())
-                && (is_quiet || !sets_errno)
-        });
-        let Some(&(_, op, _)) =
-            known.filter(|_| call.types.iter().all(|&ty| ty == call.result_type))
-        else {
+        let known = math_function(name, call.result_type, call.types.len(), is_quiet);
+        let Some(op) = known.filter(|_| call.types.iter().all(|&ty| ty == call.result_type)) else {
             return Ok(None);
         };
         // C leaves the sign of a zero from `fmin` and `fmax` open.

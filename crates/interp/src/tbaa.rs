@@ -36,7 +36,7 @@ fn path(cx: &Context, ty: Metadata, offset: u64) -> impl Iterator<Item = (Metada
         .take(MAX_DEPTH)
 }
 
-pub(crate) fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata) -> bool {
+pub fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata) -> bool {
     let (Some(first), Some(second)) = (tag(cx, first), tag(cx, second)) else { return false };
     let root = |tag: &Tag| path(cx, tag.access, 0).last().map(|step| step.0);
     let reaches = |from: &Tag, to: &Tag| {
@@ -48,7 +48,7 @@ pub(crate) fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata
     root(&first) == root(&second) && !reaches(&first, &second) && !reaches(&second, &first)
 }
 
-pub(crate) fn scope_list(
+pub fn scope_list(
     cx: &Context,
     list: Option<Metadata>,
 ) -> impl Iterator<Item = Metadata> + Clone {
@@ -56,7 +56,7 @@ pub(crate) fn scope_list(
 }
 
 /// Whether, in some domain, `excluded` lists all the `scopes` that an access has there.
-pub(crate) fn scopes_exclude(
+pub fn scopes_exclude(
     cx: &Context,
     scopes: Option<Metadata>,
     excluded: Option<Metadata>,

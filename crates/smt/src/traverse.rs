@@ -46,6 +46,11 @@ impl Terms {
         found
     }
 
+    /// The roots and all below them, in rising order.
+    pub fn subterms(&self, roots: &[Term]) -> Vec<Term> {
+        self.reachable(roots, |_| false)
+    }
+
     /// The variables that occur in `roots`, oldest first.
     pub fn variables(&self, roots: &[Term]) -> Vec<Term> {
         let mut found = self.reachable(roots, |_| false);

@@ -10,6 +10,8 @@ mod output;
 mod prove;
 mod run;
 mod threads;
+#[cfg(feature = "verify")]
+mod verify;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use failure::Failure;
@@ -22,7 +24,8 @@ use std::ffi::OsString;
 enum Command {
     Opt(opt::Options),
 
-    // verify
+    #[cfg(feature = "verify")]
+    Verify(verify::Options),
     /// Prove the built-in rules, or those in the given files
     #[cfg(feature = "verify")]
     Prove(prove::Prove),
@@ -46,7 +49,8 @@ impl Command {
         match self {
             Command::Opt(options) => options.run(),
 
-            // verify
+            #[cfg(feature = "verify")]
+            Command::Verify(options) => options.run(),
             #[cfg(feature = "verify")]
             Command::Prove(command) => command.run(),
 

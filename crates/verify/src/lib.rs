@@ -1,10 +1,30 @@
 //! Refinement checking and the rule prover.
+//!
+//! [`verify`] says whether a target function refines a source. It runs both on a few inputs, then
+//! encodes them as terms (`encode`, over the memory of `model`), states how they can differ
+//! (`refinement`) and asks the solver (`solve`). A model counts only once `replay` has shown the
+//! difference in the interpreter.
+//!
+//! This crate never depends on the optimizer or its analyses, and never answers "correct" for what
+//! it does not model.
 
+mod check;
 mod domain;
+mod encode;
+mod model;
 mod pair;
 pub mod prove;
+mod refinement;
+mod replay;
+mod report;
 mod running;
+mod same;
+mod scalable;
+mod solve;
 
+pub use check::{same_signatures, verify};
 pub use domain::{Approximation, Symbolic};
 pub use pair::{Mismatch, Side};
+use report::Stop;
+pub use report::{Bound, Options, Report, Verdict};
 pub use running::{Certainty, Counterexample, Trial};

@@ -1,0 +1,230 @@
+//! `theriac verify`: find the pairs, check them in parallel, report them in order.
+
+pub(super) mod example;
+pub(super) mod json;
+pub(super) mod pairs;
+pub(super) mod text;
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use theriac_ir::Module;
+use theriac_passes::{Pipeline, Settings};
+use theriac_verify::{Report, Verdict};
+
+use super::threads::Threads;
+use super::{Failure, input, output};
+use pairs::{Pair, Selection};
+
+/// Prove that a target function refines a source, or show an input on which it does not
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  theriac verify pair.ll\n  theriac verify before.ll after.ll \
+    -func=main\n\nExit status: 0 correct or bounded, 1 wrong, 2 bad input, 3 unknown or unsupported")]
+pub struct Options {
+    /// A module with @src and @tgt, or the first of two; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The targets, matched with the sources by name
+    second: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Check what these passes of Theriac's make of the file
+    #[arg(long, value_name = "PIPELINE", conflicts_with = "second")]
+    passes: Option<String>,
+    #[command(flatten)]
+    checking: Checking,
+    /// Also check that the source refines the target
+    #[arg(long)]
+    bidirectional: bool,
+    /// Exit with 3 for a proof that holds only within a loop bound
+    #[arg(long)]
+    strict: bool,
+    /// Do not print the functions
+    #[arg(long)]
+    quiet: bool,
+    /// Print one JSON object a line for each pair
+    #[arg(long)]
+    json: bool,
+    /// Write each question to the solver into this folder, as SMT-LIB
+    #[arg(long, value_name = "FOLDER")]
+    emit_smt: Option<PathBuf>,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+/// The flags that say how a pair is checked.
+#[derive(clap::Args)]
+pub struct Checking {
+    /// How often each loop of the source may repeat [default: deepen for about a second]
+    #[arg(long, value_name = "N")]
+    src_unroll: Option<u32>,
+    /// The same for the target
+    #[arg(long, value_name = "N")]
+    tgt_unroll: Option<u32>,
+    /// Assume that no argument is undef
+    #[arg(long)]
+    disable_undef_input: bool,
+    /// Assume that no argument is poison
+    #[arg(long)]
+    disable_poison_input: bool,
+    /// The time for one question to the solver
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 10_000)]
+    smt_to: u64,
+    /// The time for one pair
+    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
+    timeout: Duration,
+    /// The memory for all pairs in progress, as in 512M or 4G; a plain number is MiB
+    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = bytes)]
+    max_memory: usize,
+    /// Check functions even if they are the same
+    #[arg(long)]
+    always_verify: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a positive number of seconds")
+}
+
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let shift = match unit.to_ascii_lowercase().as_str() {
+        "k" | "kb" | "kib" => Some(10),
+        "" | "m" | "mb" | "mib" => Some(20),
+        "g" | "gb" | "gib" => Some(30),
+        _ => None,
+    };
+    let size = digits.parse::<usize>().ok().zip(shift).and_then(|(count, shift)| count.checked_mul(1 << shift));
+    size.filter(|&size| size > 0).ok_or("expected a size such as 512M or 4G")
+}
+
+impl Checking {
+    /// For one of `at_once` pairs that are checked at the same time.
+    pub fn options(&self, at_once: usize) -> theriac_verify::Options {
+        theriac_verify::Options {
+            unroll: [self.src_unroll, self.tgt_unroll],
+            undef_inputs: !self.disable_undef_input,
+            poison_inputs: !self.disable_poison_input,
+            timeout: self.timeout,
+            query_timeout: Duration::from_millis(self.smt_to),
+            max_memory: self.max_memory / at_once.max(1),
+            always_verify: self.always_verify,
+            keep_queries: false,
+        }
+    }
+}
+
+pub(super) fn read_module(path: &Path) -> Result<Module, Failure> {
+    let lenient = theriac_text::Options { lenient: true, ..Default::default() };
+    input::parse(&input::read_ir(path)?, &lenient)
+}
+
+fn optimized(module: &Module, passes: &str) -> Result<Module, Failure> {
+    let (pipeline, mut module) = (Pipeline::parse(passes).map_err(Failure::new)?, module.clone());
+    pipeline.run(&mut module, &Settings::default()).error.map_or(Ok(module), |cause| Err(Failure::new(cause)))
+}
+
+/// Prints each pair's text once all before it are out.
+#[derive(Default)]
+struct Printer {
+    waiting: BTreeMap<usize, String>,
+    next: usize,
+    verdicts: Vec<Verdict>,
+}
+
+impl Options {
+    pub fn run(self) -> Result<u8, Failure> {
+        let size = |path: &PathBuf| path.metadata().map_or(u64::MAX, |found| found.len());
+        let is_small = [&self.file].into_iter().chain(&self.second).all(|path| size(path) < 1 << 10);
+        self.threads.start(is_small)?;
+        let source = read_module(&self.file)?;
+        let target = match (&self.second, &self.passes) {
+            (Some(path), _) => Some(read_module(path)?),
+            (_, Some(passes)) => Some(optimized(&source, passes)?),
+            _ => None,
+        };
+        let pairs = self.selection.find(&source, target.as_ref())?;
+        let at_once = pairs.len().min(rayon::current_num_threads());
+        let keep_queries = self.emit_smt.is_some();
+        let options = theriac_verify::Options { keep_queries, ..self.checking.options(at_once) };
+
+        let shows_progress = pairs.len() > 1 && std::io::stderr().is_terminal();
+        let progress = shows_progress.then(|| ProgressBar::with_draw_target(Some(pairs.len() as u64), ProgressDrawTarget::stderr()));
+        let printer = Mutex::new(Printer::default());
+        let check_and_print = |(index, pair)| {
+            let (text, verdict) = self.check(index, pair, &options)?;
+            let mut printer = printer.lock().expect("no thread panics while it prints");
+            let Printer { waiting, next, verdicts } = &mut *printer;
+            verdicts.push(verdict);
+            waiting.insert(index, text);
+            while let Some(text) = waiting.remove(next) {
+                *next += 1;
+                match &progress {
+                    Some(bar) => bar.suspend(|| output::to_stdout(text))?,
+                    None => output::to_stdout(text)?,
+                }
+            }
+            progress.iter().for_each(|bar| bar.inc(1));
+            Ok(())
+        };
+        let mut numbered = pairs.iter().enumerate();
+        let printed: Result<(), Failure> = match at_once {
+            1 => numbered.try_for_each(check_and_print),
+            _ => numbered.par_bridge().try_for_each(check_and_print),
+        };
+        progress.iter().for_each(ProgressBar::finish_and_clear);
+        printed?;
+
+        let verdicts = printer.into_inner().expect("no thread panics while it prints").verdicts;
+        if !self.json {
+            output::to_stdout(text::summary(&verdicts))?;
+        }
+        Ok(match verdicts.iter().min() {
+            Some(Verdict::Wrong) => 1,
+            Some(Verdict::Unknown | Verdict::Unsupported) => 3,
+            Some(Verdict::Bounded) if self.strict => 3,
+            _ => 0,
+        })
+    }
+
+    /// What to print for a pair, and its verdict.
+    fn check(&self, index: usize, pair: &Pair, options: &theriac_verify::Options) -> Result<(String, Verdict), Failure> {
+        let report = theriac_verify::verify(pair.source, pair.target, options);
+        self.write_queries(&format!("pair{}", index + 1), &report)?;
+        let mut shown = match self.json {
+            true => format!("{}\n", json::report(pair, &report)),
+            false if self.quiet => text::heading(pair) + &text::report(pair, &report, "Transformation"),
+            false => text::functions(pair) + &text::report(pair, &report, "Transformation"),
+        };
+        if !self.bidirectional || report.verdict < Verdict::Bounded {
+            return Ok((shown, report.verdict));
+        }
+        let reversed = Pair { source: pair.target, target: pair.source };
+        let options = theriac_verify::Options { unroll: [options.unroll[1], options.unroll[0]], ..options.clone() };
+        let back = theriac_verify::verify(reversed.source, reversed.target, &options);
+        self.write_queries(&format!("pair{}-reverse", index + 1), &back)?;
+        let verdict = report.verdict.min(back.verdict);
+        if self.json {
+            let mut object = json::report(&reversed, &back);
+            object["reverse"] = true.into();
+            shown += &format!("{object}\n");
+        } else {
+            shown += &text::report(&reversed, &back, "Reverse transformation");
+            if verdict == Verdict::Correct {
+                shown += "These functions seem to be equivalent!\n\n";
+            }
+        }
+        Ok((shown, verdict))
+    }
+
+    fn write_queries(&self, stem: &str, report: &Report) -> Result<(), Failure> {
+        let Some(folder) = &self.emit_smt else { return Ok(()) };
+        std::fs::create_dir_all(folder).map_err(|error| Failure::new(format_args!("could not create '{}': {error}", folder.display())))?;
+        (1..).zip(&report.queries).try_for_each(|(number, script)| output::write(&folder.join(format!("{stem}-{number}.smt2")), &[script]))
+    }
+}

@@ -1,0 +1,402 @@
+//! Calls of functions whose bodies are not looked at.
+
+use theriac_base::Op;
+use theriac_ir::{Attr, AttrKind, Constant, MemoryEffects, MemoryKind, MetadataKind, ModRef, Type};
+use theriac_smt::Term;
+
+use super::frame::Leak;
+use super::promises::CallPromises;
+use super::state::COUNTER_BITS;
+use super::{Call, Callee, Encoder, Leaf, Passed, Role, allocation};
+use crate::Stop;
+use crate::model::{Change, Escapes, Lanes, Provenance, Scope, Storage, Symbol, global_name};
+use crate::refinement::{Comparison, Witness};
+
+/// Events count up from one, and queries from here.
+const FIRST_QUERY: u64 = 1 << (COUNTER_BITS - 1);
+const MAX_CALLS: usize = 8000;
+/// The lanes of a reply from here on are those of the exception.
+pub const EXCEPTION_LANE: u64 = 1 << 15;
+
+/// What must be equal for two calls to mean the same.
+#[derive(Clone, PartialEq, Default, Debug)]
+pub struct Signature {
+    convention: u16,
+    /// The scalars of the result and then of each argument, with the attributes that say how they
+    /// are passed.
+    values: Vec<(Vec<Type>, u8)>,
+}
+
+struct Request {
+    callee: Callee,
+    signature: Signature,
+    arguments: Vec<Passed>,
+    promises: CallPromises,
+    result_type: Type,
+}
+
+fn is_event(promises: &CallPromises) -> bool {
+    let beyond_arguments = promises.effects.with(MemoryKind::Argument, ModRef::NONE);
+    let is_tame = promises.has(AttrKind::WillReturn) && promises.has(AttrKind::NoUnwind);
+    beyond_arguments.overall().writes()
+        || promises.effects.overall().writes() && !is_tame
+        || promises.has(AttrKind::NoReturn)
+        || promises.has_fresh_result
+}
+
+impl Encoder<'_, '_> {
+    /// A `call` or an `invoke`. What follows is where it has returned.
+    pub(super) fn call(&mut self) -> Result<Lanes, Stop> {
+        let (view, inst) = (self.view, self.inst);
+        if view.has_bundles(inst) {
+            return Err(Stop::unsupported("operand bundles on a call"));
+        }
+        if view.call_has(inst, AttrKind::ReturnsTwice) {
+            return Err(Stop::unsupported("`returns_twice`"));
+        }
+        let arguments = self.call_arguments()?;
+        let built_in = match (allocation::request(view, inst), view.other_intrinsic_name(inst)) {
+            (Some(request), _) => Some(self.allocation_call(request, arguments.clone())?),
+            (_, Some(name)) => self.other_intrinsic(name, &arguments)?,
+            _ => self.library_call(&arguments)?,
+        };
+        let mut result = match built_in {
+            Some(result) => result,
+            None => {
+                let request = self.request(&arguments)?;
+                self.ask_world(request)?
+            }
+        };
+        let is_returned = |&index: &usize| view.param_attr(inst, index, AttrKind::Returned).is_some();
+        if let Some(index) = (0..arguments.len()).find(is_returned) {
+            if view.ty(view.operand(inst, index)) != view.ty(inst) {
+                return Err(Stop::unsupported("`returned` on an argument of another type"));
+            }
+            result = arguments[index].clone();
+        }
+        let result = self.apply_fast_math(result)?;
+        self.apply_result_promises(result)
+    }
+
+    fn callee(&mut self) -> Result<Callee, Stop> {
+        let (t, view, inst) = (self.t, self.view, self.inst);
+        let callee = view.callee(inst).ok_or_else(|| self.unsupported_instruction())?;
+        if let Some(Constant::InlineAsm(asm)) = view.cx.constant(callee) {
+            self.doubt_if(Term::TRUE, "what inline assembly does is not known");
+            return Ok(Callee::Special(format!("{asm:?}").into_bytes().into()));
+        }
+        let function = callee.as_global().and_then(|id| Some((id, view.cx.global(id).as_function()?)));
+        if let Some((id, header)) = function {
+            let convention = view.call_site(inst).map_or(0, |site| site.calling_convention);
+            let fits = view.called_function(inst).is_some() && header.calling_convention == convention;
+            self.doubt_if(t.bool(!fits), "a call does not match its callee's type or convention");
+            let name = global_name(view.cx, id);
+            if theriac_interp::is_library_function(&name) || name.starts_with(b"llvm.") {
+                self.doubt_if(Term::TRUE, format!("what @{} does is not known", String::from_utf8_lossy(&name)));
+            }
+            return Ok(Callee::Named(name));
+        }
+        let pointer = self.operand(callee)?;
+        let pointer = self.require_defined(pointer)[0];
+        self.undefined_if(t.and(t.bool(!self.universe.null_is_valid), t.is_zero(pointer.bits)));
+        if let Some(list) = view.attachment(inst, MetadataKind::CALLEES) {
+            let mut is_listed = Term::FALSE;
+            for listed in (0..).map_while(|index| view.cx.metadata.tuple_constant(list, index)) {
+                is_listed = t.or(is_listed, t.eq(self.constant(listed)?[0].bits, pointer.bits));
+            }
+            self.undefined_if(t.not(is_listed));
+        }
+        Ok(Callee::Pointer(pointer))
+    }
+
+    fn request(&mut self, arguments: &[Lanes]) -> Result<Request, Stop> {
+        let (view, inst) = (self.view, self.inst);
+        use AttrKind::{ByVal, InAlloca, InReg, Nest, Preallocated, SExt, StructRet, SwiftError, SwiftSelf, ZExt};
+        let passing = |has: &dyn Fn(AttrKind) -> bool| {
+            [SExt, ZExt, InReg, StructRet, Nest, SwiftSelf].into_iter().fold(0, |all, kind| all << 1 | u8::from(has(kind)))
+        };
+        let scalars = |ty| Ok::<_, Stop>(self.leaves(ty)?.iter().map(|leaf| leaf.ty).collect::<Vec<_>>());
+        let mut values = vec![(scalars(view.ty(inst))?, passing(&|kind| view.result_attr(inst, kind).is_some()))];
+        let mut passed = Vec::new();
+        for (index, lanes) in arguments.iter().enumerate() {
+            let attr = |kind| view.param_attr(inst, index, kind);
+            let operand = view.operand(inst, index);
+            if attr(InAlloca).or(attr(Preallocated)).or(attr(SwiftError)).is_some() || operand.as_metadata().is_some() {
+                return Err(Stop::unsupported("metadata, `inalloca`, `preallocated` or `swifterror` arguments"));
+            }
+            values.push((scalars(view.ty(operand))?, passing(&|kind| attr(kind).is_some())));
+            passed.push(match attr(ByVal) {
+                Some(&Attr::Type(_, ty)) => Passed::Contents(lanes[0], self.alloc_size(ty)?),
+                _ => Passed::Value(lanes.clone()),
+            });
+        }
+        let convention = view.call_site(inst).map_or(0, |site| site.calling_convention);
+        let (callee, mut promises) = (self.callee()?, CallPromises::of_call(view, inst));
+        if let Some(Constant::InlineAsm(asm)) = view.callee(inst).and_then(|callee| view.cx.constant(callee))
+            && asm.side_effects
+        {
+            promises.effects = promises.effects.with(MemoryKind::Inaccessible, ModRef::READ_WRITE);
+        }
+        let signature = Signature { convention, values };
+        Ok(Request { callee, signature, arguments: passed, promises, result_type: view.ty(inst) })
+    }
+
+    /// An event that touches no memory of the program's.
+    pub(super) fn hidden_event(&mut self, callee: Callee, arguments: Vec<Lanes>, flags: &[AttrKind], result_type: Type) -> Result<Lanes, Stop> {
+        let widths = |lanes: &Lanes| (lanes.iter().map(|lane| Type::int(self.t.width(lane.bits))).collect(), 0);
+        let result = (self.leaves(result_type)?.iter().map(|leaf| leaf.ty).collect(), 0);
+        let signature = Signature { convention: 0, values: [result].into_iter().chain(arguments.iter().map(widths)).collect() };
+        let promises = CallPromises::new(MemoryEffects::only(MemoryKind::Inaccessible, ModRef::READ_WRITE), flags);
+        let arguments = arguments.into_iter().map(Passed::Value).collect();
+        self.ask_world(Request { callee, signature, arguments, promises, result_type })
+    }
+
+    pub(super) fn volatile_event(&mut self, what: &str, arguments: Vec<Lanes>, result_type: Type) -> Result<Lanes, Stop> {
+        let flags = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoFree];
+        self.hidden_event(Callee::Special(what.as_bytes().into()), arguments, &flags, result_type)
+    }
+
+    /// A target call is the same call as the source's, so it keeps whatever the source promised.
+    fn inherited_promises(&self, request: &Request) -> Option<CallPromises> {
+        let same_callee = |call: &&Call| match (&call.callee, &request.callee) {
+            (Callee::Pointer(_), Callee::Pointer(_)) => call.signature == request.signature,
+            (a, b) => a == b && call.signature == request.signature,
+        };
+        let mut calls = self.source?.calls.iter().filter(same_callee);
+        let first = &calls.next()?.promises;
+        let is_uniform = calls.all(|call| call.promises == *first);
+        (is_uniform && first.implies(&request.promises)).then(|| CallPromises { is_tail: request.promises.is_tail, ..first.clone() })
+    }
+
+    /// The objects that a callee may read or write, and those that it may write.
+    fn scopes(&mut self, request: &Request, promises: &CallPromises) -> [Scope; 2] {
+        let (t, nothing) = (self.t, self.universe.nothing);
+        let [on_arguments, elsewhere] = [MemoryKind::Argument, MemoryKind::Other].map(|x| promises.effects.get(x));
+        let elsewhere = elsewhere.union(promises.effects.get(MemoryKind::Errno));
+        let (mut pointers, mut copied) = (Vec::new(), Scope::default());
+        for (argument, own) in request.arguments.iter().zip(&promises.parameters) {
+            match argument {
+                Passed::Contents(pointer, size) => {
+                    self.check_access(*pointer, self.universe.address(*size), 1, ModRef::READ);
+                    copied.objects.push((pointer.provenance, Term::TRUE));
+                }
+                Passed::Value(lanes) => {
+                    for lane in self.fixed(lanes.clone()).into_iter().filter(|x| x.provenance != nothing) {
+                        self.leak(lane, Leak::Passed(own));
+                        if own.may_capture_provenance() {
+                            self.escape(lane.provenance, Term::TRUE);
+                        }
+                        pointers.push((lane, own.access.intersect(on_arguments)));
+                    }
+                }
+            }
+        }
+        self.check_own_call(promises, &pointers.iter().map(|entry| entry.0).collect::<Vec<_>>());
+        let passed = |wanted: fn(ModRef) -> bool| {
+            let chosen = pointers.iter().filter(move |entry| wanted(entry.1));
+            chosen.map(|entry| (entry.0.provenance, Term::TRUE))
+        };
+        copied.objects.extend(passed(ModRef::reads));
+        self.close_escapes(&copied);
+        let escaped = self.escapes().locals;
+        let tests: [fn(ModRef) -> bool; 2] = [|access| access != ModRef::NONE, ModRef::writes];
+        tests.map(|wanted| {
+            let escaped = escaped.iter().filter(|_| wanted(elsewhere)).map(|&(x, when)| (Provenance::of(t, x), when));
+            let is_variable = |entry: &(Provenance, Term)| {
+                entry.0.known_object(t).and_then(|x| self.universe.global(x)).is_none_or(|x| !x.is_constant)
+            };
+            Scope { all_outer: wanted(elsewhere), objects: passed(wanted).filter(is_variable).chain(escaped).collect() }
+        })
+    }
+
+    fn ask_world(&mut self, request: Request) -> Result<Lanes, Stop> {
+        let t = self.t;
+        if self.out.calls.len() >= MAX_CALLS {
+            return Err(Stop::Unknown(format!("more than {MAX_CALLS} calls")));
+        }
+        let promises = self.inherited_promises(&request).unwrap_or_else(|| request.promises.clone());
+        let [visible, written] = self.scopes(&request, &promises);
+        if self.has_exposed_locals && visible.all_outer {
+            self.doubt_if(Term::TRUE, "a callee may or may not reach a local whose address was taken");
+        }
+        let passed_bases: Vec<Provenance> = request.arguments.iter().flat_map(|argument| match argument {
+            Passed::Value(lanes) => &lanes[..],
+            Passed::Contents(..) => &[],
+        }).map(|lane| lane.provenance).collect();
+        let (one, position) = (t.int(COUNTER_BITS, 1), self.state.events);
+        let mut call = Call {
+            inst: self.inst,
+            guard: self.guard(),
+            id: t.add(position, one),
+            is_event: is_event(&promises),
+            position,
+            positions: self.state.event_bounds,
+            signature: request.signature,
+            callee: request.callee,
+            arguments: request.arguments,
+            promises,
+            visible,
+            before: self.state.snapshot.clone(),
+            result_type: request.result_type,
+        };
+        if call.promises.is_tail {
+            let sees_stack = call.sees_stack(self.universe, &self.out.objects);
+            self.doubt_if(t.and(t.bool(self.role == Role::Source), sees_stack), "a tail call can reach its caller's stack");
+        }
+        if call.is_event {
+            self.state.events = call.id;
+            self.state.event_bounds = call.positions.map(|bound| bound + 1);
+        } else {
+            self.identify_query(&mut call)?;
+        }
+        let (id, promises) = (call.id, call.promises.clone());
+        self.out.calls.push(call);
+
+        let escapes = self.escapes();
+        if !written.is_empty() {
+            let spared = self.spared_arguments(&passed_bases);
+            self.change(Change::Clobber { epoch: id, scope: written, escapes: escapes.clone(), spared });
+        }
+        if promises.may_free() && is_event(&promises) {
+            self.state.snapshot.freeing_calls = t.add(self.state.snapshot.freeing_calls, one);
+        }
+        if !promises.has(AttrKind::Speculatable) {
+            self.end_call(id, &promises, &request.promises)?;
+        }
+        let mut result = self.reply(id, 0, &self.leaves(request.result_type)?, &escapes);
+        if promises.has_fresh_result && request.result_type.is_pointer() {
+            result[0].provenance = self.fresh_result(id, result[0].bits, escapes)?;
+        }
+        Ok(result)
+    }
+
+    /// When a callee has no pointer based on each `noalias` argument.
+    fn spared_arguments(&self, passed: &[Provenance]) -> Vec<(usize, Term)> {
+        let t = self.t;
+        let is_unseen = |index: usize| {
+            let escaped = self.state.escaped_arguments.get(&(index as u64)).copied().unwrap_or(Term::FALSE);
+            t.not(t.or(escaped, t.or_all(passed.iter().map(|of| of.is_based_on(t, index)))))
+        };
+        let noalias = self.universe.tracked.iter().filter(|&&index| self.own_parameter(index).is_noalias);
+        noalias.map(|&index| (index, is_unseen(index))).collect()
+    }
+
+    fn fresh_result(&mut self, id: Term, address: Term, escapes: Escapes) -> Result<Provenance, Stop> {
+        let (t, universe) = (self.t, self.universe);
+        let size = t.zext(universe.symbols.apply(Symbol::ReplySize, universe.width - 2, &[id]), universe.width);
+        let fresh = self.adopt(address, size)?;
+        let scope = Scope { all_outer: false, objects: vec![(fresh, Term::TRUE)] };
+        self.change(Change::Clobber { epoch: id, scope, escapes, spared: Vec::new() });
+        Ok(Provenance::ite(t, t.is_zero(address), universe.null_provenance(), fresh))
+    }
+
+    /// Gives a query the answer of an equal one. The target may not ask what the source does not.
+    fn identify_query(&mut self, call: &mut Call) -> Result<(), Stop> {
+        let t = self.t;
+        for argument in &mut call.arguments {
+            if let Passed::Value(lanes) = argument {
+                *lanes = self.samples(lanes.clone()).into_iter().flatten().collect();
+            }
+        }
+        let own = if self.role == Role::Source { 0 } else { MAX_CALLS } + self.out.calls.len();
+        call.id = t.int(COUNTER_BITS, FIRST_QUERY + own as u64);
+        let (mut is_asked, mut witnesses) = (Term::FALSE, Vec::new());
+        let earlier = self.out.calls.iter().map(|other| (other, &self.out.objects, true));
+        let in_source = self.source.iter().flat_map(|source| source.calls.iter().map(|other| (other, &source.objects, false)));
+        for (other, objects, is_own) in earlier.rev().chain(in_source.rev()).filter(|entry| !entry.0.is_event) {
+            if !other.may_be(call) {
+                continue;
+            }
+            let witness = Witness::new(self.universe);
+            witnesses.extend(witness.variables());
+            let mut same = |objects, first, second| {
+                let mut comparison = Comparison { universe: self.universe, store: self.store, objects, witness };
+                Ok::<_, Stop>(t.not(t.or_all(comparison.calls(first, second)?.into_iter().map(|found| found.1))))
+            };
+            let mut agrees = t.and(other.guard, same([objects, &self.out.objects], other, &*call)?);
+            if is_own {
+                agrees = t.and(agrees, same([objects, objects], &*call, other)?);
+            } else {
+                is_asked = t.or(is_asked, agrees);
+            }
+            call.id = t.ite(agrees, other.id, call.id);
+            self.settings.limits.check(t)?;
+        }
+        self.out.witnesses.extend(witnesses);
+        let at = self.site();
+        self.out.choices.fix(t, [&mut call.id, &mut is_asked].into_iter(), at);
+        if self.role == Role::Target && !call.promises.has(AttrKind::Speculatable) {
+            self.undefined_if(t.not(is_asked));
+        }
+        Ok(())
+    }
+
+    /// Splits off the executions in which the call exits or unwinds.
+    fn end_call(&mut self, id: Term, inherited: &CallPromises, own: &CallPromises) -> Result<(), Stop> {
+        let (t, view, symbols) = (self.t, self.view, self.universe.symbols);
+        let has = |kind| inherited.has(kind) || own.has(kind);
+        let (mut exits, mut unwinds) = (symbols.apply(Symbol::Exits, 1, &[id]), symbols.apply(Symbol::Unwinds, 1, &[id]));
+        if has(AttrKind::WillReturn) || view.function_attrs().has(AttrKind::WillReturn) {
+            self.undefined_if(std::mem::replace(&mut exits, Term::FALSE));
+        }
+        self.end_if(exits);
+        self.state.running = t.and(self.state.running, t.not(exits));
+        if has(AttrKind::NoUnwind) {
+            self.undefined_if(std::mem::replace(&mut unwinds, Term::FALSE));
+        } else if view.op(self.inst) == Op::Invoke {
+            self.branch(unwinds, self.destination(view.operands(self.inst).len() - 2))?;
+            self.state.assume(t, t.not(unwinds));
+            unwinds = Term::FALSE;
+        } else {
+            let leaves = [Leaf { ty: self.universe.pointer, width: self.universe.width }, Leaf { ty: Type::I32, width: 32 }];
+            let exception = self.exception(&leaves);
+            self.unwind_if(unwinds, exception);
+        }
+        self.state.running = t.and(self.state.running, t.not(unwinds));
+        if has(AttrKind::NoReturn) {
+            self.undefined_if(Term::TRUE);
+            self.state.running = Term::FALSE;
+        }
+        Ok(())
+    }
+
+    /// What the last event threw.
+    pub(super) fn exception(&self, leaves: &[Leaf]) -> Lanes {
+        let mut lanes = self.reply(self.state.events, EXCEPTION_LANE, leaves, &Escapes::default());
+        lanes.iter_mut().for_each(|lane| lane.poison = Term::FALSE);
+        lanes
+    }
+
+    fn reply(&self, id: Term, first_lane: u64, leaves: &[Leaf], escapes: &Escapes) -> Lanes {
+        let (t, universe) = (self.t, self.universe);
+        let lane = |(lane, leaf): (u64, &Leaf)| {
+            let part = |symbol, width| universe.symbols.apply(symbol, width, &[id, t.int(16, lane)]);
+            let mut lane = universe.scalar(part(Symbol::Reply, leaf.width), part(Symbol::ReplyIsPoison, 1));
+            if leaf.ty.is_pointer() {
+                let origin = part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS);
+                lane.provenance = universe.incoming(lane.bits, escapes.provenance(t, origin));
+            }
+            lane
+        };
+        (first_lane..).zip(leaves).map(lane).collect()
+    }
+}
+
+impl Call {
+    /// Whether the two can be the same call at all.
+    pub fn may_be(&self, other: &Call) -> bool {
+        let is_indirect = |call: &Call| matches!(call.callee, Callee::Pointer(_));
+        let needs_position = self.is_event || self.promises.effects.get(MemoryKind::Inaccessible).reads();
+        let overlap = self.positions[0] <= other.positions[1] && other.positions[0] <= self.positions[1];
+        self.is_event == other.is_event
+            && (overlap || !needs_position)
+            && self.signature == other.signature
+            && (self.callee == other.callee || is_indirect(self) || is_indirect(other))
+    }
+
+    pub fn sees_stack(&self, universe: &crate::model::Universe, objects: &crate::model::Objects) -> Term {
+        let t = universe.t;
+        let on_stack = |&(of, when): &(Provenance, Term)| t.and(when, objects.has_storage(universe, of, Storage::Stack));
+        t.or_all(self.visible.objects.iter().map(on_stack))
+    }
+}

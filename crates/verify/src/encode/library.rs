@@ -1,0 +1,172 @@
+//! Functions of the C library whose meaning LLVM knows.
+
+use theriac_base::{Flags, Op};
+use theriac_ir::{AttrKind, Detail, ModRef, Type, Value, View};
+use theriac_semantics::Choice;
+use theriac_smt::Term;
+
+use super::Encoder;
+use super::compute::Computation;
+use crate::Stop;
+use crate::model::{Family, Lane, Lanes};
+
+/// How far a string of unknown length is followed, and one of known contents.
+const SCAN_LIMIT: u64 = 16;
+const KNOWN_SCAN_LIMIT: u64 = 4096;
+
+/// The callee's name and signature: the result and then the parameters, with `p` for a pointer,
+/// `i` an integer, `f` a float and `v` void.
+pub fn known_name(view: View<'_>, call: Value) -> Option<(&str, String)> {
+    if !view.op(call).has_callee() || view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin) {
+        return None;
+    }
+    let letter = |value: &Value| match view.ty(*value) {
+        Type::VOID => 'v',
+        ty if ty.is_pointer() => 'p',
+        ty if ty.is_int() => 'i',
+        ty if ty.is_float() => 'f',
+        _ => '?',
+    };
+    let name = std::str::from_utf8(&view.called_function(call)?.name).ok()?;
+    Some((name, [call].iter().chain(view.call_arguments(call)).map(letter).collect()))
+}
+
+impl Encoder<'_, '_> {
+    /// `None` leaves the call to the world.
+    pub(super) fn library_call(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
+        let (t, view, inst) = (self.t, self.view, self.inst);
+        let Some((name, types)) = known_name(view, inst) else { return Ok(None) };
+        let (ty, operands) = (view.ty(inst), view.call_arguments(inst));
+        let is_uniform = operands.iter().all(|&operand| view.ty(operand) == ty);
+        let pure = |op, flags| Computation { op, ty, flags, detail: Detail::None, operands };
+        let integer = |bits| [self.universe.scalar(t.zext_or_trunc(bits, ty.int_width().unwrap_or(1)), Term::FALSE)].into();
+        Ok(Some(match (name, types.as_str()) {
+            ("memcpy" | "memmove", "pppi") | ("memset", "ppii") => {
+                self.transfer(Op::from_intrinsic_name(name).unwrap_or(Op::Memmove), arguments)?;
+                arguments[0].clone()
+            }
+            ("abs" | "labs" | "llabs", "ii") if is_uniform => {
+                let is_poison = [self.universe.scalar(Term::TRUE, Term::FALSE)].into();
+                self.compute(pure(Op::Abs, Flags::NONE), vec![arguments[0].clone(), is_poison])?
+            }
+            ("ffs" | "ffsl" | "ffsll", "ii") => {
+                let (lane, width) = (arguments[0][0], t.width(arguments[0][0].bits));
+                let position = t.add(t.trailing_zeros(lane.bits), t.int(width, 1));
+                let result: Lanes = integer(t.ite(t.is_zero(lane.bits), t.zero(width), position));
+                self.require_defined(arguments[0].clone());
+                result
+            }
+            ("memcmp" | "bcmp", "ippi") => return self.compare_bytes(arguments, false),
+            ("strcmp", "ipp") | ("strncmp", "ippi") => return self.compare_bytes(arguments, true),
+            ("strlen", "ip") | ("strnlen", "ipi") | ("strchr", "ppi") | ("memchr", "ppii") => {
+                return self.search_bytes(name, arguments);
+            }
+            (_, "ff" | "fff") if is_uniform => {
+                let is_quiet = !view.call_effects(inst).overall().writes();
+                let Some(op) = theriac_interp::math_function(name, ty, operands.len(), is_quiet) else {
+                    return Ok(None);
+                };
+                // C leaves the sign of a zero from `fmin` and `fmax` open.
+                let open = Flags::NSZ.when(matches!(op, Op::MinNum | Op::MaxNum));
+                self.compute(pure(op, view.flags(inst) | open), arguments.to_vec())?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Whether a scan certainly ends soon: its length is a small constant, or it reads a constant.
+    /// Both functions keep other calls as calls, which then cancel.
+    fn is_short(&mut self, pointers: &[Lanes], limit: Option<&Lanes>) -> bool {
+        let t = self.t;
+        let is_constant = |lanes: &Lanes| {
+            let reach = lanes[0].provenance.reach;
+            let count = self.universe.globals().len() as u64;
+            let mut globals = (1..=count).filter(|&x| reach.has(x)).filter_map(|x| self.universe.global(x));
+            !reach.has_unnamed() && !reach.has_locals() && globals.all(|x| x.is_constant && x.size.is_some_and(|size| size <= KNOWN_SCAN_LIMIT))
+        };
+        let bound = limit.map(|limit| t.unsigned_bounds(limit[0].bits).1);
+        bound.is_some_and(|bound| bound.limited(u32::MAX) <= 4 * SCAN_LIMIT as u32) || pointers.iter().any(is_constant)
+    }
+
+    /// The byte at `index`, which must be there and well defined if the scan `reaches` it.
+    fn scanned_byte(&mut self, pointer: Lane, index: u64, reaches: Term) -> Result<(Term, Term), Stop> {
+        let (t, universe) = (self.t, self.universe);
+        let at = Lane { bits: universe.displace(pointer.bits, universe.address(index)), ..pointer };
+        let (objects, one) = (&self.out.objects, universe.address(1));
+        let is_inside = objects.holds(universe, at.provenance, at.bits, universe.address(0), one);
+        let is_dead = self.check_access(at, t.ite(reaches, one, universe.address(0)), 1, ModRef::READ);
+        let lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
+        let [first, second] = self.samples(lanes).map(|lanes| lanes[0]);
+        self.undefined_if(t.and(reaches, t.or_all([is_dead, first.poison, t.ne(first.bits, second.bits)])));
+        let size = self.out.objects.size(universe, at.provenance);
+        let may_be_inside = t.unsigned_bounds(size).1.low_u64() > index && is_inside != Term::FALSE;
+        Ok((first.bits, t.bool(may_be_inside)))
+    }
+
+    fn limit(&mut self, argument: Option<&Lanes>) -> Term {
+        let (t, width) = (self.t, self.universe.width);
+        argument.map_or(t.ones(width), |lanes| t.zext_or_trunc(self.require_defined(lanes.clone())[0].bits, width))
+    }
+
+    fn search_bytes(&mut self, name: &str, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
+        let (t, universe, finds) = (self.t, self.universe, name.ends_with("chr"));
+        let limit = arguments.get(if finds { 2 } else { 1 });
+        if !self.is_short(&arguments[..1], limit) {
+            return Ok(None);
+        }
+        let limit = self.limit(limit);
+        let (pointer, _) = self.range_argument(arguments, 0, limit);
+        let wanted = if finds { t.trunc(self.require_defined(arguments[1].clone())[0].bits, 8) } else { t.zero(8) };
+        let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
+        for index in 0..=2 * KNOWN_SCAN_LIMIT {
+            goes_on = t.and(goes_on, t.ult(universe.address(index), limit));
+            if goes_on == Term::FALSE {
+                break;
+            }
+            let (byte, is_inside) = self.scanned_byte(pointer, index, goes_on)?;
+            let is_end = t.and(t.bool(name == "strchr"), t.is_zero(byte));
+            steps.push((t.and(goes_on, t.eq(byte, wanted)), universe.address(index)));
+            goes_on = t.and_all([goes_on, is_inside, t.ne(byte, wanted), t.not(is_end)]);
+        }
+        self.unmodelled_if(goes_on, "a long string");
+        let offset = steps.iter().rev().fold(limit, |later, &(here, index)| t.ite(here, index, later));
+        Ok(Some([if finds {
+            let null = Lane { bits: universe.address(0), poison: Term::FALSE, provenance: universe.null_provenance() };
+            let found = Lane { bits: universe.displace(pointer.bits, offset), ..pointer };
+            Lane::ite(t, t.or_all(steps.iter().map(|step| step.0)), found, null)
+        } else {
+            universe.scalar(t.zext_or_trunc(offset, self.lane_leaf(self.view.ty(self.inst))?.width), Term::FALSE)
+        }].into()))
+    }
+
+    fn compare_bytes(&mut self, arguments: &[Lanes], are_strings: bool) -> Result<Option<Lanes>, Stop> {
+        let (t, universe) = (self.t, self.universe);
+        let width = self.lane_leaf(self.view.ty(self.inst))?.width;
+        if width <= 8 || !self.is_short(&arguments[..2], arguments.get(2)) {
+            return Ok(None);
+        }
+        let limit = self.limit(arguments.get(2));
+        let pointers = [0, 1].map(|index| self.range_argument(arguments, index, limit).0);
+        for pointer in pointers.into_iter().filter(|_| !are_strings) {
+            self.check_access(pointer, limit, 1, ModRef::READ);
+        }
+        let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
+        for index in 0..=2 * KNOWN_SCAN_LIMIT {
+            goes_on = t.and(goes_on, t.ult(universe.address(index), limit));
+            if goes_on == Term::FALSE {
+                break;
+            }
+            let (a, a_is_inside) = self.scanned_byte(pointers[0], index, goes_on)?;
+            let (b, b_is_inside) = self.scanned_byte(pointers[1], index, goes_on)?;
+            steps.push((t.and(goes_on, t.ne(a, b)), t.sub(t.zext(a, width), t.zext(b, width))));
+            let is_end = t.and(t.bool(are_strings), t.is_zero(a));
+            goes_on = t.and_all([goes_on, a_is_inside, b_is_inside, t.eq(a, b), t.not(is_end)]);
+        }
+        self.unmodelled_if(goes_on, "a long string");
+        let usual = steps.iter().rev().fold(t.zero(width), |later, &(here, difference)| t.ite(here, difference, later));
+        // Only the sign is specified.
+        let chosen = self.choose(width, Family::Operation(Choice::Unspecified), false);
+        let fits = t.and_all([t.not(t.is_zero(usual)), t.not(t.is_zero(chosen)), t.eq(t.is_negative(chosen), t.is_negative(usual))]);
+        Ok(Some([universe.scalar(t.ite(fits, chosen, usual), Term::FALSE)].into()))
+    }
+}

@@ -1,0 +1,82 @@
+//! The unknowns that stand for the world outside the two functions.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use theriac_smt::{Function, Term, Terms};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Symbol {
+    // Variables, of an argument and a lane of it
+    Input(usize, usize),
+    InputIsPoison(usize, usize),
+    InputIsUndef(usize, usize),
+    InputObject(usize, usize),
+    /// The high bits of the address of the global with this number.
+    GlobalAddress(u64),
+    /// Of the local object with this number.
+    AllocationFails(u64),
+
+    // Functions of an object
+    Base,
+    Size,
+    Writable,
+    OnHeap,
+    /// How many calls that may free it it survives.
+    Lifespan,
+
+    /// From an address to an outer object.
+    ObjectAt,
+
+    // Functions of an epoch, an object and an address, for a read of this many bytes
+    /// The bytes, and above them one bit each for poison.
+    Contents(u32),
+    /// An object, and above it a basis.
+    Origin(u32),
+
+    // Functions of a call, and of a lane of its result
+    Reply,
+    ReplyIsPoison,
+    ReplyOrigin,
+    ReplySize,
+    Exits,
+    Unwinds,
+}
+
+/// Makes each unknown once, so that encodings of one pair share their terms.
+pub struct Symbols<'a> {
+    pub t: &'a Terms,
+    variables: RefCell<FxHashMap<(Symbol, u32), Term>>,
+    functions: RefCell<FxHashMap<(Symbol, u32, u32), Function>>,
+    meanings: RefCell<FxHashMap<Function, Symbol>>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(t: &'a Terms) -> Self {
+        let (variables, functions, meanings) = Default::default();
+        Symbols { t, variables, functions, meanings }
+    }
+
+    pub fn variable(&self, symbol: Symbol, width: u32) -> Term {
+        let make = || self.t.var(&format!("{symbol:?}"), width);
+        *self.variables.borrow_mut().entry((symbol, width)).or_insert_with(make)
+    }
+
+    pub fn apply(&self, symbol: Symbol, width: u32, arguments: &[Term]) -> Term {
+        let domain = arguments.iter().map(|&argument| self.t.width(argument)).sum();
+        let make = || {
+            let function = self.t.function(&format!("{symbol:?}"), width);
+            self.meanings.borrow_mut().insert(function, symbol);
+            function
+        };
+        let function =
+            *self.functions.borrow_mut().entry((symbol, width, domain)).or_insert_with(make);
+        self.t.apply(function, arguments)
+    }
+
+    /// The function that `term` applies, and its arguments joined with the first highest.
+    pub fn application(&self, term: Term) -> Option<(Symbol, Term)> {
+        let symbol = *self.meanings.borrow().get(&self.t.application(term)?)?;
+        Some((symbol, self.t.operands(term)[0]))
+    }
+}

@@ -1,0 +1,204 @@
+//! The ways in which an execution of the target can differ from one of the source.
+
+use theriac_ir::MemoryKind;
+use theriac_smt::Term;
+
+use crate::encode::{Behaviour, Call, Callee, Encoding, Exit, Passed};
+use crate::model::{Family, Lane, OBJECT_BITS, Objects, Provenance, Query, Scope, Snapshot};
+use crate::model::{Store, Universe};
+use crate::{Mismatch, Stop};
+
+/// A condition under which the two executions differ.
+pub type Difference = (Mismatch, Term);
+
+/// Names one byte of each object. If two memories differ, they do at some witness.
+#[derive(Clone, Copy)]
+pub struct Witness {
+    object: Term,
+    /// An address in an outer object, or an offset in any other.
+    place: Term,
+}
+
+impl Witness {
+    pub fn new(universe: &Universe) -> Witness {
+        let t = universe.t;
+        Witness { object: t.var("witness", OBJECT_BITS - 1), place: t.var("place", universe.width) }
+    }
+
+    pub fn variables(self) -> [Term; 2] {
+        [self.object, self.place]
+    }
+}
+
+pub struct Comparison<'c, 'a> {
+    pub universe: &'c Universe<'a>,
+    pub store: &'c mut Store,
+    /// Of the side that is to be refined, and of the other.
+    pub objects: [&'c Objects; 2],
+    pub witness: Witness,
+}
+
+impl Comparison<'_, '_> {
+    fn lanes(&self, source: &[Lane], target: &[Lane]) -> Vec<Difference> {
+        let t = self.universe.t;
+        let differences = |(a, b): (&Lane, &Lane)| {
+            let is_null = t.and(t.bool(!self.universe.null_is_valid), t.is_zero(a.bits));
+            let keeps_object = t.or(a.provenance.is_refined_by(t, b.provenance), is_null);
+            let differs = t.or(t.ne(a.bits, b.bits), t.not(keeps_object));
+            [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)].map(|(kind, found)| (kind, t.and(t.not(a.poison), found)))
+        };
+        source.iter().zip(target).flat_map(differences).collect()
+    }
+
+    fn byte_differs(&mut self, at: [&Snapshot; 2], places: [(Provenance, Term); 2]) -> Term {
+        let t = self.universe.t;
+        let [source, target] = [0, 1].map(|side| {
+            let (provenance, address) = places[side];
+            let query = Query { provenance, address, size: 1, align: 1, wants_provenance: true };
+            self.store.read(self.universe, at[side].memory, query)
+        });
+        let (a, b) = (source.bytes[0], target.bytes[0]);
+        if (source.bits, a) == (target.bits, b) {
+            return Term::FALSE;
+        }
+        let counts = |bits| t.not(t.is_zero(t.and(bits, t.not(a.poison))));
+        let loses_object = t.and(counts(t.ones(8)), t.not(a.provenance.is_refined_by(t, b.provenance)));
+        let changed = t.ite(b.is_undef, t.ones(8), t.xor(source.bits, target.bits));
+        t.or(counts(b.poison), t.and(t.not(a.is_undef), t.or(counts(changed), loses_object)))
+    }
+
+    /// When some byte in `scope` that the source has is missing or different in the target.
+    fn memories(&mut self, scope: &Scope, at: [&Snapshot; 2]) -> Vec<Term> {
+        let (t, universe, Witness { object, place }) = (self.universe.t, self.universe, self.witness);
+        let ([source, target], zero, one) = (self.objects, universe.address(0), universe.address(1));
+        let mut found = Vec::new();
+        let outer = Provenance::outer(t, object);
+        let is_visible = scope.has(t, outer);
+        if is_visible != Term::FALSE {
+            let [was_alive, is_alive] = [0, 1].map(|side| self.objects[side].is_alive(universe, at[side], outer));
+            let differs = t.or(t.not(is_alive), self.byte_differs(at, [(outer, place); 2]));
+            found.push(t.and_all([t.and(was_alive, differs), is_visible, source.holds(universe, outer, place, zero, one)]));
+        }
+        for (&number, local) in &source.locals {
+            let of = Provenance::of(t, number);
+            let is_visible = t.and(scope.has(t, of), source.is_alive(universe, at[0], of));
+            if is_visible == Term::FALSE {
+                continue;
+            }
+            let differs = target.locals.get(&number).map_or(Term::TRUE, |other| {
+                let places = [local, other].map(|local| (of, t.add(local.base, place)));
+                let is_there = t.and(target.is_alive(universe, at[1], of), t.ult(place, other.size));
+                t.or(t.not(is_there), self.byte_differs(at, places))
+            });
+            found.push(t.and_all([is_visible, t.ult(place, local.size), differs]));
+        }
+        found
+    }
+
+    fn callee_address(&self, callee: &Callee) -> Result<Option<Term>, Stop> {
+        Ok(match callee {
+            Callee::Pointer(pointer) => Some(pointer.bits),
+            Callee::Named(name) if !name.starts_with(b"llvm.") => {
+                let object = Provenance::of(self.universe.t, self.universe.global_number(name)?).object;
+                Some(self.universe.outer_base(object))
+            }
+            _ => None,
+        })
+    }
+
+    /// When two calls of which one [may be](Call::may_be) the other are not at the same position or
+    /// of the same function.
+    fn identities_differ(&self, source: &Call, target: &Call) -> Result<Term, Stop> {
+        let t = self.universe.t;
+        let needs_position = source.is_event || source.promises.effects.get(MemoryKind::Inaccessible).reads();
+        let is_elsewhere = t.and(t.bool(needs_position), t.ne(source.position, target.position));
+        if source.callee == target.callee {
+            return Ok(is_elsewhere);
+        }
+        let addresses = self.callee_address(&source.callee)?.zip(self.callee_address(&target.callee)?);
+        Ok(t.or(is_elsewhere, addresses.map_or(Term::TRUE, |(a, b)| t.ne(a, b))))
+    }
+
+    /// The first difference is in which call it is.
+    pub fn calls(&mut self, source: &Call, target: &Call) -> Result<Vec<Difference>, Stop> {
+        let (t, universe) = (self.universe.t, self.universe);
+        let mut found = vec![(Mismatch::Undefined, self.identities_differ(source, target)?)];
+        let keeps_promises = source.promises.implies(&target.promises);
+        found.push((Mismatch::Undefined, t.bool(!keeps_promises)));
+        if target.promises.is_tail && !source.promises.is_tail {
+            found.push((Mismatch::Undefined, target.sees_stack(universe, self.objects[1])));
+        }
+        let at = [&source.before, &target.before];
+        for pair in source.arguments.iter().zip(&target.arguments) {
+            match pair {
+                (Passed::Value(a), Passed::Value(b)) => found.extend(self.lanes(a, b)),
+                (Passed::Contents(a, size), Passed::Contents(b, other)) if size == other => {
+                    let place = self.witness.place;
+                    let differs = self.byte_differs(at, [a, b].map(|x| (x.provenance, t.add(x.bits, place))));
+                    found.push((Mismatch::Memory, t.and(t.ult(place, universe.address(*size)), differs)));
+                }
+                _ => found.push((Mismatch::Undefined, Term::TRUE)),
+            }
+        }
+        found.extend(self.memories(&source.visible, at).into_iter().map(|x| (Mismatch::Memory, x)));
+        Ok(found)
+    }
+
+    fn events(&mut self, source: &Behaviour, target: &Behaviour) -> Result<Vec<Difference>, Stop> {
+        let t = self.universe.t;
+        let mut found = Vec::new();
+        for call in target.calls.iter().filter(|call| call.is_event) {
+            let mut is_matched = Term::FALSE;
+            let mut own = Vec::new();
+            for other in source.calls.iter().filter(|other| other.may_be(call)) {
+                let is_it = t.and(other.guard, t.not(self.identities_differ(other, call)?));
+                let both = t.and(is_it, call.guard);
+                if both != Term::FALSE {
+                    is_matched = t.or(is_matched, is_it);
+                    own.extend(self.calls(other, call)?.into_iter().skip(1).map(|(kind, x)| (kind, t.and(both, x))));
+                }
+            }
+            found.push((Mismatch::Undefined, t.and(call.guard, t.not(is_matched))));
+            found.extend(own);
+        }
+        Ok(found)
+    }
+
+    fn exits(&mut self, source: Option<&Exit>, target: Option<&Exit>) -> Vec<Difference> {
+        let t = self.universe.t;
+        let [a, b] = [source, target].map(|exit| exit.map_or(Term::FALSE, |exit| exit.guard));
+        let mut found = vec![(Mismatch::Undefined, t.ne(a, b))];
+        if let (Some(source), Some(target)) = (source, target) {
+            let mut inside = self.lanes(&source.value, &target.value);
+            let in_memory = self.memories(&source.visible, [&source.snapshot, &target.snapshot]);
+            inside.extend(in_memory.into_iter().map(|x| (Mismatch::Memory, x)));
+            found.extend(inside.into_iter().map(|(kind, x)| (kind, t.and(a, x))));
+        }
+        found
+    }
+}
+
+/// Every way in which the target can fail a source execution that is defined and within the bound,
+/// roughly in the order of execution.
+pub fn differences(universe: &Universe, encoding: &mut Encoding) -> Result<Vec<Difference>, Stop> {
+    let (t, Encoding { source, target, store }) = (universe.t, encoding);
+    let witness = Witness::new(universe);
+    target.witnesses.extend(witness.variables());
+    let mut comparison = Comparison { universe, store, objects: [&source.objects, &target.objects], witness };
+    let mut seen = comparison.events(source, target)?;
+    let mut at_end = vec![(Mismatch::Undefined, t.ne(source.events, target.events))];
+    at_end.extend(comparison.exits(source.returned.as_ref(), target.returned.as_ref()));
+    at_end.extend(comparison.exits(source.unwound.as_ref(), target.unwound.as_ref()));
+    seen.extend(at_end.into_iter().map(|(kind, x)| (kind, t.and(t.not(target.cut), x))));
+    seen.retain(|found| found.1 != Term::FALSE);
+
+    // What the source has settled must serve for a second look at a value that varies.
+    let is_settled = |family| matches!(family, Family::Operation(_) | Family::Spurious);
+    if source.freezes || source.choices.all.iter().any(|chosen| is_settled(chosen.family)) {
+        let mut again: Vec<Term> = seen.iter().map(|found| found.1).filter(|&x| target.choices.varies(t, x)).collect();
+        target.choices.refresh(t, again.iter_mut(), 0);
+        source.choices.refresh(t, again.iter_mut(), 0);
+        seen.extend(again.into_iter().map(|x| (Mismatch::Undef, x)));
+    }
+    Ok(target.undefined.iter().map(|&x| (Mismatch::Undefined, x)).chain(seen).collect())
+}

@@ -1,0 +1,118 @@
+//! What a check is asked to do, and what it answers.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::Counterexample;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How often each loop of the source, and of the target, may go round again. `None` starts at
+    /// one and doubles for about a second.
+    pub unroll: [Option<u32>; 2],
+    pub undef_inputs: bool,
+    pub poison_inputs: bool,
+    /// For the whole pair.
+    pub timeout: Duration,
+    /// For one question to the solver.
+    pub query_timeout: Duration,
+    /// In bytes, held against an estimate.
+    pub max_memory: usize,
+    /// Whether to check two functions even if they are the same.
+    pub always_verify: bool,
+    /// Whether to fill in [`Report::queries`].
+    pub keep_queries: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            unroll: [None; 2],
+            undef_inputs: true,
+            poison_inputs: true,
+            timeout: Duration::from_secs(20),
+            query_timeout: Duration::from_secs(10),
+            max_memory: 2 << 30,
+            always_verify: false,
+            keep_queries: false,
+        }
+    }
+}
+
+/// The worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+pub enum Verdict {
+    /// There is a counterexample, replayed in the interpreter.
+    Wrong,
+    #[default]
+    Unknown,
+    Unsupported,
+    /// Proven for the executions within a loop bound.
+    Bounded,
+    /// Proven for all inputs.
+    Correct,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Wrong => "wrong",
+            Verdict::Unknown => "unknown",
+            Verdict::Unsupported => "unsupported",
+            Verdict::Bounded => "bounded",
+            Verdict::Correct => "correct",
+        }
+    }
+}
+
+/// How often each loop may go round again. `None` for a function without loops.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Bound {
+    pub source: Option<u32>,
+    pub target: Option<u32>,
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sides = [(self.source, "source"), (self.target, "target")];
+        let limit = |(times, side): (Option<u32>, &str)| Some(format!("{} in the {side}", times?));
+        let limits: Vec<String> = sides.into_iter().filter_map(limit).collect();
+        write!(out, "only where no loop repeats more often than {}", limits.join(" and "))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub verdict: Verdict,
+    /// The kind of mismatch, the bound, why there is no answer, or what is not supported.
+    pub reason: String,
+    pub counterexample: Option<Box<Counterexample>>,
+    pub bound: Option<Bound>,
+    /// Whether the functions have loops, and every execution ends within the bound.
+    pub loops_are_covered: bool,
+    /// Whether the functions differ only in the names of their values.
+    pub is_identical: bool,
+    pub warnings: Vec<String>,
+    /// Each question to the solver in SMT-LIB, with its answer as the status.
+    pub queries: Vec<String>,
+    pub time: Duration,
+}
+
+/// Why a check ends without an answer.
+#[derive(Clone, Debug)]
+pub(crate) enum Stop {
+    Unknown(String),
+    Unsupported(String),
+}
+
+impl Stop {
+    pub fn unsupported(what: impl Into<String>) -> Stop {
+        Stop::Unsupported(what.into())
+    }
+}
+
+impl From<theriac_smt::Unknown> for Stop {
+    fn from(reason: theriac_smt::Unknown) -> Stop {
+        Stop::Unknown(reason.to_string())
+    }
+}

@@ -1,0 +1,192 @@
+//! The question as a formula over the source's choices, and ways to make those choices.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use theriac_base::ApInt;
+use theriac_semantics::Choice;
+use theriac_smt::{Term, Terms};
+
+use crate::encode::Behaviour;
+use crate::model::{Chosen, Family, Symbol, Universe};
+use crate::refinement::Difference;
+
+#[derive(Clone)]
+pub struct Formula {
+    /// What holds of the outer objects and of the target's.
+    pub given: Vec<Term>,
+    /// That the source's objects are where objects can be.
+    pub source_layout: Term,
+    /// That the source avoids each undefined behaviour.
+    pub defined: Vec<Term>,
+    /// When the source, and the target, go past the loop bound.
+    pub cuts: [Term; 2],
+    pub differences: Vec<Difference>,
+    /// Those of the source and then of the target, as is `unmodelled`.
+    pub doubts: Vec<Term>,
+    pub unmodelled: Vec<Term>,
+    /// The variable for the value of each input that may be undef.
+    inputs: FxHashMap<Family, Term>,
+    /// The target's choices that those variables stand for.
+    first_uses: FxHashMap<Term, Term>,
+}
+
+/// The formula with a term for each of the source's choices.
+pub struct Instance {
+    pub formula: Formula,
+    pub choices: Vec<(Term, Term)>,
+    pub witnesses: Vec<Term>,
+    /// Whether the source's objects lie where the target's do, or anywhere that is free. Some such
+    /// place always exists, so the layout is then a premise rather than something to prove.
+    pub is_laid_out: bool,
+}
+
+impl Formula {
+    pub fn new(universe: &Universe, source: &Behaviour, target: &Behaviour, differences: Vec<Difference>) -> Formula {
+        let t = universe.t;
+        let conditions = |lists: [&Vec<(Term, String)>; 2]| lists.into_iter().flatten().map(|entry| entry.0).collect();
+        let input = |chosen: &Chosen| match chosen.family {
+            Family::Input(argument, lane) => {
+                Some((chosen.family, universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable))))
+            }
+            _ => None,
+        };
+        let mut formula = Formula {
+            given: vec![universe.outer_layout(), target.objects.layout(universe)],
+            source_layout: source.objects.layout(universe),
+            defined: source.undefined.iter().map(|&x| t.not(x)).collect(),
+            cuts: [source.cut, target.cut],
+            differences,
+            doubts: conditions([&source.doubts, &target.doubts]),
+            unmodelled: conditions([&source.unmodelled, &target.unmodelled]),
+            inputs: source.choices.all.iter().filter_map(input).collect(),
+            first_uses: FxHashMap::default(),
+        };
+        // Where an input is undef its variable is free, and can stand for the target's first use.
+        // A target that uses it once then gives the same terms as if it were never undef.
+        let mut inputs = formula.inputs.clone();
+        let used = formula.chosen(t, target).into_iter().filter(|chosen| !chosen.is_probe);
+        let firsts: Vec<_> = used.filter_map(|x| Some((x.variable, inputs.remove(&x.family)?))).collect();
+        formula = formula.substitute(t, &firsts);
+        formula.first_uses = firsts.into_iter().collect();
+        formula
+    }
+
+    fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let lists = [&mut self.given, &mut self.defined, &mut self.doubts, &mut self.unmodelled];
+        let differences = self.differences.iter_mut().map(|found| &mut found.1);
+        lists.into_iter().flatten().chain(&mut self.cuts).chain([&mut self.source_layout]).chain(differences)
+    }
+
+    pub fn terms(&self) -> Vec<Term> {
+        self.clone().terms_mut().map(|term| *term).collect()
+    }
+
+    pub fn substitute(&self, t: &Terms, replacements: &[(Term, Term)]) -> Formula {
+        let mut copy = self.clone();
+        if !replacements.is_empty() {
+            let replaced = t.substitute(&self.terms(), replacements);
+            copy.terms_mut().zip(replaced).for_each(|(old, new)| *old = new);
+        }
+        copy
+    }
+
+    /// Terms of the target as this formula has them.
+    pub fn with_first_uses(&self, t: &Terms, terms: &[Term]) -> Vec<Term> {
+        t.substitute(terms, &self.first_uses.iter().map(|(&from, &to)| (from, to)).collect::<Vec<_>>())
+    }
+
+    /// The choices of `side` that occur here, in the order they were made.
+    pub fn chosen(&self, t: &Terms, side: &Behaviour) -> Vec<Chosen> {
+        if side.choices.all.is_empty() {
+            return Vec::new();
+        }
+        let used: FxHashSet<Term> = t.variables(&self.terms()).into_iter().collect();
+        let renamed = |&chosen: &Chosen| match self.first_uses.get(&chosen.variable) {
+            Some(&variable) => Some(Chosen { variable, ..chosen }),
+            None => used.contains(&chosen.variable).then_some(chosen),
+        };
+        side.choices.all.iter().filter_map(renamed).collect()
+    }
+
+    /// What the source needs to be of any concern.
+    pub fn obligations(&self, t: &Terms) -> Vec<Term> {
+        let covered = self.unmodelled.iter().chain(&self.cuts[..1]).map(|&x| t.not(x));
+        self.defined.iter().copied().chain(covered).collect()
+    }
+
+    pub fn fails(&self, t: &Terms) -> Term {
+        t.and(t.and_all(self.obligations(t)), t.or_all(self.differences.iter().map(|found| found.1)))
+    }
+
+    /// The source copies the target's choices, where it can tell which correspond.
+    pub fn first_instance(&self, t: &Terms, source: &Behaviour, target: &Behaviour) -> Instance {
+        type Groups = FxHashMap<(Family, bool, u32), Vec<Chosen>>;
+        let key = |x: &Chosen| (x.family, x.is_probe, if matches!(x.family, Family::Address(_)) { 0 } else { t.width(x.variable) });
+        let group = |all: &[Chosen]| {
+            let mut groups = Groups::default();
+            all.iter().for_each(|chosen| groups.entry(key(chosen)).or_default().push(*chosen));
+            groups
+        };
+        let own = self.chosen(t, source);
+        let (ours, theirs) = (group(&own), group(&self.chosen(t, target)));
+        let mut ranks: FxHashMap<_, usize> = FxHashMap::default();
+        let mut choices = Vec::new();
+        for chosen in &own {
+            let width = t.width(chosen.variable);
+            let rank = ranks.entry(key(chosen)).and_modify(|rank| *rank += 1).or_insert(0);
+            let others = theirs.get(&key(chosen)).map_or(&[][..], |others| others);
+            let counterpart = counterpart(chosen, *rank, &ours[&key(chosen)], others);
+            let usual = self.inputs.get(&chosen.family).copied().unwrap_or_else(|| t.zero(width));
+            let term = match (chosen.family, counterpart) {
+                (Family::Address(number), _) => shared_address(t, [source, target], number, chosen.variable),
+                (_, Some(other)) => other,
+                (Family::Operation(Choice::Rounding), None) => t.constant(ApInt::from_u64(width, target.approximates.into())),
+                (_, None) if chosen.is_probe => t.not(usual),
+                (_, None) => usual,
+            };
+            choices.push((chosen.variable, term));
+        }
+        let witnesses = source.witnesses.iter().chain(&target.witnesses).copied().collect();
+        Instance { formula: self.substitute(t, &choices), choices, witnesses, is_laid_out: true }
+    }
+}
+
+/// The target's choice for the source's `rank`th in one family.
+fn counterpart(chosen: &Chosen, rank: usize, ours: &[Chosen], theirs: &[Chosen]) -> Option<Term> {
+    let same_path = |other: &&Chosen| other.path == chosen.path;
+    let earlier = ours[..rank].iter().filter(same_path).count();
+    let by_path = theirs.iter().filter(same_path).nth(earlier);
+    let by_rank = match chosen.family {
+        _ if ours.len() == theirs.len() => theirs.get(rank),
+        Family::Input(..) => theirs.first(),
+        // The last operations are the likeliest to correspond.
+        _ => theirs.get((rank + theirs.len()).saturating_sub(ours.len())),
+    };
+    let is_reliable = ours.len() != theirs.len() || ours.iter().all(|x| theirs.iter().any(|y| x.path == y.path));
+    by_path.filter(|_| is_reliable).or(by_rank).map(|other| other.variable)
+}
+
+/// The high bits of the target's address for an object, if the source's fits there.
+fn shared_address(t: &Terms, sides: [&Behaviour; 2], number: u64, own: Term) -> Term {
+    let [Some(ours), Some(theirs)] = sides.map(|side| side.objects.locals.get(&number)) else { return own };
+    let zeros = t.width(ours.base) - t.width(own);
+    let is_aligned = t.unsigned_bounds(theirs.base).1.trailing_zeros() >= zeros;
+    let is_too_large = t.ult(theirs.size, ours.size) == Term::TRUE;
+    if is_aligned && !is_too_large { t.extract(theirs.base, zeros, t.width(own)) } else { own }
+}
+
+impl Instance {
+    /// Sorted.
+    pub fn premises(&self, t: &Terms) -> Vec<Term> {
+        let mut all = [&self.formula.given[..], &self.formula.obligations(t), &[self.formula.source_layout]].concat();
+        all.retain(|&premise| premise != Term::TRUE);
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    /// That this way of choosing does not match the target.
+    pub fn fails(&self, t: &Terms) -> Term {
+        let (layout, fails) = (self.formula.source_layout, self.formula.fails(t));
+        if self.is_laid_out { t.and(layout, fails) } else { t.implies(layout, fails) }
+    }
+}

@@ -1,0 +1,71 @@
+//! Which counterexamples are worth most: those that can be replayed, and are easy to read.
+
+use theriac_smt::Term;
+
+use super::Problem;
+use crate::model::{OBJECT_BITS, Symbol};
+
+/// Each object gets a page of its own, so that none overlap and addresses are short.
+const PAGE_BITS: u32 = 16;
+
+/// Sets of assumptions to try in turn. The last is empty.
+pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term>> {
+    let t = problem.universe.t;
+    let beyond_doubt = t.not(t.or_all(problem.first.formula.doubts.iter().copied()));
+    let tidy = t.and_all(tidy_objects(problem, asserted));
+    let plain = t.and_all(problem.source.arguments.iter().flatten().map(|lane| t.not(lane.poison)));
+    let calm = t.and_all(calm_world(problem, asserted));
+    let mut wishes = vec![
+        vec![found, beyond_doubt, tidy, plain, calm],
+        vec![found, beyond_doubt, tidy],
+        vec![beyond_doubt, tidy],
+        vec![beyond_doubt],
+        Vec::new(),
+    ];
+    wishes.iter_mut().for_each(|wish| wish.retain(|&x| x != Term::TRUE));
+    wishes.dedup();
+    wishes
+}
+
+fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
+    let (universe, t) = (problem.universe, problem.universe.t);
+    let width = universe.width;
+    if width < PAGE_BITS + OBJECT_BITS {
+        return Vec::new();
+    }
+    let on_page = |object: Term, base: Term| {
+        let page = t.eq(t.extract(base, PAGE_BITS, width - PAGE_BITS), t.zext(object, width - PAGE_BITS));
+        t.and(page, t.ult(t.trunc(base, PAGE_BITS), t.int(PAGE_BITS, 0x100)))
+    };
+    let mut wishes = Vec::new();
+    for (symbol, object) in t.applications(asserted).into_iter().filter_map(|x| universe.symbols.application(x)) {
+        if matches!(symbol, Symbol::Base | Symbol::Size) {
+            let is_small = t.ule(universe.outer_size(object), universe.address(1 << (PAGE_BITS - 1)));
+            let is_named = t.ule(object, t.int(OBJECT_BITS, universe.globals().len() as u64));
+            let is_local = t.is_negative(object);
+            wishes.push(t.or_all([is_named, is_local, t.and(is_small, on_page(object, universe.outer_base(object)))]));
+        }
+    }
+    for (number, global) in (1..).zip(universe.globals().iter()) {
+        wishes.push(on_page(t.int(OBJECT_BITS, number), global.base));
+    }
+    wishes
+}
+
+/// No poison from outside, no pointer from outside to a named global, and calls that return.
+fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
+    let (universe, t) = (problem.universe, problem.universe.t);
+    let is_unnamed = |object| {
+        let object = t.trunc(object, OBJECT_BITS - 1);
+        t.or(t.is_zero(object), t.ult(t.int(OBJECT_BITS - 1, universe.globals().len() as u64), object))
+    };
+    let wish = |term| match universe.symbols.application(term)?.0 {
+        Symbol::Contents(bytes) => Some(t.is_zero(t.extract(term, 8 * bytes, bytes))),
+        Symbol::ReplyIsPoison | Symbol::Exits | Symbol::Unwinds => Some(t.not(term)),
+        Symbol::Lifespan => Some(t.is_zero(t.not(term))),
+        Symbol::Origin(_) | Symbol::ReplyOrigin => Some(is_unnamed(term)),
+        _ => None,
+    };
+    let arguments = problem.target.arguments.iter().flatten().map(|lane| is_unnamed(lane.provenance.object));
+    t.applications(asserted).into_iter().filter_map(wish).chain(arguments).collect()
+}
