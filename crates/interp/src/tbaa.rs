@@ -48,19 +48,12 @@ pub fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata) -> bo
     root(&first) == root(&second) && !reaches(&first, &second) && !reaches(&second, &first)
 }
 
-pub fn scope_list(
-    cx: &Context,
-    list: Option<Metadata>,
-) -> impl Iterator<Item = Metadata> + Clone {
+pub fn scope_list(cx: &Context, list: Option<Metadata>) -> impl Iterator<Item = Metadata> + Clone {
     list.and_then(|list| cx.metadata.tuple(list)).unwrap_or_default().iter().flatten().copied()
 }
 
 /// Whether, in some domain, `excluded` lists all the `scopes` that an access has there.
-pub fn scopes_exclude(
-    cx: &Context,
-    scopes: Option<Metadata>,
-    excluded: Option<Metadata>,
-) -> bool {
+pub fn scopes_exclude(cx: &Context, scopes: Option<Metadata>, excluded: Option<Metadata>) -> bool {
     let domain = |scope| cx.metadata.tuple_operand(scope, 1);
     let scopes = scope_list(cx, scopes);
     scopes.clone().any(|one| {

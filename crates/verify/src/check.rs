@@ -9,7 +9,9 @@ use crate::encode::{Settings, encode, has_loops};
 use crate::model::{Symbols, Universe};
 use crate::same::Comparer;
 use crate::solve::{Budget, Finding, Lemmas, Problem};
-use crate::{Bound, Counterexample, Mismatch, Options, Report, Side, Stop, Trial, Verdict, replay, scalable};
+use crate::{
+    Bound, Counterexample, Mismatch, Options, Report, Side, Stop, Trial, Verdict, replay, scalable,
+};
 
 /// Steps of the interpreter before the solver is asked, and after it has failed to settle the pair.
 const FIRST_RUN: u64 = 600;
@@ -29,7 +31,8 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     let deadline = start + options.timeout.min(Duration::from_secs(1 << 30));
     let mut report = Report::default();
     let scripts = options.keep_queries.then(RefCell::default);
-    let budget = Budget { deadline, query: options.query_timeout, max_memory: options.max_memory, scripts };
+    let budget =
+        Budget { deadline, query: options.query_timeout, max_memory: options.max_memory, scripts };
     let ending = if !same_signatures(source, target) {
         Err(Stop::unsupported("functions with different signatures"))
     } else if !options.always_verify && Comparer::new(views).same_functions() {
@@ -46,7 +49,9 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
             (report.counterexample, report.bound) = (Some(example), None);
             (Verdict::Wrong, reason)
         }
-        Ok(None) => report.bound.map_or((Verdict::Correct, String::new()), |bound| (Verdict::Bounded, bound.to_string())),
+        Ok(None) => report.bound.map_or((Verdict::Correct, String::new()), |bound| {
+            (Verdict::Bounded, bound.to_string())
+        }),
         Err(Stop::Unknown(why)) => (Verdict::Unknown, why),
         Err(Stop::Unsupported(what)) => (Verdict::Unsupported, what),
     };
@@ -65,14 +70,18 @@ fn at_every_scale(trial: Trial, options: &Options, budget: &Budget, report: &mut
         let terms = Terms::new();
         let symbols = Symbols::new(&terms);
         let (trial, lemmas) = (Trial { vscale, ..trial }, Lemmas::default());
-        match (Check { trial, options, budget, symbols: &symbols, lemmas, report: &mut *report }).run() {
+        match (Check { trial, options, budget, symbols: &symbols, lemmas, report: &mut *report })
+            .run()
+        {
             Ok(None) => {}
             Ok(found) => return Ok(found),
             Err(stop) => ending = Err(stop),
         }
     }
     match ending {
-        Ok(None) if !scales.are_all => Err(Stop::Unknown("it holds for each vscale up to 16, and may not beyond".into())),
+        Ok(None) if !scales.are_all => {
+            Err(Stop::Unknown("it holds for each vscale up to 16, and may not beyond".into()))
+        }
         _ => ending,
     }
 }
@@ -104,13 +113,16 @@ impl Check<'_> {
             return Ok(Some(self.gravest(Box::new(found))));
         }
         let ending = self.deepen();
-        let is_settled = matches!(ending, Ok(Some(_))) || ending.is_ok() && self.report.bound.is_none();
+        let is_settled =
+            matches!(ending, Ok(Some(_))) || ending.is_ok() && self.report.bound.is_none();
         if is_settled {
             return ending;
         }
         let patience = if ending.is_ok() { DEEPENING } else { 2 * DEEPENING };
         let deadline = self.budget.deadline.min(Instant::now() + patience);
-        Trial { deadline, ..self.trial }.search(LONG_RUN, 1).map_or(ending, |found| Ok(Some(Box::new(found))))
+        Trial { deadline, ..self.trial }
+            .search(LONG_RUN, 1)
+            .map_or(ending, |found| Ok(Some(Box::new(found))))
     }
 
     /// Looks briefly for a mismatch of a graver kind than the one in hand.
@@ -134,12 +146,18 @@ impl Check<'_> {
         let mut proven: Option<Bound> = None;
         loop {
             let unroll = self.options.unroll.map(|given| given.unwrap_or(depth));
-            let brief = Budget { deadline: enough.min(self.budget.deadline), scripts: None, ..*self.budget };
+            let brief = Budget {
+                deadline: enough.min(self.budget.deadline),
+                scripts: None,
+                ..*self.budget
+            };
             let budget = if proven.is_some() { &brief } else { self.budget };
             let coverage = match self.round(budget, unroll) {
                 Ok(Round::Fails(found)) => return Ok(Some(found)),
                 Ok(Round::Holds(coverage)) => coverage,
-                Err(Stop::Unknown(_)) if proven.is_some() && Instant::now() >= brief.deadline => break,
+                Err(Stop::Unknown(_)) if proven.is_some() && Instant::now() >= brief.deadline => {
+                    break;
+                }
                 Err(stop) => return Err(stop),
             };
             if !coverage.is_partial {
@@ -156,7 +174,9 @@ impl Check<'_> {
             depth *= 2;
         }
         self.report.bound = proven;
-        proven.map(|_| None).ok_or_else(|| Stop::Unknown("no execution ends within the loop bound".into()))
+        proven
+            .map(|_| None)
+            .ok_or_else(|| Stop::Unknown("no execution ends within the loop bound".into()))
     }
 
     /// Inputs that are not undef come first, since most mistakes show on them and cost less to find.
@@ -164,25 +184,39 @@ impl Check<'_> {
         self.lemmas.clear();
         let first = self.attempt(budget, unroll, false, None)?;
         let view = self.trial.source.view();
-        let may_be_undef = |argument| view.argument_attrs(argument).is_some_and(|x| !x.has(theriac_ir::AttrKind::NoUndef));
+        let may_be_undef = |argument| {
+            view.argument_attrs(argument).is_some_and(|x| !x.has(theriac_ir::AttrKind::NoUndef))
+        };
         let Round::Holds(coverage) = first else { return Ok(first) };
         if !self.options.undef_inputs || !view.function.arguments().any(may_be_undef) {
             return Ok(first);
         }
         Ok(match self.attempt(budget, unroll, true, None)? {
-            Round::Holds(more) => Round::Holds(Coverage { is_partial: coverage.is_partial || more.is_partial, ..coverage }),
+            Round::Holds(more) => Round::Holds(Coverage {
+                is_partial: coverage.is_partial || more.is_partial,
+                ..coverage
+            }),
             fails => fails,
         })
     }
 
     /// With `below`, only graver mismatches than that are looked for.
-    fn attempt(&mut self, budget: &Budget, unroll: [u32; 2], undef_inputs: bool, below: Option<Mismatch>) -> Result<Round, Stop> {
+    fn attempt(
+        &mut self,
+        budget: &Budget,
+        unroll: [u32; 2],
+        undef_inputs: bool,
+        below: Option<Mismatch>,
+    ) -> Result<Round, Stop> {
         let trial = Trial { deadline: budget.deadline, ..self.trial };
         let universe = Universe::new(self.symbols, [trial.source.view(), trial.target.view()])?;
         let (poison_inputs, vscale, limits) = (trial.poison_inputs, trial.vscale, budget.limits());
-        let mut encoding = encode(&universe, &Settings { unroll, undef_inputs, poison_inputs, vscale, limits })?;
+        let mut encoding =
+            encode(&universe, &Settings { unroll, undef_inputs, poison_inputs, vscale, limits })?;
         let problem = Problem::new(&universe, &mut encoding, budget, below)?;
-        let replay = |model: &_, formulas: &_| replay::replay(&trial, &universe, problem.sides(), model, formulas);
+        let replay = |model: &_, formulas: &_| {
+            replay::replay(&trial, &universe, problem.sides(), model, formulas)
+        };
         Ok(match problem.solve(&mut self.lemmas, &replay)? {
             Finding::Refuted(found) => Round::Fails(found),
             Finding::Proven if below.is_some() => Round::Holds(Coverage::default()),

@@ -184,7 +184,11 @@ impl<'e, 'a> Encoder<'e, 'a> {
 
     fn unsupported_instruction(&self) -> Stop {
         let op = self.view.op(self.inst);
-        Stop::unsupported(format!("`{}{}`", if op.is_intrinsic() { "llvm." } else { "" }, op.name()))
+        Stop::unsupported(format!(
+            "`{}{}`",
+            if op.is_intrinsic() { "llvm." } else { "" },
+            op.name()
+        ))
     }
 
     fn define(&mut self, value: Value, lanes: Lanes) {
@@ -212,7 +216,10 @@ impl<'e, 'a> Encoder<'e, 'a> {
             None => {
                 let slot = self.values[value.index()].as_mut();
                 let slot = slot.ok_or_else(|| Stop::unsupported("a use before its definition"))?;
-                Slot { lanes: slot.lanes.clone(), is_used: std::mem::replace(&mut slot.is_used, true) }
+                Slot {
+                    lanes: slot.lanes.clone(),
+                    is_used: std::mem::replace(&mut slot.is_used, true),
+                }
             }
         };
         let mut lanes = slot.lanes;

@@ -45,7 +45,8 @@ impl Comparison<'_, '_> {
             let is_null = t.and(t.bool(!self.universe.null_is_valid), t.is_zero(a.bits));
             let keeps_object = t.or(a.provenance.is_refined_by(t, b.provenance), is_null);
             let differs = t.or(t.ne(a.bits, b.bits), t.not(keeps_object));
-            [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)].map(|(kind, found)| (kind, t.and(t.not(a.poison), found)))
+            [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)]
+                .map(|(kind, found)| (kind, t.and(t.not(a.poison), found)))
         };
         source.iter().zip(target).flat_map(differences).collect()
     }
@@ -62,22 +63,30 @@ impl Comparison<'_, '_> {
             return Term::FALSE;
         }
         let counts = |bits| t.not(t.is_zero(t.and(bits, t.not(a.poison))));
-        let loses_object = t.and(counts(t.ones(8)), t.not(a.provenance.is_refined_by(t, b.provenance)));
+        let loses_object =
+            t.and(counts(t.ones(8)), t.not(a.provenance.is_refined_by(t, b.provenance)));
         let changed = t.ite(b.is_undef, t.ones(8), t.xor(source.bits, target.bits));
         t.or(counts(b.poison), t.and(t.not(a.is_undef), t.or(counts(changed), loses_object)))
     }
 
     /// When some byte in `scope` that the source has is missing or different in the target.
     fn memories(&mut self, scope: &Scope, at: [&Snapshot; 2]) -> Vec<Term> {
-        let (t, universe, Witness { object, place }) = (self.universe.t, self.universe, self.witness);
-        let ([source, target], zero, one) = (self.objects, universe.address(0), universe.address(1));
+        let (t, universe, Witness { object, place }) =
+            (self.universe.t, self.universe, self.witness);
+        let ([source, target], zero, one) =
+            (self.objects, universe.address(0), universe.address(1));
         let mut found = Vec::new();
         let outer = Provenance::outer(t, object);
         let is_visible = scope.has(t, outer);
         if is_visible != Term::FALSE {
-            let [was_alive, is_alive] = [0, 1].map(|side| self.objects[side].is_alive(universe, at[side], outer));
+            let [was_alive, is_alive] =
+                [0, 1].map(|side| self.objects[side].is_alive(universe, at[side], outer));
             let differs = t.or(t.not(is_alive), self.byte_differs(at, [(outer, place); 2]));
-            found.push(t.and_all([t.and(was_alive, differs), is_visible, source.holds(universe, outer, place, zero, one)]));
+            found.push(t.and_all([
+                t.and(was_alive, differs),
+                is_visible,
+                source.holds(universe, outer, place, zero, one),
+            ]));
         }
         for (&number, local) in &source.locals {
             let of = Provenance::of(t, number);
@@ -87,7 +96,8 @@ impl Comparison<'_, '_> {
             }
             let differs = target.locals.get(&number).map_or(Term::TRUE, |other| {
                 let places = [local, other].map(|local| (of, t.add(local.base, place)));
-                let is_there = t.and(target.is_alive(universe, at[1], of), t.ult(place, other.size));
+                let is_there =
+                    t.and(target.is_alive(universe, at[1], of), t.ult(place, other.size));
                 t.or(t.not(is_there), self.byte_differs(at, places))
             });
             found.push(t.and_all([is_visible, t.ult(place, local.size), differs]));
@@ -99,7 +109,8 @@ impl Comparison<'_, '_> {
         Ok(match callee {
             Callee::Pointer(pointer) => Some(pointer.bits),
             Callee::Named(name) if !name.starts_with(b"llvm.") => {
-                let object = Provenance::of(self.universe.t, self.universe.global_number(name)?).object;
+                let object =
+                    Provenance::of(self.universe.t, self.universe.global_number(name)?).object;
                 Some(self.universe.outer_base(object))
             }
             _ => None,
@@ -110,12 +121,14 @@ impl Comparison<'_, '_> {
     /// of the same function.
     fn identities_differ(&self, source: &Call, target: &Call) -> Result<Term, Stop> {
         let t = self.universe.t;
-        let needs_position = source.is_event || source.promises.effects.get(MemoryKind::Inaccessible).reads();
+        let needs_position =
+            source.is_event || source.promises.effects.get(MemoryKind::Inaccessible).reads();
         let is_elsewhere = t.and(t.bool(needs_position), t.ne(source.position, target.position));
         if source.callee == target.callee {
             return Ok(is_elsewhere);
         }
-        let addresses = self.callee_address(&source.callee)?.zip(self.callee_address(&target.callee)?);
+        let addresses =
+            self.callee_address(&source.callee)?.zip(self.callee_address(&target.callee)?);
         Ok(t.or(is_elsewhere, addresses.map_or(Term::TRUE, |(a, b)| t.ne(a, b))))
     }
 
@@ -134,8 +147,12 @@ impl Comparison<'_, '_> {
                 (Passed::Value(a), Passed::Value(b)) => found.extend(self.lanes(a, b)),
                 (Passed::Contents(a, size), Passed::Contents(b, other)) if size == other => {
                     let place = self.witness.place;
-                    let differs = self.byte_differs(at, [a, b].map(|x| (x.provenance, t.add(x.bits, place))));
-                    found.push((Mismatch::Memory, t.and(t.ult(place, universe.address(*size)), differs)));
+                    let differs =
+                        self.byte_differs(at, [a, b].map(|x| (x.provenance, t.add(x.bits, place))));
+                    found.push((
+                        Mismatch::Memory,
+                        t.and(t.ult(place, universe.address(*size)), differs),
+                    ));
                 }
                 _ => found.push((Mismatch::Undefined, Term::TRUE)),
             }
@@ -155,7 +172,12 @@ impl Comparison<'_, '_> {
                 let both = t.and(is_it, call.guard);
                 if both != Term::FALSE {
                     is_matched = t.or(is_matched, is_it);
-                    own.extend(self.calls(other, call)?.into_iter().skip(1).map(|(kind, x)| (kind, t.and(both, x))));
+                    own.extend(
+                        self.calls(other, call)?
+                            .into_iter()
+                            .skip(1)
+                            .map(|(kind, x)| (kind, t.and(both, x))),
+                    );
                 }
             }
             found.push((Mismatch::Undefined, t.and(call.guard, t.not(is_matched))));
@@ -184,7 +206,8 @@ pub fn differences(universe: &Universe, encoding: &mut Encoding) -> Result<Vec<D
     let (t, Encoding { source, target, store }) = (universe.t, encoding);
     let witness = Witness::new(universe);
     target.witnesses.extend(witness.variables());
-    let mut comparison = Comparison { universe, store, objects: [&source.objects, &target.objects], witness };
+    let mut comparison =
+        Comparison { universe, store, objects: [&source.objects, &target.objects], witness };
     let mut seen = comparison.events(source, target)?;
     let mut at_end = vec![(Mismatch::Undefined, t.ne(source.events, target.events))];
     at_end.extend(comparison.exits(source.returned.as_ref(), target.returned.as_ref()));
@@ -195,7 +218,8 @@ pub fn differences(universe: &Universe, encoding: &mut Encoding) -> Result<Vec<D
     // What the source has settled must serve for a second look at a value that varies.
     let is_settled = |family| matches!(family, Family::Operation(_) | Family::Spurious);
     if source.freezes || source.choices.all.iter().any(|chosen| is_settled(chosen.family)) {
-        let mut again: Vec<Term> = seen.iter().map(|found| found.1).filter(|&x| target.choices.varies(t, x)).collect();
+        let mut again: Vec<Term> =
+            seen.iter().map(|found| found.1).filter(|&x| target.choices.varies(t, x)).collect();
         target.choices.refresh(t, again.iter_mut(), 0);
         source.choices.refresh(t, again.iter_mut(), 0);
         seen.extend(again.into_iter().map(|x| (Mismatch::Undef, x)));

@@ -36,23 +36,34 @@ const FIRST_STRANGER: u32 = LOCAL as u32;
 const MAX_HINTS: usize = 12;
 
 /// The solver has found that no choice of the source matches `model`.
-pub fn replay(trial: &Trial, universe: &Universe, sides: [&Behaviour; 2], model: &Model, formulas: &[Term]) -> Result<Counterexample, String> {
+pub fn replay(
+    trial: &Trial,
+    universe: &Universe,
+    sides: [&Behaviour; 2],
+    model: &Model,
+    formulas: &[Term],
+) -> Result<Counterexample, String> {
     let t = universe.t;
     let mut world = Modelled::new(universe, sides, model, formulas, trial.vscale);
     let arguments = world.arguments();
-    let chosen = sides[1].choices.all.iter().filter(|chosen| !matches!(chosen.family, Family::Address(_)));
+    let chosen =
+        sides[1].choices.all.iter().filter(|chosen| !matches!(chosen.family, Family::Address(_)));
     let inputs = chosen.clone().filter_map(|chosen| match chosen.family {
-        Family::Input(argument, lane) => Some(universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable))),
+        Family::Input(argument, lane) => {
+            Some(universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable)))
+        }
         _ => None,
     });
     let mut hints: Vec<ApInt> = Vec::new();
-    for value in inputs.chain(chosen.map(|chosen| chosen.variable)).map(|term| model.eval(t, term)) {
+    for value in inputs.chain(chosen.map(|chosen| chosen.variable)).map(|term| model.eval(t, term))
+    {
         if hints.len() < MAX_HINTS && !value.is_zero() && !hints.contains(&value) {
             hints.push(value);
         }
     }
     let found = trial.replay(&arguments, &mut world, &hints);
-    let mut found = found.ok_or("the solver found a difference that does not show in the interpreter")?;
+    let mut found =
+        found.ok_or("the solver found a difference that does not show in the interpreter")?;
     match &found.certainty {
         Certainty::Confirmed => found = trial.shrink(&arguments, &mut world, found),
         Certainty::Doubtful(why) => return Err(why.clone()),
@@ -62,27 +73,52 @@ pub fn replay(trial: &Trial, universe: &Universe, sides: [&Behaviour; 2], model:
 }
 
 impl<'m, 'a> Modelled<'m, 'a> {
-    fn new(universe: &'m Universe<'a>, sides: [&'m Behaviour; 2], model: &'m Model, formulas: &[Term], vscale: u32) -> Self {
+    fn new(
+        universe: &'m Universe<'a>,
+        sides: [&'m Behaviour; 2],
+        model: &'m Model,
+        formulas: &[Term],
+        vscale: u32,
+    ) -> Self {
         let (t, width) = (universe.t, universe.width);
         let (bytes, origins, objects, locals, answered, strangers) = Default::default();
-        let mut world = Modelled { universe, sides, model, vscale, bytes, origins, objects, locals, answered, strangers };
+        let mut world = Modelled {
+            universe,
+            sides,
+            model,
+            vscale,
+            bytes,
+            origins,
+            objects,
+            locals,
+            answered,
+            strangers,
+        };
         world.objects.extend(1..=universe.globals().len() as u64);
         for term in t.applications(formulas) {
             let Some((symbol, argument)) = universe.symbols.application(term) else { continue };
             let (at, value) = (model.eval(t, argument), model.eval(t, term));
             let cell = |index: u32| {
                 let address = at.trunc(width).low_u64().wrapping_add(index.into());
-                (at.lshr(width + OBJECT_BITS).low_u64(), at.extract(width, OBJECT_BITS).low_u64(), address)
+                (
+                    at.lshr(width + OBJECT_BITS).low_u64(),
+                    at.extract(width, OBJECT_BITS).low_u64(),
+                    address,
+                )
             };
             match symbol {
                 Symbol::Contents(size) => {
-                    let byte = |i| (!value.bit(8 * size + i)).then(|| value.extract(8 * i, 8).low_u64() as u8);
+                    let byte = |i| {
+                        (!value.bit(8 * size + i)).then(|| value.extract(8 * i, 8).low_u64() as u8)
+                    };
                     world.bytes.extend((0..size).map(|index| (cell(index), byte(index))));
                 }
                 Symbol::Origin(size) if size == universe.pointer_bytes() => {
                     world.origins.insert(cell(0), value.low_u64());
                 }
-                Symbol::Base | Symbol::Size if (1..LOCAL).contains(&at.low_u64()) => world.objects.push(at.low_u64()),
+                Symbol::Base | Symbol::Size if (1..LOCAL).contains(&at.low_u64()) => {
+                    world.objects.push(at.low_u64())
+                }
                 _ => {}
             }
         }
@@ -110,7 +146,8 @@ impl<'m, 'a> Modelled<'m, 'a> {
 
     fn pointer(&self, address: u64, origin: u64) -> Pointer {
         let object = origin % (2 * LOCAL);
-        let local = self.locals.iter().filter(|entry| entry.1.0 == object).max_by_key(|entry| *entry.0);
+        let local =
+            self.locals.iter().filter(|entry| entry.1.0 == object).max_by_key(|entry| *entry.0);
         match (local, object % LOCAL) {
             _ if address == 0 && self.universe.null_is_valid => Pointer::new(0, Provenance::Wild),
             _ if address == 0 => Pointer::NULL,
@@ -126,7 +163,12 @@ impl<'m, 'a> Modelled<'m, 'a> {
     fn base(&self, object: u64) -> u64 {
         // The source's objects lie where the target's do, if the target has them.
         let local = self.sides.iter().rev().find_map(|side| side.objects.locals.get(&object));
-        self.number(local.map_or_else(|| self.universe.outer_base(self.object_term(object)), |local| local.base))
+        self.number(
+            local.map_or_else(
+                || self.universe.outer_base(self.object_term(object)),
+                |local| local.base,
+            ),
+        )
     }
 
     fn arguments(&self) -> Vec<Val> {
@@ -138,10 +180,14 @@ impl<'m, 'a> Modelled<'m, 'a> {
                 let bits = symbols.variable(Symbol::Input(index, lane), leaf.width);
                 if self.model.holds(t, value.poison) {
                     Val::POISON
-                } else if value.bits != bits && self.model.holds(t, symbols.variable(Symbol::InputIsUndef(index, lane), 1)) {
+                } else if value.bits != bits
+                    && self.model.holds(t, symbols.variable(Symbol::InputIsUndef(index, lane), 1))
+                {
                     Val::Undef
                 } else if leaf.ty.is_pointer() {
-                    Val::Pointer(self.pointer(self.number(bits), self.number(value.provenance.object)))
+                    Val::Pointer(
+                        self.pointer(self.number(bits), self.number(value.provenance.object)),
+                    )
                 } else {
                     Val::Bits(self.model.eval(t, bits))
                 }
@@ -155,12 +201,17 @@ impl<'m, 'a> Modelled<'m, 'a> {
         let (t, symbols) = (self.universe.t, self.universe.symbols);
         let leaves = encode::leaves(cx, ty, self.vscale).unwrap_or_default();
         let mut leaves = (first_lane..).zip(leaves).map(|(lane, leaf)| {
-            let part = |symbol, width| self.model.eval(t, symbols.apply(symbol, width, &[id, t.int(16, lane)]));
+            let part = |symbol, width| {
+                self.model.eval(t, symbols.apply(symbol, width, &[id, t.int(16, lane)]))
+            };
             let bits = part(Symbol::Reply, leaf.width);
             if first_lane == 0 && part(Symbol::ReplyIsPoison, 1).is_one() {
                 Val::POISON
             } else if leaf.ty.is_pointer() {
-                Val::Pointer(self.pointer(bits.low_u64(), part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS).low_u64()))
+                Val::Pointer(self.pointer(
+                    bits.low_u64(),
+                    part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS).low_u64(),
+                ))
             } else {
                 Val::Bits(bits)
             }
@@ -169,17 +220,23 @@ impl<'m, 'a> Modelled<'m, 'a> {
     }
 
     fn byte(&self, epoch: u64, object: u64, offset: u64) -> Byte {
-        let (address, size) = (self.base(object).wrapping_add(offset), u64::from(self.universe.pointer_bytes()));
+        let (address, size) =
+            (self.base(object).wrapping_add(offset), u64::from(self.universe.pointer_bytes()));
         let bits = |address| self.bytes.get(&(epoch, object, address)).copied().unwrap_or(Some(0));
         let Some(own) = bits(address) else { return Byte::Poison(Birth::INPUT) };
         let in_pointer = (0..size).find_map(|position| {
             let start = address.wrapping_sub(position);
             let origin = *self.origins.get(&(epoch, object, start))?;
-            let significance = |position| if self.universe.big_endian { size - 1 - position } else { position };
-            let part = |position| u64::from(bits(start.wrapping_add(position)).unwrap_or(0)) << (8 * significance(position));
+            let significance =
+                |position| if self.universe.big_endian { size - 1 - position } else { position };
+            let part = |position| {
+                u64::from(bits(start.wrapping_add(position)).unwrap_or(0))
+                    << (8 * significance(position))
+            };
             let origin = if epoch == 0 { origin % LOCAL } else { origin };
             let pointer = self.pointer((0..size).map(part).sum(), origin);
-            (pointer.address != 0).then_some(Byte::Pointer { pointer, index: significance(position) as u8 })
+            (pointer.address != 0)
+                .then_some(Byte::Pointer { pointer, index: significance(position) as u8 })
         });
         in_pointer.unwrap_or(Byte::Bits(own))
     }
@@ -189,10 +246,15 @@ impl<'m, 'a> Modelled<'m, 'a> {
         let (t, mut times) = (self.universe.t, FxHashMap::default());
         for (id, object) in call.memory.objects() {
             let (ObjectId::Local(index), Some(origin)) = (id, object.origin) else { continue };
-            let time: &mut usize = times.entry(origin.value).and_modify(|time| *time += 1).or_default();
+            let time: &mut usize =
+                times.entry(origin.value).and_modify(|time| *time += 1).or_default();
             let all = self.sides[0].objects.locals.iter();
-            let mut made = all.filter(|(_, local)| local.origin == origin.value && self.model.holds(t, local.guard));
-            if let Some((&number, _)) = made.nth(*time).filter(|_| object.escaped || object.access.writes()) {
+            let mut made = all.filter(|(_, local)| {
+                local.origin == origin.value && self.model.holds(t, local.guard)
+            });
+            if let Some((&number, _)) =
+                made.nth(*time).filter(|_| object.escaped || object.access.writes())
+            {
                 self.locals.insert(index, (number, object.address));
             }
         }
@@ -204,7 +266,10 @@ impl<'m, 'a> Modelled<'m, 'a> {
             let view = self.universe.views[side];
             std::ptr::eq(view.cx, call.context) && view.id() == call.at.function
         };
-        let all = self.sides[usize::from(!is_side(0))].calls.iter().filter(|record| record.inst == call.at.value);
+        let all = self.sides[usize::from(!is_side(0))]
+            .calls
+            .iter()
+            .filter(|record| record.inst == call.at.value);
         let earlier = self.answered.iter().filter(|entry| entry.0 == call.at).count();
         let mut made = all.clone().filter(|record| self.model.holds(self.universe.t, record.guard));
         made.nth(earlier).or_else(|| all.clone().next())
@@ -213,7 +278,8 @@ impl<'m, 'a> Modelled<'m, 'a> {
 
 impl World for Modelled<'_, '_> {
     fn global(&mut self, name: &[u8], layout: Layout) -> u32 {
-        if let Some(index) = self.universe.globals().iter().position(|global| *global.name == *name) {
+        if let Some(index) = self.universe.globals().iter().position(|global| *global.name == *name)
+        {
             return index as u32 + 1;
         }
         let known = self.strangers.iter().position(|stranger| *stranger.0 == *name);
@@ -229,7 +295,13 @@ impl World for Modelled<'_, '_> {
         if let Some(index) = object.checked_sub(FIRST_STRANGER) {
             let address = (1 << (universe.width - 1)) + (u64::from(index) << (universe.width / 2));
             let size = self.strangers[index as usize].1.size;
-            return OuterObject { address, size, kind: ObjectKind::Global, alive: true, writable: true };
+            return OuterObject {
+                address,
+                size,
+                kind: ObjectKind::Global,
+                alive: true,
+                writable: true,
+            };
         }
         let term = self.object_term(object.into());
         let kind = match self.model.holds(t, universe.outer_is_on_heap(term)) {
@@ -238,12 +310,19 @@ impl World for Modelled<'_, '_> {
             false => ObjectKind::Stack,
         };
         let (address, size) = (self.base(object.into()), self.number(universe.outer_size(term)));
-        OuterObject { address, size, kind, alive: true, writable: self.model.holds(t, universe.outer_is_writable(term)) }
+        OuterObject {
+            address,
+            size,
+            kind,
+            alive: true,
+            writable: self.model.holds(t, universe.outer_is_writable(term)),
+        }
     }
 
     fn object_at(&mut self, address: u64) -> Option<u32> {
         let holds = |&object: &u64| {
-            address.wrapping_sub(self.base(object)) < self.number(self.universe.outer_size(self.object_term(object)))
+            address.wrapping_sub(self.base(object))
+                < self.number(self.universe.outer_size(self.object_term(object)))
         };
         self.objects.iter().copied().find(holds).map(|object| object as u32)
     }
@@ -270,20 +349,40 @@ impl World for Modelled<'_, '_> {
         };
         let calls = record.before.freeing_calls;
         let dies = |object: u64| {
-            let lifespan = symbols.apply(Symbol::Lifespan, t.width(calls), &[self.object_term(object)]);
+            let lifespan =
+                symbols.apply(Symbol::Lifespan, t.width(calls), &[self.object_term(object)]);
             self.number(lifespan) == self.number(calls)
         };
-        let on_heap = |&&object: &&u64| self.model.holds(t, self.universe.outer_is_on_heap(self.object_term(object)));
-        let outer = self.objects.iter().filter(on_heap).map(|&object| (ObjectId::Outer(object as u32), object));
-        let is_on_heap = |number| self.sides[0].objects.locals.get(&number).is_some_and(|x| x.storage == crate::model::Storage::Heap);
-        let locals = self.locals.iter().filter(|entry| is_on_heap(entry.1.0)).map(|(&index, &(number, _))| (ObjectId::Local(index), number));
-        let frees = outer.chain(locals).filter(|entry| dies(entry.1)).map(|entry| entry.0).collect();
+        let on_heap = |&&object: &&u64| {
+            self.model.holds(t, self.universe.outer_is_on_heap(self.object_term(object)))
+        };
+        let outer = self
+            .objects
+            .iter()
+            .filter(on_heap)
+            .map(|&object| (ObjectId::Outer(object as u32), object));
+        let is_on_heap = |number| {
+            self.sides[0]
+                .objects
+                .locals
+                .get(&number)
+                .is_some_and(|x| x.storage == crate::model::Storage::Heap)
+        };
+        let locals = self
+            .locals
+            .iter()
+            .filter(|entry| is_on_heap(entry.1.0))
+            .map(|(&index, &(number, _))| (ObjectId::Local(index), number));
+        let frees =
+            outer.chain(locals).filter(|entry| dies(entry.1)).map(|entry| entry.0).collect();
         Answer { clobber: Some(self.number(record.id) as u32), frees, ..reply.into() }
     }
 
     fn clobbered_byte(&mut self, token: u32, object: ObjectId, offset: u64, _: Wanted) -> Byte {
         let object = match object {
-            ObjectId::Outer(object) => Some(object).filter(|&object| object < FIRST_STRANGER).map(u64::from),
+            ObjectId::Outer(object) => {
+                Some(object).filter(|&object| object < FIRST_STRANGER).map(u64::from)
+            }
             ObjectId::Local(index) => self.locals.get(&index).map(|local| local.0),
         };
         object.map_or(Byte::Bits(0), |object| self.byte(token.into(), object, offset))

@@ -48,14 +48,20 @@ impl<'a> Comparer<'a> {
 
     pub fn same_functions(&mut self) -> bool {
         let [source, target] = self.views;
-        let [blocks, other_blocks] = self.views.map(|view| view.function.blocks().map(Value::from).collect::<Vec<_>>());
-        let [insts, other_insts] = self.views.map(|view| view.function.all_insts().collect::<Vec<_>>());
+        let [blocks, other_blocks] =
+            self.views.map(|view| view.function.blocks().map(Value::from).collect::<Vec<_>>());
+        let [insts, other_insts] =
+            self.views.map(|view| view.function.all_insts().collect::<Vec<_>>());
         if blocks.len() != other_blocks.len() || insts.len() != other_insts.len() {
             return false;
         }
         let arguments = source.function.arguments().map(|argument| (argument, argument));
-        let partners: FxHashMap<Value, Value> =
-            blocks.into_iter().chain(insts.iter().copied()).zip(other_blocks.into_iter().chain(other_insts)).chain(arguments).collect();
+        let partners: FxHashMap<Value, Value> = blocks
+            .into_iter()
+            .chain(insts.iter().copied())
+            .zip(other_blocks.into_iter().chain(other_insts))
+            .chain(arguments)
+            .collect();
         let (a, b) = (source.header(), target.header());
         source.cx.layout().text == target.cx.layout().text
             && (a.calling_convention, a.prefix, a.prologue) == (b.calling_convention, None, None)
@@ -66,16 +72,35 @@ impl<'a> Comparer<'a> {
             && self.same_signatures()
     }
 
-    fn same_instructions(&mut self, a: Value, b: Value, partners: &FxHashMap<Value, Value>) -> bool {
+    fn same_instructions(
+        &mut self,
+        a: Value,
+        b: Value,
+        partners: &FxHashMap<Value, Value>,
+    ) -> bool {
         let [source, target] = self.views;
         let (ours, theirs) = (source.function.operands(a), target.function.operands(b));
-        if (source.op(a), source.flags(a), ours.len()) != (target.op(b), target.flags(b), theirs.len()) {
+        if (source.op(a), source.flags(a), ours.len())
+            != (target.op(b), target.flags(b), theirs.len())
+        {
             return false;
         }
-        let same_edges = || source.incoming(a).zip(target.incoming(b)).all(|(x, y)| partners[&x.1.into()] == y.1.into());
+        let same_edges = || {
+            source
+                .incoming(a)
+                .zip(target.incoming(b))
+                .all(|(x, y)| partners[&x.1.into()] == y.1.into())
+        };
         let [attached, other_attached] = [(source, a), (target, b)].map(|(view, inst)| {
-            let matters = |x: &&theriac_ir::Attachment| !matches!(x.kind, MetadataKind::DI_ASSIGN_ID | MetadataKind::PROF);
-            view.function.attachments(inst).iter().filter(matters).map(|x| (view.cx.metadata.kind_name(x.kind), x.node)).collect::<Vec<_>>()
+            let matters = |x: &&theriac_ir::Attachment| {
+                !matches!(x.kind, MetadataKind::DI_ASSIGN_ID | MetadataKind::PROF)
+            };
+            view.function
+                .attachments(inst)
+                .iter()
+                .filter(matters)
+                .map(|x| (view.cx.metadata.kind_name(x.kind), x.node))
+                .collect::<Vec<_>>()
         });
         let mut same_operands = |(&x, &y): (&Value, &Value)| match (x.kind(), y.kind()) {
             (ValueKind::Local | ValueKind::Block(_), _) => partners.get(&x) == Some(&y),
@@ -87,7 +112,10 @@ impl<'a> Comparer<'a> {
             && self.want(Goal::Types(source.ty(a), target.ty(b)))
             && self.same_details(source.detail(a), target.detail(b))
             && attached.len() == other_attached.len()
-            && attached.iter().zip(other_attached).all(|(x, y)| x.0 == y.0 && self.want(Goal::Metadata(x.1, y.1)))
+            && attached
+                .iter()
+                .zip(other_attached)
+                .all(|(x, y)| x.0 == y.0 && self.want(Goal::Metadata(x.1, y.1)))
     }
 
     fn same_details(&mut self, a: Detail, b: Detail) -> bool {
@@ -95,15 +123,22 @@ impl<'a> Comparer<'a> {
         match (a, b) {
             (Detail::Phi { .. }, Detail::Phi { .. }) => true,
             (Detail::Gep(a), Detail::Gep(b)) => self.want(Goal::Types(a, b)),
-            (Detail::Alloca { ty, align, inalloca, swifterror }, Detail::Alloca { ty: other, .. }) => {
-                b == Detail::Alloca { ty: other, align, inalloca, swifterror } && self.want(Goal::Types(ty, other))
+            (
+                Detail::Alloca { ty, align, inalloca, swifterror },
+                Detail::Alloca { ty: other, .. },
+            ) => {
+                b == Detail::Alloca { ty: other, align, inalloca, swifterror }
+                    && self.want(Goal::Types(ty, other))
             }
             (Detail::Access(a), Detail::Access(b)) => {
-                a == theriac_ir::Access { scope: a.scope, ..b } && ours.sync_scope_name(a.scope) == theirs.sync_scope_name(b.scope)
+                a == theriac_ir::Access { scope: a.scope, ..b }
+                    && ours.sync_scope_name(a.scope) == theirs.sync_scope_name(b.scope)
             }
             (Detail::Call(a), Detail::Call(b)) => {
                 let (a, b) = (ours.call_site(a), theirs.call_site(b));
-                let bundles = |cx: &'a Context, site: &'a theriac_ir::CallSite| site.bundles.iter().map(move |x| (cx.symbol_text(x.tag), x.operand_count));
+                let bundles = |cx: &'a Context, site: &'a theriac_ir::CallSite| {
+                    site.bundles.iter().map(move |x| (cx.symbol_text(x.tag), x.operand_count))
+                };
                 (a.calling_convention, a.tail) == (b.calling_convention, b.tail)
                     && bundles(ours, a).eq(bundles(theirs, b))
                     && self.want(Goal::Types(a.function_type, b.function_type))
@@ -116,20 +151,32 @@ impl<'a> Comparer<'a> {
     fn same_attributes(&mut self, a: AttrList, b: AttrList) -> bool {
         let [ours, theirs] = [(self.contexts[0], a), (self.contexts[1], b)].map(|(cx, list)| {
             let list = cx.call_attrs(list);
-            [list.function, list.result].iter().chain(&list.params).map(|&set| cx.attrs(set).all()).collect::<Vec<_>>()
+            [list.function, list.result]
+                .iter()
+                .chain(&list.params)
+                .map(|&set| cx.attrs(set).all())
+                .collect::<Vec<_>>()
         });
         let mut same = |pair| match pair {
-            (&Attr::Type(kind, a), &Attr::Type(other, b)) => kind == other && self.want(Goal::Types(a, b)),
+            (&Attr::Type(kind, a), &Attr::Type(other, b)) => {
+                kind == other && self.want(Goal::Types(a, b))
+            }
             (a, b) => a == b,
         };
-        ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(&mut same))
+        ours.len() == theirs.len()
+            && ours
+                .iter()
+                .zip(theirs)
+                .all(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(&mut same))
     }
 
     /// Always true: the goal is settled later.
     fn want(&mut self, goal: Goal) -> bool {
         let is_evident = match goal {
             Goal::Types(a, b) => a == b && (a.table_index().is_none() || self.is_one_module()),
-            Goal::Constants(a, b) => a == b && (a.as_inline_int().is_some() || self.is_one_module()),
+            Goal::Constants(a, b) => {
+                a == b && (a.as_inline_int().is_some() || self.is_one_module())
+            }
             Goal::Globals(a, b) => a == b && self.is_one_module(),
             Goal::Metadata(..) => false,
         };
@@ -169,19 +216,28 @@ impl<'a> Comparer<'a> {
             return a.packed == b.packed && self.want_each(&a.fields, &b.fields, Goal::Types);
         }
         match (ours.type_data(a), theirs.type_data(b)) {
-            (Some(&Vector { element, lanes, scalable }), Some(other @ &Vector { element: theirs, .. })) => {
-                *other == Vector { element: theirs, lanes, scalable } && self.want(Goal::Types(element, theirs))
+            (
+                Some(&Vector { element, lanes, scalable }),
+                Some(other @ &Vector { element: theirs, .. }),
+            ) => {
+                *other == Vector { element: theirs, lanes, scalable }
+                    && self.want(Goal::Types(element, theirs))
             }
             (Some(&Array { element, len }), Some(&Array { element: theirs, len: other })) => {
                 len == other && self.want(Goal::Types(element, theirs))
             }
             (Some(Function(a)), Some(Function(b))) => {
-                a.variadic == b.variadic && self.want(Goal::Types(a.result, b.result)) && self.want_each(&a.params, &b.params, Goal::Types)
+                a.variadic == b.variadic
+                    && self.want(Goal::Types(a.result, b.result))
+                    && self.want_each(&a.params, &b.params, Goal::Types)
             }
-            (Some(Target { name, types, ints }), Some(Target { name: other, types: theirs, ints: numbers })) => {
-                (name, ints) == (other, numbers) && self.want_each(types, theirs, Goal::Types)
+            (
+                Some(Target { name, types, ints }),
+                Some(Target { name: other, types: theirs, ints: numbers }),
+            ) => (name, ints) == (other, numbers) && self.want_each(types, theirs, Goal::Types),
+            (Some(Named { .. }), Some(Named { .. })) => {
+                ours.struct_body(a).or(theirs.struct_body(b)).is_none()
             }
-            (Some(Named { .. }), Some(Named { .. })) => ours.struct_body(a).or(theirs.struct_body(b)).is_none(),
             _ => false,
         }
     }
@@ -190,24 +246,38 @@ impl<'a> Comparer<'a> {
         use Constant::*;
         let [ours, theirs] = self.contexts;
         if let (Some(a), Some(b)) = (a.as_global(), b.as_global()) {
-            let same_headers = match (ours.global(a).as_function(), theirs.global(b).as_function()) {
-                (Some(a), Some(b)) => a.calling_convention == b.calling_convention && self.same_attributes(a.attributes, b.attributes),
+            let same_headers = match (ours.global(a).as_function(), theirs.global(b).as_function())
+            {
+                (Some(a), Some(b)) => {
+                    a.calling_convention == b.calling_convention
+                        && self.same_attributes(a.attributes, b.attributes)
+                }
                 _ => true,
             };
-            return same_headers && global_name(ours, a) == global_name(theirs, b) && self.want(Goal::Globals(a, b));
+            return same_headers
+                && global_name(ours, a) == global_name(theirs, b)
+                && self.want(Goal::Globals(a, b));
         }
         let same_kind = match (ours.constant(a), theirs.constant(b)) {
             (Some(Splat(_)), Some(Splat(_))) | (Some(Aggregate(_)), Some(Aggregate(_))) => true,
             (Some(Expr(a)), Some(Expr(b))) => {
-                (a.op, a.flags, &a.in_range) == (b.op, b.flags, &b.in_range) && self.same_details(a.detail, b.detail)
+                (a.op, a.flags, &a.in_range) == (b.op, b.flags, &b.in_range)
+                    && self.same_details(a.detail, b.detail)
             }
-            (Some(a @ (Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) | InlineAsm(_))), Some(b)) => a == b,
+            (
+                Some(a @ (Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) | InlineAsm(_))),
+                Some(b),
+            ) => a == b,
             (Some(a @ BlockAddress { .. }), Some(b)) => a == b,
             _ => false,
         };
         same_kind
             && self.want(Goal::Types(ours.constant_type(a), theirs.constant_type(b)))
-            && self.want_each(ours.constant_operands(a), theirs.constant_operands(b), Goal::Constants)
+            && self.want_each(
+                ours.constant_operands(a),
+                theirs.constant_operands(b),
+                Goal::Constants,
+            )
     }
 
     fn globals(&mut self, a: GlobalId, b: GlobalId) -> bool {
@@ -219,7 +289,9 @@ impl<'a> Comparer<'a> {
                     && self.want(Goal::Types(a.value_type, b.value_type))
                     && self.want_each(first.as_slice(), second.as_slice(), Goal::Constants)
             }
-            (&GlobalKind::Alias { aliasee: a }, &GlobalKind::Alias { aliasee: b }) => self.want(Goal::Constants(a, b)),
+            (&GlobalKind::Alias { aliasee: a }, &GlobalKind::Alias { aliasee: b }) => {
+                self.want(Goal::Constants(a, b))
+            }
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
         }
     }
@@ -228,15 +300,20 @@ impl<'a> Comparer<'a> {
         let [ours, theirs] = self.contexts.map(|cx| &cx.metadata);
         match (ours.node(a), theirs.node(b)) {
             (MetadataNode::String(a), MetadataNode::String(b)) => a == b,
-            (&MetadataNode::Constant(a), &MetadataNode::Constant(b)) => self.want(Goal::Constants(a, b)),
+            (&MetadataNode::Constant(a), &MetadataNode::Constant(b)) => {
+                self.want(Goal::Constants(a, b))
+            }
             (MetadataNode::Tuple(first), MetadataNode::Tuple(second)) => {
                 let is_one_to_one = !(ours.is_distinct(a) || theirs.is_distinct(b))
-                    || *self.distinct[0].entry(a).or_insert(b) == b && *self.distinct[1].entry(b).or_insert(a) == a;
+                    || *self.distinct[0].entry(a).or_insert(b) == b
+                        && *self.distinct[1].entry(b).or_insert(a) == a;
                 let mut same = |pair| match pair {
                     (&Some(a), &Some(b)) => self.want(Goal::Metadata(a, b)),
                     (a, b) => a == b,
                 };
-                is_one_to_one && first.len() == second.len() && first.iter().zip(second).all(&mut same)
+                is_one_to_one
+                    && first.len() == second.len()
+                    && first.iter().zip(second).all(&mut same)
             }
             // Debug information has no bearing on behaviour.
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),

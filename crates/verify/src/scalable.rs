@@ -22,7 +22,9 @@ fn depends_on_scale(view: View) -> bool {
             Detail::Gep(ty) | Detail::Alloca { ty, .. } => ty,
             _ => view.ty(value),
         };
-        view.op(value) == Op::VScale || view.cx.is_scalable(sized) || view.ty(value).is_scalable_vector()
+        view.op(value) == Op::VScale
+            || view.cx.is_scalable(sized)
+            || view.ty(value).is_scalable_vector()
     })
 }
 
@@ -32,12 +34,15 @@ fn is_lanewise(view: View) -> bool {
     let is_scalable = |value: &Value| view.cx.is_scalable(view.ty(*value));
     view.function.all_insts().all(|inst| {
         let (op, operands) = (view.op(inst), view.function.operands(inst));
-        let is_splat = |inst| view.op(inst) == Op::ShuffleVector && view.cx.is_zero(view.operand(inst, 2));
+        let is_splat =
+            |inst| view.op(inst) == Op::ShuffleVector && view.cx.is_zero(view.operand(inst, 2));
         match (op, view.detail(inst)) {
             (Op::VScale, _) => false,
             (_, Detail::Gep(ty) | Detail::Alloca { ty, .. }) => !view.cx.is_scalable(ty),
             _ if !is_scalable(&inst) && !operands.iter().any(is_scalable) => true,
-            (Op::InsertElement, _) => view.cx.is_zero(operands[2]) && view.users(inst).all(is_splat),
+            (Op::InsertElement, _) => {
+                view.cx.is_zero(operands[2]) && view.users(inst).all(is_splat)
+            }
             (Op::ShuffleVector, _) => is_splat(inst) && view.op(operands[0]) == Op::InsertElement,
             (Op::Phi | Op::Ret | Op::ExtractValue, _) => true,
             _ => matches!(shape(op), Shape::Lanewise | Shape::Pair),
@@ -53,7 +58,8 @@ pub fn scales(views: [View; 2]) -> Scales {
         let range = view.function_attrs().int(AttrKind::VScaleRange).unwrap_or(0);
         ((range >> 32) as u32, Some(range as u32).filter(|&high| high != 0).unwrap_or(u32::MAX))
     });
-    let mut values: Vec<u32> = TRIED.into_iter().filter(|scale| (low..=high).contains(scale)).collect();
+    let mut values: Vec<u32> =
+        TRIED.into_iter().filter(|scale| (low..=high).contains(scale)).collect();
     let is_uniform = views.into_iter().all(is_lanewise);
     if is_uniform {
         values.truncate(1);

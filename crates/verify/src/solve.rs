@@ -51,7 +51,12 @@ const EXTRA_SLICE: Duration = Duration::from_millis(250);
 
 impl<'p, 'a> Problem<'p, 'a> {
     /// With `below`, only graver mismatches than that count.
-    pub fn new(universe: &'p Universe<'a>, encoding: &'p mut Encoding, budget: &'p Budget, below: Option<Mismatch>) -> Result<Self, Stop> {
+    pub fn new(
+        universe: &'p Universe<'a>,
+        encoding: &'p mut Encoding,
+        budget: &'p Budget,
+        below: Option<Mismatch>,
+    ) -> Result<Self, Stop> {
         let mut differences = differences(universe, encoding)?;
         differences.retain(|found| below.is_none_or(|below| found.0 < below));
         budget.limits().check(universe.t)?;
@@ -78,8 +83,13 @@ impl<'p, 'a> Problem<'p, 'a> {
         differences.sort_by_key(|found| found.0);
         let mut seen = rustc_hash::FxHashSet::default();
         differences.retain(|&(_, term)| {
-            let is_proven = lemmas.get(&term).is_some_and(|needed| needed.iter().all(|x| premises.binary_search(x).is_ok()));
-            term != Term::FALSE && !is_proven && premises.binary_search(&t.not(term)).is_err() && seen.insert(term)
+            let is_proven = lemmas
+                .get(&term)
+                .is_some_and(|needed| needed.iter().all(|x| premises.binary_search(x).is_ok()));
+            term != Term::FALSE
+                && !is_proven
+                && premises.binary_search(&t.not(term)).is_err()
+                && seen.insert(term)
         });
         let (mut asker, mut hard) = (self.asker(&premises), Vec::new());
         let mut shown = premises.clone();
@@ -99,15 +109,22 @@ impl<'p, 'a> Problem<'p, 'a> {
             }
         }
         drop(asker);
-        self.solve_hard(hard, shown, replay).inspect(|finding| {
-            if matches!(finding, (Finding::Proven, true)) {
-                lemmas.extend(differences.iter().map(|found| (found.1, premises.clone())));
-            }
-        }).and_then(|(finding, _)| self.unless_unmodelled(finding))
+        self.solve_hard(hard, shown, replay)
+            .inspect(|finding| {
+                if matches!(finding, (Finding::Proven, true)) {
+                    lemmas.extend(differences.iter().map(|found| (found.1, premises.clone())));
+                }
+            })
+            .and_then(|(finding, _)| self.unless_unmodelled(finding))
     }
 
     /// Also says whether the first instance was enough.
-    fn solve_hard(&self, hard: Vec<(Mismatch, Term)>, mut shown: Vec<Term>, replay: &Replay) -> Result<(Finding, bool), Stop> {
+    fn solve_hard(
+        &self,
+        hard: Vec<(Mismatch, Term)>,
+        mut shown: Vec<Term>,
+        replay: &Replay,
+    ) -> Result<(Finding, bool), Stop> {
         let mut failure = None;
         for (_, term) in hard {
             match self.asker(&[&shown[..], &[term]].concat()).ask(&[], None) {
@@ -134,7 +151,8 @@ impl<'p, 'a> Problem<'p, 'a> {
     /// Whether `condition` can hold where the source is defined.
     fn is_possible(&self, condition: Term, slice: Option<Duration>) -> Result<bool, Stop> {
         let (t, formula) = (self.universe.t, &self.first.formula);
-        let all = [&formula.given[..], &formula.defined, &[formula.source_layout, condition]].concat();
+        let all =
+            [&formula.given[..], &formula.defined, &[formula.source_layout, condition]].concat();
         if all.iter().all(|&x| !t.is_const(x) || x == Term::TRUE) {
             return Ok(self.asker(&all).ask(&[], slice)?.is_some());
         }
@@ -151,7 +169,8 @@ impl<'p, 'a> Problem<'p, 'a> {
     pub fn is_vacuous(&self) -> bool {
         let (t, cuts) = (self.universe.t, self.first.formula.cuts);
         let within = t.not(t.or(cuts[0], cuts[1]));
-        let is_evident = within == Term::TRUE && self.first.formula.defined.iter().all(|&x| Model::default().holds(t, x));
+        let is_evident = within == Term::TRUE
+            && self.first.formula.defined.iter().all(|&x| Model::default().holds(t, x));
         !is_evident && !self.is_possible(within, Some(EXTRA_SLICE)).unwrap_or(true)
     }
 

@@ -92,14 +92,19 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn bytes(text: &str) -> Result<usize, &'static str> {
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let shift = match unit.to_ascii_lowercase().as_str() {
         "k" | "kb" | "kib" => Some(10),
         "" | "m" | "mb" | "mib" => Some(20),
         "g" | "gb" | "gib" => Some(30),
         _ => None,
     };
-    let size = digits.parse::<usize>().ok().zip(shift).and_then(|(count, shift)| count.checked_mul(1 << shift));
+    let size = digits
+        .parse::<usize>()
+        .ok()
+        .zip(shift)
+        .and_then(|(count, shift)| count.checked_mul(1 << shift));
     size.filter(|&size| size > 0).ok_or("expected a size such as 512M or 4G")
 }
 
@@ -126,7 +131,10 @@ pub(super) fn read_module(path: &Path) -> Result<Module, Failure> {
 
 fn optimized(module: &Module, passes: &str) -> Result<Module, Failure> {
     let (pipeline, mut module) = (Pipeline::parse(passes).map_err(Failure::new)?, module.clone());
-    pipeline.run(&mut module, &Settings::default()).error.map_or(Ok(module), |cause| Err(Failure::new(cause)))
+    pipeline
+        .run(&mut module, &Settings::default())
+        .error
+        .map_or(Ok(module), |cause| Err(Failure::new(cause)))
 }
 
 /// Prints each pair's text once all before it are out.
@@ -140,7 +148,8 @@ struct Printer {
 impl Options {
     pub fn run(self) -> Result<u8, Failure> {
         let size = |path: &PathBuf| path.metadata().map_or(u64::MAX, |found| found.len());
-        let is_small = [&self.file].into_iter().chain(&self.second).all(|path| size(path) < 1 << 10);
+        let is_small =
+            [&self.file].into_iter().chain(&self.second).all(|path| size(path) < 1 << 10);
         self.threads.start(is_small)?;
         let source = read_module(&self.file)?;
         let target = match (&self.second, &self.passes) {
@@ -154,7 +163,9 @@ impl Options {
         let options = theriac_verify::Options { keep_queries, ..self.checking.options(at_once) };
 
         let shows_progress = pairs.len() > 1 && std::io::stderr().is_terminal();
-        let progress = shows_progress.then(|| ProgressBar::with_draw_target(Some(pairs.len() as u64), ProgressDrawTarget::stderr()));
+        let progress = shows_progress.then(|| {
+            ProgressBar::with_draw_target(Some(pairs.len() as u64), ProgressDrawTarget::stderr())
+        });
         let printer = Mutex::new(Printer::default());
         let check_and_print = |(index, pair)| {
             let (text, verdict) = self.check(index, pair, &options)?;
@@ -193,19 +204,29 @@ impl Options {
     }
 
     /// What to print for a pair, and its verdict.
-    fn check(&self, index: usize, pair: &Pair, options: &theriac_verify::Options) -> Result<(String, Verdict), Failure> {
+    fn check(
+        &self,
+        index: usize,
+        pair: &Pair,
+        options: &theriac_verify::Options,
+    ) -> Result<(String, Verdict), Failure> {
         let report = theriac_verify::verify(pair.source, pair.target, options);
         self.write_queries(&format!("pair{}", index + 1), &report)?;
         let mut shown = match self.json {
             true => format!("{}\n", json::report(pair, &report)),
-            false if self.quiet => text::heading(pair) + &text::report(pair, &report, "Transformation"),
+            false if self.quiet => {
+                text::heading(pair) + &text::report(pair, &report, "Transformation")
+            }
             false => text::functions(pair) + &text::report(pair, &report, "Transformation"),
         };
         if !self.bidirectional || report.verdict < Verdict::Bounded {
             return Ok((shown, report.verdict));
         }
         let reversed = Pair { source: pair.target, target: pair.source };
-        let options = theriac_verify::Options { unroll: [options.unroll[1], options.unroll[0]], ..options.clone() };
+        let options = theriac_verify::Options {
+            unroll: [options.unroll[1], options.unroll[0]],
+            ..options.clone()
+        };
         let back = theriac_verify::verify(reversed.source, reversed.target, &options);
         self.write_queries(&format!("pair{}-reverse", index + 1), &back)?;
         let verdict = report.verdict.min(back.verdict);
@@ -224,7 +245,11 @@ impl Options {
 
     fn write_queries(&self, stem: &str, report: &Report) -> Result<(), Failure> {
         let Some(folder) = &self.emit_smt else { return Ok(()) };
-        std::fs::create_dir_all(folder).map_err(|error| Failure::new(format_args!("could not create '{}': {error}", folder.display())))?;
-        (1..).zip(&report.queries).try_for_each(|(number, script)| output::write(&folder.join(format!("{stem}-{number}.smt2")), &[script]))
+        std::fs::create_dir_all(folder).map_err(|error| {
+            Failure::new(format_args!("could not create '{}': {error}", folder.display()))
+        })?;
+        (1..).zip(&report.queries).try_for_each(|(number, script)| {
+            output::write(&folder.join(format!("{stem}-{number}.smt2")), &[script])
+        })
     }
 }

@@ -48,7 +48,11 @@ impl Encoder<'_, '_> {
             let (leaf, lanes) = (self.lane_leaf(ty)?, self.lane_count(ty));
             if leaf.width.is_multiple_of(8) {
                 let stride = u64::from(leaf.width / 8);
-                pieces.extend((0..lanes as u64).map(|i| Piece { offset: offset + i * stride, leaf, lanes: 1 }));
+                pieces.extend((0..lanes as u64).map(|i| Piece {
+                    offset: offset + i * stride,
+                    leaf,
+                    lanes: 1,
+                }));
             } else {
                 pieces.push(Piece { offset, leaf, lanes });
             }
@@ -84,13 +88,15 @@ impl Encoder<'_, '_> {
     /// The bits that pad the lanes to whole bytes are poison.
     fn word_of_odd_lanes(&self, piece: &Piece, lanes: &[Lane]) -> Word {
         let (t, width) = (self.t, 8 * piece.bytes());
-        let mut parts: Vec<_> = lanes.iter().map(|x| [x.bits, self.poison_mask(x.poison, piece.leaf.width)]).collect();
+        let mut parts: Vec<_> =
+            lanes.iter().map(|x| [x.bits, self.poison_mask(x.poison, piece.leaf.width)]).collect();
         if self.universe.big_endian {
             parts.reverse();
         }
         let padding = width - piece.leaf.width * lanes.len() as u32;
         parts.extend((padding > 0).then(|| [t.zero(padding), t.ones(padding)]));
-        let joined = |i: usize| parts[1..].iter().fold(parts[0][i], |low, high| t.concat(high[i], low));
+        let joined =
+            |i: usize| parts[1..].iter().fold(parts[0][i], |low, high| t.concat(high[i], low));
         let [bits, mask] = [0, 1].map(|i| self.in_memory_order(joined(i)));
         let byte = |index| {
             let poison = t.extract(mask, 8 * index, 8);
@@ -127,35 +133,52 @@ impl Encoder<'_, '_> {
         let mut bits = word.bits;
         if word.bytes.iter().any(|byte| byte.is_undef != Term::FALSE) {
             let undef = self.choose(t.width(bits), Family::Undef, true);
-            let part = |(i, byte): (u32, &ByteInfo)| t.ite(byte.is_undef, t.extract(undef, 8 * i, 8), t.extract(word.bits, 8 * i, 8));
+            let part = |(i, byte): (u32, &ByteInfo)| {
+                t.ite(byte.is_undef, t.extract(undef, 8 * i, 8), t.extract(word.bits, 8 * i, 8))
+            };
             bits = match word.bytes.iter().all(|byte| byte.is_undef == first.is_undef) {
                 true => t.ite(first.is_undef, self.in_memory_order(undef), bits),
-                false => (0..).zip(&word.bytes).map(part).reduce(|low, high| t.concat(high, low)).unwrap_or(bits),
+                false => (0..)
+                    .zip(&word.bytes)
+                    .map(part)
+                    .reduce(|low, high| t.concat(high, low))
+                    .unwrap_or(bits),
             };
         }
         let bits = self.in_memory_order(bits);
         if width.is_multiple_of(8) {
             let poison = t.or_all(word.bytes.iter().map(|byte| t.not(t.is_zero(byte.poison))));
             let same = |byte: &ByteInfo| t.eq(byte.provenance.object, first.provenance.object);
-            let is_whole = t.and(t.bool(piece.leaf.ty.is_pointer()), t.and_all(word.bytes.iter().map(same)));
+            let is_whole =
+                t.and(t.bool(piece.leaf.ty.is_pointer()), t.and_all(word.bytes.iter().map(same)));
             let mut provenance = Provenance::ite(t, is_whole, first.provenance, universe.nothing);
             if piece.leaf.ty.is_pointer() && universe.null_is_valid {
-                provenance = Provenance::ite(t, t.is_zero(bits), universe.null_provenance(), provenance);
+                provenance =
+                    Provenance::ite(t, t.is_zero(bits), universe.null_provenance(), provenance);
             }
             return [Lane { bits, poison, provenance }].into();
         }
-        let mask = word.bytes[1..].iter().fold(first.poison, |low, byte| t.concat(byte.poison, low));
+        let mask =
+            word.bytes[1..].iter().fold(first.poison, |low, byte| t.concat(byte.poison, low));
         let mask = self.in_memory_order(mask);
         let lane = |index: usize| {
-            let low = width * if universe.big_endian { piece.lanes - 1 - index } else { index } as u32;
-            universe.scalar(t.extract(bits, low, width), t.not(t.is_zero(t.extract(mask, low, width))))
+            let low =
+                width * if universe.big_endian { piece.lanes - 1 - index } else { index } as u32;
+            universe
+                .scalar(t.extract(bits, low, width), t.not(t.is_zero(t.extract(mask, low, width))))
         };
         (0..piece.lanes).map(lane).collect()
     }
 
     /// Records the undefined behaviour of an access. Returns when it is a read of a stack object
     /// outside its lifetime, which gives poison.
-    pub(super) fn check_access(&mut self, pointer: Lane, size: Term, align: u64, access: ModRef) -> Term {
+    pub(super) fn check_access(
+        &mut self,
+        pointer: Lane,
+        size: Term,
+        align: u64,
+        access: ModRef,
+    ) -> Term {
         let (t, universe, of) = (self.t, self.universe, pointer.provenance);
         let (objects, happens) = (&self.out.objects, t.not(t.is_zero(size)));
         let holds = objects.holds(universe, of, pointer.bits, universe.address(0), size);
@@ -177,7 +200,13 @@ impl Encoder<'_, '_> {
     }
 
     /// Reads without any check.
-    pub(super) fn read(&mut self, memory: Memory, pointer: Lane, ty: Type, align: u64) -> Result<Lanes, Stop> {
+    pub(super) fn read(
+        &mut self,
+        memory: Memory,
+        pointer: Lane,
+        ty: Type,
+        align: u64,
+    ) -> Result<Lanes, Stop> {
         let (t, universe) = (self.t, self.universe);
         self.prepare_constants(pointer.provenance.reach)?;
         let mut words = Vec::new();
@@ -192,7 +221,8 @@ impl Encoder<'_, '_> {
             words.push((self.store.read(universe, memory, query), piece));
             self.settings.limits.check(t)?;
         }
-        let mut lanes: Lanes = words.iter().flat_map(|(word, piece)| self.lanes_of(piece, word)).collect();
+        let mut lanes: Lanes =
+            words.iter().flat_map(|(word, piece)| self.lanes_of(piece, word)).collect();
         let at = self.site();
         self.out.choices.refresh(t, lanes.iter_mut().flat_map(Lane::terms_mut), at);
         Ok(lanes)
@@ -202,9 +232,16 @@ impl Encoder<'_, '_> {
         let (t, universe, to) = (self.t, self.universe, pointer.provenance);
         let (words, size) = (self.words_of(ty, lanes)?, self.store_size(ty)?);
         if words.iter().map(|(_, word)| word.bytes.len() as u64).sum::<u64>() < size {
-            self.doubt_if(Term::TRUE, "tools disagree on whether a struct's padding is undef or poison");
+            self.doubt_if(
+                Term::TRUE,
+                "tools disagree on whether a struct's padding is undef or poison",
+            );
             let byte = Word { bits: t.zero(8), bytes: [undef_byte(universe)][..].into() };
-            self.change(Change::Fill { to, range: Some([pointer.bits, universe.address(size)]), byte });
+            self.change(Change::Fill {
+                to,
+                range: Some([pointer.bits, universe.address(size)]),
+                byte,
+            });
         }
         for (offset, word) in words {
             let address = universe.displace(pointer.bits, universe.address(offset));
@@ -225,12 +262,18 @@ impl Encoder<'_, '_> {
     }
 
     /// The checked pointer of the current instruction, which accesses a `ty`.
-    fn accessed(&mut self, operand: usize, ty: Type, how: ModRef) -> Result<(Lane, Access, Term), Stop> {
+    fn accessed(
+        &mut self,
+        operand: usize,
+        ty: Type,
+        how: ModRef,
+    ) -> Result<(Lane, Access, Term), Stop> {
         let access = self.view.access(self.inst).ok_or_else(|| self.unsupported_instruction())?;
         if access.is_atomic() && self.newly_promises(theriac_ir::AttrKind::NoSync) {
             return Err(Stop::unsupported("atomics in a target that alone is `nosync`"));
         }
-        let (pointer, size) = (self.defined_operand(operand)?, self.universe.address(self.store_size(ty)?));
+        let (pointer, size) =
+            (self.defined_operand(operand)?, self.universe.address(self.store_size(ty)?));
         Ok((pointer, access, self.check_access(pointer, size, access.align.bytes(), how)))
     }
 
@@ -238,10 +281,14 @@ impl Encoder<'_, '_> {
         let (t, view, ty) = (self.t, self.view, self.view.ty(self.inst));
         let (pointer, access, is_dead) = self.accessed(0, ty, ModRef::READ)?;
         let mut memory = self.state.snapshot.memory;
-        if view.attachment(self.inst, MetadataKind::INVARIANT_LOAD).is_some() && self.is_invariant(pointer, ty)? {
+        if view.attachment(self.inst, MetadataKind::INVARIANT_LOAD).is_some()
+            && self.is_invariant(pointer, ty)?
+        {
             memory = Memory::INITIAL;
         }
-        if self.role == Role::Target && view.attachment(self.inst, MetadataKind::INVARIANT_GROUP).is_some() {
+        if self.role == Role::Target
+            && view.attachment(self.inst, MetadataKind::INVARIANT_GROUP).is_some()
+        {
             return Err(Stop::unsupported("`!invariant.group`"));
         }
         let lanes = match access.volatile {
@@ -256,10 +303,16 @@ impl Encoder<'_, '_> {
     fn is_invariant(&mut self, pointer: Lane, ty: Type) -> Result<bool, Stop> {
         let (t, size) = (self.t, self.store_size(ty)?);
         let covers = |&(guard, other, bytes): &(Term, Lane, u64)| {
-            t.and_all([guard, t.bool(size <= bytes), t.eq(pointer.bits, other.bits), t.eq(pointer.provenance.object, other.provenance.object)])
+            t.and_all([
+                guard,
+                t.bool(size <= bytes),
+                t.eq(pointer.bits, other.bits),
+                t.eq(pointer.provenance.object, other.provenance.object),
+            ])
         };
         if let Some(source) = self.source {
-            let is_constant = t.not(self.out.objects.is_writable(self.universe, pointer.provenance));
+            let is_constant =
+                t.not(self.out.objects.is_writable(self.universe, pointer.provenance));
             let is_covered = t.or(is_constant, t.or_all(source.invariant_loads.iter().map(covers)));
             self.unmodelled_if(t.not(is_covered), "`!invariant.load` on the target only");
         }
@@ -275,7 +328,9 @@ impl Encoder<'_, '_> {
     pub(super) fn store_instruction(&mut self) -> Result<Lanes, Stop> {
         let (ty, lanes) = (self.view.ty(self.view.operand(self.inst, 0)), self.operand_at(0)?);
         if self.role == Role::Target
-            && [MetadataKind::INVARIANT_GROUP, MetadataKind::CAPTURES].iter().any(|&x| self.view.attachment(self.inst, x).is_some())
+            && [MetadataKind::INVARIANT_GROUP, MetadataKind::CAPTURES]
+                .iter()
+                .any(|&x| self.view.attachment(self.inst, x).is_some())
         {
             return Err(Stop::unsupported("`!invariant.group` and `!captures`"));
         }
@@ -308,8 +363,12 @@ impl Encoder<'_, '_> {
             let op = match kind {
                 RmwOp::Xchg => return operand,
                 RmwOp::Nand => return computed(t.not(t.and(a, b))),
-                RmwOp::UIncWrap => return computed(t.ite(t.ule(b, a), t.zero(scalar.width()), t.add(a, one))),
-                RmwOp::UDecWrap => return computed(t.ite(t.or(t.is_zero(a), t.ult(b, a)), b, t.sub(a, one))),
+                RmwOp::UIncWrap => {
+                    return computed(t.ite(t.ule(b, a), t.zero(scalar.width()), t.add(a, one)));
+                }
+                RmwOp::UDecWrap => {
+                    return computed(t.ite(t.or(t.is_zero(a), t.ult(b, a)), b, t.sub(a, one)));
+                }
                 RmwOp::USubCond => return computed(t.ite(t.ule(b, a), t.sub(a, b), a)),
                 RmwOp::Add => Op::Add,
                 RmwOp::Sub => Op::Sub,
@@ -329,7 +388,12 @@ impl Encoder<'_, '_> {
                 RmwOp::FMinimum => Op::Minimum,
             };
             let operation = Operation::new(op, scalar).in_environment(self.environment);
-            old.with(semantics::eval(self.domain, &operation, &Flags::NONE.into(), &[old.plain(), operand.plain()]))
+            old.with(semantics::eval(
+                self.domain,
+                &operation,
+                &Flags::NONE.into(),
+                &[old.plain(), operand.plain()],
+            ))
         };
         let new: Lanes = old.iter().zip(&operand).map(combine).collect();
         self.drain_domain();

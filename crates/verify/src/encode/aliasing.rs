@@ -24,15 +24,24 @@ impl Encoder<'_, '_> {
     /// Records the undefined behaviour of overlapping with an access that is promised not to.
     pub(super) fn check_aliasing(&mut self, pointer: Lane, size: Term, writes: bool) {
         let (t, view, inst) = (self.t, self.view, self.inst);
-        let noalias: Vec<usize> =
-            self.universe.tracked.iter().copied().filter(|&x| self.own_parameter(x).is_noalias).collect();
-        let scopes = [MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS].map(|x| view.attachment(inst, x));
-        let tbaa = view.attachment(inst, MetadataKind::TBAA).filter(|_| view.access(inst).is_some());
+        let noalias: Vec<usize> = self
+            .universe
+            .tracked
+            .iter()
+            .copied()
+            .filter(|&x| self.own_parameter(x).is_noalias)
+            .collect();
+        let scopes =
+            [MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS].map(|x| view.attachment(inst, x));
+        let tbaa =
+            view.attachment(inst, MetadataKind::TBAA).filter(|_| view.access(inst).is_some());
         if self.universe.tracked.is_empty() && scopes == [None, None] && tbaa.is_none() {
             return;
         }
-        let declared = |scope: Metadata| (scope, self.times.get(&Value::from(scope)).copied().unwrap_or(0));
-        let declarations = scopes.iter().flat_map(|&list| scope_list(view.cx, list)).map(declared).collect();
+        let declared =
+            |scope: Metadata| (scope, self.times.get(&Value::from(scope)).copied().unwrap_or(0));
+        let declarations =
+            scopes.iter().flat_map(|&list| scope_list(view.cx, list)).map(declared).collect();
         let new = Access { guard: self.guard(), pointer, size, writes, tbaa, scopes, declarations };
         let (mut certain, mut possible) = (Term::FALSE, Term::FALSE);
         for old in self.accesses.iter().filter(|old| old.writes || writes) {
@@ -41,15 +50,20 @@ impl Encoder<'_, '_> {
             if same_object == Term::FALSE {
                 continue;
             }
-            let split = |&x: &usize| t.xor(a.provenance.is_based_on(t, x), b.provenance.is_based_on(t, x));
-            let by_type = old.tbaa.zip(tbaa).is_some_and(|(a, b)| types_are_disjoint(view.cx, a, b));
+            let split =
+                |&x: &usize| t.xor(a.provenance.is_based_on(t, x), b.provenance.is_based_on(t, x));
+            let by_type =
+                old.tbaa.zip(tbaa).is_some_and(|(a, b)| types_are_disjoint(view.cx, a, b));
             let by_scope = scopes_exclude(view.cx, old.scopes[0], scopes[1])
                 || scopes_exclude(view.cx, scopes[0], old.scopes[1]);
             let is_redeclared = |&(scope, times): &(Metadata, u32)| {
                 new.declarations.iter().any(|&(other, now)| other == scope && now != times)
             };
             let is_in_force = !old.declarations.iter().any(is_redeclared);
-            let promised = t.or(t.bool(by_type || by_scope && is_in_force), t.or_all(noalias.iter().map(split)));
+            let promised = t.or(
+                t.bool(by_type || by_scope && is_in_force),
+                t.or_all(noalias.iter().map(split)),
+            );
             if promised == Term::FALSE && !by_scope {
                 continue;
             }
@@ -81,7 +95,8 @@ impl Encoder<'_, '_> {
     pub(super) fn poison_stores_through(&mut self, argument: usize) {
         let t = self.t;
         let stores = self.accesses.iter().filter(|access| access.writes);
-        let stores: Vec<_> = stores.map(|access| (access.guard, access.pointer, access.size)).collect();
+        let stores: Vec<_> =
+            stores.map(|access| (access.guard, access.pointer, access.size)).collect();
         for (guard, pointer, size) in stores {
             let applies = t.and(guard, pointer.provenance.is_based_on(t, argument));
             if applies != Term::FALSE {
@@ -123,7 +138,8 @@ impl Encoder<'_, '_> {
     /// `ptrtoint` lets any code make a pointer to the object.
     pub(super) fn expose(&mut self, pointer: Lane) {
         self.escape(pointer.provenance, Term::TRUE);
-        self.has_exposed_locals |= self.role == Role::Source && pointer.provenance.reach.has_locals();
+        self.has_exposed_locals |=
+            self.role == Role::Source && pointer.provenance.reach.has_locals();
     }
 
     /// A pointer in a local object escapes only when that object does.
@@ -131,9 +147,13 @@ impl Encoder<'_, '_> {
         let t = self.t;
         self.escape(stored, t.and(condition, t.not(into.is_local(t))));
         self.escape_basis(stored, condition);
-        let numbers = |of: Provenance| self.out.objects.locals_in(of.reach).map(|entry| entry.0).collect::<Vec<_>>();
+        let numbers = |of: Provenance| {
+            self.out.objects.locals_in(of.reach).map(|entry| entry.0).collect::<Vec<_>>()
+        };
         let (holders, contents) = (numbers(into), numbers(stored));
-        for (&holder, &held) in holders.iter().flat_map(|holder| contents.iter().map(move |held| (holder, held))) {
+        for (&holder, &held) in
+            holders.iter().flat_map(|holder| contents.iter().map(move |held| (holder, held)))
+        {
             let when = self.settled(t.and_all([condition, into.is(t, holder), stored.is(t, held)]));
             let known = self.state.held.entry((holder, held)).or_insert(Term::FALSE);
             *known = t.or(*known, when);
@@ -174,8 +194,21 @@ impl Encoder<'_, '_> {
     pub(super) fn escapes(&self) -> Escapes {
         let possible = |entry: &(&u64, &Term)| *entry.1 != Term::FALSE;
         Escapes {
-            locals: self.state.snapshot.escaped.iter().filter(possible).map(|(&x, &when)| (x, when)).collect(),
-            arguments: self.state.escaped_arguments.iter().filter(possible).map(|(&x, &when)| (x as usize, when)).collect(),
+            locals: self
+                .state
+                .snapshot
+                .escaped
+                .iter()
+                .filter(possible)
+                .map(|(&x, &when)| (x, when))
+                .collect(),
+            arguments: self
+                .state
+                .escaped_arguments
+                .iter()
+                .filter(possible)
+                .map(|(&x, &when)| (x as usize, when))
+                .collect(),
         }
     }
 }

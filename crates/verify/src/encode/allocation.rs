@@ -28,13 +28,22 @@ pub struct Request {
 
 pub fn request(view: View, call: Value) -> Option<Request> {
     let (plain, first) = (Request::default(), [Some(0), None]);
-    let known = match super::library::known_name(view, call).as_ref().map(|(name, types)| (*name, types.as_str())) {
+    let known = match super::library::known_name(view, call)
+        .as_ref()
+        .map(|(name, types)| (*name, types.as_str()))
+    {
         Some(("malloc", "pi")) => Request { size: first, ..plain },
         Some(("calloc", "pii")) => Request { size: [Some(0), Some(1)], is_zeroed: true, ..plain },
         Some(("realloc", "ppi")) => Request { size: [Some(1), None], old: Some(0), ..plain },
-        Some(("aligned_alloc" | "memalign", "pii")) => Request { size: [Some(1), None], align: Some(0), ..plain },
-        Some(("_Znwm" | "_Znam" | "_Znwj" | "_Znaj", "pi")) => Request { size: first, never_fails: true, ..plain },
-        Some(("free" | "_ZdlPv" | "_ZdaPv", "vp") | ("_ZdlPvm" | "_ZdaPvm", "vpi")) => Request { old: Some(0), ..plain },
+        Some(("aligned_alloc" | "memalign", "pii")) => {
+            Request { size: [Some(1), None], align: Some(0), ..plain }
+        }
+        Some(("_Znwm" | "_Znam" | "_Znwj" | "_Znaj", "pi")) => {
+            Request { size: first, never_fails: true, ..plain }
+        }
+        Some(("free" | "_ZdlPv" | "_ZdaPv", "vp") | ("_ZdlPvm" | "_ZdaPvm", "vpi")) => {
+            Request { old: Some(0), ..plain }
+        }
         Some((_, types)) => declared_request(view, call, types.as_bytes())?,
         None => return None,
     };
@@ -46,14 +55,16 @@ fn declared_request(view: View, call: Value, types: &[u8]) -> Option<Request> {
     let &Attr::Int(_, kind) = view.call_attr(call, AttrKind::AllocKind)? else { return None };
     let is = |index: &usize, letter| types.get(index + 1) == Some(&letter);
     let with = |attribute, letter| {
-        (0..types.len() - 1).find(|x| is(x, letter) && view.param_attr(call, *x, attribute).is_some())
+        (0..types.len() - 1)
+            .find(|x| is(x, letter) && view.param_attr(call, *x, attribute).is_some())
     };
     let request = Request { old: with(AttrKind::AllocPtr, b'p'), ..Request::default() };
     if kind & FREE != 0 {
         return (types[0] == b'v' && request.old.is_some()).then_some(request);
     }
     let &Attr::Int(_, positions) = view.call_attr(call, AttrKind::AllocSize)? else { return None };
-    let size = [positions >> 32, positions & 0xffff_ffff].map(|x| Some(x as usize).filter(|x| is(x, b'i')));
+    let size = [positions >> 32, positions & 0xffff_ffff]
+        .map(|x| Some(x as usize).filter(|x| is(x, b'i')));
     let (align, is_zeroed) = (with(AttrKind::AllocAlign, b'i'), kind & ZEROED != 0);
     let fits = kind & (ALLOC | REALLOC) != 0 && types[0] == b'p' && size[0].is_some();
     fits.then_some(Request { size, align, is_zeroed, ..request })
@@ -67,11 +78,20 @@ impl Encoder<'_, '_> {
     fn next_object(&mut self) -> Result<u64, Stop> {
         let time = self.next_time(self.inst);
         let number = self.universe.pairing.number(self.role, self.inst, time);
-        if number >= 2 * LOCAL { Err(Stop::Unknown("too many allocations".into())) } else { Ok(number) }
+        if number >= 2 * LOCAL {
+            Err(Stop::Unknown("too many allocations".into()))
+        } else {
+            Ok(number)
+        }
     }
 
     /// A new object for the current instruction or argument.
-    pub(super) fn allocate(&mut self, storage: Storage, size: Term, align: u64) -> Result<Lane, Stop> {
+    pub(super) fn allocate(
+        &mut self,
+        storage: Storage,
+        size: Term,
+        align: u64,
+    ) -> Result<Lane, Stop> {
         let (t, number) = (self.t, self.next_object()?);
         let zeros = align.ilog2().min(self.universe.width - 1);
         let high = self.choose(self.universe.width - zeros, Family::Address(number), false);
@@ -92,7 +112,8 @@ impl Encoder<'_, '_> {
         let local = Local { origin, guard, base, size, storage, neighbours: Vec::new() };
         self.out.objects.locals.insert(number, local);
         let view = self.view;
-        let starts_dead = storage == Storage::Stack && view.users(origin).any(|user| view.op(user) == Op::LifetimeStart);
+        let starts_dead = storage == Storage::Stack
+            && view.users(origin).any(|user| view.op(user) == Op::LifetimeStart);
         if !starts_dead {
             self.begin_life(number, Term::TRUE);
         }
@@ -110,7 +131,12 @@ impl Encoder<'_, '_> {
 
     fn begin_life(&mut self, number: u64, condition: Term) {
         let (t, guard) = (self.t, self.t.and(self.guard(), condition));
-        let others = self.state.snapshot.alive.iter().filter(|entry| *entry.0 != number && *entry.1 != Term::FALSE);
+        let others = self
+            .state
+            .snapshot
+            .alive
+            .iter()
+            .filter(|entry| *entry.0 != number && *entry.1 != Term::FALSE);
         if let Some(local) = self.out.objects.locals.get_mut(&number) {
             local.neighbours.extend(others.map(|(&other, &alive)| (other, t.and(guard, alive))));
         }
@@ -138,7 +164,9 @@ impl Encoder<'_, '_> {
     }
 
     pub(super) fn alloca(&mut self) -> Result<Lanes, Stop> {
-        let Detail::Alloca { ty, align, inalloca: false, swifterror: false } = self.view.detail(self.inst) else {
+        let Detail::Alloca { ty, align, inalloca: false, swifterror: false } =
+            self.view.detail(self.inst)
+        else {
             return Err(Stop::unsupported("`inalloca` and `swifterror`"));
         };
         self.leaves(self.view.ty(self.inst))?;
@@ -172,12 +200,15 @@ impl Encoder<'_, '_> {
     fn free(&mut self, pointer: Lane, condition: Term) {
         let (t, universe, of) = (self.t, self.universe, pointer.provenance);
         let (objects, is_object) = (&self.out.objects, t.not(t.is_zero(pointer.bits)));
-        let is_start = t.and(t.eq(pointer.bits, objects.base(universe, of)), t.not(t.is_zero(of.object)));
+        let is_start =
+            t.and(t.eq(pointer.bits, objects.base(universe, of)), t.not(t.is_zero(of.object)));
         let is_alive = objects.is_alive(universe, &self.state.snapshot, of);
         let is_valid = t.and_all([is_start, is_alive, objects.is_on_heap(universe, of)]);
         self.undefined_if(t.and(is_object, t.not(is_valid)));
         let happens = t.and(is_object, condition);
-        let is_forbidden = |&x: &usize| t.and(t.bool(self.own_parameter(x).has(AttrKind::NoFree)), of.is_based_on(t, x));
+        let is_forbidden = |&x: &usize| {
+            t.and(t.bool(self.own_parameter(x).has(AttrKind::NoFree)), of.is_based_on(t, x))
+        };
         let forbidden = t.or(
             t.and(t.bool(self.view.function_attrs().has(AttrKind::NoFree)), t.not(of.is_local(t))),
             t.or_all(universe.tracked.iter().map(is_forbidden)),
@@ -192,10 +223,17 @@ impl Encoder<'_, '_> {
         }
     }
 
-    pub(super) fn allocation_call(&mut self, request: Request, arguments: Vec<Lanes>) -> Result<Lanes, Stop> {
+    pub(super) fn allocation_call(
+        &mut self,
+        request: Request,
+        arguments: Vec<Lanes>,
+    ) -> Result<Lanes, Stop> {
         let (t, view, universe) = (self.t, self.view, self.universe);
-        let mut defined = |index: Option<usize>| index.map(|index| self.require_defined(arguments[index].clone())[0]);
-        let (factors, align, old) = (request.size.map(&mut defined), defined(request.align), defined(request.old));
+        let mut defined = |index: Option<usize>| {
+            index.map(|index| self.require_defined(arguments[index].clone())[0])
+        };
+        let (factors, align, old) =
+            (request.size.map(&mut defined), defined(request.align), defined(request.old));
         let factors: Vec<Term> = factors.iter().flatten().map(|lane| lane.bits).collect();
         if factors.is_empty() {
             old.into_iter().for_each(|old| self.free(old, Term::TRUE));
@@ -205,11 +243,15 @@ impl Encoder<'_, '_> {
             Some(&Attr::Int(_, number)) => Some(number),
             found => found.map(|_| 1),
         };
-        let never_fails = request.never_fails || promised(AttrKind::NonNull).or(promised(AttrKind::Dereferenceable)).is_some();
-        let align = match align.map(|align| t.as_const(align.bits).and_then(|align| align.to_u64())) {
+        let never_fails = request.never_fails
+            || promised(AttrKind::NonNull).or(promised(AttrKind::Dereferenceable)).is_some();
+        let align = match align.map(|align| t.as_const(align.bits).and_then(|align| align.to_u64()))
+        {
             None => u64::from(universe.width / 4).next_power_of_two(),
             Some(Some(align)) if align.is_power_of_two() => align,
-            Some(_) => return Err(Stop::unsupported("an allocation with a variable or invalid alignment")),
+            Some(_) => {
+                return Err(Stop::unsupported("an allocation with a variable or invalid alignment"));
+            }
         };
         let align = align.max(promised(AttrKind::Align).unwrap_or(1));
         let (size, is_huge) = self.total_size(&factors);
@@ -239,7 +281,11 @@ impl Encoder<'_, '_> {
         }
         let is_null = t.or(fails, only_frees);
         self.restrict_allocation(number, t.not(is_null));
-        let null = Lane { bits: universe.address(0), poison: Term::FALSE, provenance: universe.null_provenance() };
+        let null = Lane {
+            bits: universe.address(0),
+            poison: Term::FALSE,
+            provenance: universe.null_provenance(),
+        };
         Ok([Lane::ite(t, is_null, null, fresh)].into())
     }
 }

@@ -1,6 +1,6 @@
 //! What the encoder finds out about a function.
 
-use theriac_ir::{Type, Value};
+use theriac_ir::Value;
 use theriac_smt::{Term, Terms};
 
 use super::calls::Signature;
@@ -102,5 +102,4 @@ pub struct Call {
     /// The objects that it may read or write.
     pub visible: Scope,
     pub before: Snapshot,
-    pub result_type: Type,
 }

@@ -67,7 +67,8 @@ impl Encoder<'_, '_> {
                 self.ask_world(request)?
             }
         };
-        let is_returned = |&index: &usize| view.param_attr(inst, index, AttrKind::Returned).is_some();
+        let is_returned =
+            |&index: &usize| view.param_attr(inst, index, AttrKind::Returned).is_some();
         if let Some(index) = (0..arguments.len()).find(is_returned) {
             if view.ty(view.operand(inst, index)) != view.ty(inst) {
                 return Err(Stop::unsupported("`returned` on an argument of another type"));
@@ -85,14 +86,19 @@ impl Encoder<'_, '_> {
             self.doubt_if(Term::TRUE, "what inline assembly does is not known");
             return Ok(Callee::Special(format!("{asm:?}").into_bytes().into()));
         }
-        let function = callee.as_global().and_then(|id| Some((id, view.cx.global(id).as_function()?)));
+        let function =
+            callee.as_global().and_then(|id| Some((id, view.cx.global(id).as_function()?)));
         if let Some((id, header)) = function {
             let convention = view.call_site(inst).map_or(0, |site| site.calling_convention);
-            let fits = view.called_function(inst).is_some() && header.calling_convention == convention;
+            let fits =
+                view.called_function(inst).is_some() && header.calling_convention == convention;
             self.doubt_if(t.bool(!fits), "a call does not match its callee's type or convention");
             let name = global_name(view.cx, id);
             if theriac_interp::is_library_function(&name) || name.starts_with(b"llvm.") {
-                self.doubt_if(Term::TRUE, format!("what @{} does is not known", String::from_utf8_lossy(&name)));
+                self.doubt_if(
+                    Term::TRUE,
+                    format!("what @{} does is not known", String::from_utf8_lossy(&name)),
+                );
             }
             return Ok(Callee::Named(name));
         }
@@ -111,18 +117,31 @@ impl Encoder<'_, '_> {
 
     fn request(&mut self, arguments: &[Lanes]) -> Result<Request, Stop> {
         let (view, inst) = (self.view, self.inst);
-        use AttrKind::{ByVal, InAlloca, InReg, Nest, Preallocated, SExt, StructRet, SwiftError, SwiftSelf, ZExt};
-        let passing = |has: &dyn Fn(AttrKind) -> bool| {
-            [SExt, ZExt, InReg, StructRet, Nest, SwiftSelf].into_iter().fold(0, |all, kind| all << 1 | u8::from(has(kind)))
+        use AttrKind::{
+            ByVal, InAlloca, InReg, Nest, Preallocated, SExt, StructRet, SwiftError, SwiftSelf,
+            ZExt,
         };
-        let scalars = |ty| Ok::<_, Stop>(self.leaves(ty)?.iter().map(|leaf| leaf.ty).collect::<Vec<_>>());
-        let mut values = vec![(scalars(view.ty(inst))?, passing(&|kind| view.result_attr(inst, kind).is_some()))];
+        let passing = |has: &dyn Fn(AttrKind) -> bool| {
+            [SExt, ZExt, InReg, StructRet, Nest, SwiftSelf]
+                .into_iter()
+                .fold(0, |all, kind| all << 1 | u8::from(has(kind)))
+        };
+        let scalars =
+            |ty| Ok::<_, Stop>(self.leaves(ty)?.iter().map(|leaf| leaf.ty).collect::<Vec<_>>());
+        let mut values = vec![(
+            scalars(view.ty(inst))?,
+            passing(&|kind| view.result_attr(inst, kind).is_some()),
+        )];
         let mut passed = Vec::new();
         for (index, lanes) in arguments.iter().enumerate() {
             let attr = |kind| view.param_attr(inst, index, kind);
             let operand = view.operand(inst, index);
-            if attr(InAlloca).or(attr(Preallocated)).or(attr(SwiftError)).is_some() || operand.as_metadata().is_some() {
-                return Err(Stop::unsupported("metadata, `inalloca`, `preallocated` or `swifterror` arguments"));
+            if attr(InAlloca).or(attr(Preallocated)).or(attr(SwiftError)).is_some()
+                || operand.as_metadata().is_some()
+            {
+                return Err(Stop::unsupported(
+                    "metadata, `inalloca`, `preallocated` or `swifterror` arguments",
+                ));
             }
             values.push((scalars(view.ty(operand))?, passing(&|kind| attr(kind).is_some())));
             passed.push(match attr(ByVal) {
@@ -132,7 +151,8 @@ impl Encoder<'_, '_> {
         }
         let convention = view.call_site(inst).map_or(0, |site| site.calling_convention);
         let (callee, mut promises) = (self.callee()?, CallPromises::of_call(view, inst));
-        if let Some(Constant::InlineAsm(asm)) = view.callee(inst).and_then(|callee| view.cx.constant(callee))
+        if let Some(Constant::InlineAsm(asm)) =
+            view.callee(inst).and_then(|callee| view.cx.constant(callee))
             && asm.side_effects
         {
             promises.effects = promises.effects.with(MemoryKind::Inaccessible, ModRef::READ_WRITE);
@@ -142,16 +162,35 @@ impl Encoder<'_, '_> {
     }
 
     /// An event that touches no memory of the program's.
-    pub(super) fn hidden_event(&mut self, callee: Callee, arguments: Vec<Lanes>, flags: &[AttrKind], result_type: Type) -> Result<Lanes, Stop> {
-        let widths = |lanes: &Lanes| (lanes.iter().map(|lane| Type::int(self.t.width(lane.bits))).collect(), 0);
+    pub(super) fn hidden_event(
+        &mut self,
+        callee: Callee,
+        arguments: Vec<Lanes>,
+        flags: &[AttrKind],
+        result_type: Type,
+    ) -> Result<Lanes, Stop> {
+        let widths = |lanes: &Lanes| {
+            (lanes.iter().map(|lane| Type::int(self.t.width(lane.bits))).collect(), 0)
+        };
         let result = (self.leaves(result_type)?.iter().map(|leaf| leaf.ty).collect(), 0);
-        let signature = Signature { convention: 0, values: [result].into_iter().chain(arguments.iter().map(widths)).collect() };
-        let promises = CallPromises::new(MemoryEffects::only(MemoryKind::Inaccessible, ModRef::READ_WRITE), flags);
+        let signature = Signature {
+            convention: 0,
+            values: [result].into_iter().chain(arguments.iter().map(widths)).collect(),
+        };
+        let promises = CallPromises::new(
+            MemoryEffects::only(MemoryKind::Inaccessible, ModRef::READ_WRITE),
+            flags,
+        );
         let arguments = arguments.into_iter().map(Passed::Value).collect();
         self.ask_world(Request { callee, signature, arguments, promises, result_type })
     }
 
-    pub(super) fn volatile_event(&mut self, what: &str, arguments: Vec<Lanes>, result_type: Type) -> Result<Lanes, Stop> {
+    pub(super) fn volatile_event(
+        &mut self,
+        what: &str,
+        arguments: Vec<Lanes>,
+        result_type: Type,
+    ) -> Result<Lanes, Stop> {
         let flags = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoFree];
         self.hidden_event(Callee::Special(what.as_bytes().into()), arguments, &flags, result_type)
     }
@@ -165,13 +204,15 @@ impl Encoder<'_, '_> {
         let mut calls = self.source?.calls.iter().filter(same_callee);
         let first = &calls.next()?.promises;
         let is_uniform = calls.all(|call| call.promises == *first);
-        (is_uniform && first.implies(&request.promises)).then(|| CallPromises { is_tail: request.promises.is_tail, ..first.clone() })
+        (is_uniform && first.implies(&request.promises))
+            .then(|| CallPromises { is_tail: request.promises.is_tail, ..first.clone() })
     }
 
     /// The objects that a callee may read or write, and those that it may write.
     fn scopes(&mut self, request: &Request, promises: &CallPromises) -> [Scope; 2] {
         let (t, nothing) = (self.t, self.universe.nothing);
-        let [on_arguments, elsewhere] = [MemoryKind::Argument, MemoryKind::Other].map(|x| promises.effects.get(x));
+        let [on_arguments, elsewhere] =
+            [MemoryKind::Argument, MemoryKind::Other].map(|x| promises.effects.get(x));
         let elsewhere = elsewhere.union(promises.effects.get(MemoryKind::Errno));
         let (mut pointers, mut copied) = (Vec::new(), Scope::default());
         for (argument, own) in request.arguments.iter().zip(&promises.parameters) {
@@ -181,7 +222,9 @@ impl Encoder<'_, '_> {
                     copied.objects.push((pointer.provenance, Term::TRUE));
                 }
                 Passed::Value(lanes) => {
-                    for lane in self.fixed(lanes.clone()).into_iter().filter(|x| x.provenance != nothing) {
+                    for lane in
+                        self.fixed(lanes.clone()).into_iter().filter(|x| x.provenance != nothing)
+                    {
                         self.leak(lane, Leak::Passed(own));
                         if own.may_capture_provenance() {
                             self.escape(lane.provenance, Term::TRUE);
@@ -201,11 +244,21 @@ impl Encoder<'_, '_> {
         let escaped = self.escapes().locals;
         let tests: [fn(ModRef) -> bool; 2] = [|access| access != ModRef::NONE, ModRef::writes];
         tests.map(|wanted| {
-            let escaped = escaped.iter().filter(|_| wanted(elsewhere)).map(|&(x, when)| (Provenance::of(t, x), when));
+            let escaped = escaped
+                .iter()
+                .filter(|_| wanted(elsewhere))
+                .map(|&(x, when)| (Provenance::of(t, x), when));
             let is_variable = |entry: &(Provenance, Term)| {
-                entry.0.known_object(t).and_then(|x| self.universe.global(x)).is_none_or(|x| !x.is_constant)
+                entry
+                    .0
+                    .known_object(t)
+                    .and_then(|x| self.universe.global(x))
+                    .is_none_or(|x| !x.is_constant)
             };
-            Scope { all_outer: wanted(elsewhere), objects: passed(wanted).filter(is_variable).chain(escaped).collect() }
+            Scope {
+                all_outer: wanted(elsewhere),
+                objects: passed(wanted).filter(is_variable).chain(escaped).collect(),
+            }
         })
     }
 
@@ -214,15 +267,24 @@ impl Encoder<'_, '_> {
         if self.out.calls.len() >= MAX_CALLS {
             return Err(Stop::Unknown(format!("more than {MAX_CALLS} calls")));
         }
-        let promises = self.inherited_promises(&request).unwrap_or_else(|| request.promises.clone());
+        let promises =
+            self.inherited_promises(&request).unwrap_or_else(|| request.promises.clone());
         let [visible, written] = self.scopes(&request, &promises);
         if self.has_exposed_locals && visible.all_outer {
-            self.doubt_if(Term::TRUE, "a callee may or may not reach a local whose address was taken");
+            self.doubt_if(
+                Term::TRUE,
+                "a callee may or may not reach a local whose address was taken",
+            );
         }
-        let passed_bases: Vec<Provenance> = request.arguments.iter().flat_map(|argument| match argument {
-            Passed::Value(lanes) => &lanes[..],
-            Passed::Contents(..) => &[],
-        }).map(|lane| lane.provenance).collect();
+        let passed_bases: Vec<Provenance> = request
+            .arguments
+            .iter()
+            .flat_map(|argument| match argument {
+                Passed::Value(lanes) => &lanes[..],
+                Passed::Contents(..) => &[],
+            })
+            .map(|lane| lane.provenance)
+            .collect();
         let (one, position) = (t.int(COUNTER_BITS, 1), self.state.events);
         let mut call = Call {
             inst: self.inst,
@@ -237,11 +299,13 @@ impl Encoder<'_, '_> {
             promises,
             visible,
             before: self.state.snapshot.clone(),
-            result_type: request.result_type,
         };
         if call.promises.is_tail {
             let sees_stack = call.sees_stack(self.universe, &self.out.objects);
-            self.doubt_if(t.and(t.bool(self.role == Role::Source), sees_stack), "a tail call can reach its caller's stack");
+            self.doubt_if(
+                t.and(t.bool(self.role == Role::Source), sees_stack),
+                "a tail call can reach its caller's stack",
+            );
         }
         if call.is_event {
             self.state.events = call.id;
@@ -255,7 +319,12 @@ impl Encoder<'_, '_> {
         let escapes = self.escapes();
         if !written.is_empty() {
             let spared = self.spared_arguments(&passed_bases);
-            self.change(Change::Clobber { epoch: id, scope: written, escapes: escapes.clone(), spared });
+            self.change(Change::Clobber {
+                epoch: id,
+                scope: written,
+                escapes: escapes.clone(),
+                spared,
+            });
         }
         if promises.may_free() && is_event(&promises) {
             self.state.snapshot.freeing_calls = t.add(self.state.snapshot.freeing_calls, one);
@@ -274,16 +343,26 @@ impl Encoder<'_, '_> {
     fn spared_arguments(&self, passed: &[Provenance]) -> Vec<(usize, Term)> {
         let t = self.t;
         let is_unseen = |index: usize| {
-            let escaped = self.state.escaped_arguments.get(&(index as u64)).copied().unwrap_or(Term::FALSE);
+            let escaped =
+                self.state.escaped_arguments.get(&(index as u64)).copied().unwrap_or(Term::FALSE);
             t.not(t.or(escaped, t.or_all(passed.iter().map(|of| of.is_based_on(t, index)))))
         };
-        let noalias = self.universe.tracked.iter().filter(|&&index| self.own_parameter(index).is_noalias);
+        let noalias =
+            self.universe.tracked.iter().filter(|&&index| self.own_parameter(index).is_noalias);
         noalias.map(|&index| (index, is_unseen(index))).collect()
     }
 
-    fn fresh_result(&mut self, id: Term, address: Term, escapes: Escapes) -> Result<Provenance, Stop> {
+    fn fresh_result(
+        &mut self,
+        id: Term,
+        address: Term,
+        escapes: Escapes,
+    ) -> Result<Provenance, Stop> {
         let (t, universe) = (self.t, self.universe);
-        let size = t.zext(universe.symbols.apply(Symbol::ReplySize, universe.width - 2, &[id]), universe.width);
+        let size = t.zext(
+            universe.symbols.apply(Symbol::ReplySize, universe.width - 2, &[id]),
+            universe.width,
+        );
         let fresh = self.adopt(address, size)?;
         let scope = Scope { all_outer: false, objects: vec![(fresh, Term::TRUE)] };
         self.change(Change::Clobber { epoch: id, scope, escapes, spared: Vec::new() });
@@ -302,16 +381,24 @@ impl Encoder<'_, '_> {
         call.id = t.int(COUNTER_BITS, FIRST_QUERY + own as u64);
         let (mut is_asked, mut witnesses) = (Term::FALSE, Vec::new());
         let earlier = self.out.calls.iter().map(|other| (other, &self.out.objects, true));
-        let in_source = self.source.iter().flat_map(|source| source.calls.iter().map(|other| (other, &source.objects, false)));
-        for (other, objects, is_own) in earlier.rev().chain(in_source.rev()).filter(|entry| !entry.0.is_event) {
+        let in_source = self
+            .source
+            .iter()
+            .flat_map(|source| source.calls.iter().map(|other| (other, &source.objects, false)));
+        for (other, objects, is_own) in
+            earlier.rev().chain(in_source.rev()).filter(|entry| !entry.0.is_event)
+        {
             if !other.may_be(call) {
                 continue;
             }
             let witness = Witness::new(self.universe);
             witnesses.extend(witness.variables());
             let mut same = |objects, first, second| {
-                let mut comparison = Comparison { universe: self.universe, store: self.store, objects, witness };
-                Ok::<_, Stop>(t.not(t.or_all(comparison.calls(first, second)?.into_iter().map(|found| found.1))))
+                let mut comparison =
+                    Comparison { universe: self.universe, store: self.store, objects, witness };
+                Ok::<_, Stop>(t.not(
+                    t.or_all(comparison.calls(first, second)?.into_iter().map(|found| found.1)),
+                ))
             };
             let mut agrees = t.and(other.guard, same([objects, &self.out.objects], other, &*call)?);
             if is_own {
@@ -332,10 +419,16 @@ impl Encoder<'_, '_> {
     }
 
     /// Splits off the executions in which the call exits or unwinds.
-    fn end_call(&mut self, id: Term, inherited: &CallPromises, own: &CallPromises) -> Result<(), Stop> {
+    fn end_call(
+        &mut self,
+        id: Term,
+        inherited: &CallPromises,
+        own: &CallPromises,
+    ) -> Result<(), Stop> {
         let (t, view, symbols) = (self.t, self.view, self.universe.symbols);
         let has = |kind| inherited.has(kind) || own.has(kind);
-        let (mut exits, mut unwinds) = (symbols.apply(Symbol::Exits, 1, &[id]), symbols.apply(Symbol::Unwinds, 1, &[id]));
+        let (mut exits, mut unwinds) =
+            (symbols.apply(Symbol::Exits, 1, &[id]), symbols.apply(Symbol::Unwinds, 1, &[id]));
         if has(AttrKind::WillReturn) || view.function_attrs().has(AttrKind::WillReturn) {
             self.undefined_if(std::mem::replace(&mut exits, Term::FALSE));
         }
@@ -348,7 +441,10 @@ impl Encoder<'_, '_> {
             self.state.assume(t, t.not(unwinds));
             unwinds = Term::FALSE;
         } else {
-            let leaves = [Leaf { ty: self.universe.pointer, width: self.universe.width }, Leaf { ty: Type::I32, width: 32 }];
+            let leaves = [
+                Leaf { ty: self.universe.pointer, width: self.universe.width },
+                Leaf { ty: Type::I32, width: 32 },
+            ];
             let exception = self.exception(&leaves);
             self.unwind_if(unwinds, exception);
         }
@@ -370,8 +466,10 @@ impl Encoder<'_, '_> {
     fn reply(&self, id: Term, first_lane: u64, leaves: &[Leaf], escapes: &Escapes) -> Lanes {
         let (t, universe) = (self.t, self.universe);
         let lane = |(lane, leaf): (u64, &Leaf)| {
-            let part = |symbol, width| universe.symbols.apply(symbol, width, &[id, t.int(16, lane)]);
-            let mut lane = universe.scalar(part(Symbol::Reply, leaf.width), part(Symbol::ReplyIsPoison, 1));
+            let part =
+                |symbol, width| universe.symbols.apply(symbol, width, &[id, t.int(16, lane)]);
+            let mut lane =
+                universe.scalar(part(Symbol::Reply, leaf.width), part(Symbol::ReplyIsPoison, 1));
             if leaf.ty.is_pointer() {
                 let origin = part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS);
                 lane.provenance = universe.incoming(lane.bits, escapes.provenance(t, origin));
@@ -386,17 +484,25 @@ impl Call {
     /// Whether the two can be the same call at all.
     pub fn may_be(&self, other: &Call) -> bool {
         let is_indirect = |call: &Call| matches!(call.callee, Callee::Pointer(_));
-        let needs_position = self.is_event || self.promises.effects.get(MemoryKind::Inaccessible).reads();
-        let overlap = self.positions[0] <= other.positions[1] && other.positions[0] <= self.positions[1];
+        let needs_position =
+            self.is_event || self.promises.effects.get(MemoryKind::Inaccessible).reads();
+        let overlap =
+            self.positions[0] <= other.positions[1] && other.positions[0] <= self.positions[1];
         self.is_event == other.is_event
             && (overlap || !needs_position)
             && self.signature == other.signature
             && (self.callee == other.callee || is_indirect(self) || is_indirect(other))
     }
 
-    pub fn sees_stack(&self, universe: &crate::model::Universe, objects: &crate::model::Objects) -> Term {
+    pub fn sees_stack(
+        &self,
+        universe: &crate::model::Universe,
+        objects: &crate::model::Objects,
+    ) -> Term {
         let t = universe.t;
-        let on_stack = |&(of, when): &(Provenance, Term)| t.and(when, objects.has_storage(universe, of, Storage::Stack));
+        let on_stack = |&(of, when): &(Provenance, Term)| {
+            t.and(when, objects.has_storage(universe, of, Storage::Stack))
+        };
         t.or_all(self.visible.objects.iter().map(on_stack))
     }
 }

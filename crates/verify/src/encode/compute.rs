@@ -47,7 +47,11 @@ impl Encoder<'_, '_> {
         if op.is_intrinsic() { self.apply_result_promises(result) } else { Ok(result) }
     }
 
-    pub(super) fn compute(&mut self, what: Computation, mut operands: Vec<Lanes>) -> Result<Lanes, Stop> {
+    pub(super) fn compute(
+        &mut self,
+        what: Computation,
+        mut operands: Vec<Lanes>,
+    ) -> Result<Lanes, Stop> {
         match what.op {
             Op::Freeze => {
                 self.out.freezes = true;
@@ -78,7 +82,8 @@ impl Encoder<'_, '_> {
             Shape::Reduction => {
                 let operation = self.operation(what, what.ty)?;
                 let lanes = operands.iter().flatten().map(|lane| lane.plain()).collect::<Vec<_>>();
-                let result = semantics::eval_reduction(self.domain, &operation, &what.flags.into(), &lanes);
+                let result =
+                    semantics::eval_reduction(self.domain, &operation, &what.flags.into(), &lanes);
                 self.scalars([result])
             }
             Shape::Structural => self.structural(what, operands)?,
@@ -107,8 +112,12 @@ impl Encoder<'_, '_> {
         let (t, nothing) = (self.t, self.universe.nothing);
         let frozen = |(lane, leaf): (&Lane, super::Leaf)| {
             let operation = Operation::new(Op::Freeze, leaf.scalar());
-            let result = semantics::eval(self.domain, &operation, &Flags::NONE.into(), &[lane.plain()]);
-            Lane { provenance: Provenance::ite(t, lane.poison, nothing, lane.provenance), ..lane.with(result) }
+            let result =
+                semantics::eval(self.domain, &operation, &Flags::NONE.into(), &[lane.plain()]);
+            Lane {
+                provenance: Provenance::ite(t, lane.poison, nothing, lane.provenance),
+                ..lane.with(result)
+            }
         };
         let leaves = super::leaves(self.view.cx, what.ty, self.settings.vscale)?;
         Ok(lanes.iter().zip(leaves).map(frozen).collect())
@@ -143,7 +152,8 @@ impl Encoder<'_, '_> {
                 }
             }
             Op::ICmp if lanes[0].provenance != lanes[1].provenance => {
-                let is_equality = matches!(what.detail, Detail::IntCompare(IntPredicate::Eq | IntPredicate::Ne));
+                let is_equality =
+                    matches!(what.detail, Detail::IntCompare(IntPredicate::Eq | IntPredicate::Ne));
                 for (lane, other) in [(lanes[0], lanes[1]), (lanes[1], lanes[0])] {
                     let is_null_test = is_equality && other.bits == universe.address(0);
                     self.leak(lane, if is_null_test { Leak::Nullness } else { Leak::Address });
@@ -176,7 +186,8 @@ impl Encoder<'_, '_> {
     }
 
     fn pair(&mut self, what: Computation, operands: &[Lanes]) -> Result<Lanes, Stop> {
-        let second = self.view.cx.element_type(what.ty, 1).ok_or_else(|| self.unsupported_instruction())?;
+        let second =
+            self.view.cx.element_type(what.ty, 1).ok_or_else(|| self.unsupported_instruction())?;
         let operation = self.operation(what, second)?;
         let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
         for index in 0..self.lane_count(second) {
@@ -194,7 +205,12 @@ impl Encoder<'_, '_> {
         if flags.intersects(Flags::FAST) {
             for (lane, leaf) in lanes.iter_mut().zip(self.leaves(self.view.ty(self.inst))?) {
                 if let Scalar::Float(kind) = leaf.scalar() {
-                    *lane = lane.with(attributes::fast_math(self.domain, kind, &flags.into(), lane.plain()));
+                    *lane = lane.with(attributes::fast_math(
+                        self.domain,
+                        kind,
+                        &flags.into(),
+                        lane.plain(),
+                    ));
                 }
             }
             self.drain_domain();
@@ -212,28 +228,37 @@ impl Encoder<'_, '_> {
             t.and(t.bool(fits), t.eq(index.bits, t.int(width, position as u64)))
         };
         Ok(match what.op {
-            Op::GetElementPtr => {
-                (0..count).map(|lane| self.element_pointer(what, &operands, lane)).collect::<Result<_, _>>()?
-            }
+            Op::GetElementPtr => (0..count)
+                .map(|lane| self.element_pointer(what, &operands, lane))
+                .collect::<Result<_, _>>()?,
             Op::BitCast if cx.scalar_type(what.ty).is_pointer() => operands.remove(0),
             Op::BitCast => {
                 let width = self.lane_leaf(what.ty)?.width;
                 self.leaves(what.ty)?;
-                let lanes = vector::bitcast(self.domain, &plain(&operands[0]), width, universe.big_endian);
+                let lanes =
+                    vector::bitcast(self.domain, &plain(&operands[0]), width, universe.big_endian);
                 self.scalars(lanes)
             }
             Op::ExtractElement => {
                 let (lanes, index) = (&operands[0], operands[1][0]);
                 let found = vector::extract_element(self.domain, &plain(lanes), &index.plain());
-                let pick = |rest, (i, lane): (usize, &Lane)| Provenance::ite(t, is_lane(&index, i), lane.provenance, rest);
+                let pick = |rest, (i, lane): (usize, &Lane)| {
+                    Provenance::ite(t, is_lane(&index, i), lane.provenance, rest)
+                };
                 let provenance = lanes.iter().enumerate().fold(lanes[0].provenance, pick);
                 [Lane { bits: found.bits, poison: found.poison, provenance }].into()
             }
             Op::InsertElement => {
                 let (lanes, element, index) = (&operands[0], operands[1][0], operands[2][0]);
-                let result = vector::insert_element(self.domain, &plain(lanes), &element.plain(), &index.plain());
+                let result = vector::insert_element(
+                    self.domain,
+                    &plain(lanes),
+                    &element.plain(),
+                    &index.plain(),
+                );
                 let lane = |(i, (old, new)): (usize, (&Lane, Plain))| {
-                    let provenance = Provenance::ite(t, is_lane(&index, i), element.provenance, old.provenance);
+                    let provenance =
+                        Provenance::ite(t, is_lane(&index, i), element.provenance, old.provenance);
                     Lane { provenance, ..old.with(new) }
                 };
                 lanes.iter().zip(result).enumerate().map(lane).collect()
@@ -242,7 +267,8 @@ impl Encoder<'_, '_> {
                 let poison = universe.scalar(t.zero(self.lane_leaf(what.ty)?.width), Term::TRUE);
                 self.leaves(what.ty)?;
                 let mask = cx.shuffle_mask(what.operands[2]);
-                let mask = mask.iter().cycle().take(count).map(|lane| lane.map(|lane| lane as usize));
+                let mask =
+                    mask.iter().cycle().take(count).map(|lane| lane.map(|lane| lane as usize));
                 vector::shuffle(&operands[0], &operands[1], mask, &poison).into()
             }
             Op::ExtractValue => operands[0][self.field_span(what, 1)?].into(),
@@ -251,12 +277,15 @@ impl Encoder<'_, '_> {
                 operands[0][span].copy_from_slice(&field);
                 operands.remove(0)
             }
-            Op::VectorReverse => self.apply_fast_math(operands[0].iter().rev().copied().collect())?,
+            Op::VectorReverse => {
+                self.apply_fast_math(operands[0].iter().rev().copied().collect())?
+            }
             Op::VectorExtract | Op::VectorInsert => {
                 let is_insert = what.op == Op::VectorInsert;
                 let part = if is_insert { self.view.ty(what.operands[1]) } else { what.ty };
                 let scale = if part.is_scalable_vector() { self.settings.vscale } else { 1 };
-                let start = immediate(what.operands.len() - 1).saturating_mul(scale.into()) as usize;
+                let start =
+                    immediate(what.operands.len() - 1).saturating_mul(scale.into()) as usize;
                 let span = start..start.saturating_add(self.lane_count(part));
                 if span.end > operands[0].len() {
                     return self.constant(cx.poison(what.ty));
@@ -265,7 +294,11 @@ impl Encoder<'_, '_> {
                     let part = operands[1].clone();
                     operands[0][span.clone()].copy_from_slice(&part);
                 }
-                self.apply_fast_math(if is_insert { operands.remove(0) } else { operands[0][span].into() })?
+                self.apply_fast_math(if is_insert {
+                    operands.remove(0)
+                } else {
+                    operands[0][span].into()
+                })?
             }
             Op::VScale | Op::StepVector => {
                 let width = self.leaves(what.ty)?[0].width;
@@ -292,7 +325,12 @@ impl Encoder<'_, '_> {
         Ok(start..start + self.leaves(ty)?.len())
     }
 
-    fn element_pointer(&mut self, what: Computation, operands: &[Lanes], lane: usize) -> Result<Lane, Stop> {
+    fn element_pointer(
+        &mut self,
+        what: Computation,
+        operands: &[Lanes],
+        lane: usize,
+    ) -> Result<Lane, Stop> {
         let (t, cx, universe, width) = (self.t, self.view.cx, self.universe, self.universe.width);
         let Detail::Gep(mut ty) = what.detail else { return Err(self.unsupported_instruction()) };
         let mut steps = Vec::new();

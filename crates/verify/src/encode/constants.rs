@@ -37,20 +37,31 @@ impl Encoder<'_, '_> {
         Ok(match constant {
             Constant::Zero => {
                 let zero = |leaf: &super::Leaf| {
-                    let provenance = if leaf.ty.is_pointer() { universe.null_provenance() } else { universe.nothing };
+                    let provenance = if leaf.ty.is_pointer() {
+                        universe.null_provenance()
+                    } else {
+                        universe.nothing
+                    };
                     Lane { bits: t.zero(leaf.width), poison: Term::FALSE, provenance }
                 };
                 leaves.iter().map(zero).collect()
             }
-            Constant::Poison => leaves.iter().map(|x| universe.scalar(t.zero(x.width), Term::TRUE)).collect(),
+            Constant::Poison => {
+                leaves.iter().map(|x| universe.scalar(t.zero(x.width), Term::TRUE)).collect()
+            }
             Constant::Undef => {
-                let undef = |x: &super::Leaf| universe.scalar(self.choose(x.width, Family::Undef, true), Term::FALSE);
+                let undef = |x: &super::Leaf| {
+                    universe.scalar(self.choose(x.width, Family::Undef, true), Term::FALSE)
+                };
                 leaves.iter().map(undef).collect()
             }
-            Constant::Splat(lane) => Lanes::from_elem(self.nested_constant(*lane, depth + 1)?[0], leaves.len()),
-            Constant::Bytes(bytes) => {
-                bytes.iter().map(|&byte| universe.scalar(t.int(8, byte.into()), Term::FALSE)).collect()
+            Constant::Splat(lane) => {
+                Lanes::from_elem(self.nested_constant(*lane, depth + 1)?[0], leaves.len())
             }
+            Constant::Bytes(bytes) => bytes
+                .iter()
+                .map(|&byte| universe.scalar(t.int(8, byte.into()), Term::FALSE))
+                .collect(),
             Constant::Aggregate(elements) => {
                 let mut lanes = Lanes::new();
                 for &element in elements {
@@ -59,9 +70,11 @@ impl Encoder<'_, '_> {
                 lanes
             }
             Constant::Expr(expr) if expr.in_range.is_none() => {
-                let lanes = expr.operands.iter().map(|&operand| self.nested_constant(operand, depth + 1));
+                let lanes =
+                    expr.operands.iter().map(|&operand| self.nested_constant(operand, depth + 1));
                 let lanes = lanes.collect::<Result<Vec<_>, _>>()?;
-                let (op, flags, detail, operands) = (expr.op, expr.flags, expr.detail, &*expr.operands);
+                let (op, flags, detail, operands) =
+                    (expr.op, expr.flags, expr.detail, &*expr.operands);
                 self.compute(Computation { op, ty, flags, detail, operands }, lanes)?
             }
             Constant::Expr(_) => return Err(Stop::unsupported("`inrange`")),
@@ -75,10 +88,16 @@ impl Encoder<'_, '_> {
             GlobalKind::Alias { aliasee } if !global.linkage.is_interposable() => {
                 return self.nested_constant(aliasee, depth + 1);
             }
-            GlobalKind::Variable(_) | GlobalKind::Function(_) if global.linkage != Linkage::ExternWeak => {}
-            _ => return Err(Stop::unsupported("the address of a weak alias, ifunc or `extern_weak` global")),
+            GlobalKind::Variable(_) | GlobalKind::Function(_)
+                if global.linkage != Linkage::ExternWeak => {}
+            _ => {
+                return Err(Stop::unsupported(
+                    "the address of a weak alias, ifunc or `extern_weak` global",
+                ));
+            }
         }
-        let provenance = Provenance::of(self.t, self.universe.global_number(&global_name(self.view.cx, id))?);
+        let provenance =
+            Provenance::of(self.t, self.universe.global_number(&global_name(self.view.cx, id))?);
         let bits = self.universe.outer_base(provenance.object);
         Ok([Lane { bits, poison: Term::FALSE, provenance }].into())
     }
@@ -89,11 +108,13 @@ impl Encoder<'_, '_> {
         for object in (1..=count).filter(|&object| reach.has(object)) {
             let id = self.universe.global(object).and_then(|global| global.ids[self.role as usize]);
             let Some(global) = id.map(|id| self.view.cx.global(id)) else { continue };
-            let size = self.view.cx.alloc_size(global.value_type).filter(|&size| size <= MAX_IMAGE_BYTES);
+            let size =
+                self.view.cx.alloc_size(global.value_type).filter(|&size| size <= MAX_IMAGE_BYTES);
             if let (Some(initializer), Some(size)) = (global.constant_initializer(), size)
                 && !self.store.images.contains_key(&object)
             {
-                let undef = Word { bits: self.t.zero(8), bytes: [undef_byte(self.universe)][..].into() };
+                let undef =
+                    Word { bits: self.t.zero(8), bytes: [undef_byte(self.universe)][..].into() };
                 let mut image = vec![undef; size as usize];
                 self.paint(&mut image, initializer, global.value_type)?;
                 self.store.images.insert(object, image);
@@ -115,7 +136,8 @@ impl Encoder<'_, '_> {
             } else if ty.is_aggregate() {
                 for index in 0..element_count(cx, ty, 1).unwrap_or(0) {
                     let (offset, field) = self.field(ty, index)?;
-                    let element = cx.element(value, index).ok_or_else(|| self.unsupported_instruction())?;
+                    let element =
+                        cx.element(value, index).ok_or_else(|| self.unsupported_instruction())?;
                     stack.push((element, field, start + offset as usize));
                 }
             } else {
@@ -127,7 +149,8 @@ impl Encoder<'_, '_> {
                 let lanes = self.constant(value)?;
                 for (offset, word) in self.words_of(ty, &lanes)? {
                     for index in 0..word.bytes.len() {
-                        image[start + offset as usize + index] = word.slice(self.t, index, index + 1);
+                        image[start + offset as usize + index] =
+                            word.slice(self.t, index, index + 1);
                     }
                 }
             }

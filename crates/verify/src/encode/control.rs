@@ -42,7 +42,8 @@ impl Encoder<'_, '_> {
 
     fn run_loop(&mut self, positions: Range<usize>) -> Result<(), Stop> {
         let (t, view, head) = (self.t, self.view, self.order.blocks[positions.start]);
-        let mut successors = self.order.blocks[positions.clone()].iter().flat_map(|&x| view.successors(x));
+        let mut successors =
+            self.order.blocks[positions.clone()].iter().flat_map(|&x| view.successors(x));
         let can_end = successors.any(|next| !positions.contains(&self.order.position(next)));
         let (mut counted, mut free) = (0, 0);
         loop {
@@ -195,9 +196,11 @@ impl Encoder<'_, '_> {
             views[0].detail(a) == views[1].detail(b)
                 && comparer.same_constant_lists(views[0].operands(a), views[1].operands(b))
         };
-        let only_cleans = |view: theriac_ir::View, pads: &[_]| pads.iter().all(|&x| view.operands(x).is_empty());
+        let only_cleans =
+            |view: theriac_ir::View, pads: &[_]| pads.iter().all(|&x| view.operands(x).is_empty());
         only_cleans(views[0], &source) && only_cleans(views[1], &target)
-            || source.len() == target.len() && source.iter().zip(&target).all(|(&a, &b)| alike(a, b))
+            || source.len() == target.len()
+                && source.iter().zip(&target).all(|(&a, &b)| alike(a, b))
             || source.iter().all(|&a| target.iter().all(|&b| alike(a, b)))
     }
 }

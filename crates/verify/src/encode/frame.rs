@@ -38,7 +38,8 @@ impl Encoder<'_, '_> {
         if self.newly_promises(AttrKind::Speculatable) {
             return Err(Stop::unsupported("`speculatable` on the target only"));
         }
-        let noalias_result = |view: View| view.cx.attrs(view.own_attrs().result).has(AttrKind::NoAlias);
+        let noalias_result =
+            |view: View| view.cx.attrs(view.own_attrs().result).has(AttrKind::NoAlias);
         if noalias_result(view) && !noalias_result(self.universe.views[0]) {
             return Err(Stop::unsupported("a `noalias` result on the target only"));
         }
@@ -53,7 +54,10 @@ impl Encoder<'_, '_> {
     fn argument(&mut self, argument: Value) -> Result<Lanes, Stop> {
         let (t, view, universe, index) = (self.t, self.view, self.universe, argument.index());
         let attrs = view.cx.attrs(view.own_attrs().param(index));
-        if [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError].iter().any(|&x| attrs.has(x)) {
+        if [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError]
+            .iter()
+            .any(|&x| attrs.has(x))
+        {
             return Err(Stop::unsupported("`inalloca`, `preallocated` and `swifterror` arguments"));
         }
         let source = universe.views[0];
@@ -62,8 +66,12 @@ impl Encoder<'_, '_> {
         let may_be_undefined = !ValuePromises::new(source, &[source_attrs]).is_defined;
         let mut lanes = Lanes::new();
         for (lane, leaf) in self.leaves(view.ty(argument))?.into_iter().enumerate() {
-            let variable = |symbol: fn(usize, usize) -> Symbol, width| universe.symbols.variable(symbol(index, lane), width);
-            let flag = |symbol, allowed| if allowed && may_be_undefined { variable(symbol, 1) } else { Term::FALSE };
+            let variable = |symbol: fn(usize, usize) -> Symbol, width| {
+                universe.symbols.variable(symbol(index, lane), width)
+            };
+            let flag = |symbol, allowed| {
+                if allowed && may_be_undefined { variable(symbol, 1) } else { Term::FALSE }
+            };
             let mut value = universe.scalar(variable(Symbol::Input, leaf.width), Term::FALSE);
             if leaf.ty.is_pointer() {
                 let object = Provenance::outer(t, variable(Symbol::InputObject, OBJECT_BITS - 1));
@@ -74,7 +82,9 @@ impl Encoder<'_, '_> {
                 let undef = self.choose(leaf.width, Family::Input(index, lane), true);
                 value = Lane::ite(t, is_undef, universe.scalar(undef, Term::FALSE), value);
             }
-            lanes.push(value.poisoned_if(t, flag(Symbol::InputIsPoison, self.settings.poison_inputs)));
+            lanes.push(
+                value.poisoned_if(t, flag(Symbol::InputIsPoison, self.settings.poison_inputs)),
+            );
         }
         self.out.arguments.push(lanes.clone());
         let promises = ValuePromises::new(view, &[attrs]);
@@ -83,7 +93,8 @@ impl Encoder<'_, '_> {
             let align = attrs.int(AttrKind::Align).unwrap_or(view.cx.abi_align(ty).bytes());
             let size = universe.address(self.alloc_size(ty)?);
             let copy = self.allocate(Storage::Argument, size, align)?;
-            let (to, from, addresses) = (copy.provenance, lanes[0].provenance, [copy.bits, lanes[0].bits]);
+            let (to, from, addresses) =
+                (copy.provenance, lanes[0].provenance, [copy.bits, lanes[0].bits]);
             self.change(Change::Copy { to, from, addresses, length: size, align: 1 });
             lanes[0] = copy;
         } else if attrs.has(AttrKind::Writable) && promises.dereferenceable > 0 {
@@ -96,7 +107,11 @@ impl Encoder<'_, '_> {
             let is_poisoned = attrs.has(AttrKind::NoAlias) || self.role == Role::Target;
             for &(low, high) in ranges.iter().filter(|_| is_poisoned) {
                 let start = universe.displace(lanes[0].bits, universe.address(low as u64));
-                self.poison_range(lanes[0].provenance, start, universe.address(high.wrapping_sub(low) as u64));
+                self.poison_range(
+                    lanes[0].provenance,
+                    start,
+                    universe.address(high.wrapping_sub(low) as u64),
+                );
             }
         }
         if universe.tracked.contains(&index) {
@@ -111,12 +126,16 @@ impl Encoder<'_, '_> {
         if !view.operands(self.inst).is_empty() {
             lanes = self.operand_at(0)?;
         }
-        let has_returned = |&argument: &Value| view.argument_attrs(argument).is_some_and(|x| x.has(AttrKind::Returned));
+        let has_returned = |&argument: &Value| {
+            view.argument_attrs(argument).is_some_and(|x| x.has(AttrKind::Returned))
+        };
         if let Some(argument) = view.function.arguments().find(has_returned) {
             let expected = self.operand(argument)?;
             let is_alike = view.ty(argument) == view.result_type();
             self.unmodelled_if(t.bool(!is_alike), "`returned` on an argument of another type");
-            let differs = |(a, b): (&Lane, &Lane)| t.and(t.not(t.or(a.poison, b.poison)), t.ne(a.bits, b.bits));
+            let differs = |(a, b): (&Lane, &Lane)| {
+                t.and(t.not(t.or(a.poison, b.poison)), t.ne(a.bits, b.bits))
+            };
             // Two uses of an undef argument differ, and that breaks no promise.
             if is_alike && view.operand(self.inst, 0) != argument {
                 self.undefined_if(t.or_all(lanes.iter().zip(&expected).map(differs)));
@@ -174,7 +193,8 @@ impl Encoder<'_, '_> {
         self.close_escapes(&Scope::default());
         let is_on_heap = |number: &u64| self.out.objects.locals[number].storage == Storage::Heap;
         let escaped = self.state.snapshot.escaped.iter().filter(|entry| is_on_heap(entry.0));
-        let objects = escaped.map(|(&number, &when)| (Provenance::of(self.t, number), when)).collect();
+        let objects =
+            escaped.map(|(&number, &when)| (Provenance::of(self.t, number), when)).collect();
         let visible = Scope { all_outer: true, objects };
         Some(Exit { guard: self.guard(), value, snapshot: self.state.snapshot.clone(), visible })
     }
@@ -197,7 +217,9 @@ impl Encoder<'_, '_> {
         for &index in &self.universe.tracked {
             limits.push((self.own_parameter(index).access, of.is_based_on(t, index)));
         }
-        for (allowed, applies) in limits.into_iter().filter(|limit| limit.0.intersect(access) != access) {
+        for (allowed, applies) in
+            limits.into_iter().filter(|limit| limit.0.intersect(access) != access)
+        {
             if allowed == ModRef::WRITE {
                 self.perhaps_undefined_if(t.and(happens, applies), "write-only memory is read");
             } else {
@@ -216,7 +238,9 @@ impl Encoder<'_, '_> {
                 Leak::Nullness => (Captures::ADDRESS_IS_NULL, own.captures.other()),
                 Leak::Address => (Captures::ADDRESS, own.captures.other()),
                 Leak::Stored => (Captures::ALL.other(), own.captures.other()),
-                Leak::Returned => (Captures::ALL.other(), own.captures.returned() | own.captures.other()),
+                Leak::Returned => {
+                    (Captures::ALL.other(), own.captures.returned() | own.captures.other())
+                }
                 Leak::Passed(callee) => (callee.captures.other(), own.captures.other()),
             };
             let is_based = t.and(t.not(pointer.poison), pointer.provenance.is_based_on(t, index));
@@ -227,8 +251,13 @@ impl Encoder<'_, '_> {
             };
             if self.role == Role::Source {
                 let is_doubtful = is_captured && !matches!(how, Leak::Nullness);
-                self.doubt_if(t.and(t.bool(is_doubtful), is_based), "the source may break `captures`");
-            } else if is_captured && own.captures != inherited.captures || may_be_misused && !inherited.implies(&own) {
+                self.doubt_if(
+                    t.and(t.bool(is_doubtful), is_based),
+                    "the source may break `captures`",
+                );
+            } else if is_captured && own.captures != inherited.captures
+                || may_be_misused && !inherited.implies(&own)
+            {
                 self.undefined_if(is_based);
             }
         }
@@ -237,23 +266,30 @@ impl Encoder<'_, '_> {
     /// Holds a call to what the target promises about itself, and the source does not.
     pub(super) fn check_own_call(&mut self, callee: &CallPromises, arguments: &[Lane]) {
         let (t, source) = (self.t, self.universe.views[0]);
-        let (own, inherited) = (self.view.function_attrs().memory(), source.function_attrs().memory());
+        let (own, inherited) =
+            (self.view.function_attrs().memory(), source.function_attrs().memory());
         let exceeds = |access: ModRef, kind| {
             let possible = access.intersect(inherited.get(kind));
             possible.intersect(own.get(kind)) != possible
         };
         let on_arguments = callee.effects.get(MemoryKind::Argument);
-        let beyond_arguments = MemoryKind::ALL[1..].iter().any(|&kind| exceeds(callee.effects.get(kind), kind));
+        let beyond_arguments =
+            MemoryKind::ALL[1..].iter().any(|&kind| exceeds(callee.effects.get(kind), kind));
         let through = |pointer: &Lane| {
             let of = pointer.provenance;
-            let [as_argument, as_other] = [MemoryKind::Argument, MemoryKind::Other].map(|x| t.bool(exceeds(on_arguments, x)));
-            let is_exempt = t.or(of.is_local(t), t.not(self.out.objects.is_writable(self.universe, of)));
+            let [as_argument, as_other] =
+                [MemoryKind::Argument, MemoryKind::Other].map(|x| t.bool(exceeds(on_arguments, x)));
+            let is_exempt =
+                t.or(of.is_local(t), t.not(self.out.objects.is_writable(self.universe, of)));
             t.and(t.not(is_exempt), t.ite(t.is_zero(of.basis), as_other, as_argument))
         };
-        let through_arguments = if own == inherited { Term::FALSE } else { t.or_all(arguments.iter().map(through)) };
+        let through_arguments =
+            if own == inherited { Term::FALSE } else { t.or_all(arguments.iter().map(through)) };
         let lacks = |kind| self.newly_promises(kind) && !callee.has(kind);
         let touches_memory = callee.effects.overall() != ModRef::NONE;
-        let is_new_noalias = |&index: &usize| self.own_parameter(index).is_noalias && !parameter(source, index).is_noalias;
+        let is_new_noalias = |&index: &usize| {
+            self.own_parameter(index).is_noalias && !parameter(source, index).is_noalias
+        };
         let may_break = beyond_arguments
             || self.newly_promises(AttrKind::NoFree) && callee.may_free()
             || [AttrKind::NoSync, AttrKind::NoRecurse, AttrKind::NoCallback].into_iter().any(lacks)

@@ -25,19 +25,28 @@ impl Encoder<'_, '_> {
             }
             Op::IsConstant => {
                 let operand = view.operand(self.inst, 0);
-                let is_manifest = view.cx.int_value(operand).is_some() || view.cx.float_bits(operand).is_some();
-                let answer = if is_manifest { Term::TRUE } else { self.choose(1, Family::Spurious, false) };
-                return self.apply_result_promises([self.universe.scalar(answer, Term::FALSE)].into());
+                let is_manifest =
+                    view.cx.int_value(operand).is_some() || view.cx.float_bits(operand).is_some();
+                let answer =
+                    if is_manifest { Term::TRUE } else { self.choose(1, Family::Spurious, false) };
+                return self
+                    .apply_result_promises([self.universe.scalar(answer, Term::FALSE)].into());
             }
             Op::ObjectSize => return self.object_size(),
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => {
                 let arguments = self.call_arguments()?;
                 if view.is_volatile(self.inst) {
                     let is_fill = matches!(op, Op::Memset | Op::MemsetInline);
-                    self.volatile_event(if is_fill { "fill" } else { "copy" }, arguments.clone(), Type::VOID)?;
+                    self.volatile_event(
+                        if is_fill { "fill" } else { "copy" },
+                        arguments.clone(),
+                        Type::VOID,
+                    )?;
                 }
                 if view.call_site(self.inst).is_some_and(|site| site.tail == TailKind::Tail) {
-                    let on_stack = |x: &Lanes| self.out.objects.has_storage(self.universe, x[0].provenance, Storage::Stack);
+                    let on_stack = |x: &Lanes| {
+                        self.out.objects.has_storage(self.universe, x[0].provenance, Storage::Stack)
+                    };
                     self.undefined_if(t.or_all(arguments.iter().map(on_stack)));
                 }
                 self.transfer(op, &arguments)?;
@@ -57,7 +66,8 @@ impl Encoder<'_, '_> {
         if matches!(op, Op::Memset | Op::MemsetInline) {
             self.check_access(target, length, 1, ModRef::WRITE);
             let value = arguments[1][0];
-            let words = self.words_of(Type::I8, &[Lane { bits: t.trunc(value.bits, 8), ..value }])?;
+            let words =
+                self.words_of(Type::I8, &[Lane { bits: t.trunc(value.bits, 8), ..value }])?;
             let (to, byte) = (target.provenance, words[0].1.clone());
             self.change(Change::Fill { to, range: Some([target.bits, length]), byte });
             return Ok(());
@@ -69,7 +79,11 @@ impl Encoder<'_, '_> {
         if op != Op::Memmove {
             let starts_in = |a: Lane, b: Lane| t.ult(t.sub(a.bits, b.bits), length);
             let overlap = t.or(starts_in(target, source), starts_in(source, target));
-            self.undefined_if(t.and_all([to.same_object(t, from), t.ne(target.bits, source.bits), overlap]));
+            self.undefined_if(t.and_all([
+                to.same_object(t, from),
+                t.ne(target.bits, source.bits),
+                overlap,
+            ]));
         }
         self.prepare_constants(from.reach)?;
         let (addresses, align) = ([target.bits, source.bits], target_align.min(source_align));
@@ -82,7 +96,12 @@ impl Encoder<'_, '_> {
     }
 
     /// A pointer that must be well defined unless `length` is zero, and its alignment.
-    pub(super) fn range_argument(&mut self, arguments: &[Lanes], index: usize, length: Term) -> (Lane, u64) {
+    pub(super) fn range_argument(
+        &mut self,
+        arguments: &[Lanes],
+        index: usize,
+        length: Term,
+    ) -> (Lane, u64) {
         let t = self.t;
         let [first, second] = self.samples(arguments[index].clone()).map(|lanes| lanes[0]);
         let is_undefined = t.or(first.poison, t.ne(first.bits, second.bits));
@@ -98,7 +117,9 @@ impl Encoder<'_, '_> {
         let (t, view, universe) = (self.t, self.view, self.universe);
         let condition = self.defined_operand(0)?.bits;
         self.undefined_if(t.not(condition));
-        for (tag, operands) in view.bundles(self.inst).filter(|x| !matches!(x.0, b"ignore" | b"cold")) {
+        for (tag, operands) in
+            view.bundles(self.inst).filter(|x| !matches!(x.0, b"ignore" | b"cold"))
+        {
             let mut values = Vec::new();
             for &operand in operands {
                 let lanes = self.operand(operand)?;
@@ -108,8 +129,11 @@ impl Encoder<'_, '_> {
                 (b"noundef", _) => Term::TRUE,
                 (b"nonnull", [pointer]) => t.not(t.is_zero(pointer.bits)),
                 (b"align", [pointer, align, offset @ ..]) => {
-                    let offset = offset.first().map_or(universe.address(0), |x| t.sext_or_trunc(x.bits, universe.width));
-                    let (address, align) = (t.sub(pointer.bits, offset), t.zext_or_trunc(align.bits, universe.width));
+                    let offset = offset
+                        .first()
+                        .map_or(universe.address(0), |x| t.sext_or_trunc(x.bits, universe.width));
+                    let (address, align) =
+                        (t.sub(pointer.bits, offset), t.zext_or_trunc(align.bits, universe.width));
                     let low = t.sub(align, universe.address(1));
                     let is_power = t.and(t.not(t.is_zero(align)), t.is_zero(t.and(align, low)));
                     t.is_zero(t.ite(is_power, t.and(address, low), address))
@@ -119,7 +143,12 @@ impl Encoder<'_, '_> {
                     t.or(t.is_zero(size), self.is_dereferenceable(*pointer, size))
                 }
                 (b"separate_storage", [a, b]) => t.not(a.provenance.same_object(t, b.provenance)),
-                _ => return Err(Stop::unsupported(format!("the assumption \"{}\"", String::from_utf8_lossy(tag)))),
+                _ => {
+                    return Err(Stop::unsupported(format!(
+                        "the assumption \"{}\"",
+                        String::from_utf8_lossy(tag)
+                    )));
+                }
             };
             self.undefined_if(t.not(holds));
         }
@@ -132,19 +161,39 @@ impl Encoder<'_, '_> {
         let (pointer, wants_minimum) = (arguments[0][0], arguments[1][0].bits);
         let width = self.lane_leaf(self.view.ty(self.inst))?.width;
         let (objects, of) = (&self.out.objects, pointer.provenance);
-        let (offset, size) = (t.sub(pointer.bits, objects.base(universe, of)), objects.size(universe, of));
-        let left = t.zext_or_trunc(t.ite(t.ule(offset, size), t.sub(size, offset), universe.address(0)), width);
+        let (offset, size) =
+            (t.sub(pointer.bits, objects.base(universe, of)), objects.size(universe, of));
+        let left = t.zext_or_trunc(
+            t.ite(t.ule(offset, size), t.sub(size, offset), universe.address(0)),
+            width,
+        );
         let unknown = t.ite(wants_minimum, t.zero(width), t.ones(width));
         self.doubt_if(Term::TRUE, "`llvm.objectsize` may give any bound");
         let is_known = self.choose(1, Family::Spurious, false);
-        self.apply_result_promises([universe.scalar(t.ite(is_known, left, unknown), pointer.poison)].into())
+        self.apply_result_promises(
+            [universe.scalar(t.ite(is_known, left, unknown), pointer.poison)].into(),
+        )
     }
 
     /// An `llvm.*` function that is no operation of its own. `None` leaves it to the world.
-    pub(super) fn other_intrinsic(&mut self, name: &[u8], arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
+    pub(super) fn other_intrinsic(
+        &mut self,
+        name: &[u8],
+        arguments: &[Lanes],
+    ) -> Result<Option<Lanes>, Stop> {
         let is = |prefix: &str| name.starts_with(prefix.as_bytes());
-        let identities = ["threadlocal.address", "launder.invariant.group", "strip.invariant.group", "ssa.copy"];
-        let beyond_calls = ["va_", "stackrestore", "stacksave", "invariant.", "coro.", "eh.", "experimental.gc.", "localescape"];
+        let identities =
+            ["threadlocal.address", "launder.invariant.group", "strip.invariant.group", "ssa.copy"];
+        let beyond_calls = [
+            "va_",
+            "stackrestore",
+            "stacksave",
+            "invariant.",
+            "coro.",
+            "eh.",
+            "experimental.gc.",
+            "localescape",
+        ];
         if identities.into_iter().any(is) {
             Ok(arguments.first().cloned())
         } else if is("prefetch") {

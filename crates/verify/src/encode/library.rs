@@ -17,7 +17,9 @@ const KNOWN_SCAN_LIMIT: u64 = 4096;
 /// The callee's name and signature: the result and then the parameters, with `p` for a pointer,
 /// `i` an integer, `f` a float and `v` void.
 pub fn known_name(view: View<'_>, call: Value) -> Option<(&str, String)> {
-    if !view.op(call).has_callee() || view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin) {
+    if !view.op(call).has_callee()
+        || view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin)
+    {
         return None;
     }
     let letter = |value: &Value| match view.ty(*value) {
@@ -39,7 +41,10 @@ impl Encoder<'_, '_> {
         let (ty, operands) = (view.ty(inst), view.call_arguments(inst));
         let is_uniform = operands.iter().all(|&operand| view.ty(operand) == ty);
         let pure = |op, flags| Computation { op, ty, flags, detail: Detail::None, operands };
-        let integer = |bits| [self.universe.scalar(t.zext_or_trunc(bits, ty.int_width().unwrap_or(1)), Term::FALSE)].into();
+        let integer = |bits| {
+            [self.universe.scalar(t.zext_or_trunc(bits, ty.int_width().unwrap_or(1)), Term::FALSE)]
+                .into()
+        };
         Ok(Some(match (name, types.as_str()) {
             ("memcpy" | "memmove", "pppi") | ("memset", "ppii") => {
                 self.transfer(Op::from_intrinsic_name(name).unwrap_or(Op::Memmove), arguments)?;
@@ -63,7 +68,8 @@ impl Encoder<'_, '_> {
             }
             (_, "ff" | "fff") if is_uniform => {
                 let is_quiet = !view.call_effects(inst).overall().writes();
-                let Some(op) = theriac_interp::math_function(name, ty, operands.len(), is_quiet) else {
+                let Some(op) = theriac_interp::math_function(name, ty, operands.len(), is_quiet)
+                else {
                     return Ok(None);
                 };
                 // C leaves the sign of a zero from `fmin` and `fmax` open.
@@ -81,23 +87,36 @@ impl Encoder<'_, '_> {
         let is_constant = |lanes: &Lanes| {
             let reach = lanes[0].provenance.reach;
             let count = self.universe.globals().len() as u64;
-            let mut globals = (1..=count).filter(|&x| reach.has(x)).filter_map(|x| self.universe.global(x));
-            !reach.has_unnamed() && !reach.has_locals() && globals.all(|x| x.is_constant && x.size.is_some_and(|size| size <= KNOWN_SCAN_LIMIT))
+            let mut globals =
+                (1..=count).filter(|&x| reach.has(x)).filter_map(|x| self.universe.global(x));
+            !reach.has_unnamed()
+                && !reach.has_locals()
+                && globals
+                    .all(|x| x.is_constant && x.size.is_some_and(|size| size <= KNOWN_SCAN_LIMIT))
         };
         let bound = limit.map(|limit| t.unsigned_bounds(limit[0].bits).1);
-        bound.is_some_and(|bound| bound.limited(u32::MAX) <= 4 * SCAN_LIMIT as u32) || pointers.iter().any(is_constant)
+        bound.is_some_and(|bound| bound.limited(u32::MAX) <= 4 * SCAN_LIMIT as u32)
+            || pointers.iter().any(is_constant)
     }
 
     /// The byte at `index`, which must be there and well defined if the scan `reaches` it.
-    fn scanned_byte(&mut self, pointer: Lane, index: u64, reaches: Term) -> Result<(Term, Term), Stop> {
+    fn scanned_byte(
+        &mut self,
+        pointer: Lane,
+        index: u64,
+        reaches: Term,
+    ) -> Result<(Term, Term), Stop> {
         let (t, universe) = (self.t, self.universe);
         let at = Lane { bits: universe.displace(pointer.bits, universe.address(index)), ..pointer };
         let (objects, one) = (&self.out.objects, universe.address(1));
         let is_inside = objects.holds(universe, at.provenance, at.bits, universe.address(0), one);
-        let is_dead = self.check_access(at, t.ite(reaches, one, universe.address(0)), 1, ModRef::READ);
+        let is_dead =
+            self.check_access(at, t.ite(reaches, one, universe.address(0)), 1, ModRef::READ);
         let lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
         let [first, second] = self.samples(lanes).map(|lanes| lanes[0]);
-        self.undefined_if(t.and(reaches, t.or_all([is_dead, first.poison, t.ne(first.bits, second.bits)])));
+        self.undefined_if(
+            t.and(reaches, t.or_all([is_dead, first.poison, t.ne(first.bits, second.bits)])),
+        );
         let size = self.out.objects.size(universe, at.provenance);
         let may_be_inside = t.unsigned_bounds(size).1.low_u64() > index && is_inside != Term::FALSE;
         Ok((first.bits, t.bool(may_be_inside)))
@@ -105,7 +124,9 @@ impl Encoder<'_, '_> {
 
     fn limit(&mut self, argument: Option<&Lanes>) -> Term {
         let (t, width) = (self.t, self.universe.width);
-        argument.map_or(t.ones(width), |lanes| t.zext_or_trunc(self.require_defined(lanes.clone())[0].bits, width))
+        argument.map_or(t.ones(width), |lanes| {
+            t.zext_or_trunc(self.require_defined(lanes.clone())[0].bits, width)
+        })
     }
 
     fn search_bytes(&mut self, name: &str, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
@@ -116,7 +137,11 @@ impl Encoder<'_, '_> {
         }
         let limit = self.limit(limit);
         let (pointer, _) = self.range_argument(arguments, 0, limit);
-        let wanted = if finds { t.trunc(self.require_defined(arguments[1].clone())[0].bits, 8) } else { t.zero(8) };
+        let wanted = if finds {
+            t.trunc(self.require_defined(arguments[1].clone())[0].bits, 8)
+        } else {
+            t.zero(8)
+        };
         let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
         for index in 0..=2 * KNOWN_SCAN_LIMIT {
             goes_on = t.and(goes_on, t.ult(universe.address(index), limit));
@@ -129,17 +154,32 @@ impl Encoder<'_, '_> {
             goes_on = t.and_all([goes_on, is_inside, t.ne(byte, wanted), t.not(is_end)]);
         }
         self.unmodelled_if(goes_on, "a long string");
-        let offset = steps.iter().rev().fold(limit, |later, &(here, index)| t.ite(here, index, later));
-        Ok(Some([if finds {
-            let null = Lane { bits: universe.address(0), poison: Term::FALSE, provenance: universe.null_provenance() };
-            let found = Lane { bits: universe.displace(pointer.bits, offset), ..pointer };
-            Lane::ite(t, t.or_all(steps.iter().map(|step| step.0)), found, null)
-        } else {
-            universe.scalar(t.zext_or_trunc(offset, self.lane_leaf(self.view.ty(self.inst))?.width), Term::FALSE)
-        }].into()))
+        let offset =
+            steps.iter().rev().fold(limit, |later, &(here, index)| t.ite(here, index, later));
+        Ok(Some(
+            [if finds {
+                let null = Lane {
+                    bits: universe.address(0),
+                    poison: Term::FALSE,
+                    provenance: universe.null_provenance(),
+                };
+                let found = Lane { bits: universe.displace(pointer.bits, offset), ..pointer };
+                Lane::ite(t, t.or_all(steps.iter().map(|step| step.0)), found, null)
+            } else {
+                universe.scalar(
+                    t.zext_or_trunc(offset, self.lane_leaf(self.view.ty(self.inst))?.width),
+                    Term::FALSE,
+                )
+            }]
+            .into(),
+        ))
     }
 
-    fn compare_bytes(&mut self, arguments: &[Lanes], are_strings: bool) -> Result<Option<Lanes>, Stop> {
+    fn compare_bytes(
+        &mut self,
+        arguments: &[Lanes],
+        are_strings: bool,
+    ) -> Result<Option<Lanes>, Stop> {
         let (t, universe) = (self.t, self.universe);
         let width = self.lane_leaf(self.view.ty(self.inst))?.width;
         if width <= 8 || !self.is_short(&arguments[..2], arguments.get(2)) {
@@ -163,10 +203,17 @@ impl Encoder<'_, '_> {
             goes_on = t.and_all([goes_on, a_is_inside, b_is_inside, t.eq(a, b), t.not(is_end)]);
         }
         self.unmodelled_if(goes_on, "a long string");
-        let usual = steps.iter().rev().fold(t.zero(width), |later, &(here, difference)| t.ite(here, difference, later));
+        let usual = steps
+            .iter()
+            .rev()
+            .fold(t.zero(width), |later, &(here, difference)| t.ite(here, difference, later));
         // Only the sign is specified.
         let chosen = self.choose(width, Family::Operation(Choice::Unspecified), false);
-        let fits = t.and_all([t.not(t.is_zero(usual)), t.not(t.is_zero(chosen)), t.eq(t.is_negative(chosen), t.is_negative(usual))]);
+        let fits = t.and_all([
+            t.not(t.is_zero(usual)),
+            t.not(t.is_zero(chosen)),
+            t.eq(t.is_negative(chosen), t.is_negative(usual)),
+        ]);
         Ok(Some([universe.scalar(t.ite(fits, chosen, usual), Term::FALSE)].into()))
     }
 }

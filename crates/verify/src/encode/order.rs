@@ -47,7 +47,8 @@ impl Order {
             let Some(end) = *end else { continue };
             let is_inside = |block: Block| (start..end).contains(&order.positions[block.index()]);
             let is_reachable = |block: &Block| ranks[block.index()] != usize::MAX;
-            let mut entries = order.blocks[start + 1..end].iter().flat_map(|&x| function.predecessors(x));
+            let mut entries =
+                order.blocks[start + 1..end].iter().flat_map(|&x| function.predecessors(x));
             order.is_irreducible |= entries.any(|from| is_reachable(&from) && !is_inside(from));
         }
         order

@@ -28,14 +28,20 @@ impl ParameterPromises {
     pub fn new(sets: &[&Attrs]) -> Self {
         use AttrKind::*;
         let has = |kind| sets.iter().any(|set| set.has(kind));
-        let limits = [(ReadNone, ModRef::NONE), (ReadOnly, ModRef::READ), (WriteOnly, ModRef::WRITE)];
+        let limits =
+            [(ReadNone, ModRef::NONE), (ReadOnly, ModRef::READ), (WriteOnly, ModRef::WRITE)];
         let limits = limits.into_iter().filter(|limit| has(limit.0));
         let others = [NoFree, DeadOnReturn, DeadOnUnwind, Initializes, Writable];
         ParameterPromises {
             access: limits.fold(ModRef::READ_WRITE, |all, limit| all.intersect(limit.1)),
-            captures: theriac_ir::Captures(sets.iter().fold(0xff, |all, set| all & set.captures().0)),
+            captures: theriac_ir::Captures(
+                sets.iter().fold(0xff, |all, set| all & set.captures().0),
+            ),
             is_noalias: has(NoAlias),
-            others: others.iter().filter_map(|&kind| sets.iter().find_map(|set| set.get(kind).cloned())).collect(),
+            others: others
+                .iter()
+                .filter_map(|&kind| sets.iter().find_map(|set| set.get(kind).cloned()))
+                .collect(),
         }
     }
 
@@ -63,7 +69,7 @@ pub struct CallPromises {
     pub parameters: Vec<ParameterPromises>,
     pub is_tail: bool,
     pub has_fresh_result: bool,
-    flags: Vec<AttrKind>,
+    pub flags: Vec<AttrKind>,
 }
 
 /// A violation of one of the first three shows in how the call ends, so those are never compared.
@@ -75,7 +81,8 @@ const FLAGS: [AttrKind; 8] = {
 impl CallPromises {
     pub fn of_call(view: View, call: Value) -> Self {
         let lists = view.call_attr_lists(call);
-        let parameter = |index| ParameterPromises::new(&lists.map(|list| view.cx.attrs(list.param(index))));
+        let parameter =
+            |index| ParameterPromises::new(&lists.map(|list| view.cx.attrs(list.param(index))));
         let tail = view.call_site(call).map_or(TailKind::None, |site| site.tail);
         CallPromises {
             effects: view.call_effects(call),
@@ -102,7 +109,8 @@ impl CallPromises {
 
     /// Whether whatever keeps these promises keeps `other`, leaving aside how the call ends.
     pub fn implies(&self, other: &Self) -> bool {
-        let holds = |&kind: &AttrKind| self.has(kind) || kind == AttrKind::NoFree && !self.may_free();
+        let holds =
+            |&kind: &AttrKind| self.has(kind) || kind == AttrKind::NoFree && !self.may_free();
         self.effects.intersect(other.effects) == self.effects
             && self.parameters.iter().zip(&other.parameters).all(|(a, b)| a.implies(b))
             && (self.has_fresh_result || !other.has_fresh_result)
@@ -135,8 +143,10 @@ impl ValuePromises {
             all.is_nonnull |= set.has(AttrKind::NonNull);
             all.align = all.align.max(number(AttrKind::Align));
             all.is_defined |= set.has(AttrKind::NoUndef);
-            all.dereferenceable =
-                all.dereferenceable.max(number(AttrKind::Dereferenceable)).max(pointee.unwrap_or(0));
+            all.dereferenceable = all
+                .dereferenceable
+                .max(number(AttrKind::Dereferenceable))
+                .max(pointee.unwrap_or(0));
             all.dereferenceable_or_null =
                 all.dereferenceable_or_null.max(number(AttrKind::DereferenceableOrNull));
         }
@@ -156,11 +166,15 @@ impl ValuePromises {
                 MetadataKind::NONNULL => self.is_nonnull = true,
                 MetadataKind::NOUNDEF => self.is_defined = true,
                 MetadataKind::ALIGN => self.align = self.align.max(number()),
-                MetadataKind::DEREFERENCEABLE => self.dereferenceable = self.dereferenceable.max(number()),
+                MetadataKind::DEREFERENCEABLE => {
+                    self.dereferenceable = self.dereferenceable.max(number())
+                }
                 MetadataKind::DEREFERENCEABLE_OR_NULL => {
                     self.dereferenceable_or_null = self.dereferenceable_or_null.max(number());
                 }
-                kind if metadata.kind_name(kind) == b"nofpclass" => self.excluded_classes |= number() as u16,
+                kind if metadata.kind_name(kind) == b"nofpclass" => {
+                    self.excluded_classes |= number() as u16
+                }
                 _ => {}
             }
         }
@@ -170,13 +184,23 @@ impl ValuePromises {
 }
 
 impl Encoder<'_, '_> {
-    pub(super) fn apply_promises(&mut self, promises: &ValuePromises, ty: Type, mut lanes: Lanes) -> Result<Lanes, Stop> {
+    pub(super) fn apply_promises(
+        &mut self,
+        promises: &ValuePromises,
+        ty: Type,
+        mut lanes: Lanes,
+    ) -> Result<Lanes, Stop> {
         let (t, universe) = (self.t, self.universe);
         for (lane, leaf) in lanes.iter_mut().zip(self.leaves(ty)?) {
             let mut value = lane.plain();
             match leaf.scalar() {
                 Scalar::Float(kind) if promises.excluded_classes != 0 => {
-                    value = attributes::nofpclass(self.domain, kind, FloatClasses(promises.excluded_classes), value);
+                    value = attributes::nofpclass(
+                        self.domain,
+                        kind,
+                        FloatClasses(promises.excluded_classes),
+                        value,
+                    );
                 }
                 Scalar::Float(_) => {}
                 Scalar::Int(_) if leaf.ty.is_pointer() => {
@@ -212,7 +236,8 @@ impl Encoder<'_, '_> {
 
     pub(super) fn is_dereferenceable(&self, pointer: Lane, size: Term) -> Term {
         let (universe, objects) = (self.universe, &self.out.objects);
-        let holds = objects.holds(universe, pointer.provenance, pointer.bits, universe.address(0), size);
+        let holds =
+            objects.holds(universe, pointer.provenance, pointer.bits, universe.address(0), size);
         self.t.and(holds, objects.is_alive(universe, &self.state.snapshot, pointer.provenance))
     }
 

@@ -25,7 +25,9 @@ impl Leaf {
 /// The number of lanes, fields or elements. `None` for a scalar.
 pub fn element_count(cx: &Context, ty: Type, vscale: u32) -> Option<u64> {
     match cx.type_data(ty)? {
-        TypeData::Vector { lanes, scalable: true, .. } => Some(u64::from(*lanes) * u64::from(vscale)),
+        TypeData::Vector { lanes, scalable: true, .. } => {
+            Some(u64::from(*lanes) * u64::from(vscale))
+        }
         _ => cx.element_count(ty),
     }
 }
@@ -37,11 +39,14 @@ pub fn leaves(cx: &Context, ty: Type, vscale: u32) -> Result<Vec<Leaf>, Stop> {
         match ty.int_width().or(ty.float_kind().map(|kind| kind.bits())).or(pointer) {
             Some(..=MAX_WIDTH) if found.len() == MAX_LEAVES => visited = u64::MAX,
             Some(width @ ..=MAX_WIDTH) => found.push(Leaf { ty, width }),
-            Some(_) => return Err(Stop::unsupported(format!("integers wider than {MAX_WIDTH} bits"))),
+            Some(_) => {
+                return Err(Stop::unsupported(format!("integers wider than {MAX_WIDTH} bits")));
+            }
             None if ty == Type::VOID || ty == Type::METADATA => {}
             None => {
                 let count = element_count(cx, ty, vscale);
-                let count = count.ok_or_else(|| Stop::unsupported("token, opaque and target types"))?;
+                let count =
+                    count.ok_or_else(|| Stop::unsupported("token, opaque and target types"))?;
                 visited = count.saturating_add(visited);
                 let limited = (0..count.min(4 * MAX_LEAVES as u64)).rev();
                 stack.extend(limited.filter_map(|index| cx.element_type(ty, index)));
@@ -62,7 +67,11 @@ impl Encoder<'_, '_> {
             if Type::pointer(space) != self.universe.pointer {
                 return Err(Stop::unsupported("pointers in more than one address space"));
             }
-            if spec.bits != spec.index_bits || spec.bits > 64 || !spec.bits.is_multiple_of(8) || spec.non_integral {
+            if spec.bits != spec.index_bits
+                || spec.bits > 64
+                || !spec.bits.is_multiple_of(8)
+                || spec.non_integral
+            {
                 return Err(Stop::unsupported("pointers that are not plain addresses"));
             }
         }
@@ -76,7 +85,9 @@ impl Encoder<'_, '_> {
     }
 
     pub(super) fn lane_count(&self, ty: Type) -> usize {
-        element_count(self.view.cx, ty, self.settings.vscale).filter(|_| ty.is_vector()).unwrap_or(1) as usize
+        element_count(self.view.cx, ty, self.settings.vscale)
+            .filter(|_| ty.is_vector())
+            .unwrap_or(1) as usize
     }
 
     /// The stride of an array of `ty`.

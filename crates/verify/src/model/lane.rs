@@ -19,7 +19,6 @@ impl Reach {
     pub const NOTHING: Reach = Reach(0);
     /// Any outer object, globals included.
     pub const OUTER: Reach = Reach((1 << FIRST_LOCAL_BIT) - 1);
-    pub const ANYTHING: Reach = Reach(u128::MAX);
 
     /// Objects share bits when there are many, which only makes the superset larger.
     pub fn of(object: u64) -> Reach {

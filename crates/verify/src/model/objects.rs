@@ -103,10 +103,12 @@ impl Objects {
     pub fn is_alive(&self, universe: &Universe, at: &Snapshot, of: Provenance) -> Term {
         let t = universe.t;
         let freed_by_callee = |object| {
-            let lifespan = universe.symbols.apply(Symbol::Lifespan, t.width(at.freeing_calls), &[object]);
+            let lifespan =
+                universe.symbols.apply(Symbol::Lifespan, t.width(at.freeing_calls), &[object]);
             t.ult(lifespan, at.freeing_calls)
         };
-        let outer = |object| t.not(t.and(universe.outer_is_on_heap(object), freed_by_callee(object)));
+        let outer =
+            |object| t.not(t.and(universe.outer_is_on_heap(object), freed_by_callee(object)));
         let local = |number, local: &Local| {
             let alive = at.alive.get(&number).copied().unwrap_or(Term::FALSE);
             match at.escaped.get(&number) {
@@ -148,7 +150,8 @@ impl Objects {
     pub fn layout(&self, universe: &Universe) -> Term {
         let t = universe.t;
         let observed = universe.observed().iter().fold(Reach::NOTHING, |all, x| all.union(x.reach));
-        let extent_of = |object| (object, [universe.outer_base(object), universe.outer_size(object)]);
+        let extent_of =
+            |object| (object, [universe.outer_base(object), universe.outer_size(object)]);
         let outer: Vec<_> = universe.observed_outer().into_iter().map(extent_of).collect();
         let mut all = Term::TRUE;
         for (&number, local) in &self.locals {

@@ -64,8 +64,10 @@ impl Pairing {
         for (by_name, by_kind) in [(true, true), (false, true), (false, false)] {
             for &(inst, kind) in &wanted {
                 let fits = |&(other, other_kind): &(Value, Kind)| {
-                    let same_name = target.name(inst).is_some_and(|x| source.name(other) == Some(x));
-                    let same_storage = std::mem::discriminant(&kind) == std::mem::discriminant(&other_kind);
+                    let same_name =
+                        target.name(inst).is_some_and(|x| source.name(other) == Some(x));
+                    let same_storage =
+                        std::mem::discriminant(&kind) == std::mem::discriminant(&other_kind);
                     same_storage && (same_name || !by_name) && (kind == other_kind || !by_kind)
                 };
                 if !partners.contains_key(&inst)

@@ -68,11 +68,8 @@ impl Word {
     /// With `stored` written over it, where this word starts `distance` bytes into `stored`.
     fn overwritten(&self, t: &Terms, stored: &Word, distance: i64) -> Word {
         let (start, end) = ((-distance).max(0), (stored.len() - distance).min(self.len()));
-        let parts = [
-            (self, 0, start),
-            (stored, start + distance, end + distance),
-            (self, end, self.len()),
-        ];
+        let parts =
+            [(self, 0, start), (stored, start + distance, end + distance), (self, end, self.len())];
         let parts = parts.into_iter().filter(|(_, start, end)| start < end);
         Word::join(t, parts.map(|(word, start, end)| word.slice(t, start as usize, end as usize)))
     }
@@ -119,7 +116,8 @@ impl Scope {
     }
 
     pub fn has(&self, t: &Terms, provenance: Provenance) -> Term {
-        let listed = self.objects.iter().map(|&(x, when)| t.and(when, x.same_object(t, provenance)));
+        let listed =
+            self.objects.iter().map(|&(x, when)| t.and(when, x.same_object(t, provenance)));
         let is_outer = self.all_outer && provenance.reach.meets(Reach::OUTER);
         t.or(t.and(t.bool(is_outer), t.not(provenance.is_local(t))), t.or_all(listed))
     }
@@ -134,13 +132,33 @@ impl Memory {
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    Write { to: Provenance, address: Term, align: u64, word: Word },
+    Write {
+        to: Provenance,
+        address: Term,
+        align: u64,
+        word: Word,
+    },
     /// Over the whole object, if there is no address and length.
-    Fill { to: Provenance, range: Option<[Term; 2]>, byte: Word },
-    Copy { to: Provenance, from: Provenance, addresses: [Term; 2], length: Term, align: u64 },
+    Fill {
+        to: Provenance,
+        range: Option<[Term; 2]>,
+        byte: Word,
+    },
+    Copy {
+        to: Provenance,
+        from: Provenance,
+        addresses: [Term; 2],
+        length: Term,
+        align: u64,
+    },
     /// A call wrote what it liked. A read through a pointer based on a `spared` argument is
     /// undefined if it sees that, and so does not.
-    Clobber { epoch: Term, scope: Scope, escapes: Escapes, spared: Vec<(usize, Term)> },
+    Clobber {
+        epoch: Term,
+        scope: Scope,
+        escapes: Escapes,
+        spared: Vec<(usize, Term)>,
+    },
     /// The other memory holds instead, if the condition does.
     Merge(Term, Memory),
 }
@@ -196,7 +214,8 @@ impl Store {
     fn read_anywhere(&self, universe: &Universe, (memory, query): Key) -> Result<Word, Key> {
         let (t, of) = (universe.t, query.provenance);
         let named = if of.reach.has_unnamed() { 0 } else { universe.globals().len() as u64 };
-        let is_constant = |&x: &u64| of.reach.has(x) && universe.global(x).is_some_and(|x| x.is_constant);
+        let is_constant =
+            |&x: &u64| of.reach.has(x) && universe.global(x).is_some_and(|x| x.is_constant);
         let constants: Vec<u64> = (1..=named).filter(is_constant).collect();
         let mut word = match of.known_object(t) {
             Some(object) if constants.contains(&object) => {
@@ -205,7 +224,8 @@ impl Store {
             _ => self.answer((memory, query))?,
         };
         for object in constants {
-            word = Word::ite(t, of.is(t, object), &self.read_constant(universe, object, query), &word);
+            word =
+                Word::ite(t, of.is(t, object), &self.read_constant(universe, object, query), &word);
         }
         Ok(word)
     }
@@ -232,7 +252,8 @@ impl Store {
         let mut level: Vec<Word> = (0..=image.len() - size).step_by(1 << low).map(at).collect();
         let mut bit = low;
         while level.len() > 1 {
-            let pick = |pair: &[Word]| Word::ite(t, t.bit(offset, bit), &pair[pair.len() - 1], &pair[0]);
+            let pick =
+                |pair: &[Word]| Word::ite(t, t.bit(offset, bit), &pair[pair.len() - 1], &pair[0]);
             level = level.chunks(2).map(pick).collect();
             bit += 1;
         }
@@ -254,7 +275,8 @@ impl Store {
                 to.same_object(t, query.provenance)
             }
             Change::Clobber { scope, spared, .. } => {
-                let is_spared = |&(x, when): &(usize, Term)| t.and(when, query.provenance.is_based_on(t, x));
+                let is_spared =
+                    |&(x, when): &(usize, Term)| t.and(when, query.provenance.is_based_on(t, x));
                 t.and(scope.has(t, query.provenance), t.not(t.or_all(spared.iter().map(is_spared))))
             }
             Change::Merge(condition, _) => *condition,
@@ -264,14 +286,16 @@ impl Store {
         }
         let bytewise = |start: Term, length: Term, new: &dyn Fn() -> Result<Word, Key>| {
             let distance = t.sub(query.address, start);
-            let covers = |index| t.and(affects, t.ult(t.add(distance, universe.address(index)), length));
+            let covers =
+                |index| t.and(affects, t.ult(t.add(distance, universe.address(index)), length));
             let covered: Vec<Term> = (0..query.size.into()).map(covers).collect();
             match covered.iter().all(|&condition| condition == covered[0]) {
                 true if covered[0] == Term::FALSE => earlier(),
                 true => either(covered[0], new()?),
                 false => {
                     let (new, old) = (new()?, earlier()?);
-                    let byte = |(i, &c)| Word::ite(t, c, &new.slice(t, i, i + 1), &old.slice(t, i, i + 1));
+                    let byte =
+                        |(i, &c)| Word::ite(t, c, &new.slice(t, i, i + 1), &old.slice(t, i, i + 1));
                     Ok(Word::join(t, covered.iter().enumerate().map(byte)))
                 }
             }
@@ -279,7 +303,8 @@ impl Store {
         match &**change {
             Change::Write { address, align, word, .. } => {
                 let distance = t.sub(query.address, *address);
-                let (size, step) = (i64::from(query.size), query.align.min(*align).min(1 << 30) as i64);
+                let (size, step) =
+                    (i64::from(query.size), query.align.min(*align).min(1 << 30) as i64);
                 let known = t.as_const(distance).map(|distance| distance.to_i64());
                 let is_possible = |&x: &i64| known.map_or(x % step == 0, |known| known == Some(x));
                 let mut result: Option<Word> = None;
@@ -304,7 +329,8 @@ impl Store {
             }
             &Change::Copy { from, addresses: [to, source], length, align, .. } => {
                 let address = universe.displace(source, t.sub(query.address, to));
-                let moved = Query { provenance: from, address, align: align.min(query.align), ..query };
+                let moved =
+                    Query { provenance: from, address, align: align.min(query.align), ..query };
                 bytewise(to, length, &|| self.read_anywhere(universe, (*before, moved)))
             }
             Change::Clobber { epoch, escapes, .. } => {

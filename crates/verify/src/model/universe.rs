@@ -79,7 +79,8 @@ fn is_tracked(view: View, argument: usize) -> bool {
     let value = theriac_ir::Value::local(argument);
     let effects = view.function_attrs().memory();
     let attrs = view.cx.attrs(view.own_attrs().param(argument));
-    let kinds = [NoAlias, ReadOnly, ReadNone, WriteOnly, Captures, NoFree, DeadOnReturn, DeadOnUnwind];
+    let kinds =
+        [NoAlias, ReadOnly, ReadNone, WriteOnly, Captures, NoFree, DeadOnReturn, DeadOnUnwind];
     view.ty(value).is_pointer()
         && (effects.get(MemoryKind::Argument) != effects.get(MemoryKind::Other)
             || kinds.iter().any(|&kind| attrs.has(kind)))
@@ -210,7 +211,9 @@ impl<'a> Universe<'a> {
         match self.known_global(object).and_then(|global| global.size) {
             Some(size) => self.address(size),
             None if object == self.nothing.object => self.address(0),
-            None => self.t.zext(self.symbols.apply(Symbol::Size, self.width - 1, &[object]), self.width),
+            None => {
+                self.t.zext(self.symbols.apply(Symbol::Size, self.width - 1, &[object]), self.width)
+            }
         }
     }
 
@@ -279,7 +282,8 @@ impl<'a> Universe<'a> {
 
     pub fn observe(&self, provenance: Provenance) {
         let mut observed = self.observed.borrow_mut();
-        if provenance != self.nothing && !observed.iter().any(|seen| seen.object == provenance.object)
+        if provenance != self.nothing
+            && !observed.iter().any(|seen| seen.object == provenance.object)
         {
             observed.push(provenance);
         }
@@ -318,7 +322,9 @@ impl<'a> Universe<'a> {
         let (t, objects) = (self.t, self.observed_outer());
         let extent = |object| [self.outer_base(object), self.outer_size(object)];
         let may_merge = |a, b| match (self.known_global(a), self.known_global(b)) {
-            (Some(a), Some(b)) => a.is_constant && b.is_constant && (a.is_mergeable || b.is_mergeable),
+            (Some(a), Some(b)) => {
+                a.is_constant && b.is_constant && (a.is_mergeable || b.is_mergeable)
+            }
             _ => false,
         };
         let mut all = Term::TRUE;

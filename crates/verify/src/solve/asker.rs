@@ -46,16 +46,24 @@ impl<'p, 'a> Asker<'p, 'a> {
     }
 
     pub fn assert(&mut self, conditions: &[Term]) {
-        self.assertions.extend(conditions.iter().filter(|&&x| x != Term::TRUE && self.known.insert(x)));
+        self.assertions
+            .extend(conditions.iter().filter(|&&x| x != Term::TRUE && self.known.insert(x)));
     }
 
     /// A model of the assertions and `assumptions`, if there is one.
-    pub fn ask(&mut self, assumptions: &[Term], slice: Option<Duration>) -> Result<Option<Model>, Stop> {
+    pub fn ask(
+        &mut self,
+        assumptions: &[Term],
+        slice: Option<Duration>,
+    ) -> Result<Option<Model>, Stop> {
         let t = self.universe.t;
         let time = slice.map_or(self.budget.query, |slice| slice.min(self.budget.query));
-        let deadline = Instant::now().checked_add(time).map_or(self.budget.deadline, |end| end.min(self.budget.deadline));
+        let deadline = Instant::now()
+            .checked_add(time)
+            .map_or(self.budget.deadline, |end| end.min(self.budget.deadline));
         let limits = Limits { deadline: Some(deadline), ..self.budget.limits() };
-        let facts = facts_about(self.universe, &[&self.assertions[self.sent..], assumptions].concat());
+        let facts =
+            facts_about(self.universe, &[&self.assertions[self.sent..], assumptions].concat());
         self.assert(&facts);
         loop {
             limits.check(t)?;
@@ -71,7 +79,9 @@ impl<'p, 'a> Asker<'p, 'a> {
                     Answer::Unsat => "unsat",
                     Answer::Unknown(_) => "unknown",
                 };
-                scripts.borrow_mut().push(format!("(set-info :status {status})\n{}", t.to_smtlib(&all())));
+                scripts
+                    .borrow_mut()
+                    .push(format!("(set-info :status {status})\n{}", t.to_smtlib(&all())));
             }
             let model = match answer {
                 Answer::Sat(model) => model,

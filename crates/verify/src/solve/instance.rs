@@ -40,13 +40,21 @@ pub struct Instance {
 }
 
 impl Formula {
-    pub fn new(universe: &Universe, source: &Behaviour, target: &Behaviour, differences: Vec<Difference>) -> Formula {
+    pub fn new(
+        universe: &Universe,
+        source: &Behaviour,
+        target: &Behaviour,
+        differences: Vec<Difference>,
+    ) -> Formula {
         let t = universe.t;
-        let conditions = |lists: [&Vec<(Term, String)>; 2]| lists.into_iter().flatten().map(|entry| entry.0).collect();
+        let conditions = |lists: [&Vec<(Term, String)>; 2]| {
+            lists.into_iter().flatten().map(|entry| entry.0).collect()
+        };
         let input = |chosen: &Chosen| match chosen.family {
-            Family::Input(argument, lane) => {
-                Some((chosen.family, universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable))))
-            }
+            Family::Input(argument, lane) => Some((
+                chosen.family,
+                universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable)),
+            )),
             _ => None,
         };
         let mut formula = Formula {
@@ -64,7 +72,8 @@ impl Formula {
         // A target that uses it once then gives the same terms as if it were never undef.
         let mut inputs = formula.inputs.clone();
         let used = formula.chosen(t, target).into_iter().filter(|chosen| !chosen.is_probe);
-        let firsts: Vec<_> = used.filter_map(|x| Some((x.variable, inputs.remove(&x.family)?))).collect();
+        let firsts: Vec<_> =
+            used.filter_map(|x| Some((x.variable, inputs.remove(&x.family)?))).collect();
         formula = formula.substitute(t, &firsts);
         formula.first_uses = firsts.into_iter().collect();
         formula
@@ -73,7 +82,12 @@ impl Formula {
     fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
         let lists = [&mut self.given, &mut self.defined, &mut self.doubts, &mut self.unmodelled];
         let differences = self.differences.iter_mut().map(|found| &mut found.1);
-        lists.into_iter().flatten().chain(&mut self.cuts).chain([&mut self.source_layout]).chain(differences)
+        lists
+            .into_iter()
+            .flatten()
+            .chain(&mut self.cuts)
+            .chain([&mut self.source_layout])
+            .chain(differences)
     }
 
     pub fn terms(&self) -> Vec<Term> {
@@ -91,7 +105,10 @@ impl Formula {
 
     /// Terms of the target as this formula has them.
     pub fn with_first_uses(&self, t: &Terms, terms: &[Term]) -> Vec<Term> {
-        t.substitute(terms, &self.first_uses.iter().map(|(&from, &to)| (from, to)).collect::<Vec<_>>())
+        t.substitute(
+            terms,
+            &self.first_uses.iter().map(|(&from, &to)| (from, to)).collect::<Vec<_>>(),
+        )
     }
 
     /// The choices of `side` that occur here, in the order they were made.
@@ -114,13 +131,22 @@ impl Formula {
     }
 
     pub fn fails(&self, t: &Terms) -> Term {
-        t.and(t.and_all(self.obligations(t)), t.or_all(self.differences.iter().map(|found| found.1)))
+        t.and(
+            t.and_all(self.obligations(t)),
+            t.or_all(self.differences.iter().map(|found| found.1)),
+        )
     }
 
     /// The source copies the target's choices, where it can tell which correspond.
     pub fn first_instance(&self, t: &Terms, source: &Behaviour, target: &Behaviour) -> Instance {
         type Groups = FxHashMap<(Family, bool, u32), Vec<Chosen>>;
-        let key = |x: &Chosen| (x.family, x.is_probe, if matches!(x.family, Family::Address(_)) { 0 } else { t.width(x.variable) });
+        let key = |x: &Chosen| {
+            (
+                x.family,
+                x.is_probe,
+                if matches!(x.family, Family::Address(_)) { 0 } else { t.width(x.variable) },
+            )
+        };
         let group = |all: &[Chosen]| {
             let mut groups = Groups::default();
             all.iter().for_each(|chosen| groups.entry(key(chosen)).or_default().push(*chosen));
@@ -137,9 +163,13 @@ impl Formula {
             let counterpart = counterpart(chosen, *rank, &ours[&key(chosen)], others);
             let usual = self.inputs.get(&chosen.family).copied().unwrap_or_else(|| t.zero(width));
             let term = match (chosen.family, counterpart) {
-                (Family::Address(number), _) => shared_address(t, [source, target], number, chosen.variable),
+                (Family::Address(number), _) => {
+                    shared_address(t, [source, target], number, chosen.variable)
+                }
                 (_, Some(other)) => other,
-                (Family::Operation(Choice::Rounding), None) => t.constant(ApInt::from_u64(width, target.approximates.into())),
+                (Family::Operation(Choice::Rounding), None) => {
+                    t.constant(ApInt::from_u64(width, target.approximates.into()))
+                }
                 (_, None) if chosen.is_probe => t.not(usual),
                 (_, None) => usual,
             };
@@ -161,13 +191,16 @@ fn counterpart(chosen: &Chosen, rank: usize, ours: &[Chosen], theirs: &[Chosen])
         // The last operations are the likeliest to correspond.
         _ => theirs.get((rank + theirs.len()).saturating_sub(ours.len())),
     };
-    let is_reliable = ours.len() != theirs.len() || ours.iter().all(|x| theirs.iter().any(|y| x.path == y.path));
+    let is_reliable =
+        ours.len() != theirs.len() || ours.iter().all(|x| theirs.iter().any(|y| x.path == y.path));
     by_path.filter(|_| is_reliable).or(by_rank).map(|other| other.variable)
 }
 
 /// The high bits of the target's address for an object, if the source's fits there.
 fn shared_address(t: &Terms, sides: [&Behaviour; 2], number: u64, own: Term) -> Term {
-    let [Some(ours), Some(theirs)] = sides.map(|side| side.objects.locals.get(&number)) else { return own };
+    let [Some(ours), Some(theirs)] = sides.map(|side| side.objects.locals.get(&number)) else {
+        return own;
+    };
     let zeros = t.width(ours.base) - t.width(own);
     let is_aligned = t.unsigned_bounds(theirs.base).1.trailing_zeros() >= zeros;
     let is_too_large = t.ult(theirs.size, ours.size) == Term::TRUE;
@@ -177,7 +210,9 @@ fn shared_address(t: &Terms, sides: [&Behaviour; 2], number: u64, own: Term) -> 
 impl Instance {
     /// Sorted.
     pub fn premises(&self, t: &Terms) -> Vec<Term> {
-        let mut all = [&self.formula.given[..], &self.formula.obligations(t), &[self.formula.source_layout]].concat();
+        let mut all =
+            [&self.formula.given[..], &self.formula.obligations(t), &[self.formula.source_layout]]
+                .concat();
         all.retain(|&premise| premise != Term::TRUE);
         all.sort_unstable();
         all.dedup();

@@ -34,16 +34,24 @@ fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
         return Vec::new();
     }
     let on_page = |object: Term, base: Term| {
-        let page = t.eq(t.extract(base, PAGE_BITS, width - PAGE_BITS), t.zext(object, width - PAGE_BITS));
+        let page =
+            t.eq(t.extract(base, PAGE_BITS, width - PAGE_BITS), t.zext(object, width - PAGE_BITS));
         t.and(page, t.ult(t.trunc(base, PAGE_BITS), t.int(PAGE_BITS, 0x100)))
     };
     let mut wishes = Vec::new();
-    for (symbol, object) in t.applications(asserted).into_iter().filter_map(|x| universe.symbols.application(x)) {
+    for (symbol, object) in
+        t.applications(asserted).into_iter().filter_map(|x| universe.symbols.application(x))
+    {
         if matches!(symbol, Symbol::Base | Symbol::Size) {
-            let is_small = t.ule(universe.outer_size(object), universe.address(1 << (PAGE_BITS - 1)));
+            let is_small =
+                t.ule(universe.outer_size(object), universe.address(1 << (PAGE_BITS - 1)));
             let is_named = t.ule(object, t.int(OBJECT_BITS, universe.globals().len() as u64));
             let is_local = t.is_negative(object);
-            wishes.push(t.or_all([is_named, is_local, t.and(is_small, on_page(object, universe.outer_base(object)))]));
+            wishes.push(t.or_all([
+                is_named,
+                is_local,
+                t.and(is_small, on_page(object, universe.outer_base(object))),
+            ]));
         }
     }
     for (number, global) in (1..).zip(universe.globals().iter()) {
@@ -57,7 +65,10 @@ fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     let (universe, t) = (problem.universe, problem.universe.t);
     let is_unnamed = |object| {
         let object = t.trunc(object, OBJECT_BITS - 1);
-        t.or(t.is_zero(object), t.ult(t.int(OBJECT_BITS - 1, universe.globals().len() as u64), object))
+        t.or(
+            t.is_zero(object),
+            t.ult(t.int(OBJECT_BITS - 1, universe.globals().len() as u64), object),
+        )
     };
     let wish = |term| match universe.symbols.application(term)?.0 {
         Symbol::Contents(bytes) => Some(t.is_zero(t.extract(term, 8 * bytes, bytes))),
@@ -66,6 +77,7 @@ fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
         Symbol::Origin(_) | Symbol::ReplyOrigin => Some(is_unnamed(term)),
         _ => None,
     };
-    let arguments = problem.target.arguments.iter().flatten().map(|lane| is_unnamed(lane.provenance.object));
+    let arguments =
+        problem.target.arguments.iter().flatten().map(|lane| is_unnamed(lane.provenance.object));
     t.applications(asserted).into_iter().filter_map(wish).chain(arguments).collect()
 }

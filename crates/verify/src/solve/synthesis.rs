@@ -35,18 +35,28 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     pub fn new(problem: &'s Problem<'p, 'a>) -> Self {
         let (t, formula, target) = (problem.universe.t, &problem.formula, problem.target);
         let choices = formula.chosen(t, problem.source);
-        let passed = target.calls.iter().flat_map(|call| &call.arguments).flat_map(|argument| match argument {
-            Passed::Value(lanes) => &lanes[..],
-            Passed::Contents(..) => &[],
-        });
+        let passed =
+            target.calls.iter().flat_map(|call| &call.arguments).flat_map(
+                |argument| match argument {
+                    Passed::Value(lanes) => &lanes[..],
+                    Passed::Contents(..) => &[],
+                },
+            );
         let returned = target.returned.iter().flat_map(|exit| &exit.value);
-        let mut results: Vec<Term> = returned.chain(passed).take(if choices.is_empty() { 0 } else { 256 }).map(|lane| lane.bits).collect();
+        let mut results: Vec<Term> = returned
+            .chain(passed)
+            .take(if choices.is_empty() { 0 } else { 256 })
+            .map(|lane| lane.bits)
+            .collect();
         results = formula.with_first_uses(t, &results);
         // A choice may depend neither on another nor on where memories are compared.
         let own = problem.source.choices.all.iter().map(|chosen| chosen.variable);
         let barred: FxHashSet<Term> = own.chain(problem.first.witnesses.iter().copied()).collect();
         results.retain(|&x| !t.variables(&[x]).iter().any(|variable| barred.contains(variable)));
-        let inputs = problem.source.arguments.iter().flatten().map(|lane| t.as_ite(lane.bits).map_or(lane.bits, |[_, a, b]| if barred.contains(&a) { b } else { a }));
+        let inputs = problem.source.arguments.iter().flatten().map(|lane| {
+            t.as_ite(lane.bits)
+                .map_or(lane.bits, |[_, a, b]| if barred.contains(&a) { b } else { a })
+        });
         Search {
             problem,
             targets: formula.chosen(t, target),
@@ -60,14 +70,19 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     }
 
     /// An instance that `model` does not fail, or `None` if the source cannot match it.
-    pub fn matching_instance(&mut self, model: &Model, asserted: &[Term]) -> Result<Option<Instance>, Stop> {
+    pub fn matching_instance(
+        &mut self,
+        model: &Model,
+        asserted: &[Term],
+    ) -> Result<Option<Instance>, Stop> {
         if self.choices.is_empty() {
             return Ok(None);
         }
         let t = self.problem.universe.t;
         let open: Vec<Term> = self.choices.iter().map(|chosen| chosen.variable).collect();
         let (residue, pins) = self.residue(model, &open, asserted);
-        let Some(values) = self.problem.asker(&[&pins[..], &[residue]].concat()).ask(&[], None)? else {
+        let Some(values) = self.problem.asker(&[&pins[..], &[residue]].concat()).ask(&[], None)?
+        else {
             return Ok(None);
         };
         self.models.insert(0, model.clone());
@@ -80,7 +95,8 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         let choices = picked.unwrap_or_else(|| {
             let mut generalize = |chosen: &Chosen| {
                 let value = values.eval(t, chosen.variable);
-                let found = self.menu(chosen, true).into_iter().find(|&x| model.eval(t, x) == value);
+                let found =
+                    self.menu(chosen, true).into_iter().find(|&x| model.eval(t, x) == value);
                 is_laid_out &= !matches!(chosen.family, Family::Address(_)) || found.is_some();
                 (chosen.variable, found.unwrap_or_else(|| t.constant(value)))
             };
@@ -89,7 +105,12 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         self.latest.extend(choices.iter().copied().filter(|_| is_laid_out));
         let old = &self.witnesses[0];
         let witnesses: Vec<Term> = old.iter().map(|&x| t.var("witness", t.width(x))).collect();
-        let replacements: Vec<_> = old.iter().copied().zip(witnesses.iter().copied()).chain(choices.iter().copied()).collect();
+        let replacements: Vec<_> = old
+            .iter()
+            .copied()
+            .zip(witnesses.iter().copied())
+            .chain(choices.iter().copied())
+            .collect();
         let formula = self.problem.formula.substitute(t, &replacements);
         self.witnesses.push(witnesses.clone());
         Ok(Some(Instance { formula, choices, witnesses, is_laid_out }))
@@ -101,7 +122,8 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         let (t, formula) = (self.problem.universe.t, &self.problem.formula);
         let matches = t.and(formula.source_layout, t.not(formula.fails(t)));
         let subterms = t.subterms(&[matches]);
-        let mut dependent: FxHashSet<Term> = open.iter().chain(&self.witnesses[0]).copied().collect();
+        let mut dependent: FxHashSet<Term> =
+            open.iter().chain(&self.witnesses[0]).copied().collect();
         let mut settled = Vec::new();
         for &term in &subterms {
             let operands = t.operands(term);
@@ -118,35 +140,50 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             let places = self.witnesses[0].iter().zip(witnesses).map(|(&x, &own)| (x, value(own)));
             t.substitute(&[matches], &settled.iter().copied().chain(places).collect::<Vec<_>>())[0]
         };
-        let residue = t.and_all(self.witnesses.iter().take(if uses_witnesses { usize::MAX } else { 1 }).map(at));
+        let residue = t.and_all(
+            self.witnesses.iter().take(if uses_witnesses { usize::MAX } else { 1 }).map(at),
+        );
         // Where the model never looked, a function is still free to be whatever lets the source match.
-        let applied: FxHashSet<_> = t.applications(&[residue]).into_iter().map(|x| t.application(x)).collect();
+        let applied: FxHashSet<_> =
+            t.applications(&[residue]).into_iter().map(|x| t.application(x)).collect();
         let known = if applied.is_empty() { Vec::new() } else { t.applications(asserted) };
         let pin = |x: Term| t.eq(t.rebuild(x, &[value(t.operands(x)[0])]), value(x));
-        (residue, known.into_iter().filter(|&x| applied.contains(&t.application(x))).map(pin).collect())
+        (
+            residue,
+            known.into_iter().filter(|&x| applied.contains(&t.application(x))).map(pin).collect(),
+        )
     }
 
     /// Terms for the choices with which the source matches on every remembered model.
     fn pick(&self, asserted: &[Term]) -> Option<Vec<(Term, Term)>> {
         let (t, formula) = (self.problem.universe.t, &self.problem.formula);
-        let latest: Vec<_> = self.choices.iter().map(|x| (x.variable, self.latest[&x.variable])).collect();
+        let latest: Vec<_> =
+            self.choices.iter().map(|x| (x.variable, self.latest[&x.variable])).collect();
         let differences: Vec<Term> = formula.differences.iter().map(|found| found.1).collect();
         let shown = t.substitute(&differences, &latest).into_iter().zip(&differences);
-        let shown: Vec<Term> = shown.filter(|(x, _)| self.models[0].holds(t, *x)).map(|(_, &x)| x).collect();
-        let suspects: FxHashSet<Term> = t.variables(&[&shown[..], &formula.defined].concat()).into_iter().collect();
-        let is_rich = self.choices.iter().filter(|x| suspects.contains(&x.variable)).count() <= FEW_CHOICES;
+        let shown: Vec<Term> =
+            shown.filter(|(x, _)| self.models[0].holds(t, *x)).map(|(_, &x)| x).collect();
+        let suspects: FxHashSet<Term> =
+            t.variables(&[&shown[..], &formula.defined].concat()).into_iter().collect();
+        let is_rich =
+            self.choices.iter().filter(|x| suspects.contains(&x.variable)).count() <= FEW_CHOICES;
         let menu = |chosen: &Chosen| match suspects.contains(&chosen.variable) {
             true => self.menu(chosen, is_rich),
             false => vec![self.latest[&chosen.variable]],
         };
-        let menus: Vec<(Vec<Term>, Term)> = self.choices.iter().map(|x| (menu(x), t.var("pick", MAX_MENU.ilog2()))).collect();
+        let menus: Vec<(Vec<Term>, Term)> =
+            self.choices.iter().map(|x| (menu(x), t.var("pick", MAX_MENU.ilog2()))).collect();
         let open: Vec<Term> = self.choices.iter().map(|chosen| chosen.variable).collect();
         let is_picked = |pick: Term, index: usize| t.eq(pick, t.int(t.width(pick), index as u64));
         let mut conditions = Vec::new();
         for model in &self.models {
             let value = |(menu, pick): &(Vec<Term>, Term)| {
                 let values = menu.iter().map(|&x| t.constant(model.eval(t, x))).enumerate();
-                values.reduce(|rest, (index, value)| (0, t.ite(is_picked(*pick, index), value, rest.1))).map(|x| x.1)
+                values
+                    .reduce(|rest, (index, value)| {
+                        (0, t.ite(is_picked(*pick, index), value, rest.1))
+                    })
+                    .map(|x| x.1)
             };
             let values: Vec<_> = open.iter().copied().zip(menus.iter().filter_map(value)).collect();
             let (residue, pins) = self.residue(model, &open, asserted);
@@ -154,7 +191,9 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             conditions.extend(pins);
         }
         let picks = self.problem.asker(&conditions).ask(&[], Some(EXTRA_SLICE)).ok()??;
-        let picked = |(menu, pick): &(Vec<Term>, Term)| *menu.get(picks.eval(t, *pick).low_u64() as usize).unwrap_or(&menu[0]);
+        let picked = |(menu, pick): &(Vec<Term>, Term)| {
+            *menu.get(picks.eval(t, *pick).low_u64() as usize).unwrap_or(&menu[0])
+        };
         Some(open.into_iter().zip(menus.iter().map(picked)).collect())
     }
 
@@ -165,24 +204,48 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         if matches!(chosen.family, Family::Address(_)) {
             return vec![latest];
         }
-        let fitting = |terms: &mut dyn Iterator<Item = Term>| terms.filter(|&x| t.width(x) == width).take(8).collect::<Vec<_>>();
+        let fitting = |terms: &mut dyn Iterator<Item = Term>| {
+            terms.filter(|&x| t.width(x) == width).take(8).collect::<Vec<_>>()
+        };
         let chosen_by_target = |related: bool| {
-            fitting(&mut self.targets.iter().filter(|x| (x.family == chosen.family) == related).map(|x| x.variable))
+            fitting(
+                &mut self
+                    .targets
+                    .iter()
+                    .filter(|x| (x.family == chosen.family) == related)
+                    .map(|x| x.variable),
+            )
         };
         let goals = [chosen_by_target(true), fitting(&mut self.results.iter().copied())].concat();
         let inputs = fitting(&mut self.inputs.iter().copied());
-        let mut menu = [&[latest][..], &goals, &[t.zero(width), t.ones(width), t.not(latest)]].concat();
+        let mut menu =
+            [&[latest][..], &goals, &[t.zero(width), t.ones(width), t.not(latest)]].concat();
         if is_rich {
             menu.extend([&inputs[..], &chosen_by_target(false)].concat());
-            menu.extend([t.int(width, 1), t.int(width, 2), t.constant(theriac_base::ApInt::signed_min(width))]);
-            let others = self.targets.iter().map(|x| x.variable).chain(self.results.iter().copied());
+            menu.extend([
+                t.int(width, 1),
+                t.int(width, 2),
+                t.constant(theriac_base::ApInt::signed_min(width)),
+            ]);
+            let others =
+                self.targets.iter().map(|x| x.variable).chain(self.results.iter().copied());
             for other in others.filter(|&x| t.width(x) != width).take(4) {
                 let high = t.width(other).saturating_sub(width);
-                menu.extend([t.zext_or_trunc(other, width), t.sext_or_trunc(t.extract(other, high, t.width(other) - high), width)]);
+                menu.extend([
+                    t.zext_or_trunc(other, width),
+                    t.sext_or_trunc(t.extract(other, high, t.width(other) - high), width),
+                ]);
             }
             menu.extend(inputs.iter().flat_map(|&x| [t.not(x), t.neg(x)]));
-            for (&goal, &input) in goals.iter().flat_map(|goal| inputs.iter().map(move |input| (goal, input))) {
-                menu.extend([t.sub(goal, input), t.xor(goal, input), t.add(goal, input), t.sub(input, goal)]);
+            for (&goal, &input) in
+                goals.iter().flat_map(|goal| inputs.iter().map(move |input| (goal, input)))
+            {
+                menu.extend([
+                    t.sub(goal, input),
+                    t.xor(goal, input),
+                    t.add(goal, input),
+                    t.sub(input, goal),
+                ]);
             }
         }
         let mut seen = FxHashSet::default();

@@ -39,12 +39,17 @@ struct Narrator<'a> {
 
 impl Example {
     pub fn new(pair: &Pair, found: &Counterexample) -> Example {
-        let (source, target) = (Narrator::new(pair.source, &found.source), Narrator::new(pair.target, &found.target));
-        let argument = |(value, val)| (source.text.typed_value(value), source.show(val, source.view.ty(value)));
+        let (source, target) =
+            (Narrator::new(pair.source, &found.source), Narrator::new(pair.target, &found.target));
+        let argument = |(value, val)| {
+            (source.text.typed_value(value), source.show(val, source.view.ty(value)))
+        };
         let is_scalable = source.view.arguments().any(|x| source.view.ty(x).is_scalable_vector());
         let birth = match &found.target.ending {
             Ending::Undefined { why: Undefined::Poison(_, birth), .. } => Some(*birth),
-            Ending::Returned(result) if found.mismatch == Mismatch::Poison => new_poison(&found.source.ending, result),
+            Ending::Returned(result) if found.mismatch == Mismatch::Poison => {
+                new_poison(&found.source.ending, result)
+            }
             _ => None,
         };
         let mut objects = Vec::new();
@@ -60,7 +65,13 @@ impl Example {
             }
         }
         Example {
-            arguments: source.view.function.arguments().zip(&found.arguments).map(argument).collect(),
+            arguments: source
+                .view
+                .function
+                .arguments()
+                .zip(&found.arguments)
+                .map(argument)
+                .collect(),
             vscale: (is_scalable || found.vscale > 1).then_some(found.vscale),
             objects,
             source: source.execution(),
@@ -75,7 +86,9 @@ impl Example {
 fn new_poison(source: &Ending, result: &Val) -> Option<Birth> {
     let Ending::Returned(expected) = source else { return result.poison() };
     let mut lanes = expected.elements().iter().zip(result.elements());
-    lanes.find_map(|(expected, lane)| lane.poison().filter(|_| expected.poison().is_none())).or(result.poison())
+    lanes
+        .find_map(|(expected, lane)| lane.poison().filter(|_| expected.poison().is_none()))
+        .or(result.poison())
 }
 
 impl<'a> Narrator<'a> {
@@ -88,7 +101,9 @@ impl<'a> Narrator<'a> {
         match (object.and_then(|x| x.global), object.and_then(|x| x.origin), id) {
             (Some(global), ..) => constant_to_string(self.view.cx, global.into()),
             (_, Some(origin), _) => self.text.value(origin.value),
-            (_, _, ObjectId::Outer(number) | ObjectId::Local(number)) => format!("@object.{number}"),
+            (_, _, ObjectId::Outer(number) | ObjectId::Local(number)) => {
+                format!("@object.{number}")
+            }
         }
     }
 
@@ -111,11 +126,18 @@ impl<'a> Narrator<'a> {
     fn describe_object(&self, number: u32, initial: &[(u32, u64, Byte)]) -> Vec<String> {
         let id = ObjectId::Outer(number);
         let is_function = |global| self.view.cx.global(global).as_function().is_some();
-        let Some(object) = self.outcome.memory.object(id).filter(|x| !x.global.is_some_and(is_function)) else {
+        let Some(object) =
+            self.outcome.memory.object(id).filter(|x| !x.global.is_some_and(is_function))
+        else {
             return Vec::new();
         };
         let access = if object.writable { "" } else { ", read-only" };
-        let mut lines = vec![format!("{}: {} bytes at {:#x}{access}", self.object_name(id), object.size, object.address)];
+        let mut lines = vec![format!(
+            "{}: {} bytes at {:#x}{access}",
+            self.object_name(id),
+            object.size,
+            object.address
+        )];
         let mut next = None;
         for (_, offset, byte) in initial.iter().filter(|read| read.0 == number).take(MAX_BYTES) {
             if next.replace(offset + 1) != Some(*offset) {
@@ -135,8 +157,12 @@ impl<'a> Narrator<'a> {
 
     fn origin(&self, birth: Birth) -> String {
         match birth.at.filter(|at| at.function == self.view.id()) {
-            Some(at) if self.view.is_instruction(at.value) => format!("{} in: {}", describe_cause(birth.cause), self.text.inst(at.value)),
-            Some(at) => format!("{} on {}", describe_cause(birth.cause), self.text.typed_value(at.value)),
+            Some(at) if self.view.is_instruction(at.value) => {
+                format!("{} in: {}", describe_cause(birth.cause), self.text.inst(at.value))
+            }
+            Some(at) => {
+                format!("{} on {}", describe_cause(birth.cause), self.text.typed_value(at.value))
+            }
             None => describe_cause(birth.cause),
         }
     }
@@ -147,19 +173,33 @@ impl<'a> Narrator<'a> {
         for step in self.outcome.trace.iter().filter(|step| step.depth == 0) {
             let value = step.at.value;
             if let Some(block) = view.block_of(value).filter(|_| starts_block) {
-                steps.extend((!path.is_empty()).then(|| format!("  >> Jump to {}", self.text.value(block))));
+                steps.extend(
+                    (!path.is_empty()).then(|| format!("  >> Jump to {}", self.text.value(block))),
+                );
                 path.push(self.text.value(block));
                 starts_block = false;
             }
             starts_block |= view.op(value).is_terminator();
-            let born_here = step.result.as_ref().and_then(Val::poison).filter(|x| x.at == Some(step.at) && x.cause != Cause::Constant);
-            let note = born_here.map(|birth| format!("  ; by {}", describe_cause(birth.cause))).unwrap_or_default();
+            let born_here = step
+                .result
+                .as_ref()
+                .and_then(Val::poison)
+                .filter(|x| x.at == Some(step.at) && x.cause != Cause::Constant);
+            let note = born_here
+                .map(|birth| format!("  ; by {}", describe_cause(birth.cause)))
+                .unwrap_or_default();
             match &step.result {
                 Some(_) if view.op(value) == Op::Argument && born_here.is_none() => {}
                 Some(result) if view.ty(value) != Type::VOID => {
-                    steps.push(format!("{} = {}{note}", self.text.typed_value(value), self.show(result, view.ty(value))));
+                    steps.push(format!(
+                        "{} = {}{note}",
+                        self.text.typed_value(value),
+                        self.show(result, view.ty(value))
+                    ));
                 }
-                _ if view.op(value).has_callee() || view.memory_access(value).writes() => steps.push(self.text.inst(value)),
+                _ if view.op(value).has_callee() || view.memory_access(value).writes() => {
+                    steps.push(self.text.inst(value))
+                }
                 _ => {}
             }
         }
@@ -173,21 +213,30 @@ impl<'a> Narrator<'a> {
     }
 
     fn ending(&self) -> String {
-        let last_call = self.outcome.events.iter().rfind(|event| matches!(event.action, Action::Call { .. }));
-        let in_call = || last_call.map(|event| format!(" in: {}", self.text.inst(event.at.value))).unwrap_or_default();
+        let last_call =
+            self.outcome.events.iter().rfind(|event| matches!(event.action, Action::Call { .. }));
+        let in_call = || {
+            last_call
+                .map(|event| format!(" in: {}", self.text.inst(event.at.value)))
+                .unwrap_or_default()
+        };
         match &self.outcome.ending {
             Ending::Returned(_) if self.view.result_type() == Type::VOID => "void".to_owned(),
             Ending::Returned(result) => {
                 let show = |val| self.show(val, self.view.result_type());
                 match self.outcome.second_result.as_ref().filter(|second| *second != result) {
-                    Some(second) => format!("{} at one use and {} at another", show(result), show(second)),
+                    Some(second) => {
+                        format!("{} at one use and {} at another", show(result), show(second))
+                    }
                     None => show(result),
                 }
             }
             Ending::Undefined { why, at } if self.view.is_instruction(at.value) => {
                 format!("undefined behaviour, {why}, in: {}", self.text.inst(at.value))
             }
-            Ending::Undefined { why, at } => format!("undefined behaviour, {why}, on {}", self.text.typed_value(at.value)),
+            Ending::Undefined { why, at } => {
+                format!("undefined behaviour, {why}, on {}", self.text.typed_value(at.value))
+            }
             Ending::Unwound => "an exception".to_owned(),
             Ending::Exited => format!("none, it exits{}", in_call()),
             Ending::Hangs => "none, it never ends".to_owned(),

@@ -29,7 +29,8 @@ pub fn report(pair: &Pair, report: &Report) -> Value {
 pub fn example(example: &Example) -> Value {
     let execution = |execution: &Execution| json!({ "value": execution.ending, "path": execution.path, "steps": execution.steps });
     let argument = |(name, value): &(String, String)| {
-        let (ty, name) = name.split_once(" %").map_or(("", name.clone()), |(ty, name)| (ty, format!("%{name}")));
+        let (ty, name) =
+            name.split_once(" %").map_or(("", name.clone()), |(ty, name)| (ty, format!("%{name}")));
         json!({ "name": name, "type": ty, "value": value })
     };
     json!({

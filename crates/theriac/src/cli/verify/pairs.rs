@@ -60,7 +60,11 @@ fn plain(name: &str) -> &[u8] {
 
 impl Selection {
     /// At least one pair, each of two functions of one type.
-    pub fn find<'a>(&self, first: &'a Module, second: Option<&'a Module>) -> Result<Vec<Pair<'a>>, Failure> {
+    pub fn find<'a>(
+        &self,
+        first: &'a Module,
+        second: Option<&'a Module>,
+    ) -> Result<Vec<Pair<'a>>, Failure> {
         if let Some(name) = self.func.iter().find(|name| named(first, plain(name)).is_none()) {
             return Err(missing(first, plain(name), ", which -func names"));
         }
@@ -70,7 +74,10 @@ impl Selection {
                     let name = plain(given.as_deref().unwrap_or(usual));
                     named(module, name).ok_or_else(|| missing(module, name, ""))
                 };
-                vec![Pair { source: side(first, &self.src_fn, "src")?, target: side(second.unwrap_or(first), &self.tgt_fn, "tgt")? }]
+                vec![Pair {
+                    source: side(first, &self.src_fn, "src")?,
+                    target: side(second.unwrap_or(first), &self.tgt_fn, "tgt")?,
+                }]
             }
             Some(second) => self.by_name(first, second)?,
             None => self.by_prefix(first)?,
@@ -80,12 +87,20 @@ impl Selection {
                 Some(_) => "no function is defined in both modules",
                 None => "no function is called @src; give @src and @tgt, two files, or -passes",
             };
-            return Err(Failure::new(format_args!("nothing to check in '{}': {hint}", first.context.identifier)));
+            return Err(Failure::new(format_args!(
+                "nothing to check in '{}': {hint}",
+                first.context.identifier
+            )));
         }
         match pairs.iter().find(|pair| !same_signatures(pair.source, pair.target)) {
             Some(pair) => {
-                let [source, target] = [pair.source, pair.target]
-                    .map(|side| format!("{} is {}", spelled(side), type_to_string(side.view().cx, side.view().global().value_type)));
+                let [source, target] = [pair.source, pair.target].map(|side| {
+                    format!(
+                        "{} is {}",
+                        spelled(side),
+                        type_to_string(side.view().cx, side.view().global().value_type)
+                    )
+                });
                 Err(Failure::new(format_args!("the signatures differ: {source}, but {target}")))
             }
             None => Ok(pairs),
@@ -100,18 +115,23 @@ impl Selection {
         let mut unnamed = sides(second).filter(|&side| name(side).is_empty());
         let (mut pairs, mut alone) = (Vec::new(), Vec::new());
         for source in sides(first).filter(|&side| self.wants(side)) {
-            match if name(source).is_empty() { unnamed.next() } else { named(second, name(source)) } {
+            match if name(source).is_empty() { unnamed.next() } else { named(second, name(source)) }
+            {
                 Some(target) => pairs.push(Pair { source, target }),
                 None if self.func.is_empty() => alone.push(source),
                 None => return Err(missing(second, name(source), ", which -func names")),
             }
         }
-        if let (true, Some(source), Some(target)) = (pairs.is_empty(), named(first, b"src"), named(second, b"tgt")) {
+        if let (true, Some(source), Some(target)) =
+            (pairs.is_empty(), named(first, b"src"), named(second, b"tgt"))
+        {
             return Ok(vec![Pair { source, target }]);
         }
         for source in alone {
             let (function, file) = (spelled(source), &second.context.identifier);
-            to_stderr(&format!("theriac: warning: {function} is not checked: '{file}' does not define it\n"));
+            to_stderr(&format!(
+                "theriac: warning: {function} is not checked: '{file}' does not define it\n"
+            ));
         }
         Ok(pairs)
     }
@@ -125,7 +145,11 @@ impl Selection {
                 match named(module, &partner) {
                     Some(target) if own == "src" => pairs.push(Pair { source: side, target }),
                     None if suffix.first().is_none_or(|first| !first.is_ascii_alphabetic()) => {
-                        return Err(missing(module, &partner, &format!(" to go with {}", spelled(side))));
+                        return Err(missing(
+                            module,
+                            &partner,
+                            &format!(" to go with {}", spelled(side)),
+                        ));
                     }
                     _ => {}
                 }

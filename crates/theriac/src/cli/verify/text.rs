@@ -21,15 +21,22 @@ pub fn functions(pair: &Pair) -> String {
 
 /// `subject` is what is or is not correct: "Transformation".
 pub fn report(pair: &Pair, report: &Report, subject: &str) -> String {
-    let warnings: String = report.warnings.iter().map(|warning| format!("WARNING: {warning}\n")).collect();
+    let warnings: String =
+        report.warnings.iter().map(|warning| format!("WARNING: {warning}\n")).collect();
     let reason = &report.reason;
     let verdict = match report.verdict {
-        Verdict::Correct if report.is_identical => format!("{subject} seems to be correct! (syntactically equal)\n"),
-        Verdict::Correct if report.loops_are_covered => format!("{subject} seems to be correct! (the loop bound covers every execution)\n"),
+        Verdict::Correct if report.is_identical => {
+            format!("{subject} seems to be correct! (syntactically equal)\n")
+        }
+        Verdict::Correct if report.loops_are_covered => {
+            format!("{subject} seems to be correct! (the loop bound covers every execution)\n")
+        }
         Verdict::Correct => format!("{subject} seems to be correct!\n"),
         Verdict::Bounded => format!("{subject} seems to be correct! (bounded: proven {reason})\n"),
         Verdict::Wrong => format!("{subject} doesn't verify!\n\nERROR: {reason}\n"),
-        Verdict::Unknown => format!("ERROR: Couldn't prove the correctness of the transformation: {reason}\n"),
+        Verdict::Unknown => {
+            format!("ERROR: Couldn't prove the correctness of the transformation: {reason}\n")
+        }
         Verdict::Unsupported => format!("ERROR: Unsupported: {reason}\n"),
     };
     let shown = report.counterexample.as_ref().map(|found| example(&Example::new(pair, found)));
