@@ -3,7 +3,7 @@
 use theriac_analysis::float_environment;
 use theriac_base::{Flags, FloatKind, Op};
 use theriac_ir::{Constant, Type, Value};
-use theriac_rules::{ExprKind, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, gives_pair};
+use theriac_rules::{ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, gives_pair};
 use theriac_semantics::FloatEnvironment;
 
 use super::candidates::Seen;
@@ -20,8 +20,6 @@ struct Path {
     inverted: bool,
     /// Poison here is poison in the root.
     reaches_root: bool,
-    /// Its user may lose its sources of poison, of which a poison lane would be one.
-    under_weaken: bool,
 }
 
 fn require(holds: bool, miss: Miss) -> Result<(), Miss> {
@@ -37,7 +35,7 @@ impl Match<'_, '_> {
         self.instruction(
             rule.root,
             root,
-            Path { inverted: false, reaches_root: true, under_weaken: false },
+            Path { inverted: false, reaches_root: true },
         )?;
         for (slot, variable) in self.types.iter_mut().zip(&rule.types) {
             let fixed = match variable.fixed {
@@ -89,7 +87,7 @@ impl Match<'_, '_> {
             NodeKind::Operation(operation) => self.operation(id, operation, found, seen, path)?,
             &NodeKind::Field(pair, index) => {
                 require(cx.unsigned_value(found.operands[1]) == Some(index.into()), Miss::Shape)?;
-                self.node(pair, found.operands[0], Path { under_weaken: false, ..path })?;
+                self.node(pair, found.operands[0], path)?;
             }
             _ => return Err(Miss::Shape),
         }
@@ -124,16 +122,13 @@ impl Match<'_, '_> {
                 Miss::Types,
             )?;
         }
-        let mut new_nodes = self.rule.nodes[self.rule.root.index() + 1..].iter();
-        let under_weaken =
-            new_nodes.any(|node| matches!(node.kind, NodeKind::Weaken(of) if of == id));
         for (index, (&operand, &value)) in
             self.form.operands(id, operation).iter().zip(seen.operands()).enumerate()
         {
             let blocks_poison = op == Op::Freeze || op == Op::Select && index > 0;
             let inverted = index == 0 && self.form.inverts(id, op);
             let reaches_root = path.reaches_root && !blocks_poison;
-            self.node(operand, value, Path { inverted, reaches_root, under_weaken })?;
+            self.node(operand, value, Path { inverted, reaches_root })?;
         }
         let missing = operation.flags - found.flags;
         require(missing == Flags::NONE, Miss::Flags(id, missing))
@@ -154,14 +149,31 @@ impl Match<'_, '_> {
             Some(&Constant::Splat(lane)) => return require(is_plain(lane), Miss::Shape),
             _ => return require(is_plain(value), Miss::Shape),
         };
-        let is_allowed = |&lane: &Value| is_plain(lane) || cx.is_poison(lane) && !path.under_weaken;
-        require(lanes.iter().all(is_allowed), Miss::Shape)?;
+        require(lanes.iter().all(|&lane| is_plain(lane) || cx.is_poison(lane)), Miss::Shape)?;
+        let is_defined = lanes.iter().all(|&lane| is_plain(lane));
+        require(is_defined || self.tolerates_poison(id, path), Miss::Shape)?;
         self.poisoned |= u64::from(path.reaches_root) << id.0;
         if cx.splat_value_allowing_poison(value).is_none() {
             require(lanes.len() <= MAX_LANES, Miss::Shape)?;
             self.lanes.count = Some(lanes.len() as u32);
         }
         Ok(())
+    }
+
+    /// The rule is applied as if a poison lane of this constant had a value. That is sound if the
+    /// lane of the root is poison anyway, or if nothing sees that the lane is still poison.
+    fn tolerates_poison(&self, id: NodeId, path: Path) -> bool {
+        let rule = self.rule;
+        let asks_about_operation = rule.exprs.iter().any(|expr| {
+            matches!(expr.kind, ExprKind::Fact(fact, a, b)
+                if fact != Fact::OneUse && [a, b].iter().any(|&of| rule.node(of).kind.op().is_some()))
+        });
+        path.reaches_root && !self.may_add_trap() || !asks_about_operation && !rule.needed_nodes()[id.index()]
+    }
+
+    pub(super) fn may_add_trap(&self) -> bool {
+        let mut new_nodes = self.rule.nodes[self.rule.root.index() + 1..].iter();
+        new_nodes.any(|node| node.kind.op().is_some_and(Op::is_division))
     }
 
     fn ty(&mut self, id: TypeId, ty: Type) -> Result<(), Miss> {

@@ -66,10 +66,7 @@ impl Match<'_, '_> {
     fn find_dead_lanes(&mut self) {
         let Some(count) = self.lanes.count.filter(|_| self.poisoned != 0) else { return };
         let rule = self.rule;
-        if rule.nodes[rule.root.index() + 1..]
-            .iter()
-            .any(|node| node.kind.op().is_some_and(Op::is_division))
-        {
+        if self.may_add_trap() {
             return;
         }
         let is_dead = |&lane: &u32| {
