@@ -2,7 +2,7 @@
 
 use theriac_base::Op;
 
-use crate::{ExprKind, Fact, NodeId, NodeKind, Rule};
+use crate::{Condition, ExprKind, Fact, NodeId, NodeKind, Rule};
 
 impl Rule {
     /// For each node, whether the result still needs it.
@@ -30,15 +30,16 @@ impl Rule {
         }
     }
 
-    /// The set of instructions that `id` needs, with the larger side of each choice.
+    /// The set of instructions that `id` needs, with the smaller side of each choice.
     fn instructions_under(&self, id: NodeId) -> u64 {
         let mut sets: Vec<u64> = Vec::with_capacity(self.nodes.len());
         for current in self.node_ids() {
             let kind = &self.node(current).kind;
             sets.push(match self.choice(current) {
                 Some([_, a, b]) => {
-                    std::cmp::max_by_key(sets[a.index()], sets[b.index()], |set| set.count_ones())
+                    std::cmp::min_by_key(sets[a.index()], sets[b.index()], |set| set.count_ones())
                 }
+                None if self.folds_to_constant(current) => 0,
                 None => (kind.operands().iter())
                     .fold(u64::from(kind.op().is_some()) << current.0, |set, operand| {
                         set | sets[operand.index()]
@@ -46,6 +47,20 @@ impl Rule {
             });
         }
         sets[id.index()]
+    }
+
+    /// Whether a new operation has only operands that are required to be constants.
+    fn folds_to_constant(&self, id: NodeId) -> bool {
+        let is_constant = |&operand: &NodeId| {
+            matches!(self.node(operand).kind, NodeKind::Literal(_))
+                || self.requires(Fact::IsConstant, operand).is_some()
+        };
+        !self.in_pattern(id) && self.node(id).kind.operands().iter().all(is_constant)
+    }
+
+    /// The condition that is this fact and nothing else.
+    fn requires(&self, fact: Fact, of: NodeId) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| self.expr(condition.expr).kind == ExprKind::Fact(fact, of, of))
     }
 
     /// Instructions after, less instructions before, where nothing else uses the matched ones.
@@ -60,28 +75,35 @@ impl Rule {
     /// A proof for these must let each read see a value of its own. It is sound to let each read in
     /// the pattern choose among the values that the result's reads saw.
     pub fn reread_variables(&self) -> Vec<NodeId> {
-        let is_settled = |id: NodeId| {
-            let settles = ExprKind::Fact(Fact::NotUndef, id, id);
-            (self.conditions.iter())
-                .any(|condition| condition.is_legality && self.expr(condition.expr).kind == settles)
-        };
-        let mut reads = vec![0u8; self.nodes.len()];
-        reads[self.result.index()] = 1;
-        for id in self.node_ids().rev() {
-            let kind = &self.node(id).kind;
-            let is_freeze = kind.op() == Some(Op::Freeze);
-            if is_freeze && self.in_pattern(id) {
-                reads[id.index()] = 2;
-            } else if is_freeze || is_settled(id) {
-                reads[id.index()] = reads[id.index()].min(1);
-            }
-            for operand in kind.operands() {
-                reads[operand.index()] = (reads[operand.index()] + reads[id.index()]).min(2);
-            }
+        let is_variable = |&id: &NodeId| self.node(id).kind == NodeKind::Variable;
+        self.pattern_ids().filter(is_variable).filter(|&id| self.is_reread(id)).collect()
+    }
+
+    fn is_reread(&self, variable: NodeId) -> bool {
+        // For each node, how many times it reads the variable, up to two.
+        let mut reads: Vec<u32> = Vec::with_capacity(self.nodes.len());
+        let is_settled = |id| self.requires(Fact::NotUndef, id).is_some_and(|found| found.is_legality);
+        if is_settled(variable) {
+            return false;
         }
-        let is_reread =
-            |&id: &NodeId| self.node(id).kind == NodeKind::Variable && reads[id.index()] > 1;
-        self.pattern_ids().filter(is_reread).collect()
+        let mut settled_reads = 0u32;
+        let needed = self.needed_nodes();
+        for id in self.node_ids() {
+            let kind = &self.node(id).kind;
+            let count = match self.choice(id) {
+                Some([_, a, b]) => reads[a.index()].max(reads[b.index()]),
+                None => kind.operands().iter().map(|operand| reads[operand.index()]).sum(),
+            };
+            let is_freeze = kind.op() == Some(Op::Freeze);
+            if is_freeze && self.in_pattern(id) && count > 0 {
+                return true;
+            }
+            // However often such a node is used, it is computed once.
+            let is_fixed = is_freeze || is_settled(id);
+            settled_reads += if is_fixed && needed[id.index()] { count } else { 0 };
+            reads.push(if is_fixed { 0 } else { count.min(2) + u32::from(id == variable) });
+        }
+        settled_reads + reads[self.result.index()] > 1
     }
 }
 

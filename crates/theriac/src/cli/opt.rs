@@ -73,6 +73,12 @@ pub struct Options {
     /// Run only the first N passes, counted function by function, and list them; -1 runs all
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     opt_bisect_limit: Option<i64>,
+    /// Say which rule or transform makes each change in instcombine and instsimplify
+    #[arg(long)]
+    trace_rules: bool,
+    /// Say what kept this rule from firing, at each instruction that it could start from
+    #[arg(long, value_name = "RULE")]
+    why_not: Option<String>,
     #[command(flatten)]
     threads: Threads,
 }
@@ -135,6 +141,8 @@ impl Options {
             checks,
             stats: self.stats,
             time_passes: self.time_passes,
+            trace_rules: self.trace_rules,
+            why_not: self.why_not.clone(),
             ..Settings::default()
         };
         if self.print_changed.is_some() || self.opt_bisect_limit.is_some() {
