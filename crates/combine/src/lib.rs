@@ -13,6 +13,7 @@ mod instsimplify;
 mod log;
 mod matcher;
 mod simplify;
+mod truth_table;
 
 pub use builtin::{BUILTIN_SOURCES, builtin_rules};
 pub use expression::Expression;

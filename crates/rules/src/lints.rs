@@ -60,7 +60,9 @@ impl Rule {
 
     /// The condition that is this fact and nothing else.
     fn requires(&self, fact: Fact, of: NodeId) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| self.expr(condition.expr).kind == ExprKind::Fact(fact, of, of))
+        self.conditions
+            .iter()
+            .find(|condition| self.expr(condition.expr).kind == ExprKind::Fact(fact, of, of))
     }
 
     /// Instructions after, less instructions before, where nothing else uses the matched ones.
@@ -82,7 +84,8 @@ impl Rule {
     fn is_reread(&self, variable: NodeId) -> bool {
         // For each node, how many times it reads the variable, up to two.
         let mut reads: Vec<u32> = Vec::with_capacity(self.nodes.len());
-        let is_settled = |id| self.requires(Fact::NotUndef, id).is_some_and(|found| found.is_legality);
+        let is_settled =
+            |id| self.requires(Fact::NotUndef, id).is_some_and(|found| found.is_legality);
         if is_settled(variable) {
             return false;
         }

@@ -51,6 +51,8 @@ impl fmt::Display for Module {
 
 impl fmt::Debug for Module {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Module").field("name", &self.ir.context.identifier).finish_non_exhaustive()
+        out.debug_struct("Module")
+            .field("name", &self.ir.context.identifier)
+            .finish_non_exhaustive()
     }
 }

@@ -4,9 +4,9 @@ use theriac_base::Op;
 use theriac_ir::Value;
 
 use super::{
-    Combiner, access, aggregate, allocation, bitcast, block_memory, branch, call, canonical,
-    demanded, element, flags, freeze, gep, invert, lanes, library, lookup, narrow, negate, phi,
-    pointer, precision, reorder, select, shuffle, sink, thread,
+    Combiner, access, aggregate, allocation, bitcast, bitwise, block_memory, branch, call,
+    canonical, demanded, element, flags, freeze, gep, invert, lanes, library, lookup, narrow,
+    negate, permutation, phi, pointer, precision, reorder, select, shuffle, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -16,6 +16,9 @@ pub(super) type Transform = (&'static str, fn(&mut Combiner, Value) -> Option<Va
 
 const ORDER: Transform = ("order-operands", canonical::order_operands);
 const REASSOCIATE: Transform = ("reassociate", canonical::reassociate);
+const MINIMIZE: Transform = ("minimize-bitwise", bitwise::minimize);
+const MERGE_ACROSS: Transform = ("merge-comparisons-across", bitwise::merge_across);
+const REVERSAL: Transform = ("recognize-reversal", permutation::reversal);
 const INTO_SELECT: Transform = ("fold-into-select", thread::into_select);
 const INTO_PHI: Transform = ("fold-into-phi", thread::into_phi);
 const FLAGS: Transform = ("infer-flags", flags::infer);
@@ -44,7 +47,9 @@ pub(super) fn before_rules(op: Op) -> &'static [Transform] {
         }
         Op::Trunc => &[RETYPE, DEMANDED],
         Op::ZExt | Op::SExt => &[RETYPE],
-        Op::And | Op::Or | Op::Xor => &[ORDER, DEMANDED],
+        Op::And | Op::Xor => &[ORDER, DEMANDED, MINIMIZE],
+        Op::Or => &[ORDER, DEMANDED, MINIMIZE, REVERSAL],
+        Op::Fshl => &[REVERSAL],
         Op::Sub => &[("pointer-difference", pointer::difference)],
         Op::Select => &[("select-on-not", invert::select_on_not)],
         Op::ICmp | Op::FCmp => &[ORDER],
@@ -61,8 +66,10 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::Mul => {
             &[DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS]
         }
-        Op::And => &[REASSOCIATE, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
-        Op::Or => &[REASSOCIATE, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS],
+        Op::And => &[REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
+        Op::Or => {
+            &[REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS]
+        }
         Op::Xor => &[REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI],
         Op::Shl | Op::LShr | Op::AShr => &[DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
         Op::Trunc => {

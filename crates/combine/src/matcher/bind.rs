@@ -3,7 +3,9 @@
 use theriac_analysis::float_environment;
 use theriac_base::{Flags, FloatKind, Op};
 use theriac_ir::{Constant, Type, Value};
-use theriac_rules::{ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, gives_pair};
+use theriac_rules::{
+    ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, gives_pair,
+};
 use theriac_semantics::FloatEnvironment;
 
 use super::candidates::Seen;
@@ -32,11 +34,7 @@ impl Match<'_, '_> {
         if let Some(inst) = root.inst {
             self.set(rule.root, inst);
         }
-        self.instruction(
-            rule.root,
-            root,
-            Path { inverted: false, reaches_root: true },
-        )?;
+        self.instruction(rule.root, root, Path { inverted: false, reaches_root: true })?;
         for (slot, variable) in self.types.iter_mut().zip(&rule.types) {
             let fixed = match variable.fixed {
                 Some(FixedType::Int(width)) => Type::int(width),
@@ -168,7 +166,8 @@ impl Match<'_, '_> {
             matches!(expr.kind, ExprKind::Fact(fact, a, b)
                 if fact != Fact::OneUse && [a, b].iter().any(|&of| rule.node(of).kind.op().is_some()))
         });
-        path.reaches_root && !self.may_add_trap() || !asks_about_operation && !rule.needed_nodes()[id.index()]
+        path.reaches_root && !self.may_add_trap()
+            || !asks_about_operation && !rule.needed_nodes()[id.index()]
     }
 
     pub(super) fn may_add_trap(&self) -> bool {

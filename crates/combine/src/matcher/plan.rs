@@ -103,7 +103,8 @@ impl Match<'_, '_> {
         let rewrite = Rewrite { result, ..planner.rewrite };
         let added = rewrite.steps.len();
         if added > 1 && !rule.marks.grows {
-            let removed = self.count_dying(&rewrite);
+            // An imagined instruction is taken to be the only user of its operands.
+            let removed = root.inst.map_or(1 + root.operands.len(), |_| self.count_dying(&rewrite));
             if added > removed {
                 return Err(Miss::Cost { added, removed });
             }

@@ -41,7 +41,15 @@ impl Equality {
             equality.from.is_local()
                 && (!is_pointer || s.cx.is_zero(equality.to) && !s.view.null_is_valid(s.view.ty(a)))
         };
-        both.into_iter().filter(may_use).collect()
+        // Where `x | y` is zero so are both, and likewise for `x & y` and all ones.
+        let spreads = match s.view.op(a) {
+            Op::Or => s.cx.is_zero(b),
+            Op::And => s.cx.splat_int(b).is_some_and(|bits| bits.is_all_ones()),
+            _ => false,
+        };
+        let parts =
+            s.view.operands(a).iter().filter(|_| spreads).map(|&from| Equality { from, to: b });
+        both.into_iter().chain(parts).filter(may_use).collect()
     }
 
     /// What `value` simplifies to with `from` replaced. `None` if that changes nothing.
@@ -151,18 +159,6 @@ impl Equality {
             _ => return None,
         })
     }
-
-    /// Whether, under this equality, `other` may stand for `arm`.
-    pub fn makes_equal(
-        self,
-        s: &Simplifier,
-        arm: Value,
-        other: Value,
-        exactness: &mut Exactness,
-    ) -> bool {
-        let exact = self.substitute(s, other, exactness).unwrap_or(other);
-        exact == arm || Some(exact) == self.substitute(s, arm, &mut Exactness::Refines)
-    }
 }
 
 fn has_undefined_lane(cx: &Context, value: Value) -> bool {
@@ -177,10 +173,15 @@ pub(super) fn select(s: &Simplifier, e: Expression) -> Option<Value> {
     let &[condition, if_true, if_false] = e.operands else { return None };
     [(true, if_true, if_false), (false, if_false, if_true)].into_iter().find_map(
         |(holds, arm, other)| {
-            let mut equalities = Equality::implied_by(s, condition, holds).into_iter();
-            equalities
-                .any(|equality| equality.makes_equal(s, arm, other, &mut Exactness::Exact))
-                .then_some(other)
+            let equalities = Equality::implied_by(s, condition, holds);
+            let forms = |value, mut exactness| {
+                let substituted = equalities
+                    .iter()
+                    .filter_map(|equality| equality.substitute(s, value, &mut exactness));
+                [value].into_iter().chain(substituted).collect::<SmallVec<[Value; 4]>>()
+            };
+            let (exact, refined) = (forms(other, Exactness::Exact), forms(arm, Exactness::Refines));
+            exact.iter().any(|form| refined.contains(form)).then_some(other)
         },
     )
 }

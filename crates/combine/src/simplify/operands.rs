@@ -1,12 +1,13 @@
 //! Simplifications from what is known about the operands.
 
 use smallvec::SmallVec;
-use theriac_base::Op;
+use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Constant, Detail, Type, Value};
 use theriac_semantics::propagates_poison;
 
 use super::Simplifier;
 use crate::Expression;
+use crate::truth_table::Tree;
 
 /// Poison that propagates, and undef that can be chosen to give any result. A rule cannot choose
 /// an undef's value from another operand.
@@ -114,4 +115,39 @@ pub(super) fn reassociate_difference(s: &Simplifier, e: Expression) -> Option<Va
         let [b, c] = s.view.matches(right, Op::Sub)?;
         s.binary(Op::Add, s.binary(Op::Sub, left, b)?, c)
     })
+}
+
+/// A tree of bitwise operations that equals a constant or one of its own parts.
+pub(super) fn bitwise(s: &Simplifier, e: Expression) -> Option<Value> {
+    let tree = Tree::new(s.view, e.op, e.operands)?;
+    match tree.table {
+        0 | u16::MAX => Some(s.cx.small_int(e.ty, -i64::from(tree.table & 1))),
+        table => {
+            Some(tree.parts.iter().find(|part| part.table == table && part.reads_each_once)?.value)
+        }
+    }
+}
+
+/// A fixed-point product with zero or one.
+pub(super) fn fixed_point_product(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (cx, &[a, b, scale]) = (s.cx, e.operands) else { return None };
+    [(a, b), (b, a)].into_iter().find_map(|(value, factor)| {
+        if cx.is_undef(factor) || cx.is_zero(factor) {
+            return Some(cx.zero(e.ty));
+        }
+        let factor = cx.splat_int(factor).filter(|factor| factor.is_non_negative())?;
+        (u64::from(factor.exact_log2()?) == cx.unsigned_value(scale)?).then_some(value)
+    })
+}
+
+/// An operation on two values that a branch or an assumption has found equal.
+pub(super) fn equal_operands(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (s, &[a, b]) = (s.deeper()?, e.operands) else { return None };
+    let compares_both =
+        |user| s.view.matches(user, Op::ICmp).is_some_and(|pair| pair == [a, b] || pair == [b, a]);
+    if a == b || !b.is_local() || !s.view.users(a).take(4).any(compares_both) {
+        return None;
+    }
+    s.query.compare(IntPredicate::Eq, a, b).filter(|&equal| equal)?;
+    s.simplify(e.with_operands(&[b, b]))
 }

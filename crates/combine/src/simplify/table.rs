@@ -21,19 +21,27 @@ pub(super) const ON_CONSTANTS: &[Simplification] = &[
 const REASSOCIATE: Simplification = ("reassociate-away", operands::reassociate);
 const OVER_SELECT: Simplification = ("thread-over-select", thread::over_select);
 const OVER_PHI: Simplification = ("thread-over-phi", thread::over_phi);
+const BITWISE: Simplification = ("truth-table", operands::bitwise);
+const EQUAL_OPERANDS: Simplification = ("equal-operands", operands::equal_operands);
 const UNDER_EQUALITY: Simplification = ("logic-under-equality", equality::logic);
 
 pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
     match op {
-        Op::Add | Op::Xor => &[REASSOCIATE],
+        Op::Add => &[REASSOCIATE],
+        Op::Xor => &[BITWISE, REASSOCIATE, EQUAL_OPERANDS],
         Op::Sub => &[
+            EQUAL_OPERANDS,
             ("reassociate-away", operands::reassociate_difference),
             ("constant-distance", address::constant_distance),
         ],
         Op::Mul => &[REASSOCIATE, OVER_SELECT, OVER_PHI],
-        Op::And | Op::Or => &[REASSOCIATE, UNDER_EQUALITY, OVER_SELECT, OVER_PHI],
+        Op::And | Op::Or => {
+            &[BITWISE, REASSOCIATE, UNDER_EQUALITY, OVER_SELECT, OVER_PHI, EQUAL_OPERANDS]
+        }
+        Op::UCmp | Op::SCmp => &[EQUAL_OPERANDS],
+        Op::SMulFix | Op::SMulFixSat => &[("fixed-point-product", operands::fixed_point_product)],
         Op::Shl | Op::LShr | Op::AShr | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
-            &[OVER_SELECT, OVER_PHI]
+            &[OVER_SELECT, OVER_PHI, EQUAL_OPERANDS]
         }
         Op::ICmp => &[("known-comparison", operands::known_comparison), OVER_SELECT, OVER_PHI],
         Op::FCmp => &[("known-float-comparison", float::known_comparison), OVER_SELECT, OVER_PHI],

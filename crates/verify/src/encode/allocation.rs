@@ -250,7 +250,9 @@ impl Encoder<'_, '_> {
             None => u64::from(universe.width / 4).next_power_of_two(),
             Some(Some(align)) if align.is_power_of_two() => align,
             Some(_) => {
-                return Err(Stop::unsupported("an allocation with a variable or invalid alignment"));
+                return Err(Stop::unsupported(
+                    "an allocation with a variable or invalid alignment",
+                ));
             }
         };
         let align = align.max(promised(AttrKind::Align).unwrap_or(1));
