@@ -7,5 +7,5 @@ mod declarations;
 mod metadata;
 
 pub use calls::intrinsics;
-pub use declarations::{can_declare, is_outdated, operation};
+pub use declarations::{can_declare, is_outdated, is_unknown_intrinsic, operation};
 pub use metadata::{access_tag, drop_unusable_debug_info, module_flags};

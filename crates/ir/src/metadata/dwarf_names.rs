@@ -143,9 +143,9 @@ pub static FLAGS: Names = Names::new(
     "debug info flag",
     "DIFlag",
     0xffff_ffff,
-    "Zero Private Protected Public SingleInheritance=10000 MultipleInheritance=20000 \
-     VirtualInheritance=30000 IndirectVirtualBase=24 FwdDecl=4 AppleBlock=8 ReservedBit4=10 \
-     Virtual=20 Artificial=40 Explicit=80 Prototyped=100 ObjcClassComplete=200 \
+    "Zero Public=3 Private=1 Protected VirtualInheritance=30000 SingleInheritance=10000 \
+     MultipleInheritance=20000 IndirectVirtualBase=24 FwdDecl=4 AppleBlock=8 \
+     ReservedBit4=10 Virtual=20 Artificial=40 Explicit=80 Prototyped=100 ObjcClassComplete=200 \
      ObjectPointer=400 Vector=800 StaticMember=1000 LValueReference=2000 RValueReference=4000 \
      ExportSymbols=8000 IntroducedVirtual=40000 BitField=80000 NoReturn=100000 \
      TypePassByValue=400000 TypePassByReference=800000 EnumClass=1000000 Thunk=2000000 \

@@ -395,7 +395,14 @@ impl<'t> Body<'_, 't, '_> {
         }
         let (values, detail) = self.locations()?;
         let value = match (&values[..], detail) {
-            (&[value], Detail::None) if value.as_metadata().is_some() => value,
+            (&[value], Detail::None) if let Some(metadata) = value.as_metadata() => {
+                // As an argument, a tuple of one constant is that constant, and one of `null` is empty.
+                match self.cx.metadata.tuple(metadata) {
+                    Some([None]) => self.cx.metadata.intern_tuple(&[]).into(),
+                    Some(&[Some(only)]) if self.cx.metadata.constant(only).is_some() => only.into(),
+                    _ => value,
+                }
+            }
             (&[value], Detail::None) if value.is_constant() => {
                 self.cx.metadata.intern_constant(value).into()
             }

@@ -189,7 +189,10 @@ impl<'t> Parser<'t, '_> {
     #[inline]
     pub fn find_global(&self, name: &Name<'t>) -> Option<GlobalId> {
         match name {
-            Name::Text(text) => self.cx.global_named(text),
+            // A body that is read again for a message must not see what upgrades declared.
+            Name::Text(text) => {
+                self.cx.global_named(text).filter(|id| (id.0 as usize) < self.symbols.uses.len())
+            }
             Name::Number(number) => self.symbols.numbered_globals.get(*number),
         }
     }

@@ -126,6 +126,7 @@ impl Writer<'_> {
         let signature = cx.signature(global.value_type).expect("a function type");
         let attrs = cx.call_attrs(header.attributes);
         self.attribute_comment(attrs.function);
+        self.put_if(crate::upgrade::is_unknown_intrinsic(&global.name), "; Unknown intrinsic\n");
         if body.is_some() {
             self.put("define");
         } else {

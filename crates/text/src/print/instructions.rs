@@ -33,6 +33,41 @@ impl Body<'_, '_> {
             self.metadata(location);
         }
         self.attachments(", ", f.attachments(inst));
+        if operands.len() == 4 && f.op(inst) == Op::Call {
+            self.relocation_comment(inst, operands);
+        }
+    }
+
+    /// Names the base and the derived pointer of a `gc.relocate`.
+    fn relocation_comment(&mut self, call: Value, operands: &[Value]) {
+        let f = self.f;
+        if f.ty(operands[0]) != Type::TOKEN
+            || !f
+                .other_intrinsic_name(call)
+                .is_some_and(|name| name.starts_with(b"experimental.gc.relocate"))
+        {
+            return;
+        }
+        let statepoint = match f.block_of(operands[0]) {
+            Some(pad) if f.op(operands[0]) == Op::LandingPad => {
+                f.unique_predecessor(pad).map(|block| f.terminator(block))
+            }
+            _ => Some(operands[0]),
+        };
+        let pointer = |index: Value| {
+            let statepoint = statepoint?;
+            if !f.op(statepoint).has_callee() {
+                return Some(f.cx.undef(Type::TOKEN));
+            }
+            let live = f.bundles(statepoint).find(|bundle| bundle.0 == b"gc-live");
+            let values = live.map_or(f.call_arguments(statepoint), |bundle| bundle.1);
+            values.get(f.cx.unsigned_value(index)? as usize).copied()
+        };
+        if let (Some(base), Some(derived)) = (pointer(operands[1]), pointer(operands[2])) {
+            self.put(" ; (");
+            self.each([base, derived], Self::value);
+            self.put(")");
+        }
     }
 
     fn operands(&mut self, inst: Value, operands: &[Value]) {

@@ -112,10 +112,25 @@ fn declare(cx: &mut Context, name: &[u8], ty: Type) -> GlobalId {
 }
 
 impl Job {
+    /// LLVM 22 leaves an unused declaration behind that is overloaded on the old size parameter.
+    fn declare_for_size(&self, cx: &mut Context) {
+        let size = cx.signature(self.old_type).expect("a function type").params[0];
+        let marker = Intrinsic::lookup(&self.plan.name).expect("a lifetime marker");
+        declare(
+            cx,
+            &marker.mangled_name(cx, &[size]),
+            cx.function_type(Type::VOID, &[size], false),
+        );
+    }
+
     fn run(&self, module: &mut Module) -> Result<(), IllFormed> {
         let Module { context: cx, functions } = module;
-        if !self.plan.name.is_empty() && self.plan.rewrite != Rewrite::Splice {
-            declare(cx, &self.plan.name, self.plan.ty);
+        match self.plan.rewrite {
+            Rewrite::None | Rewrite::Pad | Rewrite::Alignment { .. } => {
+                declare(cx, &self.plan.name, self.plan.ty);
+            }
+            Rewrite::Lifetime => self.declare_for_size(cx),
+            _ => {}
         }
         for &(index, call) in self.calls.iter().rev() {
             let function = &mut functions[index];

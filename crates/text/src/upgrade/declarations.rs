@@ -88,6 +88,11 @@ pub fn can_declare(name: &str) -> bool {
     })
 }
 
+/// Whether the name begins like an intrinsic's, but is certain not to be one.
+pub fn is_unknown_intrinsic(name: &[u8]) -> bool {
+    name.starts_with(b"llvm.") && !str::from_utf8(name).is_ok_and(can_declare)
+}
+
 /// `None` for what is not a target-independent intrinsic with a signature that it has or had.
 pub fn plan(cx: &Context, name: &[u8], ty: Type) -> Option<Plan> {
     let mut name = current_name(name)?;

@@ -1,0 +1,112 @@
+//! Each kind of bad input is refused at the right place, with its cause.
+
+use expect_test::expect;
+
+use crate::reprint;
+
+fn first_lines(inputs: impl IntoIterator<Item = String>) -> String {
+    let first_line = |text| reprint(text).lines().next().unwrap().replace("<stdin>:", "") + "\n";
+    inputs.into_iter().map(first_line).collect()
+}
+
+#[test]
+fn an_error_shows_its_line_and_a_caret() {
+    let text = "define i8 @f(i8 %x) {\n  %a = add i8 %b, 1\n  %b = add i8 %x, 1\n  ret i8 %a\n}\n";
+    expect![[r#"
+        <stdin>:2:3: error: Instruction does not dominate all uses!
+          %a = add i8 %b, 1
+          ^"#]]
+    .assert_eq(&reprint(text));
+}
+
+#[test]
+fn inside_a_function() {
+    let lines = [
+        "%a = add i8 %nowhere, 1",
+        "%a = add i16 %x, 1",
+        "%x = add i8 1, 1",
+        "%5 = add i8 1, 1 %3 = add i8 1, 1",
+        "%a = umin i8 %x, 1",
+        "%a = add i8 %x, zext (i1 true to i8)",
+        "%a = call i8 @use(i8 %x)",
+        "call void @llvm.nothing()",
+        "%a = call i16 @llvm.ctpop(i8 %x)",
+        "%a = store i8 0, ptr null",
+        "%a = load i8* null",
+        "%a = load i8, ptr null, align 3",
+        "%a = fadd float 0.1, 1.0",
+        "%a = fadd float 1, 1.0",
+        "%a = add <2 x i8> 1, 1",
+        "%a = extractvalue { i8 } undef, 1",
+        "%a = select fast i1 true, i8 0, i8 1",
+        "%a = add i8 %x, \u{2212}1",
+        "%a = add i8 %x, 1, !range !7",
+        "// comment",
+        "next:",
+        "br label %nowhere",
+        "ret i8 0",
+    ];
+    let inputs = lines.map(|line| format!("define void @f(i8 %x) {{\n{line}\nret void\n}}"));
+    expect![[""]].assert_eq(&first_lines(inputs));
+}
+
+#[test]
+fn outside_functions() {
+    let inputs = [
+        "define void @f() #0 !dbg !1 {\n  ret vo",
+        "define void @f() {\n  ret void\n",
+        "define void @f() {\n  ret void\ndefine void @g() {\n  ret void\n}",
+        "%a = add i8 1, 1",
+        "@s = constant [1 x i8] c\u{201c}a\u{201d}",
+        "@s = constant [1 x i8] c\"a",
+        "@s = constant [2 x i8] c\"a\"",
+        "@s = constant [2 x i8] [i8 1]",
+        "@g = global i8 0\n@g = global i8 1",
+        "@g = global ptr @h",
+        "@g = global ptr addrspace(1) @g",
+        "@g = global %t zeroinitializer",
+        "@g = global i8 0, comdat",
+        "@g = global ptr blockaddress(@f, %b)\ndefine void @f() { ret void }",
+        "@g = global ptr @llvm.ctlz.i8\ndeclare i8 @llvm.ctlz.i8(i8)",
+        "%t = type { [1 x %t] }",
+        "declare internal void @f()",
+        "attributes #0 = { nosuch }",
+        "target datalayout = \"e-q\"",
+        "!0 = !DILocation(line: 1)",
+        "!0 = !DIBasicType(tag: DW_TAG_nosuch)",
+        "!0 = !DIFile(filename: \"\", filename: \"\")",
+        "/* open",
+        "\u{1b}[1mdefine",
+    ];
+    expect![[r#"
+        2:7: error: expected a type, but found 'vo'
+        2:11: error: expected an instruction, but found the end of the file: is it cut short?
+        3:1: error: expected an instruction or the '}' that ends the function, but found 'define'
+        1:6: error: expected 'type' (an instruction must be inside a 'define'), but found 'add'
+        1:24: error: expected a value, but found 'c'
+        1:25: error: this string is still open at the end of the file: a '"' is missing
+        1:24: error: this constant has type '[1 x i8]', but '[2 x i8]' is expected here
+        1:24: error: this constant has 1 elements, but '[2 x i8]' has 2
+        2:1: error: redefinition of global '@g'
+        1:17: error: use of undefined value '@h': define it, or add a line such as '@h = external global i8'
+        1:30: error: this global has type 'ptr', but 'ptr addrspace(1)' is expected here
+        1:13: error: expected a type, but no type is named '%t'
+        1:19: error: use of undefined comdat '$g'
+        1:34: error: that function has no block '%b'
+        1:17: error: an intrinsic can only be called
+        1:1: error: this type is recursive: a struct cannot contain itself
+        1:9: error: the declaration of a function cannot have 'internal' linkage
+        1:19: error: expected an attribute that LLVM 22 knows, but found 'nosuch'
+        1:21: error: invalid data layout "e-q": in the data layout's 'q': unknown or malformed specification
+        1:6: error: !DILocation needs the field 'scope'
+        1:24: error: 'DW_TAG_nosuch' is no DWARF tag
+        1:28: error: the field 'filename' is given twice
+        1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a comment that is open until the end of the file
+        1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a terminal escape code: save the file again without colours
+    "#]].assert_eq(&first_lines(inputs.map(String::from)));
+}
+
+#[test]
+fn bitcode_is_recognized() {
+    assert!(reprint(b"BC\xc0\xde\x35\x14").contains("llvm-dis"));
+}
