@@ -1,6 +1,7 @@
 //! The one way to change a function. It keeps use lists, instruction order, debug records and
 //! version counters true, and can keep a journal for a worklist.
 
+mod append;
 mod blocks;
 mod placement;
 #[cfg(test)]

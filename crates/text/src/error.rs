@@ -84,6 +84,10 @@ impl Fault {
         Fault(Box::new((at, message.into())))
     }
 
+    pub fn message(&self) -> &str {
+        &self.0.1
+    }
+
     pub fn at(&self) -> usize {
         self.0.0
     }

@@ -21,6 +21,7 @@ mod number_map;
 mod outline;
 mod parser;
 mod scope;
+mod templates;
 mod terminators;
 mod type_definitions;
 mod types;
@@ -86,9 +87,11 @@ pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<Reading
 }
 
 fn read_carefully(name: &str, text: &[u8], options: &Options) -> Result<Reading, Error> {
-    Outline::scan(text)
-        .and_then(|outline| read(name, text, &outline, options))
-        .map_err(|fault| Error::locate(name, text, fault, Severity::Error))
+    let locate = |fault, ends_open| {
+        Error::locate(name, text, source::add_likely_cause(text, fault, ends_open), Severity::Error)
+    };
+    let outline = Outline::scan(text).map_err(|fault| locate(fault, false))?;
+    read(name, text, &outline, options).map_err(|fault| locate(fault, outline.ends_open))
 }
 
 fn read(name: &str, text: &[u8], outline: &Outline, options: &Options) -> Result<Reading, Fault> {

@@ -5,9 +5,11 @@ mod constants;
 mod function;
 mod globals;
 mod instructions;
+mod locals;
 mod metadata;
 mod module;
 mod numbering;
+mod templates;
 mod type_order;
 mod writer;
 
@@ -57,19 +59,19 @@ pub fn function_to_string(view: View<'_>) -> String {
 pub struct FunctionText<'a> {
     view: View<'a>,
     numbering: Numbering,
-    locals: function::Locals,
+    locals: locals::Locals,
 }
 
 impl<'a> FunctionText<'a> {
     pub fn new(view: View<'a>) -> Self {
-        let mut locals = function::Locals::default();
+        let mut locals = locals::Locals::default();
         locals.number(view.function);
         FunctionText { view, numbering: Numbering::of_function(view), locals }
     }
 
     fn print(&self, print: impl FnOnce(&mut function::Body)) -> String {
         print_with(self.view.cx, &self.numbering, |writer| {
-            print(&mut function::Body { writer, f: self.view, locals: &self.locals });
+            print(&mut function::Body::new(writer, self.view.function, &self.locals));
         })
     }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::error::Fault;
+
 /// The text as 8-bit bytes without a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     match bytes {
@@ -59,6 +61,22 @@ pub fn unfence(text: &[u8]) -> Option<Vec<u8>> {
         kept.push(b'\n');
     }
     (!languages.is_empty()).then_some(kept)
+}
+
+/// Adds to a message what the line suggests has really gone wrong.
+pub fn add_likely_cause(text: &[u8], fault: Fault, ends_open: bool) -> Fault {
+    let rest = text.get(fault.at()..).unwrap_or_default().trim_ascii_end();
+    let line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let is_curly = |bytes: &[u8]| matches!(bytes, [0xe2, 0x80, 0x9c | 0x9d]);
+    let cause = if line.windows(3).any(is_curly) && !fault.message().contains("curly") {
+        "this line has a curly quote: replace it with a straight \""
+    } else if ends_open && line.len() == rest.len() && !fault.message().contains("end of the file")
+    {
+        "a bracket is still open at the end of the file: is it cut short?"
+    } else {
+        return fault;
+    };
+    Fault::new(fault.at(), format!("{}; {cause}", fault.message()))
 }
 
 #[cfg(test)]

@@ -2,8 +2,7 @@
 
 use super::Editor;
 use crate::function::NIL;
-use crate::{Block, Detail, Function, Type, Value};
-use theriac_base::{Flags, Op};
+use crate::{Block, Function, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Position {
@@ -15,7 +14,7 @@ pub enum Position {
     End(Block),
 }
 
-const ORDER_STRIDE: u64 = 1 << 32;
+pub(super) const ORDER_STRIDE: u64 = 1 << 32;
 
 impl Function {
     /// Numbers a node that was just linked in. Where its neighbours leave no gap, this spreads out
@@ -42,35 +41,6 @@ impl Function {
 }
 
 impl Editor<'_> {
-    /// [`Editor::create`] and [`Editor::insert`] at the end of a block, in one quick step for a
-    /// reader. It writes no journal.
-    #[inline]
-    pub fn append(
-        &mut self,
-        block: Block,
-        op: Op,
-        ty: Type,
-        flags: Flags,
-        detail: Detail,
-        operands: &[Value],
-    ) -> Value {
-        let inst = self.create(op, ty, flags, detail, operands);
-        let f = &mut *self.function;
-        let data = &mut f.blocks[block.index()];
-        let previous = std::mem::replace(&mut data.last, inst.bits());
-        let mut order = ORDER_STRIDE;
-        match f.sides.get_mut(previous as usize) {
-            Some(side) => (side.next, order) = (inst.bits(), side.order + ORDER_STRIDE),
-            None => data.first = inst.bits(),
-        }
-        f.nodes[inst.index()].block = block.0;
-        let side = &mut f.sides[inst.index()];
-        (side.previous, side.order) = (previous, order);
-        f.version += 1;
-        f.cfg_version += u64::from(op.is_terminator());
-        inst
-    }
-
     /// Places a node, taking it from where it was.
     #[inline]
     pub fn insert(&mut self, inst: Value, position: Position) {

@@ -11,7 +11,7 @@ const UNLINKED: Link = Link { user: NIL, previous: NIL, next: NIL };
 impl Function {
     /// The head of the list that holds `user`'s uses of `value`, if `value` has one.
     #[inline]
-    fn use_list(&mut self, value: Value, user: u32) -> Option<&mut u32> {
+    pub(super) fn use_list(&mut self, value: Value, user: u32) -> Option<&mut u32> {
         if !value.is_local() {
             return value.as_block().map(|block| &mut self.blocks[block.index()].first_use);
         }

@@ -13,6 +13,7 @@ pub(crate) struct Names {
 }
 
 impl Names {
+    #[inline]
     fn get(&self, offset: u32) -> Option<&[u8]> {
         let (length, rest) = self.text.get(offset as usize..)?.split_first_chunk()?;
         Some(&rest[..u32::from_le_bytes(*length) as usize])
@@ -50,6 +51,10 @@ impl Function {
 
     /// For a reader, which has checked that no other value has this name.
     pub fn set_unique_name(&mut self, value: impl Into<Value>, name: &[u8]) {
+        if self.names.text.is_empty() {
+            // Where one value has a name, most have.
+            self.names.text.reserve(self.nodes.capacity() * 6);
+        }
         let offset = self.names.push(name);
         self.set_name_offset(value.into(), offset);
     }

@@ -15,6 +15,7 @@ use super::globals::Tail;
 use super::node_graph::MISSING;
 use super::parser::Parser;
 use super::scope::Scope;
+use super::templates::Templates;
 use crate::error::{Fault, Parsed, fail};
 
 /// Buffers that a thread keeps from one function to the next.
@@ -22,6 +23,11 @@ use crate::error::{Fault, Parsed, fail};
 pub struct Scratch {
     scope: Scope,
     pub operands: Vec<Value>,
+    /// Where in the text an operand is, with its index.
+    pub sources: Vec<(usize, usize)>,
+    /// Where the node of the last `!dbg` is.
+    pub location_at: Option<usize>,
+    templates: Option<Box<Templates>>,
     pub incoming: Vec<(Value, Block)>,
     pub call: CallShape,
     /// Where each instruction and block is, if that is wanted for a message.
@@ -35,6 +41,7 @@ pub struct Definition {
 }
 
 /// An instruction whose operands are in [`Scratch::operands`].
+#[derive(Clone, Copy)]
 pub struct Shape {
     pub op: Op,
     pub ty: Type,
@@ -105,21 +112,23 @@ impl<'t> Parser<'t, '_> {
         for (index, (at, name)) in tail.parameters.iter().enumerate() {
             body.define(*at, name.clone(), Value::local(index))?;
         }
-        body.blocks()?;
+        let mut templates = body.scratch.templates.take().unwrap_or_default();
+        body.blocks(&mut templates)?;
+        body.scratch.templates = Some(templates);
         let numbered_blocks = body.numbered_blocks;
         Ok(Definition { function, numbered_blocks })
     }
 }
 
 impl<'t> Body<'_, 't, '_> {
-    fn blocks(&mut self) -> Parsed<()> {
+    fn blocks(&mut self, templates: &mut Templates) -> Parsed<()> {
         self.expect(b'{')?;
         if self.peek() == b'}' {
             fail!(self.at, "a function's body needs at least one block");
         }
         while self.peek() != b'}' && !self.is_at("uselistorder") {
             let block = self.start_block()?;
-            while !self.node(block)? {}
+            while !self.node(block, templates)? {}
         }
         while self.eat_keyword("uselistorder") {
             self.typed_value()?;
@@ -141,7 +150,7 @@ impl<'t> Body<'_, 't, '_> {
     }
 
     /// The name that is written, or else the next number.
-    #[inline]
+    #[inline(always)]
     fn name_or_number(&mut self, at: usize, name: Option<Name<'t>>) -> Parsed<Name<'t>> {
         let next = &mut self.scratch.scope.next_number;
         let number = match name {
@@ -190,9 +199,9 @@ impl<'t> Body<'_, 't, '_> {
     }
 
     /// An instruction or a debug record. True if it ends the block.
-    fn node(&mut self, block: Block) -> Parsed<bool> {
+    #[inline(always)]
+    fn node(&mut self, block: Block, templates: &mut Templates) -> Parsed<bool> {
         let at = self.at;
-        self.scratch.operands.clear();
         self.is_incomplete = false;
         let name = match self.peek() {
             b'#' => return self.record(block).map(|()| false),
@@ -203,10 +212,30 @@ impl<'t> Body<'_, 't, '_> {
             }
             _ => None,
         };
-        let Shape { op, ty, flags, detail } = self.instruction()?;
-        if ty == Type::VOID && name.is_some() {
+        let (inst, op, ty) = match self.recognize(block, templates)? {
+            Some(recognized) => recognized,
+            None => self.unfamiliar_instruction(block, templates)?,
+        };
+        self.note_place(inst, at);
+        if ty != Type::VOID {
+            self.define(at, name, inst)?;
+        } else if name.is_some() {
             fail!(at, "this instruction gives no value, so it cannot have a name");
+        } else if self.is_incomplete && !op.is_terminator() {
+            self.editor.erase(inst);
         }
+        Ok(op.is_terminator())
+    }
+
+    #[inline(never)]
+    fn unfamiliar_instruction(
+        &mut self,
+        block: Block,
+        templates: &mut Templates,
+    ) -> Parsed<(Value, Op, Type)> {
+        self.scratch.operands.clear();
+        self.scratch.sources.clear();
+        let shape @ Shape { op, ty, flags, detail } = self.instruction()?;
         let inst = match op {
             Op::Phi => {
                 let phi = self.editor.create_phi(ty, flags, &self.scratch.incoming);
@@ -215,24 +244,21 @@ impl<'t> Body<'_, 't, '_> {
             }
             _ => self.editor.append(block, op, ty, flags, detail, &self.scratch.operands),
         };
-        self.note_place(inst, at);
         if self.peek() == b',' {
             self.attachments(inst)?;
         }
-        if ty != Type::VOID {
-            self.define(at, name, inst)?;
-        } else if self.is_incomplete && !op.is_terminator() {
-            self.editor.erase(inst);
-        }
-        Ok(op.is_terminator())
+        self.learn(inst, shape, templates);
+        Ok((inst, op, ty))
     }
 
     fn attachments(&mut self, inst: Value) -> Parsed<()> {
         let mut attachments = SmallVec::<[Attachment; 8]>::new();
         while self.eat(b',') {
+            let at = self.at;
             match self.attachment()? {
                 Some(Attachment { kind: MetadataKind::DBG, node }) => {
-                    self.editor.set_debug_location(inst, Some(node))
+                    self.scratch.location_at = Some(at + "!dbg ".len());
+                    self.editor.set_debug_location(inst, Some(node));
                 }
                 Some(mut new) => {
                     if new.kind == MetadataKind::TBAA {
@@ -252,7 +278,7 @@ impl<'t> Body<'_, 't, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, at: usize, name: Option<Name<'t>>, value: Value) -> Parsed<()> {
         let name = self.name_or_number(at, name)?;
         match self.scratch.scope.bind(self.editor.names(), &name, value) {
@@ -261,6 +287,7 @@ impl<'t> Body<'_, 't, '_> {
         }
     }
 
+    #[inline(never)]
     fn resolve(&mut self, at: usize, name: &Name<'t>, earlier: Value, value: Value) -> Parsed<()> {
         let is_early_block = earlier.as_block().is_some_and(|block| !self.editor.has_block(block));
         if self.editor.op(earlier) != Op::Placeholder && !is_early_block {
@@ -287,8 +314,13 @@ impl<'t> Body<'_, 't, '_> {
     fn local(&mut self, ty: Type) -> Parsed<Value> {
         let at = self.at;
         let name = self.name()?;
-        let Some(value) = self.scratch.scope.get(&self.editor, &name) else {
-            return self.early_use(at, &name, ty);
+        self.local_named(at, &name, ty)
+    }
+
+    #[inline(always)]
+    pub fn local_named(&mut self, at: usize, name: &Name<'t>, ty: Type) -> Parsed<Value> {
+        let Some(value) = self.scratch.scope.get(&self.editor, name) else {
+            return self.early_use(at, name, ty);
         };
         match if value.is_local() { self.editor.local_type(value) } else { Type::LABEL } {
             found if found == ty => Ok(value),
@@ -296,6 +328,7 @@ impl<'t> Body<'_, 't, '_> {
         }
     }
 
+    #[inline(never)]
     fn early_use(&mut self, at: usize, name: &Name<'t>, ty: Type) -> Parsed<Value> {
         let value = if ty == Type::LABEL {
             self.new_block(name).into()
@@ -319,9 +352,15 @@ impl<'t> Body<'_, 't, '_> {
     /// Adds a value of this type to the operands.
     #[inline]
     pub fn operand_of(&mut self, ty: Type) -> Parsed<()> {
-        let value = self.value(ty)?;
-        self.scratch.operands.push(value);
+        let (at, value) = (self.at, self.value(ty)?);
+        self.push_operand(at, value);
         Ok(())
+    }
+
+    #[inline]
+    pub fn push_operand(&mut self, at: usize, value: Value) {
+        self.scratch.sources.push((at, self.scratch.operands.len()));
+        self.scratch.operands.push(value);
     }
 
     /// Adds a typed value to the operands, and gives its type.
@@ -351,8 +390,8 @@ impl<'t> Body<'_, 't, '_> {
     /// Adds `label %name` to the operands.
     pub fn destination(&mut self) -> Parsed<()> {
         self.expect_keyword("label")?;
-        let block = self.block()?;
-        self.scratch.operands.push(block.into());
+        let (at, block) = (self.at, self.block()?);
+        self.push_operand(at, block.into());
         Ok(())
     }
 
@@ -412,9 +451,11 @@ impl<'t> Body<'_, 't, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn record(&mut self, block: Block) -> Parsed<()> {
         let at = self.at;
         self.at += 1;
+        self.scratch.operands.clear();
         let (op, node_count) =
             self.expect_one_of("a debug record, such as '#dbg_value'", |word| match word {
                 b"dbg_value" => Some((Op::DbgValue, 2)),

@@ -93,7 +93,7 @@ impl<'t> Body<'_, 't, '_> {
                 self.undefined_callee(callee_at, &name, pointer, function_type)
             }
         };
-        self.scratch.operands.push(callee);
+        self.push_operand(callee_at, callee);
         Ok(Shape { op, ty, flags, detail })
     }
 

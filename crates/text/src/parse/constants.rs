@@ -38,7 +38,7 @@ impl<'t> Parser<'t, '_> {
         let at = self.at;
         let value = match (self.peek(), self.ahead(1), self.ahead(2)) {
             (b'0'..=b'9' | b'-' | b'+', ..) | (b'u' | b's', b'0', b'x') => self.number(ty)?,
-            (b'c', b'"' | b' ', _) => {
+            (b'c', b'"' | b' ' | b'\'' | 0x80.., _) => {
                 self.advance(1);
                 self.cx.bytes(self.string()?.into())
             }
@@ -174,7 +174,7 @@ impl<'t> Parser<'t, '_> {
         if elements.len() as u64 != count {
             fail!(
                 at,
-                "this constant has {} elements, but '{}' has {count}",
+                "the number of elements here is {}, but '{}' has {count}",
                 elements.len(),
                 self.type_text(ty)
             );

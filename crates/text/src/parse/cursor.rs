@@ -81,6 +81,16 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Goes to the first token after the line break at `at`.
+    #[inline(always)]
+    pub fn next_line(&mut self, at: usize) {
+        self.at = at;
+        match self.rest() {
+            [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] => self.at += 3,
+            _ => self.skip_blanks(),
+        }
+    }
+
     fn skip_blanks(&mut self) {
         let mut rest = self.rest();
         loop {
@@ -305,6 +315,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes a block's label with its colon, if one is here.
+    #[inline]
     pub fn label(&mut self) -> Parsed<Option<Name<'a>>> {
         let word = self.word();
         let (name, end) = match self.digits(0) {

@@ -49,7 +49,12 @@ pub fn read(
     let mut cx = Context::default();
     cx.identifier = name.to_owned();
     cx.source_filename = name.as_bytes().into();
-    let symbols = Symbols { text, lenient: options.lenient, ..Symbols::default() };
+    let symbols = Symbols {
+        text,
+        lenient: options.lenient,
+        may_guess: outline.is_guess,
+        ..Symbols::default()
+    };
     let mut reader = Reader { cx, symbols, outline, tails: Vec::new(), node_numbers: Vec::new() };
     reader.settings(options)?;
     type_definitions::read(&reader.cx, &mut reader.symbols, &outline.types)?;

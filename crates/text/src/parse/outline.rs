@@ -28,6 +28,9 @@ enum Kind {
 /// The entities of a module by kind, each list in the order of the file.
 #[derive(Default)]
 pub struct Outline {
+    pub is_guess: bool,
+    /// Whether the file ends inside a bracket.
+    pub ends_open: bool,
     /// The source file name, the target, and module-level assembly.
     pub settings: Vec<Span>,
     pub types: Vec<Span>,
@@ -46,7 +49,7 @@ impl Outline {
     /// A wrong guess shows when an entity does not end where the next one starts.
     pub fn guess(text: &[u8]) -> Option<Outline> {
         let closing_brace = Finder::new(b"\n}");
-        let mut outline = Outline::default();
+        let mut outline = Outline { is_guess: true, ..Outline::default() };
         let mut cursor = Cursor::new(text, 0);
         while !cursor.is_at_end() {
             let (start, rest) = (cursor.at, cursor.rest());
@@ -83,6 +86,7 @@ impl Outline {
                     break;
                 }
             }
+            outline.ends_open = depth > 0;
             outline.add(kind, start..cursor.at);
         }
         Ok(outline)

@@ -19,6 +19,8 @@ use crate::limits;
 pub struct Symbols<'t> {
     pub text: &'t [u8],
     pub lenient: bool,
+    /// Whether an error will have the file read again with more care.
+    pub may_guess: bool,
     pub types: FxHashMap<Name<'t>, Type>,
     pub has_all_types: bool,
     pub comdats: FxHashMap<Name<'t>, u32>,
@@ -41,6 +43,14 @@ pub struct GlobalUse {
     pub operation: Option<(Op, Type)>,
     /// An intrinsic that will be replaced, which only calls can follow.
     pub is_outdated: bool,
+}
+
+impl GlobalUse {
+    /// Whether it has this type, and is to a call or an operand like any other global.
+    #[inline]
+    pub fn is_ordinary(self, ty: Type) -> bool {
+        self.ty == ty && self.operation.is_none() && !self.is_outdated
+    }
 }
 
 /// The things that Compiler Explorer filters out.

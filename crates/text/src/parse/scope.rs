@@ -9,10 +9,45 @@ use theriac_ir::{Function, Value};
 use super::cursor::Name;
 use super::number_map::NumberMap;
 
+/// A name of under eight bytes with its length on top, or the hash of a longer one.
+#[derive(Clone, Copy, PartialEq)]
+struct Key(u64);
+
+impl Key {
+    const LONG: u64 = 1 << 63;
+
+    #[inline(always)]
+    fn of(name: &[u8]) -> Key {
+        let length = name.len();
+        let byte = |index: usize| u64::from(name[index]) << (8 * index);
+        let bytes = match (name.first_chunk().zip(name.last_chunk()), length) {
+            (_, 8..) => return Key(FxBuildHasher.hash_one(name) | Key::LONG),
+            (Some((first, last)), _) => {
+                u64::from(u32::from_le_bytes(*first))
+                    | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))
+            }
+            (None, 0) => 0,
+            (None, _) => byte(0) | byte(length / 2) | byte(length - 1),
+        };
+        Key(bytes | (length as u64) << 56)
+    }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let product = u128::from(self.0) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    }
+
+    #[inline(always)]
+    fn finds(self, entry: &(Key, Value), function: &Function, name: &[u8]) -> bool {
+        entry.0 == self && (self.0 & Key::LONG == 0 || function.name(entry.1) == Some(name))
+    }
+}
+
 #[derive(Default)]
 pub struct Scope {
-    /// With the hash of each name. The names themselves are in the function.
-    named: HashTable<(u64, Value)>,
+    /// The names themselves are in the function.
+    named: HashTable<(Key, Value)>,
     numbered: NumberMap<Value>,
     /// The least number that the next unnamed value can have.
     pub next_number: u32,
@@ -33,34 +68,35 @@ impl Scope {
         self.early_uses.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, function: &Function, name: &Name) -> Option<Value> {
         match name {
             Name::Number(number) => self.numbered.get(*number),
             Name::Text(text) => {
-                let hash = FxBuildHasher.hash_one(&**text);
-                let is_same =
-                    |entry: &(u64, Value)| entry.0 == hash && function.name(entry.1) == Some(text);
-                self.named.find(hash, is_same).map(|entry| entry.1)
+                let key = Key::of(text);
+                self.named
+                    .find(key.hash(), |entry| key.finds(entry, function, text))
+                    .map(|entry| entry.1)
             }
         }
     }
 
     /// Makes the name stand for `value`, and gives what it stood for before.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&mut self, function: &mut Function, name: &Name, value: Value) -> Option<Value> {
-        let text = match name {
-            Name::Number(number) => return self.numbered.insert(*number, value),
-            Name::Text(text) => &**text,
-        };
+        match name {
+            Name::Number(number) => self.numbered.insert(*number, value),
+            Name::Text(text) => self.bind_text(function, text, value),
+        }
+    }
+
+    fn bind_text(&mut self, function: &mut Function, text: &[u8], value: Value) -> Option<Value> {
         function.set_unique_name(value, text);
-        let hash = FxBuildHasher.hash_one(text);
-        let is_same =
-            |entry: &(u64, Value)| entry.0 == hash && function.name(entry.1) == Some(text);
-        match self.named.find_mut(hash, is_same) {
+        let key = Key::of(text);
+        match self.named.find_mut(key.hash(), |entry| key.finds(entry, function, text)) {
             Some(entry) => Some(std::mem::replace(&mut entry.1, value)),
             None => {
-                self.named.insert_unique(hash, (hash, value), |entry| entry.0);
+                self.named.insert_unique(key.hash(), (key, value), |entry| entry.0.hash());
                 None
             }
         }

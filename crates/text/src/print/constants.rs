@@ -182,9 +182,10 @@ impl Writer<'_> {
     }
 
     fn block_address(&mut self, address: Value, function: GlobalId, as_written: &[u8]) {
+        let as_written = [b"%", as_written].concat();
         let label = match &self.numbering.block_labels {
             Some(labels) => labels.get(&address).map(Vec::as_slice),
-            None => Some(as_written),
+            None => Some(&as_written[..]),
         };
         let Some(label) = label else {
             // The block was deleted. Its address must still differ from null.
@@ -194,7 +195,7 @@ impl Writer<'_> {
         };
         self.put("blockaddress(");
         self.global_name(function);
-        self.put(", %");
+        self.put(", ");
         self.out.extend_from_slice(label);
         self.put(")");
     }

@@ -1,81 +1,39 @@
 //! Function bodies: the numbers of their values, their blocks, and their debug records.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use theriac_base::Op;
-use theriac_ir::{Block, Detail, Function, Type, Value, View};
+use theriac_ir::{Block, Detail, Function, Value, View};
 
+use super::locals::Locals;
+use super::templates::Templates;
 use super::writer::Writer;
-use crate::spelling::{push_name, push_unsigned};
 
 /// Where the `; preds` comment starts.
 const COMMENT_COLUMN: usize = 50;
-const UNNUMBERED: u32 = u32::MAX;
 
-/// The numbers of a function's unnamed values and blocks.
+/// What a thread keeps from one function to the next.
 #[derive(Default)]
-pub struct Locals {
-    values: Vec<u32>,
-    blocks: Vec<u32>,
-}
-
-impl Locals {
-    pub fn number(&mut self, f: &Function) {
-        for (numbers, count) in
-            [(&mut self.values, f.value_count()), (&mut self.blocks, f.block_count())]
-        {
-            numbers.clear();
-            numbers.resize(count, UNNUMBERED);
-        }
-        let mut next = 0;
-        let mut assign = |number: &mut u32| (*number, next) = (next, next + 1);
-        for argument in f.arguments().filter(|&argument| f.name(argument).is_none()) {
-            assign(&mut self.values[argument.index()]);
-        }
-        for block in f.blocks() {
-            if f.name(block).is_none() {
-                assign(&mut self.blocks[block.index()]);
-            }
-            for node in f.nodes(block) {
-                if f.local_type(node) != Type::VOID && f.name(node).is_none() {
-                    assign(&mut self.values[node.index()]);
-                }
-            }
-        }
-    }
-
-    /// The name or number of a local or a block, without its `%`.
-    #[inline]
-    pub fn push_name(&self, out: &mut Vec<u8>, f: &Function, value: Value) {
-        let number = match value.as_block() {
-            Some(block) => self.blocks[block.index()],
-            None => self.values[value.index()],
-        };
-        if number != UNNUMBERED {
-            return push_unsigned(out, number.into());
-        }
-        match f.name(value) {
-            Some(name) => push_name(out, name),
-            None => out.extend_from_slice(b"<badref>"),
-        }
-    }
+pub struct Scratch {
+    locals: Locals,
+    templates: Templates,
 }
 
 impl Writer<'_> {
     pub fn definition(&mut self, function: &Function) {
-        self.definition_with(function, &mut Locals::default());
+        self.definition_with(function, &mut Scratch::default());
     }
 
-    /// `locals` is only scratch space.
-    pub fn definition_with(&mut self, function: &Function, locals: &mut Locals) {
+    pub fn definition_with(&mut self, function: &Function, scratch: &mut Scratch) {
         if function.names_may_clash() {
-            return self.definition_with(&with_unique_names(function), locals);
+            return self.definition_with(&with_unique_names(function), scratch);
         }
+        let Scratch { locals, templates } = scratch;
         locals.number(function);
         self.header(function.id(), Some((function, locals)));
         self.put(" {");
         let mut body = Body::new(self, function, locals);
-        function.blocks().for_each(|block| body.block(block));
+        function.blocks().for_each(|block| body.block(block, templates));
         self.put("}\n");
     }
 }
@@ -86,11 +44,19 @@ pub fn with_unique_names(function: &Function) -> Function {
     copy
 }
 
+/// Whether it is a local, a block or a global.
+#[inline]
+pub fn has_name(value: Value) -> bool {
+    value.is_local() || value.as_block().is_some() || value.as_global().is_some()
+}
+
 /// A writer that is inside a function.
 pub struct Body<'w, 'a> {
     pub writer: &'w mut Writer<'a>,
     pub f: View<'w>,
-    pub locals: &'w Locals,
+    locals: &'w Locals,
+    /// While it is `Some`, this receives each name that is printed, and where.
+    pub names: Option<Vec<(Range<usize>, Value)>>,
 }
 
 impl<'a> Deref for Body<'_, 'a> {
@@ -111,18 +77,30 @@ impl DerefMut for Body<'_, '_> {
 
 impl<'w, 'a> Body<'w, 'a> {
     pub fn new(writer: &'w mut Writer<'a>, function: &'w Function, locals: &'w Locals) -> Self {
-        Body { f: View::new(writer.cx, function), writer, locals }
+        Body { f: View::new(writer.cx, function), writer, locals, names: None }
     }
 
     pub fn value(&mut self, value: Value) {
-        if value.is_constant() || value.as_metadata().is_some() {
-            return self.constant(value);
-        }
         if self.f.op(value) == Op::LocalMetadata {
             return self.locations(value, self.f.function.operands(value));
         }
-        self.put("%");
-        self.locals.push_name(&mut self.writer.out, self.f.function, value);
+        if !has_name(value) {
+            return self.constant(value);
+        }
+        let start = self.out.len();
+        self.name(value);
+        if let Some(names) = &mut self.names {
+            names.push((start..self.writer.out.len(), value));
+        }
+    }
+
+    /// A local, a block or a global.
+    #[inline(always)]
+    pub fn name(&mut self, value: Value) {
+        match value.as_global() {
+            Some(id) => self.global_name(id),
+            None => self.locals.push(&mut self.writer.out, self.f.function, value),
+        }
     }
 
     pub fn typed(&mut self, value: Value) {
@@ -149,37 +127,44 @@ impl<'w, 'a> Body<'w, 'a> {
         self.each(values.iter().copied(), Self::typed);
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block, templates: &mut Templates) {
         let f = self.f.function;
-        let is_entry = block == f.entry();
-        let line_start = self.out.len() + 1;
+        let (is_entry, start) = (block == f.entry(), self.out.len());
         if !is_entry || f.name(block).is_some() {
-            self.put("\n");
-            self.locals.push_name(&mut self.writer.out, f, block.into());
+            self.name(block.into());
+            // A label has no `%`, and a line break takes its place.
+            self.out[start] = b'\n';
             self.put(":");
         }
         if !is_entry {
-            let comment_start = (line_start + COMMENT_COLUMN).max(self.out.len() + 1);
-            self.out.resize(comment_start, b' ');
-            match f.predecessors(block).next() {
-                Some(_) => self.put("; preds = "),
-                None => self.put("; No predecessors!"),
+            let comment_start = (start + 1 + COMMENT_COLUMN).max(self.out.len() + 1);
+            self.put("                                                  ");
+            self.out.truncate(comment_start);
+            self.put("; preds = ");
+            let list_start = self.out.len();
+            self.each(f.predecessors(block), |body, predecessor| body.name(predecessor.into()));
+            if self.out.len() == list_start {
+                self.out.truncate(comment_start);
+                self.put("; No predecessors!");
             }
-            self.each(f.predecessors(block), |body, predecessor| body.value(predecessor.into()));
         }
         for node in f.nodes(block) {
-            self.put("\n  ");
             if f.op(node).is_record() {
-                self.put("  ");
+                self.put("\n    ");
+                self.record(node);
+            } else {
+                self.put("\n  ");
+                self.instruction(node, |body| body.repeated_operation(node, templates));
             }
-            self.node(node);
         }
         self.put("\n");
     }
 
-    #[inline]
     pub fn node(&mut self, node: Value) {
-        if self.f.op(node).is_record() { self.record(node) } else { self.instruction(node) }
+        match self.f.op(node).is_record() {
+            true => self.record(node),
+            false => self.instruction(node, |body| body.operation(node)),
+        }
     }
 
     fn record(&mut self, record: Value) {

@@ -5,7 +5,8 @@ use theriac_ir::{
     Variable, Visibility,
 };
 
-use super::function::{Body, Locals};
+use super::function::Body;
+use super::locals::Locals;
 use super::writer::Writer;
 use crate::spelling::push_name;
 

@@ -11,12 +11,27 @@ use super::function::Body;
 const CONTINUED: &str = "\n          ";
 
 impl Body<'_, '_> {
-    pub fn instruction(&mut self, inst: Value) {
+    /// An instruction, with `operation` for what is between its name and its attachments.
+    #[inline(always)]
+    pub fn instruction(&mut self, inst: Value, operation: impl FnOnce(&mut Self)) {
         let f = self.f.function;
         if f.local_type(inst) != Type::VOID {
-            self.value(inst);
+            self.name(inst);
             self.put(" = ");
         }
+        operation(self);
+        if let Some(location) = f.debug_location(inst) {
+            self.put(", !dbg ");
+            self.metadata(location);
+        }
+        self.attachments(", ", f.attachments(inst));
+        if f.op(inst) == Op::Call && f.operands(inst).len() == 4 {
+            self.relocation_comment(inst, f.operands(inst));
+        }
+    }
+
+    pub fn operation(&mut self, inst: Value) {
+        let f = self.f.function;
         let operands = f.operands(inst);
         match f.detail(inst) {
             Detail::Call(_) => self.call(inst),
@@ -27,14 +42,6 @@ impl Body<'_, '_> {
                 self.flags(f.flags(inst));
                 self.operands(inst, operands);
             }
-        }
-        if let Some(location) = f.debug_location(inst) {
-            self.put(", !dbg ");
-            self.metadata(location);
-        }
-        self.attachments(", ", f.attachments(inst));
-        if operands.len() == 4 && f.op(inst) == Op::Call {
-            self.relocation_comment(inst, operands);
         }
     }
 

@@ -1,13 +1,12 @@
 //! Metadata nodes and attachments.
 
-use smallvec::SmallVec;
 use theriac_ir::dwarf_names::{self, Names};
 use theriac_ir::{
-    Attachment, Field, FieldSpec, FieldType, FieldValue, Location, Metadata, MetadataNode,
-    NamedMetadata, dwarf,
+    Attachment, Field, FieldSpec, FieldType, FieldValue, Location, Metadata, MetadataKind,
+    MetadataNode, NamedMetadata, dwarf,
 };
 
-use super::numbering::in_print_order;
+use super::numbering::for_each_in_print_order;
 use super::writer::Writer;
 use crate::expression::is_valid_expression;
 use crate::keywords::split_bits;
@@ -33,19 +32,23 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn attachments(&mut self, separator: &str, attachments: &[Attachment]) {
-        if attachments.is_empty() {
-            return;
-        }
-        let mut sorted = SmallVec::new();
-        for attachment in in_print_order(self.cx, attachments, &mut sorted) {
+        for_each_in_print_order(self.cx, attachments, |attachment| {
             self.put(separator);
-            self.put("!");
-            push_metadata_name(&mut self.out, self.cx.metadata.kind_name(attachment.kind));
-            self.put(" ");
-            self.metadata(attachment.node);
+            self.attachment(*attachment);
+        });
+    }
+
+    fn attachment(&mut self, Attachment { kind, node }: Attachment) {
+        self.put("!");
+        match MetadataKind::FIXED_NAMES.get(kind.0 as usize) {
+            _ if kind == MetadataKind::TBAA => self.put("tbaa"),
+            Some(name) => self.put(name),
+            None => push_metadata_name(&mut self.out, self.cx.metadata.kind_name(kind)),
         }
+        self.put(" ");
+        self.metadata(node);
     }
 
     pub fn named_metadata(&mut self, named: &NamedMetadata) {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use theriac_ir::{Function, GlobalId, Module};
 
-use super::function::Locals;
+use super::function::Scratch;
 use super::numbering::{self, Numbering};
 use super::writer::Writer;
 use crate::parallel;
@@ -56,7 +56,7 @@ impl<'a> Sections<'a> {
         }
     }
 
-    fn print(&self, writer: &mut Writer, locals: &mut Locals, items: Range<usize>) {
+    fn print(&self, writer: &mut Writer, scratch: &mut Scratch, items: Range<usize>) {
         for index in items {
             match self.item(index) {
                 Item::Prologue => {
@@ -72,7 +72,7 @@ impl<'a> Sections<'a> {
                 Item::Function(id, body) => {
                     writer.put("\n");
                     match body {
-                        Some(body) => writer.definition_with(body, locals),
+                        Some(body) => writer.definition_with(body, scratch),
                         None => writer.declaration(id),
                     }
                 }
@@ -129,10 +129,10 @@ pub fn write(module: &Module, out: impl Write + Send) -> io::Result<()> {
     });
     let sequencer =
         Mutex::new(Sequencer { out, next: 0, waiting: BTreeMap::new(), outcome: Ok(()) });
-    let state = || (Writer::new(cx, &sections.numbering), Locals::default());
-    parallel::map_tasks(pieces.len(), state, |(writer, locals), piece| {
+    let state = || (Writer::new(cx, &sections.numbering), Scratch::default());
+    parallel::map_tasks(pieces.len(), state, |(writer, scratch), piece| {
         writer.out.reserve(if pieces.len() > 1 { 2 * BYTES_PER_PIECE } else { 0 });
-        sections.print(writer, locals, pieces[piece].clone());
+        sections.print(writer, scratch, pieces[piece].clone());
         sequencer.lock().expect("no writer panics").deliver(piece, &mut writer.out);
     });
     sequencer.into_inner().expect("no writer panics").outcome

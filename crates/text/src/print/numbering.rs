@@ -3,13 +3,13 @@
 //! Functions are scanned in parallel for what they mention; the lists are then numbered in order.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use theriac_ir::{
-    Attachment, AttrSet, Context, DebugKind, Detail, Function, GlobalId, GlobalKind, Metadata,
-    MetadataKind, MetadataNode, Module, Type, Value, View,
+    Attachment, AttrList, AttrSet, CallSiteId, Context, DebugKind, Detail, Function, GlobalId,
+    GlobalKind, Metadata, MetadataKind, MetadataNode, Module, Type, Value, View,
 };
 
-use super::function::{Locals, with_unique_names};
+use super::function::with_unique_names;
+use super::locals::Locals;
 use super::type_order::{TypeMention, TypeMentions, TypeOrder};
 use crate::parallel;
 
@@ -69,64 +69,83 @@ pub fn global_numbers(cx: &Context) -> FxHashMap<GlobalId, u32> {
 }
 
 /// Attachments are kept sorted by kind, which leaves only those of custom kinds out of order.
-#[inline]
-pub fn in_print_order<'a>(
+#[inline(always)]
+pub fn for_each_in_print_order(
     cx: &Context,
-    attachments: &'a [Attachment],
-    scratch: &'a mut SmallVec<[Attachment; 4]>,
-) -> &'a [Attachment] {
+    attachments: &[Attachment],
+    visit: impl FnMut(&Attachment),
+) {
     match attachments {
         [.., before_last, _] if before_last.kind.0 as usize >= MetadataKind::FIXED_NAMES.len() => {
-            scratch.extend_from_slice(attachments);
-            scratch.sort_by_key(|attachment| cx.metadata.kind_order(attachment.kind));
-            scratch
+            in_print_order(cx, attachments).iter().for_each(visit);
         }
-        _ => attachments,
+        _ => attachments.iter().for_each(visit),
     }
 }
 
+#[cold]
+fn in_print_order(cx: &Context, attachments: &[Attachment]) -> Vec<Attachment> {
+    let mut sorted = attachments.to_vec();
+    sorted.sort_by_key(|attachment| cx.metadata.kind_order(attachment.kind));
+    sorted
+}
+
 impl Mentions {
-    #[inline]
+    #[inline(always)]
     fn attachments(&mut self, cx: &Context, attachments: &[Attachment]) {
-        if !attachments.is_empty() {
-            let mut sorted = SmallVec::new();
-            self.nodes.extend(
-                in_print_order(cx, attachments, &mut sorted).iter().map(|found| found.node),
-            );
-        }
+        for_each_in_print_order(cx, attachments, |attachment| self.nodes.push(attachment.node));
     }
 
     fn body(
         &mut self,
         f: View<'_>,
-        seen_groups: &mut FxHashSet<AttrSet>,
+        seen_calls: &mut FxHashSet<CallSiteId>,
         mut types: Option<&mut TypeMentions>,
     ) {
-        let cx = f.cx;
-        for node in f.blocks().flat_map(|block| f.nodes(block)) {
-            let operands = f.operands(node);
-            if f.op(node).is_record() {
-                let (described, locations) = operands.split_at(f.first_record_location(node));
-                self.nodes.extend(
-                    locations.iter().chain(described).filter_map(|value| value.as_metadata()),
-                );
-            } else if let Detail::Call(site) = f.detail(node) {
-                self.nodes.extend(operands.iter().filter_map(|value| value.as_metadata()));
-                let set = cx.call_attrs(cx.call_site(site).attributes).function;
-                if set != AttrSet::EMPTY && seen_groups.insert(set) {
-                    self.groups.push(set);
-                }
-            } else if f.op(node).is_exception_pad() {
-                self.nodes.extend(operands.iter().filter_map(|value| value.as_metadata()));
-            }
-            self.nodes.extend(f.debug_location(node));
-            self.attachments(cx, f.attachments(node));
-            if let Some(types) = &mut types {
-                types.node(f, node);
+        let mut has_addresses = false;
+        for block in f.blocks() {
+            has_addresses |= f.block_address(block).is_some();
+            for node in f.nodes(block) {
+                self.node(f, node, seen_calls, types.as_deref_mut());
             }
         }
-        if f.blocks().any(|block| f.block_address(block).is_some()) {
+        if has_addresses {
             self.labels(&with_unique_names(f.function));
+        }
+    }
+
+    #[inline(always)]
+    fn node(
+        &mut self,
+        f: View<'_>,
+        node: Value,
+        seen_calls: &mut FxHashSet<CallSiteId>,
+        types: Option<&mut TypeMentions>,
+    ) {
+        let operands = f.operands(node);
+        let is_shared =
+            |value: &Value| value.as_metadata().is_some() || f.cx.constant_index(*value).is_some();
+        let shared = if operands.iter().any(is_shared) { operands } else { &[] };
+        if !shared.is_empty() {
+            // A record's locations are written before what they describe.
+            let first = if f.op(node).is_record() { f.first_record_location(node) } else { 0 };
+            let in_order = shared[first..].iter().chain(&shared[..first]);
+            self.nodes.extend(in_order.filter_map(|value| value.as_metadata()));
+        }
+        let mut new_attributes = AttrList::EMPTY;
+        if let Detail::Call(site) = f.detail(node)
+            && !seen_calls.contains(&site)
+        {
+            seen_calls.insert(site);
+            new_attributes = f.cx.call_site(site).attributes;
+            self.groups.push(f.cx.call_attrs(new_attributes).function);
+        }
+        if let Some(location) = f.debug_location(node) {
+            self.nodes.push(location);
+        }
+        self.attachments(f.cx, f.attachments(node));
+        if let Some(types) = types {
+            types.node(f, node, shared, new_attributes);
         }
     }
 
@@ -136,7 +155,7 @@ impl Mentions {
         for block in f.blocks() {
             if let Some(address) = f.block_address(block) {
                 let mut label = Vec::new();
-                locals.push_name(&mut label, f, block.into());
+                locals.push(&mut label, f, block.into());
                 self.block_labels.push((address, label));
             }
         }
@@ -155,13 +174,13 @@ impl Numbering {
         let runs = parallel::runs(functions.len(), VALUES_PER_TASK, size);
         // A thread takes runs in order, so it need not repeat what it met in an earlier one.
         let state = || (FxHashSet::default(), types.as_ref().map(TypeOrder::collector));
-        let scanned = parallel::map_tasks(runs.len(), state, |(seen_groups, types), task| {
+        let scanned = parallel::map_tasks(runs.len(), state, |(seen_calls, types), task| {
             let mut mentions = Mentions::default();
             for &(id, body) in &functions[runs[task].clone()] {
                 mentions.attachments(cx, &cx.global(id).attachments);
                 types.iter_mut().for_each(|types| types.global(cx, id));
                 if let Some(body) = body {
-                    mentions.body(View::new(cx, body), seen_groups, types.as_mut());
+                    mentions.body(View::new(cx, body), seen_calls, types.as_mut());
                 }
             }
             mentions.types = types.as_mut().map(TypeMentions::take).unwrap_or_default();

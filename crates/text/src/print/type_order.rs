@@ -84,14 +84,15 @@ impl TypeMentions {
         operands.into_iter().flatten().for_each(|operand| self.value(cx, operand));
     }
 
-    #[inline]
-    pub fn node(&mut self, f: View<'_>, node: Value) {
+    /// `operands` and `attributes` may leave out what cannot lead to a new type.
+    #[inline(always)]
+    pub fn node(&mut self, f: View<'_>, node: Value, operands: &[Value], attributes: AttrList) {
         self.ty(f.local_type(node));
-        f.operands(node).iter().for_each(|&operand| self.value(f.cx, operand));
-        match f.detail(node) {
-            Detail::Gep(ty) | Detail::Alloca { ty, .. } => self.ty(ty),
-            Detail::Call(site) => self.attributes(f.cx, f.cx.call_site(site).attributes),
-            _ => {}
+        operands.iter().for_each(|&operand| self.value(f.cx, operand));
+        if let Detail::Gep(ty) | Detail::Alloca { ty, .. } = f.detail(node) {
+            self.ty(ty);
+        } else if attributes != AttrList::EMPTY {
+            self.attributes(f.cx, attributes);
         }
         if self.follows_metadata {
             self.list

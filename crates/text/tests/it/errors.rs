@@ -42,12 +42,36 @@ fn inside_a_function() {
         "%a = add i8 %x, \u{2212}1",
         "%a = add i8 %x, 1, !range !7",
         "// comment",
-        "next:",
+        "fence seq_cst next:",
         "br label %nowhere",
         "ret i8 0",
     ];
     let inputs = lines.map(|line| format!("define void @f(i8 %x) {{\n{line}\nret void\n}}"));
-    expect![[""]].assert_eq(&first_lines(inputs));
+    expect![[r#"
+        2:13: error: use of undefined value '%nowhere'
+        2:14: error: '%x' has type 'i8', but 'i16' is expected here
+        2:1: error: multiple definitions of the local value '%x'
+        2:18: error: this must be numbered '%6' or greater: unnamed values and blocks count upwards
+        2:6: error: expected an instruction (an intrinsic is written as a call to @llvm.umin), but found 'umin'
+        2:17: error: LLVM no longer has 'zext' constant expressions: compute this with a 'zext' instruction
+        2:14: error: use of undefined value '@use': add the line 'declare i8 @use(i8)'
+        2:11: error: '@llvm.nothing' is not declared, and LLVM 22 has no such intrinsic
+        2:1: error: Intrinsic has incorrect argument type!
+        2:1: error: this instruction gives no value, so it cannot have a name
+        2:15: error: expected ',' (the type that is accessed comes first, as in 'i32, ptr %p'), but found 'null'
+        2:31: error: an alignment must be a power of two, and at most 4294967296
+        2:17: error: this constant is invalid for type 'float': the type cannot hold it exactly: write it in hexadecimal
+        2:17: error: this constant is invalid for type 'float': it needs a decimal point, as in 1.0
+        2:19: error: a number is not a value of type '<2 x i8>': write 'splat (…)'
+        2:33: error: the type '{ i8 }' has no member 1
+        2:6: error: fast-math flags need a floating-point type, not 'i8'
+        2:17: error: expected a value, but found the dash − (U+2212): replace it with a plain -
+        2:27: error: use of undefined metadata '!7'
+        2:1: error: expected an instruction, but found '//': comments in LLVM IR start with ';'
+        2:15: error: expected an instruction (a block must end in a terminator, such as 'ret' or 'br'), but found 'next'
+        2:10: error: use of undefined value '%nowhere'
+        2:5: error: the returned value has type 'i8', but 'void' is expected here
+    "#]].assert_eq(&first_lines(inputs));
 }
 
 #[test]
@@ -79,14 +103,14 @@ fn outside_functions() {
         "\u{1b}[1mdefine",
     ];
     expect![[r#"
-        2:7: error: expected a type, but found 'vo'
+        2:7: error: expected a type, but found 'vo'; a bracket is still open at the end of the file: is it cut short?
         2:11: error: expected an instruction, but found the end of the file: is it cut short?
         3:1: error: expected an instruction or the '}' that ends the function, but found 'define'
         1:6: error: expected 'type' (an instruction must be inside a 'define'), but found 'add'
-        1:24: error: expected a value, but found 'c'
+        1:25: error: expected a string in double quotes, but found the curly quote “ (U+201C): replace it with a straight "
         1:25: error: this string is still open at the end of the file: a '"' is missing
         1:24: error: this constant has type '[1 x i8]', but '[2 x i8]' is expected here
-        1:24: error: this constant has 1 elements, but '[2 x i8]' has 2
+        1:24: error: the number of elements here is 1, but '[2 x i8]' has 2
         2:1: error: redefinition of global '@g'
         1:17: error: use of undefined value '@h': define it, or add a line such as '@h = external global i8'
         1:30: error: this global has type 'ptr', but 'ptr addrspace(1)' is expected here

@@ -24,6 +24,12 @@ fn line_breaks_do_not_matter() {
 }
 
 #[test]
+fn a_familiar_line_may_go_on() {
+    let text = "define void @f(ptr %p) {\n  store i8 0, ptr %p\n  store i8 0, ptr %p\n  , align 4\n  ret void\n}\n; end of file";
+    assert!(reprint(text).contains("ptr %p, align 1\n  store i8 0, ptr %p, align 4\n"));
+}
+
+#[test]
 fn a_brace_in_the_first_column_need_not_end_a_function() {
     let text = "define {i8} @f() {\nret {i8\n} undef\n  }\n@g = global i8 0\ndefine void @h() {\nret void\n}";
     expect![[r#"

@@ -8,9 +8,10 @@ mod size;
 mod upgrades;
 
 /// Modules that `opt -S` of LLVM 22 prints unchanged.
-const CANONICAL: [&str; 3] = [
+const CANONICAL: [&str; 4] = [
     include_str!("../canonical/globals.ll"),
     include_str!("../canonical/instructions.ll"),
+    include_str!("../canonical/repetition.ll"),
     include_str!("../canonical/debug-info.ll"),
 ];
 

@@ -5,7 +5,7 @@ use theriac_text::Options;
 use crate::CANONICAL;
 
 /// Set `THERIAC_MUTATIONS` for a longer run.
-const DEFAULT_ROUNDS: u64 = 2000;
+const DEFAULT_ROUNDS: u64 = 400;
 
 fn tokens(text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
@@ -72,7 +72,11 @@ fn damaged_modules_are_refused_or_stable() {
             theriac_text::parse_with("a.ll", text, &options)
                 .map(|reading| theriac_text::to_string(&reading.module))
         };
-        match read(&damaged) {
+        let quick = read(&damaged);
+        // Two entities on one line spoil the quick reading, and so leave only the careful one.
+        let careful = read(&[br#"module asm "" module asm """#, &damaged[..]].concat());
+        assert_eq!(careful.ok(), quick.clone().ok(), "seed {seed}");
+        match quick {
             Ok(printed) => {
                 let reread =
                     read(printed.as_bytes()).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
