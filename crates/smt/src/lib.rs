@@ -10,6 +10,7 @@
 
 mod blast;
 mod float;
+mod integers;
 mod known;
 mod limits;
 mod model;

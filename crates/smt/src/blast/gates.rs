@@ -190,10 +190,9 @@ impl Gates {
         }
     }
 
-    /// The value of every gate, given those of the inputs.
-    pub fn simulate(&self, mut input: impl FnMut(usize) -> bool) -> Vec<bool> {
-        let mut values: Vec<bool> = Vec::with_capacity(self.gates.len());
-        for (index, gate) in self.gates.iter().enumerate() {
+    /// Extends `values` to every gate, given those of the inputs.
+    pub fn simulate(&self, values: &mut Vec<bool>, mut input: impl FnMut(usize) -> bool) {
+        for (index, gate) in self.gates.iter().enumerate().skip(values.len()) {
             let of = |lit: Lit| values[lit.gate()] != lit.is_inverted();
             let value = match *gate {
                 Gate::False => false,
@@ -205,6 +204,5 @@ impl Gates {
             };
             values.push(value);
         }
-        values
     }
 }

@@ -21,7 +21,8 @@ use crate::{Limits, Term, Terms, Unknown};
 pub(crate) type Word = Rc<[Lit]>;
 
 /// The number of adder cells up to which a product or a quotient is given its circuit at once.
-const CHEAP_CELLS: usize = 80;
+/// It is lower in tests, so that refinement happens at widths that they can enumerate.
+const CHEAP_CELLS: usize = if cfg!(test) { 20 } else { 40 };
 /// The same, in signed digits, for a product with a constant.
 const CHEAP_DIGITS: usize = 3;
 /// The low bits of an opaque product that are exact.

@@ -108,12 +108,14 @@ impl Sat {
             Status::UNKNOWN => Err(Unknown::Timeout),
             Status::SATISFIABLE => {
                 let known = self.solver.vars();
-                Ok(Some(gates.simulate(|index| match self.variables.get(index) {
+                let mut values = Vec::new();
+                gates.simulate(&mut values, |index| match self.variables.get(index) {
                     Some(&variable) if (1..=known).contains(&variable) => {
                         self.solver.val(variable) > 0
                     }
                     _ => false,
-                })))
+                });
+                Ok(Some(values))
             }
         }
     }

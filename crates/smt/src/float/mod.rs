@@ -1,6 +1,7 @@
 //! Floating-point operations on bit patterns.
 
 mod circuits;
+mod lemmas;
 mod unpacked;
 
 use theriac_base::{ApInt, Float, FloatKind, Rounding};

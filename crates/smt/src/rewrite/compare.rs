@@ -63,6 +63,9 @@ impl Terms {
         if twos.is_none_or(|twos| constant.trailing_zeros() < twos) {
             return Some(self.bool(constant.is_zero()));
         }
+        if let Some(constant) = self.value_by_bitwise_identities(&difference) {
+            return Some(self.bool(constant.is_zero()));
+        }
         let key = if summands[0].1.is_negative() { difference.neg() } else { difference.clone() };
         if let Some(&equation) = self.equations.borrow().get(&key) {
             return Some(equation);

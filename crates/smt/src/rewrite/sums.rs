@@ -97,6 +97,45 @@ impl Terms {
         if added.is_some() { self.combine(Kind::Add, sum, constant) } else { sum }
     }
 
+    /// The constant that `polynomial` comes to when each `or`, `xor` and `and` with a complement is
+    /// written as a sum, such as `x + y - (x & y)`.
+    pub(super) fn value_by_bitwise_identities(&self, polynomial: &Polynomial) -> Option<ApInt> {
+        let is_bitwise = |&term: &Term| matches!(self.node(term).kind, Kind::And | Kind::Xor);
+        let summands = polynomial.variable_summands();
+        if summands.len() < 3 && polynomial.nonlinear_count() == 0
+            || !summands.iter().any(|summand| summand.0.iter().any(is_bitwise))
+        {
+            return None;
+        }
+        let mut total = Polynomial::constant(polynomial.constant_summand());
+        for (factors, coefficient) in summands {
+            let mut product = Polynomial::constant(coefficient.clone());
+            for &factor in factors {
+                product =
+                    Some(product.mul(&self.bitwise_as_sum(factor))).filter(Polynomial::is_small)?;
+            }
+            total = total.add(&product);
+        }
+        total.variable_summands().is_empty().then(|| total.constant_summand())
+    }
+
+    fn bitwise_as_sum(&self, term: Term) -> Polynomial {
+        let Node { kind, width, args: [a, b, _], .. } = self.node(term);
+        if !matches!(kind, Kind::And | Kind::Xor) {
+            return Polynomial::atom(term, width);
+        }
+        let (x, y) = (self.negated(a).unwrap_or(a), self.negated(b).unwrap_or(b));
+        let [left, right, both] = [x, y, self.and(x, y)].map(|term| self.polynomial(term));
+        match (kind, x != a, y != b) {
+            (Kind::And, false, false) => Polynomial::atom(term, width),
+            (Kind::And, false, true) => left.sub(&both),
+            (Kind::And, true, false) => right.sub(&both),
+            (Kind::And, true, true) => left.add(&right).sub(&both).not(),
+            (_, false, false) => left.add(&right).sub(&both).sub(&both),
+            _ => Polynomial::atom(term, width),
+        }
+    }
+
     pub(super) fn rewrite_sum(&self, node: &Node) -> Option<Term> {
         let [a, b, _] = node.args;
         if node.width == 1 {

@@ -3,17 +3,23 @@
 use rustc_hash::FxHashSet;
 use theriac_base::ApInt;
 
-use crate::blast::{Blaster, value_of};
+use crate::blast::{Blaster, Gates, Lit, value_of};
 use crate::term::Kind;
 use crate::{Term, Terms};
 
-pub(super) struct Assignment {
+pub(crate) struct Assignment {
     gate_values: Vec<bool>,
 }
 
 impl Assignment {
     pub fn new(gate_values: Vec<bool>) -> Assignment {
         Assignment { gate_values }
+    }
+
+    /// Gates made since solving are simulated, with their new inputs false.
+    pub fn word_value(&mut self, gates: &Gates, word: &[Lit]) -> ApInt {
+        gates.simulate(&mut self.gate_values, |_| false);
+        value_of(word, &self.gate_values).expect("every gate has been simulated")
     }
 
     /// `None` if the term was blasted later, or never.

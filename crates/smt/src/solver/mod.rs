@@ -1,13 +1,14 @@
 //! Deciding whether assertions can hold: solve the gates, check the model, refine, and again.
 
 mod assignment;
+mod congruence;
 pub(crate) mod lemmas;
 mod preprocess;
 mod refine;
 
-use assignment::Assignment;
+pub(crate) use assignment::Assignment;
 use preprocess::Facts;
-use refine::Refinement;
+use refine::{IntegerEffort, Refinement};
 use rustc_hash::FxHashMap;
 
 use crate::blast::{Blaster, Lit, Sat};
@@ -37,6 +38,7 @@ pub struct Solver {
     encoded: Vec<Term>,
     is_contradictory: bool,
     refinements: FxHashMap<Term, Refinement>,
+    integer_effort: IntegerEffort,
 }
 
 impl Solver {
@@ -50,6 +52,7 @@ impl Solver {
             encoded: Vec::new(),
             is_contradictory: false,
             refinements: FxHashMap::default(),
+            integer_effort: IntegerEffort::default(),
         }
     }
 
@@ -102,13 +105,14 @@ impl Solver {
             let Some(gate_values) = sat.solve(&mut self.blaster.gates, &assumed)? else {
                 return Ok(None);
             };
-            let assignment = Assignment::new(gate_values);
-            let opaque = self.relevant_opaque(terms, &assignment, &roots);
+            let mut assignment = Assignment::new(gate_values);
+            let relevant = self.relevant(terms, &assignment, &roots);
+            let opaque = self.opaque_among(&relevant);
             let model = self.model(terms, &assignment, &leaves, &opaque);
             if goals.iter().all(|&goal| model.holds(terms, goal)) {
                 return Ok(Some(model));
             }
-            self.refine(terms, &assignment, &opaque)?;
+            self.refine(terms, &mut assignment, &relevant, &opaque)?;
         }
     }
 
@@ -140,11 +144,14 @@ impl Solver {
         self.add_clause(&word)
     }
 
-    fn relevant_opaque(&self, terms: &Terms, assignment: &Assignment, roots: &[Term]) -> Vec<Term> {
+    fn relevant(&self, terms: &Terms, assignment: &Assignment, roots: &[Term]) -> Vec<Term> {
         let circuit = |term| self.refinements.get(&self.blaster.representative(term)?)?.circuit;
-        let relevant = assignment.relevant(terms, &self.blaster, roots, circuit);
+        assignment.relevant(terms, &self.blaster, roots, circuit)
+    }
+
+    fn opaque_among(&self, relevant: &[Term]) -> Vec<Term> {
         let mut opaque: Vec<Term> =
-            relevant.into_iter().filter_map(|term| self.blaster.representative(term)).collect();
+            relevant.iter().filter_map(|&term| self.blaster.representative(term)).collect();
         opaque.sort_unstable();
         opaque.dedup();
         opaque

@@ -1,13 +1,13 @@
 //! Rules out an assignment in which opaque terms have wrong values.
 
-use rustc_hash::FxHashMap;
 use theriac_base::ApInt;
 
 use super::assignment::Assignment;
+use super::congruence::Likeness;
 use super::{Solver, lemmas};
 use crate::model::evaluate;
 use crate::term::{Kind, Node};
-use crate::{Model, Term, Terms, Unknown};
+use crate::{Model, Term, Terms, Unknown, integers};
 
 /// How many single points of an operation without a circuit are excluded before giving up.
 const MAX_POINTS: u32 = 64;
@@ -27,15 +27,25 @@ struct Lemmas {
     unused: Vec<Term>,
 }
 
+#[derive(Default)]
+pub(super) struct IntegerEffort {
+    attempts: u32,
+    failures: u32,
+}
+
+/// After this many failures, reasoning about integers is tried only when the lemmas have run out.
+const PATIENCE: u32 = 2;
+
 impl Solver {
     /// `opaque` are the opaque terms that the assignment relies on.
     pub(super) fn refine(
         &mut self,
         terms: &Terms,
-        assignment: &Assignment,
+        assignment: &mut Assignment,
+        relevant: &[Term],
         opaque: &[Term],
     ) -> Result<(), Unknown> {
-        if self.add_congruences(terms, assignment, opaque)? {
+        if self.add_congruences(terms, assignment, opaque, Likeness::Exact)? {
             return Ok(());
         }
         let is_wrong = |&&term: &&Term| {
@@ -50,55 +60,54 @@ impl Solver {
         if wrong.is_empty() {
             return Err(Unknown::Incomplete);
         }
-        let mut progress = false;
+        let integers_first = self.integer_effort.failures < PATIENCE;
+        if integers_first && self.refute_with_integers(terms, assignment, relevant, &wrong)? {
+            return Ok(());
+        }
+        let mut progress = self.add_congruences(terms, assignment, opaque, Likeness::Magnitudes)?;
         for &term in &wrong {
             progress |= self.add_violated_lemma(terms, assignment, term)?;
         }
-        if !progress {
-            for &term in &wrong {
-                self.make_exact(terms, assignment, term)?;
-            }
+        if progress
+            || !integers_first && self.refute_with_integers(terms, assignment, relevant, &wrong)?
+        {
+            return Ok(());
         }
-        Ok(())
+        wrong.iter().try_for_each(|&term| self.make_exact(terms, assignment, term))
+    }
+
+    /// Returns whether that worked.
+    fn refute_with_integers(
+        &mut self,
+        terms: &Terms,
+        assignment: &mut Assignment,
+        relevant: &[Term],
+        wrong: &[Term],
+    ) -> Result<bool, Unknown> {
+        let is_seed = |&term: &Term| {
+            let is_wrong = self
+                .blaster
+                .representative(term)
+                .is_some_and(|first| wrong.binary_search(&first).is_ok());
+            is_wrong && !matches!(terms.node(term).kind, Kind::Float(..))
+        };
+        let seeds: Vec<Term> = relevant.iter().copied().filter(is_seed).collect();
+        let Some(width) = seeds.iter().map(|&term| terms.width(terms.node(term).args[0])).max()
+        else {
+            return Ok(false);
+        };
+        // With many cases and few bits, the circuits are quicker.
+        self.integer_effort.attempts += 1;
+        if self.integer_effort.attempts.ilog2() >= width {
+            return Ok(false);
+        }
+        let clause = integers::refute(terms, &mut self.blaster, assignment, relevant, &seeds)?;
+        self.integer_effort.failures += u32::from(clause.is_none());
+        clause.map_or(Ok(false), |clause| self.add_clause(&clause).map(|()| true))
     }
 
     fn operand_values(&self, assignment: &Assignment, node: &Node) -> Vec<ApInt> {
         node.operands().iter().map(|&operand| assignment.value(&self.blaster, operand)).collect()
-    }
-
-    /// Equal operands give equal results. Returns whether the assignment broke that.
-    fn add_congruences(
-        &mut self,
-        terms: &Terms,
-        assignment: &Assignment,
-        opaque: &[Term],
-    ) -> Result<bool, Unknown> {
-        let mut first_with = FxHashMap::default();
-        let mut progress = false;
-        for &term in opaque {
-            let mut node = terms.node(term);
-            let mut values = self.operand_values(assignment, &node);
-            if node.kind.is_commutative() && values[1].ult(&values[0]) {
-                values.swap(0, 1);
-                node.args.swap(0, 1);
-            }
-            let (first, first_node) =
-                *first_with.entry((node.kind, values)).or_insert((term, node));
-            if assignment.value(&self.blaster, first) == assignment.value(&self.blaster, term) {
-                continue;
-            }
-            let mut equal = |a, b| {
-                let (a, b) = (self.blaster.blast(terms, a)?, self.blaster.blast(terms, b)?);
-                Ok(self.blaster.gates.equal(&a, &b))
-            };
-            let mut clause = vec![equal(first, term)?];
-            for (&a, &b) in first_node.operands().iter().zip(node.operands()) {
-                clause.push(!equal(a, b)?);
-            }
-            self.add_clause(&clause)?;
-            progress = true;
-        }
-        Ok(progress)
     }
 
     fn lemmas_for(&mut self, terms: &Terms, term: Term) -> Result<Lemmas, Unknown> {
@@ -109,7 +118,7 @@ impl Solver {
             Kind::UMulOverflow | Kind::SMulOverflow => vec![a, b, terms.mul(a, b), term],
             Kind::UDiv => vec![a, b, term, terms.urem(a, b)],
             Kind::URem => vec![a, b, terms.udiv(a, b), term],
-            _ => Vec::new(),
+            _ => [&[term], node.operands()].concat(),
         };
         let mut aliases = Vec::new();
         for subject in subjects {
@@ -122,6 +131,9 @@ impl Solver {
             Kind::UMulOverflow => lemmas::unsigned_overflow(terms, x(0), x(1), x(2), x(3)),
             Kind::SMulOverflow => lemmas::signed_overflow(terms, x(0), x(1), x(2), x(3)),
             Kind::UDiv | Kind::URem => lemmas::division(terms, x(0), x(1), x(2), x(3)),
+            Kind::Float(op, kind) => {
+                terms.float_lemmas(op, kind, &(1..aliases.len()).map(x).collect::<Vec<_>>(), x(0))
+            }
             _ => Vec::new(),
         };
         Ok(Lemmas { aliases, unused })

@@ -21,7 +21,8 @@ fn check_circuits(t: &Terms, variables: &[Term], roots: &[Term], inputs: &[Vec<A
                 set[bit.gate()] = value.bit(index as u32);
             }
         }
-        let gates = blaster.gates.simulate(|index| set[index]);
+        let mut gates = Vec::new();
+        blaster.gates.simulate(&mut gates, |index| set[index]);
         let value = |word: &[_]| crate::blast::value_of(word, &gates).unwrap();
         for (&term, circuit) in inner.iter().zip(&circuits) {
             let node = t.node(term);

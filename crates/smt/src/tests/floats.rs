@@ -33,7 +33,7 @@ fn operations(kind: FloatKind) -> Vec<(FloatOp, usize)> {
 }
 
 #[test]
-fn circuits_agree_with_soft_float() {
+fn circuits_and_lemmas_agree_with_soft_float() {
     let mut rng = Rng::with_seed(7);
     for kind in KINDS {
         for (index, (op, arity)) in operations(kind).into_iter().enumerate() {
@@ -45,6 +45,8 @@ fn circuits_agree_with_soft_float() {
             let t = Terms::new();
             let operands = [0, 1, 2].map(|i| t.var("x", integer_width(i).unwrap_or(kind.bits())));
             let circuit = t.float_circuit(op, kind, operands).unwrap();
+            let result = t.var("r", op.result_width(kind));
+            let lemmas = t.float_lemmas(op, kind, &operands[..arity], result);
             for _ in 0..effort() * 600 * arity as u64 / u64::from(kind.bits()) {
                 let value = |position| match integer_width(position) {
                     Some(width) => random_value(&mut rng, width),
@@ -54,8 +56,54 @@ fn circuits_agree_with_soft_float() {
                 let actual = model_of(&operands, &values).eval(&t, circuit);
                 let expected = op.evaluate(kind, &values);
                 assert_eq!(actual, expected, "{op:?} of {kind:?} {values:x?}");
+                let mut model = model_of(&operands, &values);
+                model.set(result, expected);
+                let broken = lemmas.iter().position(|&lemma| !model.holds(&t, lemma));
+                assert_eq!(broken, None, "{op:?} of {kind:?} {values:x?}");
             }
         }
+    }
+}
+
+#[test]
+fn lemmas_hold_for_all_special_values() {
+    let kind = FloatKind::Half;
+    let specials = [
+        Float::zero,
+        Float::smallest,
+        Float::one,
+        Float::largest,
+        Float::infinity,
+        Float::signaling_nan,
+    ];
+    let specials: Vec<ApInt> =
+        specials.iter().flat_map(|make| [make(kind), -make(kind)]).map(Float::to_apint).collect();
+    for (op, arity) in operations(kind).into_iter().filter(|&(op, _)| op != FloatOp::Scale) {
+        let t = Terms::new();
+        let variables = [16, 16, 16, op.result_width(kind)].map(|width| t.var("x", width));
+        let lemmas = t.and_all(t.float_lemmas(op, kind, &variables[..arity], variables[3]));
+        for index in 0..specials.len().pow(arity as u32) {
+            let mut values = [0, 1, 2]
+                .map(|place| specials[index / specials.len().pow(place) % specials.len()].clone())
+                .to_vec();
+            values.push(op.evaluate(kind, &values));
+            assert!(model_of(&variables, &values).holds(&t, lemmas), "{op:?} of {values:x?}");
+        }
+    }
+}
+
+#[test]
+fn signs_move_through_wide_operations() {
+    let t = Terms::new();
+    let [x, y] = ["x", "y"].map(|name| t.var(name, 64));
+    let sign = t.constant(ApInt::signed_min(64));
+    for op in [FloatOp::Add, FloatOp::Mul, FloatOp::Div, FloatOp::Rem] {
+        let plain = t.float(op, FloatKind::Double, &[x, y]);
+        let negated = t.float(op, FloatKind::Double, &[t.xor(x, sign), t.xor(y, sign)]);
+        assert!(matches!(
+            solve(&t, &[t.ne(t.trunc(plain, 63), t.trunc(negated, 63))]),
+            Answer::Unsat
+        ));
     }
 }
 

@@ -3,6 +3,7 @@
 mod blaster;
 mod floats;
 mod formulas;
+mod integers;
 mod lemmas;
 mod rewriter;
 mod solver;
