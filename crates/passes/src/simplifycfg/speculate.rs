@@ -62,10 +62,18 @@ pub(super) fn can_speculate(view: View, inst: Value, at: Value) -> bool {
     }
 }
 
-/// An `assume`, or a comparison that only one needs. They are dropped when their arm is flattened.
-fn is_only_assumed(view: View, inst: Value) -> bool {
-    view.op(inst) == Op::Assume
-        || view.op(inst).is_pure() && view.users(inst).all(|user| view.op(user) == Op::Assume)
+/// The instructions of a short arm, last first, but its `assume`s and what only those need.
+fn needed_instructions(view: View, arm: Block) -> Option<SmallVec<[Value; 2]>> {
+    let (mut needed, mut dropped) = (SmallVec::new(), SmallVec::<[Value; 8]>::new());
+    for (index, inst) in view.insts_before(view.terminator(arm)).enumerate() {
+        if index == MAX_ARM_LENGTH || needed.len() > 1 {
+            return None;
+        }
+        let is_needless = view.op(inst) == Op::Assume
+            || view.users(inst).all(|user| dropped.contains(&user)) && view.is_removable_if_unused(inst);
+        if is_needless { dropped.push(inst) } else { needed.push(inst) }
+    }
+    Some(needed)
 }
 
 impl Simplifier<'_, '_> {
@@ -206,15 +214,15 @@ impl Simplifier<'_, '_> {
         {
             return false;
         }
-        let mut needed =
-            body(self.ir, arm).take(MAX_ARM_LENGTH).filter(|&inst| !is_only_assumed(view, inst));
-        let (only, None) = (needed.next(), needed.next()) else { return false };
-        drop(needed);
-        let overwritten = only.and_then(|store| self.value_overwritten_by(store, branch.inst));
+        let only = match needed_instructions(view, arm).as_deref() {
+            Some([]) => None,
+            Some(&[only]) => Some(only),
+            _ => return false,
+        };
+let overwritten = only.and_then(|store| self.value_overwritten_by(store, branch.inst));
         let is_cheap =
             |inst| cost(view, inst) <= ARM_BUDGET && can_speculate(view, inst, branch.inst);
-        if body(self.ir, arm).nth(MAX_ARM_LENGTH).is_some()
-            || overwritten.is_none() && !only.is_none_or(is_cheap)
+        if  overwritten.is_none() && !only.is_none_or(is_cheap)
         {
             return false;
         }
