@@ -70,7 +70,8 @@ fn needed_instructions(view: View, arm: Block) -> Option<SmallVec<[Value; 2]>> {
             return None;
         }
         let is_needless = view.op(inst) == Op::Assume
-            || view.users(inst).all(|user| dropped.contains(&user)) && view.is_removable_if_unused(inst);
+            || view.users(inst).all(|user| dropped.contains(&user))
+                && view.is_removable_if_unused(inst);
         if is_needless { dropped.push(inst) } else { needed.push(inst) }
     }
     Some(needed)
@@ -219,11 +220,10 @@ impl Simplifier<'_, '_> {
             Some(&[only]) => Some(only),
             _ => return false,
         };
-let overwritten = only.and_then(|store| self.value_overwritten_by(store, branch.inst));
+        let overwritten = only.and_then(|store| self.value_overwritten_by(store, branch.inst));
         let is_cheap =
             |inst| cost(view, inst) <= ARM_BUDGET && can_speculate(view, inst, branch.inst);
-        if  overwritten.is_none() && !only.is_none_or(is_cheap)
-        {
+        if overwritten.is_none() && !only.is_none_or(is_cheap) {
             return false;
         }
         let mut choices = SmallVec::<[(Value, [Value; 2]); 4]>::new();

@@ -4,5 +4,7 @@ mod cases;
 mod opt;
 mod outsiders;
 mod run;
+#[cfg(feature = "verify")]
+mod slots_and_branches;
 mod support;
 mod workspace;
