@@ -1,0 +1,256 @@
+//! Intrinsics: from the table, or else as their expansions, or else lane by lane.
+
+use crate::model::variable_vectors;
+use crate::operand::Operand;
+use crate::{Cost, Element, Feature, Model, Shape};
+use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
+use theriac_ir::intrinsics::Intrinsic;
+use theriac_ir::{AttrKind, Value, View};
+
+/// A call into the maths library.
+const LIBRARY_CALL: Cost = Cost([10, 1, 10, 10]);
+const EXPENSIVE: Cost = Cost::flat(4);
+/// Those that leave no code behind, other than [`Op`]s.
+const FREE: &str = "annotation ptr.annotation var.annotation pseudoprobe arithmetic.fence \
+    invariant.start invariant.end launder.invariant.group strip.invariant.group ssa.copy \
+    threadlocal.address experimental.widenable.condition experimental.gc.result \
+    experimental.gc.relocate allow.runtime.check allow.ubsan.check coro.alloc coro.begin coro.free \
+    coro.end coro.frame coro.size coro.align coro.suspend coro.subfn.addr";
+
+impl Model<'_> {
+    pub(crate) fn intrinsic(self, view: View<'_>, call: Value) -> Option<Cost> {
+        use Op::*;
+        let (cx, op, arguments) = (view.cx, view.op(call), view.call_arguments(call));
+        match op {
+            Assume | LifetimeStart | LifetimeEnd | NoAliasScopeDecl | IsConstant | ObjectSize
+            | SideEffect | Expect | ExpectWithProbability => return Some(Cost::FREE),
+            Memcpy => return Some(EXPENSIVE),
+            MemcpyInline | Memmove | Memset | MemsetInline | Trap | DoNothing | VScale | StepVector => {
+                return Some(Cost::BASIC);
+            }
+            _ => {}
+        }
+        let shape_of = |value| Shape::of(cx, view.ty(value));
+        let shape = shape_of(arguments[0])?;
+        let constant = |index: usize| cx.signed_value(arguments[index]);
+        Some(match op {
+            Ctlz | Cttz if arguments[1] == Value::TRUE => {
+                let measured = self.measured(&[op.name(), "/nonzero"].concat(), shape);
+                measured.unwrap_or_else(|| self.operation(op, shape))
+            }
+            Bswap if self.folds_into_access(view, call, shape) => Cost::FREE,
+            Fshl | Fshr => {
+                let amount = Operand::of(view, arguments[2]);
+                self.funnel_shift(op, shape, arguments[0] == arguments[1], amount)
+            }
+            Powi => match constant(1).filter(|&power| is_worth_unrolling(view, power)) {
+                Some(power) => self.power(shape, power),
+                None => self.lane_by_lane(view, call, self.operation(op, shape.scalar()))?,
+            },
+            SCmp | UCmp => {
+                let predicate = if op == SCmp { IntPredicate::Sgt } else { IntPredicate::Ugt };
+                let result = shape_of(call)?;
+                let widen = self.cast(ZExt, shape.with_element(Element::I1), result);
+                (self.icmp(predicate, shape, Operand::ANY) + widen) * 2 + self.arithmetic(Sub, result, Operand::ANY)
+            }
+            FPToSISat | FPToUISat => self.saturating_conversion(op, shape, shape_of(call)?),
+            Lrint | Llrint => self.cast(FPToSI, shape, shape_of(call)?),
+            ReduceFAdd | ReduceFMul => {
+                let (vector, step) = (shape_of(arguments[1])?, reduction_step(op)?);
+                match view.flags(call).contains(Flags::REASSOC) {
+                    true => self.reduction(op, step, vector),
+                    false => self.extract_all(vector) + self.operation(step, shape) * vector.lanes,
+                }
+            }
+            VectorReverse => self.measured("reverse", shape).unwrap_or(Cost::BASIC),
+            VectorExtract => self.extract_subvector(shape, constant(1)? as u32, shape_of(call)?),
+            _ => match (reduction_step(op), self.expanded(op, shape)) {
+                (Some(step), _) => self.reduction(op, step, shape),
+                (_, Some(cost)) => cost,
+                _ => self.lane_by_lane(view, call, self.operation(op, shape.scalar()))?,
+            },
+        })
+    }
+
+    /// For a call to an `llvm.*` function that is not an [`Op`].
+    pub(crate) fn named_intrinsic(self, view: View<'_>, call: Value) -> Option<Cost> {
+        let Some(intrinsic) = Intrinsic::lookup(&view.called_function(call)?.name) else {
+            return Some(Cost::BASIC);
+        };
+        let shape_of = |value| Shape::of(view.cx, view.ty(value));
+        match intrinsic.name() {
+            name @ ("masked.load" | "masked.gather" | "masked.expandload") => {
+                Some(self.masked_access(name, shape_of(call)?))
+            }
+            name @ ("masked.store" | "masked.scatter" | "masked.compressstore") => {
+                Some(self.masked_access(name, shape_of(view.operand(call, 0))?))
+            }
+            "experimental.memset.pattern" => Some(EXPENSIVE),
+            name if FREE.split_ascii_whitespace().any(|free| free == name) => Some(Cost::FREE),
+            _ => self.lane_by_lane(view, call, Cost::BASIC),
+        }
+    }
+
+    fn lane_by_lane(self, view: View<'_>, call: Value, each: Cost) -> Option<Cost> {
+        let ty = view.ty(call);
+        if !ty.is_vector() {
+            return Some(each);
+        }
+        let result = Shape::of(view.cx, ty)?;
+        Some(each * result.lanes + self.scalarized(result, &variable_vectors(view, call)))
+    }
+
+    /// `movbe` swaps bytes on their way from or to memory.
+    fn folds_into_access(self, view: View<'_>, swap: Value, shape: Shape) -> bool {
+        let source = view.operand(swap, 0);
+        let is_stored = view.has_one_use(swap) && view.users(swap).all(|user| view.op(user) == Op::Store);
+        self.has(Feature::Movbe)
+            && self.has(Feature::FastMovbe)
+            && !shape.is_vector()
+            && (is_stored || view.op(source) == Op::Load && view.has_one_use(source))
+    }
+
+    /// A binary operation, or an intrinsic whose operands and result are all of one shape.
+    pub fn operation(self, op: Op, shape: Shape) -> Cost {
+        if op.is_binary() {
+            return self.arithmetic(op, shape, Operand::ANY);
+        }
+        self.expanded(op, shape).unwrap_or_else(|| match shape.is_vector() {
+            true => self.operation(op, shape.scalar()) * shape.lanes + self.scalarized(shape, &[]),
+            false if shape.element.is_float() => LIBRARY_CALL,
+            false => Cost::BASIC,
+        })
+    }
+
+    /// `None` if it has neither a row nor an expansion.
+    fn expanded(self, op: Op, shape: Shape) -> Option<Cost> {
+        use Op::*;
+        if let Some(cost) = self.measured(table_name(op), shape) {
+            return Some(cost);
+        }
+        let step = |op| self.operation(op, shape);
+        let compare = |predicate| self.icmp(predicate, shape, Operand::ANY);
+        let choose = |predicate| compare(predicate) + self.select(shape);
+        let flags = || self.operation(Xor, shape.with_element(Element::I1));
+        Some(match op {
+            SMin | SMax => choose(IntPredicate::Sgt),
+            UMin | UMax => choose(IntPredicate::Ugt),
+            Abs => choose(IntPredicate::Sgt) + step(Sub),
+            UAddWithOverflow => step(Add) + compare(IntPredicate::Ult),
+            USubWithOverflow => step(Sub) + compare(IntPredicate::Ugt),
+            SAddWithOverflow | SSubWithOverflow => step(Add) + compare(IntPredicate::Sgt) * 2 + flags(),
+            UAddSat => step(UAddWithOverflow) + self.select(shape),
+            USubSat => step(USubWithOverflow) + self.select(shape),
+            SAddSat => step(SAddWithOverflow) + choose(IntPredicate::Sgt) + self.select(shape),
+            SSubSat => step(SSubWithOverflow) + choose(IntPredicate::Sgt) + self.select(shape),
+            FMulAdd if self.has(Feature::Fma) => step(Fma),
+            FMulAdd => step(FMul) + step(FAdd),
+            PtrMask => step(And),
+            _ => return None,
+        })
+    }
+
+    fn funnel_shift(self, op: Op, shape: Shape, is_rotate: bool, amount: Operand) -> Cost {
+        let name = match (is_rotate, op) {
+            (true, Op::Fshl) => "rotl",
+            (true, _) => "rotr",
+            _ => op.name(),
+        };
+        let variant = if amount.is_constant { amount.variant() } else { "" };
+        self.measured(&[name, variant].concat(), shape).unwrap_or_else(|| {
+            let shift = |op| self.arithmetic(op, shape, amount.plain());
+            let step = |op| self.operation(op, shape);
+            let mut cost = shift(Op::Shl) + shift(Op::LShr) + step(Op::Or) + step(Op::Sub);
+            if !amount.is_constant {
+                cost += step(Op::And);
+            }
+            if !is_rotate && !amount.is_constant {
+                cost += self.icmp(IntPredicate::Eq, shape, Operand::ANY) + self.select(shape);
+            }
+            cost
+        })
+    }
+
+    /// By repeated squaring.
+    fn power(self, shape: Shape, power: i64) -> Cost {
+        let size = power.unsigned_abs();
+        let multiplications = (64 - size.leading_zeros() + size.count_ones()).saturating_sub(2);
+        self.operation(Op::FMul, shape) * multiplications + self.operation(Op::FDiv, shape) * u32::from(power < 0)
+    }
+
+    fn saturating_conversion(self, op: Op, from: Shape, to: Shape) -> Cost {
+        let clamp = self.operation(Op::MinNum, from) * 2;
+        if op == Op::FPToUISat {
+            return clamp + self.cast(Op::FPToUI, from, to);
+        }
+        clamp + self.cast(Op::FPToSI, from, to) + self.fcmp(FloatPredicate::Uno, from) + self.select(to)
+    }
+
+    /// Registers are combined into one, which is then folded in half until one lane is left.
+    fn reduction(self, op: Op, step: Op, shape: Shape) -> Cost {
+        if let Some(cost) = self.measured(table_name(op), shape).filter(|_| shape.is_vector()) {
+            return cost;
+        }
+        let legal = self.legal(shape);
+        let mut cost = self.operation(step, legal.part) * (legal.parts - 1);
+        let mut left = legal.part;
+        while left.is_vector() {
+            let half = left.with_lanes(left.lanes / 2);
+            let xmm = if left.bits() > 128 { half } else { left.with_lanes(legal.part.lanes.min(128 / left.element.bits())) };
+            cost += self.operation(step, xmm);
+            cost += match left.bits() {
+                129.. => Cost::BASIC,
+                128 => self.permute(Shape::new(Element::I64, 2), 1),
+                64 => self.permute(Shape::new(Element::I32, 4), 1),
+                bits => {
+                    let words = Shape::new(Element::int(bits), 128 / bits.max(8));
+                    self.arithmetic(Op::LShr, words, Operand::CONSTANT)
+                }
+            };
+            left = half;
+        }
+        cost + self.extract(shape, 0)
+    }
+}
+
+fn is_worth_unrolling(view: View<'_>, power: i64) -> bool {
+    let size = power.unsigned_abs();
+    let attrs = view.function_attrs();
+    let minds_size = attrs.has(AttrKind::OptSize) || attrs.has(AttrKind::MinSize);
+    !minds_size || size.count_ones() + size.max(1).ilog2() < 7
+}
+
+/// Operations that mirror each other share rows.
+fn table_name(op: Op) -> &'static str {
+    match op {
+        Op::MaxNum => Op::MinNum.name(),
+        Op::Maximum => Op::Minimum.name(),
+        Op::MaximumNum => Op::MinimumNum.name(),
+        Op::Ceil | Op::FTrunc | Op::Rint | Op::NearbyInt | Op::RoundEven => Op::Floor.name(),
+        Op::ReduceOr => Op::ReduceAnd.name(),
+        Op::ReduceFMax => Op::ReduceFMin.name(),
+        _ => op.name(),
+    }
+}
+
+fn reduction_step(op: Op) -> Option<Op> {
+    use Op::*;
+    Some(match op {
+        ReduceAdd => Add,
+        ReduceMul => Mul,
+        ReduceAnd => And,
+        ReduceOr => Or,
+        ReduceXor => Xor,
+        ReduceUMin => UMin,
+        ReduceUMax => UMax,
+        ReduceSMin => SMin,
+        ReduceSMax => SMax,
+        ReduceFAdd => FAdd,
+        ReduceFMul => FMul,
+        ReduceFMin => MinNum,
+        ReduceFMax => MaxNum,
+        ReduceFMinimum => Minimum,
+        ReduceFMaximum => Maximum,
+        _ => return None,
+    })
+}

@@ -1,0 +1,177 @@
+//! Shuffles: recognizes the kind of a mask, and prices it one result register at a time.
+
+use crate::masks::{self, Mask};
+use crate::{Cost, Element, Feature, Model, Shape};
+use theriac_base::Op;
+use theriac_ir::{Value, View};
+
+impl Model<'_> {
+    pub(crate) fn shuffle_instruction(self, view: View<'_>, shuffle: Value) -> Option<Cost> {
+        let [left, right, mask] = view.matches(shuffle, Op::ShuffleVector)?;
+        let (input, result) = (Shape::of(view.cx, view.ty(left))?, Shape::of(view.cx, view.ty(shuffle))?);
+        let (mask, lanes) = (view.cx.shuffle_mask(mask), input.lanes);
+        let sources = masks::sources(&mask, lanes);
+        if sources <= 1 && masks::is_in_place(&mask, lanes) {
+            return Some(Cost::FREE);
+        }
+        if result.lanes > lanes && masks::is_replication(&mask, lanes) {
+            return Some(self.replicate(input, result));
+        }
+        if left.is_constant() && right.is_constant() || !self.legal(input).register.is_vector() {
+            return Some(Cost::FREE);
+        }
+        let loads_broadcast = self.has(Feature::Avx2) || self.has(Feature::Avx) && input.element.bits() >= 32;
+        let is_splat = result.lanes == lanes && (masks::is_broadcast(&mask) || masks::is_splat(&mask));
+        if loads_broadcast && is_splat && view.op(left) == Op::Load && view.has_one_use(left) {
+            return Some(Cost::FREE);
+        }
+        Some(self.resizing_shuffle(input, result, &mask, sources))
+    }
+
+    fn resizing_shuffle(self, input: Shape, result: Shape, mask: &Mask, sources: u32) -> Cost {
+        let lanes = input.lanes;
+        if result.lanes == lanes {
+            return self.shuffle(input, mask);
+        }
+        if result.lanes > lanes {
+            if let Some((start, length)) = masks::insertion(mask, lanes) {
+                return self.insert_subvector(result, start, length);
+            }
+            let respace = |source: u32| source % lanes + source / lanes * result.lanes;
+            return self.shuffle(result, &mask.iter().map(|lane| lane.map(respace)).collect::<Vec<_>>());
+        }
+        match masks::run_start(mask).map(|start| start % lanes) {
+            Some(start) if sources == 1 && start + result.lanes <= lanes => {
+                self.extract_subvector(input, start, result)
+            }
+            _ => {
+                let mut padded = mask.to_vec();
+                padded.resize(lanes as usize, None);
+                self.shuffle(input, &padded)
+            }
+        }
+    }
+
+    pub(crate) fn extract_subvector(self, whole: Shape, start: u32, piece: Shape) -> Cost {
+        let (register, legal) = (self.legal(whole).register, self.legal(piece));
+        let size = legal.register.lanes;
+        if start.is_multiple_of(register.lanes) {
+            Cost::FREE
+        } else if start.is_multiple_of(size) && piece.is_vector() {
+            Cost::BASIC * legal.parts
+        } else if size > piece.lanes && start.is_multiple_of(piece.lanes) && size.is_multiple_of(piece.lanes) {
+            let shuffles = if piece.bits() >= 32 || self.has(Feature::Ssse3) { 1 } else { 2 };
+            Cost::flat(shuffles + i64::from(start % register.lanes >= size))
+        } else {
+            self.permute(whole, 1)
+        }
+    }
+
+    fn insert_subvector(self, whole: Shape, start: u32, length: u32) -> Cost {
+        let (register, legal) = (self.legal(whole).register, self.legal(whole.with_lanes(length)));
+        let size = legal.register.lanes;
+        if size == register.lanes && length.is_multiple_of(size) && start.is_multiple_of(size) {
+            Cost::FREE
+        } else if length > 1 && start.is_multiple_of(size) {
+            Cost::BASIC * legal.parts
+        } else if length == 1 && register == Shape::new(Element::F32, 4) && (start == 0 || self.has(Feature::Sse41)) {
+            Cost::BASIC
+        } else {
+            self.permute(whole, 2)
+        }
+    }
+
+    /// For a mask as long as its inputs.
+    fn shuffle(self, shape: Shape, mask: &Mask) -> Cost {
+        let (lanes, legal) = (shape.lanes, self.legal(shape));
+        let sources = masks::sources(mask, lanes);
+        let measured = |kind, shape| self.measured(kind, shape).unwrap_or(Cost::BASIC * self.legal(shape).parts);
+        if masks::is_in_place(mask, lanes) {
+            return if sources == 2 { measured("blend", shape) } else { Cost::FREE };
+        }
+        if sources == 1 && masks::is_reverse(mask, lanes) {
+            return measured("reverse", shape);
+        }
+        if masks::is_broadcast(mask) || masks::is_splat(mask) {
+            return measured("broadcast", legal.part);
+        }
+        if sources == 2 {
+            if let Some((start, length)) = masks::insertion(mask, lanes) {
+                return self.insert_subvector(shape, start, length);
+            }
+            if masks::run_start(mask).is_some() {
+                return measured("splice", shape);
+            }
+        }
+        if legal.parts > 1 {
+            return self.split_shuffle(shape, mask);
+        }
+        let per_xmm = (128 / shape.element.bits()).max(1);
+        if shape.bits().is_multiple_of(128) && masks::stays_within(mask, lanes, per_xmm) {
+            return measured(if sources == 1 { "permute/in-lane" } else { "permute2/in-lane" }, shape);
+        }
+        if masks::has_one_lane(mask) { Cost::BASIC } else { self.permute(shape, sources) }
+    }
+
+    /// Each result register is merged from the input registers that it reads, two at a time.
+    fn split_shuffle(self, shape: Shape, mask: &Mask) -> Cost {
+        let part = self.legal(shape).part;
+        let size = part.lanes;
+        let register_of = |source: u32| (source / shape.lanes, source % shape.lanes / size);
+        let mut total = Cost::FREE;
+        let mut previous: Option<&Mask> = None;
+        for chunk in mask.chunks(size as usize) {
+            let mut registers: Vec<_> = chunk.iter().flatten().map(|&source| register_of(source)).collect();
+            registers.sort_unstable();
+            registers.dedup();
+            let mut merged = vec![None; size as usize];
+            for (index, &register) in registers.iter().enumerate() {
+                let offset = if index == 0 { 0 } else { size };
+                for (slot, source) in merged.iter_mut().zip(chunk) {
+                    if let Some(source) = source.filter(|&source| register_of(source) == register) {
+                        *slot = Some(source % shape.lanes % size + offset);
+                    }
+                }
+                if index > 0 {
+                    total += self.shuffle(part, &merged);
+                    merged = (0..).zip(merged).map(|(lane, source)| source.and(Some(lane))).collect();
+                }
+            }
+            if registers.len() == 1 && !masks::is_in_place(&merged, size) {
+                let is_copy = previous.replace(chunk) == Some(chunk);
+                total += if is_copy { Cost::BASIC } else { self.shuffle(part, &merged) };
+            }
+        }
+        total
+    }
+
+    /// Any permutation of one input or two.
+    pub(crate) fn permute(self, shape: Shape, sources: u32) -> Cost {
+        let legal = self.legal(shape);
+        let (kind, count) = match legal.parts {
+            1 => (if sources == 1 { "permute" } else { "permute2" }, 1),
+            parts => ("permute2", parts.saturating_mul(shape.lanes.div_ceil(legal.part.lanes) - 1)),
+        };
+        self.measured(kind, legal.part).unwrap_or(Cost::BASIC) * count
+    }
+
+    fn replicate(self, input: Shape, result: Shape) -> Cost {
+        if !self.has(Feature::Avx512) {
+            return self.scalarized(result, &[input]);
+        }
+        let narrowest_permuted = match (self.has(Feature::Avx512Vbmi), self.has(Feature::Avx512Bw)) {
+            (true, _) => 8,
+            (_, true) => 16,
+            _ => 32,
+        };
+        if input.element.bits() < narrowest_permuted {
+            let wide = |shape: Shape| shape.with_element(Element::int(narrowest_permuted));
+            let narrow = |shape: Shape| shape.with_element(Element::int(shape.element.bits()));
+            return self.cast(Op::SExt, narrow(input), wide(input))
+                + self.replicate(wide(input), wide(result))
+                + self.cast(Op::Trunc, wide(result), narrow(result));
+        }
+        let register = self.legal(result).register;
+        self.permute(register, 1) * result.lanes.div_ceil(register.lanes)
+    }
+}
