@@ -1,0 +1,59 @@
+//! `loop-deletion`: removes loops that end, change nothing, and compute nothing that is used.
+
+use super::build::{Formula, is_invariant_ahead};
+use super::{SimpleLoop, canonical_loops};
+use crate::PassContext;
+use theriac_base::Op;
+use theriac_ir::{Block, Editor, Type, Value, View};
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    let Some((forest, dominators)) = canonical_loops(editor, context) else { return };
+    for id in forest.innermost_first() {
+        if let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id)
+            && let Some(exit) = exit_of_dead_loop(editor.view(), simple)
+        {
+            delete(editor, simple, exit);
+            context.count("loops deleted", 1);
+        }
+    }
+}
+
+/// What a phi of the exit block receives from the loop, if that is one value.
+fn result(view: View, simple: SimpleLoop, phi: Value) -> Option<Value> {
+    let mut values = view.incoming(phi).filter(|&(_, from)| simple.contains(from)).map(|entry| entry.0);
+    values.next().filter(|&first| values.all(|other| other == first))
+}
+
+fn exit_of_dead_loop(view: View, simple: SimpleLoop) -> Option<Block> {
+    if simple.has_side_effects(view) {
+        return None;
+    }
+    let exits = simple.forest.exit_edges(&view, simple.id);
+    let exit = exits.first()?.1;
+    let is_known = |phi| result(view, simple, phi).is_some_and(|value| is_invariant_ahead(view, simple, value));
+    let is_private = |block| {
+        view.block_address(block).is_none()
+            && (block == simple.header || view.predecessors(block).all(|from| simple.contains(from)))
+    };
+    let is_pinned = |inst| view.ty(inst) == Type::TOKEN || view.op(inst) == Op::Invoke;
+    let is_dead = exits.iter().all(|edge| edge.1 == exit)
+        && view.phis(exit).all(is_known)
+        && simple.forest.blocks(simple.id).all(is_private)
+        && !simple.insts(view).any(is_pinned)
+        && simple.nest_ends(view);
+    is_dead.then_some(exit)
+}
+
+fn delete(editor: &mut Editor, simple: SimpleLoop, exit: Block) {
+    editor.for_each_phi(exit, |editor, phi| {
+        let value = result(editor.view(), simple, phi).expect("the loop is dead");
+        Formula::in_preheader(editor, simple).hoist(simple, value);
+        editor.retain_incoming(phi, |_, from| !simple.contains(from));
+        editor.add_incoming(phi, value, simple.preheader);
+    });
+    editor.set_operand(editor.terminator(simple.preheader), 0, exit.into());
+    let blocks: Vec<Block> = simple.forest.blocks(simple.id).filter(|&block| editor.has_block(block)).collect();
+    for block in blocks {
+        editor.erase_block(block);
+    }
+}

@@ -1,0 +1,30 @@
+//! `loop-idiom`: computes ahead of a loop, with one intrinsic, what the loop does step by step.
+//! The emptied loop is left for `loop-deletion`.
+
+mod countable;
+mod popcount;
+mod shifts;
+mod stores;
+
+use super::trip_count::ExitTest;
+use super::{SimpleLoop, canonical_loops};
+use crate::PassContext;
+use theriac_cost::Target;
+use theriac_ir::Editor;
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    let Some((forest, dominators)) = canonical_loops(editor, context) else { return };
+    // For a target that the cost model does not know, no bit count is assumed to be fast.
+    let target = Target::of_function(editor.view()).ok();
+    for id in forest.innermost_first() {
+        let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id) else { continue };
+        let Some(test) = ExitTest::only(editor.view(), simple) else { continue };
+        let calls = stores::recognize(editor, simple, test);
+        context.count("memset and memcpy calls formed", calls);
+        if popcount::recognize(editor, simple, test, target) {
+            context.count("population counts formed", 1);
+        } else if shifts::recognize(editor, simple, test, target) {
+            context.count("zero counts formed", 1);
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Loops that fill or copy a run of memory.
+
+use crate::loops::SimpleLoop;
+use crate::loops::build::Formula;
+use crate::loops::induction::Affine;
+use crate::loops::trip_count::{ExitTest, TripCount};
+use smallvec::{SmallVec, smallvec};
+use theriac_analysis::{Alias, AliasAnalysis, MemoryLocation, reinterpret_constant};
+use theriac_base::{Flags, Op};
+use theriac_ir::intrinsics::Intrinsic;
+use theriac_ir::{
+    Align, Attr, AttrKind, AttrSet, Detail, Editor, MetadataKind, ModRef, Type, Value, View,
+};
+
+/// Each write is checked against the whole loop, so their number is limited.
+const MAX_WRITES: usize = 64;
+const MAX_FILL_BYTES: u64 = 256;
+const MAX_ATOMIC_BYTES: u64 = 16;
+
+/// Where an instruction reads or writes in each iteration.
+#[derive(Clone)]
+struct Stream {
+    pointer: Value,
+    address: Affine,
+    align: Align,
+}
+
+#[derive(Clone)]
+enum Contents {
+    /// An invariant `i8`.
+    Byte(Value),
+    Copy { reader: Value, source: Stream },
+}
+
+/// `size` bytes that the loop writes in each iteration.
+#[derive(Clone)]
+struct Write {
+    insts: SmallVec<[Value; 2]>,
+    target: Stream,
+    size: u64,
+    contents: Contents,
+    is_atomic: bool,
+}
+
+/// Gives how many calls it formed.
+pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest) -> usize {
+    let view = editor.view();
+    let Some(count) = TripCount::of(view, simple, test) else { return 0 };
+    let finder = Finder { view, simple, count };
+    let writes = finder.writes();
+    // The call writes everything at once, so the loop must be certain to get there.
+    let finishes = |inst| view.op(inst).is_terminator() && !view.op(inst).has_callee() || view.always_continues(inst);
+    if writes.is_empty() || !simple.insts(view).all(finishes) || !simple.nest_ends(view) {
+        return 0;
+    }
+    let mut back_edges = None;
+    let mut formed = 0;
+    for write in writes {
+        let Some(op) = Finder { view: editor.view(), simple, count }.operation_for(&write) else { continue };
+        let mut formula = Formula::in_preheader(editor, simple);
+        let back_edges = *back_edges.get_or_insert_with(|| count.build(&mut formula, simple));
+        replace(&mut formula, simple, &write, op, back_edges);
+        formed += 1;
+    }
+    back_edges.inspect(|&unused| _ = editor.erase_if_dead(unused));
+    formed
+}
+
+#[derive(Clone, Copy)]
+struct Finder<'a> {
+    view: View<'a>,
+    simple: SimpleLoop<'a>,
+    count: TripCount,
+}
+
+impl Finder<'_> {
+    /// The writes that cover a run without gaps, and that every iteration makes.
+    fn writes(self) -> Vec<Write> {
+        let Finder { view, simple, count } = self;
+        let tested_in = view.block_of(count.test.branch);
+        let always_run = simple.forest.own_blocks(simple.id).iter().filter(|&&block| {
+            tested_in.is_some_and(|tested_in| simple.dominators.dominates(block, tested_in))
+        });
+        let insts = always_run.flat_map(|&block| view.function.insts(block));
+        let mut writes: Vec<Write> = insts.filter_map(|inst| self.write(inst)).take(MAX_WRITES).collect();
+        let is_dense = |write: &Write| write.size == write.target.address.stride.unsigned_abs();
+        loop {
+            let pairs = (0..writes.len()).flat_map(|low| (0..writes.len()).map(move |high| (low, high)));
+            let mut joinable = pairs.filter(|&(low, high)| !is_dense(&writes[low]) && !is_dense(&writes[high]));
+            let Some((low, high)) = joinable.find(|&(low, high)| writes[low].is_continued_by(&writes[high])) else {
+                break;
+            };
+            let upper = writes[high].clone();
+            writes[low].size += upper.size;
+            writes[low].insts.extend(upper.insts);
+            writes.remove(high);
+        }
+        writes.retain(is_dense);
+        writes
+    }
+
+    fn stream(self, pointer: Value, align: Align) -> Option<Stream> {
+        let Finder { view, simple, count } = self;
+        let stays_in_range = |induction, signed| count.keeps_in_range(view, simple, induction, signed);
+        let address = Affine::of(view, simple, pointer, &stays_in_range)?;
+        let counted_bits = view.cx.size_in_bits(view.ty(count.test.tested));
+        let fits = counted_bits <= view.cx.size_in_bits(view.cx.index_type(view.ty(pointer)));
+        (fits && address.stride != 0).then_some(Stream { pointer, address, align })
+    }
+
+    fn write(self, inst: Value) -> Option<Write> {
+        let (view, cx) = (self.view, self.view.cx);
+        if view.attachment(inst, MetadataKind::NONTEMPORAL).is_some() {
+            return None;
+        }
+        if view.op(inst) == Op::Store {
+            return self.store(inst);
+        }
+        let op = Some(view.op(inst)).filter(|op| matches!(op, Op::Memset | Op::Memcpy))?;
+        let [_, value, size, Value::FALSE] = view.matches(inst, op)? else { return None };
+        let stream = |index| {
+            let align = cx.attrs(view.call_attr_lists(inst)[0].param(index)).int(AttrKind::Align);
+            self.stream(view.operand(inst, index), align.and_then(Align::from_bytes).unwrap_or(Align::ONE))
+        };
+        let contents = match op {
+            Op::Memset => self.simple.is_invariant(view, value).then_some(Contents::Byte(value))?,
+            _ => Contents::Copy { reader: inst, source: stream(1)? },
+        };
+        let size = cx.unsigned_value(size).filter(|size| (1..1 << 32).contains(size))?;
+        Some(Write { insts: smallvec![inst], target: stream(0)?, size, contents, is_atomic: false })
+    }
+
+    fn store(self, store: Value) -> Option<Write> {
+        let (view, cx) = (self.view, self.view.cx);
+        let [value, pointer] = view.matches(store, Op::Store)?;
+        let (access, ty) = (view.access(store).filter(|access| access.is_unordered())?, view.ty(value));
+        let size = cx.size_in_bits(ty).filter(|bits| bits % 8 == 0 && (8..1 << 32).contains(bits))? / 8;
+        if cx.is_non_integral_pointer(ty) || ty.is_target_extension() {
+            return None;
+        }
+        let mut is_atomic = access.is_atomic();
+        let contents = match self.repeated_byte(value, size) {
+            Some(byte) if !is_atomic => Contents::Byte(byte),
+            _ => {
+                let [source] = view.matches(value, Op::Load)?;
+                let load = view.access(value).filter(|load| load.is_unordered())?;
+                is_atomic |= load.is_atomic();
+                let is_whole = size <= MAX_ATOMIC_BYTES && load.align.min(access.align).bytes() >= size;
+                (is_whole || !is_atomic).then_some(())?;
+                Contents::Copy { reader: value, source: self.stream(source, load.align)? }
+            }
+        };
+        let target = self.stream(pointer, access.align)?;
+        Some(Write { insts: smallvec![store], target, size, contents, is_atomic })
+    }
+
+    fn repeated_byte(self, value: Value, size: u64) -> Option<Value> {
+        let (view, cx) = (self.view, self.view.cx);
+        if cx.is_zero(value) {
+            return Some(cx.zero(Type::I8));
+        }
+        if view.ty(value) == Type::I8 {
+            return self.simple.is_invariant(view, value).then_some(value);
+        }
+        let byte = |offset| reinterpret_constant(cx, value, offset, Type::I8);
+        let first = (value.is_constant() && size <= MAX_FILL_BYTES).then(|| byte(0))??;
+        (cx.int_value(first).is_some() && (1..size as i64).all(|offset| byte(offset) == Some(first))).then_some(first)
+    }
+
+    /// The intrinsic that does all of `write`, if nothing else in the loop can tell the difference.
+    fn operation_for(self, write: &Write) -> Option<Op> {
+        let Finder { view, simple, .. } = self;
+        let mut aliases = AliasAnalysis::default();
+        let whole = |stream: &Stream| Some(MemoryLocation::new(stream.address.base(view, simple)?, None));
+        let target = whole(&write.target)?;
+        let (op, reader, source) = match &write.contents {
+            Contents::Byte(_) => (Op::Memset, None, None),
+            Contents::Copy { reader, source } => {
+                let (stride, location) = (write.target.address.stride, whole(source)?);
+                (source.address.stride == stride).then_some(())?;
+                if aliases.alias(view, &target, &location) == Alias::No {
+                    (Op::Memcpy, None, Some(location))
+                } else {
+                    // Reading ahead of the writes sees only the old contents, as `memmove` does.
+                    let lead = source.address.distance_from(&write.target.address)?.checked_mul(stride.signum())?;
+                    let is_private = write.insts.contains(reader) || view.has_one_use(*reader);
+                    let can_move = lead >= write.size as i64 && is_private && !write.is_atomic;
+                    (can_move.then_some(Op::Memmove)?, Some(*reader), Some(location))
+                }
+            }
+        };
+        let mut others = simple.insts(view).filter(|&inst| !write.insts.contains(&inst) && Some(inst) != reader);
+        let interferes = others.any(|inst| {
+            aliases.mod_ref(view, inst, &target) != ModRef::NONE
+                || source.is_some_and(|source| aliases.mod_ref(view, inst, &source).writes())
+        });
+        (!interferes && may_call(view, op)).then_some(op)
+    }
+}
+
+impl Write {
+    fn is_continued_by(&self, next: &Write) -> bool {
+        matches!((&self.contents, &next.contents), (Contents::Byte(own), Contents::Byte(other)) if own == other)
+            && next.target.address.distance_from(&self.target.address) == Some(self.size as i64)
+    }
+}
+
+/// These intrinsics become library calls, which a freestanding function must not gain.
+fn may_call(view: View, op: Op) -> bool {
+    let attrs = view.function_attrs();
+    !matches!(&*view.global().name, b"memset" | b"memcpy" | b"memmove")
+        && attrs.string("no-builtins").is_none()
+        && attrs.string(&format!("no-builtin-{}", op.name())).is_none()
+}
+
+fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, back_edges: Value) {
+    let cx = formula.editor.cx;
+    let index_type = cx.index_type(formula.editor.ty(write.target.pointer));
+    let stride = write.target.address.stride;
+    let back_edges = if stride < 0 { formula.frozen(back_edges) } else { back_edges };
+    let back_edges = formula.resize(back_edges, index_type);
+    let mut lowest = |stream: &Stream| {
+        let first = formula.first_value(simple, stream.pointer);
+        if stride > 0 {
+            return first;
+        }
+        let ty = formula.editor.ty(first);
+        let steps = formula.resize(back_edges, cx.index_type(ty));
+        let offset = formula.with_constant(Op::Mul, steps, stride);
+        formula.build(Op::GetElementPtr, ty, Detail::Gep(Type::I8), &[first, offset])
+    };
+    let target = lowest(&write.target);
+    let (second, source_align) = match &write.contents {
+        Contents::Byte(byte) => (*byte, None),
+        Contents::Copy { source, .. } => (lowest(source), Some(source.align)),
+    };
+    let trips = formula.with_constant(Op::Add, back_edges, 1);
+    let bytes = formula.with_constant(Op::Mul, trips, write.size as i64);
+
+    let editor = &mut *formula.editor;
+    let location = editor.debug_location(write.insts[0]);
+    let atomic_callee = write.is_atomic.then(|| atomic_copy(editor.view(), [target, second, bytes]));
+    let mut builder = editor.before(editor.terminator(simple.preheader)).located(location);
+    let call = match atomic_callee {
+        Some((ty, callee)) => builder.call(ty, callee, &[target, second, bytes, cx.small_int(Type::I32, write.size as i64)]),
+        None => builder.op(op, Type::VOID, Flags::NONE, &[target, second, bytes, Value::FALSE]),
+    };
+    let aligned = |align: Align| cx.with_attr(AttrSet::EMPTY, Attr::Int(AttrKind::Align, align.bytes()));
+    editor.edit_call_attrs(call, |attrs| {
+        attrs.params = [write.target.align].into_iter().chain(source_align).map(aligned).collect();
+    });
+    for &inst in &write.insts {
+        let operands: SmallVec<[Value; 4]> = editor.operands(inst).into();
+        editor.erase(inst);
+        operands.into_iter().for_each(|operand| _ = editor.erase_if_dead(operand));
+    }
+}
+
+/// The type and callee of a copy whose elements each move atomically.
+fn atomic_copy(view: View, operands: [Value; 3]) -> (Type, Value) {
+    let cx = view.cx;
+    let [target, source, size] = operands.map(|operand| view.ty(operand));
+    let intrinsic = Intrinsic::lookup(b"llvm.memcpy.element.unordered.atomic").expect("a known intrinsic");
+    let name = intrinsic.mangled_name(cx, &[target, source, size]);
+    let ty = cx.function_type(Type::VOID, &[target, source, size, Type::I32], false);
+    (ty, cx.external_function(&String::from_utf8_lossy(&name), ty).expect("the name fixes the type"))
+}

@@ -1,0 +1,150 @@
+//! `loop-rotate`: turns `while (c) body` into `if (c) do body while (c)`, by copying the header
+//! into the preheader.
+
+use super::simplify::simplify_loops;
+use super::{SimpleLoop, canonical_loops, lcssa};
+use crate::PassContext;
+use rustc_hash::FxHashMap;
+use theriac_analysis::fold_instruction;
+use theriac_base::{Flags, Op};
+use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Type, Use, Value, View};
+
+const MAX_HEADER_SIZE: usize = 16;
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    let Some((forest, dominators)) = canonical_loops(editor, context) else { return };
+    let may_grow = context.params.flag("header-duplication", true)
+        && !editor.view().function_attrs().has(AttrKind::MinSize);
+    let before = editor.cfg_version();
+    for id in forest.innermost_first().filter(|_| may_grow) {
+        if let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id)
+            && let Some(rotation) = Rotation::plan(editor.view(), simple)
+        {
+            rotation.apply(editor);
+            context.count("loops rotated", 1);
+        }
+    }
+    if editor.cfg_version() != before
+        && let Some(forest) = simplify_loops(editor, context)
+    {
+        let dominators = context.dominators(editor);
+        lcssa::close_loops(editor, &forest, &dominators);
+    }
+}
+
+struct Rotation<'a> {
+    simple: SimpleLoop<'a>,
+    /// The header's successor in the loop, which becomes the header.
+    body: Block,
+    exit: Block,
+    /// For each value of the header, what it is before the first iteration.
+    first_values: FxHashMap<Value, Value>,
+}
+
+fn can_be_copied(view: View, inst: Value) -> bool {
+    !matches!(view.op(inst), Op::Alloca | Op::NoAliasScopeDecl)
+        && !view.op(inst).is_exception_pad()
+        && view.ty(inst) != Type::TOKEN
+        && !view.call_has(inst, AttrKind::NoDuplicate)
+        && !view.call_has(inst, AttrKind::Convergent)
+}
+
+impl<'a> Rotation<'a> {
+    fn plan(view: View, simple: SimpleLoop<'a>) -> Option<Self> {
+        let [_, first, second] = view.matches(view.terminator(simple.header), Op::CondBr)?;
+        let (first, second) = (first.as_block()?, second.as_block()?);
+        let (body, exit) = if simple.contains(first) { (first, second) } else { (second, first) };
+        let copied = view.insts(simple.header).filter(|&inst| view.op(inst) != Op::Phi);
+        let can_rotate = !simple.contains(exit)
+            && view.single_predecessor(body) == Some(simple.header)
+            && view.successors(simple.latch).all(|next| simple.contains(next))
+            && view.block_address(simple.header).is_none()
+            && copied.clone().count() <= MAX_HEADER_SIZE
+            && copied.clone().all(|inst| can_be_copied(view, inst));
+        can_rotate.then(|| Rotation { simple, body, exit, first_values: FxHashMap::default() })
+    }
+
+    fn first_value(&self, value: Value) -> Value {
+        self.first_values.get(&value).copied().unwrap_or(value)
+    }
+
+    fn apply(mut self, editor: &mut Editor) {
+        let SimpleLoop { preheader, header, latch, .. } = self.simple;
+        let nodes: Vec<Value> = editor.nodes(header).collect();
+        editor.erase(editor.terminator(preheader));
+        for &node in &nodes {
+            let copy = self.copy_to_preheader(editor, node);
+            self.first_values.insert(node, copy);
+        }
+        editor.remove_phi_entries(header, preheader);
+        self.enter_successors(editor);
+        for &value in &nodes {
+            self.join_in_body(editor, value);
+        }
+        let (old_branch, new_branch) = (editor.terminator(latch), editor.terminator(header));
+        let properties = editor.attachment(old_branch, MetadataKind::LOOP);
+        editor.set_attachment(old_branch, MetadataKind::LOOP, None);
+        editor.set_attachment(new_branch, MetadataKind::LOOP, properties);
+        if !editor.merge_into_predecessor(header) {
+            editor.place_block(header, editor.next_block(latch));
+        }
+    }
+
+    fn copy_to_preheader(&self, editor: &mut Editor, node: Value) -> Value {
+        if editor.op(node) == Op::Phi {
+            return editor.incoming_value(node, self.simple.preheader).expect("an entry for each edge");
+        }
+        let copy = editor.duplicate(node);
+        for index in 0..editor.operands(copy).len() {
+            editor.set_operand(copy, index, self.first_value(editor.operand(copy, index)));
+        }
+        editor.insert(copy, Position::End(self.simple.preheader));
+        let folded = editor.op(copy).is_pure().then(|| fold_instruction(editor.view(), copy)).flatten();
+        folded.inspect(|_| editor.erase(copy)).unwrap_or(copy)
+    }
+
+    /// Gives the preheader's new edges their phi entries. A guard that always holds is dropped.
+    fn enter_successors(&self, editor: &mut Editor) {
+        let SimpleLoop { preheader, header, .. } = self.simple;
+        let guard = editor.terminator(preheader);
+        let entering = Value::bool(editor.operand(guard, 1) == self.body.into());
+        if editor.operand(guard, 0) == entering {
+            editor.before(guard).br(self.body);
+            editor.erase(guard);
+        }
+        for successor in [self.body, self.exit] {
+            if editor.successors(preheader).any(|next| next == successor) {
+                editor.for_each_phi(successor, |editor, phi| {
+                    let value = editor.incoming_value(phi, header).expect("an entry for each edge");
+                    editor.add_incoming(phi, self.first_value(value), preheader);
+                });
+            }
+        }
+    }
+
+    /// The loop is closed, so `body` dominates every use that does not read `value` in the header.
+    fn join_in_body(&self, editor: &mut Editor, value: Value) {
+        let SimpleLoop { preheader, header, .. } = self.simple;
+        let is_elsewhere = |found: &Use| match editor.op(found.user) {
+            Op::Phi => editor.incoming_block(found.user, found.index) != header,
+            _ => editor.block_of(found.user) != Some(header),
+        };
+        let uses: Vec<Use> = editor.uses(value).filter(is_elsewhere).collect();
+        let records: Vec<Use> = editor.debug_uses(value).filter(is_elsewhere).collect();
+        let unknown = editor.cx.poison(editor.ty(value));
+        let mut joined = unknown;
+        if !uses.is_empty() {
+            let incoming = [(self.first_value(value), preheader), (value, header)];
+            joined = editor.create_phi(editor.ty(value), Flags::NONE, &incoming);
+            editor.insert(joined, Position::Start(self.body));
+            editor.names().derive_name(joined, value, "");
+        }
+        for found in uses {
+            editor.set_operand(found.user, found.index, joined);
+        }
+        for found in records {
+            let is_inside = editor.block_of(found.user).is_some_and(|block| self.simple.contains(block));
+            editor.set_operand(found.user, found.index, if is_inside { joined } else { unknown });
+        }
+    }
+}
