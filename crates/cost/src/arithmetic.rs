@@ -1,5 +1,6 @@
 //! Binary operations, comparisons and selects.
 
+use crate::model::variable_vectors;
 use crate::operand::{Operand, significant_bits};
 use crate::{Cost, CostKind, Element, Feature, Model, Shape};
 use theriac_base::{FloatPredicate, IntPredicate, Op};
@@ -17,13 +18,20 @@ impl Model<'_> {
         {
             return Some(cost);
         }
-        Some(self.arithmetic(op, shape, Operand::of(view, right)))
+        let cost = self.arithmetic(op, shape, Operand::of(view, right));
+        if op == Op::FRem {
+            let operands =
+                variable_vectors(view, inst).into_iter().map(|shape| self.extract_all(shape));
+            return Some(cost.at_throughput_of(cost + operands.sum()));
+        }
+        Some(cost)
     }
 
     /// `pmaddwd` and `pmuludq` multiply lanes whose upper halves are known.
     fn narrow_multiply(self, view: View<'_>, shape: Shape, factors: [Value; 2]) -> Option<Cost> {
         let register = self.legal(shape).register;
-        let [left, right] = [significant_bits(view, factors[0])?, significant_bits(view, factors[1])?];
+        let [left, right] =
+            [significant_bits(view, factors[0])?, significant_bits(view, factors[1])?];
         let bits = left.0.max(right.0);
         let fits = match register.element {
             Element::I32 => {
@@ -43,7 +51,9 @@ impl Model<'_> {
         let by_constant = |op| self.arithmetic(op, shape, right.plain());
         match op {
             Op::Mul if right.is_power_of_two => return by_constant(Op::Shl),
-            Op::Mul if right.is_negated_power_of_two => return by_constant(Op::Shl) + plain(Op::Sub),
+            Op::Mul if right.is_negated_power_of_two => {
+                return by_constant(Op::Shl) + plain(Op::Sub);
+            }
             Op::UDiv if right.is_power_of_two => return by_constant(Op::LShr),
             Op::URem if right.is_power_of_two => return by_constant(Op::And),
             Op::SDiv if right.is_power_of_two => {
@@ -56,7 +66,9 @@ impl Model<'_> {
             _ => {}
         }
         let variant = if op.is_shift() || op.is_division() { right.variant() } else { "" };
-        let measured = self.measured(&[op.name(), variant].concat(), shape);
+        let measured = self
+            .measured(&[op.name(), variant].concat(), shape)
+            .filter(|_| op != Op::FRem || !shape.is_vector());
         measured.unwrap_or_else(|| self.unmeasured(op, shape, right))
     }
 
@@ -65,17 +77,21 @@ impl Model<'_> {
         let lane = || self.arithmetic(op, shape.scalar(), Operand::ANY);
         let generic = self.per_register(shape, if shape.element.is_float() { 2 } else { 1 });
         match op {
-            Op::Shl if right.is_constant && !right.is_splat => self.arithmetic(Op::Mul, shape, Operand::ANY),
+            Op::Shl if right.is_constant && !right.is_splat => {
+                self.arithmetic(Op::Mul, shape, Operand::ANY)
+            }
             // Vector division is priced to keep vectorizers away from it.
             _ if op.is_division() && shape.is_vector() => {
                 EXPENSIVE.at_throughput_of(lane() * (20 * parts * self.legal(shape).register.lanes))
             }
             Op::FRem if shape.is_vector() => {
-                EXPENSIVE.at_throughput_of(lane() * shape.lanes + self.scalarized(shape, &[shape]))
+                EXPENSIVE.at_throughput_of(lane() * shape.lanes + self.insert_all(shape))
             }
             Op::SRem | Op::URem => {
                 let steps = [Op::UDiv, Op::Mul, Op::Sub];
-                EXPENSIVE.at_throughput_of(steps.map(|op| self.arithmetic(op, shape, right.plain())).into_iter().sum())
+                EXPENSIVE.at_throughput_of(
+                    steps.map(|op| self.arithmetic(op, shape, right.plain())).into_iter().sum(),
+                )
             }
             Op::UDiv | Op::SDiv | Op::FDiv | Op::FRem => EXPENSIVE.at_throughput_of(generic),
             _ if shape.element.is_float() => generic.with(CostKind::Latency, FLOAT_LATENCY),

@@ -12,8 +12,7 @@ impl Model<'_> {
             && view.op(source) == Op::Load
             && !to.is_vector()
             && to.words == 1
-            && view.cx.size_in_bits(view.ty(source)) == Some(from.bits().into())
-            && from.element != Element::I1;
+            && view.cx.size_in_bits(view.ty(source)) == Some(from.bits().into());
         Some(if folds_into_load { Cost::FREE } else { self.cast(op, from, to) })
     }
 
@@ -22,6 +21,7 @@ impl Model<'_> {
             Op::BitCast => self.reinterpret(from, to),
             Op::AddrSpaceCast => Cost::flat((from != to).into()),
             Op::PtrToInt | Op::PtrToAddr | Op::IntToPtr if from == to => Cost::FREE,
+            Op::PtrToInt | Op::PtrToAddr if !to.is_vector() => Cost::BASIC,
             Op::PtrToInt | Op::PtrToAddr | Op::IntToPtr => {
                 self.cast(if from.bits() > to.bits() { Op::Trunc } else { Op::ZExt }, from, to)
             }
@@ -35,7 +35,7 @@ impl Model<'_> {
         let same_registers = source.parts == result.parts
             && source.register.bits() == result.register.bits()
             && is_general(from) == is_general(to);
-        match from.is_vector() == to.is_vector() {
+        match from.is_vector() == to.is_vector() || source.parts == result.parts {
             _ if same_registers => Cost::FREE,
             true => Cost::BASIC,
             false => Cost::BASIC.at_throughput_of(self.extract_all(from) + self.insert_all(to)),
@@ -54,7 +54,10 @@ impl Model<'_> {
         }
         let parts = self.legal(from).parts.max(self.legal(to).parts);
         if parts > 1 {
-            return self.convert(op, from.with_lanes(lanes / 2), to.with_lanes(lanes / 2)) * 2;
+            let half = self.convert(op, from.with_lanes(lanes / 2), to.with_lanes(lanes / 2));
+            // Once only the throughput has grown with a split, it stays so.
+            let only_throughput_grows = parts > 2 && half.get(CostKind::CodeSize) == 1;
+            return if only_throughput_grows { half.at_throughput_of(half * 2) } else { half * 2 };
         }
         // Fewer lanes than fill a register cost as much as those that do.
         if from.bits().max(to.bits()) < 128 {
@@ -76,8 +79,13 @@ impl Model<'_> {
     fn unmeasured_scalar(self, op: Op, from: Shape, to: Shape) -> Cost {
         match op {
             Op::Trunc => Cost::FREE,
-            Op::ZExt | Op::SExt => Cost::BASIC.with(CostKind::Throughput, to.words.into()),
-            _ if from.words > 1 || to.words > 1 => Cost::BASIC,
+            Op::ZExt if from.element == Element::I32 && to.element == Element::I64 => Cost::FREE,
+            Op::SIToFP | Op::UIToFP if from.words > 1 => {
+                self.convert(op, from.with_element(Element::I64), to) * from.words
+            }
+            Op::FPToSI | Op::FPToUI if to.words > 1 => {
+                self.convert(op, from, to.with_element(Element::I64)) * to.words
+            }
             _ => Cost::BASIC,
         }
     }

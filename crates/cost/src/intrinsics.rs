@@ -23,9 +23,18 @@ impl Model<'_> {
         let (cx, op, arguments) = (view.cx, view.op(call), view.call_arguments(call));
         match op {
             Assume | LifetimeStart | LifetimeEnd | NoAliasScopeDecl | IsConstant | ObjectSize
-            | SideEffect | Expect | ExpectWithProbability => return Some(Cost::FREE),
+            | SideEffect => return Some(Cost::FREE),
             Memcpy => return Some(EXPENSIVE),
-            MemcpyInline | Memmove | Memset | MemsetInline | Trap | DoNothing | VScale | StepVector => {
+            MemcpyInline
+            | Memmove
+            | Memset
+            | MemsetInline
+            | Trap
+            | DoNothing
+            | VScale
+            | StepVector
+            | Expect
+            | ExpectWithProbability => {
                 return Some(Cost::BASIC);
             }
             _ => {}
@@ -45,13 +54,22 @@ impl Model<'_> {
             }
             Powi => match constant(1).filter(|&power| is_worth_unrolling(view, power)) {
                 Some(power) => self.power(shape, power),
-                None => self.lane_by_lane(view, call, self.operation(op, shape.scalar()))?,
+                None => self.lane_by_lane(view, call, Cost::BASIC)?,
             },
+            IsFPClass | Frexp | Lround | Llround => self.lane_by_lane(view, call, Cost::BASIC)?,
+            MinNum | MaxNum | ReduceFMin | ReduceFMax if view.flags(call).contains(Flags::NNAN) => {
+                let measured = self.measured(&[table_name(op), "/nnan"].concat(), shape);
+                measured.unwrap_or_else(|| match reduction_step(op) {
+                    Some(step) => self.reduction(op, step, shape),
+                    None => self.operation(op, shape),
+                })
+            }
             SCmp | UCmp => {
                 let predicate = if op == SCmp { IntPredicate::Sgt } else { IntPredicate::Ugt };
                 let result = shape_of(call)?;
                 let widen = self.cast(ZExt, shape.with_element(Element::I1), result);
-                (self.icmp(predicate, shape, Operand::ANY) + widen) * 2 + self.arithmetic(Sub, result, Operand::ANY)
+                (self.icmp(predicate, shape, Operand::ANY) + widen) * 2
+                    + self.arithmetic(Sub, result, Operand::ANY)
             }
             FPToSISat | FPToUISat => self.saturating_conversion(op, shape, shape_of(call)?),
             Lrint | Llrint => self.cast(FPToSI, shape, shape_of(call)?),
@@ -78,12 +96,13 @@ impl Model<'_> {
             return Some(Cost::BASIC);
         };
         let shape_of = |value| Shape::of(view.cx, view.ty(value));
+        let is_constant = |index| view.operand(call, index).is_constant();
         match intrinsic.name() {
             name @ ("masked.load" | "masked.gather" | "masked.expandload") => {
-                Some(self.masked_access(name, shape_of(call)?))
+                Some(self.masked_access(name, shape_of(call)?, is_constant(1)))
             }
             name @ ("masked.store" | "masked.scatter" | "masked.compressstore") => {
-                Some(self.masked_access(name, shape_of(view.operand(call, 0))?))
+                Some(self.masked_access(name, shape_of(view.operand(call, 0))?, is_constant(2)))
             }
             "experimental.memset.pattern" => Some(EXPENSIVE),
             name if FREE.split_ascii_whitespace().any(|free| free == name) => Some(Cost::FREE),
@@ -103,7 +122,8 @@ impl Model<'_> {
     /// `movbe` swaps bytes on their way from or to memory.
     fn folds_into_access(self, view: View<'_>, swap: Value, shape: Shape) -> bool {
         let source = view.operand(swap, 0);
-        let is_stored = view.has_one_use(swap) && view.users(swap).all(|user| view.op(user) == Op::Store);
+        let is_stored =
+            view.has_one_use(swap) && view.users(swap).all(|user| view.op(user) == Op::Store);
         self.has(Feature::Movbe)
             && self.has(Feature::FastMovbe)
             && !shape.is_vector()
@@ -131,6 +151,10 @@ impl Model<'_> {
         let step = |op| self.operation(op, shape);
         let compare = |predicate| self.icmp(predicate, shape, Operand::ANY);
         let choose = |predicate| compare(predicate) + self.select(shape);
+        let parts = self.legal(shape).parts;
+        let has_instructions = matches!(shape.element, Element::F32 | Element::F64);
+        // Splitting is charged as much again.
+        let native = Cost::BASIC * if parts > 1 { 2 * parts } else { 1 };
         let flags = || self.operation(Xor, shape.with_element(Element::I1));
         Some(match op {
             SMin | SMax => choose(IntPredicate::Sgt),
@@ -138,12 +162,21 @@ impl Model<'_> {
             Abs => choose(IntPredicate::Sgt) + step(Sub),
             UAddWithOverflow => step(Add) + compare(IntPredicate::Ult),
             USubWithOverflow => step(Sub) + compare(IntPredicate::Ugt),
-            SAddWithOverflow | SSubWithOverflow => step(Add) + compare(IntPredicate::Sgt) * 2 + flags(),
+            SAddWithOverflow | SSubWithOverflow => {
+                step(Add) + compare(IntPredicate::Sgt) * 2 + flags()
+            }
             UAddSat => step(UAddWithOverflow) + self.select(shape),
             USubSat => step(USubWithOverflow) + self.select(shape),
             SAddSat => step(SAddWithOverflow) + choose(IntPredicate::Sgt) + self.select(shape),
             SSubSat => step(SSubWithOverflow) + choose(IntPredicate::Sgt) + self.select(shape),
+            Fma if self.has(Feature::Fma) && has_instructions => native,
+            Floor | Ceil | FTrunc | Rint | NearbyInt | RoundEven
+                if self.has(Feature::Sse41) && has_instructions =>
+            {
+                native
+            }
             FMulAdd if self.has(Feature::Fma) => step(Fma),
+            Canonicalize => Cost::BASIC * (2 * parts),
             FMulAdd => step(FMul) + step(FAdd),
             PtrMask => step(And),
             _ => return None,
@@ -175,15 +208,22 @@ impl Model<'_> {
     fn power(self, shape: Shape, power: i64) -> Cost {
         let size = power.unsigned_abs();
         let multiplications = (64 - size.leading_zeros() + size.count_ones()).saturating_sub(2);
-        self.operation(Op::FMul, shape) * multiplications + self.operation(Op::FDiv, shape) * u32::from(power < 0)
+        self.operation(Op::FMul, shape) * multiplications
+            + self.operation(Op::FDiv, shape) * u32::from(power < 0)
     }
 
     fn saturating_conversion(self, op: Op, from: Shape, to: Shape) -> Cost {
+        if !to.is_vector() && from.element <= Element::F64 {
+            return Cost::BASIC * (2 * to.words);
+        }
         let clamp = self.operation(Op::MinNum, from) * 2;
         if op == Op::FPToUISat {
             return clamp + self.cast(Op::FPToUI, from, to);
         }
-        clamp + self.cast(Op::FPToSI, from, to) + self.fcmp(FloatPredicate::Uno, from) + self.select(to)
+        clamp
+            + self.cast(Op::FPToSI, from, to)
+            + self.fcmp(FloatPredicate::Uno, from)
+            + self.select(to)
     }
 
     /// Registers are combined into one, which is then folded in half until one lane is left.
@@ -196,7 +236,11 @@ impl Model<'_> {
         let mut left = legal.part;
         while left.is_vector() {
             let half = left.with_lanes(left.lanes / 2);
-            let xmm = if left.bits() > 128 { half } else { left.with_lanes(legal.part.lanes.min(128 / left.element.bits())) };
+            let xmm = if left.bits() > 128 {
+                half
+            } else {
+                left.with_lanes(legal.part.lanes.min(128 / left.element.bits()))
+            };
             cost += self.operation(step, xmm);
             cost += match left.bits() {
                 129.. => Cost::BASIC,

@@ -9,7 +9,9 @@ use theriac_ir::{Value, View};
 enum Destination {
     Vector,
     /// Nothing else in it matters, so lane 0 takes a plain move of this many instructions.
-    Undefined { moves: u32 },
+    Undefined {
+        moves: u32,
+    },
 }
 
 impl Model<'_> {
@@ -116,7 +118,11 @@ impl Model<'_> {
         if self.has_lane_moves(element) || element == Element::F32 && self.has(Feature::Sse41) {
             let into = Destination::Undefined { moves: 1 };
             let lanes = self.xmm_lanes(shape).map(|(xmm, index)| self.insert(xmm, index, into));
-            return lanes.sum::<Cost>() + Cost::BASIC * self.upper_pieces(shape);
+            // The first piece of a register is inserted too, unless all of them are being built.
+            let (left_over, per_xmm) = (shape.lanes % legal.register.lanes, 128 / element.bits());
+            let is_partial = left_over > 0 && left_over + per_xmm <= legal.register.lanes;
+            return lanes.sum::<Cost>()
+                + Cost::BASIC * (self.upper_pieces(shape) + u32::from(is_partial));
         }
         // Each integer is moved to a register of its own, and a tree of unpacks joins them.
         let moves = if element.is_float() { 0 } else { shape.lanes };

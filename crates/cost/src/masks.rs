@@ -20,7 +20,8 @@ pub(crate) fn is_broadcast(mask: &Mask) -> bool {
 /// Whether all its lanes, two or more, read the same one.
 pub(crate) fn is_splat(mask: &Mask) -> bool {
     let mut read = defined(mask).map(|(_, source)| source);
-    read.next().is_some_and(|first| read.clone().next().is_some() && read.all(|other| other == first))
+    read.next()
+        .is_some_and(|first| read.clone().next().is_some() && read.all(|other| other == first))
 }
 
 pub(crate) fn has_one_lane(mask: &Mask) -> bool {
@@ -66,5 +67,6 @@ pub(crate) fn insertion(mask: &Mask, lanes: u32) -> Option<(u32, u32)> {
 /// Whether it repeats each lane of the first input equally often.
 pub(crate) fn is_replication(mask: &Mask, lanes: u32) -> bool {
     let factor = mask.len() as u32 / lanes;
-    factor * lanes == mask.len() as u32 && defined(mask).all(|(lane, source)| source == lane / factor)
+    factor * lanes == mask.len() as u32
+        && defined(mask).all(|(lane, source)| source == lane / factor)
 }

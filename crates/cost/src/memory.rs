@@ -1,5 +1,6 @@
 //! Loads, stores, masked accesses and address arithmetic.
 
+use crate::model::CONTROL_FLOW;
 use crate::operand::Operand;
 use crate::{Cost, CostKind, Element, Feature, Model, Shape};
 use theriac_base::Op;
@@ -7,6 +8,8 @@ use theriac_ir::{Align, Detail, Value, View};
 
 const LOAD_LATENCY: i64 = 4;
 const AGGREGATE_THROUGHPUT: i64 = 4;
+/// How far past a symbol the small code model can still address.
+const SYMBOL_REACH: i64 = 16 << 20;
 
 pub(crate) struct Transfer {
     pub load: Cost,
@@ -26,7 +29,8 @@ impl Model<'_> {
                 // A constant that is no immediate is first loaded from the constant pool.
                 let is_pooled = Operand::of(view, value).is_constant
                     && (shape.element.is_float() || self.legal(shape).register.is_vector());
-                let pool = if is_pooled { self.moves(shape, view.cx.abi_align(ty), true) } else { 0 };
+                let pool =
+                    if is_pooled { self.moves(shape, view.cx.abi_align(ty), true) } else { 0 };
                 self.moves(shape, align, is_load) + pool
             }
         };
@@ -42,7 +46,9 @@ impl Model<'_> {
 
     /// What other operations pay for going through memory.
     pub(crate) fn transfer(self, shape: Shape) -> Transfer {
-        let cost = |is_load| Cost::BASIC.with(CostKind::Throughput, self.moves(shape, Align::MAX, is_load));
+        let cost = |is_load| {
+            Cost::BASIC.with(CostKind::Throughput, self.moves(shape, Align::MAX, is_load))
+        };
         Transfer { load: cost(true), store: cost(false) }
     }
 
@@ -82,11 +88,12 @@ impl Model<'_> {
     }
 
     /// `name` is that of the intrinsic; `data` is the vector that it loads or stores.
-    pub(crate) fn masked_access(self, name: &str, data: Shape) -> Cost {
+    pub(crate) fn masked_access(self, name: &str, data: Shape, mask_is_constant: bool) -> Cost {
         let is_load = matches!(name, "masked.load" | "masked.gather" | "masked.expandload");
         let is_contiguous = matches!(name, "masked.load" | "masked.store");
         let legal = self.legal(data);
-        let has_instruction = self.has(Feature::Avx512Bw) || self.has(Feature::Avx) && data.element.bits() >= 32;
+        let has_instruction =
+            self.has(Feature::Avx512Bw) || self.has(Feature::Avx) && data.element.bits() >= 32;
         if is_contiguous && has_instruction && legal.register.is_vector() {
             let each = match (self.has(Feature::Avx512), is_load) {
                 (true, _) => 1,
@@ -98,26 +105,29 @@ impl Model<'_> {
         }
         let lanes = if is_load { self.insert_all(data) } else { self.extract_all(data) };
         let mask = data.with_element(if is_contiguous { Element::I8 } else { Element::I1 });
-        let branch = Cost([0, 1, 1, 1]);
-        let test = if is_contiguous { Cost::BASIC + branch } else { branch };
-        let pointers = match name {
-            "masked.gather" | "masked.scatter" => self.extract_all(data.with_element(Element::I64)),
-            _ => Cost::FREE,
-        };
-        let each = self.transfer(data.scalar()).store + test;
-        let scalarized = lanes + self.extract_all(mask) + pointers + each * data.lanes;
-        match is_contiguous {
-            true => scalarized,
-            false => self.measured_exactly(name, data).unwrap_or(scalarized),
+
+        let accesses = lanes + self.transfer(data.scalar()).store * data.lanes;
+        let branches = self.extract_all(mask) + CONTROL_FLOW * data.lanes;
+        if is_contiguous {
+            return accesses + branches + Cost::BASIC * data.lanes;
         }
+        self.measured_exactly(name, data).unwrap_or_else(|| {
+            // Without `pextrq` even the first pointer of a register takes a shuffle.
+            let shuffles = if self.has(Feature::Sse41) { 0 } else { data.lanes / 2 };
+            let pointers =
+                self.extract_all(data.with_element(Element::I64)) + Cost::BASIC * shuffles;
+            let tests = branches + Cost::flat((!data.is_vector()).into());
+            accesses + pointers + tests * u32::from(!mask_is_constant)
+        })
     }
 
     /// Free if it fits an addressing mode: base + index × scale + 32-bit displacement.
     pub(crate) fn address(self, view: View<'_>, gep: Value) -> Cost {
-        let (Detail::Gep(source), [base, indices @ ..]) = (view.detail(gep), view.operands(gep)) else {
+        let (Detail::Gep(source), [base, indices @ ..]) = (view.detail(gep), view.operands(gep))
+        else {
             return Cost::BASIC;
         };
-        let is_global = base.as_global().is_some();
+        let global = base.as_global().map(|id| view.cx.global(id));
         let fits = view.cx.gep_offsets(source, indices).is_some_and(|offsets| {
             let scale = match *offsets.variable {
                 [] => 0,
@@ -125,10 +135,18 @@ impl Model<'_> {
                 _ => return false,
             };
             let is_near = i32::try_from(offsets.constant).is_ok();
-            match is_global {
-                true => !indices.is_empty() && offsets.constant == 0 && scale <= 1,
-                false => is_near && matches!(scale, 0 | 1 | 2 | 4 | 8),
-            }
+            let Some(global) = global else { return is_near && matches!(scale, 0 | 1 | 2 | 4 | 8) };
+            let is_direct = global.dso_local || global.linkage.is_local();
+            let is_position_independent =
+                view.cx.triple.contains("apple") || view.cx.triple.contains("windows");
+            is_direct
+                && !indices.is_empty()
+                && match is_position_independent {
+                    true => offsets.constant == 0 && scale <= 1,
+                    false => {
+                        is_near && offsets.constant < SYMBOL_REACH && matches!(scale, 0..=5 | 8 | 9)
+                    }
+                }
         });
         Cost::flat((!fits).into())
     }

@@ -6,7 +6,7 @@ use theriac_base::{Op, OpClass};
 use theriac_ir::{Detail, Type, Value, View};
 
 /// Branches cost no throughput: they are assumed to be predicted.
-const CONTROL_FLOW: Cost = Cost([0, 1, 1, 1]);
+pub(crate) const CONTROL_FLOW: Cost = Cost([0, 1, 1, 1]);
 /// Calls to these become an instruction or two.
 const INLINED_LIBRARY_CALLS: &str = "copysign fabs fmin fmax sin cos tan asin acos atan atan2 sinh \
     cosh tanh sqrt exp10 pow exp2";
@@ -35,7 +35,7 @@ impl<'a> Model<'a> {
         let shape = |value| Shape::of(view.cx, view.ty(value));
         Some(match op {
             Op::Phi | Op::ExtractValue | Op::Freeze => Cost::FREE,
-            Op::Ret | Op::Br | Op::CondBr | Op::Switch => CONTROL_FLOW,
+            Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::InsertValue => CONTROL_FLOW,
             Op::Alloca => {
                 let is_static = view.block_of(inst) == Some(view.entry())
                     && view.cx.int_value(operands[0]).is_some();
@@ -51,7 +51,9 @@ impl<'a> Model<'a> {
             Op::ICmp | Op::FCmp => {
                 let right = Operand::of(view, operands[1]);
                 match view.detail(inst) {
-                    Detail::IntCompare(predicate) => self.icmp(predicate, shape(operands[0])?, right),
+                    Detail::IntCompare(predicate) => {
+                        self.icmp(predicate, shape(operands[0])?, right)
+                    }
                     _ => self.fcmp(view.float_predicate(inst)?, shape(operands[0])?),
                 }
             }
@@ -76,7 +78,11 @@ impl<'a> Model<'a> {
         let [condition, if_true, if_false] = view.matches(select, Op::Select)?;
         let is_logical = view.ty(condition) == ty
             && (cx.is_zero(if_false) || cx.splat_value(if_true) == Some(Value::TRUE));
-        Some(if is_logical { self.arithmetic(Op::And, shape, Operand::ANY) } else { self.select(shape) })
+        Some(if is_logical {
+            self.arithmetic(Op::And, shape, Operand::ANY)
+        } else {
+            self.select(shape)
+        })
     }
 
     pub(crate) fn has(self, feature: Feature) -> bool {
@@ -115,13 +121,15 @@ fn call(view: View<'_>, call: Value) -> Cost {
         && (INLINED_LIBRARY_CALLS.split_ascii_whitespace().any(has_type_suffix)
             || INLINED_EXACT_NAMES.split(' ').any(|known| known == name)
             || name.starts_with("llvm."));
-    if is_inlined { Cost::BASIC } else { Cost::BASIC * (view.call_arguments(call).len() as u32 + 1) }
+    let params = view.cx.signature(callee.value_type).map_or(0, |signature| signature.params.len());
+    if is_inlined { Cost::BASIC } else { Cost::BASIC * (params as u32 + 1) }
 }
 
-/// The shapes of a call's arguments that are vectors in registers, each value once.
+/// The shapes of an instruction's arguments that are vectors in registers, each value once.
 pub(crate) fn variable_vectors(view: View<'_>, call: Value) -> Vec<Shape> {
     let arguments = view.call_arguments(call);
-    let is_new = |&(index, value): &(usize, &Value)| value.is_local() && !arguments[..index].contains(value);
+    let is_new =
+        |&(index, value): &(usize, &Value)| value.is_local() && !arguments[..index].contains(value);
     let types = arguments.iter().enumerate().filter(is_new).map(|(_, &value)| view.ty(value));
     types.filter(|&ty| Type::is_vector(ty)).filter_map(|ty| Shape::of(view.cx, ty)).collect()
 }

@@ -25,7 +25,8 @@ impl Operand {
     pub fn of(view: View<'_>, value: Value) -> Operand {
         let cx = view.cx;
         if let Some([_, _, mask]) = view.matches(value, Op::ShuffleVector) {
-            let is_splat = cx.lanes(view.ty(mask)).is_some() && masks::is_broadcast(&cx.shuffle_mask(mask));
+            let is_splat =
+                cx.lanes(view.ty(mask)).is_some() && masks::is_broadcast(&cx.shuffle_mask(mask));
             return Operand { is_splat, ..Operand::ANY };
         }
         let single = [value];

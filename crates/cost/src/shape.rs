@@ -75,14 +75,18 @@ impl Shape {
 
     /// `None` for aggregates, scalable vectors and what is not data.
     pub fn of(cx: &Context, ty: Type) -> Option<Shape> {
-        let lanes = if ty.is_vector() { cx.lanes(ty).filter(|&lanes| lanes <= MAX_LANES)? } else { 1 };
+        let lanes =
+            if ty.is_vector() { cx.lanes(ty).filter(|&lanes| lanes <= MAX_LANES)? } else { 1 };
         let scalar = cx.scalar_type(ty);
         let Some(kind) = scalar.float_kind() else {
             let pointer_bits = || Some(cx.layout().pointer(scalar.address_space()?).bits);
             let bits = scalar.int_width().or_else(pointer_bits)?;
             let words = bits.div_ceil(64).next_power_of_two();
-            return (words.checked_mul(lanes)? <= 1 << 24)
-                .then_some(Shape { element: Element::int(bits), lanes, words });
+            return (words.checked_mul(lanes)? <= 1 << 24).then_some(Shape {
+                element: Element::int(bits),
+                lanes,
+                words,
+            });
         };
         let element = match kind {
             FloatKind::Half => Element::F16,
@@ -125,7 +129,12 @@ impl Shape {
 
     pub fn legalize(self, target: Target) -> Legal {
         let (element, lanes) = (self.element, self.lanes.next_power_of_two());
-        if lanes == 1 || self.words > 1 || element.bits() > 64 {
+        let has_vectors = match element {
+            Element::F16 => lanes >= 8 || target.has(Feature::F16c),
+            Element::Bf16 => target.has(Feature::Avx512Bf16),
+            _ => self.words == 1 && element.bits() <= 64,
+        };
+        if lanes == 1 || !has_vectors {
             let register = Shape::new(element.max(Element::I8), 1);
             return Legal { parts: lanes * self.words, part: Shape::new(element, 1), register };
         }

@@ -8,7 +8,8 @@ use theriac_ir::{Value, View};
 impl Model<'_> {
     pub(crate) fn shuffle_instruction(self, view: View<'_>, shuffle: Value) -> Option<Cost> {
         let [left, right, mask] = view.matches(shuffle, Op::ShuffleVector)?;
-        let (input, result) = (Shape::of(view.cx, view.ty(left))?, Shape::of(view.cx, view.ty(shuffle))?);
+        let (input, result) =
+            (Shape::of(view.cx, view.ty(left))?, Shape::of(view.cx, view.ty(shuffle))?);
         let (mask, lanes) = (view.cx.shuffle_mask(mask), input.lanes);
         let sources = masks::sources(&mask, lanes);
         if sources <= 1 && masks::is_in_place(&mask, lanes) {
@@ -20,8 +21,11 @@ impl Model<'_> {
         if left.is_constant() && right.is_constant() || !self.legal(input).register.is_vector() {
             return Some(Cost::FREE);
         }
-        let loads_broadcast = self.has(Feature::Avx2) || self.has(Feature::Avx) && input.element.bits() >= 32;
-        let is_splat = result.lanes == lanes && (masks::is_broadcast(&mask) || masks::is_splat(&mask));
+        let loads_broadcast = self.has(Feature::Avx2)
+            || self.has(Feature::Avx) && input.element.bits() >= 32
+            || self.has(Feature::Sse3) && input.element == Element::F64;
+        let is_splat =
+            result.lanes == lanes && (masks::is_broadcast(&mask) || masks::is_splat(&mask));
         if loads_broadcast && is_splat && view.op(left) == Op::Load && view.has_one_use(left) {
             return Some(Cost::FREE);
         }
@@ -34,11 +38,12 @@ impl Model<'_> {
             return self.shuffle(input, mask);
         }
         if result.lanes > lanes {
-            if let Some((start, length)) = masks::insertion(mask, lanes) {
-                return self.insert_subvector(result, start, length);
+            if let Some(cost) = self.insert_subvector(result, mask, lanes) {
+                return cost;
             }
             let respace = |source: u32| source % lanes + source / lanes * result.lanes;
-            return self.shuffle(result, &mask.iter().map(|lane| lane.map(respace)).collect::<Vec<_>>());
+            return self
+                .shuffle(result, &mask.iter().map(|lane| lane.map(respace)).collect::<Vec<_>>());
         }
         match masks::run_start(mask).map(|start| start % lanes) {
             Some(start) if sources == 1 && start + result.lanes <= lanes => {
@@ -59,7 +64,10 @@ impl Model<'_> {
             Cost::FREE
         } else if start.is_multiple_of(size) && piece.is_vector() {
             Cost::BASIC * legal.parts
-        } else if size > piece.lanes && start.is_multiple_of(piece.lanes) && size.is_multiple_of(piece.lanes) {
+        } else if size > piece.lanes
+            && start.is_multiple_of(piece.lanes)
+            && size.is_multiple_of(piece.lanes)
+        {
             let shuffles = if piece.bits() >= 32 || self.has(Feature::Ssse3) { 1 } else { 2 };
             Cost::flat(shuffles + i64::from(start % register.lanes >= size))
         } else {
@@ -67,50 +75,59 @@ impl Model<'_> {
         }
     }
 
-    fn insert_subvector(self, whole: Shape, start: u32, length: u32) -> Cost {
+    /// `None` unless the mask, over inputs of `lanes` lanes, is an insertion that is cheap as such.
+    fn insert_subvector(self, whole: Shape, mask: &Mask, lanes: u32) -> Option<Cost> {
+        let (start, length) = masks::insertion(mask, lanes)?;
         let (register, legal) = (self.legal(whole).register, self.legal(whole.with_lanes(length)));
         let size = legal.register.lanes;
         if size == register.lanes && length.is_multiple_of(size) && start.is_multiple_of(size) {
-            Cost::FREE
-        } else if length > 1 && start.is_multiple_of(size) {
-            Cost::BASIC * legal.parts
-        } else if length == 1 && register == Shape::new(Element::F32, 4) && (start == 0 || self.has(Feature::Sse41)) {
-            Cost::BASIC
-        } else {
-            self.permute(whole, 2)
+            return Some(Cost::FREE);
         }
+        if length > 1 && start.is_multiple_of(size) {
+            return Some(Cost::BASIC * legal.parts);
+        }
+        let has_insertps =
+            register == Shape::new(Element::F32, 4) && (start == 0 || self.has(Feature::Sse41));
+        (length == 1 && has_insertps).then_some(Cost::BASIC)
     }
 
     /// For a mask as long as its inputs.
     fn shuffle(self, shape: Shape, mask: &Mask) -> Cost {
         let (lanes, legal) = (shape.lanes, self.legal(shape));
         let sources = masks::sources(mask, lanes);
-        let measured = |kind, shape| self.measured(kind, shape).unwrap_or(Cost::BASIC * self.legal(shape).parts);
-        if masks::is_in_place(mask, lanes) {
-            return if sources == 2 { measured("blend", shape) } else { Cost::FREE };
-        }
-        if sources == 1 && masks::is_reverse(mask, lanes) {
-            return measured("reverse", shape);
+        let measured = |kind, shape| {
+            self.measured(kind, shape).unwrap_or(Cost::BASIC * self.legal(shape).parts)
+        };
+        if sources <= 1 && masks::is_in_place(mask, lanes) {
+            return Cost::FREE;
         }
         if masks::is_broadcast(mask) || masks::is_splat(mask) {
             return measured("broadcast", legal.part);
         }
-        if sources == 2 {
-            if let Some((start, length)) = masks::insertion(mask, lanes) {
-                return self.insert_subvector(shape, start, length);
-            }
-            if masks::run_start(mask).is_some() {
-                return measured("splice", shape);
-            }
+        if let Some(cost) = self.insert_subvector(shape, mask, lanes) {
+            return cost;
         }
         if legal.parts > 1 {
             return self.split_shuffle(shape, mask);
         }
         let per_xmm = (128 / shape.element.bits()).max(1);
-        if shape.bits().is_multiple_of(128) && masks::stays_within(mask, lanes, per_xmm) {
-            return measured(if sources == 1 { "permute/in-lane" } else { "permute2/in-lane" }, shape);
-        }
-        if masks::has_one_lane(mask) { Cost::BASIC } else { self.permute(shape, sources) }
+        let in_lane = shape.bits().is_multiple_of(128) && masks::stays_within(mask, lanes, per_xmm);
+        let fits_shufps = || {
+            shape == Shape::new(Element::F32, 4)
+                && !self.has(Feature::Avx)
+                && mask.chunks(2).all(|half| masks::sources(half, lanes) <= 1)
+        };
+        let kind = match sources {
+            1 if masks::is_reverse(mask, lanes) => "reverse",
+            _ if masks::has_one_lane(mask) || fits_shufps() => return Cost::BASIC,
+            1 if in_lane => "permute/in-lane",
+            1 => "permute",
+            _ if masks::is_in_place(mask, lanes) => "blend",
+            _ if masks::run_start(mask).is_some() => "splice",
+            _ if in_lane => "permute2/in-lane",
+            _ => "permute2",
+        };
+        measured(kind, shape)
     }
 
     /// Each result register is merged from the input registers that it reads, two at a time.
@@ -121,7 +138,8 @@ impl Model<'_> {
         let mut total = Cost::FREE;
         let mut previous: Option<&Mask> = None;
         for chunk in mask.chunks(size as usize) {
-            let mut registers: Vec<_> = chunk.iter().flatten().map(|&source| register_of(source)).collect();
+            let mut registers: Vec<_> =
+                chunk.iter().flatten().map(|&source| register_of(source)).collect();
             registers.sort_unstable();
             registers.dedup();
             let mut merged = vec![None; size as usize];
@@ -134,7 +152,8 @@ impl Model<'_> {
                 }
                 if index > 0 {
                     total += self.shuffle(part, &merged);
-                    merged = (0..).zip(merged).map(|(lane, source)| source.and(Some(lane))).collect();
+                    merged =
+                        (0..).zip(merged).map(|(lane, source)| source.and(Some(lane))).collect();
                 }
             }
             if registers.len() == 1 && !masks::is_in_place(&merged, size) {
@@ -159,7 +178,8 @@ impl Model<'_> {
         if !self.has(Feature::Avx512) {
             return self.scalarized(result, &[input]);
         }
-        let narrowest_permuted = match (self.has(Feature::Avx512Vbmi), self.has(Feature::Avx512Bw)) {
+        let narrowest_permuted = match (self.has(Feature::Avx512Vbmi), self.has(Feature::Avx512Bw))
+        {
             (true, _) => 8,
             (_, true) => 16,
             _ => 32,

@@ -105,7 +105,12 @@ impl Table {
 
     /// The row from the last section that has one for `operation`, or for it with fewer of its
     /// `/variant`s. Within a section, more variants and then earlier shapes come first.
-    pub(crate) fn find(&self, features: Features, operation: &str, shapes: &[Shape]) -> Option<Row> {
+    pub(crate) fn find(
+        &self,
+        features: Features,
+        operation: &str,
+        shapes: &[Shape],
+    ) -> Option<Row> {
         let names = std::iter::successors(Some(operation), |name| Some(name.rsplit_once('/')?.0));
         let candidates = names.filter_map(|name| self.entries.get(name)).flat_map(|entries| {
             shapes.iter().filter_map(move |&shape| {
@@ -126,10 +131,13 @@ impl fmt::Display for Table {
             for (&operation, entries) in &by_name {
                 let own = entries.iter().filter(|entry| entry.section == index);
                 let rows: BTreeMap<_, _> = own.map(|entry| (entry.shape, entry.row)).collect();
-                let mut cells = rows.iter().map(|(shape, row)| format!(" {shape}={row}")).peekable();
+                let mut cells =
+                    rows.iter().map(|(shape, row)| format!(" {shape}={row}")).peekable();
                 while let Some(first) = cells.next() {
                     let mut line = format!("{operation}{first}");
-                    while let Some(cell) = cells.next_if(|cell| line.len() + cell.len() <= LINE_WIDTH) {
+                    while let Some(cell) =
+                        cells.next_if(|cell| line.len() + cell.len() <= LINE_WIDTH)
+                    {
                         line += &cell;
                     }
                     writeln!(out, "{line}")?;
@@ -151,7 +159,9 @@ mod tests {
         let table = Table::parse(TEXT).unwrap();
         let cost = |features, operation| {
             let shapes = [Shape::parse("v4i32").unwrap()];
-            table.find(Features::parse(features).unwrap(), operation, &shapes).map(|row| row.for_parts(3))
+            table
+                .find(Features::parse(features).unwrap(), operation, &shapes)
+                .map(|row| row.for_parts(3))
         };
         assert_eq!(cost("avx", "shl"), Some(Cost::flat(15)));
         assert_eq!(cost("avx", "shl/const/splat"), Some(Cost([4, 5, 6, 7])));

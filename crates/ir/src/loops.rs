@@ -71,7 +71,9 @@ impl LoopForest {
                     forest.loops[id as usize].size += forest.loops[inner].size;
                     block = forest.loops[inner].header;
                 }
-                pending.extend(function.predecessors(block).filter(|&from| dominators.is_reachable(from)));
+                pending.extend(
+                    function.predecessors(block).filter(|&from| dominators.is_reachable(from)),
+                );
             }
         }
         forest.number_in_preorder(order);
@@ -165,19 +167,22 @@ impl LoopForest {
 
     /// Each edge that leaves the loop, as its two ends.
     pub fn exit_edges(&self, function: &Function, id: Loop) -> SmallVec<[(Block, Block); 4]> {
-        let edges = self.blocks(id).flat_map(|from| function.successors(from).map(move |to| (from, to)));
+        let edges =
+            self.blocks(id).flat_map(|from| function.successors(from).map(move |to| (from, to)));
         edges.filter(|&(_, to)| !self.contains(id, to)).collect()
     }
 
     /// The one block with an edge back to the header, if there is one such edge.
     pub fn latch(&self, function: &Function, id: Loop) -> Option<Block> {
-        let mut inside = function.predecessors(self.header(id)).filter(|&from| self.contains(id, from));
+        let mut inside =
+            function.predecessors(self.header(id)).filter(|&from| self.contains(id, from));
         inside.next().filter(|_| inside.next().is_none())
     }
 
     /// The one block that enters the loop, if it does nothing else but branch there.
     pub fn preheader(&self, function: &Function, id: Loop) -> Option<Block> {
-        let mut outside = function.predecessors(self.header(id)).filter(|&from| !self.contains(id, from));
+        let mut outside =
+            function.predecessors(self.header(id)).filter(|&from| !self.contains(id, from));
         let only = outside.next().filter(|_| outside.next().is_none())?;
         (function.op(function.terminator(only)) == theriac_base::Op::Br).then_some(only)
     }
@@ -193,7 +198,8 @@ mod tests {
         let mut editor = Editor::new(cx, &mut function);
         let blocks: Vec<Block> = (0..random.usize(2..12)).map(|_| editor.add_block(None)).collect();
         for (index, &block) in blocks.iter().enumerate() {
-            let (next, other) = (blocks[(index + 1).min(blocks.len() - 1)], blocks[random.usize(1..blocks.len())]);
+            let (next, other) =
+                (blocks[(index + 1).min(blocks.len() - 1)], blocks[random.usize(1..blocks.len())]);
             match random.u8(..4) {
                 0 => editor.at(Position::End(block)).br(other),
                 1 => editor.at(Position::End(block)).br(next),
@@ -206,7 +212,8 @@ mod tests {
     /// By the definition: the header, and all that reach a back edge without passing it.
     fn natural_loop(function: &Function, tree: &DominatorTree, header: Block) -> Vec<Block> {
         let into = |block| function.predecessors(block).filter(|&from| tree.is_reachable(from));
-        let mut pending: Vec<Block> = into(header).filter(|&from| tree.dominates(header, from)).collect();
+        let mut pending: Vec<Block> =
+            into(header).filter(|&from| tree.dominates(header, from)).collect();
         let mut body = if pending.is_empty() { vec![] } else { vec![header] };
         while let Some(block) = pending.pop() {
             if !body.contains(&block) {
@@ -227,10 +234,13 @@ mod tests {
             let forest = LoopForest::new(&function, &tree);
             for &block in tree.preorder() {
                 let id = forest.loop_of(block).filter(|&id| forest.header(id) == block);
-                let mut listed: Vec<Block> = id.into_iter().flat_map(|id| forest.blocks(id)).collect();
+                let mut listed: Vec<Block> =
+                    id.into_iter().flat_map(|id| forest.blocks(id)).collect();
                 listed.sort();
                 assert_eq!(listed, natural_loop(&function, &tree, block));
-                let inside = function.blocks().filter(|&other| id.is_some_and(|id| forest.contains(id, other)));
+                let inside = function
+                    .blocks()
+                    .filter(|&other| id.is_some_and(|id| forest.contains(id, other)));
                 assert_eq!(listed, inside.collect::<Vec<_>>());
             }
         }

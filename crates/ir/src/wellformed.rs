@@ -27,7 +27,7 @@ pub use body::check_function;
 pub use globals::check_globals;
 pub use operations::{cast_is_valid, gep_result_type, shuffle_is_valid};
 
-use crate::{Block, GlobalId, Metadata, Module, Value, View};
+use crate::{Block, Context, Function, GlobalId, Metadata, Module, Value, View};
 use rayon::prelude::*;
 use std::fmt;
 
@@ -80,23 +80,34 @@ pub fn check_module_since(module: &Module, versions: &[u64]) -> Result<(), IllFo
 impl IllFormed {
     /// The message and its place, for a module that has no source text to point into.
     pub fn describe(&self, module: &Module) -> String {
-        let global = |id: GlobalId| match &*module.context.global(id).name {
+        let body = match self.place {
+            Place::Block { function, .. } | Place::Instruction { function, .. } => {
+                module.body(function)
+            }
+            _ => None,
+        };
+        self.describe_in(&module.context, body)
+    }
+
+    /// As [`IllFormed::describe`], given the body that it is in.
+    pub fn describe_in(&self, cx: &Context, body: Option<&Function>) -> String {
+        let global = |id: GlobalId| match &*cx.global(id).name {
             b"" => format!("the unnamed global number {}", id.0),
             name => format!("@{}", name.escape_ascii()),
         };
-        let local = |function: GlobalId, value: Value| {
-            let name = module.body(function).and_then(|body| body.name(value));
+        let local = |value: Value| {
+            let name = body.and_then(|body| body.name(value));
             name.map_or(String::new(), |name| format!(" %{}", name.escape_ascii()))
         };
         let place = match self.place {
             Place::Module | Place::Metadata(_) => return self.message.clone(),
             Place::Global(id) => global(id),
             Place::Block { function, block } => {
-                format!("block{} of {}", local(function, block.into()), global(function))
+                format!("block{} of {}", local(block.into()), global(function))
             }
             Place::Instruction { function, inst } => {
-                let op = module.body(function).map_or("instruction", |body| body.op(inst).name());
-                format!("{op}{} in {}", local(function, inst), global(function))
+                let op = body.map_or("instruction", |body| body.op(inst).name());
+                format!("{op}{} in {}", local(inst), global(function))
             }
         };
         format!("{} ({place})", self.message)

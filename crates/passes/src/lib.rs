@@ -10,6 +10,7 @@ mod context;
 mod dce;
 mod early_cse;
 mod gvn;
+mod loops;
 mod marks;
 mod mem2reg;
 mod pipeline;

@@ -39,7 +39,12 @@ struct SimpleLoop<'a> {
 }
 
 impl<'a> SimpleLoop<'a> {
-    fn new(view: View, forest: &'a LoopForest, dominators: &'a DominatorTree, id: Loop) -> Option<Self> {
+    fn new(
+        view: View,
+        forest: &'a LoopForest,
+        dominators: &'a DominatorTree,
+        id: Loop,
+    ) -> Option<Self> {
         let (preheader, latch) = (forest.preheader(&view, id)?, forest.latch(&view, id)?);
         Some(SimpleLoop { forest, dominators, id, preheader, header: forest.header(id), latch })
     }
@@ -76,7 +81,10 @@ impl<'a> SimpleLoop<'a> {
         let properties = properties.and_then(|node| metadata.tuple(node)).unwrap_or_default();
         let name = |property| metadata.string(metadata.tuple_operand(property, 0)?);
         view.function_attrs().has(AttrKind::MustProgress)
-            || properties.iter().flatten().any(|&node| name(node) == Some(b"llvm.loop.mustprogress"))
+            || properties
+                .iter()
+                .flatten()
+                .any(|&node| name(node) == Some(b"llvm.loop.mustprogress"))
     }
 
     fn has_side_effects(self, view: View) -> bool {
@@ -91,7 +99,8 @@ impl<'a> SimpleLoop<'a> {
                     || inner.must_progress(view) && !inner.has_side_effects(view)
             })
         };
-        let mut nest = self.forest.nest(self.id).filter(|&id| view.has_block(self.forest.header(id)));
+        let mut nest =
+            self.forest.nest(self.id).filter(|&id| view.has_block(self.forest.header(id)));
         !self.forest.is_irreducible() && nest.all(ends)
     }
 }

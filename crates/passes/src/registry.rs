@@ -38,7 +38,21 @@ pub static PASSES: &[Pass] = &[
         ..pass("instcombine", "InstCombinePass", crate::combine::instcombine)
     },
     pass("instsimplify", "InstSimplifyPass", crate::combine::instsimplify),
-    // lcssa, loop-*
+    pass("lcssa", "LCSSAPass", crate::loops::lcssa::run),
+    Pass {
+        is_loop_pass: true,
+        ..pass("loop-deletion", "LoopDeletionPass", crate::loops::deletion::run)
+    },
+    Pass {
+        is_loop_pass: true,
+        ..pass("loop-idiom", "LoopIdiomRecognizePass", crate::loops::idiom::run)
+    },
+    Pass {
+        params: &["header-duplication", "prepare-for-lto"],
+        is_loop_pass: true,
+        ..pass("loop-rotate", "LoopRotatePass", crate::loops::rotate::run)
+    },
+    pass("loop-simplify", "LoopSimplifyPass", crate::loops::simplify::run),
     pass("mem2reg", "PromotePass", crate::mem2reg::run),
     Pass { is_required: true, ..pass("no-op-function", "NoOpFunctionPass", |_, _| {}) },
     // print<cost-model>

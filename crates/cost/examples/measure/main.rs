@@ -37,16 +37,17 @@ const SECTIONS: &[&str] = &[
     "avx2",
     "avx2 fast-gather",
     "avx512f",
-    "avx512cd",
     "avx512dq",
     "avx512bw",
     "avx512vl avx512bw avx512dq",
+    "avx512vl avx512bw avx512dq no-zmm",
+    "avx512cd",
+    "avx512cd avx512bw",
     "avx512vbmi",
     "avx512vbmi2",
     "avx512vpopcntdq",
     "avx512bitalg",
     "avx512fp16 avx512vl avx512dq",
-    "avx512vl avx512bw avx512dq no-zmm",
     "gfni sse4.2",
     "gfni avx2",
     "gfni avx512vl avx512bw avx512dq avx512vbmi2",
@@ -95,7 +96,10 @@ fn module_text(title: &str, probes: &[Probe]) -> String {
     let width = if title.ends_with("no-zmm") { 256 } else { 512 };
     let mut text = String::from("target triple = \"x86_64--\"\n");
     for (index, probe) in probes.iter().enumerate() {
-        text += &format!("define void @f{index}({}) #0 {{\n{}\nret void\n}}\n", probe.params, probe.body);
+        text += &format!(
+            "define void @f{index}({}) #0 {{\n{}\nret void\n}}\n",
+            probe.params, probe.body
+        );
     }
     text + &format!(
         "attributes #0 = {{ \"target-cpu\"=\"x86-64\" \"target-features\"=\"{features}\" \
@@ -114,7 +118,9 @@ fn ask_opt(opt: &str, text: &str) -> Result<Vec<Cost>, Box<dyn Error>> {
     let report = String::from_utf8(child.wait_with_output()?.stderr)?;
     let lines: Vec<&str> = report.lines().collect();
     let probed = lines.windows(2).filter(|pair| pair[1].ends_with("ret void")).map(|pair| pair[0]);
-    probed.map(|line| parse_cost(line).ok_or_else(|| format!("no cost in: {line}").into())).collect()
+    probed
+        .map(|line| parse_cost(line).ok_or_else(|| format!("no cost in: {line}").into()))
+        .collect()
 }
 
 fn parse_cost(line: &str) -> Option<Cost> {

@@ -51,7 +51,12 @@ fn vectors(elements: &[Element]) -> Vec<Shape> {
 
 fn shapes(elements: &[Element]) -> Vec<Shape> {
     let wide = elements.contains(&I64).then_some(Shape { words: 2, ..Shape::new(I64, 1) });
-    elements.iter().map(|&element| Shape::new(element, 1)).chain(wide).chain(vectors(elements)).collect()
+    elements
+        .iter()
+        .map(|&element| Shape::new(element, 1))
+        .chain(wide)
+        .chain(vectors(elements))
+        .collect()
 }
 
 /// A constant of `shape` with `lane(index)` in each lane.
@@ -59,7 +64,8 @@ fn constant(shape: Shape, lane: impl Fn(u32) -> u32) -> String {
     if !shape.is_vector() {
         return lane(0).to_string();
     }
-    let lanes = (0..shape.lanes).map(|index| format!("{} {}", ir_type(shape.scalar()), lane(index)));
+    let lanes =
+        (0..shape.lanes).map(|index| format!("{} {}", ir_type(shape.scalar()), lane(index)));
     format!("<{}>", lanes.collect::<Vec<_>>().join(", "))
 }
 
@@ -92,26 +98,34 @@ impl Probes {
 
     fn shuffles(&mut self) {
         type Source = fn(u32, u32, u32) -> u32;
-        let kinds: [(&str, Fit, Source); 8] = [
-            ("broadcast", Fit::Register, |_, _, _| 0),
-            ("reverse", Fit::Split, |lane, lanes, _| lanes - 1 - lane),
-            ("blend", Fit::Split, |lane, lanes, _| lane + lane % 2 * lanes),
-            ("splice", Fit::Split, |lane, _, _| lane + 1),
-            ("permute", Fit::Register, |lane, lanes, _| (lane + lanes - 1) % lanes),
-            ("permute2", Fit::Register, |lane, lanes, _| 2 * lanes - 1 - 2 * lane),
-            ("permute/in-lane", Fit::Register, |lane, _, _| lane ^ 1),
-            ("permute2/in-lane", Fit::Register, |lane, lanes, xmm| (lane ^ (xmm - 1)) + lane % 2 * lanes),
+        let kinds: [(&str, Source); 8] = [
+            ("broadcast", |_, _, _| 0),
+            ("reverse", |lane, lanes, _| lanes - 1 - lane),
+            ("blend", |lane, lanes, _| lane + lane % 2 * lanes),
+            ("splice", |lane, _, _| lane + 1),
+            ("permute", |lane, lanes, _| (lane + lanes - 1) % lanes),
+            ("permute2", |lane, lanes, _| lanes - 1 - lane + (1 - lane % 2) * lanes),
+            ("permute/in-lane", |lane, _, _| lane ^ 1),
+            ("permute2/in-lane", Fit::Register, |lane, lanes, xmm| {
+                (lane ^ (xmm - 1)) + lane % 2 * lanes
+            }),
         ];
-        for (name, fit, source) in kinds {
+        for (name, source) in kinds {
             for shape in vectors(ANY) {
                 // Two lanes have no permutation that is not of a simpler kind.
-                let is_simpler = shape.lanes == 2 && name.starts_with("permute") && !name.contains('2');
+                let is_simpler =
+                    shape.lanes == 2 && name.starts_with("permute") && !name.contains('2');
                 if is_simpler || name.ends_with("in-lane") && shape.bits() < 128 {
                     continue;
                 }
                 let xmm = 128 / shape.element.bits();
                 let mask = constant(shape.with_element(I32), |lane| source(lane, shape.lanes, xmm));
-                self.add(name, &[shape], fit, &format!("shufflevector $T %a, $T %b, <$N x i32> {mask}"));
+                self.add(
+                    name,
+                    &[shape],
+                    Fit::Register,
+                    &format!("shufflevector $T %a, $T %b, <$N x i32> {mask}"),
+                );
             }
         }
     }
@@ -120,7 +134,8 @@ impl Probes {
         const SPLAT: &str = "%s = shufflevector $T %b, $T poison, <$N x i32> zeroinitializer\n";
         let (ints, int_vectors) = (shapes(INTS), vectors(INTS));
         self.each("add sub and or xor mul", "", &shapes(INTS_AND_BOOL), "$O $T %a, %b");
-        self.each("fadd fsub fmul fdiv frem", "", &shapes(FLOATS), "$O $T %a, %b");
+        self.each("fadd fsub fmul fdiv", "", &shapes(FLOATS), "$O $T %a, %b");
+        self.each("frem", "", &shapes(FLOATS)[..FLOATS.len()], "$O $T %a, %b");
         self.each("fneg", "", &shapes(FLOATS), "$O $T %a");
         for names in ["shl lshr ashr", "udiv sdiv urem srem"] {
             self.each(names, "", &ints, "$O $T %a, %b");
@@ -130,25 +145,47 @@ impl Probes {
         }
         let narrow = "%x = zext $M %m to $T\nmul $T %x, %x";
         self.add("mul.narrow", &vectors(&[I32, I64]), Fit::Split, narrow);
-        let predicates =
-            [("", "sgt"), ("/eq", "eq"), ("/eq/not", "ne"), ("/not", "sge"), ("/unsigned", "ugt"), ("/unsigned/not", "uge")];
+        let predicates = [
+            ("", "sgt"),
+            ("/eq", "eq"),
+            ("/eq/not", "ne"),
+            ("/not", "sge"),
+            ("/unsigned", "ugt"),
+            ("/unsigned/not", "uge"),
+        ];
         for (variant, predicate) in predicates {
-            self.each("icmp", variant, &shapes(INTS_AND_BOOL), &format!("icmp {predicate} $T %a, %b"));
-            self.each("icmp", &format!("{variant}/const"), &ints, &format!("icmp {predicate} $T %a, $S"));
+            self.each(
+                "icmp",
+                variant,
+                &shapes(INTS_AND_BOOL),
+                &format!("icmp {predicate} $T %a, %b"),
+            );
+            self.each(
+                "icmp",
+                &format!("{variant}/const"),
+                &ints,
+                &format!("icmp {predicate} $T %a, $S"),
+            );
         }
         self.each("fcmp", "", &shapes(FLOATS), "fcmp olt $T %a, %b");
         self.each("fcmp", "/one", &shapes(FLOATS), "fcmp one $T %a, %b");
-        self.each("select", "", &shapes(ANY), "select $M %m, $T %a, $T %b");
+        self.each("select", "", &shapes(&[ANY, &[F80]].concat()), "select $M %m, $T %a, $T %b");
     }
 
     fn casts(&mut self) {
         let mut pairs = Vec::new();
         for (index, &wide) in INTS.iter().enumerate() {
             for &narrow in [I1].iter().chain(&INTS[..index]) {
-                pairs.extend([("zext", narrow, wide), ("sext", narrow, wide), ("trunc", wide, narrow)]);
+                pairs.extend([
+                    ("zext", narrow, wide),
+                    ("sext", narrow, wide),
+                    ("trunc", wide, narrow),
+                ]);
             }
         }
-        for (narrow, wide) in [(F32, F64), (F16, F32), (F16, F64), (F32, F80), (F64, F80), (F64, F128)] {
+        for (narrow, wide) in
+            [(F32, F64), (F16, F32), (F16, F64), (F32, F80), (F64, F80), (F64, F128)]
+        {
             pairs.extend([("fpext", narrow, wide), ("fptrunc", wide, narrow)]);
         }
         for int in [I32, I64, I16, I8, I1] {
@@ -159,9 +196,17 @@ impl Probes {
         }
         for (op, from, to) in pairs {
             let full = 128 / from.bits().max(to.bits());
-            let is_rare = |element| matches!(element, F80 | F128) || element == F16 && !op.starts_with("fpe") && op != "fptrunc";
-            let most = if is_rare(from) || is_rare(to) { 1 } else { (2048 / from.bits().max(to.bits())).min(64) };
-            let counts = [1, full, full / 2, full / 4, full / 8, full * 2, full * 4, full * 8, full * 16];
+            let is_rare = |element| {
+                matches!(element, F80 | F128)
+                    || element == F16 && !op.starts_with("fpe") && op != "fptrunc"
+            };
+            let most = if is_rare(from) || is_rare(to) {
+                1
+            } else {
+                (2048 / from.bits().max(to.bits())).min(64)
+            };
+            let counts =
+                [1, full, full / 2, full / 4, full / 8, full * 2, full * 4, full * 8, full * 16];
             for (index, lanes) in counts.into_iter().enumerate() {
                 if index == 0 || (2..=most).contains(&lanes) {
                     let (source, shape) = (ir_type(Shape::new(from, lanes)), Shape::new(to, lanes));
@@ -182,18 +227,35 @@ impl Probes {
         self.each("ctlz cttz", "/nonzero", &ints, "call $T @llvm.$O($T %a, i1 true)");
         self.each("smin smax umin umax", "", &ints, binary);
         for op in ["uadd", "usub", "sadd", "ssub", "umul", "smul"] {
-            self.each(&format!("{op}.with.overflow"), "", &ints, "call {$T, $M} @llvm.$O($T %a, $T %b)");
+            self.each(
+                &format!("{op}.with.overflow"),
+                "",
+                &ints,
+                "call {$T, $M} @llvm.$O($T %a, $T %b)",
+            );
         }
         self.each("uadd.sat usub.sat sadd.sat ssub.sat", "", &ints, binary);
-        for (name, op, second) in [("fshl", "fshl", "%b"), ("fshr", "fshr", "%b"), ("rotl", "fshl", "%a"), ("rotr", "fshr", "%a")] {
+        for (name, op, second) in [
+            ("fshl", "fshl", "%b"),
+            ("fshr", "fshr", "%b"),
+            ("rotl", "fshl", "%a"),
+            ("rotr", "fshr", "%a"),
+        ] {
             let call = |amount| format!("call $T @llvm.{op}($T %a, $T {second}, $T {amount})");
             self.each(name, "", &ints, &call("%c"));
             self.each(name, "/const", &vectors(INTS), &call("$C"));
             self.each(name, "/const/splat", &ints, &call("$S"));
         }
-        self.each("fabs sqrt floor round", "", &floats, "call $T @llvm.$O($T %a)");
+        self.each("fabs sqrt round", "", &floats, "call $T @llvm.$O($T %a)");
+        self.each("floor", "", &shapes(&FLOATS[2..]), "call $T @llvm.$O($T %a)");
+        self.each(
+            "fma fmuladd",
+            "",
+            &shapes(&FLOATS[2..]),
+            "call $T @llvm.$O($T %a, $T %b, $T %c)",
+        );
         self.each("copysign minnum minimum minimumnum", "", &floats, binary);
-        self.each("fma fmuladd", "", &floats, "call $T @llvm.$O($T %a, $T %b, $T %c)");
+        self.each("minnum", "/nnan", &floats, "call nnan $T @llvm.$O($T %a, $T %b)");
     }
 
     fn reductions(&mut self) {
@@ -207,6 +269,7 @@ impl Probes {
         add("and xor", &vectors(INTS_AND_BOOL), "call $E @llvm.$O($T %a)");
         add("fmin", &floats, "call $E @llvm.$O($T %a)");
         add("fadd fmul", &floats, "call fast $E @llvm.$O($E 1.0, $T %a)");
+        self.each("vector.reduce.fmin", "/nnan", &floats, "call nnan $E @llvm.$O($T %a)");
     }
 
     fn gathers(&mut self) {

@@ -31,13 +31,18 @@ impl<'e, 'a> Formula<'e, 'a> {
         let is = |index: usize, number| cx.signed_value(operands[index]) == Some(number);
         match op {
             Op::Add | Op::Or if is(0, 0) => return operands[1],
-            Op::Add | Op::Sub | Op::Or | Op::Shl | Op::LShr | Op::USubSat if is(1, 0) => return operands[0],
+            Op::Add | Op::Sub | Op::Or | Op::Shl | Op::LShr | Op::USubSat if is(1, 0) => {
+                return operands[0];
+            }
             Op::Mul | Op::UDiv if is(1, 1) => return operands[0],
-            Op::GetElementPtr if (1..operands.len()).all(|index| is(index, 0)) => return operands[0],
+            Op::GetElementPtr if (1..operands.len()).all(|index| is(index, 0)) => {
+                return operands[0];
+            }
             _ => {}
         }
-        fold_constant(self.editor.view(), op, ty, Flags::NONE, detail, operands)
-            .unwrap_or_else(|| self.editor.before(self.before).build(op, ty, Flags::NONE, detail, operands))
+        fold_constant(self.editor.view(), op, ty, Flags::NONE, detail, operands).unwrap_or_else(
+            || self.editor.before(self.before).build(op, ty, Flags::NONE, detail, operands),
+        )
     }
 
     pub fn op(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
@@ -93,12 +98,19 @@ impl<'e, 'a> Formula<'e, 'a> {
         self.copy(simple, value, &mut FxHashMap::default())
     }
 
-    fn copy(&mut self, simple: SimpleLoop, value: Value, copies: &mut FxHashMap<Value, Value>) -> Value {
+    fn copy(
+        &mut self,
+        simple: SimpleLoop,
+        value: Value,
+        copies: &mut FxHashMap<Value, Value>,
+    ) -> Value {
         let view = self.editor.view();
         if simple.is_invariant(view, value) {
             return value;
         }
-        if let Some(known) = simple.recurrence(view, value).map(|(start, _)| start).or(copies.get(&value).copied()) {
+        if let Some(known) =
+            simple.recurrence(view, value).map(|(start, _)| start).or(copies.get(&value).copied())
+        {
             return known;
         }
         let (op, ty, detail) = (view.op(value), view.ty(value), view.detail(value));
@@ -130,7 +142,12 @@ fn is_harmless(view: View, inst: Value) -> bool {
 
 /// Whether a few harmless instructions compute `value` from invariants and from the phis that
 /// `allows` picks.
-fn is_made_of(view: View, simple: SimpleLoop, value: Value, allows: impl Fn(Value) -> bool) -> bool {
+fn is_made_of(
+    view: View,
+    simple: SimpleLoop,
+    value: Value,
+    allows: impl Fn(Value) -> bool,
+) -> bool {
     let mut pending: SmallVec<[Value; 8]> = SmallVec::from_slice(&[value]);
     let mut budget = 2 * MAX_DEPTH;
     while let Some(value) = pending.pop() {

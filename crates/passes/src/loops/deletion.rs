@@ -20,7 +20,8 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
 
 /// What a phi of the exit block receives from the loop, if that is one value.
 fn result(view: View, simple: SimpleLoop, phi: Value) -> Option<Value> {
-    let mut values = view.incoming(phi).filter(|&(_, from)| simple.contains(from)).map(|entry| entry.0);
+    let mut values =
+        view.incoming(phi).filter(|&(_, from)| simple.contains(from)).map(|entry| entry.0);
     values.next().filter(|&first| values.all(|other| other == first))
 }
 
@@ -30,10 +31,13 @@ fn exit_of_dead_loop(view: View, simple: SimpleLoop) -> Option<Block> {
     }
     let exits = simple.forest.exit_edges(&view, simple.id);
     let exit = exits.first()?.1;
-    let is_known = |phi| result(view, simple, phi).is_some_and(|value| is_invariant_ahead(view, simple, value));
+    let is_known = |phi| {
+        result(view, simple, phi).is_some_and(|value| is_invariant_ahead(view, simple, value))
+    };
     let is_private = |block| {
         view.block_address(block).is_none()
-            && (block == simple.header || view.predecessors(block).all(|from| simple.contains(from)))
+            && (block == simple.header
+                || view.predecessors(block).all(|from| simple.contains(from)))
     };
     let is_pinned = |inst| view.ty(inst) == Type::TOKEN || view.op(inst) == Op::Invoke;
     let is_dead = exits.iter().all(|edge| edge.1 == exit)
@@ -52,7 +56,8 @@ fn delete(editor: &mut Editor, simple: SimpleLoop, exit: Block) {
         editor.add_incoming(phi, value, simple.preheader);
     });
     editor.set_operand(editor.terminator(simple.preheader), 0, exit.into());
-    let blocks: Vec<Block> = simple.forest.blocks(simple.id).filter(|&block| editor.has_block(block)).collect();
+    let blocks: Vec<Block> =
+        simple.forest.blocks(simple.id).filter(|&block| editor.has_block(block)).collect();
     for block in blocks {
         editor.erase_block(block);
     }

@@ -17,7 +17,9 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     // For a target that the cost model does not know, no bit count is assumed to be fast.
     let target = Target::of_function(editor.view()).ok();
     for id in forest.innermost_first() {
-        let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id) else { continue };
+        let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id) else {
+            continue;
+        };
         let Some(test) = ExitTest::only(editor.view(), simple) else { continue };
         let calls = stores::recognize(editor, simple, test);
         context.count("memset and memcpy calls formed", calls);

@@ -24,7 +24,8 @@ impl Induction {
     pub fn of(view: View, simple: SimpleLoop, phi: Value) -> Option<Induction> {
         let (start, next) = simple.recurrence(view, phi)?;
         let (cx, flags) = (view.cx, view.flags(next));
-        let (step, no_unsigned_wrap) = match (view.op(next), view.operands(next), view.detail(next)) {
+        let (step, no_unsigned_wrap) = match (view.op(next), view.operands(next), view.detail(next))
+        {
             (Op::Add, &[left, right], _) if left == phi || right == phi => {
                 let step = cx.signed_value(if left == phi { right } else { left })?;
                 (step, step > 0 && flags.contains(Flags::NUW))
@@ -33,8 +34,11 @@ impl Induction {
                 let step = cx.signed_value(right)?.checked_neg()?;
                 (step, step < 0 && flags.contains(Flags::NUW))
             }
-            (_, [base, indices @ ..], Detail::Gep(source)) if *base == phi && view.ty(phi).is_pointer() => {
-                let offsets = cx.gep_offsets(source, indices).filter(|all| all.variable.is_empty())?;
+            (_, [base, indices @ ..], Detail::Gep(source))
+                if *base == phi && view.ty(phi).is_pointer() =>
+            {
+                let offsets =
+                    cx.gep_offsets(source, indices).filter(|all| all.variable.is_empty())?;
                 let step = i32::try_from(offsets.constant).ok()?;
                 (step.into(), flags.contains(Flags::NUSW) || step > 0 && flags.contains(Flags::NUW))
             }
@@ -103,7 +107,8 @@ impl Affine {
         let ty = if ty.is_pointer() { view.cx.index_type(ty) } else { ty };
         let unused = 64u32.checked_sub(ty.int_width()?)?;
         let sum = Affine { terms: SmallVec::new(), offset: 0, stride: 0 };
-        let mut decomposer = Decomposer { view, simple, stays_in_range, sum, budget: 4 * MAX_DEPTH };
+        let mut decomposer =
+            Decomposer { view, simple, stays_in_range, sum, budget: 4 * MAX_DEPTH };
         decomposer.add(value, Extension::None, 1, 64 - unused)?;
         let mut sum = decomposer.sum;
         sum.stride = sum.stride << unused >> unused;
@@ -150,29 +155,48 @@ impl Decomposer<'_, '_> {
                 if if op == Op::Or { flags.contains(Flags::DISJOINT) } else { distributes } =>
             {
                 self.add(left, extension, factor, width)?;
-                self.add(right, extension, if op == Op::Sub { factor.wrapping_neg() } else { factor }, width)
+                self.add(
+                    right,
+                    extension,
+                    if op == Op::Sub { factor.wrapping_neg() } else { factor },
+                    width,
+                )
             }
-            (Op::Mul, &[scaled, scale] | &[scale, scaled]) if distributes && constant(scale).is_some() => {
+            (Op::Mul, &[scaled, scale] | &[scale, scaled])
+                if distributes && constant(scale).is_some() =>
+            {
                 self.add(scaled, extension, factor.wrapping_mul(constant(scale)?), width)
             }
-            (Op::Shl, &[shifted, amount]) if distributes && matches!(constant(amount), Some(0..64)) => {
+            (Op::Shl, &[shifted, amount])
+                if distributes && matches!(constant(amount), Some(0..64)) =>
+            {
                 self.add(shifted, extension, factor << constant(amount)?, width)
             }
-            (Op::Trunc, &[wide]) if extension == Extension::None => self.add(wide, extension, factor, width),
-            (Op::SExt | Op::ZExt, &[inner]) if !is_narrow(inner) => self.add(inner, extension, factor, width),
+            (Op::Trunc, &[wide]) if extension == Extension::None => {
+                self.add(wide, extension, factor, width)
+            }
+            (Op::SExt | Op::ZExt, &[inner]) if !is_narrow(inner) => {
+                self.add(inner, extension, factor, width)
+            }
             (Op::SExt, &[inner]) if extension != Extension::Unsigned => {
                 self.add(inner, Extension::Signed, factor, width)
             }
             (Op::ZExt, &[inner]) => {
                 let is_signed = flags.contains(Flags::NNEG);
-                self.add(inner, if is_signed { Extension::Signed } else { Extension::Unsigned }, factor, width)
+                self.add(
+                    inner,
+                    if is_signed { Extension::Signed } else { Extension::Unsigned },
+                    factor,
+                    width,
+                )
             }
             (Op::GetElementPtr, [base, indices @ ..]) => {
                 let Detail::Gep(source) = view.detail(value) else { return None };
                 let offsets = cx.gep_offsets(source, indices)?;
                 self.sum.offset = self.sum.offset.wrapping_add(offsets.constant);
                 for (index, scale) in offsets.variable {
-                    let extension = if is_narrow(index) { Extension::Signed } else { Extension::None };
+                    let extension =
+                        if is_narrow(index) { Extension::Signed } else { Extension::None };
                     self.add(index, extension, scale as i64, width)?;
                 }
                 self.add(*base, extension, factor, width)
@@ -187,7 +211,9 @@ impl Decomposer<'_, '_> {
             let induction = Induction::of(view, simple, term.value)?;
             let is_linear = match term.extension {
                 Extension::None => true,
-                Extension::Signed => induction.no_signed_wrap || (self.stays_in_range)(induction, true),
+                Extension::Signed => {
+                    induction.no_signed_wrap || (self.stays_in_range)(induction, true)
+                }
                 Extension::Unsigned => {
                     let rises = induction.no_signed_wrap && induction.step > 0;
                     induction.no_unsigned_wrap
@@ -196,9 +222,11 @@ impl Decomposer<'_, '_> {
                 }
             };
             is_linear.then_some(())?;
-            self.sum.stride = self.sum.stride.wrapping_add(induction.step.wrapping_mul(term.factor));
+            self.sum.stride =
+                self.sum.stride.wrapping_add(induction.step.wrapping_mul(term.factor));
         }
-        let is_same = |known: &&mut Term| (known.value, known.extension) == (term.value, term.extension);
+        let is_same =
+            |known: &&mut Term| (known.value, known.extension) == (term.value, term.extension);
         match self.sum.terms.iter_mut().find(is_same) {
             Some(known) => known.factor = known.factor.wrapping_add(term.factor),
             None => self.sum.terms.push(term),

@@ -3,7 +3,9 @@
 use crate::PassContext;
 use rustc_hash::FxHashMap;
 use theriac_base::{Flags, Op};
-use theriac_ir::{Block, DominatorTree, Editor, Function, Loop, LoopForest, Position, Type, Use, Value};
+use theriac_ir::{
+    Block, DominatorTree, Editor, Function, Loop, LoopForest, Position, Type, Use, Value,
+};
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let dominators = context.dominators(editor);
@@ -21,7 +23,11 @@ fn reading_block(function: &Function, found: Use) -> Block {
 }
 
 /// Gives how many values needed phis.
-pub(super) fn close_loops(editor: &mut Editor, forest: &LoopForest, dominators: &DominatorTree) -> usize {
+pub(super) fn close_loops(
+    editor: &mut Editor,
+    forest: &LoopForest,
+    dominators: &DominatorTree,
+) -> usize {
     let mut closed = 0;
     let mut pending = Vec::new();
     for id in forest.innermost_first() {
@@ -29,7 +35,9 @@ pub(super) fn close_loops(editor: &mut Editor, forest: &LoopForest, dominators: 
     }
     pending.reverse();
     while let Some(value) = pending.pop() {
-        let Some(id) = editor.block_of(value).and_then(|home| forest.loop_of(home)) else { continue };
+        let Some(id) = editor.block_of(value).and_then(|home| forest.loop_of(home)) else {
+            continue;
+        };
         let escapes = |&found: &Use| {
             let block = reading_block(editor, found);
             !forest.contains(id, block) && dominators.is_reachable(block)
@@ -38,7 +46,14 @@ pub(super) fn close_loops(editor: &mut Editor, forest: &LoopForest, dominators: 
         if uses.is_empty() || editor.ty(value) == Type::TOKEN {
             continue;
         }
-        let mut escape = Escape { forest, dominators, id, value, reaching: FxHashMap::default(), phis: Vec::new() };
+        let mut escape = Escape {
+            forest,
+            dominators,
+            id,
+            value,
+            reaching: FxHashMap::default(),
+            phis: Vec::new(),
+        };
         for found in uses {
             let closed_value = escape.value_in(editor, reading_block(editor, found));
             editor.set_operand(found.user, found.index, closed_value);

@@ -92,14 +92,17 @@ impl<'a> Rotation<'a> {
 
     fn copy_to_preheader(&self, editor: &mut Editor, node: Value) -> Value {
         if editor.op(node) == Op::Phi {
-            return editor.incoming_value(node, self.simple.preheader).expect("an entry for each edge");
+            return editor
+                .incoming_value(node, self.simple.preheader)
+                .expect("an entry for each edge");
         }
         let copy = editor.duplicate(node);
         for index in 0..editor.operands(copy).len() {
             editor.set_operand(copy, index, self.first_value(editor.operand(copy, index)));
         }
         editor.insert(copy, Position::End(self.simple.preheader));
-        let folded = editor.op(copy).is_pure().then(|| fold_instruction(editor.view(), copy)).flatten();
+        let folded =
+            editor.op(copy).is_pure().then(|| fold_instruction(editor.view(), copy)).flatten();
         folded.inspect(|_| editor.erase(copy)).unwrap_or(copy)
     }
 
@@ -143,7 +146,8 @@ impl<'a> Rotation<'a> {
             editor.set_operand(found.user, found.index, joined);
         }
         for found in records {
-            let is_inside = editor.block_of(found.user).is_some_and(|block| self.simple.contains(block));
+            let is_inside =
+                editor.block_of(found.user).is_some_and(|block| self.simple.contains(block));
             editor.set_operand(found.user, found.index, if is_inside { joined } else { unknown });
         }
     }

@@ -26,7 +26,8 @@ pub(super) fn simplify_loops(editor: &mut Editor, context: &mut PassContext) -> 
 fn add_preheader(editor: &mut Editor, forest: &mut LoopForest, id: Loop) {
     let header = forest.header(id);
     if forest.preheader(editor, id).is_none()
-        && let Some(preheader) = gather_edges(editor, header, ".preheader", |from| !forest.contains(id, from))
+        && let Some(preheader) =
+            gather_edges(editor, header, ".preheader", |from| !forest.contains(id, from))
     {
         forest.add_block(preheader, forest.parent(id));
     }
@@ -37,9 +38,11 @@ fn dedicate_exits(editor: &mut Editor, forest: &mut LoopForest, id: Loop) {
     for (_, exit) in forest.exit_edges(editor, id) {
         if seen.insert(exit)
             && editor.predecessors(exit).any(|from| !forest.contains(id, from))
-            && let Some(dedicated) = gather_edges(editor, exit, ".loopexit", |from| forest.contains(id, from))
+            && let Some(dedicated) =
+                gather_edges(editor, exit, ".loopexit", |from| forest.contains(id, from))
         {
-            let mut around = std::iter::successors(forest.parent(id), |&inner| forest.parent(inner));
+            let mut around =
+                std::iter::successors(forest.parent(id), |&inner| forest.parent(inner));
             let home = around.find(|&outer| forest.contains(outer, exit));
             forest.add_block(dedicated, home);
         }
@@ -51,7 +54,9 @@ fn join_back_edges(editor: &mut Editor, forest: &mut LoopForest, id: Loop) {
         return;
     }
     let is_inside = |from| forest.contains(id, from);
-    let Some(latch) = gather_edges(editor, forest.header(id), ".backedge", is_inside) else { return };
+    let Some(latch) = gather_edges(editor, forest.header(id), ".backedge", is_inside) else {
+        return;
+    };
     let old_latches: Vec<Block> = editor.predecessors(latch).collect();
     editor.place_block(latch, editor.next_block(old_latches[0]).filter(|&next| next != latch));
     for old in old_latches.into_iter().filter(|&old| forest.loop_of(old) == Some(id)) {
@@ -93,7 +98,11 @@ fn gather_edges(
         if moved.iter().any(|&(other, _)| other != value) {
             value = editor.create_phi(editor.ty(phi), editor.flags(phi), &moved);
             editor.insert(value, Position::Before(branch));
-            editor.names().derive_name(value, phi, if suffix == ".backedge" { ".be" } else { ".ph" });
+            editor.names().derive_name(
+                value,
+                phi,
+                if suffix == ".backedge" { ".be" } else { ".ph" },
+            );
         }
         editor.retain_incoming(phi, |_, from| !is_moved(from));
         editor.add_incoming(phi, value, gathered);

@@ -33,7 +33,8 @@ impl ExitTest {
         if is_invariant_ahead(view, simple, right) {
             return Some(ExitTest { branch, predicate, tested: left, bound: right });
         }
-        let swapped = ExitTest { branch, predicate: predicate.swapped(), tested: right, bound: left };
+        let swapped =
+            ExitTest { branch, predicate: predicate.swapped(), tested: right, bound: left };
         is_invariant_ahead(view, simple, left).then_some(swapped)
     }
 
@@ -74,7 +75,12 @@ impl Shifter {
         let shifts_by_one = op.is_shift()
             && view.operand(next, 0) == phi
             && view.cx.unsigned_value(view.operand(next, 1)) == Some(1);
-        (shifts_by_one && (value == phi || value == next)).then_some(Shifter { phi, start, next, op })
+        (shifts_by_one && (value == phi || value == next)).then_some(Shifter {
+            phi,
+            start,
+            next,
+            op,
+        })
     }
 }
 
@@ -82,7 +88,8 @@ impl Shifter {
 pub(super) fn is_bounded(view: View, simple: SimpleLoop) -> bool {
     let runs_out_of_bits = |test: ExitTest| {
         test.lowest_tested_bit(view).is_some()
-            && Shifter::behind(view, simple, test.tested).is_some_and(|shifter| shifter.op != Op::AShr)
+            && Shifter::behind(view, simple, test.tested)
+                .is_some_and(|shifter| shifter.op != Op::AShr)
     };
     let blocks = simple.forest.own_blocks(simple.id).iter().filter(|&&block| view.has_block(block));
     let mut tests = blocks.filter_map(|&block| ExitTest::at(view, simple, block));
@@ -101,22 +108,32 @@ impl TripCount {
         use IntPredicate::*;
         let ty = view.ty(test.tested);
         let is_plain = !ty.is_pointer()
-            || !view.cx.is_non_integral_pointer(ty) && view.cx.index_type(ty) == view.cx.int_pointer_type(ty);
-        let step = Affine::of(view, simple, test.tested, &|_, _| false).filter(|_| is_plain)?.stride;
+            || !view.cx.is_non_integral_pointer(ty)
+                && view.cx.index_type(ty) == view.cx.int_pointer_type(ty);
+        let step =
+            Affine::of(view, simple, test.tested, &|_, _| false).filter(|_| is_plain)?.stride;
         let induction = Induction::behind(view, simple, test.tested);
         let never_wraps = |signed| {
-            let promised = |it: Induction| if signed { it.no_signed_wrap } else { it.no_unsigned_wrap };
+            let promised =
+                |it: Induction| if signed { it.no_signed_wrap } else { it.no_unsigned_wrap };
             induction.is_some_and(|induction| induction.step == step && promised(induction))
         };
         let is_unit = step.unsigned_abs() == 1;
         let lands_on_bound = || {
-            let values = induction.and_then(|it| view.cx.signed_value(it.start)).zip(view.cx.signed_value(test.bound));
+            let values = induction
+                .and_then(|it| view.cx.signed_value(it.start))
+                .zip(view.cx.signed_value(test.bound));
             let distance = values.and_then(|(start, bound)| bound.checked_sub(start));
-            distance.is_some_and(|distance| distance.checked_rem(step) == Some(0) && distance / step > 0)
+            distance.is_some_and(|distance| {
+                distance.checked_rem(step) == Some(0) && distance / step > 0
+            })
         };
         let reaches_bound = match test.predicate {
             Eq => false,
-            Ne => step != 0 && (is_unit || never_wraps(true) || never_wraps(false) || lands_on_bound()),
+            Ne => {
+                step != 0
+                    && (is_unit || never_wraps(true) || never_wraps(false) || lands_on_bound())
+            }
             Slt | Ult => step > 0 && (is_unit || never_wraps(test.predicate == Slt)),
             Sgt | Ugt => step < 0 && (is_unit || never_wraps(test.predicate == Sgt)),
             Sle | Ule => step > 0 && never_wraps(test.predicate == Sle),
@@ -140,13 +157,24 @@ impl TripCount {
         let distance = (read(test.bound)? - first) * step.signum() + i128::from(includes_bound);
         let is_exact = test.predicate != Ne || distance % step == 0;
         // A negative distance may mean that the first step wrapped.
-        u64::try_from(distance).ok().filter(|_| is_exact).map(|distance| distance.div_ceil(self.step.unsigned_abs()))
+        u64::try_from(distance)
+            .ok()
+            .filter(|_| is_exact)
+            .map(|distance| distance.div_ceil(self.step.unsigned_abs()))
     }
 
     /// Whether `induction` never wraps, signed or not, in the iterations that this count allows.
-    pub fn keeps_in_range(self, view: View, simple: SimpleLoop, induction: Induction, signed: bool) -> bool {
+    pub fn keeps_in_range(
+        self,
+        view: View,
+        simple: SimpleLoop,
+        induction: Induction,
+        signed: bool,
+    ) -> bool {
         let ty = view.ty(induction.phi);
-        let (Some(width @ 1..=64), Some(start)) = (ty.int_width(), view.cx.int_value(induction.start)) else {
+        let (Some(width @ 1..=64), Some(start)) =
+            (ty.int_width(), view.cx.int_value(induction.start))
+        else {
             return false;
         };
         let counted_width = view.ty(self.test.tested).int_width().unwrap_or(64);
@@ -155,7 +183,9 @@ impl TripCount {
             true => (start.to_i64().map(i128::from), -(1 << (width - 1))),
             false => (start.to_u64().map(i128::from), 0),
         };
-        let last = start.and_then(|start| i128::from(most).checked_mul(induction.step.into())?.checked_add(start));
+        let last = start.and_then(|start| {
+            i128::from(most).checked_mul(induction.step.into())?.checked_add(start)
+        });
         last.is_some_and(|last| (least..least + (1 << width)).contains(&last))
     }
 
@@ -166,7 +196,9 @@ impl TripCount {
         let [first, bound] = [self.test.tested, self.test.bound].map(|value| {
             let value = formula.first_value(simple, value);
             match formula.editor.ty(value) {
-                ty if ty.is_pointer() => formula.op(Op::PtrToInt, formula.editor.cx.int_pointer_type(ty), &[value]),
+                ty if ty.is_pointer() => {
+                    formula.op(Op::PtrToInt, formula.editor.cx.int_pointer_type(ty), &[value])
+                }
                 _ => value,
             }
         });
@@ -174,7 +206,8 @@ impl TripCount {
             Ne => (first, bound),
             _ => {
                 let first = formula.frozen(first);
-                let past = i64::from(matches!(predicate, Sle | Ule | Sge | Uge)) * self.step.signum();
+                let past =
+                    i64::from(matches!(predicate, Sle | Ule | Sge | Uge)) * self.step.signum();
                 let bound = formula.with_constant(Op::Add, bound, past);
                 let farther = match predicate {
                     Slt | Sle => Op::SMax,

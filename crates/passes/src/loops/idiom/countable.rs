@@ -14,7 +14,8 @@ use theriac_ir::{Editor, Position, Value, View};
 pub(super) fn live_counters(view: View, simple: SimpleLoop) -> Vec<Induction> {
     let is_live = |counter: &Induction| {
         view.ty(counter.phi).is_int()
-            && (simple.is_used_outside(view, counter.phi) || simple.is_used_outside(view, counter.next))
+            && (simple.is_used_outside(view, counter.phi)
+                || simple.is_used_outside(view, counter.next))
     };
     Induction::all(view, simple).into_iter().filter(is_live).collect()
 }
@@ -27,15 +28,22 @@ pub(super) fn replace_outside(
     last_value: impl FnOnce(&mut Formula) -> Value,
 ) {
     let view = formula.editor.view();
-    let uses: Vec<_> = view.uses(value).filter(|found| simple.is_invariant(view, found.user)).collect();
+    let uses: Vec<_> =
+        view.uses(value).filter(|found| simple.is_invariant(view, found.user)).collect();
     if !uses.is_empty() {
         let last = last_value(formula);
-        uses.into_iter().for_each(|found| formula.editor.set_operand(found.user, found.index, last));
+        uses.into_iter()
+            .for_each(|found| formula.editor.set_operand(found.user, found.index, last));
     }
 }
 
 /// Gives the counters their last values. The loop takes `count + adjustment` back edges.
-pub(super) fn finish_counters(formula: &mut Formula, simple: SimpleLoop, count: Value, adjustment: i64) {
+pub(super) fn finish_counters(
+    formula: &mut Formula,
+    simple: SimpleLoop,
+    count: Value,
+    adjustment: i64,
+) {
     for counter in live_counters(formula.editor.view(), simple) {
         for (value, steps) in [(counter.phi, adjustment), (counter.next, adjustment + 1)] {
             replace_outside(formula, simple, value, |formula| {
@@ -50,15 +58,23 @@ pub(super) fn finish_counters(formula: &mut Formula, simple: SimpleLoop, count: 
 
 /// Makes the loop count `trips` down to zero in place of its test. `is_small` says that `trips` is
 /// positive as a signed number.
-pub(super) fn count_down(editor: &mut Editor, simple: SimpleLoop, test: ExitTest, trips: Value, is_small: bool) {
+pub(super) fn count_down(
+    editor: &mut Editor,
+    simple: SimpleLoop,
+    test: ExitTest,
+    trips: Value,
+    is_small: bool,
+) {
     let ty = editor.ty(trips);
     let (zero, one) = (editor.cx.zero(ty), editor.cx.small_int(ty, 1));
     let left = editor.create_phi(ty, Flags::NONE, &[(trips, simple.preheader)]);
     editor.insert(left, Position::Start(simple.header));
-    let stays_if_true = editor.operand(test.branch, 1).as_block().is_some_and(|next| simple.contains(next));
+    let stays_if_true =
+        editor.operand(test.branch, 1).as_block().is_some_and(|next| simple.contains(next));
     let mut builder = editor.before(test.branch);
     let fewer = builder.binary(Op::Sub, Flags::NSW.when(is_small), left, one);
-    let condition = builder.icmp(if stays_if_true { IntPredicate::Ugt } else { IntPredicate::Eq }, fewer, zero);
+    let condition =
+        builder.icmp(if stays_if_true { IntPredicate::Ugt } else { IntPredicate::Eq }, fewer, zero);
     editor.add_incoming(left, fewer, simple.latch);
     editor.names().set_name(left, b"tcphi");
     editor.names().set_name(fewer, b"tcdec");

@@ -1,6 +1,8 @@
 //! Loops that count set bits.
 
-use super::countable::{count_down, finish_counters, live_counters, replace_condition, replace_outside};
+use super::countable::{
+    count_down, finish_counters, live_counters, replace_condition, replace_outside,
+};
 use crate::loops::SimpleLoop;
 use crate::loops::build::Formula;
 use crate::loops::induction::Induction;
@@ -9,7 +11,12 @@ use theriac_base::{ApInt, IntPredicate, Op};
 use theriac_cost::{Feature, Target};
 use theriac_ir::{Editor, Type, Value, View};
 
-pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest, target: Option<Target>) -> bool {
+pub(super) fn recognize(
+    editor: &mut Editor,
+    simple: SimpleLoop,
+    test: ExitTest,
+    target: Option<Target>,
+) -> bool {
     if !target.is_some_and(|target| target.has(Feature::Popcnt)) {
         return false;
     }
@@ -18,7 +25,8 @@ pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest,
         return true;
     }
     let view = editor.view();
-    let sums: Vec<BitSum> = view.phis(simple.header).filter_map(|phi| BitSum::find(view, simple, test, phi)).collect();
+    let sums: Vec<BitSum> =
+        view.phis(simple.header).filter_map(|phi| BitSum::find(view, simple, test, phi)).collect();
     for sum in &sums {
         sum.rewrite(editor, simple);
     }
@@ -48,11 +56,17 @@ impl Clearing {
 
         let guard = view.terminator(view.single_predecessor(simple.preheader)?);
         let [condition, if_true, _] = view.matches(guard, Op::CondBr)?;
-        let entering = if if_true == simple.preheader.into() { IntPredicate::Ne } else { IntPredicate::Eq };
+        let entering =
+            if if_true == simple.preheader.into() { IntPredicate::Ne } else { IntPredicate::Eq };
         let is_guarded = view.int_predicate(condition) == Some(entering)
             && view.operands(condition) == [input, view.cx.zero(view.ty(input))];
-        let clears = next == test.tested && decrements(less, phi) && test.lowest_tested_bit(view) == Some(0);
-        (clears && is_guarded).then(|| Clearing { input, guard, counter_type: view.ty(counter.phi) })
+        let clears =
+            next == test.tested && decrements(less, phi) && test.lowest_tested_bit(view) == Some(0);
+        (clears && is_guarded).then(|| Clearing {
+            input,
+            guard,
+            counter_type: view.ty(counter.phi),
+        })
     }
 
     fn rewrite(self, editor: &mut Editor, simple: SimpleLoop, test: ExitTest) {
@@ -100,7 +114,8 @@ impl BitSum {
         };
         let source = lowest_bit_of(view, addend)?;
         let width = view.ty(source).int_width()?;
-        let shifter = Shifter::behind(view, simple, source).filter(|it| it.phi == source && it.op != Op::Shl);
+        let shifter =
+            Shifter::behind(view, simple, source).filter(|it| it.phi == source && it.op != Op::Shl);
         let input = match shifter {
             Some(shifter) => shifter.start,
             None => indexed_input(view, simple, source)?,
@@ -110,7 +125,8 @@ impl BitSum {
             Some(count) => count.constant(view, simple)?.checked_add((result == next).into())?,
             None => {
                 let shifter = shifter.filter(|it| it.op == Op::LShr)?;
-                let is_next = Some(test.tested == shifter.next).filter(|&is| is || test.tested == source)?;
+                let is_next =
+                    Some(test.tested == shifter.next).filter(|&is| is || test.tested == source)?;
                 // The bits still in `source` when the loop ends must be zero or added by `result`.
                 let left = test.lowest_tested_bit(view)? + u32::from(is_next);
                 (left <= u32::from(result == next)).then_some(width.into())?
@@ -121,22 +137,33 @@ impl BitSum {
     }
 
     fn rewrite(&self, editor: &mut Editor, simple: SimpleLoop) {
-        replace_outside(&mut Formula::in_preheader(editor, simple), simple, self.result, |formula| {
-            let (cx, ty) = (formula.editor.cx, formula.editor.ty(self.input));
-            let width = ty.int_width().expect("the input is a scalar");
-            let mask = cx.int(ty, &(!ApInt::zero(width)).lshr(width - self.bits));
-            let input = if self.bits < width { formula.binary(Op::And, self.input, mask) } else { self.input };
-            let count = formula.op(Op::Ctpop, ty, &[input]);
-            let count = formula.resize(count, formula.editor.ty(self.start));
-            formula.binary(Op::Add, count, self.start)
-        });
+        replace_outside(
+            &mut Formula::in_preheader(editor, simple),
+            simple,
+            self.result,
+            |formula| {
+                let (cx, ty) = (formula.editor.cx, formula.editor.ty(self.input));
+                let width = ty.int_width().expect("the input is a scalar");
+                let mask = cx.int(ty, &(!ApInt::zero(width)).lshr(width - self.bits));
+                let input = if self.bits < width {
+                    formula.binary(Op::And, self.input, mask)
+                } else {
+                    self.input
+                };
+                let count = formula.op(Op::Ctpop, ty, &[input]);
+                let count = formula.resize(count, formula.editor.ty(self.start));
+                formula.binary(Op::Add, count, self.start)
+            },
+        );
     }
 }
 
 /// `x`, if `bit` is `x & 1` at some width.
 fn lowest_bit_of(view: View, bit: Value) -> Option<Value> {
     let strip_casts = |value: Value| {
-        let inner = |&value: &Value| matches!(view.op(value), Op::ZExt | Op::Trunc).then(|| view.operand(value, 0));
+        let inner = |&value: &Value| {
+            matches!(view.op(value), Op::ZExt | Op::Trunc).then(|| view.operand(value, 0))
+        };
         std::iter::successors(Some(value), inner).take(4).last().unwrap_or(value)
     };
     let [source, mask] = view.matches(strip_casts(bit), Op::And)?;

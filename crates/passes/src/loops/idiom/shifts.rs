@@ -20,12 +20,19 @@ enum Idiom {
     Seeking { shifter: Shifter, position: Value },
 }
 
-pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest, target: Option<Target>) -> bool {
+pub(super) fn recognize(
+    editor: &mut Editor,
+    simple: SimpleLoop,
+    test: ExitTest,
+    target: Option<Target>,
+) -> bool {
     let view = editor.view();
     let found = (draining(view, simple, test))
         .or_else(|| probing(view, simple, test))
         .or_else(|| seeking(view, simple, test));
-    let Some(idiom) = found.filter(|idiom| idiom.pays_off(view, simple, test, target)) else { return false };
+    let Some(idiom) = found.filter(|idiom| idiom.pays_off(view, simple, test, target)) else {
+        return false;
+    };
     let ends = idiom.ends(view, simple);
 
     let mut formula = Formula::in_preheader(editor, simple);
@@ -56,7 +63,10 @@ fn draining(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Idiom> {
         Op::Shl => lowest == 0,
         Op::LShr => true,
         _ => {
-            Query::new(view).with_dominators(simple.dominators).at(entering).is_non_negative(shifter.start)
+            Query::new(view)
+                .with_dominators(simple.dominators)
+                .at(entering)
+                .is_non_negative(shifter.start)
                 || simple.must_progress(view) && !simple.has_side_effects(view)
         }
     };
@@ -82,9 +92,12 @@ fn seeking(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Idiom> {
         (IntPredicate::Sgt, -1) | (IntPredicate::Sge, 0) => (test.tested, top),
         (IntPredicate::Eq, 0) => {
             let [left, right] = view.matches(test.tested, Op::And)?;
-            let (value, mask) = if simple.is_invariant(view, right) { (left, right) } else { (right, left) };
+            let (value, mask) =
+                if simple.is_invariant(view, right) { (left, right) } else { (right, left) };
             let position = match (cx.int_value(mask), view.matches(mask, Op::Shl)) {
-                (Some(mask), _) if mask.is_power_of_two() => cx.small_int(ty, mask.trailing_zeros().into()),
+                (Some(mask), _) if mask.is_power_of_two() => {
+                    cx.small_int(ty, mask.trailing_zeros().into())
+                }
                 (_, Some([one, position])) if cx.unsigned_value(one) == Some(1) => position,
                 _ => return None,
             };
@@ -92,14 +105,16 @@ fn seeking(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Idiom> {
         }
         _ => return None,
     };
-    let shifter = Shifter::behind(view, simple, value).filter(|it| it.op == Op::Shl && it.phi == value)?;
+    let shifter =
+        Shifter::behind(view, simple, value).filter(|it| it.op == Op::Shl && it.phi == value)?;
     simple.is_invariant(view, position).then_some(Idiom::Seeking { shifter, position })
 }
 
 impl Idiom {
     fn zero_count(self) -> Op {
         match self {
-            Idiom::Draining { shifter: Shifter { op: Op::Shl, .. }, .. } | Idiom::Probing { op: Op::Shl, .. } => Op::Cttz,
+            Idiom::Draining { shifter: Shifter { op: Op::Shl, .. }, .. }
+            | Idiom::Probing { op: Op::Shl, .. } => Op::Cttz,
             _ => Op::Ctlz,
         }
     }
@@ -111,7 +126,13 @@ impl Idiom {
     }
 
     /// Either the count is one instruction, or it lets the whole loop be deleted.
-    fn pays_off(self, view: View, simple: SimpleLoop, test: ExitTest, target: Option<Target>) -> bool {
+    fn pays_off(
+        self,
+        view: View,
+        simple: SimpleLoop,
+        test: ExitTest,
+        target: Option<Target>,
+    ) -> bool {
         let counters = live_counters(view, simple);
         let is_replaced = |value| {
             counters.iter().any(|counter| value == counter.phi || value == counter.next)
@@ -121,10 +142,15 @@ impl Idiom {
         if !self.ends(view, simple) && !results().any(is_replaced) {
             return false;
         }
-        let is_cheap = target.zip(Shape::of(view.cx, view.ty(test.tested))).is_some_and(|(target, shape)| {
-            Model::new(target).operation(self.zero_count(), shape).get(CostKind::SizeLatency) <= 1
-        });
-        is_cheap || self.ends(view, simple) && !simple.has_side_effects(view) && results().all(is_replaced)
+        let is_cheap =
+            target.zip(Shape::of(view.cx, view.ty(test.tested))).is_some_and(|(target, shape)| {
+                Model::new(target).operation(self.zero_count(), shape).get(CostKind::SizeLatency)
+                    <= 1
+            });
+        is_cheap
+            || self.ends(view, simple)
+                && !simple.has_side_effects(view)
+                && results().all(is_replaced)
     }
 
     fn back_edges(self, formula: &mut Formula, simple: SimpleLoop) -> Value {
@@ -141,7 +167,8 @@ impl Idiom {
             }
             Idiom::Seeking { shifter, position } => {
                 let ty = formula.editor.ty(position);
-                let top = formula.editor.cx.small_int(ty, i64::from(ty.int_width().unwrap_or(1)) - 1);
+                let top =
+                    formula.editor.cx.small_int(ty, i64::from(ty.int_width().unwrap_or(1)) - 1);
                 let above = formula.binary(Op::Sub, top, position);
                 let aligned = formula.binary(Op::Shl, shifter.start, above);
                 formula.binary(Op::Ctlz, aligned, Value::FALSE)

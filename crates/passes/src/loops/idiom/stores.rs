@@ -29,7 +29,10 @@ struct Stream {
 enum Contents {
     /// An invariant `i8`.
     Byte(Value),
-    Copy { reader: Value, source: Stream },
+    Copy {
+        reader: Value,
+        source: Stream,
+    },
 }
 
 /// `size` bytes that the loop writes in each iteration.
@@ -49,14 +52,18 @@ pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest)
     let finder = Finder { view, simple, count };
     let writes = finder.writes();
     // The call writes everything at once, so the loop must be certain to get there.
-    let finishes = |inst| view.op(inst).is_terminator() && !view.op(inst).has_callee() || view.always_continues(inst);
+    let finishes = |inst| {
+        view.op(inst).is_terminator() && !view.op(inst).has_callee() || view.always_continues(inst)
+    };
     if writes.is_empty() || !simple.insts(view).all(finishes) || !simple.nest_ends(view) {
         return 0;
     }
     let mut back_edges = None;
     let mut formed = 0;
     for write in writes {
-        let Some(op) = Finder { view: editor.view(), simple, count }.operation_for(&write) else { continue };
+        let Some(op) = Finder { view: editor.view(), simple, count }.operation_for(&write) else {
+            continue;
+        };
         let mut formula = Formula::in_preheader(editor, simple);
         let back_edges = *back_edges.get_or_insert_with(|| count.build(&mut formula, simple));
         replace(&mut formula, simple, &write, op, back_edges);
@@ -82,12 +89,17 @@ impl Finder<'_> {
             tested_in.is_some_and(|tested_in| simple.dominators.dominates(block, tested_in))
         });
         let insts = always_run.flat_map(|&block| view.function.insts(block));
-        let mut writes: Vec<Write> = insts.filter_map(|inst| self.write(inst)).take(MAX_WRITES).collect();
+        let mut writes: Vec<Write> =
+            insts.filter_map(|inst| self.write(inst)).take(MAX_WRITES).collect();
         let is_dense = |write: &Write| write.size == write.target.address.stride.unsigned_abs();
         loop {
-            let pairs = (0..writes.len()).flat_map(|low| (0..writes.len()).map(move |high| (low, high)));
-            let mut joinable = pairs.filter(|&(low, high)| !is_dense(&writes[low]) && !is_dense(&writes[high]));
-            let Some((low, high)) = joinable.find(|&(low, high)| writes[low].is_continued_by(&writes[high])) else {
+            let pairs =
+                (0..writes.len()).flat_map(|low| (0..writes.len()).map(move |high| (low, high)));
+            let mut joinable =
+                pairs.filter(|&(low, high)| !is_dense(&writes[low]) && !is_dense(&writes[high]));
+            let Some((low, high)) =
+                joinable.find(|&(low, high)| writes[low].is_continued_by(&writes[high]))
+            else {
                 break;
             };
             let upper = writes[high].clone();
@@ -101,7 +113,8 @@ impl Finder<'_> {
 
     fn stream(self, pointer: Value, align: Align) -> Option<Stream> {
         let Finder { view, simple, count } = self;
-        let stays_in_range = |induction, signed| count.keeps_in_range(view, simple, induction, signed);
+        let stays_in_range =
+            |induction, signed| count.keeps_in_range(view, simple, induction, signed);
         let address = Affine::of(view, simple, pointer, &stays_in_range)?;
         let counted_bits = view.cx.size_in_bits(view.ty(count.test.tested));
         let fits = counted_bits <= view.cx.size_in_bits(view.cx.index_type(view.ty(pointer)));
@@ -120,7 +133,10 @@ impl Finder<'_> {
         let [_, value, size, Value::FALSE] = view.matches(inst, op)? else { return None };
         let stream = |index| {
             let align = cx.attrs(view.call_attr_lists(inst)[0].param(index)).int(AttrKind::Align);
-            self.stream(view.operand(inst, index), align.and_then(Align::from_bytes).unwrap_or(Align::ONE))
+            self.stream(
+                view.operand(inst, index),
+                align.and_then(Align::from_bytes).unwrap_or(Align::ONE),
+            )
         };
         let contents = match op {
             Op::Memset => self.simple.is_invariant(view, value).then_some(Contents::Byte(value))?,
@@ -133,8 +149,10 @@ impl Finder<'_> {
     fn store(self, store: Value) -> Option<Write> {
         let (view, cx) = (self.view, self.view.cx);
         let [value, pointer] = view.matches(store, Op::Store)?;
-        let (access, ty) = (view.access(store).filter(|access| access.is_unordered())?, view.ty(value));
-        let size = cx.size_in_bits(ty).filter(|bits| bits % 8 == 0 && (8..1 << 32).contains(bits))? / 8;
+        let (access, ty) =
+            (view.access(store).filter(|access| access.is_unordered())?, view.ty(value));
+        let size =
+            cx.size_in_bits(ty).filter(|bits| bits % 8 == 0 && (8..1 << 32).contains(bits))? / 8;
         if cx.is_non_integral_pointer(ty) || ty.is_target_extension() {
             return None;
         }
@@ -145,7 +163,8 @@ impl Finder<'_> {
                 let [source] = view.matches(value, Op::Load)?;
                 let load = view.access(value).filter(|load| load.is_unordered())?;
                 is_atomic |= load.is_atomic();
-                let is_whole = size <= MAX_ATOMIC_BYTES && load.align.min(access.align).bytes() >= size;
+                let is_whole =
+                    size <= MAX_ATOMIC_BYTES && load.align.min(access.align).bytes() >= size;
                 (is_whole || !is_atomic).then_some(())?;
                 Contents::Copy { reader: value, source: self.stream(source, load.align)? }
             }
@@ -164,14 +183,17 @@ impl Finder<'_> {
         }
         let byte = |offset| reinterpret_constant(cx, value, offset, Type::I8);
         let first = (value.is_constant() && size <= MAX_FILL_BYTES).then(|| byte(0))??;
-        (cx.int_value(first).is_some() && (1..size as i64).all(|offset| byte(offset) == Some(first))).then_some(first)
+        (cx.int_value(first).is_some()
+            && (1..size as i64).all(|offset| byte(offset) == Some(first)))
+        .then_some(first)
     }
 
     /// The intrinsic that does all of `write`, if nothing else in the loop can tell the difference.
     fn operation_for(self, write: &Write) -> Option<Op> {
         let Finder { view, simple, .. } = self;
         let mut aliases = AliasAnalysis::default();
-        let whole = |stream: &Stream| Some(MemoryLocation::new(stream.address.base(view, simple)?, None));
+        let whole =
+            |stream: &Stream| Some(MemoryLocation::new(stream.address.base(view, simple)?, None));
         let target = whole(&write.target)?;
         let (op, reader, source) = match &write.contents {
             Contents::Byte(_) => (Op::Memset, None, None),
@@ -182,14 +204,18 @@ impl Finder<'_> {
                     (Op::Memcpy, None, Some(location))
                 } else {
                     // Reading ahead of the writes sees only the old contents, as `memmove` does.
-                    let lead = source.address.distance_from(&write.target.address)?.checked_mul(stride.signum())?;
+                    let lead = source
+                        .address
+                        .distance_from(&write.target.address)?
+                        .checked_mul(stride.signum())?;
                     let is_private = write.insts.contains(reader) || view.has_one_use(*reader);
                     let can_move = lead >= write.size as i64 && is_private && !write.is_atomic;
                     (can_move.then_some(Op::Memmove)?, Some(*reader), Some(location))
                 }
             }
         };
-        let mut others = simple.insts(view).filter(|&inst| !write.insts.contains(&inst) && Some(inst) != reader);
+        let mut others =
+            simple.insts(view).filter(|&inst| !write.insts.contains(&inst) && Some(inst) != reader);
         let interferes = others.any(|inst| {
             aliases.mod_ref(view, inst, &target) != ModRef::NONE
                 || source.is_some_and(|source| aliases.mod_ref(view, inst, &source).writes())
@@ -239,13 +265,19 @@ fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, bac
 
     let editor = &mut *formula.editor;
     let location = editor.debug_location(write.insts[0]);
-    let atomic_callee = write.is_atomic.then(|| atomic_copy(editor.view(), [target, second, bytes]));
+    let atomic_callee =
+        write.is_atomic.then(|| atomic_copy(editor.view(), [target, second, bytes]));
     let mut builder = editor.before(editor.terminator(simple.preheader)).located(location);
     let call = match atomic_callee {
-        Some((ty, callee)) => builder.call(ty, callee, &[target, second, bytes, cx.small_int(Type::I32, write.size as i64)]),
+        Some((ty, callee)) => builder.call(
+            ty,
+            callee,
+            &[target, second, bytes, cx.small_int(Type::I32, write.size as i64)],
+        ),
         None => builder.op(op, Type::VOID, Flags::NONE, &[target, second, bytes, Value::FALSE]),
     };
-    let aligned = |align: Align| cx.with_attr(AttrSet::EMPTY, Attr::Int(AttrKind::Align, align.bytes()));
+    let aligned =
+        |align: Align| cx.with_attr(AttrSet::EMPTY, Attr::Int(AttrKind::Align, align.bytes()));
     editor.edit_call_attrs(call, |attrs| {
         attrs.params = [write.target.align].into_iter().chain(source_align).map(aligned).collect();
     });
@@ -260,8 +292,12 @@ fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, bac
 fn atomic_copy(view: View, operands: [Value; 3]) -> (Type, Value) {
     let cx = view.cx;
     let [target, source, size] = operands.map(|operand| view.ty(operand));
-    let intrinsic = Intrinsic::lookup(b"llvm.memcpy.element.unordered.atomic").expect("a known intrinsic");
+    let intrinsic =
+        Intrinsic::lookup(b"llvm.memcpy.element.unordered.atomic").expect("a known intrinsic");
     let name = intrinsic.mangled_name(cx, &[target, source, size]);
     let ty = cx.function_type(Type::VOID, &[target, source, size, Type::I32], false);
-    (ty, cx.external_function(&String::from_utf8_lossy(&name), ty).expect("the name fixes the type"))
+    (
+        ty,
+        cx.external_function(&String::from_utf8_lossy(&name), ty).expect("the name fixes the type"),
+    )
 }
