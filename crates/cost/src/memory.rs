@@ -46,9 +46,9 @@ impl Model<'_> {
 
     /// What other operations pay for going through memory.
     pub(crate) fn transfer(self, shape: Shape) -> Transfer {
-        let cost = |is_load| {
-            Cost::BASIC.with(CostKind::Throughput, self.moves(shape, Align::MAX, is_load))
-        };
+        let align = Align::from_log2(shape.bits().div_ceil(8).next_power_of_two().ilog2() as u8);
+        let cost =
+            |is_load| Cost::BASIC.with(CostKind::Throughput, self.moves(shape, align, is_load));
         Transfer { load: cost(true), store: cost(false) }
     }
 

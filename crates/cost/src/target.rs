@@ -156,6 +156,16 @@ impl Target {
 
     /// From the module's triple and the function's attributes.
     pub fn of_function(view: View<'_>) -> Result<Target, TargetError> {
+        Target::overriding(view, None, "")
+    }
+
+    /// As [`Target::of_function`], but `cpu` takes the place of the function's own CPU, tuning and
+    /// features, and `attributes` apply last.
+    pub fn overriding(
+        view: View<'_>,
+        cpu: Option<&str>,
+        attributes: &str,
+    ) -> Result<Target, TargetError> {
         let triple = &view.cx.triple;
         match triple.split('-').next().unwrap_or_default() {
             "x86_64" | "x86_64h" | "amd64" => {}
@@ -165,11 +175,14 @@ impl Target {
         let attrs = view.function_attrs();
         let text = |key| attrs.string(key).map(String::from_utf8_lossy);
         let number = |key| text(key)?.parse::<u32>().ok();
-        let mut target = Target::new(
-            &text("target-cpu").unwrap_or_default(),
-            text("tune-cpu").as_deref(),
-            &text("target-features").unwrap_or_default(),
-        )?;
+        let mut target = match cpu {
+            Some(cpu) => Target::new(cpu, None, attributes)?,
+            None => Target::new(
+                &text("target-cpu").unwrap_or_default(),
+                text("tune-cpu").as_deref(),
+                &[&text("target-features").unwrap_or_default(), attributes].join(","),
+            )?,
+        };
         let prefers_narrow = number("prefer-vector-width")
             .map_or(target.has(Feature::Prefer256), |width| width < 512);
         let needs_wide = number("min-legal-vector-width").is_none_or(|width| width > 256);

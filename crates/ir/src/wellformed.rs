@@ -17,6 +17,7 @@ mod attachments;
 mod attributes;
 mod body;
 mod calls;
+mod debug_info;
 mod exceptions;
 mod globals;
 mod instructions;
@@ -24,10 +25,11 @@ mod intrinsic_calls;
 mod operations;
 
 pub use body::check_function;
+pub use debug_info::{check_debug_info, check_function_debug_info};
 pub use globals::check_globals;
 pub use operations::{cast_is_valid, gep_result_type, shuffle_is_valid};
 
-use crate::{Block, Context, Function, GlobalId, Metadata, Module, Value, View};
+use crate::{Block, GlobalId, Metadata, Module, Value, View};
 use rayon::prelude::*;
 use std::fmt;
 
@@ -86,11 +88,7 @@ impl IllFormed {
             }
             _ => None,
         };
-        self.describe_in(&module.context, body)
-    }
-
-    /// As [`IllFormed::describe`], given the body that it is in.
-    pub fn describe_in(&self, cx: &Context, body: Option<&Function>) -> String {
+        let cx = &module.context;
         let global = |id: GlobalId| match &*cx.global(id).name {
             b"" => format!("the unnamed global number {}", id.0),
             name => format!("@{}", name.escape_ascii()),

@@ -21,6 +21,8 @@ pub struct Settings {
     pub stats: bool,
     pub time_passes: bool,
     pub checks: Checks,
+    /// What `print<cost-model>` shows.
+    pub cost_listing: crate::CostListing,
     /// The rules to use instead of the built-in ones.
     pub rules: Option<Arc<theriac_rules::Table>>,
     /// Whether to say which rule or transform makes each change.

@@ -14,6 +14,7 @@ mod loops;
 mod marks;
 mod mem2reg;
 mod pipeline;
+mod print_cost;
 mod redundancy;
 mod registry;
 mod report;
@@ -21,8 +22,10 @@ mod simplify;
 mod simplifycfg;
 mod sroa;
 mod verify;
+mod x86_prepare;
 
 pub use context::{Checks, Params, PassContext, Settings, Worker};
 pub use pipeline::{Pipeline, PipelineError, Step, for_each_function};
+pub use print_cost::{CostListing, InstructionPrinter};
 pub use registry::{PASSES, Pass};
 pub use report::Report;

@@ -55,12 +55,15 @@ pub static PASSES: &[Pass] = &[
     pass("loop-simplify", "LoopSimplifyPass", crate::loops::simplify::run),
     pass("mem2reg", "PromotePass", crate::mem2reg::run),
     Pass { is_required: true, ..pass("no-op-function", "NoOpFunctionPass", |_, _| {}) },
-    // print<cost-model>
+    Pass {
+        is_required: true,
+        ..pass("print<cost-model>", "CostModelPrinterPass", crate::print_cost::run)
+    },
     Pass {
         params: crate::simplifycfg::PARAMS,
         ..pass("simplifycfg", "SimplifyCFGPass", crate::simplifycfg::run)
     },
     Pass { params: &["modify-cfg", "preserve-cfg"], ..pass("sroa", "SROAPass", crate::sroa::run) },
     Pass { is_required: true, ..pass("verify", "VerifierPass", crate::verify::run) },
-    // x86-prepare
+    pass("x86-prepare", "X86PreparePass", crate::x86_prepare::run),
 ];

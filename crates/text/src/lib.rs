@@ -21,8 +21,8 @@ mod upgrade;
 pub use error::{Error, Severity};
 pub use parse::{Options, Reading, parse, parse_with};
 pub use print::{
-    FunctionText, constant_to_string, function_to_string, metadata_to_string, to_string,
-    type_to_string, write,
+    DiagnosticText, FunctionText, constant_to_string, function_to_string, metadata_to_string,
+    to_string, type_to_string, write,
 };
 pub use target::default_data_layout;
 

@@ -62,11 +62,29 @@ pub struct FunctionText<'a> {
     locals: locals::Locals,
 }
 
+/// Prints functions of one module as LLVM's diagnostics do: attribute groups and metadata are
+/// numbered after those of the globals, as if there were no other body.
+#[derive(Default)]
+pub struct DiagnosticText(std::sync::OnceLock<Numbering>);
+
+impl DiagnosticText {
+    pub fn function<'a>(&self, view: View<'a>) -> FunctionText<'a> {
+        let globals = self
+            .0
+            .get_or_init(|| Numbering::of_globals(view.cx, &numbering::data_globals(view.cx)));
+        FunctionText::numbered(view, globals.clone().with_function(view))
+    }
+}
+
 impl<'a> FunctionText<'a> {
     pub fn new(view: View<'a>) -> Self {
+        FunctionText::numbered(view, Numbering::of_function(view))
+    }
+
+    fn numbered(view: View<'a>, numbering: Numbering) -> Self {
         let mut locals = locals::Locals::default();
         locals.number(view.function);
-        FunctionText { view, numbering: Numbering::of_function(view), locals }
+        FunctionText { view, numbering, locals }
     }
 
     fn print(&self, print: impl FnOnce(&mut function::Body)) -> String {

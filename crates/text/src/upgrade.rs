@@ -8,4 +8,4 @@ mod metadata;
 
 pub use calls::intrinsics;
 pub use declarations::{can_declare, is_outdated, is_unknown_intrinsic, operation};
-pub use metadata::{access_tag, drop_unusable_debug_info, module_flags};
+pub use metadata::{access_tag, drop_broken_debug_info, drop_unusable_debug_info, module_flags};

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bitcode;
+mod cost;
 mod failure;
 mod input;
 mod opt;
@@ -33,7 +34,7 @@ enum Command {
     // run, reduce, blame
     Run(run::Run),
 
-    // cost
+    Cost(cost::Options),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  theriac completions bash > ~/.local/share/bash-completion/completions/theriac"
@@ -57,7 +58,7 @@ impl Command {
             // run, reduce, blame
             Command::Run(command) => command.run(),
 
-            // cost
+            Command::Cost(options) => options.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "theriac", &mut script);

@@ -106,9 +106,7 @@ impl Probes {
             ("permute", |lane, lanes, _| (lane + lanes - 1) % lanes),
             ("permute2", |lane, lanes, _| lanes - 1 - lane + (1 - lane % 2) * lanes),
             ("permute/in-lane", |lane, _, _| lane ^ 1),
-            ("permute2/in-lane", Fit::Register, |lane, lanes, xmm| {
-                (lane ^ (xmm - 1)) + lane % 2 * lanes
-            }),
+            ("permute2/in-lane", |lane, lanes, xmm| (lane ^ (xmm - 1)) + (1 - lane % 2) * lanes),
         ];
         for (name, source) in kinds {
             for shape in vectors(ANY) {

@@ -127,7 +127,7 @@ impl Body<'_> {
         } else {
             home == view.entry() && !view.op(value).is_terminator()
         };
-        if is_plain || self.dominators().dominates_use(view.function, value, found) {
+        if is_plain || self.dominates(value, home, block, found) {
             return Ok(());
         }
         require!(
@@ -135,6 +135,18 @@ impl Body<'_> {
             "Only PHI nodes may reference their own value!"
         );
         Err("Instruction does not dominate all uses!".into())
+    }
+
+    fn dominates(&self, value: Value, home: Block, block: Block, found: Use) -> bool {
+        let (view, dominators) = (self.view, self.dominators());
+        if view.op(value) != Op::CallBr {
+            return dominators.dominates_use(view.function, value, found);
+        }
+        // Unlike that of an `invoke`, its result exists on every edge.
+        match view.op(found.user) {
+            Op::Phi => dominators.dominates(home, view.incoming_block(found.user, found.index)),
+            _ => dominators.strictly_dominates(home, block) || !dominators.is_reachable(block),
+        }
     }
 
     fn check_phi(&mut self, block: Block, phi: Value) -> Check {

@@ -80,6 +80,8 @@ pub fn read(
     warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     if options.verify {
         theriac_ir::check_module(&module).map_err(|error| reader.locate(&module.context, error))?;
+        let dropped = upgrade::drop_broken_debug_info(&mut module);
+        warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     }
     warnings.sort_by_key(Fault::at);
     Ok((module, warnings))

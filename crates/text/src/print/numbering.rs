@@ -16,7 +16,7 @@ use crate::parallel;
 /// How many values make a run of functions worth scanning on a thread of its own.
 const VALUES_PER_TASK: usize = 8192;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Numbering {
     /// The identified structs in use, as they are printed.
     pub structs: Vec<Type>,
@@ -187,16 +187,8 @@ impl Numbering {
             mentions
         });
 
-        let mut first = Mentions::default();
-        for &id in data.iter().flatten() {
-            first.attachments(cx, &cx.global(id).attachments);
-            first.groups.extend(cx.global(id).as_variable().map(|variable| variable.attributes));
-        }
-        first.nodes.extend(cx.metadata.named.iter().flat_map(|named| &named.operands));
-        first.groups.extend(functions.iter().map(|function| own_group(cx, function.0)));
-
-        let mut numbering = Numbering::default();
-        std::iter::once(&first).chain(&scanned).for_each(|mentions| numbering.add(cx, mentions));
+        let mut numbering = Numbering::of_globals(cx, data);
+        scanned.iter().for_each(|mentions| numbering.add(cx, mentions));
         if let Some(types) = &mut types {
             let mut collector = types.collector();
             data.iter().flatten().for_each(|&id| collector.global(cx, id));
@@ -216,14 +208,32 @@ impl Numbering {
         numbering
     }
 
+    /// What is numbered before any body is.
+    pub fn of_globals(cx: &Context, data: &[Vec<GlobalId>; 3]) -> Numbering {
+        let mut first = Mentions::default();
+        for &id in data.iter().flatten() {
+            first.attachments(cx, &cx.global(id).attachments);
+            first.groups.extend(cx.global(id).as_variable().map(|variable| variable.attributes));
+        }
+        first.nodes.extend(cx.metadata.named.iter().flat_map(|named| &named.operands));
+        let functions = cx.global_ids().filter(|&id| cx.global(id).as_function().is_some());
+        first.groups.extend(functions.map(|id| own_group(cx, id)));
+        let mut numbering = Numbering::default();
+        numbering.add(cx, &first);
+        numbering
+    }
+
     pub fn of_function(f: View<'_>) -> Numbering {
+        Numbering::default().with_function(f)
+    }
+
+    pub fn with_function(mut self, f: View<'_>) -> Numbering {
         let mut mentions =
             Mentions { groups: vec![own_group(f.cx, f.id())], ..Mentions::default() };
         mentions.attachments(f.cx, &f.global().attachments);
         mentions.body(f, &mut FxHashSet::default(), None);
-        let mut numbering = Numbering::default();
-        numbering.add(f.cx, &mentions);
-        numbering
+        self.add(f.cx, &mentions);
+        self
     }
 
     pub fn of_node(cx: &Context, node: Metadata) -> Numbering {

@@ -54,6 +54,13 @@ pub fn module_flags(cx: &mut Context) {
     }
 }
 
+/// Drops all debug info of a well-formed module if some of it is broken, and then says why.
+pub fn drop_broken_debug_info(module: &mut Module) -> Option<IllFormed> {
+    let IllFormed { message, place } = theriac_ir::check_debug_info(module).err()?;
+    strip(module);
+    Some(IllFormed { message: format!("ignoring invalid debug info: {message}"), place })
+}
+
 /// Drops all debug info if it is of another version, and then says why.
 pub fn drop_unusable_debug_info(module: &mut Module) -> Option<IllFormed> {
     let cx = &module.context;

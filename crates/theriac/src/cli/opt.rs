@@ -58,6 +58,9 @@ pub struct Options {
     /// Features to add or remove, as in +popcnt,-avx
     #[arg(long, value_name = "FEATURES", value_delimiter = ',')]
     mattr: Vec<String>,
+    /// Which cost print<cost-model> shows
+    #[arg(long, value_name = "KIND", default_value = "throughput", value_parser = super::cost::kind_names())]
+    cost_kind: String,
     /// Use this data layout instead of the module's
     #[arg(long, value_name = "LAYOUT")]
     data_layout: Option<String>,
@@ -143,6 +146,7 @@ impl Options {
             time_passes: self.time_passes,
             trace_rules: self.trace_rules,
             why_not: self.why_not.clone(),
+            cost_listing: super::cost::listing(&self.cost_kind),
             ..Settings::default()
         };
         if self.print_changed.is_some() || self.opt_bisect_limit.is_some() {

@@ -1,0 +1,151 @@
+//! The rules that tie locations and debug records to their function. LLVM reads a module that
+//! breaks them without its debug info, so they are checked apart from the rest.
+
+use super::{Check, IllFormed, Place, at};
+use crate::{
+    Context, DebugKind, Global, Location, Metadata, MetadataKind, Module, Value, View, dwarf,
+};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use theriac_base::Op;
+
+/// For a module that [`check_module`](super::check_module) accepts.
+pub fn check_debug_info(module: &Module) -> Result<(), IllFormed> {
+    let cx = &module.context;
+    let mut described = FxHashSet::default();
+    for id in cx.global_ids() {
+        check_subprogram(cx, cx.global(id), &mut described).map_err(at(Place::Global(id)))?;
+    }
+    let check = |function| check_function_debug_info(View::new(cx, function)).err();
+    module.functions.par_iter().find_map_first(check).map_or(Ok(()), Err)
+}
+
+fn subprogram_of(global: &Global) -> Option<Metadata> {
+    global.attachments.iter().find(|found| found.kind == MetadataKind::DBG).map(|found| found.node)
+}
+
+fn check_subprogram(cx: &Context, global: &Global, described: &mut FxHashSet<Metadata>) -> Check {
+    let Some((header, node)) = global.as_function().zip(subprogram_of(global)) else {
+        return Ok(());
+    };
+    require!(
+        cx.metadata.debug_kind(node) == Some(DebugKind::Subprogram),
+        "function !dbg attachment must be a subprogram"
+    );
+    if header.has_body {
+        require!(
+            cx.metadata.is_distinct(node),
+            "function definition may only have a distinct !dbg attachment"
+        );
+        require!(described.insert(node), "DISubprogram attached to more than one function");
+    }
+    Ok(())
+}
+
+pub fn check_function_debug_info(view: View<'_>) -> Result<(), IllFormed> {
+    let Some(subprogram) = subprogram_of(view.global()) else { return Ok(()) };
+    let mut scopes = Scopes { view, subprogram, owners: FxHashMap::default(), last_checked: None };
+    view.blocks().flat_map(|block| view.nodes(block)).try_for_each(|inst| {
+        scopes.check_node(inst).map_err(at(Place::Instruction { function: view.id(), inst }))
+    })
+}
+
+struct Scopes<'a> {
+    view: View<'a>,
+    subprogram: Metadata,
+    /// The subprogram that each scope, or each `inlinedAt` location, lies in.
+    owners: FxHashMap<Metadata, Option<Metadata>>,
+    /// Neighbours nearly always share their scope.
+    last_checked: Option<Metadata>,
+}
+
+impl Scopes<'_> {
+    fn owner(&mut self, start: Metadata) -> Option<Metadata> {
+        if let Some(&known) = self.owners.get(&start) {
+            return known;
+        }
+        let metadata = &self.view.cx.metadata;
+        let mut passed = Vec::new();
+        let mut next = Some(start);
+        let owner = loop {
+            let Some(node) = next else { break None };
+            if let Some(&known) = self.owners.get(&node) {
+                break known;
+            }
+            // Until the walk ends it has no owner, which is also the answer for a cycle.
+            self.owners.insert(node, None);
+            passed.push(node);
+            next = match metadata.debug_kind(node) {
+                Some(DebugKind::Subprogram) => break Some(node),
+                Some(DebugKind::LexicalBlock | DebugKind::LexicalBlockFile) => {
+                    metadata.node_field(node, "scope")
+                }
+                _ => {
+                    metadata.location(node).map(|caller| caller.inlined_at.unwrap_or(caller.scope))
+                }
+            };
+        };
+        self.owners.extend(passed.into_iter().map(|node| (node, owner)));
+        owner
+    }
+
+    fn check_node(&mut self, inst: Value) -> Check {
+        let view = self.view;
+        let Some(node) = view.debug_location(inst) else {
+            require!(!view.op(inst).is_record(), "invalid #dbg record DILocation");
+            let is_inlinable = |callee: &Global| {
+                !callee.is_declaration()
+                    && !callee.linkage.is_interposable()
+                    && subprogram_of(callee).is_some()
+            };
+            require!(
+                !view.called_function(inst).is_some_and(is_inlinable),
+                "inlinable function call in a function with debug info must have a !dbg location"
+            );
+            return Ok(());
+        };
+        let location = view.cx.metadata.location(node).ok_or("invalid !dbg metadata attachment")?;
+        let outer = location.inlined_at.unwrap_or(location.scope);
+        if self.last_checked.replace(outer) != Some(outer) {
+            require!(
+                self.owner(outer) == Some(self.subprogram),
+                "!dbg attachment points at wrong subprogram for function"
+            );
+        }
+        if view.op(inst).is_record() { self.check_record(inst, location) } else { Ok(()) }
+    }
+
+    fn check_record(&mut self, record: Value, location: Location) -> Check {
+        let (view, metadata) = (self.view, &self.view.cx.metadata);
+        let operand =
+            |index| view.operands(record).get(index).and_then(|value: &Value| value.as_metadata());
+        let is_label = view.op(record) == Op::DbgLabel;
+        let kind = if is_label { DebugKind::Label } else { DebugKind::LocalVariable };
+        let described = operand(0).filter(|&node| metadata.debug_kind(node) == Some(kind));
+        let described = described.ok_or("invalid #dbg record variable")?;
+        let scope = metadata.node_field(described, "scope");
+        require!(
+            scope.and_then(|scope| self.owner(scope)) == self.owner(location.scope),
+            "mismatched subprogram between #dbg record variable and DILocation"
+        );
+        if is_label {
+            return Ok(());
+        }
+        let expression = operand(1).and_then(|node| metadata.expression(node));
+        check_expression(expression.ok_or("invalid #dbg record expression")?)
+    }
+}
+
+fn check_expression(elements: &[u64]) -> Check {
+    let mut operations = dwarf::operations(elements).peekable();
+    while let Some(operation) = operations.next() {
+        let next = operations.peek().map(|next| next[0]);
+        let is_valid = match operation[0] {
+            dwarf::FRAGMENT => operation.len() == 3 && next.is_none(),
+            dwarf::STACK_VALUE => next.is_none_or(|next| next == dwarf::FRAGMENT),
+            code => code >= dwarf::DEREF,
+        };
+        require!(is_valid, "invalid expression");
+    }
+    Ok(())
+}

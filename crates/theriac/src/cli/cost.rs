@@ -1,0 +1,209 @@
+//! `theriac cost`: what each function costs, and how that changed between two modules.
+
+use super::threads::Threads;
+use super::{Failure, input, output};
+use rayon::prelude::*;
+use serde_json::json;
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use theriac_cost::{Cost, CostKind, Model, Target};
+use theriac_ir::View;
+use theriac_passes::CostListing;
+
+const DEFAULT_TRIPLE: &str = "x86_64--";
+
+/// Estimate what each function costs on an x86-64 CPU, or compare two modules
+#[derive(clap::Args)]
+#[command(after_help = "\
+A function's cost is the sum over its instructions, each counted once, in LLVM's units.
+
+Example:
+  theriac cost -mcpu=znver4 before.ll after.ll")]
+pub struct Options {
+    /// The module to price; - is standard input
+    before: PathBuf,
+    /// A later version of it, to compare function by function
+    after: Option<PathBuf>,
+    /// Use this target triple [default: the module's, or else x86_64--]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// Price every function for this CPU, whatever CPU and features it names
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features to add or remove, as in +popcnt,-avx
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',', allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// Which cost the table shows
+    #[arg(long, value_name = "KIND", default_value = "all", value_parser = kind_names())]
+    cost_kind: String,
+    /// Print one JSON object, with every kind of cost
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+/// The values of `-cost-kind`.
+pub fn kind_names() -> [&'static str; 5] {
+    let [first, second, third, fourth] = CostKind::ALL.map(CostKind::name);
+    [first, second, third, fourth, "all"]
+}
+
+/// How `print<cost-model>` lists the kind with this name, for one module.
+pub fn listing(kind: &str) -> CostListing {
+    let module = theriac_text::DiagnosticText::default();
+    let printer = move |view: View| {
+        let text = module.function(view);
+        view.all_insts().map(|inst| text.inst(inst)).collect()
+    };
+    CostListing { kind: CostKind::from_name(kind), printer: Some(Arc::new(printer)) }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Total {
+    cost: Cost,
+    /// The instructions that x86 cannot run, which add nothing.
+    unpriced: usize,
+}
+
+/// A function, with its total in each module that defines it.
+struct Line {
+    name: String,
+    totals: [Option<Total>; 2],
+}
+
+impl Options {
+    pub fn run(self) -> Result<u8, Failure> {
+        self.threads.start(false)?;
+        let before = self.price(&self.before)?.into_iter();
+        let mut lines: Vec<Line> =
+            before.map(|(name, total)| Line { name, totals: [Some(total), None] }).collect();
+        if let Some(path) = &self.after {
+            let places: HashMap<String, usize> =
+                lines.iter().map(|line| line.name.clone()).zip(0..).collect();
+            for (name, total) in self.price(path)? {
+                match places.get(&name) {
+                    Some(&index) => lines[index].totals[1] = Some(total),
+                    None => lines.push(Line { name, totals: [None, Some(total)] }),
+                }
+            }
+        }
+        let sum = |side: usize| {
+            let totals = || lines.iter().filter_map(|line| line.totals[side]);
+            let unpriced = totals().map(|total| total.unpriced).sum();
+            Some(Total { cost: totals().map(|total| total.cost).sum(), unpriced })
+        };
+        let all = Line { name: "total".into(), totals: [sum(0), sum(1)] };
+        let text = if self.json { self.as_json(&lines, &all) } else { self.as_table(&lines, &all) };
+        output::to_stdout(text.as_bytes()).map(|()| 0)
+    }
+
+    fn price(&self, path: &Path) -> Result<Vec<(String, Total)>, Failure> {
+        let reading = theriac_text::Options { triple: self.mtriple.clone(), ..Default::default() };
+        let mut module = input::parse(&input::read_ir(path)?, &reading)?;
+        if module.context.triple.is_empty() {
+            module.context.triple = DEFAULT_TRIPLE.into();
+        }
+        let (cx, attributes) = (&module.context, self.mattr.join(","));
+        let mut unnamed = 0..;
+        let names = module.functions.iter().map(|function| match &*cx.global(function.id()).name {
+            b"" => format!("@{}", unnamed.next().unwrap_or(0)),
+            name => format!("@{}", name.escape_ascii()),
+        });
+        let totals = module.functions.par_iter().map(|function| {
+            let view = View::new(cx, function);
+            let model = Model::new(Target::overriding(view, self.mcpu.as_deref(), &attributes)?);
+            let costs = view.all_insts().map(|inst| model.instruction(view, inst));
+            Ok(costs.fold(Total::default(), |total, cost| Total {
+                cost: total.cost + cost.unwrap_or_default(),
+                unpriced: total.unpriced + usize::from(cost.is_none()),
+            }))
+        });
+        let totals: Vec<Result<Total, theriac_cost::TargetError>> = totals.collect();
+        names.zip(totals).map(|(name, total)| Ok((name, total.map_err(Failure::new)?))).collect()
+    }
+
+    fn as_json(&self, lines: &[Line], all: &Line) -> String {
+        let costs = |cost: Cost| -> serde_json::Value {
+            CostKind::ALL.iter().map(|&kind| (kind.name(), cost.get(kind))).collect()
+        };
+        let side = |total: Option<Total>| {
+            total.map(|total| {
+                let mut object = costs(total.cost);
+                object["unpriced"] = total.unpriced.into();
+                object
+            })
+        };
+        let entry = |line: &Line| match (&self.after, line.totals) {
+            (None, [only, _]) => json!({ "name": line.name, "cost": side(only) }),
+            (_, [before, after]) => json!({
+                "name": line.name, "before": side(before), "after": side(after), "change": costs(line.change()),
+            }),
+        };
+        format!(
+            "{:#}\n",
+            json!({ "functions": lines.iter().map(entry).collect::<Vec<_>>(), "total": entry(all) })
+        )
+    }
+
+    fn as_table(&self, lines: &[Line], all: &Line) -> String {
+        let kinds =
+            CostKind::from_name(&self.cost_kind).map_or(CostKind::ALL.to_vec(), |kind| vec![kind]);
+        let compares = self.after.is_some();
+        let is_shown = |line: &&Line| {
+            !compares || line.change() != Cost::FREE || line.totals.iter().any(Option::is_none)
+        };
+        let shown: Vec<&Line> = lines.iter().filter(is_shown).collect();
+        let heading = kinds.iter().map(|kind| kind.name().to_owned()).chain(["function".into()]);
+        let mut rows: Vec<Vec<String>> = vec![heading.collect()];
+        for line in shown.iter().chain([&all]) {
+            rows.push(
+                kinds
+                    .iter()
+                    .map(|&kind| line.cell(kind, compares))
+                    .chain([line.name.clone()])
+                    .collect(),
+            );
+        }
+        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+        let widths: Vec<usize> = (0..kinds.len()).map(width).collect();
+        let mut text = String::new();
+        for row in &rows {
+            for (cell, width) in row.iter().zip(&widths) {
+                let _ = write!(text, "{cell:>width$}  ");
+            }
+            let _ = writeln!(text, "{}", row[kinds.len()]);
+        }
+        if compares {
+            let _ = writeln!(text, "{} of {} functions changed", shown.len(), lines.len());
+        }
+        let unpriced: usize = all.totals.iter().flatten().map(|total| total.unpriced).sum();
+        if unpriced > 0 {
+            let _ = writeln!(
+                text,
+                "instructions that have no cost on x86, and are left out: {unpriced}"
+            );
+        }
+        text
+    }
+}
+
+impl Line {
+    fn change(&self) -> Cost {
+        let [before, after] = self.totals.map(|total| total.unwrap_or_default().cost);
+        after - before
+    }
+
+    fn cell(&self, kind: CostKind, compares: bool) -> String {
+        let [before, after] = self
+            .totals
+            .map(|total| total.map_or("none".into(), |total| total.cost.get(kind).to_string()));
+        if compares {
+            format!("{before} -> {after} ({:+})", self.change().get(kind))
+        } else {
+            before
+        }
+    }
+}
