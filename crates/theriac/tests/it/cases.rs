@@ -60,11 +60,15 @@ folders! {
     gvn,
     // instcombine, instsimplify
 
-    // lcssa, loop_*
+    lcssa,
+    loop_deletion,
+    loop_idiom,
+    loop_rotate,
+    loop_simplify,
 
     mem2reg,
     simplifycfg,
     sroa,
 
-    // x86_prepare
+    x86_prepare,
 }

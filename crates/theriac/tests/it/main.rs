@@ -1,10 +1,13 @@
 //! The one integration-test binary: it uses the `theriac` binary and library as their users do.
 
 mod cases;
+mod cost;
+mod loops;
 mod opt;
 mod outsiders;
 mod run;
 #[cfg(feature = "verify")]
 mod slots_and_branches;
 mod support;
+mod well_formed;
 mod workspace;
