@@ -41,6 +41,7 @@ const SECTIONS: &[&str] = &[
     "avx512bw",
     "avx512vl avx512bw avx512dq",
     "avx512vl avx512bw avx512dq no-zmm",
+    "avx512vl avx512bw avx512dq fast-gather",
     "avx512cd",
     "avx512cd avx512bw",
     "avx512vbmi",

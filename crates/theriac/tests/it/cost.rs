@@ -5,7 +5,8 @@ use expect_test::expect;
 use std::process::Command;
 
 const PRINT: [&str; 3] = ["-passes=print<cost-model>", "-disable-output", "-mtriple=x86_64--"];
-const COUNT: &str = "define i32 @count(i32 %x) {\n%n = call i32 @llvm.ctpop(i32 %x)\nret i32 %n\n}\n";
+const COUNT: &str =
+    "define i32 @count(i32 %x) {\n%n = call i32 @llvm.ctpop(i32 %x)\nret i32 %n\n}\n";
 
 fn listing(flags: &[&str], module: &str) -> String {
     let finished = theriac(&[&["opt"], &PRINT[..], flags].concat(), module);
@@ -69,7 +70,8 @@ fn unmeasured_types_cost_what_opt_says() {
     let types = ["i24", "i48", "i256", "<3 x i32>", "<12 x i16>", "<64 x i64>", "<512 x i8>"];
     let function = |(index, ty): (usize, &&str)| {
         let body = operations.join("\n");
-        format!("define void @f{index}($T %a, $T %b, ptr %p) {{\n{body}\nret void\n}}\n").replace("$T", ty)
+        format!("define void @f{index}($T %a, $T %b, ptr %p) {{\n{body}\nret void\n}}\n")
+            .replace("$T", ty)
     };
     let module: String = types.iter().enumerate().map(function).collect();
     for cpu in ["x86-64", "nehalem", "sandybridge", "znver2", "skylake-avx512", "icelake-server"] {
@@ -90,7 +92,8 @@ fn two_modules_are_compared_function_by_function() {
     std::fs::write(&after, format!("{cheaper}{same}{}", same.replace("same", "new"))).unwrap();
     let (before, after) = (format!("{COUNT}{same}"), after.to_str().unwrap());
     let cost = |flags: &[&str]| theriac(&[&["cost", "-"], flags].concat(), &before).success();
-    let tables = [cost(&[]), cost(&[after, "-cost-kind=code-size"]), cost(&[after, "-mcpu=haswell"])];
+    let tables =
+        [cost(&[]), cost(&[after, "-cost-kind=code-size"]), cost(&[after, "-mcpu=haswell"])];
     expect![[r#"
         throughput  code-size  latency  size-latency  function
                  8         16        8            16  @count
@@ -107,7 +110,8 @@ fn two_modules_are_compared_function_by_function() {
         none -> 0 (+0)  none -> 1 (+1)  none -> 1 (+1)  none -> 1 (+1)  @new
            1 -> 1 (+0)     3 -> 4 (+1)     3 -> 4 (+1)     3 -> 4 (+1)  total
         1 of 3 functions changed
-    "#]].assert_eq(&tables.join("\n"));
+    "#]]
+    .assert_eq(&tables.join("\n"));
     let json: serde_json::Value = serde_json::from_str(&cost(&[after, "--json"])).unwrap();
     assert_eq!(json["functions"][0]["after"]["throughput"], 1);
     assert_eq!(json["functions"][2]["before"], serde_json::Value::Null);
@@ -126,11 +130,16 @@ fn prepared_instructions_cost_what_the_docs_list() {
         let json: serde_json::Value = serde_json::from_str(&json).unwrap();
         // Without the `ret`, which costs 1 but no throughput.
         let kinds = [("throughput", 0), ("code-size", 1), ("latency", 1), ("size-latency", 1)];
-        kinds.map(|(kind, ret)| (json["total"]["cost"][kind].as_i64().unwrap() - ret).to_string()).join(", ")
+        kinds
+            .map(|(kind, ret)| (json["total"]["cost"][kind].as_i64().unwrap() - ret).to_string())
+            .join(", ")
     };
     for ty in types {
-        let module = "define $T @f($T %x) {\n%n = call $T @llvm.cttz($T %x, i1 false)\nret $T %n\n}".replace("$T", ty);
-        let prepared = theriac(&["opt", "-S", "-mtriple=x86_64--", "-passes=x86-prepare"], &module).success();
+        let module =
+            "define $T @f($T %x) {\n%n = call $T @llvm.cttz($T %x, i1 false)\nret $T %n\n}"
+                .replace("$T", ty);
+        let prepared =
+            theriac(&["opt", "-S", "-mtriple=x86_64--", "-passes=x86-prepare"], &module).success();
         assert!(prepared.contains("i1 true"), "{prepared}");
         let row = format!("| `cttz.{ty}(x, false)` | {} | {} |", total(&module), total(&prepared));
         assert!(page.contains(&row), "docs/costs.md lacks the row\n{row}");

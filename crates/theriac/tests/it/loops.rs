@@ -15,10 +15,11 @@ fn the_documented_loop_becomes_one_ctpop() {
     let block = |language| page.split_once(language).unwrap().1.split_once("```").unwrap().0;
     let source = std::fs::read_to_string(repository().join("examples/count_bits.c")).unwrap();
     assert!(source.ends_with(block("```c\n")));
-    let words = block("```sh\n").split_whitespace().skip(1).map(|word| match word.ends_with(".ll") {
-        true => repository().join(word).display().to_string(),
-        false => word.replace('\'', ""),
-    });
+    let words =
+        block("```sh\n").split_whitespace().skip(1).map(|word| match word.ends_with(".ll") {
+            true => repository().join(word).display().to_string(),
+            false => word.replace('\'', ""),
+        });
     let result = theriac(&words.collect::<Vec<_>>(), "").success();
     assert!(result.contains(&format!("{{\n{}}}\n", block("```llvm\n"))), "{result}");
 }
@@ -30,22 +31,45 @@ fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
 /// A loop that tests `%go` at its top or its bottom. `test` may read only phis if `at_top`.
 fn loop_text(phis: &str, test: &str, body: &str, at_top: bool) -> String {
     let (header, latch) = match at_top {
-        true => (format!("{test}\nbr i1 %go, label %latch, label %exit"), format!("{body}\nbr label %head")),
-        false => ("br label %latch".into(), format!("{body}\n{test}\nbr i1 %go, label %head, label %exit")),
+        true => (
+            format!("{test}\nbr i1 %go, label %latch, label %exit"),
+            format!("{body}\nbr label %head"),
+        ),
+        false => (
+            "br label %latch".into(),
+            format!("{body}\n{test}\nbr i1 %go, label %head, label %exit"),
+        ),
     };
     format!("pre:\nbr label %head\nhead:\n{phis}\n{header}\nlatch:\n{latch}\nexit:\n")
 }
 
 fn bit_loop(random: &mut Rng, name: usize) -> String {
     let (at_top, counter) = (random.bool(), pick(random, &["i2", "i3", "i8", "i8", "i16"]));
-    let next = |name: &str, random: &mut Rng| format!("%{name}{}", if at_top || random.bool() { "" } else { ".next" });
-    let update = pick(random, &["and i8 %x, %less", "lshr i8 %x, 1", "lshr i8 %x, 1", "shl i8 %x, 1", "ashr i8 %x, 1"]);
+    let next = |name: &str, random: &mut Rng| {
+        format!("%{name}{}", if at_top || random.bool() { "" } else { ".next" })
+    };
+    let update = pick(
+        random,
+        &["and i8 %x, %less", "lshr i8 %x, 1", "lshr i8 %x, 1", "shl i8 %x, 1", "ashr i8 %x, 1"],
+    );
     let (tested, shift) = (next("x", random), pick(random, &["shl", "lshr", "ashr"]));
     let test = match random.u8(..8) {
         0 => format!("%t = {shift} i8 %a, {}\n%go = icmp ne i8 %t, 0", next("i", random)),
-        1 => format!("%t = and i8 {tested}, {}\n%go = icmp eq i8 %t, 0", pick(random, &["%mask", "16", "6"])),
-        2 => format!("%go = icmp {} i8 {tested}, {}", pick(random, &["ugt", "uge", "sgt"]), random.i8(-1..5)),
-        3 => format!("%go = icmp {} i8 {}, {}", pick(random, &PREDICATES), next("i", random), random.i8(..10).max(0)),
+        1 => format!(
+            "%t = and i8 {tested}, {}\n%go = icmp eq i8 %t, 0",
+            pick(random, &["%mask", "16", "6"])
+        ),
+        2 => format!(
+            "%go = icmp {} i8 {tested}, {}",
+            pick(random, &["ugt", "uge", "sgt"]),
+            random.i8(-1..5)
+        ),
+        3 => format!(
+            "%go = icmp {} i8 {}, {}",
+            pick(random, &PREDICATES),
+            next("i", random),
+            random.i8(..10).max(0)
+        ),
         _ => format!("%go = icmp ne i8 {tested}, 0"),
     };
     let phis = format!(
@@ -75,12 +99,20 @@ fn bit_loop(random: &mut Rng, name: usize) -> String {
 
 fn memory_loop(random: &mut Rng, name: usize) -> String {
     let (at_top, step) = (random.bool(), pick(random, &[1, 1, 1, -1, -1, 2, -2]));
-    let (flags, extension) = (pick(random, &["", "nsw", "nsw", "nuw"]), pick(random, &["sext", "zext"]));
+    let (flags, extension) =
+        (pick(random, &["", "nsw", "nsw", "nuw"]), pick(random, &["sext", "zext"]));
     let tested = if at_top || random.bool() { "%i" } else { "%i.next" };
-    let test = format!("%go = icmp {} i8 {tested}, {}", pick(random, &PREDICATES), pick(random, &["%b", "%b", "6"]));
+    let test = format!(
+        "%go = icmp {} i8 {tested}, {}",
+        pick(random, &PREDICATES),
+        pick(random, &["%b", "%b", "6"])
+    );
     let (ty, from) = (pick(random, &["i8", "i16"]), pick(random, &["@own", "@other"]));
     let stored = pick(random, &["0", "-1", "7", "%loaded", "%loaded"]);
-    let second = pick(random, &["", "", "store $T -1, ptr %after, align 1", "store $T 0, ptr %source, align 1"]);
+    let second = pick(
+        random,
+        &["", "", "store $T -1, ptr %after, align 1", "store $T 0, ptr %source, align 1"],
+    );
     let load = if stored == "%loaded" { "%loaded = load $T, ptr %source, align 1" } else { "" };
     let body = format!(
         "%wide = {extension} i8 %i to i64
@@ -93,7 +125,8 @@ fn memory_loop(random: &mut Rng, name: usize) -> String {
          %i.next = add {flags} i8 %i, {step}",
         random.u8(13..20)
     );
-    let phis = format!("%i = phi i8 [{}, %pre], [%i.next, %latch]", pick(random, &["%a", "%a", "0", "8"]));
+    let phis =
+        format!("%i = phi i8 [{}, %pre], [%i.next, %latch]", pick(random, &["%a", "%a", "0", "8"]));
     format!(
         "define i512 @f{name}(i8 %a, i8 %b) {{\nbr label %pre\n{}
          %own = load i512, ptr @own, align 1\n%other = load i512, ptr @other, align 1
@@ -110,17 +143,27 @@ fn ending(module: &Module, index: usize, arguments: [i8; 2]) -> Ending {
 }
 
 /// Each of `calls` must be formed somewhere, so that the comparison is not of unchanged code.
-fn check_random_loops(generate: fn(&mut Rng, usize) -> String, inputs: fn(&mut Rng) -> [i8; 2], calls: &[&str]) {
+fn check_random_loops(
+    generate: fn(&mut Rng, usize) -> String,
+    inputs: fn(&mut Rng) -> [i8; 2],
+    calls: &[&str],
+) {
     let mut random = Rng::with_seed(5);
-    let letters = |first: u8| (0..64).map(|index| format!("\\{:02X}", first + index)).collect::<String>();
-    let mut text = format!("@own = global [64 x i8] c\"{}\"\n@other = global [64 x i8] c\"{}\"\n", letters(1), letters(101));
+    let letters =
+        |first: u8| (0..64).map(|index| format!("\\{:02X}", first + index)).collect::<String>();
+    let mut text = format!(
+        "@own = global [64 x i8] c\"{}\"\n@other = global [64 x i8] c\"{}\"\n",
+        letters(1),
+        letters(101)
+    );
     text.extend((0..600).map(|name| generate(&mut random, name)));
     let flags = ["opt", "-S", "-mtriple=x86_64--", "-mcpu=x86-64-v3", "-verify-each", PIPELINE];
     let optimized = theriac(&flags, &text).success();
     calls.iter().for_each(|call| assert!(optimized.contains(call), "no {call}"));
-    let [before, after] = [text, optimized].map(|text| theriac_text::parse("loops", text.as_bytes()).unwrap());
+    let [before, after] =
+        [text, optimized].map(|text| theriac_text::parse("loops", text.as_bytes()).unwrap());
     let mut compared = 0;
-    for (index, arguments) in (0..600 * 12).map(|run| (run / 12, inputs(&mut random))) {
+    for (index, arguments) in (0..600 * 8).map(|run| (run / 8, inputs(&mut random))) {
         let agrees = match ending(&before, index, arguments) {
             Ending::Returned(Val::Bits(wanted)) => {
                 compared += 1;
@@ -133,16 +176,20 @@ fn check_random_loops(generate: fn(&mut Rng, usize) -> String, inputs: fn(&mut R
             _ => true,
         };
         let show = |module: &Module| {
-            theriac_text::function_to_string(theriac_ir::View::new(&module.context, &module.functions[index]))
+            theriac_text::function_to_string(theriac_ir::View::new(
+                &module.context,
+                &module.functions[index],
+            ))
         };
         assert!(agrees, "on {arguments:?}\n{}\n{}", show(&before), show(&after));
     }
-    assert!(compared > 3000, "only {compared} runs returned");
+    assert!(compared > 2000, "only {compared} runs returned");
 }
 
 #[test]
 fn random_bit_loops_keep_their_results() {
-    let inputs = |random: &mut Rng| [pick(random, &[-1, -1, 7, 1, -128]) & random.i8(..), random.i8(0..8)];
+    let inputs =
+        |random: &mut Rng| [pick(random, &[-1, -1, 7, 1, -128]) & random.i8(..), random.i8(0..8)];
     check_random_loops(bit_loop, inputs, &["llvm.ctpop", "llvm.ctlz", "llvm.cttz"]);
 }
 

@@ -9,18 +9,30 @@ const PRELUDE: &str = "declare void @callee()\ndeclare i32 @personality(...)\n";
 const BAD_BODIES: &[(&str, &str)] = &[
     ("%a = add i32 %b, 1\n%b = add i32 %x, 1", "does not dominate all uses"),
     ("%a = add i32 %a, 1", "Only PHI nodes may reference their own value"),
-    ("br i1 %c, label %l, label %m\nl:\n%a = add i32 %x, 1\nbr label %m\nm:\n%b = add i32 %a, 1", "does not dominate"),
+    (
+        "br i1 %c, label %l, label %m\nl:\n%a = add i32 %x, 1\nbr label %m\nm:\n%b = add i32 %a, 1",
+        "does not dominate",
+    ),
     ("e:\nbr label %e\nl:", "Entry block to function must not have predecessors"),
     ("e:\nbr label %l\nl:\n%a = add i32 %x, 1\n%b = phi i32 [0, %e]", "not grouped at top"),
-    ("e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e]", "one entry for each predecessor"),
-    ("e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e], [1, %e]", "multiple entries for the same"),
+    (
+        "e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e]",
+        "one entry for each predecessor",
+    ),
+    (
+        "e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e], [1, %e]",
+        "multiple entries for the same",
+    ),
     ("e:\nbr label %l\nl:\n%a = phi i32 [0, %l]", "do not match predecessors"),
     ("%a = load atomic i24, ptr %p acquire, align 4", "power-of-two size"),
     ("%a = load i32, ptr %p, !range !{i32 1, i32 5, i32 3, i32 9}", "Intervals are overlapping"),
     ("%a = load i32, ptr %p, !range !{i8 1, i8 5}", "Range types must match"),
     ("%a = load i32, ptr %p, !nonnull !{}", "nonnull applies only to pointer types"),
     ("%a = load ptr, ptr %p, !align !{i64 3}", "must be a power of 2"),
-    ("%a = select i1 %c, i32 0, i32 1, !prof !{!\"branch_weights\", i32 1}", "Wrong number of operands"),
+    (
+        "%a = select i1 %c, i32 0, i32 1, !prof !{!\"branch_weights\", i32 1}",
+        "Wrong number of operands",
+    ),
     ("%a = call i32 @llvm.ctlz.i32(i32 %x, i1 %c)", "immarg operand has non-immediate"),
     ("%a = call i8 @llvm.bswap.i8(i8 0)", "even number of bytes"),
     ("%a = call i1 @llvm.scmp.i1.i32(i32 %x, i32 %x)", "at least 2 bits wide"),
@@ -32,7 +44,10 @@ const BAD_BODIES: &[(&str, &str)] = &[
     ("call void @callee() [\"deopt\"(), \"deopt\"()]", "Multiple deopt operand bundles"),
     ("musttail call void @callee()", "mismatched parameter counts"),
     ("musttail call void @f(i32 %x, ptr %p, i1 %c)\nfence seq_cst", "must precede a ret"),
-    ("invoke void @callee() to label %l unwind label %l\nl:", "does not have an exception handling"),
+    (
+        "invoke void @callee() to label %l unwind label %l\nl:",
+        "does not have an exception handling",
+    ),
     ("br label %l\nl:\n%a = landingpad i32 cleanup", "only by the unwind edge of an invoke"),
     (
         "%a = invoke i32 %p() to label %l unwind label %m\nm:\n%b = landingpad i32 cleanup\nresume i32 %a\nl:",
@@ -64,7 +79,9 @@ const GOOD_BODIES: &[&str] = &[
 ];
 
 fn function(body: &str) -> String {
-    format!("define void @f(i32 %x, ptr %p, i1 %c) personality ptr @personality {{\n{body}\nret void\n}}")
+    format!(
+        "define void @f(i32 %x, ptr %p, i1 %c) personality ptr @personality {{\n{body}\nret void\n}}"
+    )
 }
 
 #[track_caller]
