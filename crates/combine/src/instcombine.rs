@@ -10,6 +10,7 @@ mod branch;
 mod build;
 mod call;
 mod canonical;
+mod classes;
 mod dead;
 mod demanded;
 mod element;

@@ -4,6 +4,7 @@ mod address;
 mod aggregate;
 mod equality;
 mod float;
+mod intrinsic;
 mod operands;
 mod phi;
 mod table;

@@ -156,6 +156,12 @@ impl View<'_> {
         }
     }
 
+    fn keeps_exceptions(self, call: Value) -> bool {
+        let option = self.call_arguments(call).last().and_then(|option| option.as_metadata());
+        let behaviour = option.and_then(|option| self.cx.metadata.string(option));
+        !matches!(behaviour, Some(b"fpexcept.ignore" | b"fpexcept.maytrap"))
+    }
+
     /// Intrinsics that are declared to write memory only so that they stay in order.
     fn is_droppable_intrinsic(self, call: Value) -> bool {
         self.other_intrinsic_name(call).is_some_and(|name| {
@@ -166,6 +172,7 @@ impl View<'_> {
                 b"allow.ubsan.check",
             ];
             prefixes.iter().any(|prefix| name.starts_with(prefix))
+                || name.starts_with(b"experimental.constrained.") && !self.keeps_exceptions(call)
                 || name == b"experimental.guard" && self.operand(call, 0) == Value::TRUE
         })
     }

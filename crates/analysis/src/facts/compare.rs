@@ -150,10 +150,12 @@ impl Query<'_> {
             Some(id) => is_distinct_global(view.cx, view.cx.global(id)),
             None => view.op(object) == Op::Alloca || view.op(object) == Op::Argument,
         };
-        let is_inside = |object, offset: i64| {
-            is_storage(object)
-                && object_size(view, object).is_some_and(|size| (offset as u64) < size)
+        // If the two met, one object would start inside the other.
+        let overlaps = |object, distance: i64| {
+            object_size(view, object).is_some_and(|size| (distance as u64) < size)
         };
+        let is_real = |object| is_storage(object) && overlaps(object, 0);
+        let distance = first_offset.wrapping_sub(second_offset);
         // Two locals that are never alive together may share their address.
         let is_scoped =
             |object| {
@@ -164,8 +166,9 @@ impl Query<'_> {
                         }))
             };
         let are_apart = predicate.is_equality()
-            && is_inside(first, first_offset)
-            && is_inside(second, second_offset)
+            && is_real(first)
+            && is_real(second)
+            && (overlaps(first, distance) || overlaps(second, distance.wrapping_neg()))
             && !(is_scoped(first) && is_scoped(second));
         are_apart.then_some(predicate == IntPredicate::Ne)
     }

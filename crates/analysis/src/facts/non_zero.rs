@@ -92,6 +92,11 @@ impl Query<'_> {
                 widths.is_some_and(|(old, new)| new.is_multiple_of(old)) && non_zero(0)
             }
             Trunc => flags.intersects(Flags::WRAP) && non_zero(0),
+            Or if self.extends_zero_test(operands[0], operands[1])
+                || self.extends_zero_test(operands[1], operands[0]) =>
+            {
+                true
+            }
             Or | UMax | UAddSat => non_zero(1) || non_zero(0),
             UMin => non_zero(1) && non_zero(0),
             SMin | SMax => {
@@ -106,6 +111,12 @@ impl Query<'_> {
             }
             Fshl | Fshr => {
                 operands[0] == operands[1] && non_zero(0) && deeper.is_not_undef(operands[0])
+            }
+            Add | Sub | Xor
+                if self.extends_zero_test(operands[0], operands[1])
+                    || self.extends_zero_test(operands[1], operands[0]) =>
+            {
+                true
             }
             Sub | Xor | SSubSat => deeper.are_unequal(operands[0], operands[1]),
             Add if flags.contains(Flags::NUW) => non_zero(1) || non_zero(0),
@@ -154,6 +165,17 @@ impl Query<'_> {
                 .lane_sources(value)
                 .is_some_and(|sources| sources.iter().all(|&source| deeper.is_non_zero(source))),
         }
+    }
+
+    /// Whether `flag` is `x == 0`, extended: exactly one of the two is zero.
+    fn extends_zero_test(self, flag: Value, x: Value) -> bool {
+        let view = self.view;
+        let test = matches!(view.op(flag), Op::ZExt | Op::SExt)
+            .then(|| self.comparison(view.operand(flag, 0), true))
+            .flatten();
+        test.is_some_and(|test| {
+            test.predicate == IntPredicate::Eq && test.left == x && view.cx.is_zero(test.right)
+        })
     }
 
     fn is_non_zero_phi(self, phi: Value) -> bool {

@@ -3,7 +3,7 @@
 use super::Query;
 use super::conditions::Comparison;
 use crate::{KnownBits, MAX_WIDTH, Range};
-use theriac_base::{Flags, Op};
+use theriac_base::{Flags, FloatKind, Op};
 use theriac_ir::{Detail, Value};
 
 /// Ranges add little to known bits beyond this many operations.
@@ -88,6 +88,18 @@ impl Query<'_> {
                     .unwrap_or(full)
             }
             (Op::VScale, _) => self.vscale(width),
+            (Op::FPToSI | Op::FPToUI, _)
+                if view.cx.scalar_type(view.ty(operands[0])).float_kind()
+                    == Some(FloatKind::Half) =>
+            {
+                const LARGEST_HALF: u16 = 65504;
+                match op {
+                    Op::FPToSI => {
+                        Range::signed(width, -i128::from(LARGEST_HALF), LARGEST_HALF.into())
+                    }
+                    _ => Range::unsigned(width, 0, LARGEST_HALF.into()),
+                }
+            }
             _ => full,
         };
         computed.intersect(promised.unwrap_or(full))

@@ -4,6 +4,8 @@ mod math;
 mod output;
 mod string;
 
+pub(super) use math::of_intrinsic as elementary_function;
+
 use smallvec::SmallVec;
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Access, Align, AttrKind, TailKind, Type, Value, View};

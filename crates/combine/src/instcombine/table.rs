@@ -5,8 +5,8 @@ use theriac_ir::Value;
 
 use super::{
     Combiner, access, aggregate, allocation, bitcast, bitwise, block_memory, branch, call,
-    canonical, demanded, element, flags, freeze, gep, invert, lanes, library, lookup, narrow,
-    negate, permutation, phi, pointer, precision, reorder, select, shuffle, sink, thread,
+    canonical, classes, demanded, element, flags, freeze, gep, invert, lanes, library, lookup,
+    narrow, negate, permutation, phi, pointer, precision, reorder, select, shuffle, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -161,6 +161,10 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             NON_NULL,
         ],
         Op::Invoke => &[NON_NULL],
+        Op::Ret => &[("demanded-classes", classes::of_result)],
+        Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi => {
+            &[("elementary-function", library::elementary_function), INTO_SELECT, INTO_PHI]
+        }
         Op::Phi => &[
             ("dead-phi-cycle", phi::dead_cycle),
             ("sink-through-phi", phi::common_operation),

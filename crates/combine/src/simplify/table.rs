@@ -4,7 +4,8 @@ use theriac_base::Op;
 use theriac_ir::Value;
 
 use super::{
-    Simplifier, address, aggregate, equality, float, fold_constants, operands, phi, thread, vector,
+    Simplifier, address, aggregate, equality, float, fold_constants, intrinsic, operands, phi,
+    thread, vector,
 };
 use crate::Expression;
 
@@ -60,6 +61,12 @@ pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
         Op::InsertElement => &[("insert-same-lane", vector::insert)],
         Op::ShuffleVector => &[("shuffle-in-place", vector::shuffle)],
         Op::VectorReverse => &[("reverse-in-place", vector::reverse)],
+        Op::Call => &[("other-intrinsic", intrinsic::call)],
+        Op::SMulFix | Op::UMulFix | Op::SMulFixSat | Op::UMulFixSat => {
+            &[("fixed-point-product", intrinsic::fixed_point)]
+        }
+        Op::VScale => &[("known-vscale", intrinsic::vscale)],
+        Op::VectorExtract | Op::VectorInsert => &[("subvector-in-place", intrinsic::subvector)],
         _ => &[],
     }
 }

@@ -2,9 +2,9 @@
 
 use theriac_analysis::fold_constant;
 use theriac_base::{Flags, Float, FloatKind, Op};
-use theriac_ir::{AttrKind, Detail, Value};
+use theriac_ir::{AttrKind, CallAttrs, Detail, Position, Value};
 
-use super::Call;
+use super::{Call, Combiner};
 
 /// The operation of a function without its type suffix, and whether it may set `errno`.
 fn operation(stem: &str) -> Option<(Op, bool)> {
@@ -49,6 +49,9 @@ pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
         let flags = flags | Flags::NSZ.when(matches!(op, Op::MinNum | Op::MaxNum));
         return Some(call.c.op(op, ty, flags, &arguments));
     }
+    if arguments.iter().any(|argument| argument.is_local()) {
+        return identity(call.c, call.inst, op, true);
+    }
     // Every error gives a result that is not normal, or a zero from operands that are not.
     let float = |value| Some(Float::from_apint(kind, cx.float_bits(value)?));
     let first = arguments.iter().map(|&argument| float(argument)).collect::<Option<Vec<_>>>()?[0];
@@ -57,4 +60,59 @@ pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
     float(folded)
         .is_some_and(|result| result.is_normal() || result.is_zero() && is_exact_zero)
         .then_some(folded)
+}
+
+/// Identities of the elementary functions, for calls to the library and for intrinsics alike.
+/// Only those that cannot change `errno` are used where `may_fail`.
+fn identity(c: &mut Combiner, inst: Value, op: Op, may_fail: bool) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (kind, flags, x) =
+        (cx.scalar_type(ty).float_kind()?, view.flags(inst), view.operand(inst, 0));
+    let number = |value: Value| match cx.float_bits(cx.splat_value(value)?) {
+        Some(bits) => Some(Float::from_apint(kind, bits))
+            .filter(|float| float.convert_exactly(FloatKind::Double).is_some())
+            .map(Float::to_f64),
+        None => Some(cx.splat_int(value)?.to_i64()? as f64),
+    };
+    let one = cx.float(ty, Float::one(kind).to_apint());
+    match op {
+        Op::Cos | Op::Cosh if matches!(view.op(x), Op::FNeg | Op::Fabs | Op::CopySign) => {
+            with_operand(c, inst, c.editor.operand(x, 0))
+        }
+        Op::Sin | Op::Sinh | Op::Tan | Op::Tanh
+            if view.op(x) == Op::FNeg && view.has_one_use(x) =>
+        {
+            let positive = with_operand(c, inst, c.editor.operand(x, 0))?;
+            Some(c.op(Op::FNeg, ty, flags, &[positive]))
+        }
+        Op::Pow if number(x) == Some(1.0) => Some(one),
+        Op::Pow | Op::Powi => match number(view.operand(inst, 1))? {
+            0.0 => Some(one),
+            1.0 => Some(x),
+            _ if may_fail => None,
+            2.0 if c.query().is_not_undef(x) => Some(c.binary(Op::FMul, flags, x, x)),
+            -1.0 => Some(c.binary(Op::FDiv, flags, one, x)),
+            0.5 if flags.contains(Flags::NSZ | Flags::NINF) => {
+                Some(c.op(Op::Sqrt, ty, flags, &[x]))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// A copy of a call, without the promises about its old operand.
+fn with_operand(c: &mut Combiner, inst: Value, operand: Value) -> Option<Value> {
+    let (copy, flags) = (c.editor.duplicate(inst), c.editor.flags(inst));
+    c.editor.set_operand(copy, 0, operand);
+    c.editor.edit_call_attrs(copy, |attrs| {
+        *attrs = CallAttrs { function: attrs.function, ..CallAttrs::default() }
+    });
+    c.editor.set_flags(copy, flags);
+    c.editor.insert(copy, Position::Before(inst));
+    Some(copy)
+}
+
+pub(in crate::instcombine) fn of_intrinsic(c: &mut Combiner, inst: Value) -> Option<Value> {
+    identity(c, inst, c.editor.op(inst), false)
 }

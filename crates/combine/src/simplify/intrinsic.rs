@@ -1,0 +1,113 @@
+//! Intrinsics that stay calls, or that rules cannot name.
+
+use theriac_analysis::{class, fold_constant};
+use theriac_base::{Flags, FloatKind, FloatPredicate, Op};
+use theriac_ir::{Detail, Type, Value};
+
+use super::Simplifier;
+use crate::Expression;
+
+pub(super) fn call(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (cx, inst) = (s.cx, e.inst?);
+    let name = str::from_utf8(s.view.other_intrinsic_name(inst)?).ok()?;
+    let arguments = s.view.call_arguments(inst);
+    let fold = |op, ty, value| fold_constant(s.view, op, ty, Flags::NONE, Detail::None, &[value]);
+    let half = Type::float(FloatKind::Half);
+    if let Some(name) = name.strip_prefix("experimental.constrained.") {
+        return constrained(s, e, name.split('.').next()?, arguments);
+    }
+    match *arguments {
+        [base, count] if name.starts_with("get.active.lane.mask.") => {
+            let (base, count) =
+                (u128::from(cx.unsigned_value(base)?), u128::from(cx.unsigned_value(count)?));
+            let lanes = (0..cx.lanes(e.ty).filter(|&lanes| lanes <= super::MAX_LANES)?)
+                .map(|lane| Value::bool(base + u128::from(lane) < count));
+            Some(cx.aggregate(e.ty, &lanes.collect::<Vec<_>>()))
+        }
+        [bits] if name.starts_with("convert.from.fp16.") => {
+            fold(Op::FPExt, e.ty, fold(Op::BitCast, half, bits)?)
+        }
+        [float] if name.starts_with("convert.to.fp16.") => {
+            fold(Op::BitCast, e.ty, fold(Op::FPTrunc, half, float)?)
+        }
+        [angle] if name.starts_with("sincos.") => {
+            let ty = s.view.ty(angle);
+            Some(cx.aggregate(e.ty, &[fold(Op::Sin, ty, angle)?, fold(Op::Cos, ty, angle)?]))
+        }
+        _ => None,
+    }
+}
+
+/// An operation under a stated rounding mode gives what the plain one gives, if that mode is the
+/// default or does not matter. The call itself stays if its exceptions may be read.
+fn constrained(s: &Simplifier, e: Expression, name: &str, arguments: &[Value]) -> Option<Value> {
+    let cx = s.cx;
+    let (operands, options) =
+        arguments.split_at(arguments.iter().position(|argument| argument.as_metadata().is_some())?);
+    let options = || {
+        options
+            .iter()
+            .filter_map(|option| str::from_utf8(cx.metadata.string(option.as_metadata()?)?).ok())
+    };
+    let op = [Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FCmp]
+        .into_iter()
+        .find(|op| op.name() == name.trim_end_matches('s'));
+    let op = op
+        .or_else(|| Op::from_intrinsic_name(name))
+        .filter(|op| op.arity() == Some(operands.len()))?;
+    let detail =
+        options().find_map(FloatPredicate::from_name).map_or(Detail::None, Detail::FloatCompare);
+    let value = s
+        .deeper()?
+        .simplify(Expression { op, detail, operands, inst: None, ..e })
+        .filter(|_| (op == Op::FCmp) != (detail == Detail::None))?;
+    let is_exact = cx.is_poison(value) || !s.query.float_classes(value).may_be(!class::NAN);
+    let rounds_as_usual =
+        options().all(|option| !option.starts_with("round.") || option == "round.tonearest");
+    // An operand that is passed on would not have been made quiet.
+    let is_quiet = value.is_constant()
+        || e.flags.contains(Flags::NNAN)
+        || options().any(|option| option == "fpexcept.ignore");
+    ((rounds_as_usual || is_exact) && is_quiet).then_some(value)
+}
+
+/// A fixed-point product with zero or one.
+pub(super) fn fixed_point(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (cx, &[a, b, scale]) = (s.cx, e.operands) else { return None };
+    let scale = u32::try_from(cx.unsigned_value(scale)?).ok()?;
+    [(a, b), (b, a)].into_iter().find_map(|(other, factor)| {
+        let is_one = cx
+            .splat_int(factor)
+            .is_some_and(|factor| factor.is_non_negative() && factor.exact_log2() == Some(scale));
+        if cx.is_zero(factor) || cx.is_undef(factor) {
+            Some(cx.zero(e.ty))
+        } else {
+            is_one.then_some(other)
+        }
+    })
+}
+
+pub(super) fn vscale(s: &Simplifier, e: Expression) -> Option<Value> {
+    let value = s.query.range(e.inst?).value()?;
+    Some(s.cx.small_int(e.ty, value as i64))
+}
+
+/// Taking out the part that was put in, or putting back the part that was taken out.
+pub(super) fn subvector(s: &Simplifier, e: Expression) -> Option<Value> {
+    let view = s.view;
+    match *e.operands {
+        [whole, start] => view
+            .matches(whole, Op::VectorInsert)
+            .filter(|&[_, part, place]| place == start && view.ty(part) == e.ty)
+            .map(|[_, part, _]| part),
+        [whole, part, start] => view
+            .matches(part, Op::VectorExtract)
+            .filter(|&[source, place]| {
+                place == start
+                    && view.ty(source) == e.ty
+                    && (source == whole || s.cx.is_poison(whole))
+            })
+            .map(|[source, _]| source),
+        _ => None,
+    }
+}
