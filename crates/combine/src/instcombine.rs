@@ -17,6 +17,7 @@ mod element;
 mod flags;
 mod freeze;
 mod gep;
+mod hints;
 mod invert;
 mod lanes;
 mod library;

@@ -5,8 +5,9 @@ use theriac_ir::Value;
 
 use super::{
     Combiner, access, aggregate, allocation, bitcast, bitwise, block_memory, branch, call,
-    canonical, classes, demanded, element, flags, freeze, gep, invert, lanes, library, lookup,
-    narrow, negate, permutation, phi, pointer, precision, reorder, select, shuffle, sink, thread,
+    canonical, classes, demanded, element, flags, freeze, gep, hints, invert, lanes, library,
+    lookup, narrow, negate, permutation, phi, pointer, precision, reorder, select, shuffle, sink,
+    thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -108,7 +109,11 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::CondBr => &[("branch-condition", branch::condition)],
         Op::Switch => &[("switch-condition", branch::switch)],
         Op::Unreachable => &[("before-unreachable", branch::erase_before_unreachable)],
-        Op::Assume => &[("assume", branch::assume)],
+        Op::Assume => &[
+            ("assume", branch::assume),
+            ("assume-non-null-load", hints::assumed_non_null),
+            ("assume-decided", hints::decided_assumption),
+        ],
         Op::UDiv | Op::SRem | Op::Fshl | Op::Fshr => &[DEMANDED, INTO_SELECT, INTO_PHI],
         Op::GetElementPtr => &[
             ("gep-indices", gep::canonicalize),
@@ -161,6 +166,7 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             NON_NULL,
         ],
         Op::Invoke => &[NON_NULL],
+        Op::NoAliasScopeDecl => &[("unused-alias-scope", hints::unused_scope)],
         Op::Ret => &[("demanded-classes", classes::of_result)],
         Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi => {
             &[("elementary-function", library::elementary_function), INTO_SELECT, INTO_PHI]

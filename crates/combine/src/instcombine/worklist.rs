@@ -16,12 +16,15 @@ pub struct Scratch {
     pub(super) is_live: Vec<bool>,
     /// Whether a branch has become constant since `is_live` was worked out.
     pub(super) has_new_dead_edges: bool,
+    /// Found when the first scope is declared.
+    pub(super) useful_scopes: Option<super::hints::Scopes>,
 }
 
 impl Combiner<'_, '_> {
     pub(super) fn start(&mut self) {
         let scratch = &mut *self.scratch;
         scratch.stack.clear();
+        scratch.useful_scopes = None;
         scratch.is_queued.clear();
         scratch.is_queued.resize(self.editor.value_count(), false);
         self.clear_dead_blocks();

@@ -71,22 +71,6 @@ fn constrained(s: &Simplifier, e: Expression, name: &str, arguments: &[Value]) -
     ((rounds_as_usual || is_exact) && is_quiet).then_some(value)
 }
 
-/// A fixed-point product with zero or one.
-pub(super) fn fixed_point(s: &Simplifier, e: Expression) -> Option<Value> {
-    let (cx, &[a, b, scale]) = (s.cx, e.operands) else { return None };
-    let scale = u32::try_from(cx.unsigned_value(scale)?).ok()?;
-    [(a, b), (b, a)].into_iter().find_map(|(other, factor)| {
-        let is_one = cx
-            .splat_int(factor)
-            .is_some_and(|factor| factor.is_non_negative() && factor.exact_log2() == Some(scale));
-        if cx.is_zero(factor) || cx.is_undef(factor) {
-            Some(cx.zero(e.ty))
-        } else {
-            is_one.then_some(other)
-        }
-    })
-}
-
 pub(super) fn vscale(s: &Simplifier, e: Expression) -> Option<Value> {
     let value = s.query.range(e.inst?).value()?;
     Some(s.cx.small_int(e.ty, value as i64))

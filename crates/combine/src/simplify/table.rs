@@ -62,9 +62,6 @@ pub(super) fn after_rules(op: Op) -> &'static [Simplification] {
         Op::ShuffleVector => &[("shuffle-in-place", vector::shuffle)],
         Op::VectorReverse => &[("reverse-in-place", vector::reverse)],
         Op::Call => &[("other-intrinsic", intrinsic::call)],
-        Op::SMulFix | Op::UMulFix | Op::SMulFixSat | Op::UMulFixSat => {
-            &[("fixed-point-product", intrinsic::fixed_point)]
-        }
         Op::VScale => &[("known-vscale", intrinsic::vscale)],
         Op::VectorExtract | Op::VectorInsert => &[("subvector-in-place", intrinsic::subvector)],
         _ => &[],

@@ -1,0 +1,71 @@
+//! Intrinsics that only carry knowledge, where that is of no use or has a cheaper home.
+
+use rustc_hash::FxHashSet;
+use theriac_base::{IntPredicate, Op};
+use theriac_ir::{Metadata, MetadataKind, Value, View};
+
+use super::Combiner;
+
+const MAX_SCAN: usize = 16;
+
+/// The scopes that some access is in and some other excludes. No change adds to them.
+pub(super) type Scopes = FxHashSet<Metadata>;
+
+fn useful_scopes(view: View) -> Scopes {
+    let [inside, excluded] = [MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS].map(|kind| {
+        let lists: Scopes =
+            view.all_insts().filter_map(|inst| view.attachment(inst, kind)).collect();
+        lists
+            .into_iter()
+            .filter_map(|list| view.cx.metadata.tuple(list))
+            .flatten()
+            .flatten()
+            .copied()
+            .collect::<Scopes>()
+    });
+    &inside & &excluded
+}
+
+pub(super) fn unused_scope(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.editor.view();
+    let scope = c.cx.metadata.tuple_operand(view.operand(inst, 0).as_metadata()?, 0)?;
+    let is_useful =
+        c.scratch.useful_scopes.get_or_insert_with(|| useful_scopes(view)).contains(&scope);
+    (!is_useful).then(|| c.editor.erase(inst))?;
+    Some(inst)
+}
+
+/// To assume that a pointer just loaded is not null is to say so of the load.
+pub(super) fn assumed_non_null(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let [test] = view.matches(inst, Op::Assume)?;
+    let [load, null] = view
+        .matches(test, Op::ICmp)
+        .filter(|_| view.int_predicate(test) == Some(IntPredicate::Ne))?;
+    let mut earlier = view
+        .insts_before(inst)
+        .take(MAX_SCAN)
+        .take_while(|&earlier| view.always_continues(earlier));
+    let applies = view.op(load) == Op::Load
+        && view.ty(load).is_pointer()
+        && cx.is_zero(null)
+        && earlier.any(|earlier| earlier == load);
+    drop(earlier);
+    let empty = applies.then(|| cx.metadata.intern_tuple(&[]))?;
+    for kind in [MetadataKind::NONNULL, MetadataKind::NOUNDEF] {
+        c.editor.set_attachment(load, kind, Some(empty));
+    }
+    c.editor.erase(inst);
+    c.revisit_users(load);
+    Some(inst)
+}
+
+/// An assumption that is known already, or that cannot hold.
+pub(super) fn decided_assumption(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let [condition] = c.editor.matches(inst, Op::Assume)?;
+    if condition == Value::FALSE || c.cx.is_undef_or_poison(condition) {
+        return c.mark_unreachable(inst);
+    }
+    (c.query().known_bits(condition).value() == Some(1)).then(|| c.editor.erase(inst))?;
+    Some(inst)
+}
