@@ -75,3 +75,20 @@ pub(super) fn undefined_divisor_lane(c: &mut Combiner, inst: Value) -> Option<Va
     let traps = lanes.iter().any(|&lane| c.cx.is_zero(lane) || c.cx.is_undef_or_poison(lane));
     traps.then(|| c.cx.poison(c.ty(inst)))
 }
+
+/// Two phis that only exchange the same two values are those values to a commutative operation.
+pub(super) fn commute_over_phis(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, &[left, right, ..]) = (c.view(), c.editor.operands(inst)) else { return None };
+    if view.op(left) != Op::Phi || view.op(right) != Op::Phi || view.block_of(left) != view.block_of(right) {
+        return None;
+    }
+    let pairs = || view.function.incoming(left).map(|(value, from)| Some((value, view.incoming_value(right, from)?)));
+    let (a, b) = pairs().next()??;
+    let is_earlier = |value| c.simplifier().precedes_block_of(value, left);
+    if !pairs().all(|pair| pair == Some((a, b)) || pair == Some((b, a))) || !is_earlier(a) || !is_earlier(b) {
+        return None;
+    }
+    let (op, ty, flags) = (view.op(inst), view.ty(inst), view.flags(inst));
+    let operands = [&[a, b], &view.call_arguments(inst)[2..]].concat();
+    Some(c.op(op, ty, flags, &operands))
+}

@@ -1,7 +1,7 @@
 //! Adds the flags and ranges that the analyses can show to hold.
 
 use theriac_base::{ApInt, Flags, Op};
-use theriac_ir::{Attr, AttrKind, Detail, MetadataKind, Value};
+use theriac_ir::{Attr, AttrKind, Detail, MetadataKind, Use, Value};
 
 use super::Combiner;
 
@@ -26,7 +26,7 @@ pub(super) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
             zeros > 0 && (!q.known_bits(b).zeros()).limited(last) <= zeros
         }),
         Op::Or => flag(Flags::DISJOINT, &|| q.have_no_common_bits(a, b)),
-        Op::ZExt | Op::UIToFP => flag(Flags::NNEG, &|| q.is_non_negative(a)),
+        Op::ZExt | Op::UIToFP => flag(Flags::NNEG, &|| q.is_non_negative(a) || is_only_a_shift_amount(c, inst)),
         Op::Trunc => {
             let dropped = c.cx.scalar_width(c.ty(a))? - c.cx.scalar_width(c.ty(inst))?;
             flag(Flags::NSW, &|| q.sign_bits(a) > dropped)
@@ -37,6 +37,15 @@ pub(super) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     c.editor.set_flags(inst, had | gained);
     (!gained.is_empty()).then_some(inst)
+}
+
+/// Whether an extension's only use is as an amount that its operand's sign bit would make too large.
+fn is_only_a_shift_amount(c: &Combiner, inst: Value) -> bool {
+    let width = |value| c.cx.scalar_width(c.ty(value)).unwrap_or(1);
+    let is_amount = |found: Use| c.editor.op(found.user).is_shift() && found.index == 1;
+    c.editor.has_one_use(inst)
+        && c.editor.uses(inst).all(is_amount)
+        && width(c.editor.operand(inst, 0)) > width(inst).next_power_of_two().ilog2()
 }
 
 /// An ordering of two values of one sign is written as unsigned, with `samesign`.

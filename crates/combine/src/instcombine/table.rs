@@ -17,6 +17,7 @@ pub(super) type Transform = (&'static str, fn(&mut Combiner, Value) -> Option<Va
 
 const ORDER: Transform = ("order-operands", canonical::order_operands);
 const REASSOCIATE: Transform = ("reassociate", canonical::reassociate);
+const OVER_PHIS: Transform = ("commute-over-phis", canonical::commute_over_phis);
 const MINIMIZE: Transform = ("minimize-bitwise", bitwise::minimize);
 const MERGE_ACROSS: Transform = ("merge-comparisons-across", bitwise::merge_across);
 const REVERSAL: Transform = ("recognize-reversal", permutation::reversal);
@@ -48,13 +49,13 @@ pub(super) fn before_rules(op: Op) -> &'static [Transform] {
         }
         Op::Trunc => &[RETYPE, DEMANDED],
         Op::ZExt | Op::SExt => &[RETYPE],
-        Op::And | Op::Xor => &[ORDER, DEMANDED, MINIMIZE],
-        Op::Or => &[ORDER, DEMANDED, MINIMIZE, REVERSAL],
+        Op::And | Op::Xor => &[ORDER, DEMANDED, OVER_PHIS],
+        Op::Or => &[ORDER, DEMANDED, REVERSAL, OVER_PHIS],
         Op::Fshl => &[REVERSAL],
         Op::Sub => &[("pointer-difference", pointer::difference)],
         Op::Select => &[("select-on-not", invert::select_on_not)],
         Op::ICmp | Op::FCmp => &[ORDER],
-        _ if op.is_commutative() => &[ORDER],
+        _ if op.is_commutative() => &[ORDER, OVER_PHIS],
         _ => &[],
     }
 }
@@ -67,11 +68,11 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::Mul => {
             &[DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS]
         }
-        Op::And => &[REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
+        Op::And => &[MINIMIZE, REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
         Op::Or => {
-            &[REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS]
+            &[MINIMIZE, REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS]
         }
-        Op::Xor => &[REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI],
+        Op::Xor => &[MINIMIZE, REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI],
         Op::Shl | Op::LShr | Op::AShr => &[DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
         Op::Trunc => {
             &[("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS]
@@ -93,6 +94,7 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::FCmp => &[LOOKUP, INTO_SELECT, INTO_PHI, INVERT_USERS],
         Op::Select => &[
             ("select-under-equality", select::under_equality),
+            ("select-to-phi", select::to_phi),
             ("select-to-shuffle", shuffle::from_select),
             ("select-to-phi", phi::from_select),
             INTO_PHI,

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use theriac_analysis::fold_constant;
 use theriac_base::{ApInt, Flags, FloatPredicate, Op};
-use theriac_ir::{CallSiteId, Detail, Editor, MetadataKind, Type, Value};
+use theriac_ir::{CallSite, CallSiteId, Detail, Editor, MetadataKind, TailKind, Type, Value};
 use theriac_rules::{
     ExprId, NodeId, NodeKind, Operation, ends_with_immediate, gives_pair, int_predicate,
 };
@@ -187,6 +187,16 @@ impl Planner<'_, '_, '_> {
         (found == ty).then_some(operand)
     }
 
+    /// A call that stands in for a matched one keeps its `tail`.
+    fn call_site(&self, op: Op) -> CallSiteId {
+        let (rule, view) = (self.found.rule, self.found.view);
+        let same = rule.pattern_ids().rev().find(|&id| rule.node(id).kind.op() == Some(op) && self.found.is_bound(id));
+        match same.and_then(|id| view.call_site(self.found.values[id.index()])) {
+            Some(&CallSite { tail: tail @ TailKind::Tail, .. }) => view.cx.intern_call_site(CallSite { tail, ..CallSite::default() }),
+            _ => CallSiteId::PLAIN,
+        }
+    }
+
     fn index(&self, index: u8) -> Operand {
         Operand::Existing(self.found.view.cx.small_int(Type::I32, index.into()))
     }
@@ -234,7 +244,7 @@ impl Planner<'_, '_, '_> {
         let detail = match op {
             Op::ICmp => Detail::IntCompare(int_predicate(code)?),
             Op::FCmp => Detail::FloatCompare(FloatPredicate::from_outcomes(code)),
-            _ if op.is_intrinsic() => Detail::Call(CallSiteId::PLAIN),
+            _ if op.is_intrinsic() => Detail::Call(self.call_site(op)),
             _ => Detail::None,
         };
         Some(self.step(op, ty, flags, detail, &operands))
