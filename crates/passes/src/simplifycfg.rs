@@ -89,6 +89,8 @@ struct Scratch {
     seen: Marks,
     open: Marks,
     loop_headers: Marks,
+    /// The blocks that have not changed since they were searched for undefined behaviour.
+    scanned: Marks,
     /// Where a wide phi last had an entry for a block.
     entries: RefCell<FxHashMap<(Value, Block), u32>>,
 }
@@ -122,6 +124,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
 impl Simplifier<'_, '_> {
     fn run(&mut self) {
         self.scratch.entries.get_mut().clear();
+        self.scratch.scanned.clear();
         self.prune_unreachable();
         self.merge_exits();
         self.scratch.changed.clear();
@@ -154,7 +157,7 @@ impl Simplifier<'_, '_> {
     }
 
     fn plan_round(&mut self) {
-        let Scratch { changed, round, seen, open, .. } = &mut *self.scratch;
+        let Scratch { changed, round, seen, open, scanned, .. } = &mut *self.scratch;
         let mut journal = self.ir.journal.take().unwrap_or_default();
         let ir = &*self.ir;
         seen.clear();
@@ -162,6 +165,7 @@ impl Simplifier<'_, '_> {
         for block in changed.drain(..).chain(journal.drain(..).filter_map(|inst| ir.block_of(inst)))
         {
             if ir.has_block(block) && open.insert(block.index()) {
+                scanned.remove(block.index());
                 let near =
                     [block].into_iter().chain(ir.successors(block)).chain(ir.predecessors(block));
                 round.extend(near.filter(|near| seen.insert(near.index())));

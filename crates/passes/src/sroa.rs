@@ -5,10 +5,12 @@
 
 mod aggregates;
 mod bits;
+mod forward;
 mod indirect;
 mod intrinsics;
 mod partition;
 mod rewrite;
+mod scalable;
 mod shrink;
 mod slices;
 
@@ -124,19 +126,25 @@ impl Sroa {
                     self.fuel -= 1;
                     continue;
                 }
-                if aggregates::split_accesses(editor, slices) {
+                if aggregates::split_accesses(editor, slices)
+                    || scalable::fix_accesses(editor, slices)
+                {
                     continue;
                 }
             }
             partition.plan(editor.view(), slices);
+            if partition.multiplies_accesses(slices) {
+                return false;
+            }
             let (count, version) = (ready.len(), editor.version());
             Rewriter { editor, slot, slices, pieces: &mut partition.pieces, queue }.run(ready);
             if editor.is_instruction(slot) && !slices.is_observed {
-                // What is left is trimmed once a look at it finds nothing else to do.
-                if editor.version() == version {
-                    shrink::trim(editor, slot, slices)
+                // What is left is dealt with once a look at it finds nothing to split.
+                if editor.version() != version || forward::bypass_slot(editor, slot, slices, queue)
+                {
+                    queue.push(slot);
                 } else {
-                    queue.push(slot)
+                    shrink::trim(editor, slot, slices);
                 }
             }
             return ready.len() > count;

@@ -159,6 +159,7 @@ impl Simplifier<'_, '_> {
         if !is_bare(self.ir, block) || later.targets.contains(&block) {
             return false;
         }
+        let version = self.ir.version();
         for from in distinct_predecessors(self.ir, block) {
             let Some((earlier, sides)) = self.predecessor_sharing_target(from, block, &later)
             else {
@@ -178,9 +179,8 @@ impl Simplifier<'_, '_> {
             }
             self.copy_entries(later.targets[1 - sides[1]], block, from);
             self.join_branches(from, [&earlier, &later], sides, later.condition);
-            return true;
         }
-        false
+        self.ir.version() != version
     }
 
     /// A branch to two branches on one condition with their targets exchanged tests an `xor`.

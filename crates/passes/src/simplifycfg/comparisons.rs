@@ -115,8 +115,7 @@ impl Simplifier<'_, '_> {
     pub(super) fn merge_comparison_into_predecessors(&mut self, block: Block) -> bool {
         let Some(value) = self.compared_value(block) else { return false };
         let terminator = self.ir.terminator(block);
-        let switches_on_value =
-            self.ir.op(terminator) == Op::Switch && self.ir.operand(terminator, 0) == value;
+
         // At most a `freeze` and an `icmp`, each used only by the next.
         let mut user = terminator;
         let only_compares = self.ir.insts_before(terminator).all(|inst| {
@@ -128,19 +127,20 @@ impl Simplifier<'_, '_> {
         if !only_compares || self.ir.successors(block).any(|target| target == block) {
             return false;
         }
-        let is_mergeable = |from| {
-            let condition = Branch::ending(self.ir, from).map(|branch| branch.condition);
-            Some((from, self.cases_about(from, value)?))
-                .filter(|_| condition.is_none_or(|test| self.ir.has_one_use(test)))
-        };
-        let Some((from, earlier)) =
-            distinct_predecessors(self.ir, block).into_iter().find_map(is_mergeable)
-        else {
-            return false;
-        };
-        if self.cases_of(block).is_none() {
-            return false;
+        let version = self.ir.version();
+        for from in distinct_predecessors(self.ir, block) {
+            if let Some(earlier) = self.cases_about(from, value)
+                && Branch::ending(self.ir, from)
+                    .is_none_or(|branch| self.ir.has_one_use(branch.condition))
+                && self.cases_of(block).is_some()
+            {
+                self.merge_comparison(block, from, earlier);
+            }
         }
+        self.ir.version() != version
+    }
+
+    fn merge_comparison(&mut self, block: Block, from: Block, earlier: Cases) {
         let mut targets: Blocks = self.ir.successors(block).collect();
         targets.sort_unstable();
         targets.dedup();
@@ -158,6 +158,8 @@ impl Simplifier<'_, '_> {
             added.push(target);
         }
         let later = self.cases_of(block).expect("the block still compares");
+        let switches_on_value =
+            self.ir.op(self.ir.terminator(block)) == Op::Switch && later.value == earlier.value;
         let is_defined = self.ir.op(self.ir.terminator(from)) == Op::Switch
             || switches_on_value && earlier.default.target == block;
         let mut merged = Self::compose(earlier, block, &later);
@@ -168,7 +170,6 @@ impl Simplifier<'_, '_> {
         }
         self.set_cases(from, &added, &merged);
         self.fold_terminator(from);
-        true
     }
 
     /// An arm of a switch that only compares the switch's value once more, for a phi.

@@ -11,12 +11,29 @@ use theriac_ir::{Block, MetadataKind, Position, Use, Value};
 const MAX_NEW_PHI_ENTRIES: usize = 1000;
 
 impl Simplifier<'_, '_> {
+    /// The predecessor that is the only way to a block, and leads nowhere else.
+    fn lead_in(&self, block: Block) -> Option<Block> {
+        let above = self.ir.single_predecessor(block)?;
+        (jump_target(self.ir, above).is_some() && self.ir.block_address(block).is_none())
+            .then_some(above)
+    }
+
     pub(super) fn merge_with_predecessor(&mut self, block: Block) -> bool {
-        let Some(above) = self.ir.single_predecessor(block) else { return false };
-        let jump = self.ir.terminator(above);
-        if above == block || self.ir.op(jump) != Op::Br || self.ir.block_address(block).is_some() {
+        let Some(mut head) = self.lead_in(block).filter(|&above| above != block) else {
             return false;
+        };
+        // From the top down, so that no instruction moves twice.
+        while let Some(above) = self.lead_in(head).filter(|&above| above != block) {
+            head = above;
         }
+        while let Some(next) = jump_target(self.ir, head).filter(|_| self.ir.has_block(block)) {
+            self.append_block(head, next);
+        }
+        true
+    }
+
+    fn append_block(&mut self, above: Block, block: Block) {
+        let jump = self.ir.terminator(above);
         self.ir.for_each_phi(block, |editor, phi| match editor.operand(phi, 0) {
             value if value == phi => editor.erase_with_poison(phi),
             value => editor.replace(phi, value),
@@ -48,7 +65,6 @@ impl Simplifier<'_, '_> {
         }
         self.ir.erase_block(block);
         self.scratch.changed.push(above);
-        true
     }
 
     /// Whether `strong` is one of the values that `weak` may have.

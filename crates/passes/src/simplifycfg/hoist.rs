@@ -77,18 +77,17 @@ impl Skipped {
 impl Simplifier<'_, '_> {
     /// The successors that can run, if they can be entered from nowhere else.
     fn private_arms(&self, block: Block) -> Option<Blocks> {
+        let ends_alike = |first, second| {
+            self.ir.op(self.ir.terminator(first)) == self.ir.op(self.ir.terminator(second))
+                && self.ir.successors(first).next() == self.ir.successors(second).next()
+        };
         let mut arms = Blocks::new();
         let is_switch = self.ir.op(self.ir.terminator(block)) == Op::Switch;
         for arm in
             self.ir.successors(block).filter(|&arm| !(is_switch && is_dead_end(self.ir, arm)))
         {
-            let first = self.ir.first_inst(arm)?;
-            let is_alike = arms.first().is_none_or(|&other| {
-                self.options.hoist
-                    || self.ir.first_inst(other).map(|inst| self.ir.op(inst))
-                        == Some(self.ir.op(first))
-            });
-            if !is_alike
+            let is_alike = |&first: &Block| self.options.hoist || ends_alike(first, arm);
+            if !arms.first().is_none_or(is_alike)
                 || arm == block
                 || self.ir.single_predecessor(arm).is_none()
                 || self.ir.block_address(arm).is_some()

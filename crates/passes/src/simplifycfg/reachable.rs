@@ -37,9 +37,11 @@ impl Simplifier<'_, '_> {
     }
 
     fn enter(&mut self, block: Block) {
-        self.cut_where_undefined(block);
-        self.simplify_invoke(block);
-        self.fold_terminator(block);
+        if self.scratch.scanned.insert(block.index()) {
+            self.cut_where_undefined(block);
+            self.simplify_invoke(block);
+            self.fold_terminator(block);
+        }
         self.scratch.seen.insert(block.index());
         self.scratch.open.insert(block.index());
         self.scratch.walk.push((block, 0));

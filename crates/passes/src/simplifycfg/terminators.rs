@@ -8,7 +8,7 @@ use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Block, Constant, MetadataKind, Type, Value};
 
 /// How many branches above a block are asked whether they settle its condition.
-const MAX_DOMINATING_BRANCHES: usize = 4;
+const MAX_DOMINATING_BRANCHES: usize = 2;
 
 impl Simplifier<'_, '_> {
     fn constant_condition(&self, condition: Value) -> Option<Value> {

@@ -10,7 +10,7 @@ use theriac_ir::{
     Access, Align, Attr, AttrKind, CallAttrs, MetadataKind, Position, Type, Value, View,
 };
 
-fn stated_alignment(view: View, call: Value, index: usize) -> Align {
+pub(super) fn stated_alignment(view: View, call: Value, index: usize) -> Align {
     match view.param_attr(call, index, AttrKind::Align) {
         Some(&Attr::Int(_, bytes)) => Align::from_bytes(bytes).unwrap_or(Align::ONE),
         _ => Align::ONE,

@@ -6,6 +6,9 @@ use theriac_ir::{Context, Type, Value, View};
 /// Wider vectors cost more in shuffles than their loads and stores did.
 const MAX_LANES: u64 = 256;
 const MAX_SCALAR_BYTES: u64 = 1024;
+/// What splitting may make of a slot's accesses: so many parts for each, and so many more in all.
+const PARTS_PER_ACCESS: usize = 8;
+const FREE_PARTS: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Home {
@@ -259,6 +262,17 @@ impl Partition {
             cell.copies_in += before.copies_in;
             cell.copies_out += before.copies_out;
         }
+    }
+
+    /// Whether the accesses would be cut into so many parts that the slot is better left whole.
+    pub fn multiplies_accesses(&self, slices: &Slices) -> bool {
+        let allowed = FREE_PARTS + PARTS_PER_ACCESS * (slices.accesses.len() + slices.ranges.len());
+        let parts = |slice: &Slice| {
+            self.pieces.partition_point(|piece| piece.begin < slice.end)
+                - self.pieces.partition_point(|piece| piece.end <= slice.begin)
+        };
+        self.pieces.len() > PARTS_PER_ACCESS
+            && slices.accesses.iter().chain(&slices.ranges).map(parts).sum::<usize>() > allowed
     }
 
     pub fn plan(&mut self, view: View, slices: &mut Slices) {

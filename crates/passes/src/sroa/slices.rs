@@ -1,7 +1,8 @@
 //! Finding which bytes of a slot each instruction touches.
 
-use super::{aggregates, indirect};
+use super::{aggregates, indirect, scalable};
 use crate::marks::Marks;
+use theriac_analysis::strip_constant_offsets;
 use theriac_base::Op;
 use theriac_ir::{Attr, AttrKind, Captures, Detail, Type, Use, Value, View};
 
@@ -49,6 +50,8 @@ pub(super) struct Slices {
     pub pointers: Vec<(Value, i64)>,
     /// `getelementptr`s of a phi or select, that could become a phi or select of pointers.
     pub choices: Vec<Value>,
+    /// Loads and stores of scalable vectors, with the fixed type that each can have instead.
+    pub scalable: Vec<(Value, Type)>,
     /// Whether code that we do not see may read the slot. It cannot write it.
     pub is_observed: bool,
     derived: Marks,
@@ -109,6 +112,7 @@ impl Slices {
         self.dead.clear();
         self.pointers.clear();
         self.choices.clear();
+        self.scalable.clear();
         self.derived.clear();
         self.is_observed = false;
         self.follow(slot, 0);
@@ -171,7 +175,14 @@ impl Slices {
     }
 
     fn add_access(&mut self, view: View, user: Value, offset: i64, ty: Type) -> Option<()> {
-        let size = view.cx.store_size(ty)?;
+        let Some(size) = view.cx.store_size(ty) else {
+            self.scalable.push((
+                user,
+                scalable::fixed_equivalent(view, ty).filter(|_| !view.is_volatile(user))?,
+            ));
+            self.pin_all(user);
+            return Some(());
+        };
         let is_load = view.op(user) == Op::Load;
         let Some(mut slice) = self.clamp(user, offset, size, Kind::Pinned) else {
             if view.is_volatile(user) {
@@ -235,7 +246,9 @@ impl Slices {
             if !self.is_derived(destination) || !self.is_derived(source) {
                 continue;
             }
-            let distance = self.distance(view, destination, source);
+            let [to, from] =
+                [destination, source].map(|pointer| strip_constant_offsets(view, pointer));
+            let distance = (to.0 == from.0).then(|| to.1.abs_diff(from.1));
             let is_apart = distance.is_some_and(|distance| distance >= slice.end - slice.begin);
             if slice.kind == Kind::CopyOut && is_apart {
                 continue;
@@ -247,11 +260,5 @@ impl Slices {
                 _ => self.accesses.push(Slice { kind: Kind::Pinned, ..slice }),
             }
         }
-    }
-
-    fn distance(&self, view: View, first: Value, second: Value) -> Option<u64> {
-        let [(first_base, first), (second_base, second)] =
-            [first, second].map(|pointer| theriac_analysis::strip_constant_offsets(view, pointer));
-        (first_base == second_base).then(|| first.abs_diff(second))
     }
 }

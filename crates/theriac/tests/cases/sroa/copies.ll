@@ -67,3 +67,25 @@ define i32 @volatile_copy(ptr %in) {
   %r = load i32, ptr %s
   ret i32 %r
 }
+
+; %out may overlap %in.
+define void @copied_straight_on(ptr %out, ptr %in) {
+  %s = alloca [24 x i8]
+  %tail = getelementptr i8, ptr %s, i64 8
+  call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr align 16 %in, i64 24, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %tail, i64 16, i1 false)
+  ret void
+}
+
+declare void @fill(ptr)
+
+define void @source_lives_until_it_is_copied(ptr %out) {
+  %source = alloca [24 x i8]
+  %s = alloca [24 x i8]
+  call void @llvm.lifetime.start.p0(ptr %source)
+  call void @fill(ptr %source)
+  call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr %source, i64 24, i1 false)
+  call void @llvm.lifetime.end.p0(ptr %source)
+  call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %s, i64 24, i1 false)
+  ret void
+}

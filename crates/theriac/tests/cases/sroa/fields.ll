@@ -114,3 +114,17 @@ define i32 @variable_index(i32 %a, i64 %i) {
   %r = load i32, ptr %s
   ret i32 %r
 }
+
+define <vscale x 2 x i32> @known_vscale(<4 x i32> %v) vscale_range(2,2) {
+  %s = alloca <4 x i32>
+  store <4 x i32> %v, ptr %s
+  %r = load <vscale x 2 x i32>, ptr %s
+  ret <vscale x 2 x i32> %r
+}
+
+define <vscale x 2 x i32> @unknown_vscale(<4 x i32> %v) vscale_range(1,2) {
+  %s = alloca <4 x i32>
+  store <4 x i32> %v, ptr %s
+  %r = load <vscale x 2 x i32>, ptr %s
+  ret <vscale x 2 x i32> %r
+}
