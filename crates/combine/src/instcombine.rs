@@ -82,7 +82,9 @@ pub fn instcombine(
     let mut combiner =
         Combiner { editor, cx, dominators, current: Value::FALSE, rules, log, scratch };
     combiner.start();
-    while let Some(inst) = combiner.next() {
+    while combiner.log.changes_left != Some(0)
+        && let Some(inst) = combiner.next()
+    {
         let Some(cause) = combiner.visit(inst) else { continue };
         fuel -= 1;
         if fuel < SUSPECTS && !suspects.contains(&cause) {

@@ -12,7 +12,9 @@ pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Tab
     pending.reverse();
     let mut is_pending = vec![true; editor.value_count()];
     let mut dead = Vec::new();
-    while let Some(inst) = pending.pop() {
+    while log.changes_left != Some(0)
+        && let Some(inst) = pending.pop()
+    {
         is_pending[inst.index()] = false;
         let view = editor.view();
         if view.is_unused(inst) {

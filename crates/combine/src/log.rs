@@ -19,6 +19,8 @@ pub struct Log {
     pub trace: bool,
     /// Whether to fill `counts`.
     pub stats: bool,
+    /// How many more changes may be made, when bisecting them.
+    pub changes_left: Option<usize>,
     /// Trace lines and warnings.
     pub text: String,
     /// By `rule NAME` or `transform NAME`.
@@ -52,6 +54,7 @@ impl Log {
 
     #[inline]
     pub(crate) fn record(&mut self, place: Option<&str>, cause: Cause, rules: &Table) {
+        self.changes_left = self.changes_left.map(|left| left.saturating_sub(1));
         if self.stats {
             *self.counts.entry(cause.describe(rules)).or_default() += 1;
         }

@@ -26,6 +26,7 @@ pub(crate) fn with_rules(
     let (settings, dominators) = (context.settings, context.dominators(editor));
     let rules = settings.rules.as_deref().unwrap_or_else(|| theriac_combine::builtin_rules());
     let mut log = Log { trace: settings.trace_rules, stats: settings.stats, ..Log::default() };
+    log.changes_left = settings.firing_limit;
     run(editor, &dominators, rules, &mut log);
     if let Some(name) = &settings.why_not {
         log.text += &theriac_combine::why_not(editor.view(), &dominators, rules, name);

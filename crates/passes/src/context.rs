@@ -27,6 +27,8 @@ pub struct Settings {
     pub rules: Option<Arc<theriac_rules::Table>>,
     /// Whether to say which rule or transform makes each change.
     pub trace_rules: bool,
+    /// Stops instsimplify and instcombine after this many changes to a function.
+    pub firing_limit: Option<usize>,
     /// A rule to explain wherever it did not fire.
     pub why_not: Option<String>,
 }

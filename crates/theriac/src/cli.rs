@@ -2,6 +2,8 @@
 
 mod arguments;
 mod bitcode;
+#[cfg(feature = "verify")]
+mod blame;
 mod cost;
 mod failure;
 mod input;
@@ -9,7 +11,11 @@ mod opt;
 mod output;
 #[cfg(feature = "verify")]
 mod prove;
+#[cfg(feature = "verify")]
+mod reduce;
 mod run;
+#[cfg(feature = "verify")]
+mod specimen;
 mod threads;
 #[cfg(feature = "verify")]
 mod verify;
@@ -31,8 +37,11 @@ enum Command {
     #[cfg(feature = "verify")]
     Prove(prove::Prove),
 
-    // run, reduce, blame
     Run(run::Run),
+    #[cfg(feature = "verify")]
+    Reduce(reduce::Reduce),
+    #[cfg(feature = "verify")]
+    Blame(blame::Blame),
 
     Cost(cost::Options),
     /// Print a shell's completion script
@@ -55,8 +64,11 @@ impl Command {
             #[cfg(feature = "verify")]
             Command::Prove(command) => command.run(),
 
-            // run, reduce, blame
             Command::Run(command) => command.run(),
+            #[cfg(feature = "verify")]
+            Command::Reduce(command) => command.run(),
+            #[cfg(feature = "verify")]
+            Command::Blame(command) => command.run(),
 
             Command::Cost(options) => options.run(),
             Command::Completions { shell } => {

@@ -7,6 +7,8 @@ mod compare;
 mod improvised;
 mod referee;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::time::Instant;
@@ -76,6 +78,8 @@ const THOROUGH: Effort =
 const WHOLE_WIDTH: u32 = 8;
 /// What starting a run costs, in steps.
 const RUN_COST: u64 = 10;
+/// Where the source has too many executions to try them all, it is the solver that decides.
+const SAMPLED_SOURCE_RUNS: usize = 200;
 const MAX_TRACED_STEPS: u64 = 10_000;
 
 /// One input, and what has been spent on it.
@@ -239,7 +243,7 @@ impl Attempt<'_, '_> {
                     Standing::Unmatched(found) => uncertain = uncertain.or(Some(*found)),
                 }
             }
-            let is_enough = uncertain.is_some() && self.spent > 100_000;
+            let is_enough = uncertain.is_some() && self.spent > 5_000;
             if is_enough || !targets.advance() || Instant::now() >= self.trial.deadline {
                 break;
             }
@@ -282,8 +286,9 @@ impl Attempt<'_, '_> {
             }
             runs += 1;
             let more = sources.advance();
-            let gives_up =
-                more && (runs >= self.effort.source_runs || Instant::now() >= self.trial.deadline);
+            let limit =
+                if sources.is_exhaustive() { self.effort.source_runs } else { SAMPLED_SOURCE_RUNS };
+            let gives_up = more && (runs >= limit || Instant::now() >= self.trial.deadline);
             if certainty == Certainty::Confirmed && (gives_up || !sources.is_exhaustive()) {
                 certainty = Certainty::Unenumerated;
             }

@@ -1,6 +1,8 @@
 //! `theriac opt`: read a module, run a pipeline, write the module.
 
 mod logs;
+#[cfg(feature = "verify")]
+mod validation;
 
 use super::failure::to_stderr;
 use super::threads::Threads;
@@ -82,6 +84,9 @@ pub struct Options {
     /// Say what kept this rule from firing, at each instruction that it could start from
     #[arg(long, value_name = "RULE")]
     why_not: Option<String>,
+    #[cfg(feature = "verify")]
+    #[command(flatten)]
+    validation: validation::Validation,
     #[command(flatten)]
     threads: Threads,
 }
@@ -109,7 +114,10 @@ impl Options {
         let mut module = times.of("(parse and check)", || input::parse(&source, &reading))?;
         add_target_attributes(&mut module, self.mcpu.as_deref(), &self.mattr.join(","));
 
-        let mut report = self.optimize(&pipeline, &mut module);
+        let settings = self.settings();
+        #[cfg(feature = "verify")]
+        let settings = self.validation.run(&pipeline, &module, settings)?;
+        let mut report = self.optimize(&pipeline, &mut module, &settings);
         to_stderr(&report.messages);
         if let Some(cause) = report.error.take() {
             return Err(Failure::new(cause));
@@ -134,13 +142,13 @@ impl Options {
         Ok(0)
     }
 
-    fn optimize(&self, pipeline: &Pipeline, module: &mut Module) -> Report {
+    fn settings(&self) -> Settings {
         let checks = match (self.verify_each, self.disable_verify) {
             (true, _) => Checks::AfterEachPass,
             (_, true) => Checks::Never,
             _ => Checks::AtEnd,
         };
-        let settings = Settings {
+        Settings {
             checks,
             stats: self.stats,
             time_passes: self.time_passes,
@@ -148,11 +156,14 @@ impl Options {
             why_not: self.why_not.clone(),
             cost_listing: super::cost::listing(&self.cost_kind),
             ..Settings::default()
-        };
+        }
+    }
+
+    fn optimize(&self, pipeline: &Pipeline, module: &mut Module, settings: &Settings) -> Report {
         if self.print_changed.is_some() || self.opt_bisect_limit.is_some() {
-            logs::run_logged(pipeline, module, &settings, self.print_changed, self.opt_bisect_limit)
+            logs::run_logged(pipeline, module, settings, self.print_changed, self.opt_bisect_limit)
         } else {
-            pipeline.run(module, &settings)
+            pipeline.run(module, settings)
         }
     }
 }

@@ -103,7 +103,7 @@ impl Prove {
 }
 
 /// The rules of `files`, or the built-in ones if there are none.
-fn load(files: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
+pub(super) fn load(files: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
     let mut texts = Vec::new();
     for file in files {
         let input::Source { name, bytes } = input::read(file)?;

@@ -1,6 +1,7 @@
 //! `theriac verify`: find the pairs, check them in parallel, report them in order.
 
 pub(super) mod example;
+mod explore;
 pub(super) mod json;
 pub(super) mod pairs;
 pub(super) mod text;
@@ -38,6 +39,8 @@ pub struct Options {
     passes: Option<String>,
     #[command(flatten)]
     checking: Checking,
+    #[command(flatten)]
+    explore: explore::Explore,
     /// Also check that the source refines the target
     #[arg(long)]
     bidirectional: bool,
@@ -86,7 +89,7 @@ pub struct Checking {
     always_verify: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("expected a positive number of seconds")
 }
@@ -212,15 +215,20 @@ impl Options {
     ) -> Result<(String, Verdict), Failure> {
         let report = theriac_verify::verify(pair.source, pair.target, options);
         self.write_queries(&format!("pair{}", index + 1), &report)?;
+        let nearby = self.explore.around(pair, &report, options);
         let mut shown = match self.json {
-            true => format!("{}\n", json::report(pair, &report)),
+            true => format!("{}\n", nearby.added_to(json::report(pair, &report))),
             false if self.quiet => {
                 text::heading(pair) + &text::report(pair, &report, "Transformation")
             }
             false => text::functions(pair) + &text::report(pair, &report, "Transformation"),
         };
+        if !self.json {
+            shown += &nearby.text;
+        }
+        let forward = nearby.verdict.map_or(report.verdict, |other| other.min(report.verdict));
         if !self.bidirectional || report.verdict < Verdict::Bounded {
-            return Ok((shown, report.verdict));
+            return Ok((shown, forward));
         }
         let reversed = Pair { source: pair.target, target: pair.source };
         let options = theriac_verify::Options {
@@ -229,7 +237,7 @@ impl Options {
         };
         let back = theriac_verify::verify(reversed.source, reversed.target, &options);
         self.write_queries(&format!("pair{}-reverse", index + 1), &back)?;
-        let verdict = report.verdict.min(back.verdict);
+        let verdict = forward.min(back.verdict);
         if self.json {
             let mut object = json::report(&reversed, &back);
             object["reverse"] = true.into();

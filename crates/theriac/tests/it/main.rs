@@ -3,6 +3,8 @@
 mod cases;
 mod cost;
 mod loops;
+#[cfg(feature = "verify")]
+mod miscompiles;
 mod opt;
 mod outsiders;
 mod run;

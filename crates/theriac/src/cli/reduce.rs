@@ -1,0 +1,95 @@
+//! `theriac reduce`: shrinks a wrong pair.
+
+use std::path::PathBuf;
+
+use theriac_verify::{Judge, Options, Side, Specimen, Verdict, verify};
+
+use super::failure::to_stderr;
+use super::threads::Threads;
+use super::verify::pairs::{Selection, spelled};
+use super::verify::{Checking, read_module};
+use super::{Failure, output, specimen};
+
+/// Shrink a wrong pair while it stays wrong in the same way
+#[derive(clap::Args)]
+#[command(
+    after_help = "The first wrong pair is reduced, within --timeout.\n\nExit status: 0 reduced, 2 bad \
+    input or nothing wrong, 3 no pair is known to be wrong.\n\nExample:\n  theriac reduce pair.ll -o small.ll"
+)]
+pub struct Reduce {
+    /// A module with @src and @tgt, or the first of two; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The targets, matched with the sources by name
+    second: Option<PathBuf>,
+    /// Where to write the reduced pair; - is standard output
+    #[arg(short = 'o', default_value = "-", value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    checking: Checking,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+/// The smallest pair found that is still wrong, or `None` if the two are not wrong in one module.
+pub fn reduced(source: Side, target: Side, options: &Options) -> Option<Specimen> {
+    let whole = specimen::of(source, target)?;
+    let refute = |specimen: &Specimen| {
+        verify(specimen.sides()[0], specimen.sides()[1], options).counterexample
+    };
+    let example = *refute(&whole)?;
+    let mismatch = example.mismatch;
+    let small = theriac_verify::reduce(&whole, example, &Judge::new(options));
+    // The user will check the result, so it must be wrong to the verifier as it is to the reducer.
+    let is_wrong = refute(&small).is_some_and(|found| found.mismatch <= mismatch);
+    Some(if is_wrong { small } else { whole })
+}
+
+fn instructions(sides: [Side; 2]) -> usize {
+    sides.iter().map(|side| side.function.all_insts().count()).sum()
+}
+
+impl Reduce {
+    pub fn run(self) -> Result<u8, Failure> {
+        self.threads.start(true)?;
+        let first = read_module(&self.file)?;
+        let second = self.second.as_deref().map(read_module).transpose()?;
+        let (options, mut undecided) = (self.checking.options(1), None);
+        for pair in self.selection.find(&first, second.as_ref())? {
+            let report = verify(pair.source, pair.target, &options);
+            match report.verdict {
+                Verdict::Wrong => {}
+                Verdict::Unknown | Verdict::Unsupported => {
+                    undecided.get_or_insert(format!(
+                        "{} is {}: {}",
+                        spelled(pair.source),
+                        report.verdict.name(),
+                        report.reason
+                    ));
+                    continue;
+                }
+                Verdict::Bounded | Verdict::Correct => continue,
+            }
+            let Some(small) = reduced(pair.source, pair.target, &options) else {
+                return Err(Failure::new(
+                    "the pair is wrong, but not once both functions share one module; compare the modules' globals",
+                ));
+            };
+            output::write(&self.output, &[specimen::text(&small)])?;
+            let (before, after) =
+                (instructions([pair.source, pair.target]), instructions(small.sides()));
+            to_stderr(&format!(
+                "{}: reduced from {before} instructions to {after}\n",
+                report.reason
+            ));
+            return Ok(0);
+        }
+        let Some(undecided) = undecided else {
+            return Err(Failure::new("no pair is wrong, so there is nothing to reduce"));
+        };
+        to_stderr(&format!("no pair is known to be wrong; {undecided}\n"));
+        Ok(3)
+    }
+}

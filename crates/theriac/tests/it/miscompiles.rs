@@ -1,0 +1,381 @@
+//! The tools that lead from a wrong pair to its cause: `reduce`, `verify --suggest`,
+//! `verify --widths`, `opt --verify` and `blame`.
+
+use std::path::Path;
+
+use expect_test::{Expect, expect};
+use serde_json::Value;
+
+use crate::support::{Finished, llvm_tool, theriac};
+
+fn pair(signature: &str, source: &str, target: &str) -> String {
+    let (result, parameters) = signature.split_at(signature.find('(').unwrap());
+    let function = |name, body: &str| {
+        format!("define {result}@{name}{parameters} {{\n  {}\n}}\n", body.replace("; ", "\n  "))
+    };
+    function("src", source) + &function("tgt", target)
+}
+
+fn objects(finished: &Finished) -> Vec<Value> {
+    finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn status_of(module: &Value) -> Option<i32> {
+    theriac(&["verify"], module.as_str().unwrap()).status
+}
+
+#[test]
+fn reduce_strips_what_the_sides_share() {
+    let body = |middle| {
+        format!(
+            "%v = load <4 x i32>, ptr %p; %a = mul <4 x i32> %v, %x; br i1 %c, label %then, label %end; then:; \
+             store <4 x i32> %a, ptr %p; br label %end; end:; %b = xor <4 x i32> %a, %y; %m = {middle}; \
+             %r = add <4 x i32> %m, %x; ret <4 x i32> %r"
+        )
+    };
+    let wrong = pair(
+        "<4 x i32> (ptr %p, i1 %c, <4 x i32> %x, <4 x i32> %y)",
+        &body("sdiv <4 x i32> %b, splat (i32 2)"),
+        &body("ashr <4 x i32> %b, splat (i32 1)"),
+    );
+    let reduced = theriac(&["reduce"], wrong).success();
+    expect![].assert_eq(&reduced);
+    assert!(theriac(&["verify"], reduced).stdout.contains("Value mismatch"));
+}
+
+#[test]
+fn reduce_joins_two_modules_whose_numbers_clash() {
+    let folder = tempfile::tempdir().unwrap();
+    let [before, after] = [(4, "nounwind"), (2, "nounwind cold")].map(|(bound, attributes)| {
+        let path = folder.path().join(format!("{bound}.ll"));
+        let text = format!(
+            "@g = global i8 0\ndefine i8 @f() #0 {{\n  %x = load i8, ptr @g, !range !0\n  ret i8 %x\n}}\n\
+             attributes #0 = {{ {attributes} }}\n!0 = !{{i8 0, i8 {bound}}}\n"
+        );
+        std::fs::write(&path, text).unwrap();
+        path
+    });
+    expect![[r#"
+        @g = global i8 0
+
+        define i8 @src() {
+          %x = load i8, ptr @g, align 1, !range !0
+          ret i8 %x
+        }
+
+        define i8 @tgt() #0 {
+          %x = load i8, ptr @g, align 1, !range !1
+          ret i8 %x
+        }
+
+        attributes #0 = { cold }
+
+        !0 = !{i8 0, i8 4}
+        !1 = !{i8 0, i8 2}
+    "#]]
+    .assert_eq(&theriac(&[Path::new("reduce"), &before, &after], "").success());
+}
+
+#[test]
+fn reduce_refuses_a_right_pair() {
+    let finished =
+        theriac(&["reduce"], pair("i8 (i8 %x)", "%r = add i8 %x, 0; ret i8 %r", "ret i8 %x"));
+    assert_eq!((finished.status, &*finished.stdout), (Some(2), ""));
+    assert!(finished.stderr.contains("nothing to reduce"));
+}
+
+/// Also checks that each suggested pair is right.
+#[track_caller]
+fn suggests(module: String, status: i32, expected: Expect) {
+    let finished = theriac(&["verify", "--suggest", "--json"], module);
+    assert_eq!(finished.status, Some(status), "{}", finished.stderr);
+    let mut changes = String::new();
+    for suggestion in objects(&finished)[0]["suggestions"].as_array().unwrap() {
+        assert_eq!(status_of(&suggestion["module"]), Some(0));
+        changes += &format!("{}\n", suggestion["change"].as_str().unwrap());
+    }
+    expected.assert_eq(&changes);
+}
+
+#[test]
+fn suggest_drops_only_the_promise_at_fault() {
+    suggests(
+        pair(
+            "i8 (i8 %x)",
+            "%r = mul nuw i8 %x, 4; ret i8 %r",
+            "%r = shl nuw nsw i8 %x, 2; ret i8 %r",
+        ),
+        1,
+        expect![[r#"
+            drop `nsw` from %r
+        "#]],
+    );
+    let (source, target) = (
+        "%r = load i8, ptr %p, align 2; ret i8 %r",
+        "%w = load <1 x i8>, ptr %p, align 8; %r = bitcast <1 x i8> %w to i8; ret i8 %r",
+    );
+    suggests(
+        pair("i8 (ptr %p)", source, target),
+        1,
+        expect![[r#"
+        lower the alignment of %w to 2
+    "#]],
+    );
+}
+
+#[test]
+fn suggest_freezes_before_it_narrows_the_source() {
+    suggests(
+        pair("i8 (i8 %x)", "%r = mul i8 %x, 2; ret i8 %r", "%r = add i8 %x, %x; ret i8 %r"),
+        1,
+        expect![[r#"
+            freeze %x
+            require `noundef` of %x
+        "#]],
+    );
+}
+
+#[test]
+fn suggest_corrects_one_token() {
+    suggests(
+        pair("i8 (i8 %x)", "%r = udiv i8 %x, 4; ret i8 %r", "%r = ashr i8 %x, 2; ret i8 %r"),
+        1,
+        expect![[r#"
+            use `lshr` for %r
+        "#]],
+    );
+}
+
+#[test]
+fn suggest_falls_back_on_the_weakest_bound() {
+    suggests(
+        pair("i8 (i8 %x)", "%r = urem i8 %x, 200; ret i8 %r", "ret i8 %x"),
+        1,
+        expect![[r#"
+        assume `icmp ule %x, 199`, which excludes 21.88% of the values, and poison and undef
+    "#]],
+    );
+}
+
+#[test]
+fn suggest_improves_a_right_pair() {
+    let target = "%f = freeze i8 %x; %r = shl i8 %f, 1; ret i8 %r";
+    suggests(
+        pair("i8 (i8 %x)", "%r = mul nsw i8 %x, 2; ret i8 %r", target),
+        0,
+        expect![[r#"
+        remove the freeze %f; add `nsw` to %r
+    "#]],
+    );
+}
+
+#[test]
+fn suggest_prints_a_diff_and_the_pair() {
+    let printed = theriac(
+        &["verify", "--suggest"],
+        pair("i8 (i8 %x)", "%r = mul i8 %x, 2; ret i8 %r", "%r = shl nsw i8 %x, 1; ret i8 %r"),
+    )
+    .stdout;
+    expect![[r#"
+        Suggestion 1 (proven): drop `nsw` from %r
+        @@
+ 
+         define i8 @tgt(i8 %x) {
+        -  %r = shl nsw i8 %x, 1
+        +  %r = shl i8 %x, 1
+           ret i8 %r
+         }
+
+        With it:
+        define i8 @src(i8 %x) {
+          %r = mul i8 %x, 2
+          ret i8 %r
+        }
+
+        define i8 @tgt(i8 %x) {
+          %r = shl i8 %x, 1
+          ret i8 %r
+        }
+
+    "#]]
+    .assert_eq(&printed[printed.find("Suggestion 1").unwrap()..printed.find("Summary").unwrap()]);
+}
+
+fn at_widths(list: &str, module: String) -> (Option<i32>, String) {
+    let finished = theriac(&["verify", "--json", "--widths", list], module);
+    let verdict =
+        |entry: &Value| format!("{} {}", entry["width"], entry["verdict"].as_str().unwrap());
+    (
+        finished.status,
+        objects(&finished)[0]["widths"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(verdict)
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
+}
+
+#[test]
+fn widths_finds_the_one_width_that_is_wrong() {
+    let doubling =
+        pair("i32 (i32 %x)", "%r = add i32 %x, %x; ret i32 %r", "%r = shl i32 %x, 1; ret i32 %r");
+    assert_eq!(
+        at_widths("1-3,64", doubling),
+        (Some(1), "1 wrong, 2 correct, 3 correct, 64 correct".into())
+    );
+}
+
+#[test]
+fn widths_scales_the_constants_that_stand_for_the_width() {
+    let source =
+        "%a = and i32 %x, -2147483648; %c = icmp ne i32 %a, 0; %r = zext i1 %c to i32; ret i32 %r";
+    let sign = pair("i32 (i32 %x)", source, "%r = lshr i32 %x, 31; ret i32 %r");
+    assert_eq!(
+        at_widths("1,5,100", sign),
+        (Some(0), "1 inapplicable, 5 correct, 100 correct".into())
+    );
+}
+
+#[test]
+fn widths_refuses_a_bad_list() {
+    for list in ["0", "8-4", "x", "1-5000"] {
+        assert_eq!(theriac(&["verify", "--widths", list], "").status, Some(2), "{list}");
+    }
+}
+
+const HALVING: &str = "define i32 @half(i32 %x, i32 %y) {\n  %a = add i32 %x, 0\n  %unused = xor i32 %x, %y\n  %b = mul i32 %a, %y\n  \
+    %c = sdiv i32 %b, 2\n  %d = sub i32 %c, 1\n  ret i32 %d\n}\ndefine void @idle() {\n  ret void\n}\n";
+
+#[test]
+fn opt_verify_counts_what_it_proves_and_changes_nothing_else() {
+    let arguments = ["opt", "-S", "-passes=instsimplify,dce"];
+    let finished =
+        theriac(&[&arguments[..], &["--verify", "--verify-timeout=60"]].concat(), HALVING);
+    assert_eq!(
+        finished.stderr,
+        "changed functions: 1 proven, 0 bounded, 0 unknown, 0 unsupported, 0 wrong\n"
+    );
+    assert_eq!(finished.success(), theriac(&arguments, HALVING).success());
+}
+
+#[test]
+fn opt_verify_names_a_wrong_rule_and_writes_no_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let [rules, output, pair] = ["bad.rules", "out.ll", "pair.ll"]
+        .map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&rules, "version 1\nrule halve-by-shifting:\n  sdiv(x, 2) => ashr(x, 1)\n")
+        .unwrap();
+    let flags = [
+        "--unsafe-rules",
+        &rules,
+        "-o",
+        &output,
+        "--verify",
+        "--verify-pair",
+        &pair,
+        "--verify-timeout=60",
+    ];
+    let finished =
+        theriac(&[&["opt", "-S", "-passes=dce,instcombine"][..], &flags].concat(), HALVING);
+    assert_eq!(finished.status, Some(1));
+    assert!(
+        finished.stderr.starts_with("instcombine breaks @half: Value mismatch\n"),
+        "{}",
+        finished.stderr
+    );
+    assert!(finished.stderr.contains("%c = sdiv: rule halve-by-shifting"), "{}", finished.stderr);
+    assert!(!Path::new(&output).exists());
+    expect![].assert_eq(&std::fs::read_to_string(pair).unwrap());
+}
+
+/// instcombine of LLVM 22 reads `%a` twice, which it may not do if that is undef.
+const MASKED: &str = "define i16 @pick(i16 %a, i16 noundef %b, i16 noundef %m, i16 noundef %other, ptr %p) {\n  \
+    %square = mul i16 %other, %other\n  store i16 %square, ptr %p\n  %not = xor i16 %m, -1\n  %differ = xor i16 %a, %b\n  \
+    %masked = and i16 %differ, %not\n  %r = xor i16 %masked, %b\n  ret i16 %r\n}\n";
+
+fn blame(opt: &Path, flags: &[&str], stdin: &str) -> Finished {
+    theriac(
+        &[&["blame", "--json", "--timeout=60", "--opt", opt.to_str().unwrap()][..], flags].concat(),
+        stdin,
+    )
+}
+
+#[test]
+fn blame_names_the_pass_and_gives_a_pair_that_opt_reproduces() {
+    let Some(opt) = llvm_tool("opt") else { return };
+    let finished =
+        blame(&opt, &["-passes=sroa,instcombine,gvn", "--reduce-timeout=60", "-"], MASKED);
+    let found = &objects(&finished)[0];
+    assert_eq!(
+        (finished.status, &found["function"], &found["pass"]),
+        (Some(1), &"pick".into(), &"instcombine".into())
+    );
+    assert!(found["command"].as_str().unwrap().ends_with("-S -passes=instcombine pair.ll"));
+    assert!(!found["module"].as_str().unwrap().contains("store"));
+    assert_eq!(status_of(&found["module"]), Some(1));
+}
+
+#[test]
+fn blame_does_not_take_inlining_for_a_bug() {
+    let Some(opt) = llvm_tool("opt") else { return };
+    let module = "define i8 @one() {\n  ret i8 1\n}\ndefine i8 @f() {\n  %r = call i8 @one()\n  %s = add i8 %r, 1\n  ret i8 %s\n}\n";
+    let finished = blame(&opt, &["-passes=inline,instcombine", "-"], module);
+    let found = objects(&finished);
+    assert_eq!(
+        (finished.status, &found[0]["verdict"], &found[1]["verdict"]),
+        (Some(3), &"unchanged".into(), &"unknown".into())
+    );
+    assert_eq!(found[1]["not_checked"], serde_json::json!(["inline"]));
+}
+
+#[cfg(unix)]
+#[test]
+fn blame_shards_a_folder_and_survives_its_opt() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let opt = folder.path().join("opt");
+    let script = "#!/bin/sh\ntext=$(cat)\ncase $text in *crash*) kill -KILL $$;; *hang*) exec sleep 60;; esac\n\
+        case $* in *print-pipeline*) echo 'function(dce)';; *) printf '\\n%s\\n' \"$text\";; esac\n";
+    std::fs::write(&opt, script).unwrap();
+    std::fs::set_permissions(&opt, std::fs::Permissions::from_mode(0o755)).unwrap();
+    for name in ["crash", "fine", "hang"] {
+        std::fs::write(
+            folder.path().join(format!("{name}.ll")),
+            format!("define void @{name}() {{\n  ret void\n}}\n"),
+        )
+        .unwrap();
+    }
+    let shard = |shard| {
+        let finished = blame(
+            &opt,
+            &["-passes=dce", "--opt-timeout=3", "--shard", shard, folder.path().to_str().unwrap()],
+            "",
+        );
+        (
+            finished.status,
+            objects(&finished)
+                .iter()
+                .map(|found| format!("{} {}", found["verdict"], found["reason"]))
+                .collect::<Vec<_>>(),
+        )
+    };
+    let troubled = [
+        r#""unknown" "opt crashed (signal: 9 (SIGKILL))""#,
+        r#""unknown" "opt did not finish in 3s""#,
+    ];
+    assert_eq!(shard("1/2"), (Some(3), troubled.map(String::from).into()));
+    assert_eq!(shard("2/2"), (Some(0), vec![r#""unchanged" """#.into()]));
+}
+
+#[test]
+fn blame_refuses_a_missing_opt_and_a_bad_shard() {
+    let missing = blame(Path::new("no such opt"), &["-passes=dce", "-"], "");
+    assert!(
+        missing.status == Some(2) && missing.stderr.contains("could not run 'no such opt'"),
+        "{}",
+        missing.stderr
+    );
+    assert_eq!(blame(Path::new("opt"), &["-passes=dce", "--shard=0/2", "-"], "").status, Some(2));
+}

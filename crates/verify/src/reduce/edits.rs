@@ -1,0 +1,237 @@
+//! The steps by which a pair shrinks. Each does the same to both sides.
+
+use theriac_base::Op;
+use theriac_ir::{Context, Editor, GlobalId, Type, Value, View};
+
+use crate::surgery::{Plan, Promise, Specimen, edit, promises, rebuild};
+use crate::widths::{main_width, with_width};
+
+/// A value of the source, and what stands in its place in the target.
+pub(super) type Twins = [Value; 2];
+
+#[derive(Clone, Debug)]
+pub(super) enum Edit {
+    /// Returns these instead.
+    Return(Twins),
+    Erase(Twins),
+    /// Makes a branch go to the destination that is this operand.
+    Branch(Twins, usize),
+    /// Makes them a new last parameter.
+    Abstract(Twins),
+    /// Replaces each by this operand.
+    Bypass(Twins, usize),
+    /// Replaces both by a constant.
+    Fix(Twins, Value),
+    DropArgument(usize),
+    /// Of the source, and of the target.
+    Withdraw([Option<Promise>; 2]),
+    /// Makes vectors this one lane.
+    Lane(u64),
+    Width(u32),
+}
+
+/// The edits worth trying on a pair with these twins, the boldest first.
+pub(super) fn candidates(specimen: &Specimen, all: &[(Twins, bool)]) -> Vec<Edit> {
+    let twins: Vec<Twins> = all.iter().map(|entry| entry.0).collect();
+    let [source, target] = specimen.views();
+    let cx = source.cx;
+    let has_value =
+        |pair: &&Twins| source.ty(pair[0]) != Type::VOID && !source.op(pair[0]).is_terminator();
+    let is_result = |value| source.users(value).any(|user| source.op(user) == Op::Ret);
+    let mut edits: Vec<Edit> = all
+        .iter()
+        .filter(|entry| entry.1)
+        .map(|entry| &entry.0)
+        .filter(has_value)
+        .filter(|pair| !is_result(pair[0]))
+        .map(|&pair| Edit::Return(pair))
+        .collect();
+    for &pair in twins.iter().rev() {
+        let (op, operands) = (source.op(pair[0]), source.operands(pair[0]));
+        if op.is_terminator() {
+            let forks = matches!(op, Op::CondBr | Op::Switch | Op::Invoke);
+            let destinations =
+                (0..operands.len()).filter(|&index| forks && operands[index].as_block().is_some());
+            edits.extend(destinations.map(|index| Edit::Branch(pair, index)));
+        } else if source.is_unused(pair[0]) && target.is_unused(pair[1]) {
+            edits.push(Edit::Erase(pair));
+        } else {
+            edits.push(Edit::Abstract(pair));
+            edits.extend(
+                (0..operands.len().min(4))
+                    .filter(|&index| source.ty(operands[index]) == source.ty(pair[0]))
+                    .map(|index| Edit::Bypass(pair, index)),
+            );
+            edits.push(Edit::Fix(pair, cx.zero(source.ty(pair[0]))));
+        }
+    }
+    let is_unused = |argument: &Value| source.is_unused(*argument) && target.is_unused(*argument);
+    edits.extend(
+        source
+            .arguments()
+            .rev()
+            .filter(is_unused)
+            .map(|argument| Edit::DropArgument(argument.index())),
+    );
+    // The target may lose a promise on its own: that cannot make a right pair wrong.
+    edits.extend(promises(target).into_iter().map(|promise| Edit::Withdraw([None, Some(promise)])));
+    for promise in promises(source).into_iter().filter(|_| specimen.source != specimen.target) {
+        let twin = promise.instruction().map_or(Some(promise), |inst| {
+            twins.iter().find(|pair| pair[0] == inst).map(|pair| promise.of(pair[1]))
+        });
+        edits.extend(twin.map(|twin| Edit::Withdraw([Some(promise), Some(twin)])));
+    }
+    let lanes = source
+        .arguments()
+        .chain(source.all_insts())
+        .filter_map(|value| cx.lanes(source.ty(value)))
+        .max();
+    edits.extend((0..lanes.unwrap_or(0).min(16)).map(|lane| Edit::Lane(lane.into())));
+    let width = main_width(specimen).unwrap_or(0);
+    edits.extend([8, 16, 32].into_iter().filter(|&narrow| narrow < width).map(Edit::Width));
+    edits
+}
+
+struct Parameters(Vec<Value>);
+
+impl Plan for Parameters {
+    fn parameters(&self, _: View) -> Vec<Value> {
+        self.0.clone()
+    }
+}
+
+struct OneLane(u64);
+
+impl Plan for OneLane {
+    fn ty(&self, cx: &Context, ty: Type) -> Option<Type> {
+        Some(cx.scalar_type(ty))
+    }
+
+    fn constant(&self, view: View, inst: Value, index: usize) -> Option<Value> {
+        let constant = view.operand(inst, index);
+        if view.ty(constant).is_vector() {
+            view.cx.element(constant, self.0)
+        } else {
+            Some(constant)
+        }
+    }
+}
+
+impl Edit {
+    /// `None` if it does not apply, or leaves the pair ill-formed.
+    pub fn apply(&self, specimen: &Specimen) -> Option<Specimen> {
+        match *self {
+            Edit::Lane(lane) => return specimen.rebuilt(&OneLane(lane)),
+            Edit::Width(width) => return with_width(specimen, width),
+            _ => {}
+        }
+        let mut copy = specimen.clone();
+        for (id, side) in specimen.functions().into_iter().rev().zip([1, 0]) {
+            self.apply_to(&mut copy, id, side)?;
+        }
+        let signatures = copy.views().map(|view| view.global().value_type);
+        if signatures[0] != signatures[1] || !copy.is_well_formed() {
+            return None;
+        }
+        for id in specimen.functions() {
+            edit(&mut copy.module, id, tidy);
+        }
+        Some(copy)
+    }
+
+    fn apply_to(&self, copy: &mut Specimen, id: GlobalId, side: usize) -> Option<()> {
+        let module = &mut copy.module;
+        let mut parameters: Vec<Value> = module.body(id)?.arguments().collect();
+        match *self {
+            Edit::Return(pair) => edit(module, id, |editor| return_early(editor, pair[side]))?,
+            Edit::Abstract(pair) => parameters.push(pair[side]),
+            Edit::DropArgument(index) => drop(parameters.remove(index)),
+            Edit::Withdraw(each) => {
+                each[side].into_iter().for_each(|promise| promise.withdraw(module, id));
+                return Some(());
+            }
+            _ => return edit(module, id, |editor| self.apply_in_place(editor, side)),
+        }
+        rebuild(module, id, &Parameters(parameters))
+    }
+
+    fn apply_in_place(&self, editor: &mut Editor, side: usize) -> Option<()> {
+        match *self {
+            Edit::Erase(pair) => editor.erase(pair[side]),
+            Edit::Fix(pair, constant) => editor.replace(pair[side], constant),
+            Edit::Bypass(pair, index) => {
+                let inst = pair[side];
+                let operand = *editor
+                    .operands(inst)
+                    .get(index)
+                    .filter(|&&operand| operand != inst && editor.ty(operand) == editor.ty(inst))?;
+                editor.replace(inst, operand);
+            }
+            Edit::Branch(pair, index) => {
+                let (branch, block) = (pair[side], editor.block_of(pair[side])?);
+                let destination = editor
+                    .operands(branch)
+                    .get(index)?
+                    .as_block()
+                    .filter(|&to| !editor.is_exception_pad(to))?;
+                let mut others: Vec<_> = editor.successors(block).collect();
+                others.remove(others.iter().position(|&other| other == destination)?);
+                others.into_iter().for_each(|other| editor.remove_phi_entries(other, block));
+                editor.before(branch).br(destination);
+                if editor.is_unused(branch) {
+                    editor.erase(branch)
+                } else {
+                    editor.erase_with_poison(branch)
+                }
+                editor.remove_unreachable_blocks();
+            }
+            _ => unreachable!("{self:?} changes the signature"),
+        }
+        Some(())
+    }
+}
+
+/// Returns `value` as soon as it is known, and makes every other return unreachable.
+fn return_early(editor: &mut Editor, value: Value) -> Option<()> {
+    let block = editor.block_of(value)?;
+    let next = editor.insts_after(value).find(|&inst| editor.op(inst) != Op::Phi)?;
+    editor.split_block(next);
+    let returns: Vec<Value> =
+        editor.all_insts().filter(|&inst| editor.op(inst) == Op::Ret).collect();
+    for ret in returns {
+        editor.before(ret).unreachable();
+        editor.erase(ret);
+    }
+    let branch = editor.terminator(block);
+    editor.before(branch).op(Op::Ret, Type::VOID, theriac_base::Flags::NONE, &[value]);
+    editor.erase(branch);
+    Some(())
+}
+
+/// Removes what cannot matter. An unused division can: it may be undefined.
+fn tidy(editor: &mut Editor) {
+    editor.remove_unreachable_blocks();
+    for block in editor.blocks().collect::<Vec<_>>() {
+        if editor.has_block(block) {
+            editor.merge_into_predecessor(block);
+        }
+    }
+    loop {
+        let view = editor.view();
+        let is_harmless = |inst: Value| {
+            let op = view.op(inst);
+            let annotated = view.call_site(inst).is_some_and(|site| {
+                view.cx
+                    .attrs(view.cx.call_attrs(site.attributes).result)
+                    .has(theriac_ir::AttrKind::NoUndef)
+            });
+            (op.is_pure() || matches!(op, Op::Phi | Op::Alloca)) && !op.is_division() && !annotated
+        };
+        let dead: Vec<Value> =
+            view.all_insts().filter(|&inst| view.is_unused(inst) && is_harmless(inst)).collect();
+        if dead.is_empty() {
+            return;
+        }
+        dead.into_iter().for_each(|inst| editor.erase(inst));
+    }
+}
