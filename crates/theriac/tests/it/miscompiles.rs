@@ -39,7 +39,20 @@ fn reduce_strips_what_the_sides_share() {
         &body("ashr <4 x i32> %b, splat (i32 1)"),
     );
     let reduced = theriac(&["reduce"], wrong).success();
-    expect![].assert_eq(&reduced);
+    expect![[r#"
+        define i8 @src(i8 %b) {
+        end:
+          %m = sdiv i8 %b, 2
+          ret i8 %m
+        }
+
+        define i8 @tgt(i8 %b) {
+        end:
+          %m = ashr i8 %b, 1
+          ret i8 %m
+        }
+    "#]]
+    .assert_eq(&reduced);
     assert!(theriac(&["verify"], reduced).stdout.contains("Value mismatch"));
 }
 
@@ -265,8 +278,11 @@ fn opt_verify_names_a_wrong_rule_and_writes_no_output() {
     let folder = tempfile::tempdir().unwrap();
     let [rules, output, pair] = ["bad.rules", "out.ll", "pair.ll"]
         .map(|name| folder.path().join(name).display().to_string());
-    std::fs::write(&rules, "version 1\nrule halve-by-shifting:\n  sdiv(x, 2) => ashr(x, 1)\n")
-        .unwrap();
+    std::fs::write(
+        &rules,
+        "version 1\nrule halve-by-shifting canonical:\n  sdiv(x, 2) => ashr(x, 1)\n",
+    )
+    .unwrap();
     let flags = [
         "--unsafe-rules",
         &rules,
@@ -287,7 +303,18 @@ fn opt_verify_names_a_wrong_rule_and_writes_no_output() {
     );
     assert!(finished.stderr.contains("%c = sdiv: rule halve-by-shifting"), "{}", finished.stderr);
     assert!(!Path::new(&output).exists());
-    expect![].assert_eq(&std::fs::read_to_string(pair).unwrap());
+    expect![[r#"
+        define i8 @src(i8 %b) {
+          %c = sdiv i8 %b, 2
+          ret i8 %c
+        }
+
+        define i8 @tgt(i8 %b) {
+          %c = ashr i8 %b, 1
+          ret i8 %c
+        }
+    "#]]
+    .assert_eq(&std::fs::read_to_string(pair).unwrap());
 }
 
 /// instcombine of LLVM 22 reads `%a` twice, which it may not do if that is undef.
