@@ -43,7 +43,7 @@ pub fn fold_constant(
 }
 
 /// A constant that may replace an instruction: a pure one on constants, a load of constant
-/// memory, or a phi of one constant. As in LLVM, arithmetic that breaks a flag's promise wraps.
+/// memory, a call to the math library, or a phi of one constant. As in LLVM, arithmetic that breaks a flag's promise wraps.
 pub fn fold_instruction(view: View, inst: Value) -> Option<Value> {
     let (op, operands) = (view.op(inst), view.operands(inst));
     if !operands.iter().all(|operand| operand.is_constant()) {
@@ -57,6 +57,7 @@ pub fn fold_instruction(view: View, inst: Value) -> Option<Value> {
             let first = defined.next().copied().unwrap_or_else(|| cx.poison(ty));
             defined.all(|&other| other == first).then_some(first)
         }
+        Op::Call => crate::fold_library_call(view, inst),
         Op::IsConstant => is_plain(view, operands[0], 0).then_some(Value::TRUE),
         _ => {
             let flags = view.flags(inst).when(op == Op::GetElementPtr);

@@ -14,10 +14,12 @@ mod constant;
 mod definition;
 mod domain;
 mod facts;
+mod library;
 mod memory;
 
 pub use constant::*;
 pub use definition::{Definition, float_environment, operation_of};
 pub use domain::*;
 pub use facts::Query;
+pub use library::*;
 pub use memory::*;

@@ -1,6 +1,6 @@
 //! `instsimplify`: replaces instructions by constants and existing values.
 
-use theriac_analysis::Query;
+use theriac_analysis::{Query, is_dead};
 use theriac_ir::{DominatorTree, Editor, Value};
 use theriac_rules::Table;
 
@@ -18,7 +18,7 @@ pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Tab
         is_pending[inst.index()] = false;
         let view = editor.view();
         if view.is_unused(inst) {
-            dead.extend(view.is_trivially_dead(inst).then_some(inst));
+            dead.extend(is_dead(view, inst).then_some(inst));
             continue;
         }
         let simplifier =
@@ -35,6 +35,8 @@ pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Tab
         dead.push(inst);
     }
     for inst in dead {
-        editor.erase_if_dead(inst);
+        if !editor.erase_if_dead(inst) && is_dead(editor.view(), inst) {
+            editor.erase(inst);
+        }
     }
 }

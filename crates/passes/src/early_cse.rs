@@ -119,12 +119,12 @@ impl Walk<'_, '_> {
         if op != Op::Phi {
             self.tables.equalities.substitute(self.editor, inst);
         }
-        if self.editor.view().is_trivially_dead(inst) {
+        if theriac_analysis::is_dead(self.editor.view(), inst) {
             return self.editor.erase(inst);
         }
         if let Some(simpler) = simplify(self.editor.view(), self.tree, inst) {
             self.editor.replace_all_uses(inst, simpler);
-            if self.editor.view().is_trivially_dead(inst) {
+            if theriac_analysis::is_dead(self.editor.view(), inst) {
                 return self.editor.erase(inst);
             }
         }

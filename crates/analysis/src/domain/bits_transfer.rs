@@ -88,6 +88,17 @@ fn apply(op: Op, flags: Flags, width: u32, operands: &[KnownBits]) -> KnownBits 
             match b.value().filter(|divisor| op == Op::SRem && divisor.is_power_of_two()) {
                 Some(_) if a.is_non_negative() || low.zero == kept => low.with_zeros(!kept),
                 Some(_) if a.is_negative() && low.one != 0 => low.with_ones(!kept),
+                _ if op == Op::SRem && a.is_negative() && low.one != 0 => {
+                    let ranges = [a, b].map(|bits| Range::from_known_bits(bits, true));
+                    low.refine(
+                        Range::signed(
+                            width,
+                            Range::transfer(op, flags, width, &ranges).signed_min(),
+                            -1,
+                        )
+                        .known_bits(),
+                    )
+                }
                 _ => low.refine(by_range()),
             }
         }

@@ -171,7 +171,14 @@ impl Query<'_> {
     ) -> KnownBits {
         let &[a, b] = definition.operands else { return bits };
         if !b.is_local() {
-            return bits;
+            let is_extreme = |op| matches!(op, Op::SMin | Op::SMax | Op::UMin | Op::UMax);
+            if !is_extreme(definition.op) || !is_extreme(self.view.op(a)) {
+                return bits;
+            }
+            let ranges = [self.range_with(a, first, true), self.range(b)];
+            return bits.refine(
+                Range::transfer(definition.op, Flags::NONE, bits.width, &ranges).known_bits(),
+            );
         }
         let decrements = |x: Value, sum: Value| {
             self.other_operand(sum, Op::Add, x).and_then(|step| self.number(step))

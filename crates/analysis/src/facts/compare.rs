@@ -76,11 +76,14 @@ impl Query<'_> {
         b: Value,
     ) -> Option<bool> {
         let asked = Comparison { predicate, left: a, right: b };
+        let same_sign = self.at.is_some_and(|at| {
+            self.view.flags(at) == Flags::SAMESIGN && self.view.operands(at) == [a, b]
+        });
         let mut answer = None;
         for value in [a, b] {
             if answer.is_none() && self.at.is_some() && value.is_local() {
                 self.known_tests(value, |test, holds| {
-                    answer = answer.or_else(|| self.test_decides(test, holds, asked, false))
+                    answer = answer.or_else(|| self.test_decides(test, holds, asked, same_sign))
                 });
             }
         }

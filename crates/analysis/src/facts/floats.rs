@@ -124,7 +124,10 @@ impl Query<'_> {
                 let squares = operands.len() > 1
                     && operands[0] == operands[1]
                     && deeper.is_not_undef(operands[0]);
-                PossibleFloats::transfer(&operation, view.flags(value), &known, squares)
+                let is_even_power = op == Op::Powi && deeper.known_bits(operands[1]).zero & 1 == 1;
+                let floats =
+                    PossibleFloats::transfer(&operation, view.flags(value), &known, squares);
+                if is_even_power { floats.within(!class::NEGATIVE) } else { floats }
             }
             _ => self.lane_sources(value).map_or(PossibleFloats::ANY, |sources| {
                 sources

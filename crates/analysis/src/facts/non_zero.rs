@@ -2,7 +2,7 @@
 
 use super::Query;
 use super::conditions::MAX_USERS;
-use crate::{Definition, constant_offset, returned_argument};
+use crate::{Definition, constant_offset, returned_argument, strip_inbounds_offsets};
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{AttrKind, Constant, GlobalKind, Linkage, MetadataKind, Use, Value};
 
@@ -239,7 +239,11 @@ impl Query<'_> {
             }
             Op::Call | Op::Invoke => {
                 let has = |kind| view.param_attr(user, index, kind).is_some();
-                self.has_run(user) && has(AttrKind::NonNull) && has(AttrKind::NoUndef)
+                let is_accessed = || {
+                    has(AttrKind::Dereferenceable) && !view.null_is_valid(view.local_type(value))
+                };
+                self.has_run(user)
+                    && (has(AttrKind::NonNull) && has(AttrKind::NoUndef) || is_accessed())
             }
             op => op.is_division() && index == 1 && self.has_run(user),
         };
@@ -272,7 +276,11 @@ impl Query<'_> {
         if let Some((a, b)) = deeper.behind_one_injection(a, b) {
             return deeper.are_unequal(a, b);
         }
-        deeper.is_changed_from(a, b) || deeper.is_changed_from(b, a) || self.phis_differ(a, b)
+        deeper.walks_away_from(a, b)
+            || deeper.walks_away_from(b, a)
+            || deeper.is_changed_from(a, b)
+            || deeper.is_changed_from(b, a)
+            || self.phis_differ(a, b)
     }
 
     /// The inputs of two values that one invertible function computes.
@@ -282,7 +290,8 @@ impl Query<'_> {
         let shared = view.flags(a) & view.flags(b);
         let (first, second) = (view.operands(a), view.operands(b));
         let is_injective = match op {
-            Op::ZExt | Op::SExt => {
+            Op::PtrToInt if self.width(first[0]) != self.width(a) => false,
+            Op::ZExt | Op::SExt | Op::PtrToInt => {
                 return (view.ty(first[0]) == view.ty(second[0])).then_some((first[0], second[0]));
             }
             Op::Add | Op::Sub | Op::Xor => true,
@@ -311,14 +320,40 @@ impl Query<'_> {
                 self.other_operand(changed, op, base).is_some_and(|step| self.is_non_zero(step))
             }
             Op::Sub => operands[0] == base && self.is_non_zero(operands[1]),
-            Op::Mul | Op::Shl if operands[0] == base && !flags.is_empty() => {
-                let is_identity = |number| number == u128::from(op == Op::Mul);
+            Op::Shl if operands[0] == base => {
+                self.is_non_zero(operands[1]) && self.is_non_zero(base)
+            }
+            Op::Mul if operands[0] == base && !flags.is_empty() => {
+                let is_identity = |number| number == 1;
                 self.number(operands[1]).is_some_and(|number| !is_identity(number))
                     && self.is_non_zero(base)
             }
             Op::Select => {
                 self.shallow().are_unequal(operands[1], base)
                     && self.shallow().are_unequal(operands[2], base)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `pointer` starts past `other`, and a loop only moves it further that way.
+    fn walks_away_from(self, pointer: Value, other: Value) -> bool {
+        let view = self.view;
+        if !matches!(view.op(pointer), Op::Phi | Op::GetElementPtr)
+            || !view.ty(pointer).is_pointer()
+        {
+            return false;
+        }
+        let (phi, lead) = strip_inbounds_offsets(view, pointer);
+        let Some(values) = view.matches::<2>(phi, Op::Phi) else { return false };
+        let (base, offset) = strip_inbounds_offsets(view, other);
+        let is_fixed = !view.is_instruction(base) || view.block_of(base) == Some(view.entry());
+        match values.map(|value| strip_inbounds_offsets(view, value)) {
+            [(start, first), (again, step)] | [(again, step), (start, first)]
+                if again == phi && start == base && is_fixed =>
+            {
+                let distance = i128::from(first) + i128::from(lead) - i128::from(offset);
+                distance != 0 && distance.signum() == step.signum().into()
             }
             _ => false,
         }

@@ -1,6 +1,6 @@
 //! Loads and stores, within one block or one diamond.
 
-use theriac_analysis::{AliasAnalysis, available_value, is_read_only_object, underlying_object};
+use theriac_analysis::{available_value, is_read_only_object, underlying_object};
 use theriac_base::{Flags, Op};
 use theriac_ir::{Access, Align, Block, Detail, MetadataKind, Position, Type, Value, View};
 
@@ -52,7 +52,7 @@ pub(super) fn undefined_load(c: &mut Combiner, inst: Value) -> Option<Value> {
 
 pub(super) fn forward_to_load(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (ty, value) =
-        (c.ty(inst), available_value(c.view(), &mut AliasAnalysis::default(), inst, MAX_SCAN)?);
+        (c.ty(inst), available_value(c.editor.view(), &mut c.scratch.aliases, inst, MAX_SCAN)?);
     if c.ty(value) == ty {
         if c.editor.op(value) == Op::Load {
             forget_unshared_promises(c, value, inst);

@@ -1,12 +1,11 @@
 //! Allocations that are never read, or only hold a copy of a constant.
 
 use smallvec::SmallVec;
-use theriac_analysis::{is_read_only_object, object_size, underlying_object};
+use theriac_analysis::{is_read_only_object, library_name, object_size, underlying_object};
 use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Attr, AttrKind, Detail, Type, Use, Value, View};
 
 use super::Combiner;
-use super::library::library_name;
 
 const MAX_USES: usize = 512;
 

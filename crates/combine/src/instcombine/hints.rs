@@ -69,3 +69,24 @@ pub(super) fn decided_assumption(c: &mut Combiner, inst: Value) -> Option<Value>
     (c.query().known_bits(condition).value() == Some(1)).then(|| c.editor.erase(inst))?;
     Some(inst)
 }
+
+/// Where only one side of a branch leads, its condition is a constant.
+pub(super) fn condition_in_successors(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let [condition, if_true, if_false] =
+        view.matches(inst, Op::CondBr).filter(|&[condition, _, _]| !view.has_one_use(condition))?;
+    let home = view.block_of(inst)?;
+    let sides = [(if_true.as_block()?, Value::TRUE), (if_false.as_block()?, Value::FALSE)];
+    let (found, constant) = view.uses(condition).take(MAX_SCAN).find_map(|found| {
+        let block = match view.op(found.user) {
+            Op::Phi => view.incoming_block(found.user, found.index),
+            _ => view.block_of(found.user)?,
+        };
+        let leads = |&(side, _): &(_, _)| {
+            view.single_predecessor(side) == Some(home) && c.dominators.dominates(side, block)
+        };
+        Some((found, sides.into_iter().find(leads)?.1))
+    })?;
+    c.editor.set_operand(found.user, found.index, constant);
+    Some(inst)
+}

@@ -7,38 +7,11 @@ mod string;
 pub(super) use math::of_intrinsic as elementary_function;
 
 use smallvec::SmallVec;
+use theriac_analysis::{is_library_available, library_name};
 use theriac_base::{Flags, IntPredicate, Op};
-use theriac_ir::{Access, Align, AttrKind, TailKind, Type, Value, View};
+use theriac_ir::{Access, Align, Type, Value};
 
 use super::Combiner;
-
-/// The name of the callee, if a library function of that name would do what the standard says.
-pub(super) fn library_name<'a>(view: View<'a>, call: Value) -> Option<&'a [u8]> {
-    let callee = view
-        .called_function(call)
-        .filter(|callee| callee.name.len() <= 16 && !callee.linkage.is_local())?;
-    let site = view.call_site(call)?;
-    let is_builtin =
-        !view.call_has(call, AttrKind::NoBuiltin) || view.call_has(call, AttrKind::Builtin);
-    let is_plain =
-        site.calling_convention == 0 && site.bundles.is_empty() && site.tail != TailKind::MustTail;
-    (is_builtin && is_plain && is_available(view, &callee.name)).then_some(&*callee.name)
-}
-
-fn is_available(view: View, name: &[u8]) -> bool {
-    let is_forbidden = |attr: &theriac_ir::Attr| match attr {
-        theriac_ir::Attr::String(key, _) => key
-            .strip_prefix(b"no-builtin")
-            .is_some_and(|rest| rest == b"s" || rest.strip_prefix(b"-") == Some(name)),
-        _ => false,
-    };
-    let has_library = !["amdgcn", "r600", "nvptx", "spirv", "dxil"]
-        .iter()
-        .any(|gpu| view.cx.triple.starts_with(gpu));
-    has_library
-        && *view.global().name != *name
-        && !view.function_attrs().all().iter().any(is_forbidden)
-}
 
 /// A call that is being simplified.
 struct Call<'k, 'c, 'a> {
@@ -56,7 +29,7 @@ pub(super) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let result = string::simplify(call, name)
         .or_else(|| output::simplify(call, name))
         .or_else(|| integer(call, name))
-        .or_else(|| math::simplify(call, name))?;
+        .or_else(|| math::simplify(call))?;
     if result != inst && !c.editor.is_unused(inst) {
         c.editor.replace_all_uses(inst, result);
     }
@@ -139,7 +112,7 @@ impl Call<'_, '_, '_> {
     /// A callee for another library function, if it may be used.
     fn declare(&self, name: &str, result: Type, params: &[Type]) -> Option<(Type, Value)> {
         let ty = self.c.cx.function_type(result, params, false);
-        is_available(self.c.view(), name.as_bytes())
+        is_library_available(self.c.view(), name.as_bytes())
             .then(|| Some((ty, self.c.cx.external_function(name, ty)?)))?
     }
 

@@ -108,7 +108,10 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             ("freeze-constant", freeze::constant),
             ("share-freeze", freeze::share),
         ],
-        Op::CondBr => &[("branch-condition", branch::condition)],
+        Op::CondBr => &[
+            ("branch-condition", branch::condition),
+            ("condition-in-successors", hints::condition_in_successors),
+        ],
         Op::Switch => &[("switch-condition", branch::switch)],
         Op::Unreachable => &[("before-unreachable", branch::erase_before_unreachable)],
         Op::Assume => &[

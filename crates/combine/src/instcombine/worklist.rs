@@ -16,6 +16,7 @@ pub struct Scratch {
     pub(super) is_live: Vec<bool>,
     /// Whether a branch has become constant since `is_live` was worked out.
     pub(super) has_new_dead_edges: bool,
+    pub(super) aliases: theriac_analysis::AliasAnalysis,
     /// Found when the first scope is declared.
     pub(super) useful_scopes: Option<super::hints::Scopes>,
 }
@@ -24,6 +25,7 @@ impl Combiner<'_, '_> {
     pub(super) fn start(&mut self) {
         let scratch = &mut *self.scratch;
         scratch.stack.clear();
+        scratch.aliases = Default::default();
         scratch.useful_scopes = None;
         scratch.is_queued.clear();
         scratch.is_queued.resize(self.editor.value_count(), false);

@@ -58,7 +58,8 @@ folders! {
     dce,
     early_cse,
     gvn,
-    // instcombine, instsimplify
+    instcombine,
+    instsimplify,
 
     lcssa,
     loop_deletion,

@@ -1,0 +1,113 @@
+//! Recognizes calls to the C library, and folds those to `<math.h>`.
+
+use crate::fold_constant;
+use smallvec::SmallVec;
+use theriac_base::{Flags, Float, FloatKind, Op};
+use theriac_ir::{Attr, AttrKind, Detail, TailKind, Value, View};
+
+/// No function that we know has a longer name.
+const MAX_NAME: usize = 16;
+
+/// The name of the callee, if a library function of that name would do what the standard says.
+pub fn library_name<'a>(view: View<'a>, call: Value) -> Option<&'a [u8]> {
+    let callee = view
+        .called_function(call)
+        .filter(|callee| callee.name.len() <= MAX_NAME && !callee.linkage.is_local())?;
+    let site = view.call_site(call)?;
+    let is_builtin =
+        !view.call_has(call, AttrKind::NoBuiltin) || view.call_has(call, AttrKind::Builtin);
+    let is_plain =
+        site.calling_convention == 0 && site.bundles.is_empty() && site.tail != TailKind::MustTail;
+    (is_builtin && is_plain && is_library_available(view, &callee.name)).then_some(&*callee.name)
+}
+
+/// Whether this function may rely on the library function of that name.
+pub fn is_library_available(view: View, name: &[u8]) -> bool {
+    let is_forbidden = |attr: &Attr| match attr {
+        Attr::String(key, _) => key
+            .strip_prefix(b"no-builtin")
+            .is_some_and(|rest| rest == b"s" || rest.strip_prefix(b"-") == Some(name)),
+        _ => false,
+    };
+    let has_library = !["amdgcn", "r600", "nvptx", "spirv", "dxil"]
+        .iter()
+        .any(|gpu| view.cx.triple.starts_with(gpu));
+    has_library
+        && *view.global().name != *name
+        && !view.function_attrs().all().iter().any(is_forbidden)
+}
+
+/// The name of a well-typed call to `<math.h>`, without its type suffix.
+fn math_stem<'a>(view: View<'a>, call: Value) -> Option<&'a str> {
+    let ty = view.ty(call);
+    let kind = ty.float_kind().filter(|_| view.op(call) == Op::Call)?;
+    let name = str::from_utf8(library_name(view, call)?).ok()?;
+    let name =
+        name.strip_prefix("__").and_then(|name| name.strip_suffix("_finite")).unwrap_or(name);
+    let is_well_typed = view.call_arguments(call).iter().all(|&argument| view.ty(argument) == ty);
+    match kind {
+        _ if !is_well_typed || view.call_has(call, AttrKind::StrictFP) => None,
+        FloatKind::Float => name.strip_suffix('f'),
+        FloatKind::Double => Some(name),
+        FloatKind::Half | FloatKind::BFloat => None,
+        _ => name.strip_suffix('l'),
+    }
+}
+
+/// The operation that a call to `<math.h>` does, and whether it may also set `errno`.
+pub fn math_operation(view: View, call: Value) -> Option<(Op, bool)> {
+    use Op::*;
+    let stem = math_stem(view, call)?;
+    let op = match stem {
+        "fmin" => MinNum,
+        "fmax" => MaxNum,
+        "fmod" => FRem,
+        "fminimum_num" => MinimumNum,
+        "fmaximum_num" => MaximumNum,
+        _ => Op::from_intrinsic_name(stem)?,
+    };
+    match op {
+        _ if op.arity() != Some(view.call_arguments(call).len()) => None,
+        Fabs | Floor | Ceil | FTrunc | Rint | NearbyInt | Round | RoundEven | CopySign => {
+            Some((op, false))
+        }
+        MinNum | MaxNum | MinimumNum | MaximumNum => (stem != op.name()).then_some((op, false)),
+        Sqrt | Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Exp | Exp2
+        | Exp10 | Log | Log2 | Log10 | Pow | FRem => Some((op, true)),
+        _ => None,
+    }
+}
+
+/// The result of a call to `<math.h>` on constants, if it sets no `errno`. Such a call does
+/// nothing else, and may be erased.
+pub fn fold_library_call(view: View, call: Value) -> Option<Value> {
+    let (cx, ty) = (view.cx, view.ty(call));
+    let (kind, arguments) =
+        (ty.float_kind().filter(|_| view.op(call) == Op::Call)?, view.call_arguments(call));
+    let float = |value| Some(Float::from_apint(kind, cx.float_bits(value)?));
+    let floats: SmallVec<[Float; 2]> =
+        arguments.iter().map(|&argument| float(argument)).collect::<Option<_>>()?;
+    if let (&[a, b], "remainder") = (&floats[..], math_stem(view, call)?) {
+        return (a.is_finite() && !b.is_zero() && !b.is_nan())
+            .then(|| cx.float(ty, a.ieee_remainder(b).to_apint()));
+    }
+    let (op, sets_errno) = math_operation(view, call)?;
+    let folded = fold_constant(view, op, ty, Flags::NONE, Detail::None, arguments)?;
+    let result = float(folded)?;
+    // An error makes a NaN or an infinity out of none, or loses precision near zero.
+    let is_exact_zero =
+        floats[0].is_zero() || op == Op::FRem || floats[0] == Float::one(kind) && op != Op::Atan2;
+    let is_passed_on =
+        floats.iter().any(|float| float.is_nan() || result.is_infinite() && float.is_infinite());
+    let is_undefined_angle = op == Op::Atan2 && floats.iter().all(|float| float.is_zero());
+    let succeeds = result.is_normal() || result.is_zero() && is_exact_zero || is_passed_on;
+    (!sets_errno || succeeds && !is_undefined_angle).then_some(folded)
+}
+
+/// As [`View::is_trivially_dead`], and also for an unused call that [`fold_library_call`] folds.
+#[inline]
+pub fn is_dead(view: View, value: Value) -> bool {
+    view.is_unused(value)
+        && view.is_instruction(value)
+        && (view.is_removable_if_unused(value) || fold_library_call(view, value).is_some())
+}

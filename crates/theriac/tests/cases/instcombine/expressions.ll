@@ -1,0 +1,100 @@
+target datalayout = "e-m:e-i64:64-n8:16:32:64"
+
+define i8 @negated_operand(i8 %x, i8 %y, i8 %z) {
+  %a = sub i8 %x, %y
+  %b = shl i8 %a, 2
+  %r = sub i8 %z, %b
+  %s = sub i8 0, %r
+  ret i8 %s
+}
+
+define i8 @complement_is_absorbed(i1 %c, i8 %x, i8 %y) {
+  %nx = xor i8 %x, -1
+  %ny = xor i8 %y, -1
+  %a = select i1 %c, i8 %nx, i8 %ny
+  %r = xor i8 %a, -1
+  ret i8 %r
+}
+
+define i1 @both_complemented(i8 %x, i8 %y) {
+  %nx = xor i8 %x, -1
+  %a = sub i8 3, %y
+  %r = icmp ult i8 %nx, %a
+  ret i1 %r
+}
+
+define i8 @users_are_turned(i8 %x, i8 %y, i8 %a, i8 %b) {
+  %c = icmp ne i8 %x, %y
+  %r = select i1 %c, i8 %a, i8 %b
+  ret i8 %r
+}
+
+define i8 @select_on_not(i1 %c, i8 %a, i8 %b) {
+  %n = xor i1 %c, true
+  %r = select i1 %n, i8 %a, i8 %b
+  ret i8 %r
+}
+
+define i8 @narrower(i8 %x, i8 %y) {
+  %a = zext i8 %x to i32
+  %b = zext i8 %y to i32
+  %c = mul i32 7, %a
+  %d = add i32 %c, %b
+  %r = trunc i32 %d to i8
+  ret i8 %r
+}
+
+define i16 @byte_swap(i16 %x) {
+  %a = shl i16 %x, 8
+  %b = lshr i16 %x, 8
+  %r = or i16 %a, %b
+  ret i16 %r
+}
+
+define i8 @bitwise(i8 %x, i8 %y) {
+  %a = or i8 %x, %y
+  %b = and i8 %x, %y
+  %n = xor i8 %b, -1
+  %r = and i8 %a, %n
+  ret i8 %r
+}
+
+define i8 @into_the_arms(i1 %c) {
+  %a = select i1 %c, i8 3, i8 10
+  %r = mul i8 %a, 5
+  ret i8 %r
+}
+
+define i8 @frozen_where_needed(i8 %x) {
+  %a = add nsw i8 %x, 1
+  %r = freeze i8 %a
+  %s = xor i8 %r, %x
+  ret i8 %s
+}
+
+define i8 @bounded_count(i8 %x) {
+  %r = call i8 @llvm.ctpop.i8(i8 %x)
+  ret i8 %r
+}
+
+define <2 x i8> @zero_lane(<2 x i8> %x) {
+  %r = udiv <2 x i8> %x, <i8 3, i8 0>
+  ret <2 x i8> %r
+}
+
+define i8 @control(i8 %x, i1 %c, i1 %d, ptr %p) {
+entry:
+  %late = mul i8 %x, %x
+  %both = and i1 %c, %d
+  call void @llvm.assume(i1 %both)
+  %k = add i8 %x, 5
+  switch i8 %k, label %never [ i8 6, label %used
+                               i8 9, label %other ]
+used:
+  ret i8 %late
+other:
+  ret i8 0
+never:
+  store i8 0, ptr %p
+  unreachable
+}
