@@ -202,6 +202,9 @@ impl<'a> Machine<'a> {
     /// Works out what the callee can reach. Gives its effects, narrowed by the calls in progress.
     fn hand_over(&mut self, call: &mut Invocation) -> Flow<MemoryEffects> {
         let mut effects = self.view().call_effects(call.inst);
+        if call.has(AttrKind::Speculatable) {
+            effects = effects.intersect(MemoryEffects::everywhere(ModRef::READ));
+        }
         if self.view().has_bundles(call.inst) {
             self.doubt(crate::Doubt::Unchecked);
         } else {
@@ -271,8 +274,10 @@ impl<'a> Machine<'a> {
             view.callee(call.inst).and_then(|callee| self.cx.constant(callee)),
             Some(Constant::InlineAsm(asm)) if !asm.unwinds
         );
-        let may_unwind = !call.has(AttrKind::NoUnwind) && !is_trap && !is_plain_assembly;
-        let may_exit = !call.has(AttrKind::WillReturn);
+        let is_speculatable = call.has(AttrKind::Speculatable);
+        let may_unwind =
+            !is_speculatable && !call.has(AttrKind::NoUnwind) && !is_trap && !is_plain_assembly;
+        let may_exit = !is_speculatable && !call.has(AttrKind::WillReturn);
         let may_free = !call.has(AttrKind::NoFree) && effects.overall().writes();
         let mut answer = self.world.call(&Call {
             context: self.cx,

@@ -195,6 +195,8 @@ impl Machine<'_> {
             }
             Constant::DsoLocalEquivalent(id) | Constant::NoCfi(id) => self.constant((*id).into()),
             Constant::BlockAddress { function, .. } => {
+                // Its value is made up, and differs between two modules.
+                self.doubt(crate::Doubt::Target);
                 let mut blocks = self
                     .module
                     .body(*function)

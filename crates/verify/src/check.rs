@@ -109,6 +109,9 @@ enum Round {
 
 impl Check<'_> {
     fn run(&mut self) -> Ending {
+        if !self.options.runs_first {
+            return self.deepen();
+        }
         if let Some(found) = self.trial.search(FIRST_RUN, 0) {
             return Ok(Some(self.gravest(Box::new(found))));
         }

@@ -173,6 +173,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
             Op::CmpXchg => self.compare_exchange(),
             Op::Fence => Ok(Lanes::new()),
             Op::Call => self.call(),
+            Op::VaArg => self.variable_argument(),
             Op::LandingPad => self.landing_pad(),
             op if op.is_terminator() => return self.terminator(),
             op if op.is_intrinsic() => self.intrinsic(),

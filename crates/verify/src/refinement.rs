@@ -1,10 +1,10 @@
 //! The ways in which an execution of the target can differ from one of the source.
 
 use theriac_ir::MemoryKind;
-use theriac_smt::Term;
+use theriac_smt::{Limits, Term};
 
 use crate::encode::{Behaviour, Call, Callee, Encoding, Exit, Passed};
-use crate::model::{Family, Lane, OBJECT_BITS, Objects, Provenance, Query, Scope, Snapshot};
+use crate::model::{Lane, OBJECT_BITS, Objects, Provenance, Query, Scope, Snapshot};
 use crate::model::{Store, Universe};
 use crate::{Mismatch, Stop};
 
@@ -91,15 +91,14 @@ impl Comparison<'_, '_> {
         for (&number, local) in &source.locals {
             let of = Provenance::of(t, number);
             let is_visible = t.and(scope.has(t, of), source.is_alive(universe, at[0], of));
-            if is_visible == Term::FALSE {
+            // If the target lacks the object, whatever would lead to it differs already.
+            let Some(other) = target.locals.get(&number).filter(|_| is_visible != Term::FALSE)
+            else {
                 continue;
-            }
-            let differs = target.locals.get(&number).map_or(Term::TRUE, |other| {
-                let places = [local, other].map(|local| (of, t.add(local.base, place)));
-                let is_there =
-                    t.and(target.is_alive(universe, at[1], of), t.ult(place, other.size));
-                t.or(t.not(is_there), self.byte_differs(at, places))
-            });
+            };
+            let places = [local, other].map(|local| (of, t.add(local.base, place)));
+            let is_there = t.and(target.is_alive(universe, at[1], of), t.ult(place, other.size));
+            let differs = t.or(t.not(is_there), self.byte_differs(at, places));
             found.push(t.and_all([is_visible, t.ult(place, local.size), differs]));
         }
         found
@@ -161,10 +160,16 @@ impl Comparison<'_, '_> {
         Ok(found)
     }
 
-    fn events(&mut self, source: &Behaviour, target: &Behaviour) -> Result<Vec<Difference>, Stop> {
+    fn events(
+        &mut self,
+        source: &Behaviour,
+        target: &Behaviour,
+        limits: Limits,
+    ) -> Result<Vec<Difference>, Stop> {
         let t = self.universe.t;
         let mut found = Vec::new();
         for call in target.calls.iter().filter(|call| call.is_event) {
+            limits.check(t)?;
             let mut is_matched = Term::FALSE;
             let mut own = Vec::new();
             for other in source.calls.iter().filter(|other| other.may_be(call)) {
@@ -202,13 +207,17 @@ impl Comparison<'_, '_> {
 
 /// Every way in which the target can fail a source execution that is defined and within the bound,
 /// roughly in the order of execution.
-pub fn differences(universe: &Universe, encoding: &mut Encoding) -> Result<Vec<Difference>, Stop> {
+pub fn differences(
+    universe: &Universe,
+    encoding: &mut Encoding,
+    limits: Limits,
+) -> Result<Vec<Difference>, Stop> {
     let (t, Encoding { source, target, store }) = (universe.t, encoding);
     let witness = Witness::new(universe);
     target.witnesses.extend(witness.variables());
     let mut comparison =
         Comparison { universe, store, objects: [&source.objects, &target.objects], witness };
-    let mut seen = comparison.events(source, target)?;
+    let mut seen = comparison.events(source, target, limits)?;
     let mut at_end = vec![(Mismatch::Undefined, t.ne(source.events, target.events))];
     at_end.extend(comparison.exits(source.returned.as_ref(), target.returned.as_ref()));
     at_end.extend(comparison.exits(source.unwound.as_ref(), target.unwound.as_ref()));
@@ -216,8 +225,7 @@ pub fn differences(universe: &Universe, encoding: &mut Encoding) -> Result<Vec<D
     seen.retain(|found| found.1 != Term::FALSE);
 
     // What the source has settled must serve for a second look at a value that varies.
-    let is_settled = |family| matches!(family, Family::Operation(_) | Family::Spurious);
-    if source.freezes || source.choices.all.iter().any(|chosen| is_settled(chosen.family)) {
+    if source.freezes {
         let mut again: Vec<Term> =
             seen.iter().map(|found| found.1).filter(|&x| target.choices.varies(t, x)).collect();
         target.choices.refresh(t, again.iter_mut(), 0);

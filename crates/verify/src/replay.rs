@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use theriac_base::ApInt;
-use theriac_interp::{Answer, Birth, Byte, Call, Layout, ObjectId, ObjectKind, OuterObject, Place};
+use theriac_interp::{
+    Answer, Birth, Byte, Call, Doubt, Layout, ObjectId, ObjectKind, OuterObject, Place,
+};
 use theriac_interp::{Pointer, Provenance, Reply, Val, Wanted, World};
 use theriac_ir::{Context, Type};
 use theriac_smt::{Model, Term};
@@ -24,6 +26,7 @@ struct Modelled<'m, 'a> {
     /// The origin of each pointer that was read, by its first byte.
     origins: FxHashMap<Cell, u64>,
     objects: Vec<u64>,
+    read_only: Vec<u64>,
     /// The model's number for each of the source's locals that a callee has met, and its address.
     locals: FxHashMap<u32, (u64, u64)>,
     /// The instructions whose calls have been answered in this run, with the event and the call's id.
@@ -64,6 +67,12 @@ pub fn replay(
     let found = trial.replay(&arguments, &mut world, &hints);
     let mut found =
         found.ok_or("the solver found a difference that does not show in the interpreter")?;
+    let is_placed = |&number: &u64| universe.observed_reach().has(number);
+    if found.source.doubts.contains(&Doubt::Address)
+        && !sides[0].objects.locals.keys().any(is_placed)
+    {
+        return Err("it depends on where local objects are placed".into());
+    }
     match &found.certainty {
         Certainty::Confirmed => found = trial.shrink(&arguments, &mut world, found),
         Certainty::Doubtful(why) => return Err(why.clone()),
@@ -81,7 +90,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
         vscale: u32,
     ) -> Self {
         let (t, width) = (universe.t, universe.width);
-        let (bytes, origins, objects, locals, answered, strangers) = Default::default();
+        let (bytes, origins, objects, read_only, locals, answered, strangers) = Default::default();
         let mut world = Modelled {
             universe,
             sides,
@@ -90,6 +99,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
             bytes,
             origins,
             objects,
+            read_only,
             locals,
             answered,
             strangers,
@@ -116,6 +126,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
                 Symbol::Origin(size) if size == universe.pointer_bytes() => {
                     world.origins.insert(cell(0), value.low_u64());
                 }
+                Symbol::Writable if value.is_zero() => world.read_only.push(at.low_u64()),
                 Symbol::Base | Symbol::Size if (1..LOCAL).contains(&at.low_u64()) => {
                     world.objects.push(at.low_u64())
                 }
@@ -315,7 +326,7 @@ impl World for Modelled<'_, '_> {
             size,
             kind,
             alive: true,
-            writable: self.model.holds(t, universe.outer_is_writable(term)),
+            writable: !self.read_only.contains(&object.into()),
         }
     }
 

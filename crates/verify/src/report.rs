@@ -20,6 +20,8 @@ pub struct Options {
     pub max_memory: usize,
     /// Whether to check two functions even if they are the same.
     pub always_verify: bool,
+    /// Whether to look for counterexamples by running, before and after solving.
+    pub runs_first: bool,
     /// Whether to fill in [`Report::queries`].
     pub keep_queries: bool,
 }
@@ -34,6 +36,7 @@ impl Default for Options {
             query_timeout: Duration::from_secs(10),
             max_memory: 2 << 30,
             always_verify: false,
+            runs_first: true,
             keep_queries: false,
         }
     }

@@ -285,11 +285,15 @@ impl Attempt<'_, '_> {
                 }
             }
             runs += 1;
+            // Only one placement of the local objects is ever run.
+            let is_placed = source.outcome.doubts.contains(&Doubt::Address);
             let more = sources.advance();
             let limit =
                 if sources.is_exhaustive() { self.effort.source_runs } else { SAMPLED_SOURCE_RUNS };
             let gives_up = more && (runs >= limit || Instant::now() >= self.trial.deadline);
-            if certainty == Certainty::Confirmed && (gives_up || !sources.is_exhaustive()) {
+            if certainty == Certainty::Confirmed
+                && (gives_up || is_placed || !sources.is_exhaustive())
+            {
                 certainty = Certainty::Unenumerated;
             }
             if self.effort.only_confirmed && certainty != Certainty::Confirmed {
@@ -349,10 +353,10 @@ fn is_conclusive(outcome: &Outcome) -> bool {
 fn doubt(source: &Outcome, target: &Outcome) -> Option<String> {
     let of_source = source.doubts.iter().find_map(|doubt| match doubt {
         Doubt::Float(why) => Some(why.describe()),
-        Doubt::Address => Some("the source depends on where its objects are placed"),
+
         Doubt::Unchecked => Some("the source makes a promise that running does not check"),
         Doubt::Target => Some("the source depends on the target machine"),
-        Doubt::Unsettled => None,
+        Doubt::Unsettled | Doubt::Address => None,
     });
     let library = Inexact::Library;
     let of_target = target.doubts.contains(&Doubt::Float(library)).then(|| library.describe());

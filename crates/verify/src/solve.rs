@@ -9,9 +9,10 @@ mod instance;
 mod preferences;
 mod synthesis;
 
+use std::cell::RefCell;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_smt::{Model, Term};
 
 pub(crate) use asker::Budget;
@@ -42,10 +43,17 @@ pub struct Problem<'p, 'a> {
     /// With the source's choices open.
     formula: Formula,
     first: Instance,
+    /// The further instances that a proof needed.
+    later: RefCell<Vec<Formula>>,
 }
 
 /// A difference that is not settled in this time waits until the others have had their turn.
 const FIRST_SLICE: Duration = Duration::from_millis(150);
+const MAX_SLICE: Duration = Duration::from_millis(1200);
+/// With fewer comparisons than this in common, there is nothing to gain by hiding them.
+const MIN_SHARED: usize = 3;
+/// Up to this many terms, it is cheap to ask whether the source is ever defined.
+const SMALL_FORMULA: usize = 600;
 /// For what only improves an answer that is already in hand.
 const EXTRA_SLICE: Duration = Duration::from_millis(250);
 
@@ -57,13 +65,13 @@ impl<'p, 'a> Problem<'p, 'a> {
         budget: &'p Budget,
         below: Option<Mismatch>,
     ) -> Result<Self, Stop> {
-        let mut differences = differences(universe, encoding)?;
+        let mut differences = differences(universe, encoding, budget.limits())?;
         differences.retain(|found| below.is_none_or(|below| found.0 < below));
         budget.limits().check(universe.t)?;
         let (source, target) = (&encoding.source, &encoding.target);
         let formula = Formula::new(universe, source, target, differences);
         let first = formula.first_instance(universe.t, source, target);
-        Ok(Problem { universe, source, target, budget, formula, first })
+        Ok(Problem { universe, source, target, budget, formula, first, later: RefCell::default() })
     }
 
     pub fn sides(&self) -> [&'p Behaviour; 2] {
@@ -78,10 +86,13 @@ impl<'p, 'a> Problem<'p, 'a> {
 
     pub fn solve(&self, lemmas: &mut Lemmas, replay: &Replay) -> Result<Finding, Stop> {
         let t = self.universe.t;
+        if self.formula.follows_from_defined_inputs(t, self.source, self.target) {
+            return Ok(Finding::Proven);
+        }
         let premises = self.first.premises(t);
         let mut differences = self.first.formula.differences.clone();
         differences.sort_by_key(|found| found.0);
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         differences.retain(|&(_, term)| {
             let is_proven = lemmas
                 .get(&term)
@@ -91,56 +102,107 @@ impl<'p, 'a> Problem<'p, 'a> {
                 && premises.binary_search(&t.not(term)).is_err()
                 && seen.insert(term)
         });
-        let (mut asker, mut hard) = (self.asker(&premises), Vec::new());
-        let mut shown = premises.clone();
-        let is_alone = differences.len() == 1;
-        for &(kind, term) in &differences {
-            if is_alone {
-                hard.push((kind, term));
-                continue;
+        let mut all: Vec<Term> = differences.into_iter().map(|found| found.1).collect();
+        while let Some((found, model)) =
+            self.rule_out(self.rule_out_abstractly(&all, &premises)?, premises.clone())?
+        {
+            let (part, rest) = self.split_off(found, &all);
+            if let Finding::Refuted(example) = part.pursue(found, model, replay)? {
+                return Ok(Finding::Refuted(example));
             }
-            match asker.ask(&[term], Some(FIRST_SLICE)) {
-                Ok(Some(model)) => return self.pursue(term, model, replay),
-                Ok(None) => {
-                    asker.assert(&[t.not(term)]);
-                    shown.push(t.not(term));
-                }
-                Err(_) => hard.push((kind, term)),
-            }
+            self.later.borrow_mut().extend(part.later.into_inner());
+            all = rest;
         }
-        drop(asker);
-        self.solve_hard(hard, shown, replay)
-            .inspect(|finding| {
-                if matches!(finding, (Finding::Proven, true)) {
-                    lemmas.extend(differences.iter().map(|found| (found.1, premises.clone())));
-                }
-            })
-            .and_then(|(finding, _)| self.unless_unmodelled(finding))
+        lemmas.extend(all.into_iter().map(|term| (term, premises.clone())));
+        self.unless_unmodelled(Finding::Proven)
     }
 
-    /// Also says whether the first instance was enough.
-    fn solve_hard(
+    /// The problem of the differences that share choices of the source with `found`, and those of
+    /// `open` that are left. The source can match on each part separately, as with lanes of a vector.
+    fn split_off(&self, found: Term, open: &[Term]) -> (Problem<'p, 'a>, Vec<Term>) {
+        let (mut formula, mut first) = (self.formula.clone(), self.first.clone());
+        let start = first.formula.differences.iter().position(|entry| entry.1 == found);
+        let is_related = formula.related(self.universe.t, self.source, start.unwrap_or(0));
+        let outside = first.formula.differences.iter().zip(&is_related).filter(|entry| !entry.1);
+        let outside: FxHashSet<Term> = outside.map(|entry| entry.0.1).collect();
+        for list in [&mut formula.differences, &mut first.formula.differences] {
+            let mut is_related = is_related.iter();
+            list.retain(|_| is_related.next() == Some(&true));
+        }
+        let rest = open.iter().copied().filter(|term| outside.contains(term)).collect();
+        (Problem { formula, first, later: RefCell::default(), ..*self }, rest)
+    }
+
+    /// Most differences between two large functions are impossible whatever the comparisons that
+    /// both make come to. Returns the others.
+    fn rule_out_abstractly(&self, all: &[Term], premises: &[Term]) -> Result<Vec<Term>, Stop> {
+        let t = self.universe.t;
+        let unknowns =
+            if all.is_empty() { Vec::new() } else { self.first.formula.shared_comparisons(t) };
+        if unknowns.len() < MIN_SHARED {
+            return Ok(all.to_vec());
+        }
+        let abstracted = t.substitute(&[all, premises].concat(), &unknowns);
+        let (differences, premises) = abstracted.split_at(all.len());
+        let (mut asker, mut open, mut slice) = (self.asker(premises), Vec::new(), FIRST_SLICE);
+        for (&exact, &abstracted) in all.iter().zip(differences) {
+            match asker.ask(&[abstracted], Some(slice)) {
+                Ok(None) => {}
+                Ok(Some(_)) => open.push(exact),
+                Err(_) => {
+                    self.budget.limits().check(t)?;
+                    open.push(exact);
+                    slice = MAX_SLICE.min(2 * slice);
+                }
+            }
+            // What is open is proven later or ends the search, so it may be assumed from here on.
+            asker.assert(&[t.not(abstracted)]);
+        }
+        Ok(open)
+    }
+
+    /// Returns a difference that is possible, if one is. Hard ones wait until the rest have had a turn.
+    fn rule_out(
         &self,
-        hard: Vec<(Mismatch, Term)>,
+        mut open: Vec<Term>,
         mut shown: Vec<Term>,
-        replay: &Replay,
-    ) -> Result<(Finding, bool), Stop> {
+    ) -> Result<Option<(Term, Model)>, Stop> {
+        let t = self.universe.t;
+        if open.len() > 1 {
+            let (mut asker, mut slice) = (self.asker(&shown), FIRST_SLICE);
+            for term in std::mem::take(&mut open) {
+                match asker.ask(&[term], Some(slice)) {
+                    Ok(Some(model)) => return Ok(Some((term, model))),
+                    Ok(None) => {
+                        asker.assert(&[t.not(term)]);
+                        shown.push(t.not(term));
+                    }
+                    Err(_) => {
+                        self.budget.limits().check(t)?;
+                        open.push(term);
+                        slice = MAX_SLICE.min(2 * slice);
+                    }
+                }
+            }
+        }
         let mut failure = None;
-        for (_, term) in hard {
+        for term in open {
             match self.asker(&[&shown[..], &[term]].concat()).ask(&[], None) {
-                Ok(Some(model)) => return Ok((self.pursue(term, model, replay)?, false)),
-                Ok(None) => shown.push(self.universe.t.not(term)),
+                Ok(Some(model)) => return Ok(Some((term, model))),
+                Ok(None) => shown.push(t.not(term)),
                 Err(reason) => failure = Some(reason),
             }
         }
-        failure.map_or(Ok((Finding::Proven, true)), Err)
+        failure.map_or(Ok(None), Err)
     }
 
     fn unless_unmodelled(&self, finding: Finding) -> Result<Finding, Stop> {
         if matches!(finding, Finding::Proven) {
             let names = self.source.unmodelled.iter().chain(&self.target.unmodelled);
-            for (&condition, (_, what)) in self.first.formula.unmodelled.iter().zip(names) {
-                if self.is_possible(condition, None)? {
+            for (index, (_, what)) in names.enumerate() {
+                if self
+                    .is_possible(self.in_any_instance(|formula| formula.unmodelled[index]), None)?
+                {
                     return Err(Stop::unsupported(what));
                 }
             }
@@ -148,20 +210,24 @@ impl<'p, 'a> Problem<'p, 'a> {
         Ok(finding)
     }
 
+    fn in_any_instance(&self, condition: impl Fn(&Formula) -> Term) -> Term {
+        self.universe
+            .t
+            .or_all([&self.first.formula].into_iter().chain(&*self.later.borrow()).map(condition))
+    }
+
     /// Whether `condition` can hold where the source is defined.
     fn is_possible(&self, condition: Term, slice: Option<Duration>) -> Result<bool, Stop> {
-        let (t, formula) = (self.universe.t, &self.first.formula);
+        let formula = &self.first.formula;
         let all =
             [&formula.given[..], &formula.defined, &[formula.source_layout, condition]].concat();
-        if all.iter().all(|&x| !t.is_const(x) || x == Term::TRUE) {
-            return Ok(self.asker(&all).ask(&[], slice)?.is_some());
-        }
-        Ok(false)
+        Ok(!all.contains(&Term::FALSE) && self.asker(&all).ask(&[], slice)?.is_some())
     }
 
     /// Whether some execution goes past the loop bound. Not knowing counts as yes.
     pub fn is_cut_short(&self) -> bool {
-        let cut = self.universe.t.or(self.first.formula.cuts[0], self.first.formula.cuts[1]);
+        let cut =
+            self.in_any_instance(|formula| self.universe.t.or(formula.cuts[0], formula.cuts[1]));
         self.is_possible(cut, Some(self.budget.query.min(8 * EXTRA_SLICE))).unwrap_or(true)
     }
 
@@ -171,7 +237,13 @@ impl<'p, 'a> Problem<'p, 'a> {
         let within = t.not(t.or(cuts[0], cuts[1]));
         let is_evident = within == Term::TRUE
             && self.first.formula.defined.iter().all(|&x| Model::default().holds(t, x));
-        !is_evident && !self.is_possible(within, Some(EXTRA_SLICE)).unwrap_or(true)
+        let is_costly =
+            within == Term::TRUE && t.subterms(&self.first.formula.defined).len() > SMALL_FORMULA;
+        let is_plainly_so = self.first.formula.defined.contains(&Term::FALSE);
+        is_plainly_so
+            || !is_evident
+                && !is_costly
+                && !self.is_possible(within, Some(EXTRA_SLICE)).unwrap_or(true)
     }
 
     /// Starting from a model in which the first instance has the difference `found`, looks for a
@@ -192,7 +264,7 @@ impl<'p, 'a> Problem<'p, 'a> {
             };
             let model = match answer {
                 Ok(Some(model)) => model,
-                Ok(None) if is_last => return self.unless_unmodelled(Finding::Proven),
+                Ok(None) if is_last => return Ok(Finding::Proven),
                 Err(stop) if is_last => return Err(stop),
                 _ => {
                     level += 1;
@@ -201,6 +273,7 @@ impl<'p, 'a> Problem<'p, 'a> {
             };
             if let Some(instance) = search.matching_instance(&model, asker.assertions())? {
                 asker.assert(&[instance.fails(t)]);
+                self.later.borrow_mut().push(instance.formula);
                 spare = None;
                 continue;
             }

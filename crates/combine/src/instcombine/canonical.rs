@@ -79,13 +79,23 @@ pub(super) fn undefined_divisor_lane(c: &mut Combiner, inst: Value) -> Option<Va
 /// Two phis that only exchange the same two values are those values to a commutative operation.
 pub(super) fn commute_over_phis(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, &[left, right, ..]) = (c.view(), c.editor.operands(inst)) else { return None };
-    if view.op(left) != Op::Phi || view.op(right) != Op::Phi || view.block_of(left) != view.block_of(right) {
+    if view.op(left) != Op::Phi
+        || view.op(right) != Op::Phi
+        || view.block_of(left) != view.block_of(right)
+    {
         return None;
     }
-    let pairs = || view.function.incoming(left).map(|(value, from)| Some((value, view.incoming_value(right, from)?)));
+    let pairs = || {
+        view.function
+            .incoming(left)
+            .map(|(value, from)| Some((value, view.incoming_value(right, from)?)))
+    };
     let (a, b) = pairs().next()??;
     let is_earlier = |value| c.simplifier().precedes_block_of(value, left);
-    if !pairs().all(|pair| pair == Some((a, b)) || pair == Some((b, a))) || !is_earlier(a) || !is_earlier(b) {
+    if !pairs().all(|pair| pair == Some((a, b)) || pair == Some((b, a)))
+        || !is_earlier(a)
+        || !is_earlier(b)
+    {
         return None;
     }
     let (op, ty, flags) = (view.op(inst), view.ty(inst), view.flags(inst));

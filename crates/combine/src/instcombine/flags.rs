@@ -26,7 +26,9 @@ pub(super) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
             zeros > 0 && (!q.known_bits(b).zeros()).limited(last) <= zeros
         }),
         Op::Or => flag(Flags::DISJOINT, &|| q.have_no_common_bits(a, b)),
-        Op::ZExt | Op::UIToFP => flag(Flags::NNEG, &|| q.is_non_negative(a) || is_only_a_shift_amount(c, inst)),
+        Op::ZExt | Op::UIToFP => {
+            flag(Flags::NNEG, &|| q.is_non_negative(a) || is_only_a_shift_amount(c, inst))
+        }
         Op::Trunc => {
             let dropped = c.cx.scalar_width(c.ty(a))? - c.cx.scalar_width(c.ty(inst))?;
             flag(Flags::NSW, &|| q.sign_bits(a) > dropped)

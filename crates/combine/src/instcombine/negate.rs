@@ -32,7 +32,9 @@ impl Planner<'_> {
         if value.is_constant() || width == 1 {
             return cx.as_expr(value).is_none().then_some(Folded(value));
         }
-        if let Some([zero, negated]) = view.matches(value, Op::Sub) && cx.is_zero(zero) {
+        if let Some([zero, negated]) = view.matches(value, Op::Sub)
+            && cx.is_zero(zero)
+        {
             return Some(Kept(negated));
         }
         let has_one_use = view.has_one_use(value);

@@ -14,7 +14,10 @@ pub(super) fn under_equality(c: &mut Combiner, inst: Value) -> Option<Value> {
     [(true, 1), (false, 2)].into_iter().find_map(|(holds, index)| {
         let mut equalities = Equality::implied_by(&c.simplifier(), condition, holds);
         if condition.is_local() {
-            equalities.push(Equality { from: condition, to: c.cx.splat(c.ty(condition), Value::bool(holds)) });
+            equalities.push(Equality {
+                from: condition,
+                to: c.cx.splat(c.ty(condition), Value::bool(holds)),
+            });
         }
         let mut each = |step: fn(&mut Combiner, Value, usize, Equality) -> Option<Value>| {
             equalities.iter().find_map(|&equality| step(c, inst, index, equality))
@@ -30,7 +33,8 @@ fn simplify_arm(c: &mut Combiner, inst: Value, index: usize, equality: Equality)
     let is_progress = simpler.is_constant()
         || arm != equality.from && (equality.to.is_constant() || simpler == equality.to);
     // The comparison and the arm could see two values of an undef.
-    let is_one_value = s.query.is_not_undef(equality.to) || equality.to.is_local() && simpler.is_constant();
+    let is_one_value =
+        s.query.is_not_undef(equality.to) || equality.to.is_local() && simpler.is_constant();
     if !is_progress || simpler == arm || !is_one_value {
         return None;
     }
@@ -93,17 +97,25 @@ pub(super) fn to_phi(c: &mut Combiner, inst: Value) -> Option<Value> {
     let fork = view.block_of(branch)?;
     let sides = [view.operand(branch, 1).as_block()?, view.operand(branch, 2).as_block()?];
     let phi_blocks = view.operands(inst)[1..].iter().filter(|&&arm| view.op(arm) == Op::Phi);
-    let mut joins = [inst].into_iter().chain(phi_blocks.copied()).filter_map(|value| view.block_of(value));
+    let mut joins =
+        [inst].into_iter().chain(phi_blocks.copied()).filter_map(|value| view.block_of(value));
     let join = joins.find(|&join| c.dominators.immediate_dominator(join) == Some(fork))?;
-    let (first, is_own_phi) = (view.first_inst(join)?, |arm| view.op(arm) == Op::Phi && view.block_of(arm) == Some(join));
+    let (first, is_own_phi) =
+        (view.first_inst(join)?, |arm| view.op(arm) == Op::Phi && view.block_of(arm) == Some(join));
     let incoming = view.predecessors(join).map(|from| {
         let leads_here = |&side: &Block| match from == fork {
             true => side == join,
-            false => side != join && view.single_predecessor(side).is_some() && c.dominators.dominates(side, from),
+            false => {
+                side != join
+                    && view.single_predecessor(side).is_some()
+                    && c.dominators.dominates(side, from)
+            }
         };
-        let arm = view.operand(inst, 1 + sides.iter().position(leads_here).filter(|_| sides[0] != sides[1])?);
+        let arm = view
+            .operand(inst, 1 + sides.iter().position(leads_here).filter(|_| sides[0] != sides[1])?);
         let value = if is_own_phi(arm) { view.incoming_value(arm, from)? } else { arm };
-        (c.dominators.is_reachable(from) && (is_own_phi(arm) || s.precedes_block_of(arm, first))).then_some((value, from))
+        (c.dominators.is_reachable(from) && (is_own_phi(arm) || s.precedes_block_of(arm, first)))
+            .then_some((value, from))
     });
     let (incoming, ty) = (incoming.collect::<Option<Vec<_>>>()?, view.ty(inst));
     s.precedes_block_of(condition, first).then_some(())?;

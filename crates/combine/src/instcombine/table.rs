@@ -68,11 +68,28 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         Op::Mul => {
             &[DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS]
         }
-        Op::And => &[MINIMIZE, REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC],
-        Op::Or => {
-            &[MINIMIZE, REASSOCIATE, MERGE_ACROSS, BITCAST_LOGIC, INTO_SELECT, INTO_PHI, INVERT_LOGIC, FLAGS]
+        Op::And => &[
+            MINIMIZE,
+            REASSOCIATE,
+            MERGE_ACROSS,
+            BITCAST_LOGIC,
+            INTO_SELECT,
+            INTO_PHI,
+            INVERT_LOGIC,
+        ],
+        Op::Or => &[
+            MINIMIZE,
+            REASSOCIATE,
+            MERGE_ACROSS,
+            BITCAST_LOGIC,
+            INTO_SELECT,
+            INTO_PHI,
+            INVERT_LOGIC,
+            FLAGS,
+        ],
+        Op::Xor => {
+            &[MINIMIZE, REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI]
         }
-        Op::Xor => &[MINIMIZE, REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI],
         Op::Shl | Op::LShr | Op::AShr => &[DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
         Op::Trunc => {
             &[("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS]

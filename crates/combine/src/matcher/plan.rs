@@ -190,9 +190,14 @@ impl Planner<'_, '_, '_> {
     /// A call that stands in for a matched one keeps its `tail`.
     fn call_site(&self, op: Op) -> CallSiteId {
         let (rule, view) = (self.found.rule, self.found.view);
-        let same = rule.pattern_ids().rev().find(|&id| rule.node(id).kind.op() == Some(op) && self.found.is_bound(id));
+        let same = rule
+            .pattern_ids()
+            .rev()
+            .find(|&id| rule.node(id).kind.op() == Some(op) && self.found.is_bound(id));
         match same.and_then(|id| view.call_site(self.found.values[id.index()])) {
-            Some(&CallSite { tail: tail @ TailKind::Tail, .. }) => view.cx.intern_call_site(CallSite { tail, ..CallSite::default() }),
+            Some(&CallSite { tail: tail @ TailKind::Tail, .. }) => {
+                view.cx.intern_call_site(CallSite { tail, ..CallSite::default() })
+            }
             _ => CallSiteId::PLAIN,
         }
     }

@@ -87,6 +87,9 @@ pub struct Checking {
     /// Check functions even if they are the same
     #[arg(long)]
     always_verify: bool,
+    /// Do not look for counterexamples by running first
+    #[arg(long)]
+    solve_only: bool,
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -122,6 +125,7 @@ impl Checking {
             query_timeout: Duration::from_millis(self.smt_to),
             max_memory: self.max_memory / at_once.max(1),
             always_verify: self.always_verify,
+            runs_first: !self.solve_only,
             keep_queries: false,
         }
     }

@@ -191,6 +191,9 @@ impl Encoder<'_, '_> {
             }
         };
         let misaligned = t.not(t.is_zero(t.and(pointer.bits, universe.address(align - 1))));
+        if misaligned != Term::FALSE && t.is_const(of.object) && of.reach.has_locals() {
+            universe.observe(of);
+        }
         for broken in [t.not(holds), t.not(is_allowed), misaligned] {
             self.undefined_if(t.and(happens, broken));
         }

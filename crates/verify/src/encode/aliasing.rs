@@ -2,7 +2,7 @@
 
 use theriac_base::Op;
 use theriac_interp::{scope_list, scopes_exclude, types_are_disjoint};
-use theriac_ir::{Metadata, MetadataKind, Value};
+use theriac_ir::{AttrKind, Metadata, MetadataKind, Value, View};
 use theriac_smt::Term;
 
 use super::{Encoder, Role};
@@ -191,6 +191,12 @@ impl Encoder<'_, '_> {
         }
     }
 
+    /// Only for such an argument does it matter whether a pointer from outside is based on it.
+    fn is_noalias_anywhere(&self, index: usize) -> bool {
+        let has = |view: &View| view.cx.attrs(view.own_attrs().param(index)).has(AttrKind::NoAlias);
+        self.universe.views.iter().any(has)
+    }
+
     pub(super) fn escapes(&self) -> Escapes {
         let possible = |entry: &(&u64, &Term)| *entry.1 != Term::FALSE;
         Escapes {
@@ -207,6 +213,7 @@ impl Encoder<'_, '_> {
                 .escaped_arguments
                 .iter()
                 .filter(possible)
+                .filter(|entry| self.is_noalias_anywhere(*entry.0 as usize))
                 .map(|(&x, &when)| (x as usize, when))
                 .collect(),
         }

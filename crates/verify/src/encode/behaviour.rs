@@ -36,6 +36,22 @@ pub struct Behaviour {
 }
 
 impl Behaviour {
+    pub fn results(&self) -> Vec<Term> {
+        let exits = || self.returned.iter().chain(&self.unwound);
+        let lanes = self.passed().chain(exits().flat_map(|exit| &exit.value));
+        let guards = self.calls.iter().map(|call| call.guard).chain(exits().map(|exit| exit.guard));
+        lanes
+            .flat_map(|lane| [lane.bits, lane.poison])
+            .chain(guards)
+            .chain(self.undefined.iter().copied())
+            .collect()
+    }
+
+    /// The arguments of all calls.
+    pub fn passed(&self) -> impl Iterator<Item = &Lane> {
+        self.calls.iter().flat_map(|call| &call.arguments).flat_map(Passed::lanes)
+    }
+
     pub fn new(t: &Terms) -> Behaviour {
         Behaviour {
             arguments: Vec::new(),
@@ -71,6 +87,16 @@ pub enum Passed {
     Value(Lanes),
     /// `byval`: this many bytes from the pointer.
     Contents(Lane, u64),
+}
+
+impl Passed {
+    /// Those that the callee gets.
+    pub fn lanes(&self) -> &[Lane] {
+        match self {
+            Passed::Value(lanes) => lanes,
+            Passed::Contents(..) => &[],
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Debug)]

@@ -1,9 +1,12 @@
 //! Calls of functions whose bodies are not looked at.
 
-use theriac_base::Op;
+use theriac_base::{Flags, Op};
+use theriac_ir::Detail;
+
 use theriac_ir::{Attr, AttrKind, Constant, MemoryEffects, MemoryKind, MetadataKind, ModRef, Type};
 use theriac_smt::Term;
 
+use super::compute::Computation;
 use super::frame::Leak;
 use super::promises::CallPromises;
 use super::state::COUNTER_BITS;
@@ -70,10 +73,21 @@ impl Encoder<'_, '_> {
         let is_returned =
             |&index: &usize| view.param_attr(inst, index, AttrKind::Returned).is_some();
         if let Some(index) = (0..arguments.len()).find(is_returned) {
-            if view.ty(view.operand(inst, index)) != view.ty(inst) {
-                return Err(Stop::unsupported("`returned` on an argument of another type"));
-            }
+            let operands = &view.call_arguments(inst)[index..=index];
+            let (ty, flags, detail) = (view.ty(inst), Flags::NONE, Detail::None);
             result = arguments[index].clone();
+            if view.ty(operands[0]) != ty {
+                result = self.compute(
+                    Computation { op: Op::BitCast, ty, flags, detail, operands },
+                    vec![result],
+                )?;
+            }
+            let at = self.site();
+            self.out.choices.refresh(
+                self.t,
+                result.iter_mut().flat_map(crate::model::Lane::terms_mut),
+                at,
+            );
         }
         let result = self.apply_fast_math(result)?;
         self.apply_result_promises(result)
@@ -185,6 +199,23 @@ impl Encoder<'_, '_> {
         self.ask_world(Request { callee, signature, arguments, promises, result_type })
     }
 
+    /// How a `va_list` works is the target machine's affair, so this is a call like `llvm.va_start`.
+    pub(super) fn variable_argument(&mut self) -> Result<Lanes, Stop> {
+        self.doubt_if(Term::TRUE, "what `va_arg` does depends on the target machine");
+        let (list, result_type) = (self.defined_operand(0)?, self.view.ty(self.inst));
+        let result = self.leaves(result_type)?.iter().map(|leaf| leaf.ty).collect();
+        let flags = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoFree];
+        let mut promises = CallPromises::new(MemoryEffects::ANY, &flags);
+        promises.parameters.push(super::promises::ParameterPromises::new(&[]));
+        self.ask_world(Request {
+            callee: Callee::Special(b"va_arg"[..].into()),
+            signature: Signature { convention: 0, values: vec![(result, 0)] },
+            arguments: vec![Passed::Value([list].into())],
+            promises,
+            result_type,
+        })
+    }
+
     pub(super) fn volatile_event(
         &mut self,
         what: &str,
@@ -276,15 +307,8 @@ impl Encoder<'_, '_> {
                 "a callee may or may not reach a local whose address was taken",
             );
         }
-        let passed_bases: Vec<Provenance> = request
-            .arguments
-            .iter()
-            .flat_map(|argument| match argument {
-                Passed::Value(lanes) => &lanes[..],
-                Passed::Contents(..) => &[],
-            })
-            .map(|lane| lane.provenance)
-            .collect();
+        let passed_bases: Vec<Provenance> =
+            request.arguments.iter().flat_map(Passed::lanes).map(|lane| lane.provenance).collect();
         let (one, position) = (t.int(COUNTER_BITS, 1), self.state.events);
         let mut call = Call {
             inst: self.inst,

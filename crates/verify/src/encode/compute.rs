@@ -54,7 +54,13 @@ impl Encoder<'_, '_> {
     ) -> Result<Lanes, Stop> {
         match what.op {
             Op::Freeze => {
-                self.out.freezes = true;
+                let t = self.t;
+                let varies = |lane: &Lane| {
+                    [lane.bits, lane.poison].iter().any(|&x| self.out.choices.varies(t, x))
+                };
+                let settles = operands[0].iter().any(|lane| lane.poison != Term::FALSE)
+                    || operands[0].iter().any(varies);
+                self.out.freezes |= settles;
                 operands[0] = self.fixed(operands[0].clone());
             }
             op if op.is_division() => {
@@ -350,7 +356,12 @@ impl Encoder<'_, '_> {
             }
             steps.push(gep::Step { index, stride });
         }
-        let (base, objects) = (lane_of(&operands[0], lane), &self.out.objects);
+        let (mut base, at) = (lane_of(&operands[0], lane), self.site());
+        if lane > 0 && operands[0].len() == 1 {
+            // Each lane is a use of its own.
+            self.out.choices.refresh(t, base.terms_mut().into_iter(), at);
+        }
+        let objects = &self.out.objects;
         // No object wraps, so within one only the offsets matter, and any middling base will do.
         let start = match what.flags.contains(Flags::INBOUNDS) {
             true => t.constant(ApInt::signed_min(width)),

@@ -20,7 +20,7 @@ impl Encoder<'_, '_> {
             Op::Trap | Op::SideEffect => {
                 let ending = if op == Op::Trap { AttrKind::NoReturn } else { AttrKind::WillReturn };
                 let callee = Callee::Named(format!("llvm.{}", op.name()).into_bytes().into());
-                let flags = [AttrKind::NoUnwind, AttrKind::NoSync, AttrKind::NoCallback, ending];
+                let flags = [AttrKind::NoUnwind, AttrKind::NoSync, AttrKind::NoFree, ending];
                 self.hidden_event(callee, Vec::new(), &flags, Type::VOID)?;
             }
             Op::IsConstant => {
@@ -185,7 +185,6 @@ impl Encoder<'_, '_> {
         let identities =
             ["threadlocal.address", "launder.invariant.group", "strip.invariant.group", "ssa.copy"];
         let beyond_calls = [
-            "va_",
             "stackrestore",
             "stacksave",
             "invariant.",

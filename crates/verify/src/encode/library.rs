@@ -99,13 +99,15 @@ impl Encoder<'_, '_> {
             || pointers.iter().any(is_constant)
     }
 
-    /// The byte at `index`, which must be there and well defined if the scan `reaches` it.
+    /// The byte at `index`, which must be there if the scan `reaches` it, and well defined if the scan
+    /// `is_strict`. Also whether the object may hold it.
     fn scanned_byte(
         &mut self,
         pointer: Lane,
         index: u64,
         reaches: Term,
-    ) -> Result<(Term, Term), Stop> {
+        is_strict: bool,
+    ) -> Result<(Lane, Term), Stop> {
         let (t, universe) = (self.t, self.universe);
         let at = Lane { bits: universe.displace(pointer.bits, universe.address(index)), ..pointer };
         let (objects, one) = (&self.out.objects, universe.address(1));
@@ -114,12 +116,16 @@ impl Encoder<'_, '_> {
             self.check_access(at, t.ite(reaches, one, universe.address(0)), 1, ModRef::READ);
         let lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
         let [first, second] = self.samples(lanes).map(|lanes| lanes[0]);
-        self.undefined_if(
-            t.and(reaches, t.or_all([is_dead, first.poison, t.ne(first.bits, second.bits)])),
-        );
+        let is_undefined =
+            t.and(reaches, t.or_all([is_dead, first.poison, t.ne(first.bits, second.bits)]));
+        if is_strict {
+            self.undefined_if(is_undefined);
+        } else {
+            self.doubt_if(is_undefined, "`memcmp` reads a byte that is undef or poison");
+        }
         let size = self.out.objects.size(universe, at.provenance);
         let may_be_inside = t.unsigned_bounds(size).1.low_u64() > index && is_inside != Term::FALSE;
-        Ok((first.bits, t.bool(may_be_inside)))
+        Ok((first.poisoned_if(t, is_dead), t.bool(may_be_inside)))
     }
 
     fn limit(&mut self, argument: Option<&Lanes>) -> Term {
@@ -148,7 +154,8 @@ impl Encoder<'_, '_> {
             if goes_on == Term::FALSE {
                 break;
             }
-            let (byte, is_inside) = self.scanned_byte(pointer, index, goes_on)?;
+            let (Lane { bits: byte, .. }, is_inside) =
+                self.scanned_byte(pointer, index, goes_on, true)?;
             let is_end = t.and(t.bool(name == "strchr"), t.is_zero(byte));
             steps.push((t.and(goes_on, t.eq(byte, wanted)), universe.address(index)));
             goes_on = t.and_all([goes_on, is_inside, t.ne(byte, wanted), t.not(is_end)]);
@@ -190,14 +197,17 @@ impl Encoder<'_, '_> {
         for pointer in pointers.into_iter().filter(|_| !are_strings) {
             self.check_access(pointer, limit, 1, ModRef::READ);
         }
+        let mut poison = Term::FALSE;
         let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
         for index in 0..=2 * KNOWN_SCAN_LIMIT {
             goes_on = t.and(goes_on, t.ult(universe.address(index), limit));
             if goes_on == Term::FALSE {
                 break;
             }
-            let (a, a_is_inside) = self.scanned_byte(pointers[0], index, goes_on)?;
-            let (b, b_is_inside) = self.scanned_byte(pointers[1], index, goes_on)?;
+            let (a, a_is_inside) = self.scanned_byte(pointers[0], index, goes_on, are_strings)?;
+            let (b, b_is_inside) = self.scanned_byte(pointers[1], index, goes_on, are_strings)?;
+            poison = t.or(poison, t.and(goes_on, t.or(a.poison, b.poison)));
+            let (a, b) = (a.bits, b.bits);
             steps.push((t.and(goes_on, t.ne(a, b)), t.sub(t.zext(a, width), t.zext(b, width))));
             let is_end = t.and(t.bool(are_strings), t.is_zero(a));
             goes_on = t.and_all([goes_on, a_is_inside, b_is_inside, t.eq(a, b), t.not(is_end)]);
@@ -214,6 +224,6 @@ impl Encoder<'_, '_> {
             t.not(t.is_zero(chosen)),
             t.eq(t.is_negative(chosen), t.is_negative(usual)),
         ]);
-        Ok(Some([universe.scalar(t.ite(fits, chosen, usual), Term::FALSE)].into()))
+        Ok(Some([universe.scalar(t.ite(fits, chosen, usual), poison)].into()))
     }
 }

@@ -84,8 +84,15 @@ impl CallPromises {
         let parameter =
             |index| ParameterPromises::new(&lists.map(|list| view.cx.attrs(list.param(index))));
         let tail = view.call_site(call).map_or(TailKind::None, |site| site.tail);
+        // A speculatable function does nothing but compute its result.
+        let is_speculatable = view.call_has(call, AttrKind::Speculatable);
+        let allowed = MemoryEffects::everywhere(if is_speculatable {
+            ModRef::READ
+        } else {
+            ModRef::READ_WRITE
+        });
         CallPromises {
-            effects: view.call_effects(call),
+            effects: view.call_effects(call).intersect(allowed),
             parameters: (0..view.call_arguments(call).len()).map(parameter).collect(),
             is_tail: matches!(tail, TailKind::Tail | TailKind::MustTail),
             has_fresh_result: view.result_attr(call, AttrKind::NoAlias).is_some(),
@@ -103,8 +110,7 @@ impl CallPromises {
     }
 
     pub fn may_free(&self) -> bool {
-        let visible = self.effects.with(theriac_ir::MemoryKind::Inaccessible, ModRef::NONE);
-        !self.has(AttrKind::NoFree) && visible.overall().writes()
+        !self.has(AttrKind::NoFree) && self.effects.overall().writes()
     }
 
     /// Whether whatever keeps these promises keeps `other`, leaving aside how the call ends.

@@ -149,7 +149,7 @@ impl Objects {
     /// That the local objects are where objects can be, and overlap nothing whose address matters.
     pub fn layout(&self, universe: &Universe) -> Term {
         let t = universe.t;
-        let observed = universe.observed().iter().fold(Reach::NOTHING, |all, x| all.union(x.reach));
+        let observed = universe.observed_reach();
         let extent_of =
             |object| (object, [universe.outer_base(object), universe.outer_size(object)]);
         let outer: Vec<_> = universe.observed_outer().into_iter().map(extent_of).collect();

@@ -7,7 +7,7 @@ use theriac_base::ApInt;
 use theriac_ir::{AttrKind, Context, Global, GlobalId, Linkage, MemoryKind, Type, View};
 use theriac_smt::{Term, Terms};
 
-use super::{LOCAL, Lane, OBJECT_BITS, Pairing, Provenance, Symbol, Symbols};
+use super::{LOCAL, Lane, OBJECT_BITS, Pairing, Provenance, Reach, Symbol, Symbols};
 use crate::Stop;
 use crate::same::Comparer;
 
@@ -99,6 +99,13 @@ impl<'a> Universe<'a> {
         let [null_is_valid, in_target] = views.map(|view| view.null_is_valid(pointer));
         if null_is_valid != in_target {
             return Err(Stop::unsupported("`null_pointer_is_valid` on one function only"));
+        }
+        let modes = |view: View<'a>| {
+            ["denormal-fp-math", "denormal-fp-math-f32"]
+                .map(|key| view.function_attrs().string(key))
+        };
+        if modes(views[0]) != modes(views[1]) {
+            return Err(Stop::unsupported("functions with different denormal modes"));
         }
         let tracked: Vec<usize> = (0..views[0].arguments().len())
             .filter(|&index| views.iter().any(|&view| is_tracked(view, index)))
@@ -291,6 +298,10 @@ impl<'a> Universe<'a> {
 
     pub fn observed(&self) -> Vec<Provenance> {
         self.observed.borrow().clone()
+    }
+
+    pub fn observed_reach(&self) -> Reach {
+        self.observed.borrow().iter().fold(Reach::NOTHING, |all, x| all.union(x.reach))
     }
 
     /// The outer objects whose addresses matter.

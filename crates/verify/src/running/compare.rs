@@ -78,6 +78,11 @@ impl Comparison<'_> {
     }
 
     pub fn pointers(&mut self, source: Pointer, target: Pointer) -> bool {
+        // `inttoptr` may well be based on the source's pointer.
+        if target.provenance == theriac_interp::Provenance::Wild {
+            return source.address == target.address
+                || matches!(source.object(), Some(ObjectId::Local(_)));
+        }
         let Some(id @ ObjectId::Local(_)) = source.object() else {
             let has_no_object = source.object().is_none() || source.address == 0;
             return source.address == target.address

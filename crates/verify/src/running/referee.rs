@@ -14,6 +14,9 @@ use theriac_ir::{
 use super::Trial;
 use super::compare::{Comparison, Pairing, callee_name, part_of};
 
+/// Matching takes time that is quadratic in the number of calls.
+const MAX_CALLS: usize = 1000;
+
 /// A call of the source, and its answer.
 pub(super) struct Answered {
     pub callee: Callee,
@@ -309,6 +312,9 @@ impl World for Referee<'_> {
     }
 
     fn call(&mut self, call: &Call) -> Answer {
+        if call.event >= MAX_CALLS {
+            return Reply::Refuse("too many calls".into()).into();
+        }
         let Some(leader) = self.leader else { return self.lead(call) };
         self.follow(leader, call).unwrap_or_else(|objection| {
             self.own.objection = Some(objection);

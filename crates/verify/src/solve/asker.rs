@@ -72,6 +72,7 @@ impl<'p, 'a> Asker<'p, 'a> {
             self.assertions[self.sent..].iter().for_each(|&assertion| solver.assert(assertion));
             self.sent = self.assertions.len();
             let answer = solver.check(t, assumptions);
+
             let all = || [&self.assertions[..], assumptions].concat();
             if let Some(scripts) = &self.budget.scripts {
                 let status = match answer {

@@ -9,6 +9,9 @@ use crate::encode::Behaviour;
 use crate::model::{Chosen, Family, Symbol, Universe};
 use crate::refinement::Difference;
 
+/// How many of the places where the source needs a well-defined value are tried at extremes.
+const MAX_PROBED: usize = 16;
+
 #[derive(Clone)]
 pub struct Formula {
     /// What holds of the outer objects and of the target's.
@@ -23,6 +26,8 @@ pub struct Formula {
     /// Those of the source and then of the target, as is `unmodelled`.
     pub doubts: Vec<Term>,
     pub unmodelled: Vec<Term>,
+    /// What each function computes, as far as that is seen outside memory.
+    results: [Vec<Term>; 2],
     /// The variable for the value of each input that may be undef.
     inputs: FxHashMap<Family, Term>,
     /// The target's choices that those variables stand for.
@@ -30,6 +35,7 @@ pub struct Formula {
 }
 
 /// The formula with a term for each of the source's choices.
+#[derive(Clone)]
 pub struct Instance {
     pub formula: Formula,
     pub choices: Vec<(Term, Term)>,
@@ -67,7 +73,18 @@ impl Formula {
             unmodelled: conditions([&source.unmodelled, &target.unmodelled]),
             inputs: source.choices.all.iter().filter_map(input).collect(),
             first_uses: FxHashMap::default(),
+            results: [source, target].map(Behaviour::results),
         };
+        // The inputs of which none is undef have been dealt with before.
+        let is_undef = |family: &Family| match *family {
+            Family::Input(argument, lane) => {
+                Some(universe.symbols.variable(Symbol::InputIsUndef(argument, lane), 1))
+            }
+            _ => None,
+        };
+        let flags: Vec<Term> =
+            source.choices.all.iter().filter_map(|x| is_undef(&x.family)).collect();
+        formula.given.extend((!flags.is_empty()).then(|| t.or_all(flags)));
         // Where an input is undef its variable is free, and can stand for the target's first use.
         // A target that uses it once then gives the same terms as if it were never undef.
         let mut inputs = formula.inputs.clone();
@@ -97,8 +114,11 @@ impl Formula {
     pub fn substitute(&self, t: &Terms, replacements: &[(Term, Term)]) -> Formula {
         let mut copy = self.clone();
         if !replacements.is_empty() {
-            let replaced = t.substitute(&self.terms(), replacements);
-            copy.terms_mut().zip(replaced).for_each(|(old, new)| *old = new);
+            let replaced =
+                t.substitute(&[self.terms(), self.results.concat()].concat(), replacements);
+            let mut replaced = replaced.into_iter();
+            copy.terms_mut().zip(&mut replaced).for_each(|(old, new)| *old = new);
+            copy.results.iter_mut().flatten().zip(replaced).for_each(|(old, new)| *old = new);
         }
         copy
     }
@@ -122,6 +142,74 @@ impl Formula {
             None => used.contains(&chosen.variable).then_some(chosen),
         };
         side.choices.all.iter().filter_map(renamed).collect()
+    }
+
+    /// A new variable for each comparison of wide values that both functions make.
+    pub fn shared_comparisons(&self, t: &Terms) -> Vec<(Term, Term)> {
+        let [ours, theirs] = self.results.each_ref().map(|results| t.subterms(results));
+        let is_comparison = |&term: &Term| {
+            t.width(term) == 1 && matches!(t.operands(term)[..], [a, _] if t.width(a) > 16)
+        };
+        let shared = ours
+            .into_iter()
+            .filter(|term| is_comparison(term) && theirs.binary_search(term).is_ok());
+        shared.map(|term| (term, t.var("shared", 1))).collect()
+    }
+
+    /// Whether what holds for inputs that are not undef holds here too: the target looks at each
+    /// undef once, so the source can take that value at every use, and freezes none.
+    pub fn follows_from_defined_inputs(
+        &self,
+        t: &Terms,
+        source: &Behaviour,
+        target: &Behaviour,
+    ) -> bool {
+        let is_another_use = |x: &Chosen| {
+            matches!(x.family, Family::Input(..)) && self.inputs[&x.family] != x.variable
+        };
+        !self.inputs.is_empty()
+            && !source.freezes
+            && !self.chosen(t, target).iter().any(is_another_use)
+    }
+
+    /// Which differences are linked to the one at `start` by choices of the source. The addresses of
+    /// its objects count as one choice.
+    pub fn related(&self, t: &Terms, source: &Behaviour, start: usize) -> Vec<bool> {
+        let is_address = |chosen: &&Chosen| matches!(chosen.family, Family::Address(_));
+        let addresses: Vec<Term> =
+            source.choices.all.iter().filter(is_address).map(|x| x.variable).collect();
+        let choices: FxHashSet<Term> =
+            source.choices.all.iter().map(|chosen| chosen.variable).collect();
+        let mut is_related: Vec<bool> =
+            (0..self.differences.len()).map(|index| index == start).collect();
+        let subterms =
+            t.subterms(&self.differences.iter().map(|found| found.1).collect::<Vec<_>>());
+        loop {
+            let members = self.differences.iter().zip(&is_related).filter(|entry| *entry.1);
+            let mut linked: FxHashSet<Term> = t
+                .variables(&members.map(|entry| entry.0.1).collect::<Vec<_>>())
+                .into_iter()
+                .filter(|x| choices.contains(x))
+                .collect();
+            if addresses.iter().any(|address| linked.contains(address)) {
+                linked.extend(&addresses);
+            }
+            for &term in &subterms {
+                if t.operands(term).iter().any(|operand| linked.contains(operand)) {
+                    linked.insert(term);
+                }
+            }
+            let now = self
+                .differences
+                .iter()
+                .zip(&is_related)
+                .map(|(found, &was)| was || linked.contains(&found.1));
+            let now: Vec<bool> = now.collect();
+            if now == is_related {
+                return now;
+            }
+            is_related = now;
+        }
     }
 
     /// What the source needs to be of any concern.
@@ -176,7 +264,49 @@ impl Formula {
             choices.push((chosen.variable, term));
         }
         let witnesses = source.witnesses.iter().chain(&target.witnesses).copied().collect();
-        Instance { formula: self.substitute(t, &choices), choices, witnesses, is_laid_out: true }
+        let mut formula = self.substitute(t, &choices);
+        formula.defined.extend(self.defined_at_extremes(t, &own, &choices));
+        Instance { formula, choices, witnesses, is_laid_out: true }
+    }
+
+    /// The source is undefined if any of its choices make it so. Where it needs two samples of an undef
+    /// input to agree, these are the likeliest pairs to differ.
+    fn defined_at_extremes(
+        &self,
+        t: &Terms,
+        own: &[Chosen],
+        choices: &[(Term, Term)],
+    ) -> Vec<Term> {
+        let probes: FxHashSet<Term> =
+            own.iter().filter(|x| x.is_probe).map(|x| x.variable).collect();
+        if probes.is_empty() {
+            return Vec::new();
+        }
+        let mut sampled = probes;
+        for term in t.subterms(&self.defined) {
+            if t.operands(term).iter().any(|operand| sampled.contains(operand)) {
+                sampled.insert(term);
+            }
+        }
+        let defined: Vec<Term> =
+            self.defined.iter().copied().filter(|x| sampled.contains(x)).take(MAX_PROBED).collect();
+        let at = |(is_signed, alternates): (bool, bool)| {
+            let extreme = |(chosen, &(variable, usual)): (&Chosen, &(Term, Term))| {
+                let Family::Input(argument, _) = chosen.family else { return (variable, usual) };
+                let low = if is_signed {
+                    ApInt::signed_min(t.width(variable))
+                } else {
+                    ApInt::zero(t.width(variable))
+                };
+                let is_high = chosen.is_probe != (alternates && argument % 2 == 1);
+                (variable, t.constant(if is_high { !low } else { low }))
+            };
+            t.substitute(&defined, &own.iter().zip(choices).map(extreme).collect::<Vec<_>>())
+        };
+        [(true, false), (true, true), (false, false), (false, true)]
+            .into_iter()
+            .flat_map(at)
+            .collect()
     }
 }
 
@@ -187,6 +317,9 @@ fn counterpart(chosen: &Chosen, rank: usize, ours: &[Chosen], theirs: &[Chosen])
     let by_path = theirs.iter().filter(same_path).nth(earlier);
     let by_rank = match chosen.family {
         _ if ours.len() == theirs.len() => theirs.get(rank),
+        Family::Input(..) if ours.len().is_multiple_of(theirs.len()) => {
+            theirs.get(rank % theirs.len())
+        }
         Family::Input(..) => theirs.first(),
         // The last operations are the likeliest to correspond.
         _ => theirs.get((rank + theirs.len()).saturating_sub(ours.len())),

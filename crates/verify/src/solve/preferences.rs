@@ -73,6 +73,7 @@ fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     let wish = |term| match universe.symbols.application(term)?.0 {
         Symbol::Contents(bytes) => Some(t.is_zero(t.extract(term, 8 * bytes, bytes))),
         Symbol::ReplyIsPoison | Symbol::Exits | Symbol::Unwinds => Some(t.not(term)),
+        Symbol::Writable => Some(term),
         Symbol::Lifespan => Some(t.is_zero(t.not(term))),
         Symbol::Origin(_) | Symbol::ReplyOrigin => Some(is_unnamed(term)),
         _ => None,

@@ -9,10 +9,11 @@ use theriac_smt::{Model, Term};
 use super::instance::Instance;
 use super::{EXTRA_SLICE, Problem};
 use crate::Stop;
-use crate::encode::Passed;
+
 use crate::model::{Chosen, Family};
 
 const REMEMBERED_MODELS: usize = 6;
+const MAX_PLACEMENTS: usize = 8;
 const MAX_MENU: usize = 64;
 /// With more choices than this, the menus hold only the likeliest terms.
 const FEW_CHOICES: usize = 12;
@@ -29,19 +30,22 @@ pub struct Search<'s, 'p, 'a> {
     /// Each instance has its own.
     witnesses: Vec<Vec<Term>>,
     models: Vec<Model>,
+    /// How many instances have put an object at a fixed address.
+    placements: usize,
+    /// The variables that no choice may depend on.
+    barred: FxHashSet<Term>,
 }
 
 impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     pub fn new(problem: &'s Problem<'p, 'a>) -> Self {
         let (t, formula, target) = (problem.universe.t, &problem.formula, problem.target);
-        let choices = formula.chosen(t, problem.source);
-        let passed =
-            target.calls.iter().flat_map(|call| &call.arguments).flat_map(
-                |argument| match argument {
-                    Passed::Value(lanes) => &lanes[..],
-                    Passed::Contents(..) => &[],
-                },
-            );
+        let mut choices = formula.chosen(t, problem.source);
+        // Where nothing looks at an address, one place is as good as another.
+        let observed = problem.universe.observed_reach();
+        choices.retain(
+            |chosen| !matches!(chosen.family, Family::Address(number) if !observed.has(number)),
+        );
+        let passed = target.passed();
         let returned = target.returned.iter().flat_map(|exit| &exit.value);
         let mut results: Vec<Term> = returned
             .chain(passed)
@@ -57,15 +61,18 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             t.as_ite(lane.bits)
                 .map_or(lane.bits, |[_, a, b]| if barred.contains(&a) { b } else { a })
         });
+        let inputs = inputs.filter(|x| t.is_var(*x) && !barred.contains(x)).collect();
         Search {
             problem,
             targets: formula.chosen(t, target),
             results,
-            inputs: inputs.filter(|x| t.is_var(*x) && !barred.contains(x)).collect(),
+            inputs,
             latest: problem.first.choices.iter().copied().collect(),
             witnesses: vec![problem.first.witnesses.clone()],
             models: Vec::new(),
+            placements: 0,
             choices,
+            barred,
         }
     }
 
@@ -103,12 +110,17 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             self.choices.iter().map(&mut generalize).collect()
         });
         self.latest.extend(choices.iter().copied().filter(|_| is_laid_out));
+        self.placements += usize::from(!is_laid_out);
+        if self.placements > MAX_PLACEMENTS {
+            return Err(Stop::Unknown("it depends on where local objects are placed".into()));
+        }
         let old = &self.witnesses[0];
         let witnesses: Vec<Term> = old.iter().map(|&x| t.var("witness", t.width(x))).collect();
         let replacements: Vec<_> = old
             .iter()
             .copied()
             .zip(witnesses.iter().copied())
+            .chain(self.latest.iter().map(|(&from, &to)| (from, to)))
             .chain(choices.iter().copied())
             .collect();
         let formula = self.problem.formula.substitute(t, &replacements);
@@ -121,6 +133,13 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     fn residue(&self, model: &Model, open: &[Term], asserted: &[Term]) -> (Term, Vec<Term>) {
         let (t, formula) = (self.problem.universe.t, &self.problem.formula);
         let matches = t.and(formula.source_layout, t.not(formula.fails(t)));
+        let settled = self
+            .problem
+            .first
+            .choices
+            .iter()
+            .filter(|choice| open.binary_search(&choice.0).is_err());
+        let matches = t.substitute(&[matches], &settled.copied().collect::<Vec<_>>())[0];
         let subterms = t.subterms(&[matches]);
         let mut dependent: FxHashSet<Term> =
             open.iter().chain(&self.witnesses[0]).copied().collect();
@@ -197,6 +216,40 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         Some(open.into_iter().zip(menus.iter().map(picked)).collect())
     }
 
+    /// What the choice would have to be, if the lanes of the result that depend on it were the choice
+    /// plus, minus or xor something else.
+    fn corrections(&self, chosen: &Chosen) -> Vec<Term> {
+        let (problem, t) = (self.problem, self.problem.universe.t);
+        let (Some(ours), Some(theirs)) = (&problem.source.returned, &problem.target.returned)
+        else {
+            return Vec::new();
+        };
+        let lanes = ours
+            .value
+            .iter()
+            .zip(&theirs.value)
+            .filter(|pair| t.contains(pair.0.bits, chosen.variable));
+        let joined = lanes
+            .take(16)
+            .map(|(a, b)| [a.bits, b.bits])
+            .reduce(|low, high| [0, 1].map(|side| t.concat(high[side], low[side])));
+        let Some(joined) = joined else { return Vec::new() };
+        let latest: Vec<_> = self.latest.iter().map(|(&from, &to)| (from, to)).collect();
+        let results = t.substitute(&problem.formula.with_first_uses(t, &joined), &latest);
+        if t.variables(&results).iter().any(|variable| self.barred.contains(variable)) {
+            return Vec::new();
+        }
+        let [ours, theirs] =
+            [0, 1].map(|side| t.zext_or_trunc(results[side], t.width(chosen.variable)));
+        let (latest, excess) = (self.latest[&chosen.variable], t.sub(ours, theirs));
+        vec![
+            theirs,
+            t.sub(latest, excess),
+            t.add(latest, excess),
+            t.xor(latest, t.xor(ours, theirs)),
+        ]
+    }
+
     /// The likeliest terms first.
     fn menu(&self, chosen: &Chosen, is_rich: bool) -> Vec<Term> {
         let (t, latest) = (self.problem.universe.t, self.latest[&chosen.variable]);
@@ -218,8 +271,13 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         };
         let goals = [chosen_by_target(true), fitting(&mut self.results.iter().copied())].concat();
         let inputs = fitting(&mut self.inputs.iter().copied());
-        let mut menu =
-            [&[latest][..], &goals, &[t.zero(width), t.ones(width), t.not(latest)]].concat();
+        let mut menu = [
+            &[latest][..],
+            &goals,
+            &[t.zero(width), t.ones(width), t.not(latest)],
+            &self.corrections(chosen),
+        ]
+        .concat();
         if is_rich {
             menu.extend([&inputs[..], &chosen_by_target(false)].concat());
             menu.extend([
