@@ -6,6 +6,7 @@
 //! This crate never optimizes, beyond the folding of constant expressions that LLVM's own reader
 //! does, and it opens no files.
 
+mod bytes;
 mod error;
 mod expression;
 mod float;
@@ -36,6 +37,8 @@ pub mod limits {
     pub const NESTING: u32 = 256;
     /// Types within types, seen through the names of structs.
     pub const TYPE_DEPTH: u32 = 1024;
+    /// The types that are spelt out in place of a name that is not a struct's.
+    pub const ALIAS_SIZE: u32 = 4096;
     /// The size of a file, in bytes.
     pub const FILE_SIZE: usize = (1 << 31) - 1;
 }

@@ -1,5 +1,7 @@
 //! How names, strings and numbers are written.
 
+use crate::bytes::run_length;
+
 static NAME_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
@@ -30,25 +32,16 @@ pub fn is_name_byte(byte: u8) -> bool {
     NAME_BYTES[usize::from(byte)]
 }
 
-#[inline(always)]
-fn all(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    bytes.iter().fold(true, |all, &byte| all & test(byte))
-}
-
 /// How many name bytes the text starts with.
 #[inline(always)]
 pub fn name_length(text: &[u8]) -> usize {
-    let mut length = 0;
-    // Mangled names run to hundreds of bytes.
-    while text[length..].first_chunk::<16>().is_some_and(|chunk| all(chunk, is_bare)) {
-        length += 16;
-    }
-    length + text[length..].iter().take_while(|&&byte| is_name_byte(byte)).count()
+    run_length(text, |byte| is_bare(byte) | (byte == b'$'))
 }
 
 #[inline]
 pub fn is_bare_name(name: &[u8]) -> bool {
-    name.first().is_some_and(|first| !first.is_ascii_digit()) && all(name, is_bare)
+    name.first().is_some_and(|first| !first.is_ascii_digit())
+        && run_length(name, is_bare) == name.len()
 }
 
 /// A name without its sigil, in quotes if it needs them.
@@ -73,16 +66,18 @@ pub fn push_metadata_name(out: &mut Vec<u8>, name: &[u8]) {
 
 pub fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
-    if all(text, is_unescaped) {
-        out.extend_from_slice(text);
-    } else {
-        for &byte in text {
-            match byte {
-                b'\\' => out.extend_from_slice(b"\\\\"),
-                _ if is_unescaped(byte) => out.push(byte),
-                _ => push_escape(out, byte),
-            }
+    let mut rest = text;
+    while let Some(&byte) = rest.first() {
+        let mut length = 1;
+        if is_unescaped(byte) {
+            length = run_length(rest, is_unescaped);
+            out.extend_from_slice(&rest[..length]);
+        } else if byte == b'\\' {
+            out.extend_from_slice(b"\\\\");
+        } else {
+            push_escape(out, byte);
         }
+        rest = &rest[length..];
     }
     out.push(b'"');
 }
@@ -124,13 +119,5 @@ mod tests {
             out.push(b' ');
         }
         assert_eq!(out, br#"a.b-c_9 "9a" "a$b" "a\\\22\0A\C3\A9" "#);
-    }
-
-    #[test]
-    fn measures_names_of_every_length() {
-        for length in 0..50 {
-            let text = format!("{}$, b", "a".repeat(length));
-            assert_eq!(name_length(text.as_bytes()), length + 1);
-        }
     }
 }

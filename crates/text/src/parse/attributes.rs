@@ -5,6 +5,7 @@ use theriac_ir::{Align, Attr, AttrKind, AttrSet, Captures, MemoryEffects, Memory
 
 use super::cursor::as_str;
 use super::parser::{Filtered, Parser};
+use crate::bytes::run_length;
 use crate::error::{Parsed, fail};
 use crate::keywords::{self, value_of};
 
@@ -30,14 +31,19 @@ fn old_memory_attribute(word: &[u8]) -> Option<MemoryEffects> {
 /// The text up to the name or the end of an argument, which holds its attributes.
 #[inline]
 fn up_to_value(text: &[u8]) -> Option<&[u8]> {
-    let mut depth = 0u32;
-    for (index, &byte) in text.iter().take(KNOWN_ATTRIBUTES_LENGTH).enumerate() {
-        match byte {
-            b'%' | b'@' | b',' | b')' if depth == 0 => return Some(&text[..index]),
+    let (mut depth, mut length) = (0u32, 0);
+    while length < KNOWN_ATTRIBUTES_LENGTH {
+        length += run_length(&text[length..], |byte| {
+            (byte != b'%') & (byte != b'@') & (byte != b',') & (byte | 1 != b')') & (byte != b'\n')
+        });
+        match text.get(length)? {
+            b'\n' => return None,
             b'(' => depth += 1,
+            _ if depth == 0 => return Some(&text[..length]),
             b')' => depth -= 1,
             _ => {}
         }
+        length += 1;
     }
     None
 }

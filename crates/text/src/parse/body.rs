@@ -205,11 +205,7 @@ impl<'t> Body<'_, 't, '_> {
         self.is_incomplete = false;
         let name = match self.peek() {
             b'#' => return self.record(block).map(|()| false),
-            b'%' => {
-                let name = self.name()?;
-                self.expect(b'=')?;
-                Some(name)
-            }
+            b'%' => Some(self.result_name()?),
             _ => None,
         };
         let (inst, op, ty) = match self.recognize(block, templates)? {

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::bytes::run_length;
 use crate::error::{Fault, Parsed, fail};
 use crate::spelling::{is_name_byte, name_length, push_name};
 
@@ -95,10 +96,11 @@ impl<'a> Cursor<'a> {
         let mut rest = self.rest();
         loop {
             rest = match rest {
-                [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', tail @ ..] => tail,
-                [b'\n', b' ', b' ', tail @ ..] => tail,
-                [b' ' | b'\n' | b'\t' | b'\r', tail @ ..] => tail,
-                [b';', ..] => &rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..],
+                [b' ' | b'\n', ..] => {
+                    &rest[run_length(rest, |byte| (byte == b' ') | (byte == b'\n'))..]
+                }
+                [b'\t' | b'\r', tail @ ..] => tail,
+                [b';', ..] => &rest[run_length(rest, |byte| (byte != b'\n') & (byte != b'\r'))..],
                 [b'/' | 0 | 0x80.., ..] => match rare_blank_length(rest) {
                     0 => break,
                     length => &rest[length..],
@@ -124,10 +126,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// The run of name characters here, which may be empty. It is not passed.
-    #[inline(always)]
+    #[inline]
     pub fn word(&self) -> &'a [u8] {
         let rest = self.rest();
-        &rest[..rest.iter().position(|&byte| !is_name_byte(byte)).unwrap_or(rest.len())]
+        &rest[..name_length(rest)]
     }
 
     /// Like [`Cursor::word`], but empty where the word is a label.
@@ -272,7 +274,7 @@ impl<'a> Cursor<'a> {
     /// The string that opens after `skip` bytes, and where it ends.
     fn quoted(&self, skip: usize) -> Parsed<(Cow<'a, [u8]>, usize)> {
         let body = &self.rest()[skip + 1..];
-        let special = memchr::memchr2(b'"', b'\\', body).unwrap_or(body.len());
+        let special = run_length(body, |byte| (byte != b'"') & (byte != b'\\'));
         if body.get(special) == Some(&b'"') {
             return Ok((Cow::Borrowed(&body[..special]), skip + special + 2));
         }

@@ -147,15 +147,17 @@ fn shuffle(cx: &Context, ty: Type, left: Value, right: Value, mask: Value) -> Op
         return Some(cx.poison(ty));
     }
     if ty.is_scalable_vector() {
-        // The mask is all zeros. This is the long spelling of a splat.
-        let first = match cx.as_expr(left) {
-            Some(expr) if expr.op == Op::InsertElement && cx.is_zero(expr.operands[2]) => {
-                expr.operands[1]
-            }
-            _ => cx.element(left, 0)?,
-        };
-        let is_number = cx.int_value(first).is_some() || cx.float_bits(first).is_some();
-        return (is_number || cx.is_zero(first)).then(|| cx.splat(ty, first));
+        // The mask is all zeros.
+        if let Some(zero) = cx.element(left, 0).filter(|&lane| cx.is_zero(lane)) {
+            return Some(cx.splat(ty, zero));
+        }
+        // This is the long spelling of a splat.
+        let insertion = cx.as_expr(left).filter(|expr| expr.op == Op::InsertElement)?;
+        let &[vector, lane, index] = &insertion.operands[..] else { return None };
+        let is_number = cx.int_value(lane).is_some() || cx.float_bits(lane).is_some();
+        let is_splat =
+            cx.is_undef_or_poison(vector) && cx.is_zero(index) && cx.is_undef_or_poison(right);
+        return (is_splat && is_number).then(|| cx.splat(ty, lane));
     }
     let sources = [lanes(cx, left)?, lanes(cx, right)?].concat();
     let pick = |lane: Option<u32>| {

@@ -113,7 +113,7 @@ impl<'t> Reader<'t, '_> {
     }
 
     fn settings(&mut self, options: &Options) -> Parsed<()> {
-        let mut layout = (0, String::new());
+        let (mut layout, mut triple_at) = ((0, String::new()), 0);
         for span in &self.outline.settings {
             let mut cursor = Cursor::new(self.symbols.text, span.start);
             if cursor.eat_keyword("module") {
@@ -123,15 +123,15 @@ impl<'t> Reader<'t, '_> {
                 assembly
                     .extend(assembly.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
             } else {
-                cursor.eat_keyword("target");
+                let is_target = cursor.eat_keyword("target");
                 let key = cursor.expect_one_of("'triple' or 'datalayout'", |word| {
-                    matches!(word, b"source_filename" | b"triple" | b"datalayout").then_some(word)
+                    (!is_target || matches!(word, b"triple" | b"datalayout")).then_some(word)
                 })?;
                 cursor.expect(b'=')?;
                 let (at, value) = (cursor.at, cursor.string()?);
                 match (key, str::from_utf8(&value)) {
                     (b"source_filename", _) => self.cx.source_filename = value.into(),
-                    (b"triple", Ok(text)) => self.cx.triple = text.into(),
+                    (b"triple", Ok(text)) => (triple_at, self.cx.triple) = (at, text.into()),
                     (_, Ok(text)) => layout = (at, text.into()),
                     (_, Err(_)) => fail!(at, "this string must be UTF-8"),
                 }
@@ -143,9 +143,15 @@ impl<'t> Reader<'t, '_> {
         }
         let (at, text) = match &options.data_layout {
             Some(text) => (0, text.clone()),
-            None if layout.1.is_empty() => {
-                (0, target::default_data_layout(&self.cx.triple).unwrap_or_default())
-            }
+            None if layout.1.is_empty() => match target::default_data_layout(&self.cx.triple) {
+                Some(text) => (0, text),
+                None if options.lenient => layout,
+                None => fail!(
+                    triple_at,
+                    "the target '{}' is not known: add a 'target datalayout'",
+                    self.cx.triple
+                ),
+            },
             None => layout,
         };
         match DataLayout::parse(&text) {
@@ -182,8 +188,7 @@ impl<'t> Reader<'t, '_> {
             let number = parser.group_number()?;
             parser.expect(b'=')?;
             parser.expect(b'{')?;
-            let earlier = self.symbols.attribute_groups.get(number).unwrap_or_default();
-            let mut attrs = self.cx.attrs(earlier).all().to_vec();
+            let mut attrs = Vec::new();
             parser.written_function_attributes(&mut attrs)?;
             if attrs.is_empty() || !parser.eat(b'}') {
                 return Err(parser.expected("an attribute that LLVM 22 knows"));

@@ -15,19 +15,28 @@ use theriac_ir::{Attachment, Block, Detail, TailKind, Type, Value};
 use super::body::{Body, Shape};
 use super::cursor::{Cursor, Name};
 use super::node_graph::MISSING;
+use crate::bytes::{CHUNK, first_where};
 use crate::error::Parsed;
 use crate::spelling::name_length;
 
-/// Lines of more words than this are rarely repeated.
-const MAX_WORDS: usize = 64;
-const MAX_HOLES: usize = 16;
+/// Lines of more words than this are rarely repeated. A word is up to sixteen bytes, and ends after
+/// the first sigil or line break.
+const MAX_WORDS: usize = 32;
 /// Bounds the memory that a file of lines that are all different can take.
 const MAX_TEMPLATES: usize = 1 << 14;
-/// Follows the sigil of a hole. No word of text has two line breaks: it ends at the first.
-const HOLE_MARK: u64 = 0x0a0a;
 /// How `invoke` and `landingpad` go on.
 const CONTINUATION: &[u8] = b"\n          ";
 const LOCATION: &[u8] = b"!dbg !";
+
+/// For each length of a word but its last byte, the bits that it takes up.
+const WORD_MASKS: [u128; CHUNK + 1] = {
+    let (mut masks, mut length) = ([u128::MAX; CHUNK + 1], 0);
+    while length < CHUNK {
+        masks[length] >>= 8 * (CHUNK - 1 - length);
+        length += 1;
+    }
+    masks
+};
 
 /// A name in a line: `%x`, `@g`, or the `!7` of a debug location.
 #[derive(Clone, Copy, Default)]
@@ -38,11 +47,14 @@ struct Mention {
 }
 
 /// The text of an instruction, without its names.
+#[derive(Default)]
 struct Line {
-    words: [u64; MAX_WORDS],
+    words: [u128; MAX_WORDS],
     word_count: usize,
-    mentions: [Mention; MAX_HOLES],
+    mentions: [Mention; MAX_WORDS],
     mention_count: usize,
+    /// A bit for each word that a name follows.
+    mention_places: u32,
     hash: u64,
     start: usize,
     end: usize,
@@ -57,7 +69,8 @@ enum Hole {
 
 struct Template {
     hash: u64,
-    words: Box<[u64]>,
+    words: Box<[u128]>,
+    mention_places: u32,
     shape: Shape,
     operands: Box<[Value]>,
     holes: Box<[Hole]>,
@@ -66,6 +79,7 @@ struct Template {
     result_type: Option<Type>,
 }
 
+#[derive(Default)]
 pub struct Templates {
     table: HashTable<Template>,
     line: Line,
@@ -73,25 +87,9 @@ pub struct Templates {
     is_new: bool,
 }
 
-impl Default for Templates {
-    fn default() -> Self {
-        let (words, mentions) = ([0; MAX_WORDS], [Mention::default(); MAX_HOLES]);
-        let line =
-            Line { words, word_count: 0, mentions, mention_count: 0, hash: 0, start: 0, end: 0 };
-        Templates { table: HashTable::new(), line, is_new: false }
-    }
-}
-
-/// Has its lowest set bit in the first byte that is `%`, `!`, `@` or a line break.
 #[inline(always)]
-fn special_bytes(word: u64) -> u64 {
-    const ONES: u64 = u64::MAX / 0xff;
-    let equal = |word: u64, byte: u8| {
-        let difference = word ^ (ONES * u64::from(byte));
-        difference.wrapping_sub(ONES) & !difference
-    };
-    // `!` and `%` differ in one bit.
-    (equal(word | (ONES * 4), b'%') | equal(word, b'@') | equal(word, b'\n')) & (ONES << 7)
+fn mix(hash: u64, bits: u64) -> u64 {
+    (hash ^ bits).wrapping_mul(0xf135_7aea_2e62_a9c5).rotate_left(26)
 }
 
 /// The digits that start at `at`, after the sigil before it.
@@ -149,47 +147,44 @@ impl Mention {
 
 impl Line {
     /// `None` for a line that is too long, or too near the end of the file.
-    #[inline(always)]
+    #[inline(never)]
     fn scan(&mut self, text: &[u8], start: usize) -> Option<()> {
-        let (mut at, mut count, mut mention_count, mut hash) = (start, 0, 0, 0u64);
-        let mut push = |word: u64| {
-            *self.words.get_mut(count)? = word;
-            count += 1;
-            hash = (hash ^ word).wrapping_mul(0xf135_7aea_2e62_a9c5).rotate_left(26);
-            Some(())
-        };
-        loop {
-            let word = u64::from_le_bytes(*text.get(at..)?.first_chunk()?);
-            let special = special_bytes(word);
-            push(word & (special ^ special.wrapping_sub(1)))?;
-            if special == 0 {
-                at += 8;
-                continue;
-            }
-            at += special.trailing_zeros() as usize / 8;
-            if text[at] == b'\n' {
-                if !text[at..].starts_with(CONTINUATION) {
-                    break;
+        let (mut at, mut mention_count, mut places, mut hash) = (start, 0, 0, 0u64);
+        for index in 0..MAX_WORDS {
+            let chunk = text.get(at..)?.first_chunk()?;
+            // `!` and `%` differ in one bit.
+            let length =
+                first_where(chunk, |byte| (byte | 4 == b'%') | (byte == b'@') | (byte == b'\n'));
+            let word = u128::from_le_bytes(*chunk) & WORD_MASKS[length];
+            self.words[index] = word;
+            hash = mix(mix(hash, word as u64), (word >> 64) as u64);
+            at += length;
+            match chunk.get(length) {
+                None => {}
+                Some(b'\n') if text[at..].starts_with(CONTINUATION) => at += CONTINUATION.len(),
+                Some(b'\n') => {
+                    (self.word_count, self.mention_count) = (index + 1, mention_count);
+                    (self.mention_places, self.hash) = (places, hash);
+                    (self.start, self.end) = (start, at);
+                    return Some(());
                 }
-                at += CONTINUATION.len();
-            } else if let Some(mention) = mention_at(text, at) {
-                push(HOLE_MARK)?;
-                *self.mentions.get_mut(mention_count)? = mention;
-                (at, mention_count) = (mention.end, mention_count + 1);
-            } else {
-                at += 1;
+                Some(_) => match mention_at(text, at) {
+                    Some(mention) => {
+                        self.mentions[mention_count] = mention;
+                        (at, mention_count) = (mention.end, mention_count + 1);
+                        places |= 1 << index;
+                    }
+                    None => at += 1,
+                },
             }
         }
-        (self.word_count, self.mention_count, self.hash) = (count, mention_count, hash);
-        (self.start, self.end) = (start, at);
-        Some(())
+        None
     }
 
     #[inline(always)]
     fn matches(&self, template: &Template) -> bool {
-        let difference = |all, (first, second)| all | (first ^ second);
-        template.words.len() == self.word_count
-            && template.words.iter().zip(&self.words).fold(0u64, difference) == 0
+        (template.words.len(), template.mention_places) == (self.word_count, self.mention_places)
+            && template.words.iter().zip(&self.words).all(|(known, word)| known == word)
     }
 
     fn mentions(&self) -> &[Mention] {
@@ -197,7 +192,21 @@ impl Line {
     }
 }
 
-impl Body<'_, '_, '_> {
+impl<'t> Body<'_, 't, '_> {
+    /// The `%name =` that starts an instruction.
+    #[inline(always)]
+    pub fn result_name(&mut self) -> Parsed<Name<'t>> {
+        let text = self.parser.symbols.text;
+        if let Some(mention) = mention_at(text, self.at)
+            && let [b' ', b'=', b' ', b'a'..=b'z', ..] = text[mention.end..]
+        {
+            self.at = mention.end + 3;
+            return Ok(mention.name(text));
+        }
+        let name = self.name()?;
+        self.expect(b'=').map(|()| name)
+    }
+
     /// Appends the instruction here, with its attachments, if there is a template for it.
     #[inline(always)]
     pub fn recognize(
@@ -263,6 +272,7 @@ impl Body<'_, '_, '_> {
             let template = Template {
                 hash: line.hash,
                 words: line.words[..line.word_count].into(),
+                mention_places: line.mention_places,
                 shape,
                 operands: self.scratch.operands[..].into(),
                 holes,
@@ -320,11 +330,11 @@ impl Body<'_, '_, '_> {
 mod tests {
     use super::*;
 
-    fn scanned(text: &str) -> (Vec<u64>, Vec<String>) {
-        let (mut line, text) = (Templates::default().line, format!("{text}\n}}\n; padding"));
+    fn scanned(text: &str) -> ((Vec<u128>, u32), Vec<String>) {
+        let (mut line, text) = (Line::default(), format!("{text}\n}}\n; sixteen bytes more"));
         line.scan(text.as_bytes(), 0).unwrap();
         let names = line.mentions().iter().map(|mention| mention.name(text.as_bytes()).to_string());
-        (line.words[..line.word_count].to_vec(), names.collect())
+        ((line.words[..line.word_count].to_vec(), line.mention_places), names.collect())
     }
 
     #[test]

@@ -41,6 +41,7 @@ pub fn read(cx: &Context, symbols: &mut Symbols<'_>, spans: &[Span]) -> Parsed<(
         define(symbols, span, name, ty)?;
         // Checked at once, since a message that names the type recurses through it.
         check_depth(cx, span.start, ty, &mut alias_depths)?;
+        check_spelt_size(cx, span.start, ty)?;
         defined.push((span.start, ty));
     }
     let mut parser = Parser::new(cx, symbols, 0);
@@ -63,6 +64,16 @@ fn define<'t>(symbols: &mut Symbols<'t>, span: &Span, name: Name<'t>, ty: Type) 
         fail!(span.start, "redefinition of type '%{name}'");
     }
     Ok(())
+}
+
+/// A name for anything but a struct is replaced by its meaning, which can double at each step.
+fn check_spelt_size(cx: &Context, at: usize, ty: Type) -> Parsed<()> {
+    let mut pending = vec![ty];
+    for _ in 0..limits::ALIAS_SIZE {
+        let Some(ty) = pending.pop() else { return Ok(()) };
+        pending.extend(cx.inner_types(ty));
+    }
+    fail!(at, "this name stands for more types than the limit of {}", limits::ALIAS_SIZE)
 }
 
 const UNKNOWN: u32 = 0;

@@ -99,6 +99,7 @@ fn outside_functions() {
         "!0 = !DILocation(line: 1)",
         "!0 = !DIBasicType(tag: DW_TAG_nosuch)",
         "!0 = !DIFile(filename: \"\", filename: \"\")",
+        "target source_filename = \"a\"",
         "/* open",
         "\u{1b}[1mdefine",
     ];
@@ -125,6 +126,7 @@ fn outside_functions() {
         1:6: error: !DILocation needs the field 'scope'
         1:24: error: 'DW_TAG_nosuch' is no DWARF tag
         1:28: error: the field 'filename' is given twice
+        1:8: error: expected 'triple' or 'datalayout', but found 'source_filename'
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a comment that is open until the end of the file
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a terminal escape code: save the file again without colours
     "#]].assert_eq(&first_lines(inputs.map(String::from)));

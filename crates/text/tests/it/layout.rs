@@ -25,8 +25,14 @@ fn line_breaks_do_not_matter() {
 
 #[test]
 fn a_familiar_line_may_go_on() {
-    let text = "define void @f(ptr %p) {\n  store i8 0, ptr %p\n  store i8 0, ptr %p\n  , align 4\n  ret void\n}\n; end of file";
+    let text = "define void @f(ptr %p) {\n  store i8 0, ptr %p\n  store i8 0, ptr %p\n  , align 4\n  ret void\n}\n; the end of the file";
     assert!(reprint(text).contains("ptr %p, align 1\n  store i8 0, ptr %p, align 4\n"));
+}
+
+#[test]
+fn familiar_attributes_may_go_on() {
+    let text = "declare void @f(ptr noundef %p, ptr noundef \nnonnull %q)";
+    assert!(reprint(text).contains("(ptr noundef, ptr noundef nonnull)"));
 }
 
 #[test]
@@ -98,6 +104,26 @@ fn constant_expressions_fold_as_in_llvm() {
 }
 
 #[test]
+fn only_the_long_spelling_of_a_splat_is_one() {
+    let shuffle = |input: &str| {
+        let ty = "<vscale x 1 x i32>";
+        let value = format!("shufflevector ({ty} {input}, {ty} poison, {ty} zeroinitializer)");
+        essentials(&format!("define {ty} @f() {{ ret {ty} {value} }}"))
+    };
+    assert!(
+        shuffle("insertelement (<vscale x 1 x i32> poison, i32 5, i64 0)")
+            .contains("ret <vscale x 1 x i32> splat (i32 5)")
+    );
+    assert!(shuffle("splat (i32 5)").contains("ret <vscale x 1 x i32> shufflevector"));
+}
+
+#[test]
+fn the_last_definition_of_an_attribute_group_counts() {
+    let text = "declare void @f() #0 attributes #0 = { cold } attributes #0 = { hot }";
+    assert!(essentials(text).ends_with("attributes #0 = { hot }\n"));
+}
+
+#[test]
 fn a_triple_brings_its_data_layout() {
     let text = "target triple = \"i686-pc-linux-gnu\"\ndefine void @f(ptr %p) { store ptr %p, ptr %p ret void }";
     expect![[r#"
@@ -108,6 +134,13 @@ fn a_triple_brings_its_data_layout() {
           ret void
         }
     "#]].assert_eq(&essentials(text));
+}
+
+#[test]
+fn a_target_without_a_known_layout_needs_one() {
+    assert!(reprint("target triple = \"z80-none\"").contains("add a 'target datalayout'"));
+    assert!(reprint("target triple = \"z80-none\" target datalayout = \"e\"").starts_with("; Mod"));
+    assert!(reprint("target triple = \"unknown-unknown-unknown\"").starts_with("; Mod"));
 }
 
 #[test]

@@ -39,6 +39,17 @@ fn each_limit_is_reached_but_not_passed() {
 }
 
 #[test]
+fn names_that_double_a_type_at_each_step_are_refused() {
+    let steps: String = (0..60)
+        .map(|step| format!("%t{} = type [1 x {{ %t{step}, %t{step} }}]\n", step + 1))
+        .collect();
+    assert!(
+        reprint(format!("%t0 = type i8\n{steps}@g = external global %t60"))
+            .contains("the limit of 4096")
+    );
+}
+
+#[test]
 fn a_long_chain_of_metadata_needs_no_stack() {
     let count = 60_000;
     let chain: String =
