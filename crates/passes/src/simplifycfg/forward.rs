@@ -9,6 +9,7 @@ use theriac_ir::{Block, MetadataKind, Position, Use, Value};
 
 /// Bypassing a block copies each entry for it once for each of its predecessors.
 const MAX_NEW_PHI_ENTRIES: usize = 1000;
+const MANY_EDGES: usize = 16;
 
 impl Simplifier<'_, '_> {
     /// The predecessor that is the only way to a block, and leads nowhere else.
@@ -123,12 +124,41 @@ impl Simplifier<'_, '_> {
             && (extra_edges == 0 || extra_edges * copied.count() <= MAX_NEW_PHI_ENTRIES)
     }
 
+    /// Where a block goes that holds only phis and a jump.
+    fn forwards_to(&self, block: Block) -> Option<Block> {
+        let is_empty = self
+            .ir
+            .previous_inst(self.ir.terminator(block))
+            .is_none_or(|inst| self.ir.op(inst) == Op::Phi);
+        jump_target(self.ir, block).filter(|&target| is_empty && target != block)
+    }
+
     pub(super) fn forward_empty_block(&mut self, block: Block) -> bool {
+        let Some(mut next) = self.forwards_to(block) else { return false };
+        // Edges that pile up along a chain of such blocks would move once for each. Starting from
+        // its far end moves them once.
+        let mut chain = Blocks::new();
+        if self.ir.predecessors(block).nth(MANY_EDGES).is_some() {
+            self.scratch.seen.clear();
+            while let Some(after) =
+                self.forwards_to(next).filter(|_| self.scratch.seen.insert(next.index()))
+            {
+                chain.push(std::mem::replace(&mut next, after));
+            }
+        }
+        let version = self.ir.version();
+        for link in chain.into_iter().rev().chain([block]) {
+            if self.ir.has_block(link) && self.bypass(link) {
+                self.erase_orphans();
+            }
+        }
+        self.ir.version() != version
+    }
+
+    fn bypass(&mut self, block: Block) -> bool {
+        let Some(target) = self.forwards_to(block) else { return false };
         let jump = self.ir.terminator(block);
-        let Some(target) = jump_target(self.ir, block) else { return false };
-        if self.ir.previous_inst(jump).is_some_and(|inst| self.ir.op(inst) != Op::Phi)
-            || target == block
-            || self.ir.is_unused(block.into())
+        if self.ir.is_unused(block.into())
             || self.ir.block_address(block).is_some()
             || self.keeps_loop_shape(block, target)
             || !self.can_bypass(block, target)

@@ -80,8 +80,9 @@ fn is_undefined_use(view: View, Use { user, index }: Use, bad: Bad) -> bool {
     }
 }
 
-/// Whether the block of a phi is certain to be undefined when the phi is `bad`.
-fn is_undefined_when(view: View, phi: Value, bad: Bad) -> bool {
+/// Whether the block of a phi, whose phis end with `last_phi`, is certain to be undefined when
+/// the phi is `bad`.
+fn is_undefined_when(view: View, phi: Value, last_phi: Value, bad: Bad) -> bool {
     // No offset from null can be accessed. An inbounds one is null or poison.
     let is_offset = |value, user| {
         view.op(value) == Op::GetElementPtr
@@ -91,7 +92,7 @@ fn is_undefined_when(view: View, phi: Value, bad: Bad) -> bool {
             && view.ty(value).is_pointer()
             && !view.null_is_valid(view.ty(value))
     };
-    for user in view.insts_after(phi).filter(|&inst| view.op(inst) != Op::Phi).take(MAX_SCAN) {
+    for user in view.insts_after(last_phi).take(MAX_SCAN) {
         for (index, &operand) in view.operands(user).iter().enumerate() {
             let found = Use { user, index };
             if operand == phi && is_undefined_use(view, found, bad)
@@ -119,7 +120,9 @@ fn badness(view: View, value: Value) -> Option<Bad> {
 }
 
 pub(super) fn is_undefined_value_for(view: View, phi: Value, value: Value) -> bool {
-    badness(view, value).is_some_and(|bad| is_undefined_when(view, phi, bad))
+    let last_phi =
+        || view.insts_after(phi).take_while(|&inst| view.op(inst) == Op::Phi).last().unwrap_or(phi);
+    badness(view, value).is_some_and(|bad| is_undefined_when(view, phi, last_phi(), bad))
 }
 
 impl Simplifier<'_, '_> {
@@ -161,13 +164,14 @@ impl Simplifier<'_, '_> {
     /// Removes the edges on which a phi gets a value that its block cannot survive.
     pub(super) fn cut_undefined_edges(&mut self, block: Block) -> bool {
         let view = self.ir.view();
+        let Some(last_phi) = view.phis(block).last() else { return false };
         let mut doomed = Vec::new();
         for phi in view.phis(block) {
             let mut verdicts = [None; 2];
             for (value, from) in view.incoming(phi) {
                 if let Some(bad) = badness(view, value)
                     && *verdicts[bad as usize]
-                        .get_or_insert_with(|| is_undefined_when(view, phi, bad))
+                        .get_or_insert_with(|| is_undefined_when(view, phi, last_phi, bad))
                     && matches!(view.op(view.terminator(from)), Op::Br | Op::CondBr | Op::Switch)
                 {
                     doomed.push(from);
