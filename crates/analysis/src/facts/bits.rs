@@ -427,6 +427,9 @@ impl Query<'_> {
                     &[result, KnownBits::constant(width, constant?)],
                 ));
             }
+            Op::Add if constant.is_none() && inner.flags.contains(Flags::NUW) => {
+                (result.zero & high_mask(width, result.min_leading_zeros()), 0)
+            }
             Op::Add => return Some(range.shifted(constant?.wrapping_neg()).known_bits()),
             Op::Shl => (result.zero >> amount?, result.one >> amount?),
             Op::LShr | Op::AShr => (result.zero << amount?, result.one << amount?),

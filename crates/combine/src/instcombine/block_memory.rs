@@ -13,7 +13,7 @@ fn is_copy(op: Op) -> bool {
     matches!(op, Op::Memcpy | Op::MemcpyInline | Op::Memmove)
 }
 
-fn stated_alignment(view: View, call: Value, index: usize) -> Align {
+pub(super) fn stated_alignment(view: View, call: Value, index: usize) -> Align {
     match view.param_attr(call, index, AttrKind::Align) {
         Some(&Attr::Int(_, bytes)) => Align::from_bytes(bytes).unwrap_or(Align::ONE),
         _ => Align::ONE,

@@ -224,3 +224,46 @@ pub(super) fn infer_flags(c: &mut Combiner, inst: Value) -> Option<Value> {
 pub(super) fn arithmetic_flags(gep: Flags) -> Flags {
     Flags::NSW.when(gep.contains(Flags::NUSW)) | gep & Flags::NUW
 }
+
+/// A choice between two steps that differ in one operand, or between a step and its base, is one
+/// step.
+pub(super) fn after_select(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let [_, if_true, if_false] =
+        view.matches(inst, Op::Select).filter(|_| view.ty(inst).is_pointer())?;
+    let step = |arm| Step::of(view, arm).filter(|_| view.has_one_use(arm));
+    let staying = |step: Step| Step { index: cx.zero(view.ty(step.index)), ..step };
+    let (first, second) = match (step(if_true), step(if_false)) {
+        (Some(first), _) if first.base == if_false => (first, staying(first)),
+        (_, Some(second)) if second.base == if_true => (staying(second), second),
+        (first, second) => (first?, second?),
+    };
+    let is_on_stack = |step: Step| view.op(step.base) == Op::Alloca;
+    if first.source != second.source
+        || first.base != second.base
+            && (first.index != second.index || is_on_stack(first) && is_on_stack(second))
+    {
+        return None;
+    }
+    let (base, index) = (
+        c.select_like(inst, first.base, second.base),
+        c.select_like(inst, first.index, second.index),
+    );
+    Some(c.gep(first.source, first.flags & second.flags, base, &[index]))
+}
+
+/// `p + (q - p)` has the address of `q`, which is enough for users that access nothing.
+pub(super) fn only_address_matters(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let step = Step::of(view, inst).filter(|step| step.source == Type::I8)?;
+    let [end, start] =
+        view.matches(step.index, Op::Sub)?.map(|address| view.matches(address, Op::PtrToInt));
+    let ([end], is_whole) = (end?, cx.index_type(ty) == cx.int_pointer_type(ty));
+    let reads_address =
+        |(count, user)| count < MAX_BETWEEN && matches!(view.op(user), Op::ICmp | Op::PtrToInt);
+    (is_whole
+        && start? == [step.base]
+        && view.ty(end) == ty
+        && view.users(inst).enumerate().all(reads_address))
+    .then_some(end)
+}

@@ -1,7 +1,7 @@
 //! A test of an entry of a constant table, as a test of the index.
 
-use theriac_analysis::{fold_constant, reinterpret_constant, strip_inbounds_offsets};
-use theriac_base::{Flags, IntPredicate, Op};
+use theriac_analysis::{fold_constant, reinterpret_constant, strip_constant_offsets};
+use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::{Type, Value};
 
 use super::Combiner;
@@ -10,8 +10,9 @@ use super::gep::Step;
 const MAX_ENTRIES: u64 = 1024;
 
 pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (index, outcomes) = outcomes(c, inst)?;
+    let (index, kept, outcomes) = outcomes(c, inst)?;
     let (cx, ty) = (c.cx, c.ty(index));
+    let masked = |c: &mut Combiner| c.binary(Op::And, Flags::NONE, index, cx.int(ty, &kept));
     let number = |position: usize| cx.small_int(ty, position as i64);
     let positions = |wanted| -> Vec<usize> {
         (0..outcomes.len()).filter(|&position| outcomes[position] == wanted).collect()
@@ -23,12 +24,17 @@ pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
             if *holds { (IntPredicate::Eq, Op::Or) } else { (IntPredicate::Ne, Op::And) };
         match positions[..] {
             [] => return Some(Value::bool(!holds)),
-            [only] => return Some(c.icmp(equal, index, number(only))),
+            [only] => {
+                let index = masked(c);
+                return Some(c.icmp(equal, index, number(only)));
+            }
             [first, second] => {
+                let index = masked(c);
                 let tests = [first, second].map(|position| c.icmp(equal, index, number(position)));
                 return Some(c.binary(join, Flags::NONE, tests[0], tests[1]));
             }
             [first, .., last] if last - first + 1 == positions.len() => {
+                let index = masked(c);
                 let offset = c.binary(Op::Sub, Flags::NONE, index, number(first));
                 return Some(c.icmp(
                     if *holds { IntPredicate::Ult } else { IntPredicate::Uge },
@@ -41,12 +47,13 @@ pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     let bits = (outcomes.len() as u32 <= ty.int_width()?.min(64))
         .then(|| positions(true).into_iter().fold(0, |bits, position| bits | 1 << position))?;
+    let index = masked(c);
     let shifted = c.binary(Op::LShr, Flags::NONE, cx.small_int(ty, bits), index);
     Some(c.op(Op::Trunc, Type::I1, Flags::NONE, &[shifted]))
 }
 
-/// The index, and what the comparison gives for each value of it that can be loaded.
-fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, Vec<bool>)> {
+/// The index, the bits of it that count, and what the comparison gives for each value of it that can be loaded.
+fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, ApInt, Vec<bool>)> {
     let (cx, view) = (c.cx, c.view());
     let [tested, bound] = view
         .matches(inst, view.op(inst))
@@ -54,12 +61,16 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, Vec<bool>)> {
     let (load, mask) =
         view.matches(tested, Op::And).map_or((tested, None), |[load, mask]| (load, Some(mask)));
     let [pointer] = view.matches(load, Op::Load).filter(|_| !view.is_volatile(load))?;
-    let (entry, field) = strip_inbounds_offsets(view, pointer);
+    let (entry, field) = strip_constant_offsets(view, pointer);
     let step = Step::of(view, entry)?;
     let table = cx.global(step.base.as_global()?).constant_initializer()?;
     let (ty, stride) = (view.ty(load), cx.alloc_size(step.source)?);
     // With a product that may wrap, many indices give one address.
-    if stride != 1 && step.flags.is_empty() || u64::try_from(field).ok()? >= stride {
+    let may_wrap =
+        step.flags.is_empty() && c.query().sign_bits(step.index) <= stride.checked_ilog2()? + 2;
+    let lost = if may_wrap { stride.is_power_of_two().then(|| stride.ilog2())? } else { 0 };
+    let kept = ApInt::all_ones(view.ty(step.index).int_width()?).lshr(lost);
+    if u64::try_from(field).ok()? >= stride {
         return None;
     }
     let room = cx.alloc_size(view.ty(table))?.checked_sub(field as u64 + cx.store_size(ty)?)?;
@@ -86,5 +97,5 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, Vec<bool>)> {
         )?;
         Some(folded == Value::TRUE)
     };
-    Some((step.index, (0..count).map(outcome).collect::<Option<_>>()?))
+    Some((step.index, kept, (0..count).map(outcome).collect::<Option<_>>()?))
 }

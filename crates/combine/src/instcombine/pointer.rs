@@ -139,6 +139,7 @@ fn compare_sources(
         let other = Step::of(view, right)
             .filter(|other| (other.source, other.index) == (step.source, step.index))?;
         let keeps_order = predicate.is_equality()
+            || step.base == other.base
             || predicate.is_unsigned() && !(step.flags & other.flags).is_empty();
         return keeps_order.then(|| c.icmp(predicate, step.base, other.base));
     }
@@ -248,4 +249,16 @@ pub(super) fn merge_masks(c: &mut Combiner, inst: Value) -> Option<Value> {
     let mask = c.binary(Op::And, Flags::NONE, first, second);
     c.editor.set_operands(inst, &[pointer, mask]);
     Some(inst)
+}
+
+/// Masking the low bits of a constant offset from an aligned pointer masks the offset.
+pub(super) fn mask_offset(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let [pointer, mask] = c.editor.matches(inst, Op::PtrMask)?;
+    let step = Step::of(c.view(), pointer)
+        .filter(|step| step.source == Type::I8 && c.editor.has_one_use(pointer))?;
+    let (offset, mask) = (c.cx.splat_int(step.index)?, c.cx.splat_int(mask)?);
+    let is_aligned = (!&mask).active_bits() <= c.query().known_bits(step.base).min_trailing_zeros();
+    let flags = step.flags.when(offset.is_non_negative());
+    is_aligned
+        .then(|| c.gep(Type::I8, flags, step.base, &[c.cx.int(c.ty(step.index), &(offset & mask))]))
 }

@@ -3,7 +3,8 @@
 //! No mask is made up that may cost more than the ones that were there.
 
 use smallvec::SmallVec;
-use theriac_base::{Flags, Op};
+use theriac_analysis::{class, float_environment};
+use theriac_base::{Flags, Float, Op};
 use theriac_ir::{Constant, Context, Type, Value, View};
 
 use super::Combiner;
@@ -41,7 +42,7 @@ impl Shuffle {
     }
 
     /// Whether each lane stays in its position, in a vector as long.
-    fn is_blend(&self) -> bool {
+    pub fn is_blend(&self) -> bool {
         self.mask.len() == self.count as usize && keeps_positions(&self.mask, self.count)
     }
 }
@@ -182,37 +183,69 @@ pub(super) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
 }
 
 /// The right operand that leaves the left one as it is. Float operations may change a NaN.
-fn identity(op: Op) -> Option<i64> {
+fn identity(c: &Combiner, op: Op, left: Value) -> Option<Value> {
+    let (cx, ty) = (c.cx, c.ty(left));
+    let int = |value| Some(cx.small_int(ty, value));
+    let float = |value| {
+        let is_plain = !c.query().float_classes(left).may_be(class::NAN)
+            && float_environment(c.view()) == Default::default();
+        is_plain.then(|| {
+            Some(cx.float(ty, Float::from_f64(cx.scalar_type(ty).float_kind()?, value).to_apint()))
+        })?
+    };
     match op {
-        Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => Some(0),
-        Op::Mul | Op::UDiv | Op::SDiv => Some(1),
-        Op::And => Some(-1),
+        Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => int(0),
+        Op::Mul | Op::UDiv | Op::SDiv => int(1),
+        Op::And => int(-1),
+        Op::FAdd => float(-0.0),
+        Op::FSub => float(0.0),
+        Op::FMul | Op::FDiv => float(1.0),
+        _ => None,
+    }
+}
+
+/// The operands of an `op` with a constant that computes `value`, which is written otherwise.
+fn as_other_operation(c: &Combiner, value: Value, op: Op) -> Option<[Value; 2]> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(value));
+    match (op, view.op(value), view.operands(value)) {
+        (Op::Mul, Op::Shl, &[x, amount]) if amount.is_constant() => {
+            Some([x, c.simplifier().binary(Op::Shl, cx.small_int(ty, 1), amount)?])
+        }
+        (Op::Mul, Op::Sub, &[zero, x]) if cx.is_zero(cx.splat_value_allowing_poison(zero)?) => {
+            Some([x, cx.small_int(ty, -1)])
+        }
+        (Op::Add, Op::Or, &[x, bits]) if bits.is_constant() && !view.flags(value).is_empty() => {
+            Some([x, bits])
+        }
         _ => None,
     }
 }
 
 /// A blend of two like operations with constants is one, with the constants blended.
 pub(super) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (view, ty) = (c.view(), c.ty(inst));
     let shuffle = Shuffle::of(view, inst).filter(Shuffle::is_blend)?;
     let [first, second] = shuffle.sources;
-    let (op, side, parts) = [first, second]
-        .into_iter()
-        .flat_map(|model| [(model, 1), (model, 0)])
-        .find_map(|(model, side)| {
-            let op = Some(view.op(model))
-                .filter(|op| op.is_binary() && view.operand(model, side).is_constant())?;
-            let split = |value: Value| match view.matches::<2>(value, op) {
-                _ if side == 1 && value == view.operand(model, 0) => {
-                    Some((value, cx.small_int(ty, identity(op)?), op.allowed_flags()))
-                }
-                Some(operands) if operands[side].is_constant() => {
-                    Some((operands[1 - side], operands[side], view.flags(value)))
-                }
-                _ => None,
-            };
-            Some((op, side, [split(first)?, split(second)?]))
-        })?;
+    let (op, side, parts) =
+        [first, second].into_iter().flat_map(|model| [(model, 1), (model, 0)]).find_map(
+            |(model, side)| {
+                let op = Some(view.op(model))
+                    .filter(|op| op.is_binary() && view.operand(model, side).is_constant())?;
+                let split = |value: Value| match view.matches::<2>(value, op) {
+                    _ if side == 1 && value == view.operand(model, 0) => identity(c, op, value)
+                        .map(|constant| {
+                            (value, constant, op.allowed_flags() - Flags::NINF - Flags::NSZ)
+                        }),
+                    Some(operands) if operands[side].is_constant() => {
+                        Some((operands[1 - side], operands[side], view.flags(value)))
+                    }
+                    _ => as_other_operation(c, value, op)
+                        .filter(|_| side == 1)
+                        .map(|[x, constant]| (x, constant, Flags::NONE)),
+                };
+                Some((op, side, [split(first)?, split(second)?]))
+            },
+        )?;
     if parts[0].0 != parts[1].0 && !view.has_one_use(first) && !view.has_one_use(second) {
         return None;
     }
@@ -348,7 +381,7 @@ pub(super) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
     })
 }
 
-/// The order of its lanes does not matter to an integer reduction.
+/// The order of its lanes does not matter to a reduction of integers, or to a minimum or maximum.
 pub(super) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, vector) = (c.view(), c.editor.operand(inst, 0));
     let (movement, source) =

@@ -5,9 +5,9 @@ use theriac_ir::Value;
 
 use super::{
     Combiner, access, aggregate, allocation, bitcast, bitwise, block_memory, branch, call,
-    canonical, classes, demanded, element, flags, freeze, gep, hints, invert, lanes, library,
-    lookup, narrow, negate, permutation, phi, pointer, precision, reorder, select, shuffle, sink,
-    thread,
+    canonical, classes, demanded, element, flags, freeze, gep, hints, invert, landing, lanes,
+    library, lookup, masked, mirror, narrow, negate, permutation, phi, pointer, precision, reorder,
+    select, shuffle, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -113,6 +113,7 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             ("select-under-equality", select::under_equality),
             ("select-to-phi", select::to_phi),
             ("select-to-shuffle", shuffle::from_select),
+            ("gep-after-select", gep::after_select),
             ("select-to-phi", phi::from_select),
             INTO_PHI,
             INVERT_LOGIC,
@@ -141,13 +142,16 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             ("gep-indices", gep::canonicalize),
             ("gep-merge", gep::merge),
             ("gep-absorb-index", gep::absorb_index),
+            ("gep-only-as-address", gep::only_address_matters),
             ("gep-flags", gep::infer_flags),
         ],
         Op::PtrToInt => {
             &[FULL_WIDTH, ("address-arithmetic", pointer::address_of), INTO_SELECT, INTO_PHI]
         }
         Op::IntToPtr => &[FULL_WIDTH, INTO_SELECT, INTO_PHI],
-        Op::PtrMask => &[("merge-pointer-masks", pointer::merge_masks)],
+        Op::PtrMask => {
+            &[("merge-pointer-masks", pointer::merge_masks), ("mask-offset", pointer::mask_offset)]
+        }
         Op::Load => &[
             ("undefined-load", access::undefined_load),
             ("forward-to-load", access::forward_to_load),
@@ -183,11 +187,16 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             ("undefined-callee", call::undefined_callee),
             ("returned-argument", call::returned),
             ("library-call", library::simplify),
+            ("masked-access", masked::simplify),
             UNNEEDED,
             ("free-of-null", allocation::free_of_null),
             NON_NULL,
         ],
         Op::Invoke => &[NON_NULL],
+        Op::LandingPad => &[("needless-clauses", landing::needless_clauses)],
+        Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum => {
+            &[("reduce-unshuffled", shuffle::before_reduction)]
+        }
         Op::NoAliasScopeDecl => &[("unused-alias-scope", hints::unused_scope)],
         Op::Ret => &[("demanded-classes", classes::of_result)],
         Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi => {
@@ -258,5 +267,8 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
 }
 
 /// Tried on every instruction that nothing else changes.
-pub(super) const LAST: &[Transform] =
-    &[("shuffle-after-operation", shuffle::after_operation), ("sink", sink::into_user_block)];
+pub(super) const LAST: &[Transform] = &[
+    ("unordered-pair", mirror::unordered_pair),
+    ("shuffle-after-operation", shuffle::after_operation),
+    ("sink", sink::into_user_block),
+];

@@ -65,3 +65,24 @@ define ptr @two_masks(ptr %p, i64 %m) {
   %r = call ptr @llvm.ptrmask.p0.i64(ptr %a, i64 -8)
   ret ptr %r
 }
+
+define ptr @step_or_stay(i1 %c, ptr %p, i64 %i) {
+  %a = getelementptr inbounds i8, ptr %p, i64 %i
+  %r = select i1 %c, ptr %a, ptr %p
+  ret ptr %r
+}
+
+define i1 @only_compared(ptr %p, ptr %q, ptr %end) {
+  %a = ptrtoint ptr %q to i64
+  %b = ptrtoint ptr %p to i64
+  %d = sub i64 %a, %b
+  %s = getelementptr i8, ptr %p, i64 %d
+  %r = icmp eq ptr %s, %end
+  ret i1 %r
+}
+
+define ptr @masked_offset(ptr align 8 %p) {
+  %a = getelementptr i8, ptr %p, i64 13
+  %r = call ptr @llvm.ptrmask.p0.i64(ptr %a, i64 -4)
+  ret ptr %r
+}

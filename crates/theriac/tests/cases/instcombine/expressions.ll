@@ -98,3 +98,33 @@ never:
   store i8 0, ptr %p
   unreachable
 }
+
+define i8 @frozen_constant(i8 %x) {
+  %f = freeze <2 x i8> <i8 1, i8 undef>
+  %y = extractelement <2 x i8> %f, i64 0
+  %r = add i8 %x, %y
+  ret i8 %r
+}
+
+define i8 @regrouped(i8 %x, i8 %y) {
+  %a = add i8 %x, %y
+  %n = sub i8 7, %y
+  %r = add i8 %a, %n
+  ret i8 %r
+}
+
+define i1 @comparisons_apart(i8 %x, i1 %c) {
+  %a = icmp ugt i8 %x, 3
+  %b = icmp ult i8 %x, 9
+  %i = and i1 %a, %c
+  %r = and i1 %i, %b
+  ret i1 %r
+}
+
+define i8 @logic_is_turned(i1 %c, i8 %x, i8 %y, i8 %a, i8 %b) {
+  %n = xor i1 %c, true
+  %t = icmp ult i8 %x, %y
+  %both = and i1 %n, %t
+  %r = select i1 %both, i8 %a, i8 %b
+  ret i8 %r
+}

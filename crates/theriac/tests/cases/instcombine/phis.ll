@@ -86,3 +86,46 @@ join:
   %r = insertvalue { i8, i8 } %a, i8 %second, 1
   ret { i8, i8 } %r
 }
+
+define i8 @either_order(i1 %c, i8 %x, i8 %y) {
+entry:
+  br i1 %c, label %side, label %join
+side:
+  br label %join
+join:
+  %a = phi i8 [ %x, %entry ], [ %y, %side ]
+  %b = phi i8 [ %y, %entry ], [ %x, %side ]
+  %r = mul i8 %a, %b
+  ret i8 %r
+}
+
+define i8 @into_the_edges(i1 %c, i8 %x) {
+entry:
+  br i1 %c, label %side, label %join
+side:
+  br label %join
+join:
+  %a = phi i8 [ 3, %entry ], [ %x, %side ]
+  %r = mul i8 %a, 5
+  ret i8 %r
+}
+
+define { i8, i8 } @taken_apart_and_rebuilt({ i8, i8 } %s) {
+  %x = extractvalue { i8, i8 } %s, 0
+  %y = extractvalue { i8, i8 } %s, 1
+  %a = insertvalue { i8, i8 } undef, i8 %x, 0
+  %r = insertvalue { i8, i8 } %a, i8 %y, 1
+  ret { i8, i8 } %r
+}
+
+declare i32 @personality(...)
+
+define void @one_filter_is_enough() personality ptr @personality {
+entry:
+  %made = invoke { i8, i8 } @make() to label %done unwind label %pad
+pad:
+  %e = landingpad { ptr, i32 } cleanup filter [0 x ptr] zeroinitializer catch ptr null
+  resume { ptr, i32 } %e
+done:
+  ret void
+}

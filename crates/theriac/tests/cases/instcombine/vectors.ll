@@ -68,3 +68,28 @@ define i1 @any(<4 x i1> %v) {
   %r = call i1 @llvm.vector.reduce.or.v4i1(<4 x i1> %v)
   ret i1 %r
 }
+
+define <2 x i8> @whole_mask(ptr %p, <2 x i8> %v) {
+  %r = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, <2 x i1> splat (i1 true), <2 x i8> %v)
+  call void @llvm.masked.store.v2i8.p0(<2 x i8> %v, ptr %p, <2 x i1> zeroinitializer)
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @shift_is_a_product(<2 x i8> %v) {
+  %a = mul nuw <2 x i8> %v, <i8 3, i8 5>
+  %b = shl nsw <2 x i8> %v, <i8 1, i8 7>
+  %r = shufflevector <2 x i8> %a, <2 x i8> %b, <2 x i32> <i32 0, i32 3>
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @narrowed_shuffle(<4 x i8> %v, <4 x i8> %w) {
+  %a = shufflevector <4 x i8> %v, <4 x i8> %w, <4 x i32> <i32 7, i32 2, i32 1, i32 4>
+  %r = shufflevector <4 x i8> %a, <4 x i8> poison, <2 x i32> <i32 0, i32 1>
+  ret <2 x i8> %r
+}
+
+define half @cast_twice(<2 x i8> %v) {
+  %a = bitcast <2 x i8> %v to <4 x i4>
+  %r = bitcast <4 x i4> %a to half
+  ret half %r
+}
