@@ -254,7 +254,8 @@ impl Walk<'_, '_> {
             return self.visit_masked(masked);
         }
         let access = view.memory_access(inst);
-        if access.reads() || !view.always_continues(inst) {
+        // What neither reads nor unwinds cannot show the store to anyone, even if it never returns.
+        if access.reads() || view.may_throw(inst) || view.op(inst) == Op::Trap {
             self.unobserved_store = None;
         }
         // A release fence lets later loads move above it.

@@ -24,10 +24,19 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "verify")]
+mod checker;
 mod error;
 mod module;
 mod pipeline;
 
+#[cfg(feature = "verify")]
+pub use checker::{Checker, Outcome, Verdict};
 pub use error::Error;
 pub use module::Module;
 pub use pipeline::Pipeline;
+
+/// Runs the manual's example as a test. The link keeps the page inside the packaged crate.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Manual;

@@ -7,7 +7,7 @@ use crate::redundancy::Expression;
 use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::Op;
-use theriac_ir::{Block, Position, Value};
+use theriac_ir::{Block, Position, Type, Value};
 
 const MAX_PREDECESSORS: usize = 32;
 
@@ -35,7 +35,7 @@ impl Gvn<'_, '_> {
         always_reached: bool,
     ) -> Option<Value> {
         // A phi would keep the back end from folding these into their users.
-        if matches!(self.editor.op(inst), Op::ICmp | Op::FCmp | Op::GetElementPtr) {
+        if matches!(self.editor.op(inst), Op::ICmp | Op::FCmp | Op::GetElementPtr) || self.editor.ty(inst) == Type::VOID {
             return None;
         }
         let mut reads_phi = false;

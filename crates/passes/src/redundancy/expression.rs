@@ -31,7 +31,7 @@ pub(crate) fn call_reads(view: View, call: Value) -> Option<bool> {
     }
     let access = view.call_effects(call).overall();
     if access.writes()
-        || matches!(view.ty(call), Type::VOID | Type::TOKEN)
+        || view.ty(call) == Type::TOKEN
         || site.tail == TailKind::MustTail
     {
         return None;

@@ -5,6 +5,7 @@ mod cost;
 mod loops;
 #[cfg(feature = "verify")]
 mod miscompiles;
+mod merging;
 mod opt;
 mod outsiders;
 mod run;
