@@ -67,7 +67,7 @@ impl AttrList {
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Attrs {
     kinds: u128,
-    sorted: Box<[Attr]>,
+    sorted: Vec<Attr>,
 }
 
 /// The contents of an [`AttrList`].
@@ -173,7 +173,7 @@ impl Context {
         attrs.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
         attrs.dedup_by(|a, b| a.sort_key() == b.sort_key());
         let kinds = attrs.iter().filter_map(Attr::kind).fold(0, |all, kind| all | 1 << kind as u32);
-        AttrSet(self.attributes.sets.intern(Attrs { kinds, sorted: attrs.into() }))
+        AttrSet(self.attributes.sets.intern(Attrs { kinds, sorted: attrs }))
     }
 
     pub fn attr_list(&self, mut attrs: CallAttrs) -> AttrList {
@@ -185,12 +185,15 @@ impl Context {
 
     #[inline]
     pub fn attrs(&self, set: AttrSet) -> &Attrs {
-        self.attributes.sets.get(set.0)
+        static NONE: Attrs = Attrs { kinds: 0, sorted: Vec::new() };
+        if set == AttrSet::EMPTY { &NONE } else { self.attributes.sets.get(set.0) }
     }
 
     #[inline]
     pub fn call_attrs(&self, list: AttrList) -> &CallAttrs {
-        self.attributes.lists.get(list.0)
+        static NONE: CallAttrs =
+            CallAttrs { function: AttrSet::EMPTY, result: AttrSet::EMPTY, params: Vec::new() };
+        if list == AttrList::EMPTY { &NONE } else { self.attributes.lists.get(list.0) }
     }
 
     pub fn with_attr(&self, set: AttrSet, attr: Attr) -> AttrSet {

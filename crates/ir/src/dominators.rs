@@ -238,7 +238,7 @@ impl DominatorTree {
         let (Some(home), Some(block)) = (function.block_of(value), function.block_of(at)) else {
             return !function.is_instruction(value);
         };
-        if matches!(function.op(value), Op::Invoke | Op::CallBr) {
+        if function.op(value) == Op::Invoke {
             let normal = function.successors(home).next().expect("a normal destination");
             return !self.is_reachable(block) || self.edge_dominates(function, home, normal, block);
         }
@@ -256,7 +256,8 @@ impl DominatorTree {
         let from = function.incoming_block(found.user, found.index);
         let terminator = function.terminator(from);
         if terminator == value {
-            return function.successors(from).next() == function.block_of(found.user)
+            return function.op(value) == Op::CallBr
+                || function.successors(from).next() == function.block_of(found.user)
                 || !self.is_reachable(from);
         }
         self.is_available(function, value, terminator)

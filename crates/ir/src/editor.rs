@@ -51,7 +51,7 @@ impl<'a> Editor<'a> {
         self.view().ty(value)
     }
 
-    /// For the methods of [`Function`] that set names and reserve space.
+    /// For the methods of [`Function`] that set names and hints, and reserve space.
     pub fn names(&mut self) -> &mut Function {
         self.function
     }
@@ -67,6 +67,12 @@ impl<'a> Editor<'a> {
 
     #[inline]
     fn touch(&mut self, local: Value) {
+        self.function.nodes[local.index()].is_edited = true;
+        self.log_change(local);
+    }
+
+    #[inline]
+    fn log_change(&mut self, local: Value) {
         self.function.version += 1;
         if let Some(journal) = &mut self.journal {
             journal.push(local);

@@ -9,6 +9,7 @@
 
 mod blocks;
 mod names;
+mod settled;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
 use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
@@ -19,6 +20,8 @@ pub(crate) const NIL: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
     pub op: Op,
+    /// Whether it was made or edited since [`Function::settle`].
+    pub is_edited: bool,
     pub flags: Flags,
     pub ty: Type,
     pub first_operand: u32,
@@ -87,6 +90,7 @@ pub struct Function {
     pub(crate) names: names::Names,
     pub(crate) version: u64,
     pub(crate) cfg_version: u64,
+    has_settled: bool,
 }
 
 impl Function {
@@ -106,6 +110,7 @@ impl Function {
             names: names::Names::default(),
             version: 0,
             cfg_version: 0,
+            has_settled: false,
         };
         for &ty in params {
             function.push_node(Op::Argument, ty, Flags::NONE, Detail::None);
@@ -128,6 +133,7 @@ impl Function {
         let first_operand = self.operands.len() as u32;
         self.nodes.push(Node {
             op,
+            is_edited: true,
             flags,
             ty,
             first_operand,

@@ -102,6 +102,7 @@ pub fn for_each_function(
             let Some(function) = next else { break };
             work(cx, function, &mut worker);
             function.make_names_unique();
+            function.unsettle();
             if !worker.report.messages.is_empty() || worker.report.error.is_some() {
                 said.push((Some(function.id()), std::mem::take(&mut worker.report)));
             }

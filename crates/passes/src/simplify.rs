@@ -1,9 +1,13 @@
 //! The one door from these passes to instruction simplification.
 
 use theriac_analysis::Query;
+use theriac_base::Op;
 use theriac_ir::{DominatorTree, Value, View};
 
 /// A constant or an existing value that can replace `inst`.
 pub(crate) fn simplify(view: View, tree: &DominatorTree, inst: Value) -> Option<Value> {
+    if view.op(inst) != Op::Phi && view.is_settled(inst) {
+        return None;
+    }
     theriac_combine::simplify_instruction(Query::new(view).with_dominators(tree), inst)
 }

@@ -60,8 +60,13 @@ pub struct Outcome {
 }
 
 fn side<'a>((module, name): (&'a Module, &str)) -> Result<Side<'a>, Error> {
-    let absent = || Error::new(format_args!("'{}' does not define @{name}", module.ir.context.identifier), None);
-    Ok(Side { module: &module.ir, function: module.ir.function_named(name.as_bytes()).ok_or_else(absent)? })
+    let absent = || {
+        Error::new(format_args!("'{}' does not define @{name}", module.ir.context.identifier), None)
+    };
+    Ok(Side {
+        module: &module.ir,
+        function: module.ir.function_named(name.as_bytes()).ok_or_else(absent)?,
+    })
 }
 
 impl Checker {
@@ -91,7 +96,11 @@ impl Checker {
 
     /// Each side is a module and the name of a function in it, without the `@`. It is an error if
     /// one is not defined, or if their signatures differ.
-    pub fn check(&self, source: (&Module, &str), target: (&Module, &str)) -> Result<Outcome, Error> {
+    pub fn check(
+        &self,
+        source: (&Module, &str),
+        target: (&Module, &str),
+    ) -> Result<Outcome, Error> {
         let (source, target) = (side(source)?, side(target)?);
         if !theriac_verify::same_signatures(source, target) {
             return Err(Error::new("the source and the target have different signatures", None));
@@ -106,14 +115,25 @@ impl Checker {
         };
         let view = source.view();
         let type_name = |ty| theriac_text::type_to_string(view.cx, ty);
-        let address = |pointer: theriac_interp::Pointer| format!("inttoptr (i64 {} to ptr)", pointer.address);
+        let address =
+            |pointer: theriac_interp::Pointer| format!("inttoptr (i64 {} to ptr)", pointer.address);
         let show = |(argument, value)| {
             let ty = view.ty(argument);
-            format!("{} {}", type_name(ty), theriac_interp::show_constant(view.cx, value, ty, &type_name, &address))
+            format!(
+                "{} {}",
+                type_name(ty),
+                theriac_interp::show_constant(view.cx, value, ty, &type_name, &address)
+            )
         };
         let values = report.counterexample.iter().flat_map(|found| &found.arguments);
         let arguments = view.arguments().zip(values).map(show).collect();
         let difference = report.counterexample.map(|found| found.difference);
-        Ok(Outcome { verdict, reason: report.reason, arguments, difference, warnings: report.warnings })
+        Ok(Outcome {
+            verdict,
+            reason: report.reason,
+            arguments,
+            difference,
+            warnings: report.warnings,
+        })
     }
 }

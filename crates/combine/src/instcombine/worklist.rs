@@ -1,6 +1,7 @@
 //! The order in which instructions are visited: first from the top, then wherever a change was.
 
-use theriac_ir::Value;
+use theriac_base::Op;
+use theriac_ir::{Value, View};
 
 use super::Combiner;
 
@@ -21,6 +22,17 @@ pub struct Scratch {
     pub(super) useful_scopes: Option<super::hints::Scopes>,
 }
 
+/// Whether its transforms depend on more than its operands, so that an earlier visit says little.
+fn looks_far(view: View, inst: Value) -> bool {
+    use Op::*;
+    match view.op(inst) {
+        Load | Store | Alloca | Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
+        // It may be an allocation whose last reader has gone.
+        Call => view.ty(inst).is_pointer(),
+        _ => false,
+    }
+}
+
 impl Combiner<'_, '_> {
     pub(super) fn start(&mut self) {
         let scratch = &mut *self.scratch;
@@ -37,7 +49,7 @@ impl Combiner<'_, '_> {
                 next = self.editor.previous_inst(inst);
                 if self.view().is_trivially_dead(inst) {
                     self.editor.erase(inst);
-                } else {
+                } else if looks_far(self.view(), inst) || !self.editor.is_settled(inst) {
                     self.refold_constant_operands(inst);
                     self.scratch.is_queued[inst.index()] = true;
                     self.scratch.stack.push(inst);
@@ -50,6 +62,7 @@ impl Combiner<'_, '_> {
     pub(super) fn finish(&mut self) {
         self.scratch.journal = self.editor.journal.take().unwrap_or_default();
         self.scratch.journal.clear();
+        self.editor.names().settle();
     }
 
     pub(super) fn next(&mut self) -> Option<Value> {

@@ -2,7 +2,7 @@
 
 use theriac_base::{ApInt, Flags, Float, FloatKind, FloatPredicate, IntPredicate, Op};
 use theriac_ir::{Constant, Value};
-use theriac_rules::{Evaluator, ExprId, Fact, NodeId, NodeKind, TypeId, concrete};
+use theriac_rules::{Evaluator, ExprId, ExprKind, Fact, NodeId, NodeKind, TypeId, concrete};
 
 use super::{Match, Miss};
 
@@ -39,6 +39,7 @@ impl Match<'_, '_> {
         for lane in self.live_lanes() {
             for id in rule.pattern_ids() {
                 if let NodeKind::Literal(expr) = rule.node(id).kind
+                    && !self.is_plainly_equal(id, expr)
                     && self.in_lane(lane, expr) != self.constant(id)
                     && !self.is_poison_lane(id, lane)
                 {
@@ -52,6 +53,13 @@ impl Match<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// The commonest literal, a small number, needs no evaluating.
+    #[inline]
+    fn is_plainly_equal(&self, id: NodeId, literal: ExprId) -> bool {
+        let found = self.values[id.index()].as_inline_int();
+        matches!((self.rule.expr(literal).kind, found), (ExprKind::Int(wanted), Some((_, found))) if wanted == found)
     }
 
     fn is_poison_lane(&self, id: NodeId, lane: u32) -> bool {

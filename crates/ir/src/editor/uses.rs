@@ -89,7 +89,8 @@ impl Editor<'_> {
         let old = self.function.operands[slot as usize];
         if old.is_local() {
             self.function.unlink(slot);
-            self.touch(old);
+            // Losing one of many uses enables no rewrite.
+            if self.has_one_use(old) { self.touch(old) } else { self.log_change(old) }
         } else if old.as_block().is_some() {
             self.function.unlink(slot);
             self.function.cfg_version += 1;

@@ -35,7 +35,9 @@ impl Gvn<'_, '_> {
         always_reached: bool,
     ) -> Option<Value> {
         // A phi would keep the back end from folding these into their users.
-        if matches!(self.editor.op(inst), Op::ICmp | Op::FCmp | Op::GetElementPtr) || self.editor.ty(inst) == Type::VOID {
+        if matches!(self.editor.op(inst), Op::ICmp | Op::FCmp | Op::GetElementPtr)
+            || self.editor.ty(inst) == Type::VOID
+        {
             return None;
         }
         let mut reads_phi = false;

@@ -30,10 +30,7 @@ pub(crate) fn call_reads(view: View, call: Value) -> Option<bool> {
         return Some(false);
     }
     let access = view.call_effects(call).overall();
-    if access.writes()
-        || view.ty(call) == Type::TOKEN
-        || site.tail == TailKind::MustTail
-    {
+    if access.writes() || view.ty(call) == Type::TOKEN || site.tail == TailKind::MustTail {
         return None;
     }
     // A coroutine may resume on another thread, where even `memory(none)` calls answer otherwise.

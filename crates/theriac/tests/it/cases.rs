@@ -32,7 +32,6 @@ fn check_case(case: &Path, pass: &str) {
         let verified = theriac(&["verify", "--timeout=3", case.to_str().unwrap(), "-"], &result);
         assert!(matches!(verified.status, Some(0 | 3)), "{}{}", verified.stdout, verified.stderr);
     }
-
 }
 
 fn check_folder(pass: &str) {
