@@ -22,7 +22,7 @@ fn large_module() -> String {
             .collect();
         let (ty, last) = (format!("i{}", 33 + index % 7), index % 40);
         format!(
-            "define {ty} @f{index}(i32 %v0) {{\n{adds}  %w = zext i32 %v{last} to {ty}\n  %c = icmp ult {ty} %w, {index}\n  \
+            "define {ty} @f{index}(i32 %v0, {ty} %u) {{\n{adds}  %z = zext i32 %v{last} to {ty}\n  %w = xor {ty} %z, %u\n  %c = icmp ult {ty} %w, {index}\n  \
              %r = select i1 %c, {ty} %w, {ty} {index}\n  ret {ty} %r\n}}\n"
         )
     };
