@@ -4,8 +4,9 @@ mod cases;
 mod cost;
 mod loops;
 #[cfg(feature = "verify")]
-mod miscompiles;
 mod merging;
+#[cfg(feature = "verify")]
+mod miscompiles;
 mod opt;
 mod outsiders;
 mod run;
