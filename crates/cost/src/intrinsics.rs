@@ -80,8 +80,11 @@ impl Model<'_> {
                     false => self.extract_all(vector) + self.operation(step, shape) * vector.lanes,
                 }
             }
+            VectorReverse if self.legal(shape).parts > 1 => self.permute(shape, 1),
             VectorReverse => self.measured("reverse", shape).unwrap_or(Cost::BASIC),
-            VectorExtract => self.extract_subvector(shape, constant(1)? as u32, shape_of(call)?),
+            SMulFix | UMulFix => self.fixed_point_product(op, shape),
+            VectorExtract => (self.extract_subvector(shape, constant(1)? as u32, shape_of(call)?))
+                .unwrap_or_else(|| self.permute(shape, 1)),
             _ => match (reduction_step(op), self.expanded(op, shape)) {
                 (Some(step), _) => self.reduction(op, step, shape),
                 (_, Some(cost)) => cost,
@@ -105,8 +108,21 @@ impl Model<'_> {
                 Some(self.masked_access(name, shape_of(view.operand(call, 0))?, is_constant(2)))
             }
             "experimental.memset.pattern" => Some(EXPENSIVE),
+            "sincos" | "sincospi" | "modf" => {
+                let shape = shape_of(view.operand(call, 0))?;
+                let operands = variable_vectors(view, call);
+                Some(
+                    LIBRARY_CALL * shape.lanes
+                        + self.scalarized(shape, &operands)
+                        + self.insert_all(shape),
+                )
+            }
+
             name if FREE.split_ascii_whitespace().any(|free| free == name) => Some(Cost::FREE),
-            _ => self.lane_by_lane(view, call, Cost::BASIC),
+            name => match predicated_operation(name) {
+                Some(op) => Some(self.operation(op, shape_of(call)?)),
+                None => self.lane_by_lane(view, call, Cost::BASIC),
+            },
         }
     }
 
@@ -137,7 +153,7 @@ impl Model<'_> {
         }
         self.expanded(op, shape).unwrap_or_else(|| match shape.is_vector() {
             true => self.operation(op, shape.scalar()) * shape.lanes + self.scalarized(shape, &[]),
-            false if shape.element.is_float() => LIBRARY_CALL,
+            false if shape.element > Element::Bf16 => LIBRARY_CALL,
             false => Cost::BASIC,
         })
     }
@@ -204,6 +220,21 @@ impl Model<'_> {
         })
     }
 
+    /// Multiplies at twice the width, and joins the middle bits of the two halves.
+    fn fixed_point_product(self, op: Op, shape: Shape) -> Cost {
+        let wide = match shape.element {
+            Element::I64 => Shape { words: 2 * shape.words, ..shape },
+            narrow => shape.with_element(Element::int(2 * narrow.bits())),
+        };
+        let extension = if op == Op::SMulFix { Op::SExt } else { Op::ZExt };
+        let shift = |op| self.arithmetic(op, shape, Operand::CONSTANT);
+        (self.cast(extension, shape, wide) + self.cast(Op::Trunc, wide, shape)) * 2
+            + self.operation(Op::Mul, wide)
+            + shift(Op::Shl)
+            + shift(Op::LShr)
+            + self.operation(Op::Or, shape)
+    }
+
     /// By repeated squaring.
     fn power(self, shape: Shape, power: i64) -> Cost {
         let size = power.unsigned_abs();
@@ -213,7 +244,7 @@ impl Model<'_> {
     }
 
     fn saturating_conversion(self, op: Op, from: Shape, to: Shape) -> Cost {
-        if !to.is_vector() && from.element <= Element::F64 {
+        if !to.is_vector() {
             return Cost::BASIC * (2 * to.words);
         }
         let clamp = self.operation(Op::MinNum, from) * 2;
@@ -255,6 +286,12 @@ impl Model<'_> {
         }
         cost + self.extract(shape, 0)
     }
+}
+
+/// What a `vp.*` intrinsic does to the lanes that are on, if that is a binary operation.
+fn predicated_operation(name: &str) -> Option<Op> {
+    let plain = name.strip_prefix("vp.")?;
+    Op::ALL.iter().copied().find(|op| op.is_binary() && op.name() == plain)
 }
 
 fn is_worth_unrolling(view: View<'_>, power: i64) -> bool {

@@ -69,7 +69,12 @@ impl Model<'_> {
             }
             let starts_xmm = done % piece.max(128) == 0;
             moves += u32::from(starts_xmm && done % register != 0 && lane_bits > 1);
-            moves += u32::from(piece <= 32 && !starts_xmm) * self.piece_insertions(piece, is_load);
+            if piece <= 32 && done % register != 0 {
+                moves += match starts_xmm {
+                    true => u32::from(!shape.element.is_float()),
+                    false => self.piece_insertions(piece, is_load),
+                };
+            }
             let is_slow = piece < 32 || piece == 256 && self.has(Feature::SlowUnaligned32);
             moves += 1 + u32::from(is_slow);
             done += piece;

@@ -45,34 +45,30 @@ impl Model<'_> {
             return self
                 .shuffle(result, &mask.iter().map(|lane| lane.map(respace)).collect::<Vec<_>>());
         }
-        match masks::run_start(mask).map(|start| start % lanes) {
-            Some(start) if sources == 1 && start + result.lanes <= lanes => {
-                self.extract_subvector(input, start, result)
-            }
-            _ => {
-                let mut padded = mask.to_vec();
-                padded.resize(lanes as usize, None);
-                self.shuffle(input, &padded)
-            }
-        }
+        let start = masks::run_start(mask).map(|start| start % lanes);
+        let start = start.filter(|start| sources == 1 && start + result.lanes <= lanes);
+        start.and_then(|start| self.extract_subvector(input, start, result)).unwrap_or_else(|| {
+            let mut padded = mask.to_vec();
+            padded.resize(lanes as usize, None);
+            self.shuffle(input, &padded)
+        })
     }
 
-    pub(crate) fn extract_subvector(self, whole: Shape, start: u32, piece: Shape) -> Cost {
+    /// `None` unless `piece` is aligned well enough to be cheaper than a permutation.
+    pub(crate) fn extract_subvector(self, whole: Shape, start: u32, piece: Shape) -> Option<Cost> {
         let (register, legal) = (self.legal(whole).register, self.legal(piece));
         let size = legal.register.lanes;
         if start.is_multiple_of(register.lanes) {
-            Cost::FREE
-        } else if start.is_multiple_of(size) && piece.is_vector() {
-            Cost::BASIC * legal.parts
-        } else if size > piece.lanes
-            && start.is_multiple_of(piece.lanes)
-            && size.is_multiple_of(piece.lanes)
-        {
-            let shuffles = if piece.bits() >= 32 || self.has(Feature::Ssse3) { 1 } else { 2 };
-            Cost::flat(shuffles + i64::from(start % register.lanes >= size))
-        } else {
-            self.permute(whole, 1)
+            return Some(Cost::FREE);
         }
+        if start.is_multiple_of(size) && piece.is_vector() {
+            return Some(Cost::BASIC * legal.parts);
+        }
+        let is_aligned = size > piece.lanes
+            && start.is_multiple_of(piece.lanes)
+            && size.is_multiple_of(piece.lanes);
+        let shuffles = if piece.bits() >= 32 || self.has(Feature::Ssse3) { 1 } else { 2 };
+        is_aligned.then(|| Cost::flat(shuffles + i64::from(start % register.lanes >= size)))
     }
 
     /// `None` unless the mask, over inputs of `lanes` lanes, is an insertion that is cheap as such.
@@ -118,7 +114,7 @@ impl Model<'_> {
                 && mask.chunks(2).all(|half| masks::sources(half, lanes) <= 1)
         };
         let kind = match sources {
-            1 if masks::is_reverse(mask, lanes) => "reverse",
+            1 if masks::is_reverse(mask, lanes) && !masks::has_one_lane(mask) => "reverse",
             _ if masks::has_one_lane(mask) || fits_shufps() => return Cost::BASIC,
             1 if in_lane => "permute/in-lane",
             1 => "permute",

@@ -167,7 +167,12 @@ impl Probes {
         }
         self.each("fcmp", "", &shapes(FLOATS), "fcmp olt $T %a, %b");
         self.each("fcmp", "/one", &shapes(FLOATS), "fcmp one $T %a, %b");
-        self.each("select", "", &shapes(&[ANY, &[F80]].concat()), "select $M %m, $T %a, $T %b");
+        self.each(
+            "select",
+            "",
+            &shapes(&[ANY, &[F80, F128]].concat()),
+            "select $M %m, $T %a, $T %b",
+        );
     }
 
     fn casts(&mut self) {
@@ -181,9 +186,17 @@ impl Probes {
                 ]);
             }
         }
-        for (narrow, wide) in
-            [(F32, F64), (F16, F32), (F16, F64), (F32, F80), (F64, F80), (F64, F128)]
-        {
+        for (narrow, wide) in [
+            (F32, F64),
+            (F16, F32),
+            (F16, F64),
+            (F16, F80),
+            (F32, F80),
+            (F64, F80),
+            (F16, F128),
+            (F32, F128),
+            (F64, F128),
+        ] {
             pairs.extend([("fpext", narrow, wide), ("fptrunc", wide, narrow)]);
         }
         for int in [I32, I64, I16, I8, I1] {
