@@ -220,7 +220,8 @@ impl Finder<'_> {
             aliases.mod_ref(view, inst, &target) != ModRef::NONE
                 || source.is_some_and(|source| aliases.mod_ref(view, inst, &source).writes())
         });
-        (!interferes && may_call(view, op)).then_some(op)
+        let has_callee = !write.is_atomic || atomic_copy(view, write).is_some();
+        (!interferes && has_callee && may_call(view, op)).then_some(op)
     }
 }
 
@@ -265,8 +266,7 @@ fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, bac
 
     let editor = &mut *formula.editor;
     let location = editor.debug_location(write.insts[0]);
-    let atomic_callee =
-        write.is_atomic.then(|| atomic_copy(editor.view(), [target, second, bytes]));
+    let atomic_callee = write.is_atomic.then(|| atomic_copy(editor.view(), write)).flatten();
     let mut builder = editor.before(editor.terminator(simple.preheader)).located(location);
     let call = match atomic_callee {
         Some((ty, callee)) => builder.call(
@@ -288,16 +288,14 @@ fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, bac
     }
 }
 
-/// The type and callee of a copy whose elements each move atomically.
-fn atomic_copy(view: View, operands: [Value; 3]) -> (Type, Value) {
-    let cx = view.cx;
-    let [target, source, size] = operands.map(|operand| view.ty(operand));
-    let intrinsic =
-        Intrinsic::lookup(b"llvm.memcpy.element.unordered.atomic").expect("a known intrinsic");
+/// The type and callee of a copy whose elements each move atomically. `None` if the module has
+/// given the name to something else.
+fn atomic_copy(view: View, write: &Write) -> Option<(Type, Value)> {
+    let Contents::Copy { source, .. } = &write.contents else { return None };
+    let (cx, target, source) = (view.cx, view.ty(write.target.pointer), view.ty(source.pointer));
+    let size = cx.index_type(target);
+    let intrinsic = Intrinsic::lookup(b"llvm.memcpy.element.unordered.atomic")?;
     let name = intrinsic.mangled_name(cx, &[target, source, size]);
     let ty = cx.function_type(Type::VOID, &[target, source, size, Type::I32], false);
-    (
-        ty,
-        cx.external_function(&String::from_utf8_lossy(&name), ty).expect("the name fixes the type"),
-    )
+    Some((ty, cx.external_function(&String::from_utf8_lossy(&name), ty)?))
 }
