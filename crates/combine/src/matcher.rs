@@ -9,13 +9,15 @@ mod evaluate;
 mod explain;
 mod facts;
 mod plan;
+#[cfg(test)]
+mod tests;
 
 pub use explain::why_not;
 pub(crate) use plan::Rewrite;
 
 use smallvec::SmallVec;
 use theriac_analysis::Query;
-use theriac_base::Flags;
+use theriac_base::{Flags, Op};
 use theriac_ir::{Type, Value, View};
 use theriac_rules::{Form, NodeId, Rule, RuleSet, Table};
 
@@ -69,25 +71,36 @@ pub(crate) fn first_rewrite(
     query: Query,
     root: Expression,
 ) -> Option<Rewrite> {
-    let forms = candidates::find(table.tree(set, root.op)?, query.view, root);
+    let mut forms = candidates::find(table.tree(set, root.op)?, query.view, root);
+    if root.op == Op::Select {
+        // Exchanging the arms is tried before exchanging what is compared, whose order then stays.
+        forms.sort_by_key(|form| (form.rule, form.swaps & !(1 << table.rule(form.rule).root.0)));
+    }
     let mut facts = Facts::new(query);
     forms.iter().find_map(|&form| attempt(table.rule(form.rule), form, root, &mut facts).ok())
 }
 
 fn attempt(rule: &Rule, form: Form, root: Expression, facts: &mut Facts) -> Result<Rewrite, Miss> {
-    let mut attempt = Match {
-        view: facts.query.view,
-        root,
-        rule,
-        form,
-        facts,
-        values: [Value::FALSE; 64],
-        bound: 0,
-        types: SmallVec::from_elem(Type::VOID, rule.types.len()),
-        lanes: Lanes::default(),
-        poisoned: 0,
-    };
+    let mut attempt = Match::new(rule, form, root, facts);
     attempt.bind_pattern()?;
     attempt.check_lanes()?;
     attempt.plan()
+}
+
+impl<'m, 'a> Match<'m, 'a> {
+    #[inline]
+    fn new(rule: &'m Rule, form: Form, root: Expression<'m>, facts: &'m mut Facts<'a>) -> Self {
+        Match {
+            view: facts.query.view,
+            root,
+            rule,
+            form,
+            facts,
+            values: [Value::FALSE; 64],
+            bound: 0,
+            types: SmallVec::from_elem(Type::VOID, rule.types.len()),
+            lanes: Lanes::default(),
+            poisoned: 0,
+        }
+    }
 }

@@ -159,3 +159,16 @@ fn runaway_input_is_refused() {
         expect!["3:6: a constant expression of this rule expands to too much"],
     );
 }
+
+#[test]
+fn a_shadowed_rule_is_an_error() {
+    refused(
+        "rule general: and(x, or(x, y)) => x
+rule commuted: and(or(add(a, b), z), z) => z
+rule narrow: and(x: i8, or(x, 1)) => x
+rule other: or(x, xor(x, y)) => or(x, y)",
+        expect![[""]],
+    );
+    let conditional = "rule a: mul(x, C) => x if C == 1\nrule b: mul(x, 0) => 0";
+    assert_eq!(checked(conditional).unwrap().len(), 2);
+}

@@ -3,26 +3,13 @@
 use theriac_base::{ApInt, Op};
 use theriac_ir::{Type, Value};
 
-use super::dead::constant_destination;
 use super::invert::swap_sides;
 use super::{Combiner, prefers_type};
 
-impl Combiner<'_, '_> {
-    /// Notes that a terminator leaves some successors dead, unless that is known already.
-    fn note_dead_edges(&mut self, terminator: Value) -> Option<()> {
-        let (view, taken) =
-            (self.editor.view(), constant_destination(self.editor.view(), terminator)?);
-        let mut skipped =
-            view.successors(view.block_of(terminator)?).filter(|&block| Some(block) != taken);
-        self.scratch.has_new_dead_edges |= skipped.any(|block| self.scratch.is_live[block.index()]);
-        Some(())
-    }
-}
-
 pub(super) fn condition(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [condition, if_true, if_false] = c.editor.matches(inst, Op::CondBr)?;
-    if c.note_dead_edges(inst).is_some() || condition.is_constant() {
-        return None;
+    if condition.is_constant() {
+        return c.follow_constant_branch(inst);
     }
     if if_true == if_false {
         return c.set_operand(inst, 0, Value::FALSE);
@@ -34,8 +21,8 @@ pub(super) fn condition(c: &mut Combiner, inst: Value) -> Option<Value> {
 
 pub(super) fn switch(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, condition) = (c.cx, c.editor.operand(inst, 0));
-    if c.note_dead_edges(inst).is_some() || condition.is_constant() {
-        return None;
+    if condition.is_constant() {
+        return c.follow_constant_branch(inst);
     }
     let cases: Vec<ApInt> =
         c.editor.cases(inst).map(|(value, _)| cx.int_value(value)).collect::<Option<_>>()?;

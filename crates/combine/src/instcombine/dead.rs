@@ -2,12 +2,12 @@
 
 use theriac_analysis::refold_constant;
 use theriac_base::Op;
-use theriac_ir::{Block, Type, Value, View};
+use theriac_ir::{Block, Editor, Type, Value, View};
 
 use super::Combiner;
 
 /// The successors that a terminator with a constant condition can reach: one, or none for undef.
-pub(super) fn constant_destination(view: View, terminator: Value) -> Option<Option<Block>> {
+fn constant_destination(view: View, terminator: Value) -> Option<Option<Block>> {
     let op = view.op(terminator);
     let condition =
         *view.operands(terminator).first().filter(|_| matches!(op, Op::CondBr | Op::Switch))?;
@@ -23,48 +23,59 @@ pub(super) fn constant_destination(view: View, terminator: Value) -> Option<Opti
 }
 
 impl Combiner<'_, '_> {
+    /// Empties the blocks that no edge leads to.
     pub(super) fn clear_dead_blocks(&mut self) {
-        let (view, is_live) = (self.editor.view(), &mut self.scratch.is_live);
-        self.scratch.has_new_dead_edges = false;
+        let (order, is_live) = (self.dominators.reverse_postorder(), &mut self.scratch.is_live);
         is_live.clear();
-        is_live.resize(view.block_count(), false);
-        let order = self.dominators.reverse_postorder();
-        let taken = |block| constant_destination(view, view.terminator(block));
-        if order.iter().all(|&block| taken(block).is_none()) {
-            order.iter().for_each(|block| is_live[block.index()] = true);
-            if view.blocks().count() == order.len() {
-                return;
-            }
-        } else {
-            let mut pending = vec![view.entry()];
-            while let Some(block) = pending.pop() {
-                if !std::mem::replace(&mut is_live[block.index()], true) {
-                    match taken(block) {
-                        Some(only) => pending.extend(only),
-                        None => pending.extend(view.successors(block)),
-                    }
-                }
-            }
+        is_live.resize(self.editor.block_count(), false);
+        order.iter().for_each(|block| is_live[block.index()] = true);
+        if self.editor.blocks().count() == order.len() {
+            return;
         }
         for block in self.editor.blocks().collect::<Vec<_>>() {
-            match self.scratch.is_live[block.index()] {
-                true => self.poison_dead_edges(block),
+            let is_live = &self.scratch.is_live;
+            match is_live[block.index()] {
+                true => poison_entries(self.editor, block, |from| !is_live[from.index()]),
                 false => self.empty_block(block),
             }
         }
     }
 
-    fn poison_dead_edges(&mut self, block: Block) {
-        let is_live = &self.scratch.is_live;
-        self.editor.for_each_phi(block, |editor, phi| {
-            for index in 0..editor.operands(phi).len() {
-                let from = editor.incoming_block(phi, index);
-                let taken = constant_destination(editor.view(), editor.terminator(from));
-                if !is_live[from.index()] || taken.is_some_and(|only| only != Some(block)) {
-                    editor.set_operand(phi, index, editor.cx.poison(editor.ty(phi)));
+    /// Empties the blocks that only the other edges of a constant branch lead to.
+    pub(super) fn follow_constant_branch(&mut self, terminator: Value) -> Option<Value> {
+        let (taken, version) =
+            (constant_destination(self.view(), terminator)?, self.editor.version());
+        let mut pending = vec![(self.editor.block_of(terminator)?, taken)];
+        while let Some((from, taken)) = pending.pop() {
+            let mut skipped: Vec<Block> =
+                self.editor.successors(from).filter(|&to| Some(to) != taken).collect();
+            skipped.sort_unstable();
+            skipped.dedup();
+            for to in skipped {
+                if !self.scratch.is_live[to.index()] {
+                    continue;
+                }
+                poison_entries(self.editor, to, |source| source == from);
+                if self
+                    .editor
+                    .predecessors(to)
+                    .all(|source| source == from || self.cannot_enter(source, to))
+                {
+                    self.scratch.is_live[to.index()] = false;
+                    self.empty_block(to);
+                    pending.push((to, None));
                 }
             }
-        });
+        }
+        (self.editor.version() != version).then_some(terminator)
+    }
+
+    /// Whether an edge is never the first way into its block.
+    fn cannot_enter(&self, from: Block, to: Block) -> bool {
+        let taken = || constant_destination(self.view(), self.editor.terminator(from));
+        !self.scratch.is_live[from.index()]
+            || self.dominators.dominates(to, from)
+            || taken().is_some_and(|only| only != Some(to))
     }
 
     /// Leaves what the block needs to be well formed: its terminator, pads and tokens.
@@ -91,4 +102,14 @@ impl Combiner<'_, '_> {
             }
         }
     }
+}
+
+fn poison_entries(editor: &mut Editor, block: Block, is_dead: impl Fn(Block) -> bool) {
+    editor.for_each_phi(block, |editor, phi| {
+        for index in 0..editor.operands(phi).len() {
+            if is_dead(editor.incoming_block(phi, index)) {
+                editor.set_operand(phi, index, editor.cx.poison(editor.ty(phi)));
+            }
+        }
+    });
 }

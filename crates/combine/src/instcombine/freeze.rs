@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use theriac_base::Op;
-use theriac_ir::{Constant, Position, Value};
+use theriac_ir::{Constant, Function, Position, Use, Value};
 
 use super::Combiner;
 
@@ -86,19 +86,25 @@ pub(super) fn share(c: &mut Combiner, inst: Value) -> Option<Value> {
     {
         return None;
     }
-    let position = match c.editor.block_of(source) {
-        Some(block) if c.editor.op(source) == Op::Phi => {
-            Position::Before(c.editor.first_insertion_point(block)?)
-        }
-        Some(_) => Position::After(source),
-        None => Position::Before(
-            c.editor.insts(c.editor.entry()).find(|&first| c.editor.op(first) != Op::Alloca)?,
-        ),
+    let first = match c.editor.block_of(source) {
+        Some(block) if c.editor.op(source) == Op::Phi => c.editor.first_insertion_point(block)?,
+        Some(_) => c.editor.next_inst(source)?,
+        None => c.editor.insts(c.editor.entry()).find(|&first| c.editor.op(first) != Op::Alloca)?,
     };
-    c.editor.insert(inst, position);
     let dominators = c.dominators;
-    let replaced = c.editor.replace_uses_if(source, inst, |function, found| {
-        found.user != inst && dominators.dominates_use(function, inst, found)
-    });
-    (replaced > 0).then_some(inst)
+    let home = c.editor.block_of(first)?;
+    let reaches = |function: &Function, Use { user, index }| match function.op(user) {
+        Op::Phi => dominators.dominates(home, function.incoming_block(user, index)),
+        _ if function.block_of(user) == Some(home) => function.comes_before(first, user),
+        _ => function.block_of(user).is_some_and(|block| dominators.dominates(home, block)),
+    };
+    let gains = |function: &Function, found: Use| {
+        found.user != inst && (found.user == first || reaches(function, found))
+    };
+    if !c.editor.uses(source).any(|found| gains(c.editor, found)) {
+        return None;
+    }
+    c.editor.insert(inst, Position::Before(first));
+    c.editor.replace_uses_if(source, inst, gains);
+    Some(inst)
 }

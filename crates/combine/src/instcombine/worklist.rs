@@ -15,8 +15,6 @@ pub struct Scratch {
     changed: Vec<Value>,
     /// By block: whether some path from the entry, following constant branches, reaches it.
     pub(super) is_live: Vec<bool>,
-    /// Whether a branch has become constant since `is_live` was worked out.
-    pub(super) has_new_dead_edges: bool,
     pub(super) aliases: theriac_analysis::AliasAnalysis,
     /// Found when the first scope is declared.
     pub(super) useful_scopes: Option<super::hints::Scopes>,
@@ -67,14 +65,7 @@ impl Combiner<'_, '_> {
 
     pub(super) fn next(&mut self) -> Option<Value> {
         loop {
-            let Some(inst) = self.scratch.stack.pop() else {
-                if !self.scratch.has_new_dead_edges {
-                    return None;
-                }
-                self.clear_dead_blocks();
-                self.absorb_changes();
-                continue;
-            };
+            let inst = self.scratch.stack.pop()?;
             self.scratch.is_queued[inst.index()] = false;
             if self.view().is_trivially_dead(inst) {
                 self.editor.erase(inst);
