@@ -167,7 +167,9 @@ fn a_shadowed_rule_is_an_error() {
 rule commuted: and(or(add(a, b), z), z) => z
 rule narrow: and(x: i8, or(x, 1)) => x
 rule other: or(x, xor(x, y)) => or(x, y)",
-        expect![[""]],
+        expect![[r#"
+            3:6: this never fires: `general` at my.rules:2 always does first
+            4:6: this never fires: `general` at my.rules:2 always does first"#]],
     );
     let conditional = "rule a: mul(x, C) => x if C == 1\nrule b: mul(x, 0) => 0";
     assert_eq!(checked(conditional).unwrap().len(), 2);
