@@ -11,7 +11,7 @@ use super::{Miss, attempt, candidates, facts::Facts};
 use crate::{BUILTIN_SOURCES, Expression, Log, Scratch, builtin_rules, instcombine};
 use example::{Example, asks_about_values};
 
-const TRIES: usize = 3000;
+const TRIES: usize = 30_000;
 /// Random operands seldom have the facts that a rule needs, so such a rule gets fewer tries.
 const TRIES_WITH_FACTS: usize = 120;
 const INPUTS: usize = 6;

@@ -42,14 +42,31 @@ fn random_constant(cx: &Context, ty: Type, rng: &mut Rng) -> Value {
     if let Some(kind) = ty.float_kind() {
         let size = pick(
             rng,
-            &[0.0, 1.0, 2.0, 0.5, 3.0, 2.5, 10.0, 1e4, 2f64.powi(-14), f64::INFINITY, f64::NAN],
+            &[
+                0.0,
+                1.0,
+                2.0,
+                0.5,
+                3.0,
+                2.5,
+                0.1,
+                10.0,
+                1e4,
+                2f64.powi(-14),
+                f64::INFINITY,
+                f64::NAN,
+            ],
         );
         return cx
             .float(ty, Float::from_f64(kind, if rng.bool() { size } else { -size }).to_apint());
     }
     let Some(width) = ty.int_width() else { return cx.zero(ty) };
     let (place, any) = (rng.u32(..width), ApInt::from_u64(width, rng.u64(..)));
-    let value = match rng.u8(..8) {
+    let value = match rng.u8(..9) {
+        5 => {
+            let exponent_bits = pick(rng, &[5, 8, 11]).min(width);
+            ApInt::high_bits(width, exponent_bits).lshr(1.min(width - 1))
+        }
         0 => ApInt::one_bit(width, place),
         1 => ApInt::low_bits(width, place),
         2 => ApInt::high_bits(width, place + 1),
