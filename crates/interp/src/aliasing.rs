@@ -65,12 +65,16 @@ impl Promises {
         self.ancestry(pointer.basis).filter_map(position).collect()
     }
 
-    /// Whether an unknown callee cannot have a pointer with which it may touch the object.
-    pub fn is_reserved(&self, object: ObjectId) -> bool {
-        let reserves = |argument: &Argument| argument.noalias && !argument.escaped;
-        self.arguments
+    /// What `noalias` arguments leave an unknown callee to do to an object that it is not passed:
+    /// only what it may do through an escaped copy of each.
+    pub fn left_to_others(&self, object: ObjectId) -> ModRef {
+        let owners = self
+            .arguments
             .iter()
-            .any(|argument| argument.pointer.object() == Some(object) && reserves(argument))
+            .filter(|argument| argument.noalias && argument.pointer.object() == Some(object));
+        owners.fold(ModRef::READ_WRITE, |left, owner| {
+            left.intersect(if owner.escaped { owner.access } else { ModRef::NONE })
+        })
     }
 
     /// Whether a pointer is based on a `captures(none)` argument.

@@ -349,6 +349,12 @@ impl<'a> Machine<'a> {
                 self.object(id).access = ModRef::NONE;
             }
         }
+        for &index in &answer.trespassed {
+            let object = self.object(ObjectId::Outer(index));
+            if object.alive && object.writable {
+                object.access = ModRef::READ_WRITE;
+            }
+        }
         if answer.spares_others {
             self.memory.access_to_others = ModRef::NONE;
         }

@@ -98,7 +98,8 @@ impl Machine<'_> {
         }
         if !self.options.whole_program {
             for (id, object) in self.memory.objects() {
-                if object.escaped && !self.promises.is_reserved(id) {
+                if object.escaped {
+                    let other = other.intersect(self.promises.left_to_others(id));
                     granted.push((id, other.intersect(self.allowed_by_frames(Some(id), &[]))));
                 }
             }

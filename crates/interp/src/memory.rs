@@ -36,6 +36,8 @@ pub struct Object {
     pub origin: Option<Place>,
     /// What a byte holds until it is written. `None` if the world or an initializer says.
     pub fill: Option<Byte>,
+    /// Whether some of its bytes are one use of a value that was computed from `undef`.
+    pub varies: bool,
     /// The token of the last call that replaced its contents.
     pub clobbered: Option<u32>,
     /// Dead for good, rather than outside its lifetime markers.
@@ -58,6 +60,7 @@ impl Object {
             global: None,
             origin: None,
             fill: None,
+            varies: false,
             clobbered: None,
             released: false,
             exposed: false,

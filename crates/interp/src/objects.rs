@@ -179,11 +179,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Makes the address of a pointer known as an integer.
+    /// Makes the address of a pointer known as an integer. That gives a callee no way around
+    /// `noalias`: an unused `ptrtoint` may be removed.
     pub fn expose(&mut self, pointer: Pointer) {
-        for position in self.promises.bases_of(pointer) {
-            self.promises.arguments[position].escaped = true;
-        }
         if let Some(id @ ObjectId::Local(_)) = pointer.object() {
             let object = self.object(id);
             (object.exposed, object.escaped) = (true, true);

@@ -163,6 +163,7 @@ impl Machine<'_> {
                 .filter(|(_, byte)| is_open(byte))
                 .map(|(offset, byte)| (offset, byte.clone()))
                 .unzip();
+            object.varies = !open.is_empty();
             for (offset, byte) in
                 offsets.into_iter().zip(self.sample_bytes(open.iter(), resolve_undef)?)
             {

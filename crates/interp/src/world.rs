@@ -119,6 +119,8 @@ pub struct Answer {
     pub clobber: Option<u32>,
     /// Objects that the callee leaves alone, though it may write them.
     pub spared: Vec<ObjectId>,
+    /// Outer objects that it writes, though a `noalias` argument keeps them from it.
+    pub trespassed: Vec<u32>,
     /// Whether it also leaves alone the outer objects that the run has not met.
     pub spares_others: bool,
     /// An object, an offset, and the bytes from there on.
@@ -132,6 +134,7 @@ impl From<Reply> for Answer {
             reply,
             clobber: None,
             spared: Vec::new(),
+            trespassed: Vec::new(),
             spares_others: false,
             writes: Vec::new(),
             frees: Vec::new(),

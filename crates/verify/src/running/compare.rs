@@ -49,8 +49,6 @@ pub(super) struct Comparison<'c> {
     pub source: &'c Memory,
     pub target: &'c Memory,
     pub pairing: Pairing,
-    /// Whether the source's bytes may be just one of the values that it could have stored.
-    pub source_varies: bool,
 }
 
 impl Comparison<'_> {
@@ -117,7 +115,8 @@ impl Comparison<'_> {
             && *self.pairing.entry(id).or_insert(other_id) == other_id
     }
 
-    fn bytes(&mut self, source: &Byte, target: &Byte) -> bool {
+    /// If the source `varies`, its byte may be just one of the values that it stored.
+    fn bytes(&mut self, source: &Byte, target: &Byte, varies: bool) -> bool {
         let parts = |byte: &Byte| match *byte {
             Byte::Bits(bits) => (bits, 0),
             Byte::Partial { bits, poison } => (bits, poison),
@@ -131,7 +130,7 @@ impl Comparison<'_> {
         match (source, target) {
             _ if other_poison & !poison != 0 => false,
             (Byte::Poison(_) | Byte::Undef | Byte::Varying(..), _) | (_, Byte::Varying(..)) => true,
-            (_, Byte::Undef) => self.source_varies,
+            (_, Byte::Undef) => varies,
             (
                 Byte::Pointer { pointer, index },
                 Byte::Pointer { pointer: other, index: other_index },
@@ -190,7 +189,7 @@ impl Comparison<'_> {
                 self.byte(self.source, id, id, offset),
                 self.byte(self.target, other_id, id, offset),
             );
-            if !self.bytes(&own, &other) {
+            if !self.bytes(&own, &other, source.is_some_and(|object| object.varies)) {
                 return Some(format!(
                     "byte {offset} of {}: {}, not {}",
                     self.name(id),
@@ -300,14 +299,8 @@ pub(super) fn outcomes(
         return Some(Difference::new(Mismatch::Undefined, what));
     }
     let pairing = followed.pairing.clone();
-    let mut comparison = Comparison {
-        trial,
-        world,
-        source: &source.memory,
-        target: &target.memory,
-        pairing,
-        source_varies: source.choices > 0,
-    };
+    let mut comparison =
+        Comparison { trial, world, source: &source.memory, target: &target.memory, pairing };
     if let Some(difference) = results(&mut comparison, source, target) {
         return Some(difference);
     }

@@ -212,14 +212,8 @@ fn matches(
     if earlier.arguments.len() != call.arguments.len() {
         return Err("the number of arguments".into());
     }
-    let mut comparison = Comparison {
-        trial,
-        world,
-        source: &earlier.memory,
-        target: call.memory,
-        pairing,
-        source_varies: true,
-    };
+    let mut comparison =
+        Comparison { trial, world, source: &earlier.memory, target: call.memory, pairing };
     for (index, (own, other)) in earlier.arguments.iter().zip(call.arguments).enumerate() {
         if let Some((_, path)) = comparison.values(own, other) {
             return Err(part_of(&path, &format!("argument {index}")));
@@ -233,7 +227,7 @@ fn matches(
     }
 }
 
-/// The answer to `earlier`, for the objects of `call`. It writes no more than it did there.
+/// The answer to `earlier`, for the objects of `call`. It writes what it did there.
 fn translate(earlier: &Answered, call: &Call, pairing: &Pairing) -> Answer {
     let object = |id: ObjectId| {
         if let ObjectId::Outer(_) = id { Some(id) } else { pairing.get(&id).copied() }
@@ -273,6 +267,14 @@ fn translate(earlier: &Answered, call: &Call, pairing: &Pairing) -> Answer {
         },
         clobber: answer.clobber,
         spared: call.memory.objects().map(|(id, _)| id).chain(outer).filter(is_spared).collect(),
+        trespassed: call
+            .memory
+            .objects()
+            .filter_map(|(id, object)| match id {
+                ObjectId::Outer(index) if wrote(id) && !object.access.writes() => Some(index),
+                _ => None,
+            })
+            .collect(),
         spares_others: !earlier.memory.access_to_others.writes(),
         writes: answer
             .writes

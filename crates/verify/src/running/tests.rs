@@ -9,9 +9,16 @@ const DECLARATIONS: &str = "declare void @f(ptr); declare void @g(); declare i8 
 
 /// Both bodies are of `i8 (i8 %a, ptr %p)`, with `;` for a new line.
 fn found(source: &str, target: &str) -> Option<Mismatch> {
-    let function = |name, body| format!("define i8 @{name}(i8 %a, ptr %p) {{; {body}; }}; ");
-    let text =
-        (function("src", source) + &function("tgt", target) + DECLARATIONS).replace(';', "\n");
+    found_with(["", ""], source, target)
+}
+
+/// With attributes for each side's `%p`.
+fn found_with(attributes: [&str; 2], source: &str, target: &str) -> Option<Mismatch> {
+    let function = |name, side: usize, body| {
+        format!("define i8 @{name}(i8 %a, ptr {} %p) {{; {body}; }}; ", attributes[side])
+    };
+    let text = (function("src", 0, source) + &function("tgt", 1, target) + DECLARATIONS)
+        .replace(';', "\n");
     let module =
         theriac_text::parse("pair", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
     let [source, target] =
@@ -103,6 +110,16 @@ fn what_is_unsettled_or_unmodelled_refutes_nothing() {
         ),
         None
     );
+}
+
+#[test]
+fn noalias_changes_nothing_that_a_callee_does() {
+    let call = "call void @g(); ret i8 0";
+    assert_eq!(
+        found_with(["noalias"; 2], &format!("%i = ptrtoint ptr %p to i64; {call}"), call),
+        None
+    );
+    assert_eq!(found_with(["", "noalias"], call, call), None);
 }
 
 #[test]
