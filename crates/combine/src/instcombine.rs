@@ -24,7 +24,7 @@ mod lanes;
 mod library;
 mod lookup;
 mod masked;
-mod mirror;
+
 mod narrow;
 mod negate;
 mod permutation;

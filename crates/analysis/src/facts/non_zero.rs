@@ -27,7 +27,7 @@ impl Query<'_> {
             Some(global) => {
                 matches!(global.kind, GlobalKind::Variable(_) | GlobalKind::Function(_))
                     && global.linkage != Linkage::ExternWeak
-                    && global.address_space == 0
+                    && !self.view.null_is_valid(cx.constant_type(lane))
                     && global
                         .attachments
                         .iter()
@@ -73,7 +73,7 @@ impl Query<'_> {
         let non_zero = |index: usize| deeper.is_non_zero(operands[index]);
         let bits = |index: usize| deeper.known_bits(operands[index]);
         match op {
-            Alloca => view.ty(value).address_space() == Some(0),
+            Alloca => !view.null_is_valid(view.ty(value)),
             VScale => true,
             GetElementPtr => {
                 let stays_inside =

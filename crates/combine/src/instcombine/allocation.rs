@@ -14,6 +14,7 @@ const ALLOCATES: u64 = 1;
 const FREES: u64 = 4;
 const UNINITIALIZED: u64 = 8;
 const ZEROED: u64 = 16;
+const ALIGNED: u64 = 32;
 
 /// The family and the `allockind` of a call to an allocator.
 pub(super) fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u64)> {
@@ -68,6 +69,15 @@ fn accepted_users(
     Some(users)
 }
 
+fn has_valid_alignment(view: View, call: Value) -> bool {
+    let mut arguments = view.call_arguments(call).iter().enumerate();
+    let alignment =
+        arguments.find(|&(index, _)| view.param_attr(call, index, AttrKind::AllocAlign).is_some());
+    alignment
+        .and_then(|(_, &bytes)| view.cx.unsigned_value(bytes))
+        .is_some_and(u64::is_power_of_two)
+}
+
 /// Erases an allocation that is only written or only read, with all that uses it.
 pub(super) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
@@ -97,13 +107,14 @@ pub(super) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
                 *if writes { &mut is_written } else { &mut is_read } = true;
                 is_plain() && (writes || view.op(user) != Op::Store && family.is_none())
             }
-            // An allocation that is left out cannot fail.
+            // An allocation that is left out cannot fail, unless it must.
             Op::ICmp => {
                 let is_null_test = view.int_predicate(user).is_some_and(IntPredicate::is_equality)
                     && view.operands(user)[0] == inst;
                 is_null_test
                     && cx.is_zero(view.operand(user, 1))
                     && !view.null_is_valid(view.ty(inst))
+                    && (kind & ALIGNED == 0 || has_valid_alignment(view, inst))
             }
             Op::Call => {
                 index == 0

@@ -4,7 +4,7 @@ mod math;
 mod output;
 mod string;
 
-pub(super) use math::of_intrinsic as elementary_function;
+pub(super) use math::{fused, of_intrinsic as elementary_function};
 
 use smallvec::SmallVec;
 use theriac_analysis::{is_library_available, library_name};

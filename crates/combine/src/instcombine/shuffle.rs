@@ -42,7 +42,7 @@ impl Shuffle {
     }
 
     /// Whether each lane stays in its position, in a vector as long.
-    pub fn is_blend(&self) -> bool {
+    fn is_blend(&self) -> bool {
         self.mask.len() == self.count as usize && keeps_positions(&self.mask, self.count)
     }
 }
@@ -394,4 +394,15 @@ pub(super) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
         .then_some(())?;
     }
     c.set_operand(inst, 0, source)
+}
+
+/// A commutative operation on a blend and its mirror image sees each pair of lanes anyway.
+pub(super) fn commute_over_blends(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, &[left, right, ..]) = (c.view(), c.editor.operands(inst)) else { return None };
+    let (first, second) = (Shuffle::of(view, left)?, Shuffle::of(view, right)?);
+    let [a, b] = first.sources;
+    let is_mirrored = first.is_blend() && first.mask == second.mask && second.sources == [b, a];
+    (is_mirrored && view.op(inst).is_commutative()).then(|| c.editor.set_operand(inst, 0, a))?;
+    c.editor.edit_call_attrs(inst, |attrs| attrs.params.clear());
+    c.set_operand(inst, 1, b)
 }

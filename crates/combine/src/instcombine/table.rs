@@ -6,8 +6,8 @@ use theriac_ir::Value;
 use super::{
     Combiner, access, aggregate, allocation, bitcast, bitwise, block_memory, branch, call,
     canonical, classes, demanded, element, flags, freeze, gep, hints, invert, landing, lanes,
-    library, lookup, masked, mirror, narrow, negate, permutation, phi, pointer, precision, reorder,
-    select, shuffle, sink, thread,
+    library, lookup, masked, narrow, negate, permutation, phi, pointer, precision, reorder, select,
+    shuffle, sink, thread,
 };
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -193,6 +193,7 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
             NON_NULL,
         ],
         Op::Invoke => &[NON_NULL],
+        Op::Fma | Op::FMulAdd => &[("fused-product", library::fused), INTO_SELECT, INTO_PHI],
         Op::LandingPad => &[("needless-clauses", landing::needless_clauses)],
         Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum => {
             &[("reduce-unshuffled", shuffle::before_reduction)]
@@ -268,7 +269,7 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
 
 /// Tried on every instruction that nothing else changes.
 pub(super) const LAST: &[Transform] = &[
-    ("unordered-pair", mirror::unordered_pair),
+    ("commute-over-blends", shuffle::commute_over_blends),
     ("shuffle-after-operation", shuffle::after_operation),
     ("sink", sink::into_user_block),
 ];

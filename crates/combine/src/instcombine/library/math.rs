@@ -74,3 +74,20 @@ fn with_operand(c: &mut Combiner, inst: Value, operand: Value) -> Option<Value> 
 pub(in crate::instcombine) fn of_intrinsic(c: &mut Combiner, inst: Value) -> Option<Value> {
     identity(c, inst, c.editor.op(inst), false)
 }
+
+/// A fused product whose signs cancel, or that is exact. The solver proves neither in time.
+pub(in crate::instcombine) fn fused(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (op, flags, &[x, y, z]) = (view.op(inst), view.flags(inst), view.operands(inst)) else {
+        return None;
+    };
+    if let (Some([x]), Some([y])) = (view.matches(x, Op::FNeg), view.matches(y, Op::FNeg)) {
+        return Some(c.op(op, ty, flags, &[x, y, z]));
+    }
+    let one = Float::one(cx.scalar_type(ty).float_kind()?);
+    match cx.float_bits(cx.splat_value(y)?)? {
+        factor if *factor == one.to_apint() => Some(c.binary(Op::FAdd, flags, x, z)),
+        factor if *factor == (-one).to_apint() => Some(c.binary(Op::FSub, flags, z, x)),
+        _ => None,
+    }
+}

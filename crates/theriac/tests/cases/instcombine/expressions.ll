@@ -128,3 +128,36 @@ define i8 @logic_is_turned(i1 %c, i8 %x, i8 %y, i8 %a, i8 %b) {
   %r = select i1 %both, i8 %a, i8 %b
   ret i8 %r
 }
+
+define <2 x i8> @frozen_lanes() {
+  %r = freeze <2 x i8> <i8 1, i8 undef>
+  ret <2 x i8> %r
+}
+
+define i8 @frozen_undef(i8 %x) {
+  %f = freeze i8 undef
+  %r = or i8 %x, %f
+  ret i8 %r
+}
+
+define i8 @three_way_logic(i8 %x, i8 %y, i8 %z) {
+  %a = and i8 %x, %y
+  %n = xor i8 %y, -1
+  %b = and i8 %x, %n
+  %c = and i8 %b, %z
+  %d = and i8 %a, %z
+  %r = xor i8 %c, %d
+  ret i8 %r
+}
+
+define half @fused_by_minus_one(half %x, half %z) {
+  %r = call half @llvm.fma.f16(half %x, half -1.0, half %z)
+  ret half %r
+}
+
+define half @the_sign_of_a_nan_is_seen(half %x, ptr %p) {
+  %m = fmul half %x, 3.0
+  store half %m, ptr %p
+  %r = fneg half %m
+  ret half %r
+}

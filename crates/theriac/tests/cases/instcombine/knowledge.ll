@@ -143,6 +143,20 @@ define i64 @fixed_vscale() vscale_range(2, 2) {
   ret i64 %r
 }
 
+declare noalias ptr @aligned_alloc(i64 allocalign, i64) allockind("alloc,uninitialized,aligned") allocsize(1) "alloc-family"="malloc"
+
+define i1 @bad_alignment_must_fail() {
+  %p = call ptr @aligned_alloc(i64 3, i64 6)
+  %r = icmp eq ptr %p, null
+  ret i1 %r
+}
+
+define i1 @a_local_may_be_at_zero() null_pointer_is_valid {
+  %a = alloca i8
+  %r = icmp eq ptr %a, null
+  ret i1 %r
+}
+
 !0 = !{!1}
 !1 = distinct !{!1, !2}
 !2 = distinct !{!2}

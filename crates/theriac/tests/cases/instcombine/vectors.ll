@@ -93,3 +93,10 @@ define half @cast_twice(<2 x i8> %v) {
   %r = bitcast <4 x i4> %a to half
   ret half %r
 }
+
+define <2 x i8> @mirrored_blends(<2 x i8> %v, <2 x i8> %w) {
+  %a = shufflevector <2 x i8> %v, <2 x i8> %w, <2 x i32> <i32 0, i32 3>
+  %b = shufflevector <2 x i8> %w, <2 x i8> %v, <2 x i32> <i32 0, i32 3>
+  %r = mul <2 x i8> %a, %b
+  ret <2 x i8> %r
+}
