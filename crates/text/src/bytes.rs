@@ -40,6 +40,20 @@ pub fn run_length(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
     text.len() - rest.len() + rest.iter().take_while(|&&byte| test(byte)).count()
 }
 
+/// A number of one to eight digits at the start of `text`, and its length. `None` also near the
+/// end of the text.
+#[inline(always)]
+pub fn short_number(text: &[u8]) -> Option<(u32, usize)> {
+    let mut number = 0;
+    for (length, &byte) in text.first_chunk::<9>()?.iter().enumerate() {
+        match byte.wrapping_sub(b'0') {
+            digit @ 0..10 => number = number * 10 + u32::from(digit),
+            _ => return (length > 0).then_some((number, length)),
+        }
+    }
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::Fault;
+use crate::spelling::name_length;
 
 /// The text as 8-bit bytes without a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
@@ -63,6 +64,19 @@ pub fn unfence(text: &[u8]) -> Option<Vec<u8>> {
     (!languages.is_empty()).then_some(kept)
 }
 
+/// Whether the line has a name like the ones in `@square(int)(i32 %x)` and `@ns::count`.
+fn has_demangled_name(text: &[u8], at: usize) -> bool {
+    let at = at.min(text.len());
+    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+    let line =
+        text[start..].split(|&byte| byte == b'\n' || byte == b';').next().unwrap_or_default();
+    let has_pair = |rest: &[u8]| memchr::memmem::find(rest, b")(").is_some();
+    let mut names = line.split(|&byte| byte == b'@').skip(1).map(|rest| &rest[name_length(rest)..]);
+    names.any(|after| {
+        after.starts_with(b"::") || matches!(after, [b'(' | b'<', ..]) && has_pair(after)
+    })
+}
+
 /// Adds to a message what the line suggests has really gone wrong.
 pub fn add_likely_cause(text: &[u8], fault: Fault, ends_open: bool) -> Fault {
     let rest = text.get(fault.at()..).unwrap_or_default().trim_ascii_end();
@@ -70,6 +84,8 @@ pub fn add_likely_cause(text: &[u8], fault: Fault, ends_open: bool) -> Fault {
     let is_curly = |bytes: &[u8]| matches!(bytes, [0xe2, 0x80, 0x9c | 0x9d]);
     let cause = if line.windows(3).any(is_curly) && !fault.message().contains("curly") {
         "this line has a curly quote: replace it with a straight \""
+    } else if has_demangled_name(text, fault.at()) {
+        "a name here looks demangled: in Compiler Explorer, turn off \"Demangle identifiers\""
     } else if ends_open && line.len() == rest.len() && !fault.message().contains("end of the file")
     {
         "a bracket is still open at the end of the file: is it cut short?"

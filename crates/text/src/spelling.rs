@@ -90,13 +90,19 @@ fn push_escape(out: &mut Vec<u8>, byte: u8) {
 
 #[inline]
 pub fn push_unsigned(out: &mut Vec<u8>, value: u64) {
-    let digit = |value: u64| b'0' + (value % 10) as u8;
-    match value {
-        0..10 => out.push(digit(value)),
-        10..100 => out.extend_from_slice(&[digit(value / 10), digit(value)]),
-        100..1000 => out.extend_from_slice(&[digit(value / 100), digit(value / 10), digit(value)]),
-        _ => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+    if value >= 100_000_000 {
+        return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
     }
+    // Splits into halves, pairs and digits, each step on all parts at once; the first is lowest.
+    let halves = (value / 10_000) | ((value % 10_000) << 32);
+    let hundreds = ((halves * 10_486) >> 20) & 0x7f_0000_007f;
+    let pairs = hundreds | ((halves - 100 * hundreds) << 16);
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | ((pairs - 10 * tens) << 8);
+    let zeros = ((digits | 1 << 56).trailing_zeros() / 8) as usize;
+    let end = out.len() + 8 - zeros;
+    out.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+    out.truncate(end);
 }
 
 #[inline]
@@ -110,6 +116,17 @@ pub fn push_signed(out: &mut Vec<u8>, value: i64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn writes_numbers_in_decimal() {
+        // The two halves of a number are worked on apart, so this covers every value of each.
+        let halves = (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]);
+        for value in halves.chain([100_000_000, u64::MAX]) {
+            let mut out = Vec::new();
+            push_unsigned(&mut out, value);
+            assert_eq!(out, value.to_string().as_bytes());
+        }
+    }
 
     #[test]
     fn quotes_only_the_names_that_need_it() {

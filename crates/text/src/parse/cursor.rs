@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::bytes::run_length;
+use crate::bytes::{run_length, short_number};
 use crate::error::{Fault, Parsed, fail};
 use crate::spelling::{is_name_byte, name_length, push_name};
 
@@ -82,12 +82,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Goes to the first token after the line break at `at`.
+    /// Goes to the first token from `at` on, which is most likely the end of a line.
     #[inline(always)]
     pub fn next_line(&mut self, at: usize) {
         self.at = at;
         match self.rest() {
             [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] => self.at += 3,
+            [b'\n', b'!' | b'@', ..] => self.at += 1,
             _ => self.skip_blanks(),
         }
     }
@@ -219,6 +220,13 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn unsigned(&mut self) -> Parsed<u64> {
+        let Some((value, length)) = short_number(self.rest()) else { return self.long_unsigned() };
+        self.advance(length);
+        Ok(value.into())
+    }
+
+    #[cold]
+    fn long_unsigned(&mut self) -> Parsed<u64> {
         if let (Some(value), end) = self.digits(0) {
             self.advance(end);
             return Ok(value);

@@ -9,6 +9,7 @@ use theriac_ir::{
 use super::cursor::as_str;
 use super::node_graph::is_built;
 use super::parser::Parser;
+use crate::bytes::short_number;
 use crate::error::{Parsed, fail};
 
 const MAX_FIELDS: usize = 26;
@@ -72,7 +73,12 @@ impl Written {
     /// The fields that LLVM prints.
     fn printed(&self) -> SmallVec<[Field; 16]> {
         let mut fields = SmallVec::new();
-        for (index, (spec, written)) in self.kind.fields().iter().zip(self.values).enumerate() {
+        for (index, (spec, written)) in
+            self.kind.fields().iter().zip(self.values.iter().copied()).enumerate()
+        {
+            if written.is_none() && spec.presence != Presence::Always {
+                continue;
+            }
             let value = match spec.presence {
                 Presence::UnlessDefault => written.filter(|&value| value != default_of(spec)),
                 Presence::IfWritten if matches!(spec.ty, FieldType::Text) => written,
@@ -99,7 +105,35 @@ impl Written {
     }
 }
 
+/// Passes `label` and the number after it, if both are there.
+#[inline(always)]
+fn labelled_number(text: &mut &[u8], label: &[u8]) -> Option<u32> {
+    let rest = text.strip_prefix(label)?;
+    let (number, length) = short_number(rest)?;
+    *text = &rest[length..];
+    Some(number)
+}
+
 impl Parser<'_, '_> {
+    /// A `!DILocation` exactly as LLVM prints it. Two nodes in three are one.
+    #[inline]
+    pub fn usual_location(&mut self) -> Option<Location> {
+        let mut rest = self.rest();
+        let line = labelled_number(&mut rest, b"!DILocation(line: ")?;
+        let column = labelled_number(&mut rest, b", column: ").unwrap_or(0).try_into().ok()?;
+        let nodes = &self.symbols.nodes;
+        let scope = nodes.get(labelled_number(&mut rest, b", scope: !")?)?;
+        let caller = match labelled_number(&mut rest, b", inlinedAt: !") {
+            Some(number) => Some(nodes.get(number)?),
+            None => None,
+        };
+        let atom_group = labelled_number(&mut rest, b", atomGroup: ").unwrap_or(0).into();
+        let atom_rank = labelled_number(&mut rest, b", atomRank: ").unwrap_or(0).try_into().ok()?;
+        let end = self.symbols.text.len() - rest.strip_prefix(b")")?.len();
+        self.next_line(end);
+        Some(Location { atom_group, atom_rank, ..Location::new(line, column, scope, caller) })
+    }
+
     /// From after the `(`.
     pub fn debug_node(
         &mut self,

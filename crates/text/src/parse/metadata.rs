@@ -81,6 +81,9 @@ impl Parser<'_, '_> {
 
     /// `!{…}` or `!DI…(…)`.
     pub fn node_body(&mut self, is_distinct: bool) -> Parsed<MetadataNode> {
+        if let Some(location) = self.usual_location() {
+            return Ok(MetadataNode::Location(location));
+        }
         let at = self.at;
         if self.peek() != b'!' {
             return Err(self.expected("a metadata node, such as '!{}'"));

@@ -54,10 +54,13 @@ impl Outline {
         while !cursor.is_at_end() {
             let (start, rest) = (cursor.at, cursor.rest());
             let kind = kind_by_first_token(&cursor)?;
-            cursor.advance(match kind {
-                Kind::Definition => closing_brace.find(rest)? + 2,
-                _ => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-            });
+            cursor.next_line(
+                start
+                    + match kind {
+                        Kind::Definition => closing_brace.find(rest)? + 2,
+                        _ => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                    },
+            );
             outline.add(kind, start..cursor.at);
         }
         Some(outline)

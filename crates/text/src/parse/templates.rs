@@ -15,7 +15,7 @@ use theriac_ir::{Attachment, Block, Detail, TailKind, Type, Value};
 use super::body::{Body, Shape};
 use super::cursor::{Cursor, Name};
 use super::node_graph::MISSING;
-use crate::bytes::{CHUNK, first_where};
+use crate::bytes::{CHUNK, first_where, short_number};
 use crate::error::Parsed;
 use crate::spelling::name_length;
 
@@ -95,20 +95,8 @@ fn mix(hash: u64, bits: u64) -> u64 {
 /// The digits that start at `at`, after the sigil before it.
 #[inline(always)]
 fn number_at(text: &[u8], at: usize) -> Option<Mention> {
-    let mut number = 0;
-    for (length, &byte) in text.get(at..)?.first_chunk::<9>()?.iter().enumerate() {
-        match byte.wrapping_sub(b'0') {
-            digit @ 0..10 => number = number * 10 + u32::from(digit),
-            _ => {
-                return (length > 0).then_some(Mention {
-                    at: at - 1,
-                    end: at + length,
-                    number: Some(number),
-                });
-            }
-        }
-    }
-    None
+    let (number, length) = short_number(text.get(at..)?)?;
+    Some(Mention { at: at - 1, end: at + length, number: Some(number) })
 }
 
 /// The name after the sigil at `at`, unless it looks like a type's or an intrinsic's.

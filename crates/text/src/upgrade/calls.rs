@@ -126,7 +126,7 @@ impl Job {
     fn run(&self, module: &mut Module) -> Result<(), IllFormed> {
         let Module { context: cx, functions } = module;
         match self.plan.rewrite {
-            Rewrite::None | Rewrite::Pad | Rewrite::Alignment { .. } => {
+            Rewrite::None | Rewrite::Pad | Rewrite::LiteralResult | Rewrite::Alignment { .. } => {
                 declare(cx, &self.plan.name, self.plan.ty);
             }
             Rewrite::Lifetime => self.declare_for_size(cx),
@@ -198,6 +198,7 @@ impl NewCall {
             Rewrite::Alignment { index } => {
                 self.site.attributes = self.move_alignment(f, index, old_attributes)?
             }
+            Rewrite::LiteralResult => self.site.attributes = old_attributes,
             Rewrite::Splice => {
                 let offset = cx
                     .signed_value(self.arguments[2])
@@ -274,7 +275,27 @@ impl NewCall {
         } else {
             editor.set_operands(call, &self.arguments);
         }
+        if rewrite == Rewrite::LiteralResult {
+            copy_result(editor, call, cx.signature(self.ty).expect("a function type").result);
+        }
     }
+}
+
+/// Gives a call its new result type, and its users a copy in the old one.
+fn copy_result(editor: &mut Editor, call: Value, literal: Type) {
+    let (cx, named) = (editor.cx, editor.ty(call));
+    let uses: Vec<_> = editor.uses(call).chain(editor.debug_uses(call)).collect();
+    editor.set_type(call, literal);
+    editor.names().set_name(call, b"");
+    let (next, location) =
+        (editor.next_node(call).expect("a call ends no block"), editor.debug_location(call));
+    let mut builder = editor.before(next).located(location);
+    let mut copy = cx.poison(named);
+    for index in 0..cx.element_count(literal).unwrap_or(0) as u32 {
+        let field = builder.extract_value(call, index);
+        copy = builder.insert_value(copy, field, index);
+    }
+    uses.into_iter().for_each(|found| editor.set_operand(found.user, found.index, copy));
 }
 
 fn underlying_alloca(f: View<'_>, pointer: Value) -> Option<Value> {

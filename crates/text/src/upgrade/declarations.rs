@@ -18,6 +18,8 @@ pub enum Rewrite {
     },
     /// The sign of the offset chooses between two intrinsics.
     Splice,
+    /// The result is a literal struct, and is copied into the named one that was expected.
+    LiteralResult,
     Record(Op),
     /// `dbg.addr`: a value record that dereferences.
     Address,
@@ -103,18 +105,21 @@ pub fn plan(cx: &Context, name: &[u8], ty: Type) -> Option<Plan> {
     {
         return Some(Plan { name: Vec::new(), ty, rewrite });
     }
-    let rewrite = change_signature(&mut name, &mut params);
+    let (mut rewrite, mut result) = (change_signature(&mut name, &mut params), signature.result);
     let intrinsic = lookup(&name)?;
-    let overloads = intrinsic.overloads(cx, signature.result, &params, signature.variadic).ok()?;
+    let overloads = |result| intrinsic.overloads(cx, result, &params, signature.variadic).ok();
+    if let Some(body) = cx.struct_body(result)
+        && rewrite == Rewrite::None
+        && overloads(result).is_none()
+    {
+        (rewrite, result) = (Rewrite::LiteralResult, cx.struct_type(&body.fields));
+    }
+    let overloads = overloads(result)?;
     let name = match is_uniquely_named(cx, &overloads) {
         true => intrinsic.mangled_name(cx, &overloads),
         false => format!("llvm.{name}").into_bytes(),
     };
-    Some(Plan {
-        name,
-        ty: cx.function_type(signature.result, &params, signature.variadic),
-        rewrite,
-    })
+    Some(Plan { name, ty: cx.function_type(result, &params, signature.variadic), rewrite })
 }
 
 fn without_declaration(name: &str, params: &[Type]) -> Option<Rewrite> {

@@ -100,6 +100,9 @@ fn outside_functions() {
         "!0 = !DIBasicType(tag: DW_TAG_nosuch)",
         "!0 = !DIFile(filename: \"\", filename: \"\")",
         "target source_filename = \"a\"",
+        "define i32 @square(int)(i32 %x) {\n  ret i32 %x\n}",
+        "@ns::count = global i32 0",
+        "!0 = !DILocation(line: 1, column: 65536, scope: !0)\n; the end of the file",
         "/* open",
         "\u{1b}[1mdefine",
     ];
@@ -127,6 +130,9 @@ fn outside_functions() {
         1:24: error: 'DW_TAG_nosuch' is no DWARF tag
         1:28: error: the field 'filename' is given twice
         1:8: error: expected 'triple' or 'datalayout', but found 'source_filename'
+        1:20: error: expected a type, but found 'int'; a name here looks demangled: in Compiler Explorer, turn off "Demangle identifiers"
+        1:4: error: expected '=', but found ':'; a name here looks demangled: in Compiler Explorer, turn off "Demangle identifiers"
+        1:35: error: this number is too large: the limit is 65535
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a comment that is open until the end of the file
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a terminal escape code: save the file again without colours
     "#]].assert_eq(&first_lines(inputs.map(String::from)));

@@ -78,6 +78,30 @@ fn lifetime_markers_lose_their_size_and_need_an_alloca() {
     .assert_eq(&essentials(text));
 }
 
+#[test]
+fn an_intrinsic_that_returned_a_named_struct() {
+    let text = "
+        %pair = type { i8, i1 }
+        declare %pair @llvm.uadd.with.overflow.i8(i8, i8)
+        define %pair @f(i8 %x) {
+          %sum = call %pair @llvm.uadd.with.overflow.i8(i8 %x, i8 1)
+          ret %pair %sum
+        }";
+    expect![[r#"
+        %pair = type { i8, i1 }
+        define %pair @f(i8 %x) {
+          %1 = call { i8, i1 } @llvm.uadd.with.overflow.i8(i8 %x, i8 1)
+          %2 = extractvalue { i8, i1 } %1, 0
+          %3 = insertvalue %pair poison, i8 %2, 0
+          %4 = extractvalue { i8, i1 } %1, 1
+          %5 = insertvalue %pair %3, i1 %4, 1
+          ret %pair %5
+        }
+        declare { i8, i1 } @llvm.uadd.with.overflow.i8(i8, i8) #0
+        attributes #0 = { nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
+    "#]].assert_eq(&essentials(text));
+}
+
 const DEBUG_CALLS: &str = r#"
     define void @f(i32 %x) !dbg !2 {
       call void @llvm.dbg.value(metadata i32 %x, metadata !3, metadata !DIExpression()), !dbg !4
