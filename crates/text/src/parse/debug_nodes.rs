@@ -231,6 +231,11 @@ impl Parser<'_, '_> {
                     written.slot(name).get_or_insert(FieldValue::Int(0));
                 }
             }
+            DebugKind::GlobalVariableExpression
+                if written.values.contains(&Some(FieldValue::Null)) =>
+            {
+                fail!(at, "'var' and 'expr' cannot be null")
+            }
             DebugKind::SubrangeType => {
                 for name in ["lowerBound", "upperBound", "stride", "bias"] {
                     if let Some(value @ &mut FieldValue::Int(bound)) = written.slot(name).as_mut() {

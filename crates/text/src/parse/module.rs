@@ -73,10 +73,10 @@ pub fn read(
     let functions = definitions.into_iter().map(|definition| definition.function).collect();
     let mut module = Module { context: std::mem::take(&mut reader.cx), functions };
     let mut warnings: Vec<Fault> = notes.filtered.into_iter().flatten().collect();
-    upgrade::intrinsics(&mut module, notes.calls_undeclared)
+    let unsound_record = upgrade::intrinsics(&mut module, notes.calls_undeclared)
         .map_err(|error| reader.locate(&module.context, error))?;
     upgrade::module_flags(&mut module.context);
-    let dropped = upgrade::drop_unusable_debug_info(&mut module);
+    let dropped = upgrade::drop_unusable_debug_info(&mut module, unsound_record);
     warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     if options.verify {
         theriac_ir::check_module(&module).map_err(|error| reader.locate(&module.context, error))?;

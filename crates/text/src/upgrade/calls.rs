@@ -22,8 +22,8 @@ struct Job {
 }
 
 /// New declarations go to the end in LLVM's order: those for undeclared names by name, and then
-/// those that replace others.
-pub fn intrinsics(module: &mut Module, calls_undeclared: bool) -> Result<(), IllFormed> {
+/// those that replace others. Gives a debug call that made an unsound record, if there was one.
+pub fn intrinsics(module: &mut Module, calls_undeclared: bool) -> Result<Option<Place>, IllFormed> {
     let cx = &mut module.context;
     let mut outdated = Vec::new();
     for id in cx.global_ids() {
@@ -37,7 +37,7 @@ pub fn intrinsics(module: &mut Module, calls_undeclared: bool) -> Result<(), Ill
         }
     }
     if outdated.is_empty() && !calls_undeclared {
-        return Ok(());
+        return Ok(None);
     }
     let mut calls = calls_by_callee(module);
     let cx = &module.context;
@@ -65,7 +65,8 @@ pub fn intrinsics(module: &mut Module, calls_undeclared: bool) -> Result<(), Ill
             calls: calls.remove(&callee).unwrap_or_default(),
         })
         .collect();
-    jobs.iter().try_for_each(|job| job.run(module))
+    let mut unsound = None;
+    jobs.iter().try_for_each(|job| job.run(module, &mut unsound)).map(|()| unsound)
 }
 
 fn calls_by_callee(module: &Module) -> FxHashMap<Value, Vec<Call>> {
@@ -123,7 +124,7 @@ impl Job {
         );
     }
 
-    fn run(&self, module: &mut Module) -> Result<(), IllFormed> {
+    fn run(&self, module: &mut Module, unsound: &mut Option<Place>) -> Result<(), IllFormed> {
         let Module { context: cx, functions } = module;
         match self.plan.rewrite {
             Rewrite::None | Rewrite::Pad | Rewrite::LiteralResult | Rewrite::Alignment { .. } => {
@@ -145,6 +146,11 @@ impl Job {
             }
             let arguments = view.call_arguments(call).to_vec();
             if self.plan.name.is_empty() {
+                if self.plan.rewrite != Rewrite::Delete
+                    && !makes_sound_record(view, call, &arguments)
+                {
+                    *unsound = Some(place);
+                }
                 replace_by_record(
                     &mut Editor::new(cx, function),
                     call,
@@ -307,6 +313,24 @@ fn underlying_alloca(f: View<'_>, pointer: Value) -> Option<Value> {
     // Unreachable code may cast a pointer to itself.
     let mut chain = std::iter::successors(Some(pointer), source).take(f.value_count());
     chain.find(|&value| f.op(value) == Op::Alloca)
+}
+
+/// Whether a debug call has a location, and nodes where a record can hold nothing else.
+fn makes_sound_record(f: View<'_>, call: Value, arguments: &[Value]) -> bool {
+    let table = &f.cx.metadata;
+    let is_node = |value: &Value| {
+        value
+            .as_metadata()
+            .is_some_and(|node| table.string(node).is_none() && table.constant(node).is_none())
+    };
+    let has_nodes = match arguments {
+        [_, variable, expression, id, _, last] => {
+            [variable, expression, id, last].into_iter().all(is_node)
+        }
+        [.., variable, expression] => is_node(variable) && is_node(expression),
+        label => label.iter().all(is_node),
+    };
+    has_nodes && f.debug_location(call).is_some()
 }
 
 fn replace_by_record(

@@ -61,8 +61,17 @@ pub fn drop_broken_debug_info(module: &mut Module) -> Option<IllFormed> {
     Some(IllFormed { message: format!("ignoring invalid debug info: {message}"), place })
 }
 
-/// Drops all debug info if it is of another version, and then says why.
-pub fn drop_unusable_debug_info(module: &mut Module) -> Option<IllFormed> {
+/// Drops all debug info if it is of another version or has an unsound record, and then says why.
+pub fn drop_unusable_debug_info(
+    module: &mut Module,
+    unsound_record: Option<Place>,
+) -> Option<IllFormed> {
+    if let Some(place) = unsound_record {
+        strip(module);
+        let message =
+            "ignoring invalid debug info: this call needs a !dbg location and metadata nodes";
+        return Some(IllFormed { message: message.into(), place });
+    }
     let cx = &module.context;
     let version = cx.metadata.module_flag("Debug Info Version");
     if version.and_then(|flag| cx.unsigned_value(cx.metadata.constant(flag)?))

@@ -165,6 +165,18 @@ fn debug_info_without_a_version_is_dropped_with_a_warning() {
 }
 
 #[test]
+fn a_debug_call_without_a_location_leaves_no_record() {
+    let text = r#"
+        define void @f() {
+          call void @llvm.dbg.value(metadata i8 0, metadata !{}, metadata !DIExpression())
+          ret void
+        }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    assert!(essentials(text).starts_with("define void @f() {\n  ret void\n}"));
+}
+
+#[test]
 fn scalar_access_tags_and_module_flags() {
     let text = r#"
         define void @f(ptr %p) { store i8 0, ptr %p, !tbaa !0 ret void }
