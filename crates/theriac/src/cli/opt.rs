@@ -112,6 +112,8 @@ impl Options {
         let (triple, data_layout) = (self.mtriple.clone(), self.data_layout.clone());
         let reading = theriac_text::Options { triple, data_layout, ..Default::default() };
         let mut module = times.of("(parse and check)", || input::parse(&source, &reading))?;
+        // The passes then reuse its pages, which is faster than having new ones zeroed.
+        drop(source);
         add_target_attributes(&mut module, self.mcpu.as_deref(), &self.mattr.join(","));
 
         let settings = self.settings();
@@ -138,7 +140,7 @@ impl Options {
             to_stderr(&logs::timing(&report, &times));
         }
         // The process is about to end, and freeing a large module takes a measurable time.
-        std::mem::forget((module, source));
+        std::mem::forget(module);
         Ok(0)
     }
 
