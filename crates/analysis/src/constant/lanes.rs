@@ -80,9 +80,8 @@ impl Fold<'_> {
         match self.op {
             Op::Select => return self.select(ty, operands),
             Op::Expect | Op::ExpectWithProbability => return Some(operands[0]),
-            Op::Freeze if cx.is_undef_or_poison(operands[0]) => {
-                return (!ty.is_target_extension()).then(|| cx.zero(ty));
-            }
+            // Its users know better which value to choose.
+            Op::Freeze if cx.is_undef_or_poison(operands[0]) => return None,
             Op::Freeze => {
                 return (!ty.is_aggregate() && cx.as_expr(operands[0]).is_none())
                     .then_some(operands[0]);

@@ -132,8 +132,8 @@ type State = Vec<ConcreteLane>;
 /// The value of each local at the `ret`, if that is soon reached without undefined behaviour.
 fn execute(view: View, arguments: u64) -> Option<State> {
     let mut state = vec![ConcreteLane::poison(1); view.value_count()];
-    for index in 0..2 {
-        state[index] = ConcreteLane::defined(ApInt::from_u64(4, arguments >> (4 * index)));
+    for (index, lane) in state.iter_mut().enumerate().take(2) {
+        *lane = ConcreteLane::defined(ApInt::from_u64(4, arguments >> (4 * index)));
     }
     let (mut previous, mut block) = (view.entry(), view.entry());
     for _ in 0..8 {

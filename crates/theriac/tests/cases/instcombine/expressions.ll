@@ -141,12 +141,13 @@ define i8 @frozen_undef(i8 %x) {
 }
 
 define i8 @three_way_logic(i8 %x, i8 %y, i8 %z) {
-  %a = and i8 %x, %y
-  %n = xor i8 %y, -1
-  %b = and i8 %x, %n
-  %c = and i8 %b, %z
-  %d = and i8 %a, %z
-  %r = xor i8 %c, %d
+  %a = or i8 %x, %y
+  %na = xor i8 %a, -1
+  %b = and i8 %na, %z
+  %c = or i8 %x, %z
+  %nc = xor i8 %c, -1
+  %d = and i8 %nc, %y
+  %r = or i8 %b, %d
   ret i8 %r
 }
 
