@@ -38,7 +38,8 @@ impl Planner<'_> {
             return Some(Kept(negated));
         }
         let has_one_use = view.has_one_use(value);
-        if !has_one_use && !(self.saves_one && depth == 0) || depth > MAX_DEPTH {
+        let is_affordable = has_one_use || self.saves_one && depth == 0;
+        if !is_affordable || depth > MAX_DEPTH {
             return None;
         }
         let operand = |index| view.operand(value, index);
