@@ -210,7 +210,7 @@ impl Machine<'_> {
             let constant =
                 object.and_then(|id| self.memory.object(id)).is_some_and(|object| !object.writable);
             let is_variable = object.and_then(|id| self.memory.object(id)?.global).is_some();
-            let extra = if constant {
+            let extra = if constant && (is_variable || !self.options.harsh) {
                 ModRef::READ
             } else if is_variable {
                 ModRef::NONE

@@ -76,7 +76,7 @@ impl Machine<'_> {
     /// `memcpy`, `memmove` or `memset`, as intrinsics or from the library.
     pub fn transfer(&mut self, op: Op, call: &Invocation) -> Flow<()> {
         let size = self.size_argument(call, 2)?;
-        if size == 0 {
+        if size == 0 && (call.arguments[0].poison().is_none() || !self.harshly()) {
             return Ok(());
         }
         let to = self.pointer_argument(call, 0)?;

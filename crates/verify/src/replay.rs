@@ -76,7 +76,7 @@ pub fn replay(
     match &found.certainty {
         Certainty::Confirmed => found = trial.shrink(&arguments, &mut world, found),
         Certainty::Doubtful(why) => return Err(why.clone()),
-        _ => found.certainty = Certainty::Confirmed,
+        Certainty::Unenumerated => {}
     }
     Ok(found)
 }

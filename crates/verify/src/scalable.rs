@@ -1,5 +1,6 @@
 //! Which values of `vscale` to check, and whether those stand for all.
 
+use rustc_hash::FxHashSet;
 use theriac_base::Op;
 use theriac_ir::{AttrKind, Detail, Value, View};
 use theriac_semantics::{Shape, shape};
@@ -11,40 +12,47 @@ pub struct Scales {
     pub are_all: bool,
 }
 
-fn values(view: View<'_>) -> impl Iterator<Item = Value> {
-    let with_operands = move |inst| view.function.operands(inst).iter().copied().chain([inst]);
-    view.function.arguments().chain(view.function.all_insts().flat_map(with_operands))
+/// Arguments, instructions and operands, with the parts of constants.
+fn values(view: View) -> Vec<Value> {
+    let with_operands = |inst| view.function.operands(inst).iter().copied().chain([inst]);
+    let mut all: Vec<Value> = view.function.all_insts().flat_map(with_operands).collect();
+    all.extend(view.function.arguments());
+    let (mut seen, mut next) = (FxHashSet::default(), 0);
+    while let Some(&value) = all.get(next) {
+        all.extend(view.cx.constant_operands(value).iter().filter(|&&part| seen.insert(part)));
+        next += 1;
+    }
+    all
+}
+
+/// Whether `vscale` itself goes into `value`.
+fn measures_scale(view: View, value: Value) -> bool {
+    match view.cx.as_expr(value).map_or(view.detail(value), |expr| expr.detail) {
+        Detail::Gep(ty) | Detail::Alloca { ty, .. } => view.cx.is_scalable(ty),
+        _ => view.op(value) == Op::VScale,
+    }
 }
 
 fn depends_on_scale(view: View) -> bool {
-    values(view).any(|value| {
-        let sized = match view.detail(value) {
-            Detail::Gep(ty) | Detail::Alloca { ty, .. } => ty,
-            _ => view.ty(value),
-        };
-        view.op(value) == Op::VScale
-            || view.cx.is_scalable(sized)
-            || view.ty(value).is_scalable_vector()
-    })
+    values(view).into_iter().any(|x| measures_scale(view, x) || view.cx.is_scalable(view.ty(x)))
 }
 
 /// Whether each lane of a scalable vector depends only on the same lane of others, and on scalars.
 /// A lane that shows a difference then does so when it is copied into every lane.
 fn is_lanewise(view: View) -> bool {
+    if values(view).into_iter().any(|value| measures_scale(view, value)) {
+        return false;
+    }
     let is_scalable = |value: &Value| view.cx.is_scalable(view.ty(*value));
     view.function.all_insts().all(|inst| {
         let (op, operands) = (view.op(inst), view.function.operands(inst));
         let is_splat =
             |inst| view.op(inst) == Op::ShuffleVector && view.cx.is_zero(view.operand(inst, 2));
-        match (op, view.detail(inst)) {
-            (Op::VScale, _) => false,
-            (_, Detail::Gep(ty) | Detail::Alloca { ty, .. }) => !view.cx.is_scalable(ty),
+        match op {
             _ if !is_scalable(&inst) && !operands.iter().any(is_scalable) => true,
-            (Op::InsertElement, _) => {
-                view.cx.is_zero(operands[2]) && view.users(inst).all(is_splat)
-            }
-            (Op::ShuffleVector, _) => is_splat(inst) && view.op(operands[0]) == Op::InsertElement,
-            (Op::Phi | Op::Ret | Op::ExtractValue, _) => true,
+            Op::InsertElement => view.cx.is_zero(operands[2]) && view.users(inst).all(is_splat),
+            Op::ShuffleVector => is_splat(inst) && view.op(operands[0]) == Op::InsertElement,
+            Op::Phi | Op::Ret | Op::ExtractValue | Op::GetElementPtr => true,
             _ => matches!(shape(op), Shape::Lanewise | Shape::Pair),
         }
     })

@@ -4,6 +4,7 @@
 //! target's. Where that fails, the failing input either has no matching choice, and is a
 //! counterexample, or has one, which is added as a further way.
 
+mod abstraction;
 mod asker;
 mod instance;
 mod preferences;
@@ -20,7 +21,7 @@ pub(crate) use asker::Budget;
 use crate::encode::{Behaviour, Encoding};
 use crate::model::Universe;
 use crate::refinement::differences;
-use crate::{Counterexample, Mismatch, Stop};
+use crate::{Certainty, Counterexample, Mismatch, Stop};
 use asker::Asker;
 use instance::{Formula, Instance};
 
@@ -103,9 +104,7 @@ impl<'p, 'a> Problem<'p, 'a> {
                 && seen.insert(term)
         });
         let mut all: Vec<Term> = differences.into_iter().map(|found| found.1).collect();
-        while let Some((found, model)) =
-            self.rule_out(self.rule_out_abstractly(&all, &premises)?, premises.clone())?
-        {
+        while let Some((found, model)) = self.possible_difference(&all, &premises)? {
             let (part, rest) = self.split_off(found, &all);
             if let Finding::Refuted(example) = part.pursue(found, model, replay)? {
                 return Ok(Finding::Refuted(example));
@@ -121,8 +120,8 @@ impl<'p, 'a> Problem<'p, 'a> {
     /// `open` that are left. The source can match on each part separately, as with lanes of a vector.
     fn split_off(&self, found: Term, open: &[Term]) -> (Problem<'p, 'a>, Vec<Term>) {
         let (mut formula, mut first) = (self.formula.clone(), self.first.clone());
-        let start = first.formula.differences.iter().position(|entry| entry.1 == found);
-        let is_related = formula.related(self.universe.t, self.source, start.unwrap_or(0));
+        let start = first.formula.differences.iter().map(|entry| entry.1 == found).collect();
+        let is_related = formula.related(self.universe.t, self.source, start);
         let outside = first.formula.differences.iter().zip(&is_related).filter(|entry| !entry.1);
         let outside: FxHashSet<Term> = outside.map(|entry| entry.0.1).collect();
         for list in [&mut formula.differences, &mut first.formula.differences] {
@@ -133,15 +132,36 @@ impl<'p, 'a> Problem<'p, 'a> {
         (Problem { formula, first, later: RefCell::default(), ..*self }, rest)
     }
 
+    fn possible_difference(
+        &self,
+        all: &[Term],
+        premises: &[Term],
+    ) -> Result<Option<(Term, Model)>, Stop> {
+        let (t, mut open) = (self.universe.t, all.to_vec());
+        if open.is_empty() {
+            return Ok(None);
+        }
+        let shared = abstraction::shared_comparisons(t, &self.first, &open);
+        if shared.len() >= MIN_SHARED {
+            open = self.rule_out_abstractly(&open, premises, &shared)?;
+            let unrelated = abstraction::unrelated(t, &shared, &open);
+            if (MIN_SHARED..shared.len()).contains(&unrelated.len()) {
+                open = self.rule_out_abstractly(&open, premises, &unrelated)?;
+            }
+        }
+        self.rule_out(open, premises.to_vec())
+    }
+
     /// Most differences between two large functions are impossible whatever the comparisons that
     /// both make come to. Returns the others.
-    fn rule_out_abstractly(&self, all: &[Term], premises: &[Term]) -> Result<Vec<Term>, Stop> {
+    fn rule_out_abstractly(
+        &self,
+        all: &[Term],
+        premises: &[Term],
+        hidden: &[Term],
+    ) -> Result<Vec<Term>, Stop> {
         let t = self.universe.t;
-        let unknowns =
-            if all.is_empty() { Vec::new() } else { self.first.formula.shared_comparisons(t) };
-        if unknowns.len() < MIN_SHARED {
-            return Ok(all.to_vec());
-        }
+        let unknowns: Vec<_> = hidden.iter().map(|&term| (term, t.var("shared", 1))).collect();
         let abstracted = t.substitute(&[all, premises].concat(), &unknowns);
         let (differences, premises) = abstracted.split_at(all.len());
         let (mut asker, mut open, mut slice) = (self.asker(premises), Vec::new(), FIRST_SLICE);
@@ -278,13 +298,16 @@ impl<'p, 'a> Problem<'p, 'a> {
                 continue;
             }
             let doubt = self.first.formula.doubts.iter().position(|&x| model.holds(t, x));
-            let doubts = self.source.doubts.iter().chain(&self.target.doubts);
-            match doubt.and_then(|index| doubts.clone().nth(index)) {
-                Some((_, why)) => reason = reason.or(Some(why.clone())),
-                None => match replay(&model, asker.assertions()) {
-                    Ok(example) => return Ok(Finding::Refuted(Box::new(example))),
-                    Err(why) => reason = Some(why),
-                },
+            let mut doubts = self.source.doubts.iter().chain(&self.target.doubts);
+            let doubt = doubt.and_then(|index| doubts.nth(index)).map(|entry| entry.1.clone());
+            match (replay(&model, asker.assertions()), doubt) {
+                (Ok(example), doubt)
+                    if doubt.is_none() || example.certainty == Certainty::Confirmed =>
+                {
+                    let certainty = Certainty::Confirmed;
+                    return Ok(Finding::Refuted(Box::new(Counterexample { certainty, ..example })));
+                }
+                (outcome, doubt) => reason = reason.or(doubt).or(outcome.err()),
             }
             level += 1;
         }

@@ -13,5 +13,7 @@ mod run;
 #[cfg(feature = "verify")]
 mod slots_and_branches;
 mod support;
+#[cfg(feature = "verify")]
+mod verify;
 mod well_formed;
 mod workspace;

@@ -324,7 +324,7 @@ impl Encoder<'_, '_> {
         if is_local == Term::TRUE {
             return Ok(false);
         }
-        self.undefined_if(is_local);
+        self.unmodelled_if(is_local, "`!invariant.load` of what may be a local object");
         Ok(true)
     }
 

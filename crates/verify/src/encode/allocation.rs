@@ -265,7 +265,7 @@ impl Encoder<'_, '_> {
             self.perhaps_undefined_if(is_huge, "an allocation that cannot fail is too large");
             fails = Term::FALSE;
         } else if universe.pairing.is_in_target(self.role, self.inst) {
-            fails = t.or(fails, universe.symbols.variable(Symbol::AllocationFails(number), 1));
+            fails = t.or(fails, universe.symbols.variable(Symbol::IsAbsent(number), 1));
         }
         let mut only_frees = Term::FALSE;
         if request.is_zeroed {
@@ -283,11 +283,7 @@ impl Encoder<'_, '_> {
         }
         let is_null = t.or(fails, only_frees);
         self.restrict_allocation(number, t.not(is_null));
-        let null = Lane {
-            bits: universe.address(0),
-            poison: Term::FALSE,
-            provenance: universe.null_provenance(),
-        };
+        let null = universe.null();
         Ok([Lane::ite(t, is_null, null, fresh)].into())
     }
 }

@@ -8,7 +8,7 @@ use super::Encoder;
 use super::compute::Computation;
 use super::shape::element_count;
 use crate::Stop;
-use crate::model::{Family, Lane, Lanes, Provenance, Reach, Word, global_name, undef_byte};
+use crate::model::{Family, Lane, Lanes, Provenance, Reach, Symbol, Word, global_name, undef_byte};
 
 /// Larger constants have unknown contents.
 const MAX_IMAGE_BYTES: u64 = 1 << 15;
@@ -88,18 +88,22 @@ impl Encoder<'_, '_> {
             GlobalKind::Alias { aliasee } if !global.linkage.is_interposable() => {
                 return self.nested_constant(aliasee, depth + 1);
             }
-            GlobalKind::Variable(_) | GlobalKind::Function(_)
-                if global.linkage != Linkage::ExternWeak => {}
+            GlobalKind::Variable(_) | GlobalKind::Function(_) => {}
             _ => {
-                return Err(Stop::unsupported(
-                    "the address of a weak alias, ifunc or `extern_weak` global",
-                ));
+                return Err(Stop::unsupported("the address of a weak alias or an ifunc"));
             }
         }
         let provenance =
             Provenance::of(self.t, self.universe.global_number(&global_name(self.view.cx, id))?);
         let bits = self.universe.outer_base(provenance.object);
-        Ok([Lane { bits, poison: Term::FALSE, provenance }].into())
+        let mut address = Lane { bits, poison: Term::FALSE, provenance };
+        if global.linkage == Linkage::ExternWeak {
+            let number = provenance.known_object(self.t).unwrap_or(0);
+            let is_absent = self.universe.symbols.variable(Symbol::IsAbsent(number), 1);
+            self.doubt_if(is_absent, "an `extern_weak` global may be null");
+            address = Lane::ite(self.t, is_absent, self.universe.null(), address);
+        }
+        Ok([address].into())
     }
 
     /// Makes the contents known of the constant globals that a pointer is known to be able to name.

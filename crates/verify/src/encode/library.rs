@@ -36,6 +36,43 @@ pub fn known_name(view: View<'_>, call: Value) -> Option<(&str, String)> {
 impl Encoder<'_, '_> {
     /// `None` leaves the call to the world.
     pub(super) fn library_call(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
+        let result = self.built_in_call(arguments)?;
+        if result.is_none() {
+            self.require_accessible(arguments);
+        }
+        Ok(result)
+    }
+
+    /// Whatever else a string function does, it is undefined without these bytes.
+    fn require_accessible(&mut self, arguments: &[Lanes]) {
+        let (t, one) = (self.t, self.universe.address(1));
+        let Some((name, types)) = known_name(self.view, self.inst) else { return };
+        let is_nonzero = |limit| t.ite(t.is_zero(limit), limit, one);
+        let (pointers, size): (&[usize], _) = match (name, types.as_str()) {
+            ("strlen", "ip") | ("strchr" | "strrchr", "ppi") | ("puts", "ip") => (&[0], one),
+            ("strcmp", "ipp") | ("strcpy" | "stpcpy" | "strcat" | "strstr", "ppp") => {
+                (&[0, 1], one)
+            }
+            ("printf", _) if types.starts_with("ip") => (&[0], one),
+            ("sprintf", _) if types.starts_with("ipp") => (&[0, 1], one),
+            ("memcmp" | "bcmp", "ippi") => (&[0, 1], self.limit(arguments.get(2))),
+            ("strncmp", "ippi") | ("strncpy" | "stpncpy", "pppi") => {
+                (&[0, 1], is_nonzero(self.limit(arguments.get(2))))
+            }
+            ("memchr", "ppii") | ("snprintf", _) | ("strnlen", "ipi")
+                if types[1..].starts_with("pi") =>
+            {
+                (&[0], is_nonzero(self.limit(arguments.get(if name == "memchr" { 2 } else { 1 }))))
+            }
+            _ => return,
+        };
+        for &index in pointers {
+            let (pointer, _) = self.range_argument(arguments, index, size);
+            self.undefined_if(t.not(t.or(t.is_zero(size), self.is_dereferenceable(pointer, size))));
+        }
+    }
+
+    fn built_in_call(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
         let (t, view, inst) = (self.t, self.view, self.inst);
         let Some((name, types)) = known_name(view, inst) else { return Ok(None) };
         let (ty, operands) = (view.ty(inst), view.call_arguments(inst));
@@ -165,11 +202,7 @@ impl Encoder<'_, '_> {
             steps.iter().rev().fold(limit, |later, &(here, index)| t.ite(here, index, later));
         Ok(Some(
             [if finds {
-                let null = Lane {
-                    bits: universe.address(0),
-                    poison: Term::FALSE,
-                    provenance: universe.null_provenance(),
-                };
+                let null = universe.null();
                 let found = Lane { bits: universe.displace(pointer.bits, offset), ..pointer };
                 Lane::ite(t, t.or_all(steps.iter().map(|step| step.0)), found, null)
             } else {

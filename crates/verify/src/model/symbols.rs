@@ -14,8 +14,8 @@ pub enum Symbol {
     InputObject(usize, usize),
     /// The high bits of the address of the global with this number.
     GlobalAddress(u64),
-    /// Of the local object with this number.
-    AllocationFails(u64),
+    /// Whether the weak global with this number is missing, or the allocation of this local fails.
+    IsAbsent(u64),
 
     // Functions of an object
     Base,

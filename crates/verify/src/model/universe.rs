@@ -262,6 +262,10 @@ impl<'a> Universe<'a> {
         if self.null_is_valid { self.object_at(self.address(0)) } else { self.nothing }
     }
 
+    pub fn null(&self) -> Lane {
+        Lane { bits: self.address(0), poison: Term::FALSE, provenance: self.null_provenance() }
+    }
+
     /// A pointer from outside: if its address is zero, it is `null`.
     pub fn incoming(&self, address: Term, provenance: Provenance) -> Provenance {
         let null = self.null_provenance().object;

@@ -27,7 +27,7 @@ pub struct Formula {
     pub doubts: Vec<Term>,
     pub unmodelled: Vec<Term>,
     /// What each function computes, as far as that is seen outside memory.
-    results: [Vec<Term>; 2],
+    pub results: [Vec<Term>; 2],
     /// The variable for the value of each input that may be undef.
     inputs: FxHashMap<Family, Term>,
     /// The target's choices that those variables stand for.
@@ -144,18 +144,6 @@ impl Formula {
         side.choices.all.iter().filter_map(renamed).collect()
     }
 
-    /// A new variable for each comparison of wide values that both functions make.
-    pub fn shared_comparisons(&self, t: &Terms) -> Vec<(Term, Term)> {
-        let [ours, theirs] = self.results.each_ref().map(|results| t.subterms(results));
-        let is_comparison = |&term: &Term| {
-            t.width(term) == 1 && matches!(t.operands(term)[..], [a, _] if t.width(a) > 16)
-        };
-        let shared = ours
-            .into_iter()
-            .filter(|term| is_comparison(term) && theirs.binary_search(term).is_ok());
-        shared.map(|term| (term, t.var("shared", 1))).collect()
-    }
-
     /// Whether what holds for inputs that are not undef holds here too: the target looks at each
     /// undef once, so the source can take that value at every use, and freezes none.
     pub fn follows_from_defined_inputs(
@@ -172,16 +160,15 @@ impl Formula {
             && !self.chosen(t, target).iter().any(is_another_use)
     }
 
-    /// Which differences are linked to the one at `start` by choices of the source. The addresses of
+    /// Which differences are linked to the marked ones by choices of the source. The addresses of
     /// its objects count as one choice.
-    pub fn related(&self, t: &Terms, source: &Behaviour, start: usize) -> Vec<bool> {
+    pub fn related(&self, t: &Terms, source: &Behaviour, mut is_related: Vec<bool>) -> Vec<bool> {
         let is_address = |chosen: &&Chosen| matches!(chosen.family, Family::Address(_));
         let addresses: Vec<Term> =
             source.choices.all.iter().filter(is_address).map(|x| x.variable).collect();
         let choices: FxHashSet<Term> =
             source.choices.all.iter().map(|chosen| chosen.variable).collect();
-        let mut is_related: Vec<bool> =
-            (0..self.differences.len()).map(|index| index == start).collect();
+
         let subterms =
             t.subterms(&self.differences.iter().map(|found| found.1).collect::<Vec<_>>());
         loop {

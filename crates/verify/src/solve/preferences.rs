@@ -75,6 +75,7 @@ fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
         Symbol::ReplyIsPoison | Symbol::Exits | Symbol::Unwinds => Some(t.not(term)),
         Symbol::Writable => Some(term),
         Symbol::Lifespan => Some(t.is_zero(t.not(term))),
+        Symbol::Origin(1) => Some(t.is_zero(term)),
         Symbol::Origin(_) | Symbol::ReplyOrigin => Some(is_unnamed(term)),
         _ => None,
     };

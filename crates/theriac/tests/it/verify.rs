@@ -1,0 +1,167 @@
+//! `theriac verify`: finding pairs, exit statuses, and both kinds of report.
+
+use expect_test::expect;
+use serde_json::Value;
+
+use crate::support::{Finished, theriac};
+
+fn function(name: &str, body: &str) -> String {
+    format!("define i8 @{name}(i8 %x) {{\n  %r = {body}\n  ret i8 %r\n}}\n")
+}
+
+fn pair(suffix: &str, source: &str, target: &str) -> String {
+    function(&format!("src{suffix}"), source) + &function(&format!("tgt{suffix}"), target)
+}
+
+fn verify(flags: &[&str], input: &str) -> Finished {
+    theriac(&[&["verify"], flags].concat(), input)
+}
+
+fn verdicts(finished: &Finished) -> Vec<String> {
+    let verdict = |line| {
+        let object: Value = serde_json::from_str(line).unwrap();
+        format!("{} {}", object["function"].as_str().unwrap(), object["verdict"].as_str().unwrap())
+    };
+    finished.stdout.lines().map(verdict).collect()
+}
+
+const COUNTS_UP: &str = "define i8 @src(i8 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %next = add i8 %i, 1
+  %done = icmp eq i8 %i, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i8 %i
+}
+define i8 @tgt(i8 noundef %n) {
+  ret i8 %n
+}";
+
+#[test]
+fn a_counterexample_names_the_flag_that_made_the_poison() {
+    let finished = verify(&["-quiet"], &pair("", "add i8 %x, 1", "add nsw i8 %x, 1"));
+    assert_eq!(finished.status, Some(1));
+    expect![[r#"
+
+        ----------------------------------------
+        @src => @tgt
+        Transformation doesn't verify!
+
+        ERROR: Target is more poisonous than source
+
+        Example:
+        i8 %x = 127
+
+        Source:
+        i8 %r = -128
+
+        Target:
+        i8 %r = poison  ; by the flag `nsw`
+
+        Source value: -128
+        Target value: poison
+        Difference: the result
+        The poison comes from the flag `nsw` in: %r = add nsw i8 %x, 1
+
+        Summary:
+          0 correct transformations
+          1 incorrect transformations
+          0 failed-to-prove transformations
+          0 unsupported transformations
+    "#]]
+    .assert_eq(&finished.stdout);
+}
+
+#[test]
+fn pairs_are_reported_in_order_and_the_worst_sets_the_status() {
+    let right = pair("1", "mul i8 %x, 2", "shl i8 %x, 1");
+    let restores = "add i8 %x, 0\n  call void @llvm.stackrestore.p0(ptr null)";
+    let unsupported = pair("_x", "add i8 %x, 0", restores);
+    let wrong = pair("2", "add i8 %x, 1", "add i8 %x, 2");
+    let finished = verify(&["--json"], &format!("{right}{unsupported}{wrong}"));
+    assert_eq!(verdicts(&finished), ["src1 correct", "src_x unsupported", "src2 wrong"]);
+    assert_eq!(finished.status, Some(1));
+    assert_eq!(verify(&[], &format!("{right}{unsupported}")).status, Some(3));
+    assert_eq!(verify(&["-func", "src1"], &format!("{right}{wrong}")).status, Some(0));
+}
+
+#[test]
+fn a_bounded_proof_says_so_and_fails_only_when_strict() {
+    let output = verify(&["-src-unroll=3"], COUNTS_UP).success();
+    assert!(output.contains(
+        "seems to be correct! (bounded: proven only where no loop repeats more often than 3 in"
+    ));
+    assert_eq!(verify(&["-src-unroll=3", "--strict"], COUNTS_UP).status, Some(3));
+    assert_eq!(verdicts(&verify(&["-src-unroll=255", "--json"], COUNTS_UP)), ["src correct"]);
+}
+
+#[test]
+fn bidirectional_checks_the_reverse() {
+    let dropped = pair("", "add nsw i8 %x, 1", "add i8 %x, 1");
+    assert_eq!(
+        verdicts(&verify(&["-bidirectional", "--json"], &dropped)),
+        ["src correct", "tgt wrong"]
+    );
+    let equal = pair("", "mul i8 %x, 2", "shl i8 %x, 1");
+    assert!(verify(&["-bidirectional"], &equal).success().contains("seem to be equivalent"));
+}
+
+#[test]
+fn two_files_are_matched_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let after = folder.path().join("after.ll");
+    std::fs::write(&after, function("b", "add i8 %x, 2") + &function("a", "shl i8 %x, 1")).unwrap();
+    let before = function("a", "mul i8 %x, 2")
+        + &function("b", "add i8 %x, 1")
+        + &function("c", "add i8 %x, 1");
+    let finished = verify(&["--json", "-", after.to_str().unwrap()], &before);
+    assert_eq!(verdicts(&finished), ["a correct", "b wrong"]);
+    assert!(finished.stderr.contains("@c is not checked"));
+}
+
+#[test]
+fn passes_supply_the_target() {
+    let finished = verify(&["--json", "-passes=instsimplify"], &function("f", "add i8 %x, 0"));
+    assert_eq!(verdicts(&finished), ["f correct"]);
+}
+
+#[test]
+fn queries_are_written_with_their_answers() {
+    let folder = tempfile::tempdir().unwrap();
+    // Only 0 and 1 can be added to 254 without wrapping.
+    let checked = pair("", "add nuw i8 %x, -2", "or i8 %x, -2");
+    verify(&["--emit-smt", folder.path().to_str().unwrap(), "-disable-undef-input"], &checked)
+        .success();
+    let first = std::fs::read_to_string(folder.path().join("pair1-1.smt2")).unwrap();
+    assert!(first.contains(":status unsat") && first.contains("(check-sat)"), "{first}");
+}
+
+#[test]
+fn bad_input_exits_with_two_and_says_why() {
+    let refusal = |flags: &[&str], input: &str| {
+        let finished = verify(flags, input);
+        assert_eq!((finished.status, finished.stdout.as_str()), (Some(2), ""));
+        finished.stderr.lines().next().unwrap().to_owned() + "\n"
+    };
+    let (source, both) =
+        (function("src", "add i8 %x, 1"), pair("", "add i8 %x, 1", "add i8 %x, 1"));
+    let refusals = [
+        refusal(&[], ""),
+        refusal(&[], &(source.clone() + &function("tgtt", "add i8 %x, 1"))),
+        refusal(&[], &(source + "define void @tgt() {\n  ret void\n}")),
+        refusal(&["-func=other"], &both),
+        refusal(&["--timeout=-1"], &both),
+        refusal(&["--max-memory=lots"], &both),
+    ];
+    expect![[r#"
+        theriac: error: nothing to check in '<stdin>': no function is called @src; give @src and @tgt, two files, or -passes
+        theriac: error: '<stdin>' has no definition of @tgt to go with @src; it defines @src, @tgtt
+        theriac: error: the signatures differ: @src is i8 (i8), but @tgt is void ()
+        theriac: error: '<stdin>' has no definition of @other, which -func names; it defines @src, @tgt
+        error: invalid value '-1' for '--timeout <SECONDS>': expected a positive number of seconds
+        error: invalid value 'lots' for '--max-memory <SIZE>': expected a size such as 512M or 4G
+    "#]].assert_eq(&refusals.concat());
+}

@@ -1,0 +1,138 @@
+//! Checks the pairs in `pairs/`. Above each `@src_NAME` a comment gives the verdict and, after a
+//! colon, part of the reason.
+//!
+//! Each pair is checked twice, the second time by the solver alone, so that a mistake in the
+//! encoding cannot hide behind a counterexample that running finds first.
+
+use std::time::Duration;
+
+use theriac_ir::Module;
+use theriac_verify::{Options, Report, Side, Verdict, verify};
+
+fn parse(text: &str) -> Module {
+    theriac_text::parse("pair.ll", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn side<'a>(module: &'a Module, name: &str) -> Side<'a> {
+    let function = module.function_named(name.as_bytes()).unwrap_or_else(|| panic!("no @{name}"));
+    Side { module, function }
+}
+
+fn patient() -> Options {
+    let time = Duration::from_secs(300);
+    Options { timeout: time, query_timeout: time, unroll: [Some(4); 2], ..Options::default() }
+}
+
+fn check_file(text: &str) {
+    let (module, mut failures, mut count) = (parse(text), Vec::new(), 0);
+    let lines: Vec<&str> = text.lines().collect();
+    for pair in
+        lines.windows(2).filter(|pair| pair[1].starts_with("define") && pair[1].contains("@src_"))
+    {
+        let name = pair[1].split("@src_").nth(1).and_then(|rest| rest.split('(').next()).unwrap();
+        let expected =
+            pair[0].strip_prefix("; ").unwrap_or_else(|| panic!("{name} has no verdict"));
+        let (verdict, reason) = expected.split_once(": ").unwrap_or((expected, ""));
+        for runs_first in [true, false] {
+            let options = Options { runs_first, always_verify: true, ..patient() };
+            let [source, target] =
+                ["src", "tgt"].map(|role| side(&module, &format!("{role}_{name}")));
+            let report = verify(source, target, &options);
+            if report.verdict.name() != verdict || !report.reason.contains(reason) {
+                failures.push(format!(
+                    "{name} (running first: {runs_first}): {:?} {}",
+                    report.verdict, report.reason
+                ));
+            }
+            assert_eq!(report.counterexample.is_some(), report.verdict == Verdict::Wrong);
+        }
+        count += 1;
+    }
+    assert!(count > 0 && failures.is_empty(), "{}", failures.join("\n"));
+}
+
+macro_rules! files {
+    ($($name:ident),*) => {$(
+        #[test]
+        fn $name() {
+            check_file(include_str!(concat!("pairs/", stringify!($name), ".ll")));
+        }
+    )*};
+}
+
+files!(values, undef, memory, aliasing, calls, loops);
+
+fn check_modules(source: &str, target: &str, options: &Options) -> Report {
+    let (source, target) = (parse(source), parse(target));
+    verify(side(&source, "f"), side(&target, "f"), options)
+}
+
+#[test]
+fn a_constant_that_differs_between_modules_is_never_correct() {
+    let with = |value| {
+        format!(
+            "@c = constant i8 {value}\ndeclare void @g(ptr)\ndefine void @f() {{\n call void @g(ptr @c)\n ret void\n}}"
+        )
+    };
+    assert!(check_modules(&with(1), &with(1), &patient()).is_identical);
+    assert_eq!(check_modules(&with(1), &with(2), &patient()).verdict, Verdict::Unsupported);
+}
+
+#[test]
+fn a_promise_added_to_a_declaration_is_a_difference() {
+    let with = |attribute| {
+        format!(
+            "declare void @g() {attribute}\ndefine void @f() {{\n call void @g()\n ret void\n}}"
+        )
+    };
+    assert_eq!(check_modules(&with(""), &with("nounwind"), &patient()).verdict, Verdict::Wrong);
+    assert_eq!(check_modules(&with("nounwind"), &with(""), &patient()).verdict, Verdict::Correct);
+}
+
+#[test]
+fn undef_and_poison_inputs_can_be_ruled_out() {
+    let frozen = "define i8 @f(i8 %x) {\n %r = freeze i8 %x\n ret i8 %r\n}";
+    let verdict = |undef_inputs, poison_inputs| {
+        let options = Options { undef_inputs, poison_inputs, ..patient() };
+        check_modules(frozen, "define i8 @f(i8 %x) {\n ret i8 %x\n}", &options).verdict
+    };
+    let verdicts = [verdict(true, false), verdict(false, true), verdict(false, false)];
+    assert_eq!(verdicts, [Verdict::Wrong, Verdict::Wrong, Verdict::Correct]);
+}
+
+#[test]
+fn past_a_limit_the_answer_is_unknown() {
+    let twice =
+        |operation| format!("define i8 @f(i8 noundef %x) {{\n %r = {operation}\n ret i8 %r\n}}");
+    let (source, target) = (twice("add i8 %x, %x"), twice("shl i8 %x, 1"));
+    let reason = |options| {
+        let report = check_modules(&source, &target, &options);
+        (report.verdict, report.reason)
+    };
+    assert_eq!(
+        reason(Options { timeout: Duration::ZERO, ..patient() }),
+        (Verdict::Unknown, "timeout".into())
+    );
+    assert_eq!(
+        reason(Options { max_memory: 1, ..patient() }),
+        (Verdict::Unknown, "out of memory".into())
+    );
+    assert_eq!(reason(patient()).0, Verdict::Correct);
+}
+
+#[test]
+fn a_source_that_is_always_undefined_gets_a_warning() {
+    let returns = "define i8 @f(i8 %x) {\n ret i8 %x\n}";
+    let report = check_modules(
+        "define i8 @f(i8 %x) {\n %r = udiv i8 %x, 0\n ret i8 %r\n}",
+        returns,
+        &patient(),
+    );
+    assert_eq!((report.verdict, report.warnings.len()), (Verdict::Correct, 1));
+    let report = check_modules(
+        "define i8 @f(i8 %x) {\n %r = udiv i8 %x, 1\n ret i8 %r\n}",
+        returns,
+        &patient(),
+    );
+    assert_eq!((report.verdict, report.warnings.len()), (Verdict::Correct, 0));
+}

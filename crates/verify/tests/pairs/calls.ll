@@ -1,0 +1,270 @@
+declare void @f(i8)
+declare void @g(ptr)
+declare i8 @pure(i8) memory(none) nounwind willreturn
+declare i8 @reads(ptr) memory(argmem: read) nounwind willreturn
+declare i32 @personality(...)
+declare i8 @harmless(i8) speculatable
+declare i32 @puts(ptr)
+declare i64 @strlen(ptr)
+@text = constant [3 x i8] c"hi\00"
+
+; correct
+define void @src_argument(i8 %x) {
+  %y = add nuw i8 %x, 0
+  call void @f(i8 %y)
+  ret void
+}
+define void @tgt_argument(i8 %x) {
+  call void @f(i8 %x)
+  ret void
+}
+
+; wrong
+define void @src_reorder() {
+  call void @f(i8 1)
+  call void @f(i8 2)
+  ret void
+}
+define void @tgt_reorder() {
+  call void @f(i8 2)
+  call void @f(i8 1)
+  ret void
+}
+
+; wrong
+define void @src_drop() {
+  call void @f(i8 1)
+  ret void
+}
+define void @tgt_drop() {
+  ret void
+}
+
+; correct
+define void @src_merge_branches(i1 %c) {
+  br i1 %c, label %a, label %b
+a:
+  call void @f(i8 1)
+  ret void
+b:
+  call void @f(i8 0)
+  ret void
+}
+define void @tgt_merge_branches(i1 %c) {
+  %x = zext i1 %c to i8
+  call void @f(i8 %x)
+  ret void
+}
+
+; wrong: more defined
+define i8 @src_divide_before_exit(i8 noundef %x) {
+  call void @f(i8 %x)
+  %r = udiv i8 1, %x
+  ret i8 %r
+}
+define i8 @tgt_divide_before_exit(i8 noundef %x) {
+  %r = udiv i8 1, %x
+  call void @f(i8 %x)
+  ret i8 %r
+}
+
+; wrong: Value
+define i8 @src_load_across(ptr %p) {
+  %a = load i8, ptr %p
+  call void @f(i8 0)
+  %r = load i8, ptr %p, !noundef !{}
+  ret i8 %r
+}
+define i8 @tgt_load_across(ptr %p) {
+  %a = load i8, ptr %p
+  call void @f(i8 0)
+  %r = freeze i8 %a
+  ret i8 %r
+}
+
+; correct
+define i8 @src_private_local() {
+  %a = alloca i8
+  store i8 1, ptr %a
+  call void @f(i8 0)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+define i8 @tgt_private_local() {
+  call void @f(i8 0)
+  ret i8 1
+}
+
+; wrong
+define void @src_callee_reads_local() {
+  %a = alloca i8
+  store i8 1, ptr %a
+  call void @g(ptr %a)
+  ret void
+}
+define void @tgt_callee_reads_local() {
+  %a = alloca i8
+  store i8 2, ptr %a
+  call void @g(ptr %a)
+  ret void
+}
+
+; wrong: Value
+define i8 @src_callee_writes_local() {
+  %a = alloca i8
+  store i8 1, ptr %a
+  call void @g(ptr %a)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+define i8 @tgt_callee_writes_local() {
+  %a = alloca i8
+  store i8 1, ptr %a
+  call void @g(ptr %a)
+  ret i8 1
+}
+
+; wrong: Value
+define i8 @src_escape_through_local() {
+  %a = alloca i8
+  %h = alloca ptr
+  store i8 1, ptr %a
+  store ptr %a, ptr %h
+  call void @g(ptr %h)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+define i8 @tgt_escape_through_local() {
+  %a = alloca i8
+  %h = alloca ptr
+  store i8 1, ptr %a
+  store ptr %a, ptr %h
+  call void @g(ptr %h)
+  ret i8 1
+}
+
+; correct
+define i8 @src_repeat_pure(i8 %x) {
+  %a = call i8 @pure(i8 %x)
+  call void @f(i8 0)
+  %b = call i8 @pure(i8 %x)
+  %r = sub i8 %a, %b
+  ret i8 %r
+}
+define i8 @tgt_repeat_pure(i8 %x) {
+  call void @f(i8 0)
+  ret i8 0
+}
+
+; wrong: more defined
+define void @src_introduce_pure() {
+  ret void
+}
+define void @tgt_introduce_pure() {
+  %a = call i8 @pure(i8 0)
+  ret void
+}
+
+; wrong: Value
+define i8 @src_repeat_past_store(ptr %p) {
+  %a = call i8 @reads(ptr %p)
+  store i8 0, ptr %p
+  %b = call i8 @reads(ptr %p)
+  %r = sub i8 %a, %b
+  ret i8 %r
+}
+define i8 @tgt_repeat_past_store(ptr %p) {
+  store i8 0, ptr %p
+  ret i8 0
+}
+
+; correct
+define void @src_empty_cleanup(ptr %p) personality ptr @personality {
+  invoke void @f(i8 0) to label %ok unwind label %bad
+ok:
+  ret void
+bad:
+  %e = landingpad {ptr, i32} cleanup
+  resume {ptr, i32} %e
+}
+define void @tgt_empty_cleanup(ptr %p) personality ptr @personality {
+  call void @f(i8 0)
+  ret void
+}
+
+; wrong: memory
+define void @src_lost_cleanup(ptr %p) personality ptr @personality {
+  invoke void @f(i8 0) to label %ok unwind label %bad
+ok:
+  ret void
+bad:
+  %e = landingpad {ptr, i32} cleanup
+  store i8 1, ptr %p
+  resume {ptr, i32} %e
+}
+define void @tgt_lost_cleanup(ptr %p) personality ptr @personality {
+  call void @f(i8 0)
+  ret void
+}
+
+; correct
+define i64 @src_strlen() {
+  %r = call i64 @strlen(ptr @text)
+  ret i64 %r
+}
+define i64 @tgt_strlen() {
+  ret i64 2
+}
+
+; correct
+define i64 @src_string_is_there(ptr %p) {
+  %r = call i64 @strlen(ptr %p)
+  ret i64 %r
+}
+define i64 @tgt_string_is_there(ptr %p) {
+  %r = call i64 @strlen(ptr nonnull dereferenceable(1) %p)
+  ret i64 %r
+}
+
+; correct
+define void @src_speculate() {
+  ret void
+}
+define void @tgt_speculate() {
+  %a = call i8 @harmless(i8 0)
+  ret void
+}
+
+; unknown: puts
+define void @src_library() {
+  %r = call i32 @puts(ptr @text)
+  ret void
+}
+define void @tgt_library() {
+  ret void
+}
+
+; correct
+define i8 @src_varargs(...) {
+  %l = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  %v = va_arg ptr %l, i8
+  %r = add i8 %v, 0
+  ret i8 %r
+}
+define i8 @tgt_varargs(...) {
+  %l = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  %v = va_arg ptr %l, i8
+  ret i8 %v
+}
+
+; unsupported: bundles
+define void @src_bundle() {
+  call void @f(i8 0) ["tag"()]
+  ret void
+}
+define void @tgt_bundle() {
+  call void @f(i8 0) ["tag"()]
+  ret void
+}

@@ -1,0 +1,140 @@
+; bounded: 4 in the source
+define i8 @src_bounded(i8 noundef %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %s = phi i8 [0, %entry], [%t, %body]
+  %c = icmp ult i8 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %t = add i8 %s, 2
+  %j = add i8 %i, 1
+  br label %head
+exit:
+  ret i8 %s
+}
+define i8 @tgt_bounded(i8 noundef %n) {
+  %r = shl i8 %n, 1
+  ret i8 %r
+}
+
+; correct
+define i8 @src_covered(i8 noundef range(i8 0, 5) %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %s = phi i8 [0, %entry], [%t, %body]
+  %c = icmp ult i8 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %t = add i8 %s, 2
+  %j = add i8 %i, 1
+  br label %head
+exit:
+  ret i8 %s
+}
+define i8 @tgt_covered(i8 noundef range(i8 0, 5) %n) {
+  %r = shl i8 %n, 1
+  ret i8 %r
+}
+
+; bounded
+define i8 @src_one_past_the_bound(i8 noundef range(i8 0, 6) %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %s = phi i8 [0, %entry], [%t, %body]
+  %c = icmp ult i8 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %t = add i8 %s, 2
+  %j = add i8 %i, 1
+  br label %head
+exit:
+  ret i8 %s
+}
+define i8 @tgt_one_past_the_bound(i8 noundef range(i8 0, 6) %n) {
+  %r = shl i8 %n, 1
+  ret i8 %r
+}
+
+; correct
+define i8 @src_constant_count() {
+entry:
+  br label %head
+head:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %s = phi i8 [0, %entry], [%t, %body]
+  %c = icmp ult i8 %i, 100
+  br i1 %c, label %body, label %exit
+body:
+  %t = add i8 %s, 2
+  %j = add i8 %i, 1
+  br label %head
+exit:
+  ret i8 %s
+}
+define i8 @tgt_constant_count() {
+  ret i8 200
+}
+
+; wrong: Value
+define i8 @src_third_iteration(i8 noundef %n) {
+entry:
+  br label %head
+head:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %s = phi i8 [0, %entry], [%t, %body]
+  %c = icmp ult i8 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %t = add i8 %s, 2
+  %j = add i8 %i, 1
+  br label %head
+exit:
+  ret i8 %s
+}
+define i8 @tgt_third_iteration(i8 noundef %n) {
+  %d = shl i8 %n, 1
+  %c = icmp eq i8 %n, 3
+  %r = select i1 %c, i8 0, i8 %d
+  ret i8 %r
+}
+
+; correct
+define i8 @src_irreducible(i1 noundef %c) {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  %x = phi i8 [0, %entry], [%y1, %b]
+  %x1 = add i8 %x, 1
+  br label %b
+b:
+  %y = phi i8 [0, %entry], [%x1, %a]
+  %y1 = add i8 %y, 2
+  %more = icmp ult i8 %y1, 5
+  br i1 %more, label %a, label %exit
+exit:
+  ret i8 %y1
+}
+define i8 @tgt_irreducible(i1 noundef %c) {
+  %r = select i1 %c, i8 6, i8 5
+  ret i8 %r
+}
+
+; unknown: no execution
+define void @src_never_ends() {
+entry:
+  br label %head
+head:
+  br label %head
+}
+define void @tgt_never_ends() {
+entry:
+  br label %head
+head:
+  br label %head
+}

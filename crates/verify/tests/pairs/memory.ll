@@ -1,0 +1,238 @@
+@table = constant [4 x i16] [i16 1, i16 3, i16 5, i16 7]
+@g = global i32 0
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare i32 @memcmp(ptr, ptr, i64)
+
+; correct
+define i32 @src_forward(ptr %p, i32 %x) {
+  store i32 %x, ptr %p
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_forward(ptr %p, i32 %x) {
+  store i32 %x, ptr %p
+  ret i32 %x
+}
+
+; wrong: Value
+define i32 @src_forward_past_alias(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_forward_past_alias(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  ret i32 1
+}
+
+; wrong: Value
+define i16 @src_partial_overlap(ptr %p, ptr %q) {
+  %d = icmp ne ptr %p, %q
+  call void @llvm.assume(i1 %d)
+  store i16 0, ptr %p, align 1
+  store i16 -1, ptr %q, align 1
+  %r = load i16, ptr %p, align 1
+  ret i16 %r
+}
+define i16 @tgt_partial_overlap(ptr %p, ptr %q) {
+  store i16 0, ptr %p, align 1
+  store i16 -1, ptr %q, align 1
+  ret i16 0
+}
+
+; correct
+define i8 @src_narrow_load(ptr %p) {
+  %w = load i32, ptr %p
+  %h = lshr i32 %w, 8
+  %r = trunc i32 %h to i8
+  ret i8 %r
+}
+define i8 @tgt_narrow_load(ptr %p) {
+  %q = getelementptr inbounds i8, ptr %p, i64 1
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+
+; wrong: more defined
+define i8 @src_widen_load(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_widen_load(ptr %p) {
+  %w = load i16, ptr %p, align 1
+  %r = trunc i16 %w to i8
+  ret i8 %r
+}
+
+; wrong: more defined
+define void @src_raise_alignment(ptr %p) {
+  store i32 0, ptr %p, align 1
+  ret void
+}
+define void @tgt_raise_alignment(ptr %p) {
+  store i32 0, ptr %p, align 4
+  ret void
+}
+
+; wrong: memory
+define void @src_drop_store() {
+  store i32 1, ptr @g
+  ret void
+}
+define void @tgt_drop_store() {
+  ret void
+}
+
+; correct
+define i32 @src_promote(i32 %x) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %r = load i32, ptr %a
+  ret i32 %r
+}
+define i32 @tgt_promote(i32 %x) {
+  ret i32 %x
+}
+
+; correct
+define i16 @src_table(i64 %i) {
+  %p = getelementptr inbounds i16, ptr @table, i64 %i
+  %r = load i16, ptr %p
+  ret i16 %r
+}
+define i16 @tgt_table(i64 %i) {
+  %t = trunc i64 %i to i16
+  %d = shl i16 %t, 1
+  %r = or i16 %d, 1
+  ret i16 %r
+}
+
+; correct
+define ptr @src_join_offsets(ptr %p) {
+  %a = getelementptr inbounds i8, ptr %p, i64 4
+  %r = getelementptr inbounds i8, ptr %a, i64 -1
+  ret ptr %r
+}
+define ptr @tgt_join_offsets(ptr %p) {
+  %r = getelementptr inbounds i8, ptr %p, i64 3
+  ret ptr %r
+}
+
+; wrong: more poisonous
+define ptr @src_add_inbounds(ptr %p) {
+  %r = getelementptr i8, ptr %p, i64 3
+  ret ptr %r
+}
+define ptr @tgt_add_inbounds(ptr %p) {
+  %r = getelementptr inbounds i8, ptr %p, i64 3
+  ret ptr %r
+}
+
+; wrong: Value
+define ptr @src_equal_address_other_object(ptr noundef %p, ptr noundef %q) {
+  %c = icmp eq ptr %p, %q
+  %r = select i1 %c, ptr %p, ptr %q
+  ret ptr %r
+}
+define ptr @tgt_equal_address_other_object(ptr noundef %p, ptr noundef %q) {
+  ret ptr %q
+}
+
+; correct
+define void @src_memset(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 2, i1 false)
+  ret void
+}
+define void @tgt_memset(ptr %p) {
+  store i16 257, ptr %p, align 1
+  ret void
+}
+
+; wrong: memory
+define void @src_copy_as_integer(ptr %p, ptr %q) {
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %q, i64 2, i1 false)
+  ret void
+}
+define void @tgt_copy_as_integer(ptr %p, ptr %q) {
+  %v = load i16, ptr %q, align 1
+  store i16 %v, ptr %p, align 1
+  ret void
+}
+
+; wrong: more defined
+define void @src_move_to_copy(ptr %p, ptr %q) {
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 false)
+  ret void
+}
+define void @tgt_move_to_copy(ptr %p, ptr %q) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 false)
+  ret void
+}
+
+; wrong: more defined
+define i8 @src_use_after_free(ptr %p) {
+  %r = load i8, ptr %p
+  call void @free(ptr %p)
+  ret i8 %r
+}
+define i8 @tgt_use_after_free(ptr %p) {
+  call void @free(ptr %p)
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+; correct
+define i8 @src_heap_to_register() {
+  %p = call ptr @malloc(i64 1)
+  store i8 5, ptr %p
+  %r = load i8, ptr %p
+  call void @free(ptr %p)
+  ret i8 %r
+}
+define i8 @tgt_heap_to_register() {
+  ret i8 5
+}
+
+; wrong: more defined
+define void @src_store_after_lifetime() {
+  ret void
+}
+define void @tgt_store_after_lifetime() {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  store i8 0, ptr %a
+  ret void
+}
+
+; unknown: memcmp
+define void @src_compare_unwritten() {
+  %a = alloca i8
+  %r = call i32 @memcmp(ptr %a, ptr %a, i64 1)
+  ret void
+}
+define void @tgt_compare_unwritten() {
+  unreachable
+}
+
+; correct
+define i8 @src_exchange(ptr %p) {
+  %r = atomicrmw and ptr %p, i8 -1 monotonic
+  ret i8 %r
+}
+define i8 @tgt_exchange(ptr %p) {
+  %r = load atomic i8, ptr %p monotonic, align 1
+  ret i8 %r
+}
+
+; wrong
+define void @src_drop_volatile(ptr %p) {
+  %r = load volatile i8, ptr %p
+  ret void
+}
+define void @tgt_drop_volatile(ptr %p) {
+  ret void
+}

@@ -1,0 +1,114 @@
+; correct
+define <2 x i32> @src_lanes_apart(<2 x i32> noundef %x) {
+  %a = sub <2 x i32> %x, <i32 undef, i32 8>
+  %r = sub <2 x i32> %a, <i32 3, i32 undef>
+  ret <2 x i32> %r
+}
+define <2 x i32> @tgt_lanes_apart(<2 x i32> noundef %x) {
+  %r = add <2 x i32> %x, undef
+  ret <2 x i32> %r
+}
+
+; wrong
+define i32 @src_two_uses(i32 %x) {
+  %r = shl i32 %x, 1
+  ret i32 %r
+}
+define i32 @tgt_two_uses(i32 %x) {
+  %r = add i32 %x, %x
+  ret i32 %r
+}
+
+; correct
+define i32 @src_one_use(i32 %x) {
+  %r = add i32 %x, %x
+  ret i32 %r
+}
+define i32 @tgt_one_use(i32 %x) {
+  %r = shl i32 %x, 1
+  ret i32 %r
+}
+
+; correct
+define i32 @src_invert(i32 noundef %x) {
+  %r = add i32 undef, %x
+  ret i32 %r
+}
+define i32 @tgt_invert(i32 noundef %x) {
+  ret i32 undef
+}
+
+; correct
+define i32 @src_select_undef(i1 %c, i32 noundef %x) {
+  %r = select i1 %c, i32 undef, i32 %x
+  ret i32 %r
+}
+define i32 @tgt_select_undef(i1 %c, i32 noundef %x) {
+  ret i32 %x
+}
+
+; wrong: more poisonous
+define i32 @src_select_undef_poison(i1 %c, i32 %x) {
+  %r = select i1 %c, i32 undef, i32 %x
+  ret i32 %r
+}
+define i32 @tgt_select_undef_poison(i1 %c, i32 %x) {
+  ret i32 %x
+}
+
+; wrong: more undefined
+define i8 @src_drop_freeze() {
+  %r = freeze i8 undef
+  ret i8 %r
+}
+define i8 @tgt_drop_freeze() {
+  ret i8 undef
+}
+
+; correct
+define i32 @src_add_freeze(i32 %x) {
+  ret i32 %x
+}
+define i32 @tgt_add_freeze(i32 %x) {
+  %r = freeze i32 %x
+  ret i32 %r
+}
+
+; wrong: more undefined
+define i8 @src_frozen_is_one_value() {
+  %f = freeze i8 undef
+  %r = sub i8 %f, %f
+  ret i8 %r
+}
+define i8 @tgt_frozen_is_one_value() {
+  %u = and i8 undef, 1
+  %r = sub i8 %u, %u
+  ret i8 %r
+}
+
+; wrong: more defined
+define i8 @src_branch_on_undef() {
+  ret i8 0
+}
+define i8 @tgt_branch_on_undef() {
+  %c = and i1 undef, true
+  br i1 %c, label %a, label %a
+a:
+  ret i8 0
+}
+
+; correct
+define i8 @src_source_branches_on_undef(i32 %x) {
+  %c = icmp eq i32 %x, 7
+  br i1 %c, label %a, label %b
+a:
+  ret i8 1
+b:
+  ret i8 0
+}
+define i8 @tgt_source_branches_on_undef(i32 %x) {
+  %c = icmp eq i32 %x, 7
+  %a = zext i1 %c to i8
+  %r = mul i8 %a, %a
+  ret i8 %r
+}
