@@ -212,7 +212,7 @@ fn known_bits_at_small_widths() {
         lshr 100%
         ashr 100%
         urem 61%
-        srem 71%
+        srem 74%
         and 100%
         xor 100%
         or 100%

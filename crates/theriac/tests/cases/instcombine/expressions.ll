@@ -162,3 +162,12 @@ define half @the_sign_of_a_nan_is_seen(half %x, ptr %p) {
   %r = fneg half %m
   ret half %r
 }
+
+define i8 @long_logic(i8 %x, i8 %y, i8 %z) {
+  %a = or i8 %z, %x
+  %b = xor i8 %a, %y
+  %c = and i8 %b, %z
+  %d = or i8 %c, %z
+  %r = or i8 %d, %y
+  ret i8 %r
+}
