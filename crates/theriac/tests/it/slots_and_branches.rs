@@ -173,7 +173,7 @@ impl Generator {
     }
 
     fn function(&mut self, number: usize) {
-        self.uses_buffers = number % 3 == 0;
+        self.uses_buffers = number.is_multiple_of(3);
         let parameters = "i8 %a, i8 noundef %b, i1 noundef %c, ptr dereferenceable(8) %outside";
         writeln!(self.text, "define i8 @f{number}({parameters}) {{").unwrap();
         for (slot, ty, value) in [
@@ -205,7 +205,7 @@ impl Generator {
 }
 
 fn module(seed: u64) -> String {
-    let order = if seed % 2 == 0 { 'e' } else { 'E' };
+    let order = if seed.is_multiple_of(2) { 'e' } else { 'E' };
     let text = format!(
         "target datalayout = \"{order}-n8:16:32:64\"\ndeclare void @use(i8) memory(inaccessiblemem: readwrite)\n"
     );

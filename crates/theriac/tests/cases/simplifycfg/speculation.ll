@@ -127,3 +127,34 @@ else:
 exit:
   ret void
 }
+
+; Storing %old back would spread the poison of %byte to its neighbour.
+define i8 @loaded_value_may_be_poison(i1 %c, i8 %byte) {
+entry:
+  %s = alloca i16
+  %next = getelementptr i8, ptr %s, i64 1
+  store i8 %byte, ptr %s
+  store i8 1, ptr %next
+  %old = load i16, ptr %s
+  br i1 %c, label %then, label %join
+then:
+  store i16 5, ptr %s
+  br label %join
+join:
+  %r = load i8, ptr %next
+  ret i8 %r
+}
+
+define ptr @assumption_is_given_up(i1 %c, ptr %p) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  %field = getelementptr i8, ptr %p, i64 8
+  %inner = load ptr, ptr %field
+  %is_set = icmp ne ptr %inner, null
+  call void @llvm.assume(i1 %is_set)
+  br label %join
+join:
+  %r = phi ptr [ %field, %then ], [ null, %entry ]
+  ret ptr %r
+}
