@@ -212,6 +212,7 @@ impl<'a> Machine<'a> {
         }
         // A callee that writes nothing has nowhere to keep a pointer.
         let before = (!effects.overall().writes()).then(|| self.escape_state());
+        let mut readable = Vec::new();
         let (mut lent, mut captured, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         for index in 0..call.arguments.len() {
             let sets = call.parameter_sets(index);
@@ -232,7 +233,10 @@ impl<'a> Machine<'a> {
                 }
                 lent.push((pointer, access));
                 let captures = parameter_captures(&sets);
-                if (captures.other() | captures.returned()) & Captures::PROVENANCE != 0 {
+                let kept = (captures.other() | captures.returned()) & Captures::PROVENANCE;
+                if kept == Captures::READ_PROVENANCE {
+                    readable.push(pointer);
+                } else if kept != 0 {
                     let broken = self.promises.is_uncaptured(pointer) && self.harshly();
                     self.require(!broken, Undefined::Attribute(AttrKind::Captures))?;
                     captured.push(Val::Pointer(pointer));
@@ -244,7 +248,10 @@ impl<'a> Machine<'a> {
         self.grant_access(effects, &lent, call.is_tail());
         match before {
             Some(state) => self.restore_escape_state(state),
-            None => self.mark_escaped(&captured),
+            None => {
+                self.mark_escaped(&captured);
+                readable.into_iter().for_each(|pointer| self.escape_for_reading(pointer));
+            }
         }
         for copy in copies {
             self.object(copy).access = ModRef::READ;

@@ -29,6 +29,15 @@ impl Machine<'_> {
         self.spread_escape(pointers);
     }
 
+    /// The callee may keep the pointer, but only to read through it.
+    pub fn escape_for_reading(&mut self, pointer: Pointer) {
+        if let Some(object) =
+            pointer.object().map(|id| self.object(id)).filter(|object| !object.escaped)
+        {
+            (object.escaped, object.kept_for_reading) = (true, true);
+        }
+    }
+
     pub fn escape_state(&self) -> Vec<bool> {
         let arguments = self.promises.arguments.iter().map(|argument| argument.escaped);
         arguments.chain(self.memory.locals.iter().map(|object| object.escaped)).collect()
@@ -62,6 +71,9 @@ impl Machine<'_> {
         while let Some(pointer) = pending.pop() {
             for position in self.promises.bases_of(pointer) {
                 self.promises.arguments[position].escaped = true;
+            }
+            if let Some(object) = pointer.object().and_then(|id| self.memory.object_mut(id)) {
+                object.kept_for_reading = false;
             }
             if let Some(id) = pointer.object().filter(|&id| seen.insert(id)) {
                 let object = self.object(id);
@@ -99,7 +111,9 @@ impl Machine<'_> {
         if !self.options.whole_program {
             for (id, object) in self.memory.objects() {
                 if object.escaped {
-                    let other = other.intersect(self.promises.left_to_others(id));
+                    let kept =
+                        if object.kept_for_reading { ModRef::READ } else { ModRef::READ_WRITE };
+                    let other = other.intersect(kept).intersect(self.promises.left_to_others(id));
                     granted.push((id, other.intersect(self.allowed_by_frames(Some(id), &[]))));
                 }
             }

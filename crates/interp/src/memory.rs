@@ -42,6 +42,8 @@ pub struct Object {
     pub clobbered: Option<u32>,
     /// Dead for good, rather than outside its lifetime markers.
     pub(crate) released: bool,
+    /// Whether code outside the run has kept only the right to read it.
+    pub(crate) kept_for_reading: bool,
     /// Whether a wild pointer can reach it.
     pub(crate) exposed: bool,
     chunks: Option<Arc<BTreeMap<u64, Chunk>>>,
@@ -63,6 +65,7 @@ impl Object {
             varies: false,
             clobbered: None,
             released: false,
+            kept_for_reading: false,
             exposed: false,
             chunks: None,
         }

@@ -349,6 +349,23 @@ fn is_conclusive(outcome: &Outcome) -> bool {
     !matches!(outcome.ending, Ending::OutOfSteps | Ending::Unsupported { .. })
 }
 
+/// Whether a callee that writes nothing is called more than once, and once on `undef` or poison.
+/// That call may act as any of the others, but it is given only one answer.
+fn has_vague_call(source: &Outcome) -> bool {
+    let calls = || {
+        source.events.iter().filter_map(|event| match &event.action {
+            Action::Call { callee, arguments, effects, .. } if !effects.overall().writes() => {
+                Some((callee, arguments))
+            }
+            _ => None,
+        })
+    };
+    let is_vague = |val: &Val| !val.is_fixed() || val.poison().is_some();
+    calls().any(|(callee, arguments)| {
+        arguments.iter().any(is_vague) && calls().filter(|other| other.0 == callee).count() > 1
+    })
+}
+
 /// Why a difference between these two may not be a real one.
 fn doubt(source: &Outcome, target: &Outcome) -> Option<String> {
     let of_source = source.doubts.iter().find_map(|doubt| match doubt {
@@ -360,7 +377,9 @@ fn doubt(source: &Outcome, target: &Outcome) -> Option<String> {
     });
     let library = Inexact::Library;
     let of_target = target.doubts.contains(&Doubt::Float(library)).then(|| library.describe());
-    of_source.or(of_target).map(String::from).or_else(|| {
+    let vague = has_vague_call(source)
+        .then_some("a function of its arguments is also called on undef or poison");
+    of_source.or(of_target).or(vague).map(String::from).or_else(|| {
         source.events.iter().chain(&target.events).find_map(|event| match &event.action {
             Action::Call { callee: Callee::Named(name), .. } if is_library_function(name) => Some(
                 format!("the library function @{} is not modelled", String::from_utf8_lossy(name)),

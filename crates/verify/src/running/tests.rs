@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::{Mismatch, Side, Trial};
 
 const DECLARATIONS: &str = "declare void @f(ptr); declare void @g(); declare i8 @peek(ptr) memory(read) nounwind willreturn; \
-    declare ptr @malloc(i64); declare i32 @puts(ptr); @x = global i8 0";
+    declare ptr @malloc(i64); declare i32 @puts(ptr); declare i8 @pure(i8) memory(none); @x = global i8 0";
 
 /// Both bodies are of `i8 (i8 %a, ptr %p)`, with `;` for a new line.
 fn found(source: &str, target: &str) -> Option<Mismatch> {
@@ -120,6 +120,23 @@ fn noalias_changes_nothing_that_a_callee_does() {
         None
     );
     assert_eq!(found_with(["", "noalias"], call, call), None);
+}
+
+#[test]
+fn a_call_on_undef_may_act_as_a_call_on_any_value() {
+    let calls =
+        |second| format!("%b = call i8 @pure(i8 0); %c = call i8 @pure(i8 {second}); ret i8 %c");
+    assert_eq!(found(&calls("undef"), &calls("0")), None);
+}
+
+#[test]
+fn a_pointer_kept_for_reading_is_read_but_not_written() {
+    let lent = |rest| {
+        format!("%l = alloca i8; call void @f(ptr captures(address, read_provenance) %l); {rest}")
+    };
+    let source = lent("store i8 1, ptr %l; call void @g(); %r = load i8, ptr %l; ret i8 %r");
+    assert_eq!(found(&source, &lent("store i8 1, ptr %l; call void @g(); ret i8 1")), None);
+    assert!(found(&source, &lent("call void @g(); ret i8 1")).is_some());
 }
 
 #[test]
