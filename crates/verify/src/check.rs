@@ -18,6 +18,7 @@ const FIRST_RUN: u64 = 600;
 const LONG_RUN: u64 = 3_000_000;
 /// How long loops are unrolled further, when no bound is given.
 const DEEPENING: Duration = Duration::from_secs(1);
+const MAX_RUN_LANES: u64 = 50_000;
 const MAX_UNROLL: u32 = 256;
 
 /// Whether the two take and return the same types. If not, they cannot be compared.
@@ -58,6 +59,13 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     report.queries = budget.scripts.map(RefCell::into_inner).unwrap_or_default();
     report.time = start.elapsed();
     report
+}
+
+/// One run cannot be stopped at a limit, and its cost grows with the lanes that it computes.
+fn is_quick_to_run(side: Side) -> bool {
+    let view = side.view();
+    let lanes = view.function.all_insts().filter_map(|inst| view.cx.min_lanes(view.ty(inst)));
+    lanes.map(u64::from).sum::<u64>() <= MAX_RUN_LANES
 }
 
 /// A counterexample, or `None` for a proof.
@@ -109,7 +117,10 @@ enum Round {
 
 impl Check<'_> {
     fn run(&mut self) -> Ending {
-        if !self.options.runs_first {
+        if !self.options.runs_first
+            || !is_quick_to_run(self.trial.source)
+            || !is_quick_to_run(self.trial.target)
+        {
             return self.deepen();
         }
         if let Some(found) = self.trial.search(FIRST_RUN, 0) {

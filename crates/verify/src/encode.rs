@@ -157,11 +157,9 @@ impl<'e, 'a> Encoder<'e, 'a> {
     fn instruction(&mut self, inst: Value) -> Result<(), Stop> {
         self.inst = inst;
         self.steps += 1;
-        if self.steps.is_multiple_of(16) || self.out.choices.all.len() > 256 {
-            self.settings.limits.check(self.t)?;
-            if self.out.choices.all.len() > MAX_CHOICES {
-                return Err(Stop::Unknown("too many uses of values that may be undef".into()));
-            }
+        self.settings.limits.check(self.t)?;
+        if self.out.choices.all.len() > MAX_CHOICES {
+            return Err(Stop::Unknown("too many uses of values that may be undef".into()));
         }
         let result = match self.view.op(inst) {
             op if op.is_pure() => self.pure_instruction(),
