@@ -12,3 +12,6 @@ pub fn builtin_rules() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| Table::from_bytes(BYTES.into()));
     &TABLE
 }
+
+/// The record of the proofs of the built-in rules.
+pub static BUILTIN_LEDGER: &str = include_str!("../rules/proofs.ledger");

@@ -15,7 +15,7 @@ mod matcher;
 mod simplify;
 mod truth_table;
 
-pub use builtin::{BUILTIN_SOURCES, builtin_rules};
+pub use builtin::{BUILTIN_LEDGER, BUILTIN_SOURCES, builtin_rules};
 pub use expression::Expression;
 pub use instcombine::{Scratch, apply_rule_set, instcombine};
 pub use instsimplify::instsimplify;

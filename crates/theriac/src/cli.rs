@@ -4,6 +4,7 @@ mod arguments;
 mod bitcode;
 #[cfg(feature = "verify")]
 mod blame;
+mod cache;
 mod cost;
 mod failure;
 mod input;

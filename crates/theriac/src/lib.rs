@@ -29,12 +29,14 @@ mod checker;
 mod error;
 mod module;
 mod pipeline;
+mod rules;
 
 #[cfg(feature = "verify")]
 pub use checker::{Checker, Outcome, Verdict};
 pub use error::Error;
 pub use module::Module;
 pub use pipeline::Pipeline;
+pub use rules::Rules;
 
 /// Runs the manual's example as a test. The link keeps the page inside the packaged crate.
 #[cfg(doctest)]

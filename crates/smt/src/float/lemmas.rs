@@ -27,6 +27,18 @@ impl Terms {
         }
     }
 
+    /// Also true of infinities and NaNs.
+    fn is_integral(&self, kind: FloatKind, x: Parts) -> Term {
+        let (fraction_bits, bias) = (kind.precision() - 1, kind.max_exponent());
+        let exponent = self.extract(x.bits, fraction_bits, kind.exponent_bits());
+        let reaches = |power: u32| {
+            self.ule(self.signed_like(exponent, i64::from(bias) + i64::from(power)), exponent)
+        };
+        let whole_bits = (0..fraction_bits)
+            .map(|bit| self.implies(self.bit(x.bits, bit), reaches(fraction_bits - bit)));
+        self.or(x.is_zero, self.and(reaches(0), self.and_all(whole_bits)))
+    }
+
     /// Conditions that hold whenever `result` is that of the operation.
     pub(crate) fn float_lemmas(
         &self,
@@ -46,11 +58,14 @@ impl Terms {
         let r = t.parts(result_kind, result);
         if let FloatOp::FromInt { signed } = op {
             let sign = t.and(t.bool(signed), t.is_negative(operands[0]));
-            return vec![t.and_all([
-                t.not(r.is_nan),
-                t.eq(r.sign, sign),
-                t.eq(r.is_zero, t.is_zero(operands[0])),
-            ])];
+            return vec![
+                t.is_integral(kind, r),
+                t.and_all([
+                    t.not(r.is_nan),
+                    t.eq(r.sign, sign),
+                    t.eq(r.is_zero, t.is_zero(operands[0])),
+                ]),
+            ];
         }
         let floats = if op == FloatOp::Scale { &operands[..1] } else { operands };
         let all: Vec<Parts> = floats.iter().map(|&bits| t.parts(kind, bits)).collect();
@@ -139,6 +154,12 @@ impl Terms {
                     t.and(t.implies(r.is_zero, a.is_zero), t.implies(r.is_infinite, a.is_infinite)),
                 );
                 t.and(a.sign, t.not(a.is_zero))
+            }
+            FloatOp::Round(_) => {
+                keeps_specials();
+                facts.push(t.implies(t.is_integral(kind, a), t.eq(r.bits, a.bits)));
+                facts.push(t.is_integral(kind, r));
+                Term::FALSE
             }
             _ => {
                 keeps_specials();

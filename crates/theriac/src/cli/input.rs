@@ -41,3 +41,15 @@ pub fn read_ir(path: &Path) -> Result<Source, Failure> {
     }
     Ok(source)
 }
+
+/// The name and the contents of a file that must be UTF-8.
+pub fn read_text(path: &Path) -> Result<(String, String), Failure> {
+    let Source { name, bytes } = read(path)?;
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let lines: Vec<&[u8]> = before.split(|&byte| byte == b'\n').collect();
+        let (line, column) = (lines.len(), lines[lines.len() - 1].len() + 1);
+        Failure::located(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"))
+    })?;
+    Ok((name, text))
+}

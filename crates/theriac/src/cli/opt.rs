@@ -1,6 +1,7 @@
 //! `theriac opt`: read a module, run a pipeline, write the module.
 
 mod logs;
+mod rules;
 #[cfg(feature = "verify")]
 mod validation;
 
@@ -78,6 +79,9 @@ pub struct Options {
     /// Run only the first N passes, counted function by function, and list them; -1 runs all
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     opt_bisect_limit: Option<i64>,
+    /// Prove the rules of this file, and try them before the built-in ones (repeatable)
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
     /// Say which rule or transform makes each change in instcombine and instsimplify
     #[arg(long)]
     trace_rules: bool,
@@ -116,7 +120,7 @@ impl Options {
         drop(source);
         add_target_attributes(&mut module, self.mcpu.as_deref(), &self.mattr.join(","));
 
-        let settings = self.settings();
+        let settings = Settings { rules: rules::table(&self.rules)?, ..self.settings() };
         #[cfg(feature = "verify")]
         let settings = self.validation.run(&pipeline, &module, settings)?;
         let mut report = self.optimize(&pipeline, &mut module, &settings);

@@ -104,17 +104,7 @@ impl Prove {
 
 /// The rules of `files`, or the built-in ones if there are none.
 pub(super) fn load(files: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
-    let mut texts = Vec::new();
-    for file in files {
-        let input::Source { name, bytes } = input::read(file)?;
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let lines: Vec<&[u8]> = before.split(|&byte| byte == b'\n').collect();
-            let (line, column) = (lines.len(), lines[lines.len() - 1].len() + 1);
-            Failure::located(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"))
-        })?;
-        texts.push((name, text));
-    }
+    let texts = files.iter().map(|file| input::read_text(file)).collect::<Result<Vec<_>, _>>()?;
     // A file in a directory with a prelude is an edited built-in one, and sees its neighbours.
     let prelude = BUILTIN_SOURCES[0];
     let file_name =
@@ -161,7 +151,10 @@ fn prove_all<'a>(
             reuse == Reuse::All || reuse == Reuse::Complete && !report::has_gaps(report)
         });
         let is_reused = earlier.is_some();
-        let report = earlier.unwrap_or_else(|| prove(family, options));
+        let report = earlier.unwrap_or_else(|| {
+            prove(family, options)
+                .replayed(|pair| theriac_text::parse("pair", pair.as_bytes()).ok())
+        });
         if !is_reused {
             store.record(&family[0].name, key, &report, options);
         }

@@ -9,6 +9,8 @@ mod merging;
 mod miscompiles;
 mod opt;
 mod outsiders;
+#[cfg(feature = "verify")]
+mod prove;
 mod run;
 #[cfg(feature = "verify")]
 mod slots_and_branches;

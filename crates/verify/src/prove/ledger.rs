@@ -184,8 +184,7 @@ impl fmt::Display for Ledger {
                 write!(f, " tested={}", list_widths(&report.widths_tested))?;
             }
             if !report.licence.is_empty() {
-                let names: Vec<_> = report.licence.iter().map(|(_, name)| name).collect();
-                write!(f, " licence={}", names.join(","))?;
+                write!(f, " licence={}", report.licence_names().join(","))?;
             }
             if *max_width != Options::WIDEST {
                 write!(f, " up-to={max_width}")?;

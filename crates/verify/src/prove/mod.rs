@@ -10,6 +10,7 @@ mod ledger;
 mod pair;
 mod query;
 mod reals;
+mod report;
 #[cfg(test)]
 mod tests;
 mod typing;
@@ -21,6 +22,7 @@ pub use ledger::{Fingerprint, Ledger, LedgerError, list_widths};
 pub use pair::Counterexample;
 use query::{Decision, Query};
 use rayon::prelude::*;
+pub use report::{Report, Verdict};
 use theriac_base::Flags;
 use theriac_rules::Rule;
 use theriac_smt::Terms;
@@ -40,49 +42,6 @@ impl Options {
 impl Default for Options {
     fn default() -> Self {
         Options { timeout: Duration::from_secs(10), max_width: Options::WIDEST }
-    }
-}
-
-#[derive(Clone, PartialEq, Debug)]
-pub enum Verdict {
-    /// At the widths listed, or over the real numbers if there is a licence.
-    Proven,
-    Refuted(Counterexample),
-    /// Nothing meets its conditions.
-    Vacuous,
-    Unknown(String),
-}
-
-impl Verdict {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Verdict::Proven => "proven",
-            Verdict::Refuted(_) => "refuted",
-            Verdict::Vacuous => "vacuous",
-            Verdict::Unknown(_) => "unknown",
-        }
-    }
-}
-
-/// Where a rule has several types, a width is that of the widest.
-#[derive(Clone, PartialEq, Debug)]
-pub struct Report {
-    pub verdict: Verdict,
-    pub widths_proven: Vec<u32>,
-    /// Those without a proof, at which random inputs found no fault.
-    pub widths_tested: Vec<u32>,
-    /// The fast-math flags that allow the rule, if it holds only for real numbers.
-    pub licence: Flags,
-}
-
-impl Report {
-    fn without_widths(verdict: Verdict) -> Report {
-        Report {
-            verdict,
-            widths_proven: Vec::new(),
-            widths_tested: Vec::new(),
-            licence: Flags::NONE,
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use theriac_rules::Rule;
-use theriac_verify::prove::{Fingerprint, Report, Verdict, is_integer_rule, list_widths};
+use theriac_verify::prove::{Fingerprint, Report, Verdict, is_integer_rule};
 
 pub struct Outcome<'a> {
     pub family: &'a [Rule],
@@ -20,10 +20,6 @@ pub fn has_gaps(report: &Report) -> bool {
 }
 
 impl Outcome<'_> {
-    fn licence(&self) -> Vec<&'static str> {
-        self.report.licence.iter().map(|(_, name)| name).collect()
-    }
-
     pub fn json(&self) -> String {
         let (rule, report) = (&self.family[0], &self.report);
         let mut object = json!({
@@ -31,7 +27,7 @@ impl Outcome<'_> {
             "verdict": report.verdict.name(),
             "widths_proven": report.widths_proven,
             "widths_tested": report.widths_tested,
-            "licence": self.licence(),
+            "licence": report.licence_names(),
             "integer": is_integer_rule(self.family),
             "file": rule.file,
             "line": rule.line,
@@ -48,55 +44,28 @@ impl Outcome<'_> {
         }
         format!("{object}\n")
     }
-
-    pub fn text(&self) -> String {
-        let (rule, report) = (&self.family[0], &self.report);
-        let place = format!("{}:{}", rule.file, rule.line);
-        let mut parts = Vec::new();
-        match &report.verdict {
-            Verdict::Refuted(example) => {
-                return format!("{place}: {} is refuted\n{}\n", example.member, example.pair);
-            }
-            Verdict::Vacuous => parts.push("vacuous: nothing meets its conditions".to_owned()),
-            Verdict::Unknown(reason) => parts.push(format!("unknown: {reason}")),
-            Verdict::Proven => {}
-        }
-        if !report.licence.is_empty() {
-            parts.push(format!(
-                "proven for real numbers only, by licence of {}",
-                self.licence().join(" ")
-            ));
-        }
-        for (how, widths) in
-            [("proven", &report.widths_proven), ("only tested", &report.widths_tested)]
-        {
-            if !widths.is_empty() {
-                parts.push(format!("{how} at widths {}", list_widths(widths)));
-            }
-        }
-        format!("{place}: {} is {}\n", rule.name, parts.join("; "))
-    }
 }
 
 pub fn text(outcomes: &[Outcome], verbose: bool) -> String {
     let is_proven = |outcome: &Outcome| outcome.report.verdict == Verdict::Proven;
     let is_listed = |o: &&Outcome| verbose || !is_proven(o) || has_gaps(&o.report) && !o.is_reused;
-    let mut text: String = outcomes.iter().filter(is_listed).map(Outcome::text).collect();
+    let mut text: String =
+        outcomes.iter().filter(is_listed).map(|o| o.report.describe(&o.family[0])).collect();
     let count = |test: &dyn Fn(&Outcome) -> bool| outcomes.iter().filter(|o| test(o)).count();
     text += "Summary:\n";
     for verdict in ["proven", "refuted", "vacuous", "unknown"] {
         text += &format!("  {} {verdict}\n", count(&|o| o.report.verdict.name() == verdict));
     }
     for (number, what) in [
-        (count(&|o| o.is_reused), "are unchanged since an earlier proof"),
-        (count(&|o| is_proven(o) && has_gaps(&o.report)), "are only tested at some width up to 64"),
+        (count(&|o| o.is_reused), "and unchanged since an earlier proof"),
+        (count(&|o| is_proven(o) && has_gaps(&o.report)), "but only tested at some width up to 64"),
         (
             count(&|o| is_proven(o) && !o.report.licence.is_empty()),
-            "hold for real numbers only, by fast-math licence",
+            "but for real numbers only, by fast-math licence",
         ),
     ] {
         if number > 0 {
-            text += &format!("Of those proven, {number} {what}.\n");
+            text += &format!("Proven, {what}: {number}\n");
         }
     }
     text

@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use theriac_combine::BUILTIN_LEDGER;
 use theriac_verify::prove::{Fingerprint, Ledger, Options, Report};
 
-use crate::cli::{Failure, output};
+use crate::cli::{Failure, cache, output};
 
-const BUILTIN_LEDGER: &str = include_str!("../../../../../rules/proofs.ledger");
+const CACHE_FILE: &str = "proofs.ledger";
 /// So that an interrupted run loses little.
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Store {
     builtin: Ledger,
+    /// `None` for the cache.
     path: Option<PathBuf>,
-    /// A cache is only a help: one that cannot be read or written is passed over.
-    is_cache: bool,
     state: Mutex<State>,
 }
 
@@ -28,12 +28,8 @@ struct State {
     saved_at: Instant,
 }
 
-fn cache_directory() -> Option<PathBuf> {
-    let variable =
-        |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared =
-        || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    variable("THERIAC_CACHE_DIR").or_else(|| Some(shared()?.join("theriac")))
+fn cached() -> Ledger {
+    Ledger::parse(&cache::read(CACHE_FILE)).unwrap_or_default()
 }
 
 fn read(path: &Path) -> Result<Ledger, Failure> {
@@ -48,20 +44,18 @@ fn read(path: &Path) -> Result<Ledger, Failure> {
 }
 
 impl Store {
-    fn new(builtin: Ledger, ledger: Ledger, path: Option<PathBuf>, is_cache: bool) -> Store {
+    fn new(builtin: Ledger, ledger: Ledger, path: Option<PathBuf>) -> Store {
         let state = Mutex::new(State { saved: ledger.clone(), ledger, saved_at: Instant::now() });
-        Store { builtin, path, is_cache, state }
+        Store { builtin, path, state }
     }
 
     /// The built-in ledger and the user's cache.
     pub fn cache() -> Store {
-        let path = cache_directory().map(|directory| directory.join("proofs.ledger"));
-        let cached = path.as_deref().and_then(|path| read(path).ok()).unwrap_or_default();
-        Store::new(Ledger::parse(BUILTIN_LEDGER).unwrap_or_default(), cached, path, true)
+        Store::new(Ledger::parse(BUILTIN_LEDGER).unwrap_or_default(), cached(), None)
     }
 
     pub fn ledger(path: &Path) -> Result<Store, Failure> {
-        Ok(Store::new(Ledger::default(), read(path)?, Some(path.into()), false))
+        Ok(Store::new(Ledger::default(), read(path)?, Some(path.into())))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -92,21 +86,19 @@ impl Store {
     pub fn save(&self) -> Result<(), Failure> {
         let mut state = self.state();
         state.saved_at = Instant::now();
-        let Some(path) = self.path.as_ref().filter(|_| state.ledger != state.saved) else {
+        if state.ledger == state.saved {
             return Ok(());
-        };
-        if self.is_cache {
+        }
+        if let Some(path) = &self.path {
+            output::write(path, &[state.ledger.to_string()])?;
+        } else {
             // Another run may have added to it meanwhile.
-            let mut added = read(path).unwrap_or_default();
+            let mut added = cached();
             added.retain(|key| !state.saved.contains(key));
             state.ledger.merge(added);
-            let _ = path.parent().map(std::fs::create_dir_all);
+            cache::write(CACHE_FILE, &state.ledger.to_string());
         }
-        match output::write(path, &[state.ledger.to_string()]) {
-            Ok(()) => state.saved = state.ledger.clone(),
-            Err(failure) if !self.is_cache => return Err(failure),
-            Err(_) => {}
-        }
+        state.saved = state.ledger.clone();
         Ok(())
     }
 }

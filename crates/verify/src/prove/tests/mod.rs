@@ -28,9 +28,8 @@ fn check_verdicts(max_width: u32, body: &str) {
             family[0].name
         );
         assert!(report.widths_tested.is_empty() || report.verdict != Verdict::Proven);
-        if let Verdict::Refuted(example) = report.verdict {
-            assert!(example.pair.contains("@src(") && example.pair.contains("@tgt("));
-        }
+        let parse = |pair: &str| Some(theriac_text::parse("pair", pair.as_bytes()).unwrap());
+        assert_eq!(report.clone().replayed(parse), report);
     }
 }
 

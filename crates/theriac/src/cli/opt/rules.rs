@@ -1,0 +1,29 @@
+//! `--rules`: a user's rule files, each proven once and then found in the cache.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use theriac::Rules;
+use theriac_rules::Table;
+
+use crate::cli::{Failure, cache, input};
+
+const CACHE_FILE: &str = "rule-files.proofs";
+
+/// The rules of `files`, in order, and then the built-in ones. `None` if there are no files.
+pub fn table(files: &[PathBuf]) -> Result<Option<Arc<Table>>, Failure> {
+    let loaded = files.iter().map(|file| load(file)).collect::<Result<Vec<_>, _>>()?;
+    Ok(loaded.iter().rfold(None, |later, rules| Some(Arc::new(rules.ahead_of(later.as_deref())))))
+}
+
+fn load(file: &Path) -> Result<Rules, Failure> {
+    let (name, text) = input::read_text(file)?;
+    let cached = Rules::with_proofs(&name, &text, &cache::read(CACHE_FILE));
+    #[cfg(feature = "verify")]
+    let cached = cached.or_else(|_| {
+        let rules = Rules::prove(&name, &text)?;
+        cache::write(CACHE_FILE, &(cache::read(CACHE_FILE) + &rules.proofs()));
+        Ok::<_, theriac::Error>(rules)
+    });
+    cached.map_err(Failure::located)
+}
