@@ -15,7 +15,7 @@ pub(crate) struct Polynomial {
     summands: Vec<(Monomial, ApInt)>,
 }
 
-const MAX_SUMMANDS: usize = 24;
+const MAX_SUMMANDS: usize = 72;
 const MAX_DEGREE: usize = 8;
 
 impl Polynomial {
@@ -82,6 +82,10 @@ impl Polynomial {
     pub fn is_small(&self) -> bool {
         self.summands.len() <= MAX_SUMMANDS
             && self.summands.iter().all(|(factors, _)| factors.len() <= MAX_DEGREE)
+    }
+
+    pub fn can_multiply(&self, other: &Polynomial) -> bool {
+        self.summands.len() * other.summands.len() <= 4 * MAX_SUMMANDS
     }
 
     pub fn filter(&self, keep: impl Fn(&Monomial, &ApInt) -> bool) -> Polynomial {

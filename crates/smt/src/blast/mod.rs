@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 pub(crate) use gates::{Gates, Lit};
 use rustc_hash::FxHashMap;
-pub(crate) use sat::Sat;
+pub(crate) use sat::{Outcome, Sat};
 use theriac_base::ApInt;
 use words::{active, inverted, resized, sign, signed_digits};
 
@@ -30,6 +30,7 @@ const EXACT_LOW_BITS: usize = 3;
 
 pub(crate) struct Blaster {
     pub gates: Gates,
+    pub has_opaque_sums: bool,
     words: FxHashMap<Term, Word>,
     /// Opaque operations by the bits of their operands, with the first term that stands for each.
     opaque: FxHashMap<(Kind, Vec<Word>), Term>,
@@ -42,6 +43,7 @@ impl Blaster {
     pub fn new(limits: Limits) -> Blaster {
         Blaster {
             gates: Gates::new(limits),
+            has_opaque_sums: false,
             words: FxHashMap::default(),
             opaque: FxHashMap::default(),
             representatives: FxHashMap::default(),
@@ -76,7 +78,8 @@ impl Blaster {
             self.gates.other_bytes = terms.memory_bytes() + self.word_bytes;
             self.gates.check_limits()?;
             let operands = self.operands(&node);
-            let word = match is_opaque(&node, &operands) {
+            let is_wide_sum = matches!(node.kind, Kind::Add | Kind::Sub) && node.width > 8;
+            let word = match is_opaque(&node, &operands) || is_wide_sum && self.has_opaque_sums {
                 true => self.opaque_word(terms, term, operands),
                 false => self.circuit(terms, term).into(),
             };

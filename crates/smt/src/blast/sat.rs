@@ -15,6 +15,13 @@ impl Terminator for Deadline {
     }
 }
 
+pub(crate) enum Outcome {
+    /// With the value of every gate.
+    Sat(Vec<bool>),
+    Unsat,
+    GaveUp,
+}
+
 /// Holds only the gates on which some clause or assumption depends.
 pub(crate) struct Sat {
     solver: CaDiCal,
@@ -89,12 +96,13 @@ impl Sat {
         Ok(())
     }
 
-    /// The value of every gate in some solution, or `None` if there is no solution.
+    /// Gives up after `conflicts`, if that is set.
     pub fn solve(
         &mut self,
         gates: &mut Gates,
         assumptions: &[Lit],
-    ) -> Result<Option<Vec<bool>>, Unknown> {
+        conflicts: Option<i32>,
+    ) -> Result<Outcome, Unknown> {
         let assumed: Result<Vec<i32>, _> =
             assumptions.iter().map(|&lit| self.encode(gates, lit)).collect();
         gates.check_limits()?;
@@ -103,9 +111,10 @@ impl Sat {
             Some(deadline) => self.solver.connect_terminator(Deadline(deadline)),
             None => self.solver.disconnect_terminator(),
         }
+        self.solver.limit("conflicts", conflicts.unwrap_or(-1));
         match self.solver.solve() {
-            Status::UNSATISFIABLE => Ok(None),
-            Status::UNKNOWN => Err(Unknown::Timeout),
+            Status::UNSATISFIABLE => Ok(Outcome::Unsat),
+            Status::UNKNOWN => gates.limits.check_bytes(0).map(|()| Outcome::GaveUp),
             Status::SATISFIABLE => {
                 let known = self.solver.vars();
                 let mut values = Vec::new();
@@ -115,7 +124,7 @@ impl Sat {
                     }
                     _ => false,
                 });
-                Ok(Some(values))
+                Ok(Outcome::Sat(values))
             }
         }
     }

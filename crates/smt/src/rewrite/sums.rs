@@ -11,6 +11,9 @@ use crate::polynomial::Polynomial;
 use crate::term::{Kind, Node};
 use crate::{Term, Terms};
 
+/// Building a longer sum anew would cost more adders than it saves.
+const MAX_REBUILT: usize = 16;
+
 impl Terms {
     pub(crate) fn polynomial(&self, term: Term) -> Rc<Polynomial> {
         let plain = |term| {
@@ -149,12 +152,18 @@ impl Terms {
         let shrinks = sum.summands().len() < left.summands().len() + right.summands().len();
         // A remainder and a disjoint `or` are cheaper than their polynomials.
         let is_plain = |term| !matches!(self.node(term).kind, Kind::URem | Kind::Ite);
-        let simpler = shrinks && (sum.nonlinear_count() == 0 || is_plain(a) && is_plain(b));
+        let is_short = sum.summands().len() <= MAX_REBUILT;
+        let simpler =
+            shrinks && is_short && (sum.nonlinear_count() == 0 || is_plain(a) && is_plain(b));
         Some(self.represent(*node, sum, simpler))
     }
 
     pub(super) fn represent_product(&self, node: &Node, a: Term, b: Term) -> Term {
-        let product = self.polynomial(a).mul(&self.polynomial(b));
+        let (left, right) = (self.polynomial(a), self.polynomial(b));
+        if !left.can_multiply(&right) {
+            return self.intern(*node);
+        }
+        let product = left.mul(&right);
         let is_scaled_atom = matches!(product.summands(), [(factors, _)] if factors.len() == 1);
         self.represent(*node, product, is_scaled_atom && node.kind == Kind::Mul)
     }

@@ -2,6 +2,7 @@
 
 mod assignment;
 mod congruence;
+mod detours;
 pub(crate) mod lemmas;
 mod preprocess;
 mod refine;
@@ -11,7 +12,7 @@ use preprocess::Facts;
 use refine::{IntegerEffort, Refinement};
 use rustc_hash::FxHashMap;
 
-use crate::blast::{Blaster, Lit, Sat};
+use crate::blast::{Blaster, Lit, Outcome, Sat};
 use crate::term::Kind;
 use crate::{Limits, Model, Term, Terms, Unknown};
 
@@ -39,6 +40,8 @@ pub struct Solver {
     is_contradictory: bool,
     refinements: FxHashMap<Term, Refinement>,
     integer_effort: IntegerEffort,
+    /// How many detours led to this solver.
+    splits: u32,
 }
 
 impl Solver {
@@ -53,6 +56,7 @@ impl Solver {
             is_contradictory: false,
             refinements: FxHashMap::default(),
             integer_effort: IntegerEffort::default(),
+            splits: 0,
         }
     }
 
@@ -100,10 +104,22 @@ impl Solver {
         }
         let goals = [&self.given, assumptions].concat();
         let leaves = terms.reachable(&[&goals[..], &roots].concat(), |_| false);
+        let mut detour = self.detour(terms, &terms.reachable(&roots, |_| false));
         loop {
             let sat = self.sat.get_or_insert_with(Sat::new);
-            let Some(gate_values) = sat.solve(&mut self.blaster.gates, &assumed)? else {
-                return Ok(None);
+            let conflicts = detour.map(|detour| detour.patience(self.splits));
+            let gate_values = match sat.solve(&mut self.blaster.gates, &assumed, conflicts)? {
+                Outcome::Sat(gate_values) => gate_values,
+                Outcome::Unsat => return Ok(None),
+                Outcome::GaveUp => {
+                    match self.take(detour.take().ok_or(Unknown::Timeout)?, terms, &roots) {
+                        Ok(Some(model)) if !goals.iter().all(|&goal| model.holds(terms, goal)) => {
+                            continue;
+                        }
+                        Err(Unknown::Incomplete) => continue,
+                        answer => return answer,
+                    }
+                }
             };
             let mut assignment = Assignment::new(gate_values);
             let relevant = self.relevant(terms, &assignment, &roots);

@@ -35,6 +35,8 @@ pub(super) struct IntegerEffort {
 
 /// After this many failures, reasoning about integers is tried only when the lemmas have run out.
 const PATIENCE: u32 = 2;
+/// With more cases than this, adders are the better way.
+const MAX_CASES_OF_SUMS: u32 = 200;
 
 impl Solver {
     /// `opaque` are the opaque terms that the assignment relies on.
@@ -59,6 +61,11 @@ impl Solver {
         let wrong: Vec<Term> = opaque.iter().filter(is_wrong).copied().collect();
         if wrong.is_empty() {
             return Err(Unknown::Incomplete);
+        }
+        if self.blaster.has_opaque_sums {
+            let goes_on = self.integer_effort.attempts < MAX_CASES_OF_SUMS
+                && self.refute_with_integers(terms, assignment, relevant, &wrong)?;
+            return goes_on.then_some(()).ok_or(Unknown::Incomplete);
         }
         let integers_first = self.integer_effort.failures < PATIENCE;
         if integers_first && self.refute_with_integers(terms, assignment, relevant, &wrong)? {

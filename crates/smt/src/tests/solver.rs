@@ -77,3 +77,29 @@ fn limits_hold_while_encoding_and_can_be_raised() {
         assert_unsat(solver.check(&t, &[t.is_zero(y)]));
     }
 }
+
+#[test]
+fn shifts_by_a_variable_are_decided_amount_by_amount() {
+    let t = Terms::new();
+    let [x, y, k] = ["x", "y", "k"].map(|name| t.var(name, 64));
+    let moved = t.ne(t.is_zero(t.and(t.shl(x, k), y)), t.is_zero(t.and(x, t.lshr(y, k))));
+    assert_unsat(solve(&t, &[moved]));
+    for amount in [0, 37, 63, 64, 200] {
+        let is_special = t.eq(t.mul(k, t.int(64, 3)), t.int(64, amount * 3));
+        let mut solver = Solver::new(Limits::default());
+        solver.assert(t.xor(moved, t.and(is_special, t.eq(t.count_ones(x), t.count_ones(y)))));
+        let Answer::Sat(model) = solver.check(&t, &[]) else { panic!("no model for {amount}") };
+        assert_eq!(model.eval(&t, k).to_u64(), Some(amount));
+    }
+}
+
+#[test]
+fn bounds_on_wide_differences_add_up() {
+    let t = Terms::new();
+    let points = [(); 6].map(|()| t.var("p", 64));
+    let is_near = |a, b, limit| t.ule(t.sub(b, a), t.int(64, limit));
+    let steps = t.and_all(points.windows(2).map(|pair| is_near(pair[0], pair[1], 1_000_000_007)));
+    assert_unsat(solve(&t, &[steps, t.not(is_near(points[0], points[5], 5_000_000_035))]));
+    let one_less = t.not(is_near(points[0], points[5], 5_000_000_034));
+    assert!(matches!(solve(&t, &[steps, one_less]), Answer::Sat(_)));
+}

@@ -123,6 +123,7 @@ impl Options {
         let settings = Settings { rules: rules::table(&self.rules)?, ..self.settings() };
         #[cfg(feature = "verify")]
         let settings = self.validation.run(&pipeline, &module, settings)?;
+        rules::check_exists(self.why_not.as_deref(), settings.rules.as_deref())?;
         let mut report = self.optimize(&pipeline, &mut module, &settings);
         to_stderr(&report.messages);
         if let Some(cause) = report.error.take() {

@@ -134,6 +134,9 @@ fn opt_loads_a_users_rules_only_once_they_are_proven() {
         assert!(run.success().contains("and i8 %x, 1"));
         assert_eq!(project.read("cache/rule-files.proofs").lines().count(), 1);
     }
+    project.run(&format!("{command} --why-not parity"), SQUARE).success();
+    let misspelt = project.run(&format!("{command} --why-not partiy"), SQUARE);
+    assert_eq!(misspelt.stderr, "theriac: error: there is no rule `partiy`\n");
     project.write("my.rules", WRONG);
     let refused = project.run(command, SQUARE);
     assert_eq!((refused.status, refused.stdout.as_str()), (Some(1), ""));

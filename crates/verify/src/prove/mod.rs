@@ -16,6 +16,7 @@ mod tests;
 mod typing;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 pub use ledger::{Fingerprint, Ledger, LedgerError, list_widths};
@@ -25,7 +26,7 @@ use rayon::prelude::*;
 pub use report::{Report, Verdict};
 use theriac_base::Flags;
 use theriac_rules::Rule;
-use theriac_smt::Terms;
+use theriac_smt::{Terms, Unknown};
 use typing::Typing;
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +78,7 @@ struct Findings {
 pub fn prove(family: &[Rule], options: &Options) -> Report {
     // A fault nearly always shows at the small widths, so all members try those first.
     let mut all: Vec<Findings> = family.iter().map(|_| Findings::default()).collect();
+    let too_hard = AtomicU32::new(u32::MAX);
     for widths in [1..=8, 9..=u32::MAX] {
         let members = family.par_iter().zip(&mut all);
         let refuted = members.find_map_first(|(rule, findings)| {
@@ -84,7 +86,7 @@ pub fn prove(family: &[Rule], options: &Options) -> Report {
             typings.retain(|typing| widths.contains(&typing.width));
             // A counterexample reads better in bytes than in single bits.
             typings.sort_by_key(|typing| typing.width != 8);
-            examine(rule, &typings, options, findings).err()
+            examine(rule, &typings, options, &too_hard, findings).err()
         });
         if let Some(counterexample) = refuted {
             return Report::without_widths(Verdict::Refuted(counterexample));
@@ -93,10 +95,12 @@ pub fn prove(family: &[Rule], options: &Options) -> Report {
     summarize(&all)
 }
 
+/// `too_hard` is the least wide width at which some member of the family has no proof.
 fn examine(
     rule: &Rule,
     typings: &[Typing],
     options: &Options,
+    too_hard: &AtomicU32,
     findings: &mut Findings,
 ) -> Result<(), Counterexample> {
     if !rule.licence().is_empty() && reals::holds(rule) {
@@ -125,13 +129,15 @@ fn examine(
         if !findings.licence.is_empty() {
             continue;
         }
-        // What is too hard at one width is harder at the next.
-        let is_hopeless =
-            findings.by_width.range(9..typing.width.max(9)).any(|(_, &e)| e < Evidence::Proven);
-        let mut decision = if is_hopeless { Decision::Open(String::new()) } else { query.decide() };
+        // The family has no proof at that width whatever this member does, and wider is harder.
+        let has_proof = findings.by_width.values().any(|&evidence| evidence == Evidence::Proven);
+        let is_hopeless = has_proof && typing.width >= too_hard.load(Relaxed);
+        let mut decision =
+            if is_hopeless { Decision::Open(Unknown::Timeout.to_string()) } else { query.decide() };
         let mut evidence = Evidence::Proven;
         if let Decision::Open(reason) = decision {
             findings.gap.get_or_insert(reason);
+            too_hard.fetch_min(typing.width.max(9), Relaxed);
             decision = query.test();
             evidence =
                 if matches!(decision, Decision::Holds) { Evidence::Tested } else { Evidence::None };

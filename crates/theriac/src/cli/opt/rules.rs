@@ -16,6 +16,16 @@ pub fn table(files: &[PathBuf]) -> Result<Option<Arc<Table>>, Failure> {
     Ok(loaded.iter().rfold(None, |later, rules| Some(Arc::new(rules.ahead_of(later.as_deref())))))
 }
 
+/// Refuses a `name` that no rule of `table`, or else no built-in one, has.
+pub fn check_exists(name: Option<&str>, table: Option<&Table>) -> Result<(), Failure> {
+    let Some(name) = name else { return Ok(()) };
+    let exists = table
+        .unwrap_or_else(|| theriac_combine::builtin_rules())
+        .rules()
+        .any(|rule| rule.name == name);
+    exists.then_some(()).ok_or_else(|| Failure::new(format_args!("there is no rule `{name}`")))
+}
+
 fn load(file: &Path) -> Result<Rules, Failure> {
     let (name, text) = input::read_text(file)?;
     let cached = Rules::with_proofs(&name, &text, &cache::read(CACHE_FILE));
