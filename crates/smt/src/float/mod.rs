@@ -71,7 +71,7 @@ impl Terms {
         &self,
         op: FloatOp,
         kind: FloatKind,
-        [a, b, _]: [Term; 3],
+        [a, b, c]: [Term; 3],
     ) -> Option<Term> {
         if !kind.is_ieee() {
             return None;
@@ -91,6 +91,19 @@ impl Terms {
             (FloatOp::Mul, Some(factor)) if factor == -one => unchanged(negated(a)),
             (FloatOp::Div, Some(divisor)) => {
                 self.float(FloatOp::Mul, kind, &[a, constant(divisor.exact_inverse()?)])
+            }
+            (FloatOp::Fma, Some(factor)) if factor.abs() == one => {
+                self.float(FloatOp::Add, kind, &[if factor == one { a } else { negated(a) }, c])
+            }
+            (FloatOp::Fma, _) if self.is_float_zero(c) == Term::TRUE => {
+                // Only a product that is exactly zero takes its sign from the sum.
+                let product = self.float(FloatOp::Mul, kind, &[a, b]);
+                let has_zero = self.or(self.is_float_zero(a), self.is_float_zero(b));
+                self.ite(
+                    self.and(has_zero, self.is_float_zero(product)),
+                    self.and(product, c),
+                    product,
+                )
             }
             _ => return None,
         })

@@ -219,6 +219,10 @@ impl<'a> Translator<'a> {
                 let (value, guards) = self.signed(a)?;
                 (value + self.value(b), guards)
             }
+            Kind::Xor if node.width > 1 => {
+                let both = self.value(t.and(a, b));
+                (self.value(a) + self.value(b) - &both - both, 0)
+            }
             Kind::And => return self.mask(term, a, b),
             _ => return Ok(()),
         };
@@ -416,6 +420,10 @@ impl<'a> Translator<'a> {
             }
         }
         let (x, y) = (self.value(a), self.value(b));
+        if let (Some(a), Some(b)) = (t.negated(a), t.negated(b)) {
+            let either = self.value(a) + self.value(b) - self.value(t.and(a, b));
+            self.equal(&(&value + either + one()), &Sum::power_of_two(t.width(a)), 0);
+        }
         self.at_least(&x, &value, 0);
         self.at_least(&y, &value, 0);
         self.order(&(x + y - value), &Sum::power_of_two(t.width(a)), (true, 0));

@@ -42,6 +42,9 @@ impl Solver {
                 signs.fold(Lit::FALSE, |parity, sign| self.blaster.gates.xor(parity, sign));
             inputs.extend(is_sum.then_some(vec![subtracts]));
             output.pop();
+        } else if matches!(node.kind, Kind::Float(FloatOp::Fma, kind) if kind.is_ieee()) {
+            let signs = (inputs[0].pop()?, inputs[1].pop()?);
+            inputs.push(vec![self.blaster.gates.xor(signs.0, signs.1)]);
         }
         Some(Dependence { inputs, output })
     }

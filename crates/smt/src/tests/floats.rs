@@ -131,6 +131,22 @@ fn rewrites_agree_with_soft_float() {
 }
 
 #[test]
+fn rewrites_of_fma_agree_with_soft_float() {
+    let (t, kind, mut rng) = (Terms::new(), FloatKind::Half, fastrand::Rng::with_seed(9));
+    let [x, y] = ["x", "y"].map(|name| t.var(name, 16));
+    let constants =
+        [0.0, -0.0, 1.0, -1.0].map(|value| t.constant(Float::from_f64(kind, value).to_apint()));
+    for operands in constants.iter().flat_map(|&c| [[x, c, y], [x, y, c], [x, constants[1], c]]) {
+        for _ in 0..300 {
+            let model = model_of(&[x, y], &[(); 2].map(|()| random_float(&mut rng, kind)));
+            let values = operands.map(|operand| model.eval(&t, operand));
+            let actual = model.eval(&t, t.float(FloatOp::Fma, kind, &operands));
+            assert_eq!(actual, FloatOp::Fma.evaluate(kind, &values), "{values:x?}");
+        }
+    }
+}
+
+#[test]
 fn addition_is_commutative_but_not_associative() {
     let t = Terms::new();
     let [x, y, z] = ["x", "y", "z"].map(|name| t.var(name, 16));

@@ -11,6 +11,7 @@ fn laws_of_division_at_64_bits() {
         (t.not(t.umul_overflows(y, z)), t.not(t.smul_overflows(y, z)));
     let reciprocal = t.int(128, 0xcccc_cccc_cccc_cccd);
     let laws = [
+        (t.is_zero(t.and(x, y)), t.mul(t.or(x, y), z), t.add(t.mul(x, z), t.mul(y, z))),
         (t.and(unsigned_fits, nonzero(z)), t.udiv(t.mul(y, z), z), y),
         (t.and(signed_fits, nonzero(z)), t.srem(t.mul(y, z), z), t.zero(64)),
         (
@@ -47,8 +48,7 @@ fn rare_solutions_are_not_lost() {
         let mut conditions = Vec::new();
         for _ in 0..3 {
             let [a, b] = [(); 2].map(|()| words[rng.usize(..words.len())]);
-            let index =
-                if rng.bool() { rng.usize(9..13) } else { rng.usize(..9).max(rng.usize(..6)) };
+            let index = if rng.bool() { rng.usize(9..13) } else { rng.usize(..9) };
             let word = (BINARY[index].build)(&t, a, b);
             let other = words[rng.usize(..words.len())];
             let overflows = OVERFLOWS[rng.usize(..6).max(rng.usize(..6))].build;
