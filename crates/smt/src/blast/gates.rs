@@ -93,7 +93,8 @@ impl Gates {
     }
 
     fn push(&mut self, gate: Gate) -> Lit {
-        if self.exhausted.is_some() || self.gates.len() % 1024 == 0 && self.check_limits().is_err()
+        if self.exhausted.is_some()
+            || self.gates.len().is_multiple_of(1024) && self.check_limits().is_err()
         {
             return Lit::FALSE;
         }

@@ -73,7 +73,7 @@ pub fn finds_fault(rule: &Rule, typing: &Typing, limit: usize) -> Option<bool> {
     for _ in 0..limit {
         let (answers, values, is_undefined) = Default::default();
         let run = Run { rule, typing, odometer: &mut odometer, answers, values, is_undefined };
-        if run.is_fault() == Some(true) {
+        if run.shows_fault() == Some(true) {
             return Some(true);
         }
         if !odometer.advance() {
@@ -85,7 +85,7 @@ pub fn finds_fault(rule: &Rule, typing: &Typing, limit: usize) -> Option<bool> {
 
 impl Run<'_> {
     /// `None` if the rule does not apply to this input.
-    fn is_fault(mut self) -> Option<bool> {
+    fn shows_fault(mut self) -> Option<bool> {
         let rule = self.rule;
         for condition in rule.conditions.iter().filter(|condition| condition.is_legality) {
             rule.evaluate(&mut self, condition.expr).is_one().then_some(())?;
