@@ -63,8 +63,8 @@ pub fn llvm_tool(name: &str) -> Option<PathBuf> {
     }
     assert!(std::env::var_os("CI").is_none(), "{} is missing", tool.display());
     // Not `eprintln!`, which the test harness would hide.
-    writeln!(std::io::stderr(), "skipping what needs LLVM 22's {name}; install it or set LLVM_BIN")
-        .unwrap();
+    let notice = format!("skipping what needs LLVM 22's {name}; install it or set LLVM_BIN\n");
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
     None
 }
 
