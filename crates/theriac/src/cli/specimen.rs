@@ -130,6 +130,10 @@ pub fn diff(before: &str, after: &str) -> String {
     let lines = patch.unified_diff().context_radius(2).to_string();
     lines
         .split_inclusive('\n')
-        .map(|line| if line.starts_with("@@") { "@@\n" } else { line })
+        .map(|line| match line {
+            " \n" => "\n",
+            _ if line.starts_with("@@") => "@@\n",
+            _ => line,
+        })
         .collect()
 }
