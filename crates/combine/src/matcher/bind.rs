@@ -193,13 +193,16 @@ impl Match<'_, '_> {
     }
 
     /// Rules are proven for functions that keep subnormal floats. Where those may be flushed,
-    /// comparing them and computing with constants give other results.
+    /// every operation that reads one as a number may give another result.
     fn depends_on_flushing(&self) -> bool {
-        let compares = |kind: &NodeKind| matches!(kind.op(), Some(Op::FCmp | Op::Canonicalize));
+        let reads_number = |op: Op| {
+            op.allowed_flags() == Flags::FAST
+                && !matches!(op, Op::FNeg | Op::Fabs | Op::CopySign | Op::Select)
+        };
         let computes =
             |kind| matches!(kind, ExprKind::FloatBinary(..) | ExprKind::FloatCompare(..));
         self.types.iter().any(|ty| ty.is_float())
-            && (self.rule.nodes.iter().any(|node| compares(&node.kind))
+            && (self.rule.nodes.iter().any(|node| node.kind.op().is_some_and(reads_number))
                 || self.rule.exprs.iter().any(|expr| computes(expr.kind)))
             && float_environment(self.view) != FloatEnvironment::default()
     }
