@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use theriac_base::ApInt;
+use theriac_semantics::Choice;
 use theriac_smt::{Answer, Limits, Model, Solver, Term, Terms};
 
 use super::encode::Encoding;
@@ -54,8 +55,17 @@ impl<'a> Query<'a> {
         let violation =
             t.and_all([encoding.promises, t.not(encoding.source_is_undefined), goes_wrong]);
         let mut query = Query { t, encoding, timeout, violation, instances: Vec::new() };
-        query.add_instance(&Model::default(), None);
+        let mut first = Model::default();
+        query.fusions().for_each(|choice| first.set(choice, ApInt::one(t.width(choice))));
+        query.add_instance(&first, None);
         query
+    }
+
+    /// The choices that keep an `fmuladd` unfused if they are 1. That is tried first, since a fused
+    /// product is the costliest circuit.
+    fn fusions(&self) -> impl Iterator<Item = Term> {
+        let choices = self.encoding.choices.iter();
+        choices.filter(|(_, why)| *why == Choice::Fusion).map(|&(choice, _)| choice)
     }
 
     /// Whether the rule can apply at all.
@@ -69,10 +79,7 @@ impl<'a> Query<'a> {
         let t = self.t;
         let chosen = self.encoding.choices.iter().map(|&(choice, why)| {
             let value = choices.eval(t, choice);
-            let is_any = matches!(
-                why,
-                theriac_semantics::Choice::Freeze | theriac_semantics::Choice::Unspecified
-            );
+            let is_any = matches!(why, Choice::Freeze | Choice::Unspecified);
             let follows = is_any && result.as_ref() == Some(&value);
             (choice, if follows { self.encoding.result.bits } else { t.constant(value) })
         });
@@ -96,7 +103,11 @@ impl<'a> Query<'a> {
         for call in t.applications(&self.instances) {
             conditions.push(t.eq(t.rebuild(call, &[value(t.operands(call)[0])]), value(call)));
         }
-        satisfy(t, &conditions, limits)
+        let unfused = t.and_all(self.fusions().map(|choice| t.not(t.is_zero(choice))));
+        match satisfy(t, &[&conditions[..], &[unfused]].concat(), limits)? {
+            None if unfused != Term::TRUE => satisfy(t, &conditions, limits),
+            found => Ok(found),
+        }
     }
 
     pub fn decide(&mut self) -> Decision {

@@ -107,6 +107,7 @@ fn floats() {
          rule proven-negation: fneg(fmul(x, C)) => fmul(x, fneg(C))
          rule refuted-nan-sign canonical: fneg(x) => fsub(-0.0, x)
          rule refuted-distribution: fadd(fmul(x, y), fmul(x, z)) => fmul(x, fadd(y, z))
+         rule proven-unfused canonical: fmuladd.nnan(A, B, z) => fadd(z, fmul(A, B))
          rule unknown-library: cos(fneg(x)) => cos(x)",
     );
 }
