@@ -53,7 +53,10 @@ pub(super) fn before_rules(op: Op) -> &'static [Transform] {
         Op::Or => &[ORDER, DEMANDED, REVERSAL, OVER_PHIS],
         Op::Fshl => &[REVERSAL],
         Op::Sub => &[("pointer-difference", pointer::difference)],
-        Op::Select => &[("select-on-not", invert::select_on_not)],
+        Op::Select => &[
+            ("select-on-not", invert::select_on_not),
+            ("select-under-equality", select::under_equality),
+        ],
         Op::ICmp | Op::FCmp => &[ORDER],
         _ if op.is_commutative() => &[ORDER, OVER_PHIS],
         _ => &[],
@@ -110,7 +113,6 @@ pub(super) fn after_rules(op: Op) -> &'static [Transform] {
         ],
         Op::FCmp => &[LOOKUP, INTO_SELECT, INTO_PHI, INVERT_USERS],
         Op::Select => &[
-            ("select-under-equality", select::under_equality),
             ("select-to-phi", select::to_phi),
             ("select-to-shuffle", shuffle::from_select),
             ("gep-after-select", gep::after_select),

@@ -161,14 +161,16 @@ fn summarize(members: &[Findings]) -> Report {
     }
     let widths =
         |wanted| by_width.iter().filter(|&(_, &e)| e == wanted).map(|(&width, _)| width).collect();
+    // A member that nothing satisfies needs no example, as long as another has one.
+    let has_example = members.iter().any(|findings| findings.has_example);
     let lacks_proof = |findings: &&Findings| {
         let has_proof = !findings.licence.is_empty()
             || findings.by_width.values().any(|&e| e == Evidence::Proven);
-        findings.gap.is_some() && !(has_proof && findings.has_example)
+        findings.gap.is_some() && !(has_proof && has_example)
     };
     let verdict = match members.iter().find(lacks_proof).and_then(|findings| findings.gap.clone()) {
         Some(reason) => Verdict::Unknown(reason),
-        None if members.iter().any(|findings| findings.has_example) => Verdict::Proven,
+        None if has_example => Verdict::Proven,
         None => return Report::without_widths(Verdict::Vacuous),
     };
     Report {

@@ -179,3 +179,18 @@ fn the_ledger_knows_a_rule_until_it_changes() {
     assert_eq!(Ledger::parse("theriac proofs version 2\n").unwrap_err().line, 1);
     assert_eq!(Ledger::parse(&format!("{ledger}r 12 proven=\n")).unwrap_err().line, 3);
 }
+
+#[test]
+fn a_member_without_an_example_does_not_unprove_its_family() {
+    use super::{Evidence, Findings, summarize};
+    let member = |has_example| Findings {
+        by_width: [(8, Evidence::Proven), (128, Evidence::Tested)].into(),
+        has_example,
+        gap: Some("timeout".to_owned()),
+        ..Findings::default()
+    };
+    let report = summarize(&[member(true), member(false)]);
+    assert_eq!(report.verdict, super::Verdict::Proven);
+    assert_eq!((report.widths_proven, report.widths_tested), (vec![8], vec![128]));
+    assert_eq!(summarize(&[member(false)]).verdict, super::Verdict::Unknown("timeout".to_owned()));
+}
