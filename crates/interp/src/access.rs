@@ -298,22 +298,6 @@ impl Machine<'_> {
         let number = |value| Val::Bits(ApInt::from_i64(ty.int_width().unwrap_or(1), value));
         let simple = match op {
             RmwOp::Xchg => return Ok(operand),
-            RmwOp::Add => Op::Add,
-            RmwOp::Sub => Op::Sub,
-            RmwOp::And => Op::And,
-            RmwOp::Or => Op::Or,
-            RmwOp::Xor => Op::Xor,
-            RmwOp::Max => Op::SMax,
-            RmwOp::Min => Op::SMin,
-            RmwOp::UMax => Op::UMax,
-            RmwOp::UMin => Op::UMin,
-            RmwOp::FAdd => Op::FAdd,
-            RmwOp::FSub => Op::FSub,
-            RmwOp::FMax => Op::MaxNum,
-            RmwOp::FMin => Op::MinNum,
-            RmwOp::FMaximum => Op::Maximum,
-            RmwOp::FMinimum => Op::Minimum,
-            RmwOp::USubSat => Op::USubSat,
             RmwOp::Nand => {
                 let both = binary(self, Op::And, &old, &operand)?;
                 return binary(self, Op::Xor, &both, &number(-1));
@@ -334,6 +318,7 @@ impl Machine<'_> {
                 return self
                     .apply(self.pure(Op::Select, ty, Flags::NONE, &[Type::I1, ty, ty]), &arms);
             }
+            _ => op.operation().expect("the others are one operation"),
         };
         binary(self, simple, &old, &operand)
     }

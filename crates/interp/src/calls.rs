@@ -168,9 +168,9 @@ impl<'a> Machine<'a> {
             Callee::Named(name) => match name.strip_prefix(b"llvm.") {
                 Some(name) => self.other_intrinsic(&String::from_utf8_lossy(name), &call)?,
                 None if body.is_none() => self.library(name, &call)?,
-                None => None,
+                None => self.declared_allocator(&call)?,
             },
-            _ => None,
+            _ => self.declared_allocator(&call)?,
         };
         match built_in {
             Some(result) => self.complete(&call, result),
@@ -413,11 +413,20 @@ impl<'a> Machine<'a> {
             return self.apply(cast, &[argument]);
         }
         let result = self.admit(result, call.result_type)?;
+        if call.parameter_with(AttrKind::AllocAlign).is_some() {
+            self.require(result != Val::Undef, Undefined::Attribute(AttrKind::AllocAlign))?;
+        }
         let Some(pointer) = result.as_pointer() else { return Ok(result) };
         if let Some(ObjectId::Local(index)) = pointer.object()
             && index as usize >= self.memory.locals.len()
         {
             return self.unsupported("an answer that points to no object of this run");
+        }
+        if let Some(index) = call.parameter_with(AttrKind::AllocAlign) {
+            let align = call.arguments[index].as_bits().map_or(1, |bits| bits.low_u64());
+            let is_aligned = align.is_power_of_two() && pointer.address % align == 0;
+            let why = Undefined::Attribute(AttrKind::AllocAlign);
+            self.require(is_aligned || pointer.address == 0, why)?;
         }
         if call.result_sets().iter().any(|set| set.has(AttrKind::NoAlias)) && pointer.address != 0 {
             let size = pointer.object().map_or(0, |id| self.object(id).size);

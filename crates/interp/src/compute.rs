@@ -329,7 +329,7 @@ impl Machine<'_> {
             (Op::IntToPtr, _) if address == 0 => {
                 return Ok(Val::Pointer(self.null(self.cx.scalar_type(pure.ty))));
             }
-            (Op::IntToPtr, _) => return Ok(Val::Pointer(Pointer::new(address, Provenance::Wild))),
+            (Op::IntToPtr, _) => return Ok(Val::Pointer(self.pointer_to(address))),
             (Op::PtrMask, Some(pointer)) => {
                 self.note_address(pointer);
                 return Ok(Val::Pointer(Pointer { address, ..pointer }));

@@ -187,14 +187,7 @@ impl Machine<'_> {
         ]) || any(&["launder.invariant.group", "strip.invariant.group"])
         {
             call.arguments[0].clone()
-        } else if any(&[
-            "prefetch",
-            "va_end",
-            "var.annotation",
-            "fake.use",
-            "invariant.end",
-            "pseudoprobe",
-        ]) {
+        } else if any(&["prefetch", "var.annotation", "fake.use", "invariant.end", "pseudoprobe"]) {
             Val::void()
         } else if is("invariant.start") {
             self.doubt(Doubt::Unchecked);
@@ -203,6 +196,8 @@ impl Machine<'_> {
             return Ok(None);
         } else if is("va_start") {
             self.va_start(call)?
+        } else if is("va_end") {
+            self.va_end(call)?
         } else if is("va_copy") {
             self.va_copy(call)?
         } else if is("stacksave") {
@@ -245,6 +240,10 @@ impl Machine<'_> {
         };
         let mut lanes = lanes.elements().to_vec();
         let pointer_type = self.cx.scalar_type(call.types[address]);
+        // It is open whether the base must be aligned, or defined, when no lane is accessed.
+        if matches!(pointers, Val::Poison(_) | Val::Undef) && self.harshly() {
+            self.pointer(&pointers, pointer_type, "the address")?;
+        }
         for (index, lane) in lanes.iter_mut().enumerate() {
             if mask.elements()[index].as_bits().is_some_and(ApInt::is_one) {
                 let pointer = match &pointers {

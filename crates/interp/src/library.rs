@@ -190,7 +190,7 @@ impl Machine<'_> {
                 )
             }
             (_, "ff" | "fff") => return self.math(&name, call),
-            _ => return self.declared_allocator(call, &signature),
+            _ => return self.declared_allocator(call),
         };
         Ok(Some(result))
     }
@@ -211,9 +211,9 @@ impl Machine<'_> {
     }
 
     /// A function with an `allockind` attribute.
-    fn declared_allocator(&mut self, call: &Invocation, signature: &str) -> Flow<Option<Val>> {
+    pub fn declared_allocator(&mut self, call: &Invocation) -> Flow<Option<Val>> {
         let Some(&Attr::Int(_, kind)) = call.attr(AttrKind::AllocKind) else { return Ok(None) };
-        let old = call.parameter_with(AttrKind::AllocPtr);
+        let (old, signature) = (call.parameter_with(AttrKind::AllocPtr), signature(call));
         if let Some(old) = old.filter(|_| kind & FREE != 0 && signature.starts_with('v')) {
             return self.free(call, old).map(Some);
         }

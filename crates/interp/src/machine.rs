@@ -67,6 +67,8 @@ pub(crate) struct Machine<'a> {
     pub globals: FxHashMap<GlobalId, Pointer>,
     /// The first free address, for each width of pointer.
     pub free_addresses: FxHashMap<u32, u64>,
+    /// The last few pointers that became integers while outside their objects.
+    pub strays: Vec<Pointer>,
     pub promises: Promises,
     pub events: Vec<Event>,
     /// What the last `resume` threw.
@@ -104,6 +106,7 @@ pub fn run(
         memory: Memory::default(),
         globals: FxHashMap::default(),
         free_addresses: FxHashMap::default(),
+        strays: Vec::new(),
         promises: Promises::default(),
         events: Vec::new(),
         exception: None,

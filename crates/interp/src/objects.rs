@@ -5,6 +5,8 @@ use theriac_ir::{AttrKind, GlobalId, GlobalKind, Type};
 use crate::machine::{Flow, Machine};
 use crate::{Byte, Layout, Object, ObjectId, ObjectKind, Pointer, Provenance, Undefined};
 
+const MAX_STRAYS: usize = 16;
+
 impl Machine<'_> {
     /// Asks the world about an outer object that the run has not met.
     pub fn object(&mut self, id: ObjectId) -> &mut Object {
@@ -51,11 +53,8 @@ impl Machine<'_> {
         let (cx, global) = (self.cx, self.cx.global(id));
         let is_function = matches!(global.kind, GlobalKind::Function(_));
         let size = if is_function { Some(1) } else { cx.alloc_size(global.value_type) };
-        let natural = size.filter(|_| !is_function).map(|_| cx.abi_align(global.value_type));
-        let layout = Layout {
-            size: size.unwrap_or(0),
-            align: global.align.or(natural).map_or(1, |align| align.bytes()),
-        };
+
+        let layout = Layout { size: size.unwrap_or(0), align: cx.global_align(global).bytes() };
         let index = if global.name.is_empty() {
             let rank =
                 cx.globals[..id.0 as usize].iter().filter(|other| other.name.is_empty()).count();
@@ -187,5 +186,23 @@ impl Machine<'_> {
             (object.exposed, object.escaped) = (true, true);
             self.doubt(crate::Doubt::Address);
         }
+        let is_stray = match pointer.provenance {
+            Provenance::Object(id) => {
+                let object = self.object(id);
+                !object.alive || !object.holds(pointer.address, 1)
+            }
+            provenance => provenance == Provenance::None,
+        };
+        if is_stray {
+            self.strays.truncate(MAX_STRAYS - 1);
+            self.strays.insert(0, pointer);
+        }
+    }
+
+    /// The pointer that an integer becomes. If it came from the end of one object, it is open
+    /// whether it can reach the object that starts there.
+    pub fn pointer_to(&mut self, address: u64) -> Pointer {
+        let stray = self.strays.iter().copied().find(|stray| stray.address == address);
+        stray.filter(|_| self.harshly()).unwrap_or(Pointer::new(address, Provenance::Wild))
     }
 }

@@ -124,6 +124,7 @@ pub enum Undefined {
     SignatureMismatch,
     TailCallUsesStack,
     BadIndirectBranch,
+    MissingArgument,
     /// The world answered [`Reply::Undefined`].
     Call,
 }
@@ -162,6 +163,7 @@ impl std::fmt::Display for Undefined {
             Undefined::SignatureMismatch => {
                 "the call does not match the callee's type or convention"
             }
+            Undefined::MissingArgument => "the caller need not have passed this variadic argument",
             Undefined::TailCallUsesStack => "a tail call uses its caller's stack",
             Undefined::BadIndirectBranch => "`indirectbr` to a block that it does not list",
         };

@@ -1,7 +1,7 @@
 //! Attributes and metadata that promise something about one value.
 
 use theriac_base::{ApInt, Flags};
-use theriac_ir::{AttrKind, Attrs, MetadataKind, Type, Value};
+use theriac_ir::{AttrKind, Attrs, Context, MetadataKind, Type, Value};
 use theriac_semantics::{FloatClasses, attributes};
 
 use crate::machine::{Flow, Machine};
@@ -15,6 +15,13 @@ pub(crate) enum Promise {
     NonNull,
     Align(u64),
     FastMath(Flags),
+}
+
+/// An `sret` pointer is aligned for its type, unless it states an alignment.
+pub fn implied_alignment(cx: &Context, sets: &[&Attrs]) -> u64 {
+    let is_stated = sets.iter().any(|set| set.has(AttrKind::Align));
+    let result = sets.iter().find_map(|set| set.ty(AttrKind::StructRet));
+    result.filter(|_| !is_stated).map_or(1, |ty| cx.abi_align(ty).bytes())
 }
 
 impl Machine<'_> {
@@ -62,6 +69,12 @@ impl Machine<'_> {
     pub fn apply_attributes(&mut self, mut val: Val, ty: Type, sets: &[&Attrs]) -> Flow<Val> {
         if sets.iter().all(|set| set.all().is_empty()) {
             return Ok(val);
+        }
+        if let Some(result) = sets.iter().find_map(|set| set.ty(AttrKind::StructRet)) {
+            let why = Undefined::Attribute(AttrKind::StructRet);
+            val = self.dereferenceable(&val, ty, self.alloc_size(result)?, false, why)?;
+            let align = implied_alignment(self.cx, sets);
+            self.require(val.as_pointer().is_none_or(|to| to.address % align == 0), why)?;
         }
         let is_copied = sets.iter().any(|set| set.has(AttrKind::ByVal));
         for set in sets {

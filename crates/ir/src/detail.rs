@@ -129,6 +129,34 @@ keywords! {
     }
 }
 
+impl RmwOp {
+    /// The operation on the old value and the operand that gives the new value, where one does.
+    pub fn operation(self) -> Option<theriac_base::Op> {
+        use theriac_base::Op;
+        Some(match self {
+            RmwOp::Add => Op::Add,
+            RmwOp::Sub => Op::Sub,
+            RmwOp::And => Op::And,
+            RmwOp::Or => Op::Or,
+            RmwOp::Xor => Op::Xor,
+            RmwOp::Max => Op::SMax,
+            RmwOp::Min => Op::SMin,
+            RmwOp::UMax => Op::UMax,
+            RmwOp::UMin => Op::UMin,
+            RmwOp::USubSat => Op::USubSat,
+            RmwOp::FAdd => Op::FAdd,
+            RmwOp::FSub => Op::FSub,
+            RmwOp::FMax => Op::MaxNum,
+            RmwOp::FMin => Op::MinNum,
+            RmwOp::FMaximum => Op::Maximum,
+            RmwOp::FMinimum => Op::Minimum,
+            RmwOp::Xchg | RmwOp::Nand | RmwOp::UIncWrap | RmwOp::UDecWrap | RmwOp::USubCond => {
+                return None;
+            }
+        })
+    }
+}
+
 keywords! {
     TailKind { None = "", Tail = "tail", MustTail = "musttail", NoTail = "notail" }
 }

@@ -3,7 +3,9 @@
 use theriac_base::{ApInt, Flags, FloatKind};
 
 use crate::format::Format;
-use crate::{BitsOp, Choice, Comparison, Domain, FlagSet, FloatClasses, Lane, LaneOf, Sugar};
+use crate::{
+    BitsOp, Choice, Comparison, Domain, FlagSet, FloatClasses, Inexact, Lane, LaneOf, Sugar,
+};
 
 fn poison_if<D: Domain>(d: &mut D, broken: &D::Bool, lane: LaneOf<D>) -> LaneOf<D> {
     Lane::new(lane.bits, d.or(&lane.poison, broken))
@@ -27,8 +29,12 @@ pub fn nofpclass<D: Domain>(
     d: &mut D,
     kind: FloatKind,
     excluded: FloatClasses,
-    lane: LaneOf<D>,
+    mut lane: LaneOf<D>,
 ) -> LaneOf<D> {
+    if kind == FloatKind::X86Fp80 {
+        let odd = Format::of(kind).is_noncanonical(d, &lane.bits);
+        lane.bits = d.inexact_if(odd, Inexact::Format, lane.bits);
+    }
     let broken = d.in_classes(kind, &lane.bits, excluded);
     poison_if(d, &broken, lane)
 }

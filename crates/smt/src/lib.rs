@@ -25,7 +25,7 @@ mod tests;
 mod traverse;
 
 pub use float::FloatOp;
-pub use limits::{Limits, Unknown};
+pub use limits::{Limits, Unknown, watch_memory};
 pub use model::Model;
 pub use solver::{Answer, Solver};
 pub use term::{Function, Term, Terms};

@@ -1,9 +1,21 @@
 //! Limits on time and memory, and the reasons for giving no answer.
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use crate::Terms;
+
+static MEMORY_IS_SHORT: OnceLock<fn() -> bool> = OnceLock::new();
+
+/// Work whose estimate is below this part of its limit is not what has made memory short.
+const HARMLESS_PART: usize = 32;
+
+/// Estimates miss what the SAT solver learns and what allocators hold back, so a program that owns
+/// its process can have large work stopped whenever `is_short` says so. It is asked often.
+pub fn watch_memory(is_short: fn() -> bool) {
+    MEMORY_IS_SHORT.get_or_init(|| is_short);
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -25,7 +37,8 @@ impl Limits {
     }
 
     pub(crate) fn check_bytes(&self, bytes: usize) -> Result<(), Unknown> {
-        if bytes > self.max_memory {
+        let is_short = || MEMORY_IS_SHORT.get().is_some_and(|is_short| is_short());
+        if bytes > self.max_memory || bytes > self.max_memory / HARMLESS_PART && is_short() {
             Err(Unknown::Memory)
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(Unknown::Timeout)

@@ -18,6 +18,7 @@ mod order;
 mod promises;
 mod shape;
 mod state;
+mod varargs;
 
 use std::hash::BuildHasher;
 

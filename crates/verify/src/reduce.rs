@@ -5,55 +5,62 @@
 //! the very inputs of its counterexample, lest one fault slip into another.
 
 mod edits;
+mod evidence;
 mod recorded;
 mod twins;
 
 use std::time::Instant;
 
 use theriac_base::ApInt;
-use theriac_interp::{ObjectId, Outcome, Val};
-use theriac_ir::{GlobalId, Module, Value};
+use theriac_interp::{ObjectId, Val};
+use theriac_ir::{GlobalId, Module};
 
 use crate::judge::Judge;
 use crate::surgery::Specimen;
 use crate::{Certainty, Counterexample};
 use edits::{Edit, Twins, candidates};
+use evidence::Evidence;
 use recorded::Recorded;
 
-/// Applies edits while there is time and `accept` takes them, given the pair before and after.
-fn shrink(
-    mut specimen: Specimen,
-    deadline: Instant,
-    mut accept: impl FnMut(&Specimen, &Edit, &Specimen) -> bool,
-) -> Specimen {
-    let (mut position, mut refused) = (0, 0);
-    loop {
-        let [source, target] = specimen.views();
-        let twins: Vec<(Twins, bool)> = if specimen.source == specimen.target {
-            source.all_insts().map(|inst| ([inst; 2], true)).collect()
-        } else {
-            twins::twins(source, target)
-        };
-        let edits = candidates(&specimen, &twins);
-        specimen = loop {
-            if refused >= edits.len() || Instant::now() >= deadline {
-                return specimen;
-            }
-            position %= edits.len();
-            match edits[position]
-                .apply(&specimen)
-                .filter(|smaller| accept(&specimen, &edits[position], smaller))
-            {
-                Some(smaller) => break smaller,
-                None => (position, refused) = (position + 1, refused + 1),
-            }
-        };
-        refused = 0;
-    }
+/// Says which edits keep what is being shrunk.
+trait Referee {
+    /// For the pair as it now is.
+    fn example(&self) -> Option<&Counterexample>;
+
+    fn accepts(&mut self, before: &Specimen, edit: &Edit, after: &Specimen) -> bool;
 }
 
-fn traced(outcome: &Outcome, value: Value) -> Option<&Val> {
-    outcome.trace.iter().rfind(|step| step.at.value == value)?.result.as_ref()
+fn evidence<'a>(specimen: &'a Specimen, example: Option<&'a Counterexample>) -> [Evidence<'a>; 2] {
+    let [source, target] = specimen.views();
+    [
+        Evidence::new(source, example.map(|example| &example.source)),
+        Evidence::new(target, example.map(|example| &example.target)),
+    ]
+}
+
+fn edits_for(specimen: &Specimen, example: Option<&Counterexample>) -> Vec<Edit> {
+    let ([source, target], runs) = (specimen.views(), evidence(specimen, example));
+    let twins: Vec<(Twins, bool)> = if specimen.source == specimen.target {
+        source.all_insts().map(|inst| ([inst; 2], true)).collect()
+    } else {
+        twins::twins(source, target, &runs)
+    };
+    candidates(specimen, &twins, &runs)
+}
+
+/// Applies edits while there is time and the referee takes them.
+fn shrink(mut specimen: Specimen, deadline: Instant, referee: &mut dyn Referee) -> Specimen {
+    let mut position = 0;
+    loop {
+        let edits = edits_for(&specimen, referee.example());
+        let turns = (0..edits.len()).map(|turn| (position + turn) % edits.len());
+        let accepted = turns.take_while(|_| Instant::now() < deadline).find_map(|index| {
+            let smaller = edits[index].apply(&specimen)?;
+            referee.accepts(&specimen, &edits[index], &smaller).then_some((index, smaller))
+        });
+        let Some(next) = accepted else { return specimen };
+        (position, specimen) = next;
+    }
 }
 
 /// Whether the values that an edit replaces were, in the example, what it replaces them by.
@@ -61,15 +68,15 @@ fn keeps_values(edit: &Edit, specimen: &Specimen, example: &Counterexample) -> b
     let (Edit::Abstract(pair) | Edit::Bypass(pair, _) | Edit::Fix(pair, _)) = *edit else {
         return true;
     };
-    let (views, outcomes) = (specimen.views(), [&example.source, &example.target]);
-    let vals = [0, 1].map(|side| traced(outcomes[side], pair[side]));
+    let (views, runs) = (specimen.views(), evidence(specimen, Some(example)));
+    let vals = [0, 1].map(|side| runs[side].result(pair[side]));
     let is_zero =
         |val: &Val| val.elements().iter().all(|lane| lane.as_bits().is_some_and(ApInt::is_zero));
     match (edit, vals) {
         (Edit::Bypass(_, index), _) => [0, 1].into_iter().all(|side| {
             let operand = views[side].operands(pair[side]).get(*index);
             vals[side].is_none()
-                || operand.is_some_and(|&operand| traced(outcomes[side], operand) == vals[side])
+                || operand.is_some_and(|&operand| runs[side].result(operand) == vals[side])
         }),
         (Edit::Fix(..), _) => vals.into_iter().flatten().all(is_zero),
         (_, [Some(own), Some(other)]) => own == other,
@@ -79,16 +86,18 @@ fn keeps_values(edit: &Edit, specimen: &Specimen, example: &Counterexample) -> b
 
 /// The arguments of an example, changed as the edit changes the parameters. `Err` if the edit
 /// changes their types, and `Ok(None)` if the example has no value for a new one.
-fn carried(edit: &Edit, example: &Counterexample) -> Result<Option<Vec<Val>>, ()> {
+fn carried(
+    edit: &Edit,
+    specimen: &Specimen,
+    example: &Counterexample,
+) -> Result<Option<Vec<Val>>, ()> {
     let mut arguments = example.arguments.clone();
-
     match *edit {
         Edit::DropArgument(index) => drop(arguments.remove(index)),
         Edit::Abstract([own, other]) => {
-            let val = traced(&example.source, own)
-                .or_else(|| traced(&example.target, other))
-                .cloned()
-                .unwrap_or(Val::POISON);
+            let [source, target] = evidence(specimen, Some(example));
+            let val =
+                source.result(own).or_else(|| target.result(other)).cloned().unwrap_or(Val::POISON);
             let is_private = |leaf: &Val| match leaf {
                 Val::Pointer(pointer) => matches!(pointer.object(), Some(ObjectId::Local(_))),
                 other => matches!(other, Val::Varying(_)),
@@ -112,34 +121,75 @@ fn carried(edit: &Edit, example: &Counterexample) -> Result<Option<Vec<Val>>, ()
     Ok(Some(arguments))
 }
 
-/// A smaller pair that is wrong in the same way as `example` shows `specimen` to be.
-pub fn reduce(specimen: &Specimen, mut example: Counterexample, judge: &Judge) -> Specimen {
-    let mismatch = example.mismatch;
-    let replay = |specimen: &Specimen, arguments: &[Val], example: &Counterexample| {
+/// Takes the edits after which the pair is wrong as before.
+struct SameFault<'j> {
+    judge: &'j Judge,
+    example: Counterexample,
+    /// Whether the example can be run again from what it records.
+    is_anchored: bool,
+}
+
+impl SameFault<'_> {
+    fn replay(
+        &self,
+        specimen: &Specimen,
+        arguments: &[Val],
+        example: &Counterexample,
+    ) -> Option<Counterexample> {
         let mut world = Recorded::new(&specimen.module.context, example);
-        judge
-            .trial(specimen, example.vscale)
-            .replay(arguments, &mut world, &[])
-            .filter(|found| found.mismatch == mismatch)
-    };
-    let refute =
-        |specimen: &Specimen| judge.refute(specimen).filter(|found| found.mismatch == mismatch);
-    let mut is_anchored = replay(specimen, &example.arguments, &example).is_some();
-    shrink(specimen.clone(), judge.deadline, |before, edit, smaller| {
-        if !keeps_values(edit, before, &example) {
+        let found = self.judge.trial(specimen, example.vscale).replay(arguments, &mut world, &[]);
+        found.filter(|found| found.mismatch == example.mismatch)
+    }
+
+    fn refute(&self, specimen: &Specimen) -> Option<Counterexample> {
+        self.judge.refute(specimen).filter(|found| found.mismatch == self.example.mismatch)
+    }
+}
+
+impl Referee for SameFault<'_> {
+    fn example(&self) -> Option<&Counterexample> {
+        Some(&self.example)
+    }
+
+    fn accepts(&mut self, before: &Specimen, edit: &Edit, after: &Specimen) -> bool {
+        if !keeps_values(edit, before, &self.example) {
             return false;
         }
-        let found = match carried(edit, &example) {
-            Ok(arguments) if is_anchored => {
-                arguments.and_then(|arguments| replay(smaller, &arguments, &example)).filter(
-                    |found| found.certainty == Certainty::Confirmed || refute(smaller).is_some(),
-                )
-            }
-            _ => refute(smaller)
-                .inspect(|found| is_anchored = replay(smaller, &found.arguments, found).is_some()),
+        let keeps_wording = !matches!(edit, Edit::Return(_) | Edit::Lane(_));
+        let found = match carried(edit, before, &self.example) {
+            Ok(arguments) if self.is_anchored => arguments
+                .and_then(|arguments| self.replay(after, &arguments, &self.example))
+                .filter(|found| !keeps_wording || found.difference == self.example.difference)
+                .filter(|found| {
+                    found.certainty == Certainty::Confirmed || self.refute(after).is_some()
+                }),
+            _ => self.refute(after).inspect(|found| {
+                self.is_anchored = self.replay(after, &found.arguments, found).is_some();
+            }),
         };
-        found.map(|found| example = found).is_some()
-    })
+        found.map(|found| self.example = found).is_some()
+    }
+}
+
+/// A smaller pair that is wrong in the same way as `example` shows `specimen` to be.
+pub fn reduce(specimen: &Specimen, example: Counterexample, judge: &Judge) -> Specimen {
+    let mut referee = SameFault { judge, example, is_anchored: false };
+    if let Some(again) = referee.replay(specimen, &referee.example.arguments, &referee.example) {
+        (referee.example, referee.is_anchored) = (again, true);
+    }
+    shrink(specimen.clone(), judge.deadline, &mut referee)
+}
+
+struct StillFails<F>(F);
+
+impl<F: FnMut(&Module) -> bool> Referee for StillFails<F> {
+    fn example(&self) -> Option<&Counterexample> {
+        None
+    }
+
+    fn accepts(&mut self, _: &Specimen, _: &Edit, after: &Specimen) -> bool {
+        self.0(&after.finished())
+    }
 }
 
 /// The smallest version of a function that is found before the deadline and `still_fails`. That is
@@ -148,8 +198,8 @@ pub fn reduce_function(
     module: &Module,
     function: GlobalId,
     deadline: Instant,
-    mut still_fails: impl FnMut(&Module) -> bool,
+    still_fails: impl FnMut(&Module) -> bool,
 ) -> Module {
     let alone = Specimen::new(module, function, function);
-    shrink(alone, deadline, |_, _, smaller| still_fails(&smaller.finished())).finished()
+    shrink(alone, deadline, &mut StillFails(still_fails)).finished()
 }

@@ -328,8 +328,17 @@ impl Attempt<'_, '_> {
             source = self.run(None, &mut sources, true);
         }
         let target = self.run(Some(&source), &mut targets, seen.outcome.steps <= MAX_TRACED_STEPS);
-        let mut initial_bytes =
-            [source.transcript.initial_bytes, target.transcript.initial_bytes].concat();
+        // Bytes that only one side overwrites are read by the comparison alone.
+        let mut reader = Referee::new(self.trial, self.world, None);
+        compare::outcomes(
+            self.trial,
+            &mut reader,
+            (&source.outcome, &source.transcript),
+            (&target.outcome, &target.transcript),
+        );
+        let mut initial_bytes = [source.transcript, target.transcript, reader.finish()]
+            .map(|transcript| transcript.initial_bytes)
+            .concat();
         initial_bytes.sort_by_key(|read| (read.0, read.1));
         initial_bytes.dedup_by_key(|read| (read.0, read.1));
         Counterexample {

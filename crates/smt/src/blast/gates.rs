@@ -86,9 +86,13 @@ impl Gates {
         &self.gates
     }
 
+    /// An estimate of all the memory in use.
+    pub fn bytes(&self) -> usize {
+        self.other_bytes + self.gates.len() * BYTES_PER_GATE
+    }
+
     pub fn check_limits(&mut self) -> Result<(), Unknown> {
-        let bytes = self.other_bytes + self.gates.len() * BYTES_PER_GATE;
-        self.exhausted = self.exhausted.or_else(|| self.limits.check_bytes(bytes).err());
+        self.exhausted = self.exhausted.or_else(|| self.limits.check_bytes(self.bytes()).err());
         self.exhausted.map_or(Ok(()), Err)
     }
 

@@ -1,17 +1,23 @@
 //! Gates as clauses in CaDiCaL.
 
-use std::time::Instant;
+use std::sync::{Arc, OnceLock};
 
 use cadical_sys::{CaDiCal, Status, Terminator};
 
 use super::gates::{Gate, Gates, Lit};
-use crate::Unknown;
+use crate::{Limits, Unknown};
 
-struct Deadline(Instant);
+/// Stops the search at a limit, and remembers at which.
+struct Guard {
+    limits: Limits,
+    bytes: usize,
+    reached: Arc<OnceLock<Unknown>>,
+}
 
-impl Terminator for Deadline {
+impl Terminator for Guard {
     fn terminated(&mut self) -> bool {
-        Instant::now() >= self.0
+        let reached = self.limits.check_bytes(self.bytes).err();
+        reached.inspect(|&limit| _ = self.reached.set(limit)).is_some()
     }
 }
 
@@ -107,14 +113,13 @@ impl Sat {
             assumptions.iter().map(|&lit| self.encode(gates, lit)).collect();
         gates.check_limits()?;
         assumed?.into_iter().for_each(|literal| self.solver.assume(literal));
-        match gates.limits.deadline {
-            Some(deadline) => self.solver.connect_terminator(Deadline(deadline)),
-            None => self.solver.disconnect_terminator(),
-        }
+        let (limits, reached) = (gates.limits, Arc::default());
+        let guard = Guard { limits, bytes: gates.bytes(), reached: Arc::clone(&reached) };
+        self.solver.connect_terminator(guard);
         self.solver.limit("conflicts", conflicts.unwrap_or(-1));
         match self.solver.solve() {
             Status::UNSATISFIABLE => Ok(Outcome::Unsat),
-            Status::UNKNOWN => gates.limits.check_bytes(0).map(|()| Outcome::GaveUp),
+            Status::UNKNOWN => reached.get().map_or(Ok(Outcome::GaveUp), |&limit| Err(limit)),
             Status::SATISFIABLE => {
                 let known = self.solver.vars();
                 let mut values = Vec::new();

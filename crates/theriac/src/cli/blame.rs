@@ -137,7 +137,7 @@ impl Blame {
                 Err(Trouble::Refused(why) | Trouble::Failed(why)) => return Err(Failure::new(why)),
             },
         };
-        let options = self.checking.options(rayon::current_num_threads());
+        let options = self.checking.start(rayon::current_num_threads());
         Ok(Inquiry {
             opt,
             pipeline: self.passes.clone(),

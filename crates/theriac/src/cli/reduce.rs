@@ -56,7 +56,7 @@ impl Reduce {
         self.threads.start(true)?;
         let first = read_module(&self.file)?;
         let second = self.second.as_deref().map(read_module).transpose()?;
-        let (options, mut undecided) = (self.checking.options(1), None);
+        let (options, mut undecided) = (self.checking.start(1), None);
         for pair in self.selection.find(&first, second.as_ref())? {
             let report = verify(pair.source, pair.target, &options);
             match report.verdict {

@@ -3,6 +3,7 @@
 pub(super) mod example;
 mod explore;
 pub(super) mod json;
+mod memory;
 pub(super) mod pairs;
 pub(super) mod text;
 
@@ -115,8 +116,10 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
 }
 
 impl Checking {
-    /// For one of `at_once` pairs that are checked at the same time.
-    pub fn options(&self, at_once: usize) -> theriac_verify::Options {
+    /// Caps the process's memory, and gives the options for one of `at_once` pairs that are checked
+    /// at the same time.
+    pub fn start(&self, at_once: usize) -> theriac_verify::Options {
+        memory::cap(self.max_memory);
         theriac_verify::Options {
             unroll: [self.src_unroll, self.tgt_unroll],
             undef_inputs: !self.disable_undef_input,
@@ -167,7 +170,7 @@ impl Options {
         let pairs = self.selection.find(&source, target.as_ref())?;
         let at_once = pairs.len().min(rayon::current_num_threads());
         let keep_queries = self.emit_smt.is_some();
-        let options = theriac_verify::Options { keep_queries, ..self.checking.options(at_once) };
+        let options = theriac_verify::Options { keep_queries, ..self.checking.start(at_once) };
 
         let shows_progress = pairs.len() > 1 && std::io::stderr().is_terminal();
         let progress = shows_progress.then(|| {

@@ -57,6 +57,38 @@ fn reduce_strips_what_the_sides_share() {
 }
 
 #[test]
+fn reduce_keeps_the_fault_where_the_sides_share_little() {
+    let wrong = pair(
+        "void (ptr %p, ptr noalias %q, i8 %x)",
+        "%zero = icmp eq i8 %x, 0; br i1 %zero, label %end, label %copy; copy:; \
+         %a = getelementptr { i32, i16 }, ptr %p, i32 0, i32 1; store i8 1, ptr %a; \
+         %b = getelementptr i8, ptr %a, i64 1; store i8 1, ptr %b; \
+         call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 2, i1 false); br label %end; end:; ret void",
+        "%some = icmp ne i8 %x, 0; br i1 %some, label %copy, label %end; copy:; \
+         %v = load i16, ptr %q, align 1; store i16 %v, ptr %p, align 1; \
+         %both = getelementptr i8, ptr %p, i64 4; store i16 257, ptr %both, align 1; br label %end; end:; ret void",
+    );
+    expect![[r#"
+        define void @src(ptr %p, ptr %q) {
+        copy:
+          call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 2, i1 false)
+          ret void
+        }
+
+        define void @tgt(ptr %p, ptr %q) {
+        copy:
+          %v = load i16, ptr %q, align 1
+          store i16 %v, ptr %p, align 1
+          ret void
+        }
+
+        declare void @llvm.memcpy.p0.p0.i64(ptr noalias writeonly captures(none), ptr noalias readonly captures(none), i64, i1 immarg) #0
+
+        attributes #0 = { nocallback nofree nounwind willreturn memory(argmem: readwrite) }
+    "#]].assert_eq(&theriac(&["reduce"], wrong).success());
+}
+
+#[test]
 fn reduce_joins_two_modules_whose_numbers_clash() {
     let folder = tempfile::tempdir().unwrap();
     let [before, after] = [(4, "nounwind"), (2, "nounwind cold")].map(|(bound, attributes)| {

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics.
 
-use theriac_base::{Flags, Op};
+use theriac_base::Flags;
 use theriac_ir::{Access, MetadataKind, ModRef, RmwOp, Type};
 use theriac_semantics::{self as semantics, Operation};
 use theriac_smt::Term;
@@ -231,7 +231,13 @@ impl Encoder<'_, '_> {
         Ok(lanes)
     }
 
-    fn write(&mut self, pointer: Lane, ty: Type, lanes: &[Lane], align: u64) -> Result<(), Stop> {
+    pub(super) fn write(
+        &mut self,
+        pointer: Lane,
+        ty: Type,
+        lanes: &[Lane],
+        align: u64,
+    ) -> Result<(), Stop> {
         let (t, universe, to) = (self.t, self.universe, pointer.provenance);
         let (words, size) = (self.words_of(ty, lanes)?, self.store_size(ty)?);
         if words.iter().map(|(_, word)| word.bytes.len() as u64).sum::<u64>() < size {
@@ -373,22 +379,7 @@ impl Encoder<'_, '_> {
                     return computed(t.ite(t.or(t.is_zero(a), t.ult(b, a)), b, t.sub(a, one)));
                 }
                 RmwOp::USubCond => return computed(t.ite(t.ule(b, a), t.sub(a, b), a)),
-                RmwOp::Add => Op::Add,
-                RmwOp::Sub => Op::Sub,
-                RmwOp::And => Op::And,
-                RmwOp::Or => Op::Or,
-                RmwOp::Xor => Op::Xor,
-                RmwOp::Max => Op::SMax,
-                RmwOp::Min => Op::SMin,
-                RmwOp::UMax => Op::UMax,
-                RmwOp::UMin => Op::UMin,
-                RmwOp::USubSat => Op::USubSat,
-                RmwOp::FAdd => Op::FAdd,
-                RmwOp::FSub => Op::FSub,
-                RmwOp::FMax => Op::MaxNum,
-                RmwOp::FMin => Op::MinNum,
-                RmwOp::FMaximum => Op::Maximum,
-                RmwOp::FMinimum => Op::Minimum,
+                _ => kind.operation().expect("the others are one operation"),
             };
             let operation = Operation::new(op, scalar).in_environment(self.environment);
             old.with(semantics::eval(

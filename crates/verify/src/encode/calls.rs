@@ -30,11 +30,11 @@ pub struct Signature {
     values: Vec<(Vec<Type>, u8)>,
 }
 
-struct Request {
-    callee: Callee,
+pub(super) struct Request {
+    pub callee: Callee,
     signature: Signature,
     arguments: Vec<Passed>,
-    promises: CallPromises,
+    pub promises: CallPromises,
     result_type: Type,
 }
 
@@ -65,10 +65,7 @@ impl Encoder<'_, '_> {
         };
         let mut result = match built_in {
             Some(result) => result,
-            None => {
-                let request = self.request(&arguments)?;
-                self.ask_world(request)?
-            }
+            None => self.call_unknown(&arguments, |_| ())?,
         };
         let is_returned =
             |&index: &usize| view.param_attr(inst, index, AttrKind::Returned).is_some();
@@ -91,6 +88,29 @@ impl Encoder<'_, '_> {
         }
         let result = self.apply_fast_math(result)?;
         self.apply_result_promises(result)
+    }
+
+    /// Leaves the call to the world, once `describe` has added what is known of it.
+    pub(super) fn call_unknown(
+        &mut self,
+        arguments: &[Lanes],
+        describe: impl FnOnce(&mut Request),
+    ) -> Result<Lanes, Stop> {
+        let mut request = self.request(arguments)?;
+        describe(&mut request);
+        let result = self.ask_world(request)?;
+        let (t, view, inst) = (self.t, self.view, self.inst);
+        let is_alignment =
+            |&index: &usize| view.param_attr(inst, index, AttrKind::AllocAlign).is_some();
+        if let Some(index) = (0..arguments.len()).find(is_alignment)
+            && view.ty(inst).is_pointer()
+        {
+            let (asked, pointer) = (self.fixed(arguments[index].clone())[0], result[0]);
+            let align = t.zext_or_trunc(asked.bits, self.universe.width);
+            let is_valid = t.not(t.or(asked.poison, pointer.poison));
+            self.undefined_if(t.and(is_valid, t.not(self.is_aligned_or_null(pointer.bits, align))));
+        }
+        Ok(result)
     }
 
     fn callee(&mut self) -> Result<Callee, Stop> {
@@ -183,6 +203,18 @@ impl Encoder<'_, '_> {
         flags: &[AttrKind],
         result_type: Type,
     ) -> Result<Lanes, Stop> {
+        let effects = MemoryEffects::only(MemoryKind::Inaccessible, ModRef::READ_WRITE);
+        self.hidden_call(callee, arguments, CallPromises::new(effects, flags), result_type)
+    }
+
+    /// A call that stands for an instruction which is none.
+    pub(super) fn hidden_call(
+        &mut self,
+        callee: Callee,
+        arguments: Vec<Lanes>,
+        promises: CallPromises,
+        result_type: Type,
+    ) -> Result<Lanes, Stop> {
         let widths = |lanes: &Lanes| {
             (lanes.iter().map(|lane| Type::int(self.t.width(lane.bits))).collect(), 0)
         };
@@ -191,29 +223,9 @@ impl Encoder<'_, '_> {
             convention: 0,
             values: [result].into_iter().chain(arguments.iter().map(widths)).collect(),
         };
-        let promises = CallPromises::new(
-            MemoryEffects::only(MemoryKind::Inaccessible, ModRef::READ_WRITE),
-            flags,
-        );
+
         let arguments = arguments.into_iter().map(Passed::Value).collect();
         self.ask_world(Request { callee, signature, arguments, promises, result_type })
-    }
-
-    /// How a `va_list` works is the target machine's affair, so this is a call like `llvm.va_start`.
-    pub(super) fn variable_argument(&mut self) -> Result<Lanes, Stop> {
-        self.doubt_if(Term::TRUE, "what `va_arg` does depends on the target machine");
-        let (list, result_type) = (self.defined_operand(0)?, self.view.ty(self.inst));
-        let result = self.leaves(result_type)?.iter().map(|leaf| leaf.ty).collect();
-        let flags = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoFree];
-        let mut promises = CallPromises::new(MemoryEffects::ANY, &flags);
-        promises.parameters.push(super::promises::ParameterPromises::new(&[]));
-        self.ask_world(Request {
-            callee: Callee::Special(b"va_arg"[..].into()),
-            signature: Signature { convention: 0, values: vec![(result, 0)] },
-            arguments: vec![Passed::Value([list].into())],
-            promises,
-            result_type,
-        })
     }
 
     pub(super) fn volatile_event(

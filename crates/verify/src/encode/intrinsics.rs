@@ -113,6 +113,14 @@ impl Encoder<'_, '_> {
         (Lane { poison: Term::FALSE, ..first }, align)
     }
 
+    /// Only null has an alignment that is no power of two.
+    pub(super) fn is_aligned_or_null(&self, address: Term, align: Term) -> Term {
+        let t = self.t;
+        let low = t.sub(align, self.universe.address(1));
+        let is_power = t.and(t.not(t.is_zero(align)), t.is_zero(t.and(align, low)));
+        t.is_zero(t.ite(is_power, t.and(address, low), address))
+    }
+
     fn assume(&mut self) -> Result<(), Stop> {
         let (t, view, universe) = (self.t, self.view, self.universe);
         let condition = self.defined_operand(0)?.bits;
@@ -134,9 +142,7 @@ impl Encoder<'_, '_> {
                         .map_or(universe.address(0), |x| t.sext_or_trunc(x.bits, universe.width));
                     let (address, align) =
                         (t.sub(pointer.bits, offset), t.zext_or_trunc(align.bits, universe.width));
-                    let low = t.sub(align, universe.address(1));
-                    let is_power = t.and(t.not(t.is_zero(align)), t.is_zero(t.and(align, low)));
-                    t.is_zero(t.ite(is_power, t.and(address, low), address))
+                    self.is_aligned_or_null(address, align)
                 }
                 (b"dereferenceable", [pointer, size]) => {
                     let size = t.zext_or_trunc(size.bits, universe.width);
@@ -195,6 +201,8 @@ impl Encoder<'_, '_> {
         ];
         if identities.into_iter().any(is) {
             Ok(arguments.first().cloned())
+        } else if is("va_") {
+            self.list_intrinsic(name, arguments)
         } else if is("prefetch") {
             Ok(Some(Lanes::new()))
         } else if beyond_calls.into_iter().any(is) {

@@ -5,14 +5,32 @@ use theriac_ir::{AttrKind, Detail, ModRef, Type, Value, View};
 use theriac_semantics::Choice;
 use theriac_smt::Term;
 
-use super::Encoder;
 use super::compute::Computation;
+use super::{Callee, Encoder};
 use crate::Stop;
 use crate::model::{Family, Lane, Lanes};
 
 /// How far a string of unknown length is followed, and one of known contents.
 const SCAN_LIMIT: u64 = 16;
 const KNOWN_SCAN_LIMIT: u64 = 4096;
+
+/// The functions that read through their arguments and do nothing else.
+const SCANNERS: [(&str, &str); 14] = [
+    ("bcmp", "ippi"),
+    ("memchr", "ppii"),
+    ("memcmp", "ippi"),
+    ("memrchr", "ppii"),
+    ("strchr", "ppi"),
+    ("strcmp", "ipp"),
+    ("strcspn", "ipp"),
+    ("strlen", "ip"),
+    ("strncmp", "ippi"),
+    ("strnlen", "ipi"),
+    ("strpbrk", "ppp"),
+    ("strrchr", "ppi"),
+    ("strspn", "ipp"),
+    ("strstr", "ppp"),
+];
 
 /// The callee's name and signature: the result and then the parameters, with `p` for a pointer,
 /// `i` an integer, `f` a float and `v` void.
@@ -37,10 +55,49 @@ impl Encoder<'_, '_> {
     /// `None` leaves the call to the world.
     pub(super) fn library_call(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
         let result = self.built_in_call(arguments)?;
-        if result.is_none() {
-            self.require_accessible(arguments);
+        if result.is_some() {
+            return Ok(result);
         }
-        Ok(result)
+        self.require_accessible(arguments);
+        self.long_scan(arguments)
+    }
+
+    /// A function that only reads the strings that it is given, too far to be followed. It is some
+    /// function of them, of which a little is known.
+    fn long_scan(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
+        let t = self.t;
+        let Some((name, types)) = known_name(self.view, self.inst) else { return Ok(None) };
+        if !SCANNERS.contains(&(name, &types)) {
+            return Ok(None);
+        }
+        let named = |name: &str| Callee::Named(name.as_bytes().into());
+        let in_source = |name| {
+            self.source.is_some_and(|x| x.calls.iter().any(|call| call.callee == named(name)))
+        };
+        let stands_for_memcmp = name == "bcmp" && in_source("memcmp") && !in_source("bcmp");
+        let mut result = self.call_unknown(arguments, |request| {
+            request.promises.only_read_arguments(types.starts_with('p'));
+            if stands_for_memcmp {
+                request.callee = named("memcmp");
+            }
+        })?;
+        let (bits, width) = (result[0].bits, t.width(result[0].bits));
+        let zero_if = |is_zero, other| {
+            t.ite(is_zero, t.zero(width), t.ite(t.is_zero(other), t.int(width, 1), other))
+        };
+        if stands_for_memcmp {
+            let chosen = self.choose(width, Family::Operation(Choice::Unspecified), false);
+            result[0].bits = zero_if(t.is_zero(bits), chosen);
+        }
+        if name == "strlen" {
+            let (string, _) = self.range_argument(arguments, 0, self.universe.address(1));
+            let (first, _) = self.scanned_byte(string, 0, Term::TRUE, true)?;
+            result[0] = self.universe.scalar(zero_if(t.is_zero(first.bits), bits), Term::FALSE);
+        } else if name.ends_with("cmp") {
+            let is_itself = t.bool(arguments[0][0].bits == arguments[1][0].bits);
+            result[0].bits = t.ite(is_itself, t.zero(width), result[0].bits);
+        }
+        Ok(Some(result))
     }
 
     /// Whatever else a string function does, it is undefined without these bytes.

@@ -1,7 +1,9 @@
 //! Attributes and metadata: what they promise, and what becomes of a value that breaks them.
 
 use theriac_base::ApInt;
-use theriac_ir::{Attr, AttrKind, Attrs, Captures, MemoryEffects, MetadataKind, ModRef};
+use theriac_ir::{
+    Attr, AttrKind, Attrs, Captures, MemoryEffects, MemoryKind, MetadataKind, ModRef,
+};
 use theriac_ir::{TailKind, Type, Value, View};
 use theriac_semantics::{FloatClasses, Scalar, attributes};
 use theriac_smt::Term;
@@ -109,6 +111,22 @@ impl CallPromises {
         self.flags.contains(&kind)
     }
 
+    /// Adds that the callee reads through its arguments and returns, and keeps none of them but in
+    /// its result, if that `is_pointer`.
+    pub fn only_read_arguments(&mut self, is_pointer: bool) {
+        use AttrKind::{NoCallback, NoFree, NoRecurse, NoSync, NoUnwind, WillReturn};
+        let known = [NoUnwind, WillReturn, NoFree, NoSync, NoCallback, NoRecurse];
+        self.flags = FLAGS.into_iter().filter(|x| self.has(*x) || known.contains(x)).collect();
+        let effects = MemoryEffects::only(MemoryKind::Argument, ModRef::READ);
+        self.effects = self.effects.intersect(effects);
+        for (index, parameter) in self.parameters.iter_mut().enumerate() {
+            parameter.access = parameter.access.intersect(ModRef::READ);
+            if index > 0 || !is_pointer {
+                parameter.captures = Captures(0);
+            }
+        }
+    }
+
     pub fn may_free(&self) -> bool {
         !self.has(AttrKind::NoFree) && self.effects.overall().writes()
     }
@@ -139,7 +157,8 @@ pub struct ValuePromises {
 
 impl ValuePromises {
     pub fn new(view: View, sets: &[&Attrs]) -> Self {
-        let mut all = ValuePromises::default();
+        let align = theriac_interp::implied_alignment(view.cx, sets);
+        let mut all = ValuePromises { align, ..ValuePromises::default() };
         for set in sets {
             let number = |kind| set.int(kind).unwrap_or(0);
             let pointee = [AttrKind::ByVal, AttrKind::StructRet, AttrKind::ByRef];

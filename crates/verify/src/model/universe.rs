@@ -180,13 +180,7 @@ impl<'a> Universe<'a> {
             .collect();
         let (cx, global) = found[0];
         let is_function = global.as_variable().is_none();
-        let alignment = |&(cx, global): &(&Context, &Global)| match global.align {
-            Some(align) => align.log2(),
-            None if !is_function && cx.is_sized(global.value_type) => {
-                cx.abi_align(global.value_type).log2()
-            }
-            None => 0,
-        };
+        let alignment = |&(cx, global): &(&Context, &Global)| cx.global_align(global).log2();
         // A pass may raise the alignment of a global, for both functions alike.
         let zeros = u32::from(found.iter().map(alignment).max().unwrap_or(0)).min(self.width - 1);
         let high = self.symbols.variable(Symbol::GlobalAddress(number), self.width - zeros);

@@ -3,6 +3,7 @@
 use theriac_base::Op;
 use theriac_ir::{Context, Editor, GlobalId, Type, Value, View};
 
+use super::evidence::{Evidence, write_groups};
 use crate::surgery::{Plan, Promise, Specimen, edit, promises, rebuild};
 use crate::widths::{main_width, with_width};
 
@@ -13,9 +14,10 @@ pub(super) type Twins = [Value; 2];
 pub(super) enum Edit {
     /// Returns these instead.
     Return(Twins),
-    Erase(Twins),
-    /// Makes a branch go to the destination that is this operand.
-    Branch(Twins, usize),
+    /// Of the source, and of the target.
+    Erase([Vec<Value>; 2]),
+    /// Makes each branch go to the destination that is this operand of it.
+    Branch(Twins, [usize; 2]),
     /// Makes them a new last parameter.
     Abstract(Twins),
     /// Replaces each by this operand.
@@ -31,7 +33,11 @@ pub(super) enum Edit {
 }
 
 /// The edits worth trying on a pair with these twins, the boldest first.
-pub(super) fn candidates(specimen: &Specimen, all: &[(Twins, bool)]) -> Vec<Edit> {
+pub(super) fn candidates(
+    specimen: &Specimen,
+    all: &[(Twins, bool)],
+    runs: &[Evidence; 2],
+) -> Vec<Edit> {
     let twins: Vec<Twins> = all.iter().map(|entry| entry.0).collect();
     let [source, target] = specimen.views();
     let cx = source.cx;
@@ -46,15 +52,20 @@ pub(super) fn candidates(specimen: &Specimen, all: &[(Twins, bool)]) -> Vec<Edit
         .filter(|pair| !is_result(pair[0]))
         .map(|&pair| Edit::Return(pair))
         .collect();
+    edits.extend(write_groups(runs).into_iter().map(Edit::Erase));
     for &pair in twins.iter().rev() {
         let (op, operands) = (source.op(pair[0]), source.operands(pair[0]));
         if op.is_terminator() {
             let forks = matches!(op, Op::CondBr | Op::Switch | Op::Invoke);
             let destinations =
                 (0..operands.len()).filter(|&index| forks && operands[index].as_block().is_some());
-            edits.extend(destinations.map(|index| Edit::Branch(pair, index)));
+            // A pass may have inverted the condition, so the runs say best which ways correspond.
+            match runs[0].taken(pair[0]).zip(runs[1].taken(pair[1])).filter(|_| forks) {
+                Some(taken) => edits.push(Edit::Branch(pair, taken.into())),
+                None => edits.extend(destinations.map(|index| Edit::Branch(pair, [index; 2]))),
+            }
         } else if source.is_unused(pair[0]) && target.is_unused(pair[1]) {
-            edits.push(Edit::Erase(pair));
+            edits.push(Edit::Erase(pair.map(|inst| vec![inst])));
         } else {
             edits.push(Edit::Abstract(pair));
             edits.extend(
@@ -63,6 +74,14 @@ pub(super) fn candidates(specimen: &Specimen, all: &[(Twins, bool)]) -> Vec<Edit
                     .map(|index| Edit::Bypass(pair, index)),
             );
             edits.push(Edit::Fix(pair, cx.zero(source.ty(pair[0]))));
+        }
+    }
+    for (side, view) in [source, target].into_iter().enumerate() {
+        let is_single = |inst: &Value| twins.iter().all(|pair| pair[side] != *inst);
+        for inst in view.all_insts().filter(|&inst| only_promises(view, inst)).filter(is_single) {
+            let mut erased = [Vec::new(), Vec::new()];
+            erased[side].push(inst);
+            edits.push(Edit::Erase(erased));
         }
     }
     let is_unused = |argument: &Value| source.is_unused(*argument) && target.is_unused(*argument);
@@ -90,6 +109,29 @@ pub(super) fn candidates(specimen: &Specimen, all: &[(Twins, bool)]) -> Vec<Edit
     let width = main_width(specimen).unwrap_or(0);
     edits.extend([8, 16, 32].into_iter().filter(|&narrow| narrow < width).map(Edit::Width));
     edits
+}
+
+fn is_never_read(view: View, pointer: Value) -> bool {
+    let only_writes = |user| match view.op(user) {
+        Op::Store => view.operand(user, 0) != pointer,
+        Op::Memcpy | Op::Memmove | Op::Memset => view.operand(user, 1) != pointer,
+        op => matches!(op, Op::LifetimeStart | Op::LifetimeEnd),
+    };
+    view.is_instruction(pointer)
+        && view.op(pointer) == Op::Alloca
+        && view.users(pointer).all(only_writes)
+}
+
+/// Whether all that an instruction does is to be undefined at times. A pass may drop it, so it
+/// often has no twin.
+fn only_promises(view: View, inst: Value) -> bool {
+    match view.op(inst) {
+        Op::Assume | Op::LifetimeStart | Op::LifetimeEnd | Op::NoAliasScopeDecl => true,
+        Op::Load => view.is_unused(inst) && !view.is_volatile(inst),
+        Op::Store => is_never_read(view, view.operand(inst, 1)),
+        Op::Memcpy | Op::Memmove | Op::Memset => is_never_read(view, view.operand(inst, 0)),
+        _ => false,
+    }
 }
 
 struct Parameters(Vec<Value>);
@@ -157,7 +199,7 @@ impl Edit {
 
     fn apply_in_place(&self, editor: &mut Editor, side: usize) -> Option<()> {
         match *self {
-            Edit::Erase(pair) => editor.erase(pair[side]),
+            Edit::Erase(ref each) => each[side].iter().for_each(|&inst| editor.erase(inst)),
             Edit::Fix(pair, constant) => editor.replace(pair[side], constant),
             Edit::Bypass(pair, index) => {
                 let inst = pair[side];
@@ -167,28 +209,32 @@ impl Edit {
                     .filter(|&&operand| operand != inst && editor.ty(operand) == editor.ty(inst))?;
                 editor.replace(inst, operand);
             }
-            Edit::Branch(pair, index) => {
-                let (branch, block) = (pair[side], editor.block_of(pair[side])?);
-                let destination = editor
-                    .operands(branch)
-                    .get(index)?
-                    .as_block()
-                    .filter(|&to| !editor.is_exception_pad(to))?;
-                let mut others: Vec<_> = editor.successors(block).collect();
-                others.remove(others.iter().position(|&other| other == destination)?);
-                others.into_iter().for_each(|other| editor.remove_phi_entries(other, block));
-                editor.before(branch).br(destination);
-                if editor.is_unused(branch) {
-                    editor.erase(branch)
-                } else {
-                    editor.erase_with_poison(branch)
-                }
-                editor.remove_unreachable_blocks();
-            }
+            Edit::Branch(pair, indices) => always_take(editor, pair[side], indices[side])?,
             _ => unreachable!("{self:?} changes the signature"),
         }
         Some(())
     }
+}
+
+/// Makes a branch go to the destination that is its operand `index`.
+fn always_take(editor: &mut Editor, branch: Value, index: usize) -> Option<()> {
+    let block = editor.block_of(branch)?;
+    let destination = editor
+        .operands(branch)
+        .get(index)?
+        .as_block()
+        .filter(|&to| !editor.is_exception_pad(to))?;
+    let mut others: Vec<_> = editor.successors(block).collect();
+    others.remove(others.iter().position(|&other| other == destination)?);
+    others.into_iter().for_each(|other| editor.remove_phi_entries(other, block));
+    editor.before(branch).br(destination);
+    if editor.is_unused(branch) {
+        editor.erase(branch)
+    } else {
+        editor.erase_with_poison(branch)
+    }
+    editor.remove_unreachable_blocks();
+    Some(())
 }
 
 /// Returns `value` as soon as it is known, and makes every other return unreachable.
@@ -210,6 +256,14 @@ fn return_early(editor: &mut Editor, value: Value) -> Option<()> {
 
 /// Removes what cannot matter. An unused division can: it may be undefined.
 fn tidy(editor: &mut Editor) {
+    for block in editor.blocks().collect::<Vec<_>>() {
+        let branch = editor.has_block(block).then(|| editor.terminator(block));
+        if let Some(branch) = branch.filter(|&branch| editor.op(branch) == Op::CondBr)
+            && let Some(condition) = editor.cx.int_value(editor.operand(branch, 0))
+        {
+            always_take(editor, branch, if condition.is_one() { 1 } else { 2 });
+        }
+    }
     editor.remove_unreachable_blocks();
     for block in editor.blocks().collect::<Vec<_>>() {
         if editor.has_block(block) {

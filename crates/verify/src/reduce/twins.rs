@@ -5,10 +5,12 @@ use theriac_base::Op;
 use theriac_ir::{Value, View};
 
 use super::edits::Twins;
+use super::evidence::Evidence;
 
 struct Matching<'a> {
     source: View<'a>,
     target: View<'a>,
+    runs: &'a [Evidence<'a>; 2],
     partners: FxHashMap<Value, Value>,
     taken: FxHashSet<Value>,
 }
@@ -21,11 +23,28 @@ impl Matching<'_> {
             && source.ty(own) == target.ty(other)
             && source.op(own).is_terminator() == target.op(other).is_terminator()
             && !self.partners.contains_key(&own)
+            && !self.touch_other_bytes(own, other)
             && self.taken.insert(other);
         if fits {
             self.partners.insert(own, other);
         }
         fits
+    }
+
+    fn touch_other_bytes(&self, own: Value, other: Value) -> bool {
+        let footprints = self.runs[0].footprint(own).zip(self.runs[1].footprint(other));
+        footprints.is_some_and(|(own, other)| own != other)
+    }
+
+    /// Whether the runs show the two to do one thing: touch the same bytes, or point to the same.
+    fn ran_alike(&self, own: Value, other: Value) -> bool {
+        let [first, second] = self.runs;
+        if let Some(footprint) = first.footprint(own) {
+            return self.same_operation(own, other) && second.footprint(other) == Some(footprint);
+        }
+        let is_address =
+            self.source.op(own) == Op::GetElementPtr && self.target.op(other) == Op::GetElementPtr;
+        is_address && first.result(own).is_some_and(|val| second.result(other) == Some(val))
     }
 
     fn same_operation(&self, own: Value, other: Value) -> bool {
@@ -47,21 +66,23 @@ impl Matching<'_> {
 }
 
 /// In the order of the source. Instructions are twins if they compute the same thing, have the
-/// same name, or are used in the same place. With each pair is whether both sides go on to do the
-/// same with it, so that the two ought to be equal.
-pub(super) fn twins(source: View, target: View) -> Vec<(Twins, bool)> {
-    let mut matching =
-        Matching { source, target, partners: FxHashMap::default(), taken: FxHashSet::default() };
+/// same name, ran alike, or are used in the same place. With each pair is whether both sides go on
+/// to do the same with it, so that the two ought to be equal.
+pub(super) fn twins(source: View, target: View, runs: &[Evidence; 2]) -> Vec<(Twins, bool)> {
+    let (partners, taken) = Default::default();
+    let mut matching = Matching { source, target, runs, partners, taken };
     let named: FxHashMap<&[u8], Value> = target
         .function
         .all_insts()
         .filter_map(|inst| Some((target.function.name(inst)?, inst)))
         .collect();
     for own in source.all_insts() {
-        let shared = target
-            .all_insts()
-            .find(|other| !matching.taken.contains(other) && matching.is_shared(own, *other));
-        if let Some(other) = shared.or_else(|| named.get(source.name(own)?).copied()) {
+        let free = || target.all_insts().filter(|other| !matching.taken.contains(other));
+        let other = free()
+            .find(|&other| matching.is_shared(own, other))
+            .or_else(|| named.get(source.name(own)?).copied())
+            .or_else(|| free().find(|&other| matching.ran_alike(own, other)));
+        if let Some(other) = other {
             matching.join(own, other);
         }
     }
@@ -76,6 +97,7 @@ pub(super) fn twins(source: View, target: View) -> Vec<(Twins, bool)> {
             !matching.taken.contains(other)
                 && matching.same_operation(own, *other)
                 && source.callee(own) == target.callee(*other)
+                && runs[0].has_run(own) == runs[1].has_run(*other)
                 && (source.op(own) == Op::Ret
                     || block_name(source, own) == block_name(target, *other))
         };

@@ -102,7 +102,9 @@ impl Comparison<'_> {
         let is_live = |id: &ObjectId| {
             self.source.object(*id).is_some_and(|object| object.alive && object.escaped)
         };
+        // Objects of no size need not have addresses of their own.
         let is_taken = own.escaped
+            && own.size > 0
             && self
                 .pairing
                 .iter()

@@ -271,9 +271,8 @@ impl World for Improvised<'_> {
         for cx in [&self.trial.source.module.context, &self.trial.target.module.context] {
             let Some(global) = cx.global_named(name).map(|id| cx.global(id)) else { continue };
             let size = cx.alloc_size(global.value_type);
-            let natural = size.map(|_| cx.abi_align(global.value_type));
-            layout.align =
-                layout.align.max(global.align.or(natural).map_or(1, |align| align.bytes()));
+
+            layout.align = layout.align.max(cx.global_align(global).bytes());
             let is_open_ended = global.is_declaration() && size == Some(0);
             layout.size =
                 layout.size.max(if is_open_ended { self.roomy } else { size.unwrap_or(1) });

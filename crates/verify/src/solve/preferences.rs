@@ -3,7 +3,7 @@
 use theriac_smt::Term;
 
 use super::Problem;
-use crate::model::{OBJECT_BITS, Symbol};
+use crate::model::{Lane, OBJECT_BITS, Symbol};
 
 /// Each object gets a page of its own, so that none overlap and addresses are short.
 const PAGE_BITS: u32 = 16;
@@ -15,8 +15,11 @@ pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term
     let tidy = t.and_all(tidy_objects(problem, asserted));
     let plain = t.and_all(problem.source.arguments.iter().flatten().map(|lane| t.not(lane.poison)));
     let calm = t.and_all(calm_world(problem, asserted));
+    let neat = t.and_all(neat_arguments(problem));
     let mut wishes = vec![
+        vec![found, beyond_doubt, tidy, neat, plain, calm],
         vec![found, beyond_doubt, tidy, plain, calm],
+        vec![found, beyond_doubt, tidy, neat],
         vec![found, beyond_doubt, tidy],
         vec![beyond_doubt, tidy],
         vec![beyond_doubt],
@@ -58,6 +61,20 @@ fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
         wishes.push(on_page(t.int(OBJECT_BITS, number), global.base));
     }
     wishes
+}
+
+/// Each pointer argument is null, or the start of an object with a small number.
+fn neat_arguments(problem: &Problem) -> Vec<Term> {
+    let (universe, t) = (problem.universe, problem.universe.t);
+    let lanes = problem.source.arguments.iter().flatten();
+    let pointers: Vec<_> = lanes.filter(|lane| lane.provenance != universe.nothing).collect();
+    let last = t.int(OBJECT_BITS, (universe.globals().len() + pointers.len()) as u64);
+    let wish = |lane: &Lane| {
+        let object = lane.provenance.object;
+        let is_start = t.and(t.ule(object, last), t.eq(lane.bits, universe.outer_base(object)));
+        t.or(t.is_zero(lane.bits), is_start)
+    };
+    pointers.into_iter().map(wish).collect()
 }
 
 /// No poison from outside, no pointer from outside to a named global, and calls that return.

@@ -259,6 +259,90 @@ define i8 @tgt_varargs(...) {
   ret i8 %v
 }
 
+; correct
+define i8 @src_copied_list(...) {
+  %l = alloca [24 x i8]
+  %m = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  call void @llvm.va_copy.p0(ptr %m, ptr %l)
+  %a = va_arg ptr %l, i8
+  %b = va_arg ptr %m, i8
+  call void @llvm.va_end.p0(ptr %l)
+  %r = sub i8 %a, %b
+  ret i8 %r
+}
+define i8 @tgt_copied_list(...) {
+  ret i8 0
+}
+
+; wrong
+define i8 @src_second_argument(...) {
+  %l = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  %a = va_arg ptr %l, i8
+  %b = va_arg ptr %l, i8
+  ret i8 %b
+}
+define i8 @tgt_second_argument(...) {
+  %l = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  %a = va_arg ptr %l, i8
+  ret i8 %a
+}
+
+; wrong: Source is more defined
+define void @src_argument_of_another_type(...) {
+  %l = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  %a = va_arg ptr %l, i32
+  ret void
+}
+define void @tgt_argument_of_another_type(...) {
+  %l = alloca [24 x i8]
+  call void @llvm.va_start.p0(ptr %l)
+  %a = va_arg ptr %l, float
+  ret void
+}
+
+declare i32 @memcmp(ptr, ptr, i64)
+declare i32 @bcmp(ptr, ptr, i64)
+
+; correct
+define i1 @src_equal_bytes(ptr %p, ptr %q, i64 %n) {
+  %order = call i32 @memcmp(ptr %p, ptr %q, i64 %n)
+  %r = icmp eq i32 %order, 0
+  ret i1 %r
+}
+define i1 @tgt_equal_bytes(ptr %p, ptr %q, i64 %n) {
+  %differ = call i32 @bcmp(ptr %p, ptr %q, i64 %n)
+  %r = icmp eq i32 %differ, 0
+  ret i1 %r
+}
+
+; correct
+define i1 @src_empty_string(ptr %p) {
+  %length = call i64 @strlen(ptr %p)
+  %r = icmp eq i64 %length, 0
+  ret i1 %r
+}
+define i1 @tgt_empty_string(ptr %p) {
+  %first = load i8, ptr %p
+  %r = icmp eq i8 %first, 0
+  ret i1 %r
+}
+
+; unknown: @memcmp
+define i1 @src_ordered_bytes(ptr %p, ptr %q, i64 %n) {
+  %order = call i32 @memcmp(ptr %p, ptr %q, i64 %n)
+  %r = icmp slt i32 %order, 0
+  ret i1 %r
+}
+define i1 @tgt_ordered_bytes(ptr %p, ptr %q, i64 %n) {
+  %differ = call i32 @bcmp(ptr %p, ptr %q, i64 %n)
+  %r = icmp slt i32 %differ, 0
+  ret i1 %r
+}
+
 ; unsupported: bundles
 define void @src_bundle() {
   call void @f(i8 0) ["tag"()]
@@ -266,5 +350,82 @@ define void @src_bundle() {
 }
 define void @tgt_bundle() {
   call void @f(i8 0) ["tag"()]
+  ret void
+}
+
+declare ptr @aligned(i64 allocalign)
+
+; correct
+define ptr @src_requested_alignment() {
+  %p = call ptr @aligned(i64 32)
+  ret ptr %p
+}
+define ptr @tgt_requested_alignment() {
+  %p = call align 32 ptr @aligned(i64 32)
+  ret ptr %p
+}
+
+; wrong: more poisonous
+define ptr @src_more_than_requested() {
+  %p = call ptr @aligned(i64 32)
+  ret ptr %p
+}
+define ptr @tgt_more_than_requested() {
+  %p = call align 64 ptr @aligned(i64 32)
+  ret ptr %p
+}
+
+; correct
+define void @src_aligned_result(ptr sret(i32) %p) {
+  store i32 0, ptr %p, align 1
+  ret void
+}
+define void @tgt_aligned_result(ptr sret(i32) %p) {
+  store i32 0, ptr %p, align 4
+  ret void
+}
+
+; wrong: more defined
+define void @src_packed_result(ptr sret(i32) align 2 %p) {
+  store i32 0, ptr %p, align 1
+  ret void
+}
+define void @tgt_packed_result(ptr sret(i32) align 2 %p) {
+  store i32 0, ptr %p, align 4
+  ret void
+}
+
+; unknown
+define void @src_empty_objects() {
+  %a = alloca [0 x i8]
+  %b = alloca [0 x i8]
+  call void @g(ptr %a)
+  call void @g(ptr %b)
+  ret void
+}
+define void @tgt_empty_objects() {
+  %a = alloca [0 x i8]
+  call void @g(ptr %a)
+  call void @g(ptr %a)
+  ret void
+}
+
+; unknown
+define <2 x i8> @src_no_lane_is_read(ptr dereferenceable(2) %p, <2 x i1> noundef %mask) {
+  %v = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr align 2 %p, <2 x i1> %mask, <2 x i8> zeroinitializer)
+  ret <2 x i8> %v
+}
+define <2 x i8> @tgt_no_lane_is_read(ptr dereferenceable(2) %p, <2 x i1> noundef %mask) {
+  %all = load <2 x i8>, ptr %p, align 2
+  %v = select <2 x i1> %mask, <2 x i8> %all, <2 x i8> zeroinitializer
+  ret <2 x i8> %v
+}
+
+; unknown
+define void @src_allocator_by_pointer(ptr %allocate) {
+  %p = call noalias ptr %allocate(i64 4) nounwind allockind("alloc,uninitialized") allocsize(0)
+  ret void
+}
+define void @tgt_allocator_by_pointer(ptr %allocate) {
   ret void
 }

@@ -236,3 +236,38 @@ define void @src_drop_volatile(ptr %p) {
 define void @tgt_drop_volatile(ptr %p) {
   ret void
 }
+
+; unknown
+define i8 @src_round_trip(ptr noundef %p) {
+  %address = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %address to ptr
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @tgt_round_trip(ptr noundef %p) {
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+
+@large = global [17 x i8] zeroinitializer
+@replaceable = weak global [17 x i8] zeroinitializer
+
+; correct
+define i8 @src_large_variable() {
+  %v = load i8, ptr @large
+  ret i8 %v
+}
+define i8 @tgt_large_variable() {
+  %v = load i8, ptr @large, align 16
+  ret i8 %v
+}
+
+; wrong: more defined
+define i8 @src_replaceable_variable() {
+  %v = load i8, ptr @replaceable
+  ret i8 %v
+}
+define i8 @tgt_replaceable_variable() {
+  %v = load i8, ptr @replaceable, align 16
+  ret i8 %v
+}

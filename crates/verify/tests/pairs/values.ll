@@ -164,3 +164,13 @@ define i1 @src_scalable_size() {
 define i1 @tgt_scalable_size() {
   ret i1 true
 }
+
+; unsupported: x86_fp80
+define i64 @src_class_of_odd_bits(x86_fp80 noundef nofpclass(nan inf sub norm) %x) {
+  %bits = bitcast x86_fp80 %x to i80
+  %low = trunc i80 %bits to i64
+  ret i64 %low
+}
+define i64 @tgt_class_of_odd_bits(x86_fp80 noundef nofpclass(nan inf sub norm) %x) {
+  ret i64 0
+}
