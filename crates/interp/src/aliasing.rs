@@ -4,13 +4,19 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use theriac_ir::{Attr, AttrKind, Attrs, Captures, MemoryKind, Metadata, MetadataKind, ModRef};
+use theriac_base::Op;
+use theriac_ir::{
+    Attr, AttrKind, Attrs, Captures, MemoryKind, Metadata, MetadataKind, ModRef, Value,
+};
 
 use crate::machine::{Flow, Machine};
 use crate::ranges::Footprint;
 use crate::tbaa::{scope_list, scopes_exclude, types_are_disjoint};
 use crate::value::Basis;
 use crate::{Birth, Byte, Cause, ObjectId, Pointer, Provenance, Undefined, Val};
+
+/// How many `getelementptr`s are looked through for the pointer that they start from.
+const MAX_OFFSETS: usize = 8;
 
 /// A pointer argument of a call in progress, and what was done through it.
 pub(crate) struct Argument {
@@ -65,14 +71,15 @@ impl Promises {
         self.ancestry(pointer.basis).filter_map(position).collect()
     }
 
-    /// What `noalias` arguments leave an unknown callee to do to an object that it is not passed:
-    /// only what it may do through an escaped copy of each.
-    pub fn left_to_others(&self, object: ObjectId) -> ModRef {
-        let owners = self
-            .arguments
-            .iter()
-            .filter(|argument| argument.noalias && argument.pointer.object() == Some(object));
-        owners.fold(ModRef::READ_WRITE, |left, owner| {
+    /// What `noalias` arguments leave an unknown callee to do to an object through a pointer with
+    /// these bases: only what it may do through an escaped copy of each of the others.
+    pub fn left_to(&self, object: ObjectId, bases: &[usize]) -> ModRef {
+        let owners = self.arguments.iter().enumerate().filter(|(position, argument)| {
+            argument.noalias
+                && argument.pointer.object() == Some(object)
+                && !bases.contains(position)
+        });
+        owners.fold(ModRef::READ_WRITE, |left, (_, owner)| {
             left.intersect(if owner.escaped { owner.access } else { ModRef::NONE })
         })
     }
@@ -266,6 +273,21 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Whether this is a load that `dereferenceable`, or a global, lets run where the program did
+    /// not ask for it. The LangRef allows that, and yet has it break `noalias` like any other.
+    fn may_be_speculated(&self) -> bool {
+        let (view, inst) = (self.view(), self.at.value);
+        if view.op(inst) != Op::Load || view.attachment(inst, MetadataKind::NOUNDEF).is_some() {
+            return false;
+        }
+        let is_offset = |&x: &Value| view.is_instruction(x) && view.op(x) == Op::GetElementPtr;
+        let step = |pointer: &Value| Some(*pointer).filter(is_offset).map(|x| view.operand(x, 0));
+        std::iter::successors(Some(view.operand(inst, 0)), step).take(MAX_OFFSETS).any(|base| {
+            base.is_constant()
+                || view.argument_attrs(base).is_some_and(|x| x.has(AttrKind::Dereferenceable))
+        })
+    }
+
     fn check_permission(&mut self, allowed: ModRef, writes: bool, promise: AttrKind) -> Flow<()> {
         let permitted = if writes {
             allowed.writes()
@@ -292,6 +314,10 @@ impl Machine<'_> {
             self.check_permission(access, writes, promise)?;
         }
         let mut clash = false;
+        let may_clash = self.promises.arguments.iter().any(|argument| argument.noalias);
+        if may_clash && self.may_be_speculated() && !self.harshly() {
+            return Ok(());
+        }
         for (position, argument) in self.promises.arguments.iter_mut().enumerate() {
             if argument.pointer.object() != Some(object) {
                 continue;

@@ -1,7 +1,7 @@
 //! Pure operations, lane by lane through the semantics.
 
 use smallvec::SmallVec;
-use theriac_base::{ApInt, Flags, Op};
+use theriac_base::{ApInt, Flags, Float, Op};
 use theriac_ir::{AttrKind, Detail, Type};
 use theriac_semantics::gep::{self, Step};
 use theriac_semantics::{
@@ -82,11 +82,35 @@ impl Machine<'_> {
         if pure.op == Op::Freeze {
             return self.compute_once(&pure, operands);
         }
+        if let Some(lanes) = self.apply_by_lane(&pure, operands)? {
+            return Ok(lanes);
+        }
         if pure.op.is_division() || matches!(pure.op, Op::SMulFix | Op::UMulFix) {
             // It may be undefined even if no one uses the result.
             self.compute_once(&pure, operands)?;
         }
         self.defer(Source::Computed { pure, operands: operands.into() })
+    }
+
+    /// A lane whose operands are fixed gives one NaN, however much the others vary.
+    fn apply_by_lane(&mut self, pure: &Pure, operands: &[Val]) -> Flow<Option<Val>> {
+        let is_split = |(val, ty): (&Val, &Type)| matches!(val, Val::List(_)) == ty.is_vector();
+        if shape(pure.op) != Shape::Lanewise
+            || pure.op == Op::BitCast
+            || !pure.ty.is_vector()
+            || !self.cx.scalar_type(pure.ty).is_float()
+            || !operands.iter().zip(&pure.operand_types).all(is_split)
+        {
+            return Ok(None);
+        }
+        let mut scalar = pure.clone();
+        scalar.ty = self.cx.scalar_type(pure.ty);
+        scalar.operand_types.iter_mut().for_each(|ty| *ty = self.cx.scalar_type(*ty));
+        let lanes = self.each_lane(pure.ty, |machine, lane| {
+            let pick = |val: &Val| val.elements().get(lane).unwrap_or(&val.elements()[0]).clone();
+            machine.apply(scalar.clone(), &operands.iter().map(pick).collect::<Vec<_>>())
+        });
+        lanes.map(Some)
     }
 
     /// On one use of each operand.
@@ -401,6 +425,14 @@ impl Machine<'_> {
             .flat_map(Val::elements)
             .map(|val| self.lower(val, pure.ty))
             .collect::<Flow<Vec<_>>>()?;
+        // No order of the lanes is specified, and with a signaling NaN among three it matters.
+        let kind =
+            pure.ty.float_kind().filter(|_| matches!(pure.op, Op::ReduceFMin | Op::ReduceFMax));
+        let signals =
+            |kind| lanes.iter().any(|lane| Float::from_apint(kind, &lane.bits).is_signaling());
+        if lanes.len() > 2 && kind.is_some_and(signals) {
+            self.doubt(crate::Doubt::Target);
+        }
         let result =
             self.evaluate(|domain| eval_reduction(domain, &operation, &pure.flags.into(), &lanes))?;
         let poisons = |flags: Flags| {

@@ -103,6 +103,7 @@ impl Machine<'_> {
             let allowed = bases.iter().fold(allowed, |all, &position| {
                 all.intersect(self.promises.arguments[position].access)
             });
+            let allowed = allowed.intersect(self.promises.left_to(id, &bases).union(ModRef::READ));
             if allowed.writes() {
                 self.promises.assume_initialized(pointer);
             }
@@ -113,7 +114,7 @@ impl Machine<'_> {
                 if object.escaped {
                     let kept =
                         if object.kept_for_reading { ModRef::READ } else { ModRef::READ_WRITE };
-                    let other = other.intersect(kept).intersect(self.promises.left_to_others(id));
+                    let other = other.intersect(kept).intersect(self.promises.left_to(id, &[]));
                     granted.push((id, other.intersect(self.allowed_by_frames(Some(id), &[]))));
                 }
             }

@@ -89,7 +89,7 @@ pub enum Doubt {
     Unsettled,
     /// Something was promised that is not checked, so undefined behaviour may have been missed.
     Unchecked,
-    /// The layout of a `va_list`, which the target decides.
+    /// The layout of a `va_list` or the order of a reduction, which the target decides.
     Target,
 }
 

@@ -11,6 +11,7 @@ mod calls;
 mod compute;
 mod constants;
 mod control;
+mod escape;
 mod frame;
 mod intrinsics;
 mod library;

@@ -17,6 +17,21 @@ pub enum Rounding {
     TowardZero,
 }
 
+/// The result of a `ppc_fp128` operation, if it involves a value as large as a double can be.
+/// The soft float panics where one rounds to infinity, so it is computed as an `fp128`.
+fn at_the_top<const N: usize>(
+    operands: [Float; N],
+    operation: impl FnOnce([Float; N]) -> Float,
+) -> Option<Float> {
+    if operands[0].kind != FloatKind::PpcFp128 {
+        return None;
+    }
+    let operands = operands.map(|operand| operand.convert(FloatKind::Fp128));
+    let result = operation(operands);
+    let is_huge = |value: &Float| value.to_f64().abs() >= f64::MAX;
+    (is_huge(&result) || operands.iter().any(is_huge)).then(|| result.convert(FloatKind::PpcFp128))
+}
+
 macro_rules! operators {
     ($($(#[$doc:meta])* $Trait:ident $method:ident;)*) => {$(
         $(#[$doc])*
@@ -25,6 +40,9 @@ macro_rules! operators {
 
             fn $method(self, other: Float) -> Float {
                 debug_assert_eq!(self.kind, other.kind);
+                if let Some(huge) = at_the_top([self, other], |[a, b]| ops::$Trait::$method(a, b)) {
+                    return huge;
+                }
                 with_soft!(self.kind, Soft => {
                     let (a, b) = (Soft::from_bits(self.bits), Soft::from_bits(other.bits));
                     Float::from_soft(self.kind, ops::$Trait::$method(a, b).value)
@@ -71,6 +89,9 @@ impl Float {
 
     /// `self * factor + addend`, rounded once.
     pub fn fma(self, factor: Self, addend: Self) -> Self {
+        if let Some(huge) = at_the_top([self, factor, addend], |[a, b, c]| a.fma(b, c)) {
+            return huge;
+        }
         with_soft!(self.kind, Soft => {
             let [a, b, c] = [self, factor, addend].map(|value| Soft::from_bits(value.bits));
             Self::from_soft(self.kind, a.mul_add(b, c).value)
@@ -86,6 +107,9 @@ impl Float {
     }
 
     pub fn round_to_integral(self, rounding: Rounding) -> Self {
+        if let Some(huge) = at_the_top([self], |[a]| a.round_to_integral(rounding)) {
+            return huge;
+        }
         let round = match rounding {
             Rounding::NearestEven => Round::NearestTiesToEven,
             Rounding::NearestAway => Round::NearestTiesToAway,
@@ -133,6 +157,9 @@ impl Float {
     }
 
     pub fn next_up(self) -> Self {
+        if let Some(huge) = at_the_top([self], |[a]| a.next_up()) {
+            return huge;
+        }
         with_soft!(self.kind, Soft => {
             Self::from_soft(self.kind, Soft::from_bits(self.bits).next_up().value)
         })

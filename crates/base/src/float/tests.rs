@@ -99,3 +99,22 @@ fn classes_are_those_of_is_fpclass() {
         assert_eq!(Float::signaling_nan(kind).quieted().class_bit(), 2);
     }
 }
+
+#[test]
+fn pairs_of_doubles_overflow_to_infinity() {
+    let kind = FloatKind::PpcFp128;
+    let halves =
+        [0.0, 1.0, -1.0, 1.0 - f64::EPSILON, 2f64.powi(970), f64::MAX, -f64::MAX, f64::INFINITY];
+    let pair = |high: f64, low: f64| {
+        Float::from_bits(kind, u128::from(low.to_bits()) << 64 | u128::from(high.to_bits()))
+    };
+    let values: Vec<Float> =
+        halves.iter().flat_map(|&high| halves.map(|low| pair(high, low))).collect();
+    for &a in &values {
+        let results = [a.next_up(), a.next_down(), a.round_to_integral(Rounding::Up)];
+        let binary = values.iter().flat_map(|&b| [a / b, a % b, a.fma(b, a)]);
+        assert!(results.into_iter().chain(binary).all(|result| result.kind() == kind));
+    }
+    assert!((pair(f64::MAX, 2f64.powi(969)) / pair(1.0, -f64::EPSILON / 4.0)).is_infinite());
+    assert!(pair(f64::NEG_INFINITY, 0.0).next_up().is_negative());
+}

@@ -1,12 +1,12 @@
-//! Who can reach what: escapes, and the promises of `noalias`, alias scopes and TBAA.
+//! The promises of `noalias`, alias scopes and TBAA.
 
 use theriac_base::Op;
 use theriac_interp::{scope_list, scopes_exclude, types_are_disjoint};
-use theriac_ir::{AttrKind, Metadata, MetadataKind, Value, View};
+use theriac_ir::{Metadata, MetadataKind, Value};
 use theriac_smt::Term;
 
-use super::{Encoder, Role};
-use crate::model::{Change, Escapes, Lane, Provenance, Scope};
+use super::Encoder;
+use crate::model::{Change, Lane};
 
 pub struct Access {
     guard: Term,
@@ -104,118 +104,6 @@ impl Encoder<'_, '_> {
                 self.poison_range(pointer.provenance, pointer.bits, size);
                 self.change(Change::Merge(t.not(applies), before));
             }
-        }
-    }
-
-    /// `condition` with each undef in it settled, for use in the state.
-    fn settled(&mut self, mut condition: Term) -> Term {
-        let at = self.site();
-        self.out.choices.fix(self.t, [&mut condition].into_iter(), at);
-        condition
-    }
-
-    /// Gives code outside a pointer, if `condition` holds.
-    pub(super) fn escape(&mut self, of: Provenance, condition: Term) {
-        let t = self.t;
-        let locals: Vec<u64> = self.out.objects.locals_in(of.reach).map(|entry| entry.0).collect();
-        for number in locals {
-            let when = self.settled(t.and(condition, of.is(t, number)));
-            let escaped = self.state.snapshot.escaped.entry(number).or_insert(Term::FALSE);
-            *escaped = t.or(*escaped, when);
-        }
-        self.escape_basis(of, condition);
-    }
-
-    fn escape_basis(&mut self, of: Provenance, condition: Term) {
-        let t = self.t;
-        for &index in &self.universe.tracked {
-            let when = self.settled(t.and(condition, of.is_based_on(t, index)));
-            let escaped = self.state.escaped_arguments.entry(index as u64).or_insert(Term::FALSE);
-            *escaped = t.or(*escaped, when);
-        }
-    }
-
-    /// `ptrtoint` lets any code make a pointer to the object.
-    pub(super) fn expose(&mut self, pointer: Lane) {
-        self.escape(pointer.provenance, Term::TRUE);
-        self.has_exposed_locals |=
-            self.role == Role::Source && pointer.provenance.reach.has_locals();
-    }
-
-    /// A pointer in a local object escapes only when that object does.
-    pub(super) fn note_stored(&mut self, stored: Provenance, into: Provenance, condition: Term) {
-        let t = self.t;
-        self.escape(stored, t.and(condition, t.not(into.is_local(t))));
-        self.escape_basis(stored, condition);
-        let numbers = |of: Provenance| {
-            self.out.objects.locals_in(of.reach).map(|entry| entry.0).collect::<Vec<_>>()
-        };
-        let (holders, contents) = (numbers(into), numbers(stored));
-        for (&holder, &held) in
-            holders.iter().flat_map(|holder| contents.iter().map(move |held| (holder, held)))
-        {
-            let when = self.settled(t.and_all([condition, into.is(t, holder), stored.is(t, held)]));
-            let known = self.state.held.entry((holder, held)).or_insert(Term::FALSE);
-            *known = t.or(*known, when);
-        }
-    }
-
-    pub(super) fn note_copied(&mut self, from: Provenance, into: Provenance) {
-        let t = self.t;
-        for ((holder, held), when) in self.state.held.clone() {
-            let condition = t.and(when, from.is(t, holder));
-            if condition != Term::FALSE {
-                self.note_stored(Provenance::of(t, held), into, condition);
-            }
-        }
-    }
-
-    /// Lets escape whatever is held by an object that has escaped or is `shown`.
-    pub(super) fn close_escapes(&mut self, shown: &Scope) {
-        let t = self.t;
-        let mut holders: Vec<u64> = self.state.held.keys().map(|key| key.0).collect();
-        holders.dedup();
-        let is_chained = self.state.held.keys().any(|key| holders.contains(&key.1));
-        for _ in 0..if is_chained { holders.len() } else { 1 } {
-            let escaped = &mut self.state.snapshot.escaped;
-            let before = escaped.clone();
-            for (&(holder, held), &when) in &self.state.held {
-                let has_escaped = escaped.get(&holder).copied().unwrap_or(Term::FALSE);
-                let is_open = t.or(has_escaped, shown.has(t, Provenance::of(t, holder)));
-                let entry = escaped.entry(held).or_insert(Term::FALSE);
-                *entry = t.or(*entry, t.and(is_open, when));
-            }
-            if *escaped == before {
-                break;
-            }
-        }
-    }
-
-    /// Only for such an argument does it matter whether a pointer from outside is based on it.
-    fn is_noalias_anywhere(&self, index: usize) -> bool {
-        let has = |view: &View| view.cx.attrs(view.own_attrs().param(index)).has(AttrKind::NoAlias);
-        self.universe.views.iter().any(has)
-    }
-
-    pub(super) fn escapes(&self) -> Escapes {
-        let possible = |entry: &(&u64, &Term)| *entry.1 != Term::FALSE;
-        Escapes {
-            locals: self
-                .state
-                .snapshot
-                .escaped
-                .iter()
-                .filter(possible)
-                .map(|(&x, &when)| (x, when))
-                .collect(),
-            arguments: self
-                .state
-                .escaped_arguments
-                .iter()
-                .filter(possible)
-                .filter(|entry| self.is_noalias_anywhere(*entry.0 as usize))
-                .map(|(&x, &when)| (x as usize, when))
-                .collect(),
         }
     }
 }

@@ -3,7 +3,9 @@
 use theriac_base::{Flags, Op};
 use theriac_ir::Detail;
 
-use theriac_ir::{Attr, AttrKind, Constant, MemoryEffects, MemoryKind, MetadataKind, ModRef, Type};
+use theriac_ir::{
+    Attr, AttrKind, Captures, Constant, MemoryEffects, MemoryKind, MetadataKind, ModRef, Type,
+};
 use theriac_smt::Term;
 
 use super::compute::Computation;
@@ -269,8 +271,10 @@ impl Encoder<'_, '_> {
                         self.fixed(lanes.clone()).into_iter().filter(|x| x.provenance != nothing)
                     {
                         self.leak(lane, Leak::Passed(own));
-                        if own.may_capture_provenance() {
-                            self.escape(lane.provenance, Term::TRUE);
+                        match own.kept_provenance() {
+                            0 => {}
+                            Captures::READ_PROVENANCE => self.escape_for_reading(lane.provenance),
+                            _ => self.escape(lane.provenance, Term::TRUE),
                         }
                         pointers.push((lane, own.access.intersect(on_arguments)));
                     }
@@ -284,13 +288,15 @@ impl Encoder<'_, '_> {
         };
         copied.objects.extend(passed(ModRef::reads));
         self.close_escapes(&copied);
-        let escaped = self.escapes().locals;
-        let tests: [fn(ModRef) -> bool; 2] = [|access| access != ModRef::NONE, ModRef::writes];
-        tests.map(|wanted| {
+        let tests: [(fn(ModRef) -> bool, _); 2] = [
+            (|access| access != ModRef::NONE, &self.state.snapshot.escaped),
+            (ModRef::writes, &self.state.open_to_writes),
+        ];
+        tests.map(|(wanted, escaped)| {
             let escaped = escaped
                 .iter()
-                .filter(|_| wanted(elsewhere))
-                .map(|&(x, when)| (Provenance::of(t, x), when));
+                .filter(|entry| wanted(elsewhere) && *entry.1 != Term::FALSE)
+                .map(|(&x, &when)| (Provenance::of(t, x), when));
             let is_variable = |entry: &(Provenance, Term)| {
                 entry
                     .0

@@ -183,11 +183,6 @@ impl Encoder<'_, '_> {
             found = Provenance::ite(t, t.and(escaped, holds), Provenance::of(t, number), found);
         }
         universe.observe(found);
-        // Which argument an integer derives from is not tracked.
-        let noalias = |&index: &usize| self.own_parameter(index).is_noalias;
-        if universe.tracked.iter().any(noalias) {
-            self.unmodelled_if(Term::TRUE, "`inttoptr` in a function with `noalias` arguments");
-        }
         found
     }
 

@@ -51,8 +51,9 @@ impl ParameterPromises {
         self.others.iter().any(|attr| attr.kind() == Some(kind))
     }
 
-    pub fn may_capture_provenance(&self) -> bool {
-        (self.captures.other() | self.captures.returned()) & Captures::PROVENANCE != 0
+    /// The bits of [`Captures::PROVENANCE`] that may outlive the call.
+    pub fn kept_provenance(&self) -> u8 {
+        (self.captures.other() | self.captures.returned()) & Captures::PROVENANCE
     }
 
     /// Whether whatever keeps these promises keeps `other`.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use theriac_smt::{Term, Terms};
 
+use super::escape::Secret;
 use crate::model::{Change, Lane, Lanes, Memory, Snapshot, Store};
 
 pub const COUNTER_BITS: u32 = 16;
@@ -17,8 +18,10 @@ pub struct State {
     pub snapshot: Snapshot,
     /// When code outside has been given a pointer based on each tracked argument.
     pub escaped_arguments: BTreeMap<u64, Term>,
-    /// When a pointer to the second local has been stored in the first.
-    pub held: BTreeMap<(u64, u64), Term>,
+    /// When code outside may write each local that has escaped.
+    pub open_to_writes: BTreeMap<u64, Term>,
+    /// When a pointer has been stored in a local.
+    pub held: BTreeMap<(u64, Secret), Term>,
     pub events: Term,
     pub event_bounds: [u32; 2],
 }
@@ -51,6 +54,7 @@ impl State {
             running: Term::TRUE,
             snapshot,
             escaped_arguments: BTreeMap::new(),
+            open_to_writes: BTreeMap::new(),
             held: BTreeMap::new(),
             events: t.zero(COUNTER_BITS),
             event_bounds: [0, 0],
@@ -88,6 +92,7 @@ impl State {
         let ([low, high], [other_low, other_high]) = (self.event_bounds, other.event_bounds);
         self.event_bounds = [low.min(other_low), high.max(other_high)];
         merge_conditions(t, condition, &other.escaped_arguments, &mut self.escaped_arguments);
+        merge_conditions(t, condition, &other.open_to_writes, &mut self.open_to_writes);
         merge_conditions(t, condition, &other.held, &mut self.held);
 
         let (mine, theirs) = (&mut self.snapshot, &other.snapshot);

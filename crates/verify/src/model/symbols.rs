@@ -27,6 +27,8 @@ pub enum Symbol {
 
     /// From an address to an outer object.
     ObjectAt,
+    /// From an address to the basis of a pointer that is made of it.
+    BasisAt,
 
     // Functions of an epoch, an object and an address, for a read of this many bytes
     /// The bytes, and above them one bit each for poison.

@@ -7,6 +7,7 @@ use theriac_base::ApInt;
 use theriac_ir::{AttrKind, Context, Global, GlobalId, Linkage, MemoryKind, Type, View};
 use theriac_smt::{Term, Terms};
 
+use super::lane::BASIS_BITS;
 use super::{LOCAL, Lane, OBJECT_BITS, Pairing, Provenance, Reach, Symbol, Symbols};
 use crate::Stop;
 use crate::same::Comparer;
@@ -249,7 +250,20 @@ impl<'a> Universe<'a> {
     /// The outer object that an address is taken to point into.
     pub fn object_at(&self, address: Term) -> Provenance {
         let number = self.symbols.apply(Symbol::ObjectAt, OBJECT_BITS - 1, &[address]);
-        Provenance::outer(self.t, number)
+        let (t, mut found) = (self.t, Provenance::outer(self.t, number));
+        // An integer may derive from any argument, which matters only for these.
+        for &index in self.tracked.iter().filter(|&&index| self.is_noalias(index)) {
+            let basis = self.symbols.apply(Symbol::BasisAt, BASIS_BITS, &[address]);
+            let is_it = Provenance { basis, ..found }.is_based_on(t, index);
+            found = Provenance::ite(t, is_it, found.based_on(t, index), found);
+        }
+        found
+    }
+
+    /// Whether either side says so of an argument.
+    pub fn is_noalias(&self, index: usize) -> bool {
+        let has = |view: &View| view.cx.attrs(view.own_attrs().param(index)).has(AttrKind::NoAlias);
+        self.views.iter().any(has)
     }
 
     pub fn null_provenance(&self) -> Provenance {

@@ -121,3 +121,127 @@ define i8 @tgt_add_memory(ptr readonly captures(none) %p) memory(argmem: read) {
   %r = load i8, ptr %p
   ret i8 %r
 }
+
+declare void @anything()
+declare void @looks(ptr readonly captures(address, read_provenance))
+declare void @writes(ptr)
+
+; correct
+define i8 @src_spilled_argument(ptr noalias %p) {
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  store i8 1, ptr %p
+  call void @anything()
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_spilled_argument(ptr noalias %p) {
+  store i8 1, ptr %p
+  call void @anything()
+  ret i8 1
+}
+
+; wrong
+define i8 @src_shown_slot(ptr noalias %p) {
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  store i8 1, ptr %p
+  call void @looks(ptr %slot)
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_shown_slot(ptr noalias %p) {
+  %slot = alloca ptr
+  store ptr %p, ptr %slot
+  store i8 1, ptr %p
+  call void @looks(ptr %slot)
+  ret i8 1
+}
+
+; correct
+define i8 @src_kept_for_reading() {
+  %slot = alloca i8
+  store i8 1, ptr %slot
+  call void @looks(ptr %slot)
+  %v = load i8, ptr %slot
+  ret i8 %v
+}
+define i8 @tgt_kept_for_reading() {
+  %slot = alloca i8
+  store i8 1, ptr %slot
+  call void @looks(ptr %slot)
+  ret i8 1
+}
+
+; wrong
+define void @src_read_later() {
+  %slot = alloca i8
+  store i8 1, ptr %slot
+  call void @looks(ptr %slot)
+  store i8 2, ptr %slot
+  call void @anything()
+  ret void
+}
+define void @tgt_read_later() {
+  %slot = alloca i8
+  store i8 1, ptr %slot
+  call void @looks(ptr %slot)
+  call void @anything()
+  ret void
+}
+
+; correct
+define i1 @src_compared_address(ptr noalias %p) {
+  %address = ptrtoint ptr %p to i64
+  %r = icmp eq i64 %address, 0
+  call void @anything()
+  ret i1 %r
+}
+define i1 @tgt_compared_address(ptr noalias %p) {
+  %r = icmp eq ptr %p, null
+  call void @anything()
+  ret i1 %r
+}
+
+; correct
+define i8 @src_made_of_an_integer(ptr noalias %p, i64 %address) {
+  %q = inttoptr i64 %address to ptr
+  store i8 1, ptr %p
+  %v = load i8, ptr %q
+  %r = add i8 %v, 0
+  ret i8 %r
+}
+define i8 @tgt_made_of_an_integer(ptr noalias %p, i64 %address) {
+  %q = inttoptr i64 %address to ptr
+  store i8 1, ptr %p
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+
+; unknown
+define i8 @src_may_be_based(ptr noalias %p) {
+  %address = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %address to ptr
+  store i8 1, ptr %p
+  store i8 2, ptr %q
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_may_be_based(ptr noalias %p) {
+  %address = ptrtoint ptr %p to i64
+  %q = inttoptr i64 %address to ptr
+  store i8 1, ptr %p
+  store i8 2, ptr %q
+  ret i8 1
+}
+
+; unknown
+define void @src_speculated_load(ptr noalias %p, ptr dereferenceable(1) %q) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt_speculated_load(ptr noalias %p, ptr dereferenceable(1) %q) {
+  %v = load i8, ptr %q
+  store i8 1, ptr %p
+  ret void
+}

@@ -271,3 +271,12 @@ define i8 @tgt_replaceable_variable() {
   %v = load i8, ptr @replaceable, align 16
   ret i8 %v
 }
+
+; correct
+define i1 @src_global_where_null_is_valid() null_pointer_is_valid {
+  %r = icmp eq ptr @large, null
+  ret i1 %r
+}
+define i1 @tgt_global_where_null_is_valid() null_pointer_is_valid {
+  ret i1 false
+}

@@ -112,3 +112,14 @@ define i8 @tgt_source_branches_on_undef(i32 %x) {
   %r = mul i8 %a, %a
   ret i8 %r
 }
+
+; correct
+define <2 x half> @src_nan_beside_undef(<2 x half> noundef %x) {
+  %sum = fadd <2 x half> %x, splat (half 1.0)
+  %r = insertelement <2 x half> %sum, half poison, i64 0
+  ret <2 x half> %r
+}
+define <2 x half> @tgt_nan_beside_undef(<2 x half> noundef %x) {
+  %r = fadd <2 x half> %x, <half undef, half 1.0>
+  ret <2 x half> %r
+}

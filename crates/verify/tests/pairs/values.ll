@@ -174,3 +174,14 @@ define i64 @src_class_of_odd_bits(x86_fp80 noundef nofpclass(nan inf sub norm) %
 define i64 @tgt_class_of_odd_bits(x86_fp80 noundef nofpclass(nan inf sub norm) %x) {
   ret i64 0
 }
+
+; unknown
+define half @src_order_of_lanes(<3 x half> noundef %x) {
+  %turned = shufflevector <3 x half> %x, <3 x half> poison, <3 x i32> <i32 2, i32 1, i32 0>
+  %r = call nsz half @llvm.vector.reduce.fmin.v3f16(<3 x half> %turned)
+  ret half %r
+}
+define half @tgt_order_of_lanes(<3 x half> noundef %x) {
+  %r = call nsz half @llvm.vector.reduce.fmin.v3f16(<3 x half> %x)
+  ret half %r
+}
