@@ -2,6 +2,7 @@
 
 mod annotations;
 mod bits;
+mod cache;
 mod compare;
 mod conditions;
 mod floats;
@@ -15,12 +16,16 @@ mod speculation;
 #[cfg(test)]
 mod tests;
 
+pub use cache::FactCache;
+
 use theriac_base::Op;
 use theriac_ir::{Block, DominatorTree, Value, View};
 
 const MAX_DEPTH: u32 = 6;
 /// Nothing is learnt from a phi with more incoming values.
 const MAX_INCOMING: usize = 16;
+/// The lanes of a longer constant or shuffle mask are not looked at one by one.
+const MAX_LANES: u32 = 128;
 
 /// Asks about values. Unless it is about poison, a fact means: in each lane, the value is poison
 /// or the fact holds. `false` and `None` mean that it is not known.
@@ -28,6 +33,7 @@ const MAX_INCOMING: usize = 16;
 pub struct Query<'a> {
     pub view: View<'a>,
     dominators: Option<&'a DominatorTree>,
+    cache: Option<&'a FactCache>,
     at: Option<Value>,
     depth: u32,
 }
@@ -35,13 +41,19 @@ pub struct Query<'a> {
 impl<'a> Query<'a> {
     #[inline]
     pub fn new(view: View<'a>) -> Query<'a> {
-        Query { view, dominators: None, at: None, depth: 0 }
+        Query { view, dominators: None, cache: None, at: None, depth: 0 }
     }
 
     /// Edges may have been removed since the tree was built, but none added.
     #[inline]
     pub fn with_dominators(self, dominators: &'a DominatorTree) -> Query<'a> {
         Query { dominators: Some(dominators), ..self }
+    }
+
+    /// All queries that share a cache must have the same function and dominator tree.
+    #[inline]
+    pub fn with_cache(self, cache: &'a FactCache) -> Query<'a> {
+        Query { cache: Some(cache), ..self }
     }
 
     pub fn dominators(self) -> Option<&'a DominatorTree> {
@@ -87,7 +99,7 @@ impl<'a> Query<'a> {
         (int.width() <= crate::MAX_WIDTH).then(|| int.low_u128())
     }
 
-    /// The lanes of a constant that are not poison.
+    /// The lanes of a constant that are not poison. An expression or a long vector comes whole.
     fn constant_lanes(self, value: Value) -> impl Iterator<Item = Value> + use<'a> {
         let cx = self.view.cx;
         let splat = cx.splat_value(value);
@@ -96,6 +108,7 @@ impl<'a> Query<'a> {
         } else {
             cx.constant_operands(value)
         };
+        let lanes = if lanes.len() > MAX_LANES as usize { &[] } else { lanes };
         let whole = lanes.is_empty().then(|| splat.unwrap_or(value));
         whole.into_iter().chain(lanes.iter().copied()).filter(move |&lane| !cx.is_poison(lane))
     }
@@ -169,6 +182,9 @@ impl<'a> Query<'a> {
             }
             Op::ReduceUMin | Op::ReduceUMax | Op::ReduceSMin | Op::ReduceSMax => Some(operands),
             Op::InsertElement | Op::VectorInsert => Some(&operands[..2]),
+            Op::ShuffleVector if view.cx.min_lanes(view.ty(value)) > Some(MAX_LANES) => {
+                Some(&operands[..2 - usize::from(view.cx.is_poison(operands[1]))])
+            }
             Op::ShuffleVector => {
                 let count = view.cx.min_lanes(view.ty(operands[0]))?;
                 let mask = view.cx.shuffle_mask(operands[2]);

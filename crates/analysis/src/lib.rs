@@ -20,6 +20,6 @@ mod memory;
 pub use constant::*;
 pub use definition::{Definition, float_environment, operation_of};
 pub use domain::*;
-pub use facts::Query;
+pub use facts::{FactCache, Query};
 pub use library::*;
 pub use memory::*;

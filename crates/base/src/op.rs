@@ -21,7 +21,6 @@ pub enum OpClass {
 
 struct Row {
     name: &'static str,
-    class: OpClass,
     arity: u8,
     flags: Flags,
     commutative: bool,
@@ -38,9 +37,11 @@ macro_rules! operations {
             pub const ALL: &[Op] = &[$(Op::$op),*];
         }
 
+        /// Apart from the rows, since nearly every walk over instructions reads it.
+        static CLASSES: [OpClass; Op::ALL.len()] = [$(OpClass::$class),*];
+
         static ROWS: [Row; Op::ALL.len()] = [$(Row {
             name: $name,
-            class: OpClass::$class,
             arity: $arity,
             flags: Flags::$flags,
             commutative: !stringify!($($mark)?).is_empty(),
@@ -265,7 +266,7 @@ impl Op {
 
     #[inline]
     pub fn class(self) -> OpClass {
-        self.row().class
+        CLASSES[self as usize]
     }
 
     /// The number of operands, where it is fixed. Operand bundles do not count.
@@ -307,7 +308,8 @@ impl Op {
 
     #[inline]
     pub fn is_record(self) -> bool {
-        self.class() == OpClass::Record
+        use Op::*;
+        matches!(self, DbgValue | DbgDeclare | DbgDeclareValue | DbgAssign | DbgLabel)
     }
 
     #[inline]

@@ -39,9 +39,10 @@ mod table;
 mod thread;
 mod worklist;
 
+pub(crate) use call::NonNullMarks;
+pub(crate) use hints::Scopes;
 pub(crate) use invert::is_free_to_invert;
 pub(crate) use narrow::prefers_type;
-pub use worklist::Scratch;
 
 use std::fmt::Write;
 
@@ -51,8 +52,7 @@ use theriac_rules::{RuleSet, Table};
 
 use crate::log::Cause;
 use crate::matcher::first_rewrite;
-use crate::{Expression, Log, Simplifier};
-use table::Transform;
+use crate::{Expression, Log, Scratch, Simplifier, builtin_rules};
 
 /// Changes allowed before the rules are taken to be going round in a circle.
 const BASE_FUEL: usize = 500;
@@ -67,7 +67,10 @@ pub(crate) struct Combiner<'c, 'a> {
     pub dominators: &'c DominatorTree,
     /// The instruction being visited. Facts are those that hold here, and new code goes before it.
     pub current: Value,
+    /// A comparison that was just put in other words, which leaves its outcome as unknown as it was.
+    pub restated: Option<Value>,
     rules: &'c Table,
+    has_builtin_rules: bool,
     log: &'c mut Log,
     scratch: &'c mut Scratch,
 }
@@ -79,11 +82,23 @@ pub fn instcombine(
     scratch: &mut Scratch,
     log: &mut Log,
 ) {
+    if editor.is_wholly_settled() {
+        return;
+    }
     let mut fuel = BASE_FUEL + FUEL_PER_VALUE * editor.value_count();
     let mut suspects = Vec::new();
     let cx = editor.cx;
-    let mut combiner =
-        Combiner { editor, cx, dominators, current: Value::FALSE, rules, log, scratch };
+    let mut combiner = Combiner {
+        editor,
+        cx,
+        dominators,
+        current: Value::FALSE,
+        restated: None,
+        rules,
+        has_builtin_rules: std::ptr::eq(rules, builtin_rules()),
+        log,
+        scratch,
+    };
     combiner.start();
     while combiner.log.changes_left != Some(0)
         && let Some(inst) = combiner.next()
@@ -147,7 +162,7 @@ impl Combiner<'_, '_> {
 
     #[inline]
     pub fn query(&self) -> Query<'_> {
-        Query::new(self.view()).with_dominators(self.dominators).at(self.current)
+        self.scratch.query(self.view(), self.dominators).at(self.current)
     }
 
     #[inline]
@@ -160,8 +175,13 @@ impl Combiner<'_, '_> {
         self.current = inst;
         let (place, first_new) = (self.log.place(self.view(), inst), self.editor.value_count());
         let Some((result, cause)) = self.improve(inst) else {
-            self.absorb_changes();
-            return None;
+            let cause = table::annotations(self.editor.op(inst), self, inst).map(|found| found.1);
+            if let Some(cause) = cause {
+                self.log.record(place.as_deref(), cause, self.rules);
+                self.revisit_users(inst);
+            }
+            self.absorb_changes_but_for(inst);
+            return cause;
         };
         self.log.record(place.as_deref(), cause, self.rules);
         if result != inst {
@@ -179,27 +199,27 @@ impl Combiner<'_, '_> {
 
     fn improve(&mut self, inst: Value) -> Option<(Value, Cause)> {
         let op = self.editor.op(inst);
-        if !self.editor.is_unused(inst)
+        if self.may_simplify(inst)
             && let Some(found) = self.simplifier().explained(Expression::of(self.view(), inst))
         {
             return Some(found);
         }
-        (self.first_transform(table::before_rules(op), inst))
+        table::before_rules(op, self, inst)
             .or_else(|| self.first_rule(inst))
-            .or_else(|| self.first_transform(table::after_rules(op), inst))
-            .or_else(|| self.first_transform(table::LAST, inst))
+            .or_else(|| table::after_rules(op, self, inst))
+            .or_else(|| table::last(op, self, inst))
+    }
+
+    /// Whether the simplifier may find something that it has not looked for already.
+    #[inline]
+    fn may_simplify(&mut self, inst: Value) -> bool {
+        let is_restated = self.restated.take() == Some(inst);
+        let view = self.view();
+        !(view.is_unused(inst) || is_restated || self.has_builtin_rules && view.is_simplified(inst))
     }
 
     #[inline]
-    fn first_transform(&mut self, transforms: &[Transform], inst: Value) -> Option<(Value, Cause)> {
-        transforms.iter().find_map(|&(name, run)| {
-            self.current = inst;
-            Some((run(self, inst)?, Cause::Transform(name)))
-        })
-    }
-
     fn first_rule(&mut self, inst: Value) -> Option<(Value, Cause)> {
-        self.current = inst;
         let root = Expression::of(self.view(), inst);
         let rewrite = first_rewrite(self.rules, RuleSet::COMBINE, self.query(), root)?;
         Some((rewrite.build(self.editor, inst), Cause::Rule(rewrite.rule)))

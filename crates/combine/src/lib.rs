@@ -12,13 +12,15 @@ mod instcombine;
 mod instsimplify;
 mod log;
 mod matcher;
+mod scratch;
 mod simplify;
 mod truth_table;
 
 pub use builtin::{BUILTIN_LEDGER, BUILTIN_SOURCES, builtin_rules};
 pub use expression::Expression;
-pub use instcombine::{Scratch, apply_rule_set, instcombine};
+pub use instcombine::{apply_rule_set, instcombine};
 pub use instsimplify::instsimplify;
 pub use log::Log;
 pub use matcher::why_not;
+pub use scratch::Scratch;
 pub use simplify::{Simplifier, simplify, simplify_instruction};

@@ -13,6 +13,25 @@ pub(crate) enum Cause {
     Transform(&'static str),
 }
 
+/// Tries the named functions that are listed for an operation, until one gives a value. The calls
+/// are direct, since most end at their first test.
+macro_rules! first_change {
+    ($state:ident, $subject:ident, match $op:ident {
+        $($pattern:pat $(if $guard:expr)? => [$($named:expr),* $(,)?],)*
+    }) => {{
+        match $op {
+            $($pattern $(if $guard)? => {$(
+                let (name, run) = $named;
+                if let Some(value) = run($state, $subject) {
+                    return Some((value, Cause::Transform(name)));
+                }
+            )*})*
+        }
+        None
+    }};
+}
+pub(crate) use first_change;
+
 #[derive(Default)]
 pub struct Log {
     /// Whether to write a line for each change.

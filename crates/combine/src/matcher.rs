@@ -8,6 +8,7 @@ mod candidates;
 mod evaluate;
 mod explain;
 mod facts;
+mod narrow;
 mod plan;
 #[cfg(test)]
 mod tests;
@@ -17,12 +18,12 @@ pub(crate) use plan::Rewrite;
 
 use smallvec::SmallVec;
 use theriac_analysis::Query;
-use theriac_base::{Flags, Op};
+use theriac_base::Flags;
 use theriac_ir::{Type, Value, View};
-use theriac_rules::{Form, NodeId, Rule, RuleSet, Table};
+use theriac_rules::{BranchId, Form, NodeId, Rule, RuleSet, Table};
 
 use crate::Expression;
-use facts::Facts;
+use candidates::Forms;
 
 /// Why a rule does not apply, in the order in which that is found out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -52,12 +53,14 @@ struct Match<'m, 'a> {
     root: Expression<'m>,
     rule: &'m Rule,
     form: Form,
-    facts: &'m mut Facts<'a>,
+    query: Query<'a>,
     /// By node. A predicate's code is kept as an `i8`.
     values: [Value; 64],
     bound: u64,
     /// The lane type of each type variable; `void` until it is bound.
     types: SmallVec<[Type; 8]>,
+    /// Whether all of them fit in a machine word.
+    is_narrow: bool,
     lanes: Lanes,
     /// The constants with poison lanes that make the matched instruction poison.
     poisoned: u64,
@@ -71,34 +74,45 @@ pub(crate) fn first_rewrite(
     query: Query,
     root: Expression,
 ) -> Option<Rewrite> {
-    let mut forms = candidates::find(table.tree(set, root.op)?, query.view, root);
-    if root.op == Op::Select {
-        // Exchanging the arms is tried before exchanging what is compared, whose order then stays.
-        forms.sort_by_key(|form| (form.rule, form.swaps & !(1 << table.rule(form.rule).root.0)));
-    }
-    let mut facts = Facts::new(query);
-    forms.iter().find_map(|&form| attempt(table.rule(form.rule), form, root, &mut facts).ok())
+    first_in_tree(table, table.tree(set, root.op)?, query, root)
 }
 
-fn attempt(rule: &Rule, form: Form, root: Expression, facts: &mut Facts) -> Result<Rewrite, Miss> {
-    let mut attempt = Match::new(rule, form, root, facts);
-    attempt.bind_pattern()?;
-    attempt.check_lanes()?;
-    attempt.plan()
+#[inline(never)]
+fn first_in_tree(table: &Table, tree: BranchId, query: Query, root: Expression) -> Option<Rewrite> {
+    let mut forms = Forms::new();
+    let obstacles = candidates::obstacles(query.view, root);
+    candidates::find(table, tree, query.view, root, obstacles, &mut forms);
+    let mut attempt = Match::new(table.rule(forms.first()?.rule), forms[0], root, query);
+    forms.iter().find_map(|&form| attempt.run(table.rule(form.rule), form).ok())
+}
+
+fn attempt(rule: &Rule, form: Form, root: Expression, query: Query) -> Result<Rewrite, Miss> {
+    Match::new(rule, form, root, query).run(rule, form)
 }
 
 impl<'m, 'a> Match<'m, 'a> {
+    /// Forgets any earlier attempt on the same instruction.
     #[inline]
-    fn new(rule: &'m Rule, form: Form, root: Expression<'m>, facts: &'m mut Facts<'a>) -> Self {
+    fn run(&mut self, rule: &'m Rule, form: Form) -> Result<Rewrite, Miss> {
+        (self.rule, self.form) = (rule, form);
+        (self.bound, self.poisoned, self.lanes) = (0, 0, Lanes::default());
+        let literals = self.bind_pattern()?;
+        self.check_lanes(literals)?;
+        self.plan()
+    }
+
+    #[inline]
+    fn new(rule: &'m Rule, form: Form, root: Expression<'m>, query: Query<'a>) -> Self {
         Match {
-            view: facts.query.view,
+            view: query.view,
             root,
             rule,
             form,
-            facts,
+            query,
             values: [Value::FALSE; 64],
             bound: 0,
-            types: SmallVec::from_elem(Type::VOID, rule.types.len()),
+            types: SmallVec::new(),
+            is_narrow: false,
             lanes: Lanes::default(),
             poisoned: 0,
         }

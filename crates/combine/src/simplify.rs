@@ -82,20 +82,16 @@ impl<'a> Simplifier<'a> {
         if expression.ty == Type::VOID {
             return None;
         }
-        let run = |steps: &[table::Simplification]| {
-            steps
-                .iter()
-                .find_map(|&(name, run)| Some(((run)(self, expression)?, Cause::Transform(name))))
-        };
         let by_rule = || {
             let rewrite = first_rewrite(self.rules, RuleSet::SIMPLIFY, self.query, expression)?;
             Some((rewrite.existing_value()?, Cause::Rule(rewrite.rule)))
         };
         let has_constant = expression.operands.iter().any(|operand| operand.is_constant());
-        let by_constants = if has_constant { run(table::ON_CONSTANTS) } else { None };
+        let by_constants =
+            if has_constant { table::on_constants(expression.op, self, expression) } else { None };
         by_constants
             .or_else(by_rule)
-            .or_else(|| run(table::after_rules(expression.op)))
+            .or_else(|| table::after_rules(expression.op, self, expression))
             .filter(|&(value, _)| Some(value) != expression.inst)
     }
 }

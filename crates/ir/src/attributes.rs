@@ -151,17 +151,47 @@ impl Attrs {
     }
 }
 
+/// A list with what most questions about a call need, so that they look no further.
+#[derive(Clone)]
+pub(crate) struct ListEntry {
+    pub attrs: CallAttrs,
+    /// As [`Attrs::kind_mask`], for the function's set.
+    function_kinds: u128,
+    /// The same for the result's and all the parameters' together.
+    value_kinds: u128,
+    pub memory: MemoryEffects,
+}
+
+impl ListEntry {
+    #[inline]
+    pub fn function_has(&self, kind: AttrKind) -> bool {
+        self.function_kinds >> kind as u32 & 1 != 0
+    }
+
+    #[inline]
+    pub fn any_value_has(&self, kind: AttrKind) -> bool {
+        self.value_kinds >> kind as u32 & 1 != 0
+    }
+}
+
+static EMPTY_LIST: ListEntry = ListEntry {
+    attrs: CallAttrs { function: AttrSet::EMPTY, result: AttrSet::EMPTY, params: Vec::new() },
+    function_kinds: 0,
+    value_kinds: 0,
+    memory: MemoryEffects::ANY,
+};
+
 #[derive(Clone)]
 pub(crate) struct AttributeTables {
     sets: Interner<Attrs>,
-    lists: Interner<CallAttrs>,
+    lists: Interner<ListEntry>,
 }
 
 impl Default for AttributeTables {
     fn default() -> Self {
         let tables = AttributeTables { sets: Interner::default(), lists: Interner::default() };
         tables.sets.intern(Attrs::default());
-        tables.lists.intern(CallAttrs::default());
+        tables.lists.register(tables.lists.push_distinct(EMPTY_LIST.clone()), &EMPTY_LIST.attrs);
         tables
     }
 }
@@ -180,7 +210,22 @@ impl Context {
         while attrs.params.last() == Some(&AttrSet::EMPTY) {
             attrs.params.pop();
         }
-        AttrList(self.attributes.lists.intern(attrs))
+        let build = |attrs: CallAttrs| {
+            let (function, values) =
+                (self.attrs(attrs.function), attrs.params.iter().chain([&attrs.result]));
+            let value_kinds = values.fold(0, |all, &set| all | self.attrs(set).kinds);
+            ListEntry {
+                attrs,
+                function_kinds: function.kinds,
+                value_kinds,
+                memory: function.memory(),
+            }
+        };
+        AttrList(self.attributes.lists.intern_by(
+            attrs,
+            |known, attrs| known.attrs == *attrs,
+            build,
+        ))
     }
 
     #[inline]
@@ -191,9 +236,12 @@ impl Context {
 
     #[inline]
     pub fn call_attrs(&self, list: AttrList) -> &CallAttrs {
-        static NONE: CallAttrs =
-            CallAttrs { function: AttrSet::EMPTY, result: AttrSet::EMPTY, params: Vec::new() };
-        if list == AttrList::EMPTY { &NONE } else { self.attributes.lists.get(list.0) }
+        &self.list_entry(list).attrs
+    }
+
+    #[inline]
+    pub(crate) fn list_entry(&self, list: AttrList) -> &ListEntry {
+        if list == AttrList::EMPTY { &EMPTY_LIST } else { self.attributes.lists.get(list.0) }
     }
 
     pub fn with_attr(&self, set: AttrSet, attr: Attr) -> AttrSet {

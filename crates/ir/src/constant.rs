@@ -84,6 +84,10 @@ impl Context {
         if let Some((ty, _)) = value.as_inline_int() {
             return ty;
         }
+        self.stored_constant_type(value)
+    }
+
+    fn stored_constant_type(&self, value: Value) -> Type {
         match value.kind() {
             ValueKind::Global(global) => Type::pointer(self.global(global).address_space),
             ValueKind::Block(_) => Type::LABEL,

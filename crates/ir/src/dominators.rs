@@ -1,4 +1,8 @@
-//! The dominator tree, by the Semi-NCA algorithm, with constant-time queries.
+//! The dominator tree, with constant-time queries.
+
+mod construction;
+
+pub use construction::DominatorCache;
 
 use crate::function::NIL;
 use crate::{Block, Function, Use, Value};
@@ -25,110 +29,7 @@ pub struct DominatorTree {
     cfg_version: u64,
 }
 
-/// A block in depth-first order. All fields but `block` are depth-first numbers.
-#[derive(Clone, Copy)]
-struct Vertex {
-    block: Block,
-    /// The depth-first parent, and in the end the immediate dominator.
-    dominator: u32,
-    ancestor: u32,
-    semi: u32,
-    label: u32,
-}
-
-/// The least semidominator on the path from `start` up to the vertices not yet processed.
-fn least_semi(
-    vertices: &mut [Vertex],
-    start: u32,
-    processed_from: u32,
-    path: &mut Vec<u32>,
-) -> u32 {
-    let mut current = start;
-    while vertices[current as usize].ancestor >= processed_from {
-        path.push(current);
-        current = vertices[current as usize].ancestor;
-    }
-    while let Some(below) = path.pop() {
-        let above = vertices[current as usize];
-        let vertex = &mut vertices[below as usize];
-        (vertex.ancestor, vertex.label) = (above.ancestor, vertex.label.min(above.label));
-        current = below;
-    }
-    vertices[start as usize].label
-}
-
 impl DominatorTree {
-    pub fn new(function: &Function) -> DominatorTree {
-        let mut numbers = vec![NIL; function.block_count()];
-        let entry = function.entry();
-        numbers[entry.index()] = 0;
-        let mut vertices = Vec::with_capacity(function.block_count());
-        vertices.push(Vertex { block: entry, dominator: 0, ancestor: 0, semi: 0, label: 0 });
-        let mut reverse_postorder = Vec::with_capacity(function.block_count());
-        let mut stack = vec![(entry, function.successors(entry))];
-        while let Some((block, successors)) = stack.last_mut() {
-            let Some(next) = successors.find(|next| numbers[next.index()] == NIL) else {
-                reverse_postorder.push(*block);
-                stack.pop();
-                continue;
-            };
-            let (number, parent) = (vertices.len() as u32, numbers[block.index()]);
-            numbers[next.index()] = number;
-            vertices.push(Vertex {
-                block: next,
-                dominator: parent,
-                ancestor: parent,
-                semi: parent,
-                label: number,
-            });
-            stack.push((next, function.successors(next)));
-        }
-        reverse_postorder.reverse();
-
-        let mut path = Vec::new();
-        for number in (1..vertices.len()).rev() {
-            let mut semi = vertices[number].semi;
-            for predecessor in function.predecessors(vertices[number].block) {
-                let from = numbers[predecessor.index()];
-                if from != NIL {
-                    semi = semi.min(least_semi(&mut vertices, from, number as u32 + 1, &mut path));
-                }
-            }
-            (vertices[number].semi, vertices[number].label) = (semi, semi);
-        }
-        for number in 1..vertices.len() {
-            let mut dominator = vertices[number].dominator;
-            while dominator > vertices[number].semi {
-                dominator = vertices[dominator as usize].dominator;
-            }
-            vertices[number].dominator = dominator;
-        }
-
-        let mut entries = vec![UNREACHABLE; function.block_count()];
-        for vertex in vertices.iter().skip(1).rev() {
-            let parent = vertices[vertex.dominator as usize].block;
-            let entry = &mut entries[vertex.block.index()];
-            (entry.parent, entry.size) = (parent.0, entry.size + 1);
-            entries[parent.index()].size += entries[vertex.block.index()].size;
-        }
-        entries[entry.index()] =
-            Entry { parent: NIL, enter: 0, size: vertices.len() as u32, depth: 0 };
-        // Children take their places in reverse postorder; `next_place` is where the next one goes.
-        let next_place = &mut numbers;
-        next_place[entry.index()] = 1;
-        let mut preorder = vec![entry; vertices.len()];
-        for &block in &reverse_postorder[1..] {
-            let Entry { parent, size, .. } = entries[block.index()];
-            let enter = next_place[parent as usize];
-            next_place[parent as usize] += size;
-            next_place[block.index()] = enter + 1;
-            entries[block.index()] =
-                Entry { parent, enter, size, depth: entries[parent as usize].depth + 1 };
-            preorder[enter as usize] = block;
-        }
-        DominatorTree { entries, preorder, reverse_postorder, cfg_version: function.cfg_version() }
-    }
-
     /// Whether no block or edge has changed since it was built.
     pub fn is_current(&self, function: &Function) -> bool {
         self.cfg_version == function.cfg_version()

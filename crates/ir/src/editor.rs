@@ -10,7 +10,7 @@ mod uses;
 
 pub use placement::Position;
 
-use crate::function::NIL;
+use crate::function::{NIL, Node};
 use crate::{
     Attachment, Builder, CallAttrs, CallSite, Context, Detail, Function, Metadata, MetadataKind,
     Type, Value, View,
@@ -67,7 +67,7 @@ impl<'a> Editor<'a> {
 
     #[inline]
     fn touch(&mut self, local: Value) {
-        self.function.nodes[local.index()].is_edited = true;
+        self.function.nodes[local.index()].marks = Node::EDITED;
         self.log_change(local);
     }
 
@@ -77,6 +77,19 @@ impl<'a> Editor<'a> {
         if let Some(journal) = &mut self.journal {
             journal.push(local);
         }
+    }
+
+    /// Lets [`recheck_function`](crate::recheck_function) pass over the form of `inst` until it is
+    /// edited. An instruction that differs only in which locals, blocks and globals it names must
+    /// be checked no later, and [`is_checked_by_form`](crate::is_checked_by_form) must hold for it.
+    #[inline]
+    pub fn vouch_for(&mut self, inst: Value) {
+        self.function.nodes[inst.index()].marks |= Node::VOUCHED;
+    }
+
+    #[inline]
+    fn withdraw_vouching(&mut self, inst: Value) {
+        self.function.nodes[inst.index()].marks &= !Node::VOUCHED;
     }
 
     /// A node that is in no block yet. For a phi, use [`Editor::create_phi`].
@@ -133,6 +146,9 @@ impl<'a> Editor<'a> {
     /// Changes the type in place. The caller makes its operands and users agree.
     pub fn set_type(&mut self, local: Value, ty: Type) {
         self.function.nodes[local.index()].ty = ty;
+        for user in self.users(local).collect::<SmallVec<[Value; 8]>>() {
+            self.withdraw_vouching(user);
+        }
         self.touch(local);
     }
 
@@ -164,16 +180,8 @@ impl<'a> Editor<'a> {
         if self.attachments(inst) == attachments {
             return;
         }
-        let pool = &mut self.function.attachments;
-        self.function.sides[inst.index()].attachments = attachments.first().map_or(NIL, |first| {
-            let header = pool.len() as u32;
-            pool.push(Attachment {
-                kind: MetadataKind(attachments.len() as u32),
-                node: first.node,
-            });
-            pool.extend_from_slice(attachments);
-            header
-        });
+        self.append_attachments(inst, attachments);
+        self.withdraw_vouching(inst);
         self.function.version += 1;
     }
 
@@ -197,6 +205,7 @@ impl<'a> Editor<'a> {
     /// Gives `to` exactly the attachments of `from`.
     pub fn copy_attachments(&mut self, to: Value, from: Value) {
         self.function.sides[to.index()].attachments = self.function.sides[from.index()].attachments;
+        self.withdraw_vouching(to);
     }
 
     /// Deletes an instruction or debug record that nothing uses. Debug records that described it
@@ -207,7 +216,8 @@ impl<'a> Editor<'a> {
         if self.function.sides[inst.index()].first_debug_use != NIL {
             self.salvage_debug_uses(inst);
         }
-        self.set_operands(inst, &[]);
+        self.release_operands(inst);
+        self.touch(inst);
         self.detach(inst);
         let node = &mut self.function.nodes[inst.index()];
         (node.op, node.detail, node.flags) = (Op::Erased, Detail::None, Flags::NONE);

@@ -10,9 +10,8 @@ impl View<'_> {
         let hidden = |access| MemoryEffects::only(MemoryKind::Inaccessible, access);
         match self.op(call) {
             Op::Call | Op::Invoke | Op::CallBr => {
-                let [site, callee] =
-                    self.call_attr_lists(call).map(|list| self.cx.attrs(list.function).memory());
-                site.intersect(callee.union(self.bundle_effects(call)))
+                let [site, callee] = self.call_lists(call);
+                site.memory.intersect(callee.memory.union(self.bundle_effects(call)))
             }
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline
                 if self.is_volatile(call) =>
@@ -108,6 +107,11 @@ impl View<'_> {
     #[inline]
     pub fn always_continues(self, inst: Value) -> bool {
         let op = self.op(inst);
+        if op == Op::Call {
+            let [site, callee] = self.call_lists(inst);
+            let has = |kind| site.function_has(kind) | callee.function_has(kind);
+            return has(AttrKind::NoUnwind) & has(AttrKind::WillReturn);
+        }
         op.is_pure()
             || !matches!(op, Op::Ret | Op::Unreachable | Op::CatchPad)
                 && !self.may_throw(inst)

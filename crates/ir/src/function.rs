@@ -8,10 +8,14 @@
 //! [`block_of`]: Function::block_of
 
 mod blocks;
+mod compact;
 mod names;
 mod settled;
 
+pub use compact::Renumbering;
+
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
+use std::ops::Range;
 use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
 
 /// The end of a list, or an absent index.
@@ -20,8 +24,7 @@ pub(crate) const NIL: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
     pub op: Op,
-    /// Whether it was made or edited since [`Function::settle`].
-    pub is_edited: bool,
+    pub marks: u8,
     pub flags: Flags,
     pub ty: Type,
     pub first_operand: u32,
@@ -32,6 +35,35 @@ pub(crate) struct Node {
 }
 
 const _: () = assert!(size_of::<Node>() == 32);
+
+impl Node {
+    /// It was made or edited since [`Function::settle`].
+    pub const EDITED: u8 = 1;
+    /// See [`Editor::vouch_for`](crate::Editor::vouch_for). Any edit clears it.
+    pub const VOUCHED: u8 = 2;
+
+    #[inline(always)]
+    pub fn new(op: Op, ty: Type, flags: Flags, detail: Detail, first_operand: u32) -> Node {
+        let marks = Node::EDITED;
+        Node {
+            op,
+            marks,
+            flags,
+            ty,
+            first_operand,
+            operand_count: 0,
+            first_use: NIL,
+            block: NIL,
+            detail,
+        }
+    }
+
+    /// Where its operands are.
+    #[inline(always)]
+    pub fn slots(&self) -> Range<usize> {
+        self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
+    }
+}
 
 /// The parts of a node that matching a pattern does not read.
 #[derive(Clone, Copy)]
@@ -47,12 +79,28 @@ pub(crate) struct Side {
     pub first_debug_use: u32,
 }
 
+impl Side {
+    pub const UNPLACED: Side = Side {
+        previous: NIL,
+        next: NIL,
+        order: 0,
+        name: NIL,
+        debug_location: None,
+        attachments: NIL,
+        first_debug_use: NIL,
+    };
+}
+
 /// An operand slot's place in the use list of the value that it holds.
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
     pub user: u32,
     pub previous: u32,
     pub next: u32,
+}
+
+impl Link {
+    pub const UNLINKED: Link = Link { user: NIL, previous: NIL, next: NIL };
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +138,7 @@ pub struct Function {
     pub(crate) names: names::Names,
     pub(crate) version: u64,
     pub(crate) cfg_version: u64,
-    has_settled: bool,
+    settled_version: Option<u64>,
 }
 
 impl Function {
@@ -110,48 +158,58 @@ impl Function {
             names: names::Names::default(),
             version: 0,
             cfg_version: 0,
-            has_settled: false,
+            settled_version: None,
         };
-        for &ty in params {
-            function.push_node(Op::Argument, ty, Flags::NONE, Detail::None);
-        }
+        function.restart(id, params);
         function
     }
 
-    /// Makes room for this many more values, operands and blocks.
-    pub fn reserve(&mut self, values: usize, operands: usize, blocks: usize) {
+    /// As [`Function::new`], in the memory that this body had.
+    pub fn restart(&mut self, id: GlobalId, params: &[Type]) {
+        (self.id, self.argument_count) = (id, params.len() as u32);
+        self.nodes.clear();
+        self.sides.clear();
+        self.operands.clear();
+        self.links.clear();
+        self.blocks.clear();
+        (self.first_block, self.last_block) = (NIL, NIL);
+        self.attachments.clear();
+        self.names.clear();
+        (self.version, self.cfg_version, self.settled_version) = (0, 0, None);
+        for &ty in params {
+            self.push_node(Op::Argument, ty, Flags::NONE, Detail::None);
+        }
+    }
+
+    /// Makes room for this many more values, with their operands and blocks.
+    pub fn reserve(&mut self, values: usize) {
         self.nodes.reserve_exact(values);
         self.sides.reserve_exact(values);
-        self.operands.reserve_exact(operands);
-        self.links.reserve_exact(operands);
-        self.blocks.reserve_exact(blocks);
+        self.operands.reserve_exact(2 * values);
+        self.links.reserve_exact(2 * values);
+        self.blocks.reserve_exact(values / 8 + 1);
     }
 
     #[inline]
     pub(crate) fn push_node(&mut self, op: Op, ty: Type, flags: Flags, detail: Detail) -> Value {
         let value = Value::local(self.nodes.len());
-        let first_operand = self.operands.len() as u32;
-        self.nodes.push(Node {
-            op,
-            is_edited: true,
-            flags,
-            ty,
-            first_operand,
-            operand_count: 0,
-            first_use: NIL,
-            block: NIL,
-            detail,
-        });
-        self.sides.push(Side {
-            previous: NIL,
-            next: NIL,
-            order: 0,
-            name: NIL,
-            debug_location: None,
-            attachments: NIL,
-            first_debug_use: NIL,
-        });
+        self.nodes.push(Node::new(op, ty, flags, detail, self.operands.len() as u32));
+        self.sides.push(Side::UNPLACED);
         value
+    }
+
+    /// Brings the body into the cache. Reading it straight through is far quicker than missing at
+    /// each link of a list.
+    pub fn preload(&self) {
+        fn touch<T>(arena: &[T], read: impl Fn(&T) -> u32) -> u32 {
+            arena.iter().step_by(64 / size_of::<T>()).fold(0, |all, item| all ^ read(item))
+        }
+        std::hint::black_box(
+            touch(&self.nodes, |node| node.block)
+                ^ touch(&self.sides, |side| side.next)
+                ^ touch(&self.operands, |value| value.bits())
+                ^ touch(&self.blocks, |block| block.next),
+        );
     }
 
     pub fn id(&self) -> GlobalId {
@@ -214,9 +272,7 @@ impl Function {
     /// See [`Detail`] for their order.
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        self.node(value).map_or(&[], |node| {
-            &self.operands[node.first_operand as usize..][..node.operand_count as usize]
-        })
+        self.node(value).map_or(&[], |node| &self.operands[node.slots()])
     }
 
     #[inline]
@@ -309,7 +365,7 @@ impl Function {
     }
 
     #[inline]
-    fn first_use(&self, value: Value) -> u32 {
+    pub(crate) fn first_use(&self, value: Value) -> u32 {
         match self.node(value) {
             Some(node) => node.first_use,
             None => value.as_block().map_or(NIL, |block| self.blocks[block.index()].first_use),
@@ -325,7 +381,10 @@ impl Function {
     #[inline]
     fn use_at(&self, slot: u32) -> Use {
         let user = self.links[slot as usize].user as usize;
-        Use { user: Value::local(user), index: (slot - self.nodes[user].first_operand) as usize }
+        Use {
+            user: Value::from_bits(user as u32),
+            index: (slot - self.nodes[user].first_operand) as usize,
+        }
     }
 
     /// The uses of a local or a block, newest first. Constants and globals have no use lists.
@@ -338,7 +397,7 @@ impl Function {
     #[inline]
     pub fn users(&self, value: Value) -> impl Iterator<Item = Value> + Clone {
         let slots = self.use_slots(self.first_use(value));
-        slots.map(|slot| Value::local(self.links[slot as usize].user as usize))
+        slots.map(|slot| Value::from_bits(self.links[slot as usize].user))
     }
 
     /// The uses of a local by debug records, which [`Function::uses`] leaves out.

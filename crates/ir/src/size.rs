@@ -76,7 +76,12 @@ impl Context {
     }
 
     /// Whether its size is a multiple of `vscale`.
+    #[inline]
     pub fn is_scalable(&self, ty: Type) -> bool {
+        ty.table_index().is_some() && self.is_scalable_composite(ty)
+    }
+
+    fn is_scalable_composite(&self, ty: Type) -> bool {
         if ty.is_aggregate() {
             return self.aggregate_layout(ty).is_some_and(|layout| layout.scalable);
         }
@@ -107,8 +112,12 @@ impl Context {
     }
 
     /// `None` for a type without a size, or a scalable one.
+    #[inline]
     pub fn size_in_bits(&self, ty: Type) -> Option<u64> {
-        self.min_size_in_bits(ty).filter(|_| !self.is_scalable(ty))
+        match ty.int_width() {
+            Some(width) => Some(width.into()),
+            None => self.min_size_in_bits(ty).filter(|_| !self.is_scalable(ty)),
+        }
     }
 
     /// The bytes that a store writes. `None` as for [`Context::size_in_bits`].

@@ -85,9 +85,17 @@ impl Value {
     /// The type and signed value of an integer held in the handle. Larger ones give `None`.
     #[inline]
     pub fn as_inline_int(self) -> Option<(Type, i64)> {
-        let width = *INLINE_WIDTHS.get(self.tag().checked_sub(INLINE)? as usize)?;
+        const TYPES: [Type; 6] = {
+            let (mut types, mut class) = ([Type::VOID; 6], 0);
+            while class < 6 {
+                types[class] = Type::int(INLINE_WIDTHS[class]);
+                class += 1;
+            }
+            types
+        };
+        let ty = *TYPES.get(self.tag().wrapping_sub(INLINE) as usize)?;
         let unused = 32 - INDEX_BITS;
-        Some((Type::int(width), i64::from((self.0 << unused) as i32 >> unused)))
+        Some((ty, i64::from((self.0 << unused) as i32 >> unused)))
     }
 
     #[inline]
@@ -127,6 +135,11 @@ impl Value {
     }
 
     #[inline]
+    pub(crate) fn from_bits(bits: u32) -> Value {
+        Value(bits)
+    }
+
+    #[inline]
     pub fn as_block(self) -> Option<Block> {
         self.index_if(BLOCK).map(Block)
     }
@@ -156,6 +169,7 @@ impl Block {
 
     #[inline]
     pub fn from_index(index: usize) -> Block {
+        assert!(index <= INDEX_MASK as usize, "more than 2^28 blocks");
         Block(index as u32)
     }
 }
@@ -163,7 +177,8 @@ impl Block {
 impl From<Block> for Value {
     #[inline]
     fn from(block: Block) -> Value {
-        Value::tagged(BLOCK, block.0)
+        // `Block::from_index` has checked its range.
+        Value(BLOCK << INDEX_BITS | block.0)
     }
 }
 

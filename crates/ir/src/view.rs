@@ -1,8 +1,9 @@
 //! A function together with its context: types of values, calls and their attributes.
 
+use crate::attributes::ListEntry;
 use crate::{
-    Attr, AttrKind, AttrList, Attrs, Bundle, CallAttrs, CallSite, Context, Detail, Function,
-    FunctionHeader, Global, Type, Value,
+    Attr, AttrKind, AttrList, AttrSet, Attrs, Bundle, CallAttrs, CallSite, Context, Detail,
+    Function, FunctionHeader, Global, Type, Value,
 };
 use std::ops::Deref;
 use theriac_base::Op;
@@ -59,10 +60,16 @@ impl<'a> View<'a> {
         self.argument_index(value).map(|index| self.cx.attrs(self.own_attrs().param(index)))
     }
 
+    /// Whether this function itself has the attribute.
+    #[inline]
+    pub fn function_has(self, kind: AttrKind) -> bool {
+        self.cx.list_entry(self.header().attributes).function_has(kind)
+    }
+
     /// Whether address zero of a pointer type may be accessed here.
     pub fn null_is_valid(self, pointer: Type) -> bool {
         self.cx.scalar_type(pointer).address_space() != Some(0)
-            || self.function_attrs().has(AttrKind::NullPointerIsValid)
+            || self.function_has(AttrKind::NullPointerIsValid)
     }
 
     /// For a `call`, `invoke`, `callbr` or intrinsic operation.
@@ -115,34 +122,57 @@ impl<'a> View<'a> {
     /// operations have only the first: what they do is known from their [`Op`].
     #[inline]
     pub fn call_attr_lists(self, call: Value) -> [&'a CallAttrs; 2] {
-        let site = self.call_site(call).map_or(AttrList::EMPTY, |site| site.attributes);
-        let header = self.called_function(call).and_then(Global::as_function);
-        let callee = header.map_or(AttrList::EMPTY, |header| header.attributes);
-        [self.cx.call_attrs(site), self.cx.call_attrs(callee)]
+        self.call_lists(call).map(|list| &list.attrs)
+    }
+
+    #[inline]
+    pub(crate) fn call_lists(self, call: Value) -> [&'a ListEntry; 2] {
+        let Some(site) = self.call_site(call) else {
+            return [self.cx.list_entry(AttrList::EMPTY); 2];
+        };
+        let callee = self.callee(call).and_then(Value::as_global).map(|id| self.cx.global(id));
+        let header = callee
+            .filter(|global| global.value_type == site.function_type)
+            .and_then(Global::as_function);
+        let declared = header.map_or(AttrList::EMPTY, |header| header.attributes);
+        [self.cx.list_entry(site.attributes), self.cx.list_entry(declared)]
     }
 
     /// Whether a call or its callee has this function attribute.
     pub fn call_has(self, call: Value, kind: AttrKind) -> bool {
-        self.call_attr(call, kind).is_some()
+        let [site, callee] = self.call_lists(call);
+        site.function_has(kind) | callee.function_has(kind)
     }
 
     /// A function attribute of a call, or else of its callee.
     pub fn call_attr(self, call: Value, kind: AttrKind) -> Option<&'a Attr> {
-        self.call_attr_lists(call)
-            .into_iter()
-            .find_map(|list| self.cx.attrs(list.function).get(kind))
+        let list = self.call_lists(call).into_iter().find(|list| list.function_has(kind))?;
+        self.cx.attrs(list.attrs.function).get(kind)
     }
 
     /// An attribute on the result of a call, or else of its callee.
     pub fn result_attr(self, call: Value, kind: AttrKind) -> Option<&'a Attr> {
-        self.call_attr_lists(call).into_iter().find_map(|list| self.cx.attrs(list.result).get(kind))
+        self.value_attr(call, kind, |attrs| attrs.result)
     }
 
     /// An attribute on an argument of a call, or else on its callee's parameter.
     pub fn param_attr(self, call: Value, index: usize, kind: AttrKind) -> Option<&'a Attr> {
-        self.call_attr_lists(call)
-            .into_iter()
-            .find_map(|list| self.cx.attrs(list.param(index)).get(kind))
+        self.value_attr(call, kind, |attrs| attrs.param(index))
+    }
+
+    #[inline]
+    fn value_attr(
+        self,
+        call: Value,
+        kind: AttrKind,
+        set: impl Fn(&CallAttrs) -> AttrSet,
+    ) -> Option<&'a Attr> {
+        let find = |list: &ListEntry| match list.any_value_has(kind) {
+            true => self.cx.attrs(set(&list.attrs)).get(kind),
+            false => None,
+        };
+        let [site, callee] = self.call_lists(call);
+        find(site).or_else(|| find(callee))
     }
 
     /// The name of a called `llvm.*` function that is not an [`Op`], without that prefix.

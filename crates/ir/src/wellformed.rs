@@ -24,9 +24,10 @@ mod instructions;
 mod intrinsic_calls;
 mod operations;
 
-pub use body::check_function;
-pub use debug_info::{check_debug_info, check_function_debug_info};
-pub use globals::check_globals;
+pub use body::{check_function, recheck_function};
+pub use debug_info::{check_debug_info, check_function_debug_info, check_subprograms};
+pub use globals::{check_constants_from, check_globals};
+pub use instructions::is_checked_by_form;
 pub use operations::{cast_is_valid, gep_result_type, shuffle_is_valid};
 
 use crate::{Block, GlobalId, Metadata, Module, Value, View};
@@ -63,18 +64,9 @@ fn at(place: Place) -> impl FnOnce(String) -> IllFormed {
 
 /// Checks the globals, then the bodies in parallel. The error is the first in that order.
 pub fn check_module(module: &Module) -> Result<(), IllFormed> {
-    check_module_since(module, &[])
-}
-
-/// As [`check_module`], but skips each body whose [`version`](crate::Function::version) is still
-/// its entry in `versions`.
-pub fn check_module_since(module: &Module, versions: &[u64]) -> Result<(), IllFormed> {
     let cx = &module.context;
-    let in_bodies = || {
-        (module.functions.par_iter().enumerate())
-            .filter(|(index, function)| versions.get(*index) != Some(&function.version()))
-            .find_map_first(|(_, function)| check_function(View::new(cx, function)).err())
-    };
+    let check = |function| check_function(View::new(cx, function)).err();
+    let in_bodies = || module.functions.par_iter().find_map_first(check);
     let (globals, bodies) = rayon::join(|| check_globals(cx), in_bodies);
     globals.and(bodies.map_or(Ok(()), Err))
 }

@@ -3,7 +3,7 @@
 use crate::Report;
 use std::any::Any;
 use std::sync::Arc;
-use theriac_ir::{DominatorTree, Function, GlobalId};
+use theriac_ir::{DominatorCache, DominatorTree, Function, GlobalId, View, recheck_function};
 
 /// When a changed function is checked to be well formed.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -61,14 +61,21 @@ impl Params {
 #[derive(Default)]
 pub struct Worker {
     pub report: Report,
-    dominators: Option<(GlobalId, Arc<DominatorTree>)>,
+    /// What it had to say about the functions that it is done with.
+    pub(crate) said: Vec<(GlobalId, Report)>,
+    pub(crate) dominators: DominatorCache,
     scratch: Vec<Box<dyn Any + Send>>,
 }
 
 impl Worker {
     /// Call this before running passes on another copy of the function that it saw last.
     pub fn forget_analyses(&mut self) {
-        self.dominators = None;
+        self.dominators.forget();
+    }
+
+    /// Whether passes may run on the function. They reuse what the check has worked out.
+    pub fn accepts(&mut self, function: View) -> bool {
+        recheck_function(function, &mut self.dominators).is_ok()
     }
 }
 
@@ -82,15 +89,7 @@ pub struct PassContext<'a> {
 impl PassContext<'_> {
     /// The dominator tree as the function is now; rebuilt only if a block or an edge has changed.
     pub fn dominators(&mut self, function: &Function) -> Arc<DominatorTree> {
-        match &self.worker.dominators {
-            Some((id, tree)) if *id == function.id() && tree.is_current(function) => tree.clone(),
-            _ => self
-                .worker
-                .dominators
-                .insert((function.id(), Arc::new(DominatorTree::new(function))))
-                .1
-                .clone(),
-        }
+        self.worker.dominators.tree(function).clone()
     }
 
     /// Lends this thread's one `T`, as the last borrower left it, to save allocating it anew.

@@ -8,10 +8,10 @@ mod masked;
 
 use crate::PassContext;
 use crate::redundancy::{self, Equalities, Expression, ScopedMap, call_reads, replace_by_equal};
-use crate::simplify::simplify;
 use masked::MaskedAccess;
 use theriac_analysis::{AliasAnalysis, MemoryLocation};
 use theriac_base::Op;
+use theriac_combine::Scratch;
 use theriac_ir::{AtomicOrdering, Block, DominatorTree, Editor, MetadataKind, Value};
 
 /// An instruction, and the generation of memory just after it.
@@ -58,6 +58,7 @@ struct Walk<'w, 'a> {
     editor: &'w mut Editor<'a>,
     tree: &'w DominatorTree,
     tables: &'w mut Tables,
+    simplifier: &'w Scratch,
     aliases: Option<AliasAnalysis>,
     generation: u32,
     /// A store in this block that nothing can have observed yet.
@@ -68,22 +69,27 @@ struct Walk<'w, 'a> {
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let tree = context.dominators(editor);
     let aliases = context.params.flag("memssa", false).then(AliasAnalysis::default);
-    let erased = context.with_scratch(|_, tables: &mut Tables| {
-        let mut walk = Walk {
-            editor,
-            tree: &tree,
-            tables,
-            aliases,
-            generation: 0,
-            unobserved_store: None,
-            erased: 0,
-        };
-        for &block in tree.preorder() {
-            walk.visit_block(block);
-        }
-        walk.tables.rewind(Scope::default());
-        walk.erased
+    let erased = context.with_scratch(|context, tables: &mut Tables| {
+        context.with_scratch(|_, simplifier: &mut Scratch| {
+            simplifier.start_function();
+            let mut walk = Walk {
+                editor,
+                tree: &tree,
+                tables,
+                simplifier,
+                aliases,
+                generation: 0,
+                unobserved_store: None,
+                erased: 0,
+            };
+            for &block in tree.preorder() {
+                walk.visit_block(block);
+            }
+            walk.tables.rewind(Scope::default());
+            walk.erased
+        })
     });
+    editor.names().settle_simplifications();
     context.count("instructions erased", erased);
 }
 
@@ -122,7 +128,9 @@ impl Walk<'_, '_> {
         if theriac_analysis::is_dead(self.editor.view(), inst) {
             return self.editor.erase(inst);
         }
-        if let Some(simpler) = simplify(self.editor.view(), self.tree, inst) {
+        if (op == Op::Phi || !self.editor.is_settled(inst))
+            && let Some(simpler) = self.simplifier.simplify(self.editor.view(), self.tree, inst)
+        {
             self.editor.replace_all_uses(inst, simpler);
             if theriac_analysis::is_dead(self.editor.view(), inst) {
                 return self.editor.erase(inst);

@@ -62,6 +62,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         editor.merge_into_predecessor(block);
     }
     context.with_scratch(|context, tables: &mut Tables| {
+        tables.search.start_function();
         let mut gvn = Gvn {
             tree: context.dominators(editor),
             editor,

@@ -25,7 +25,7 @@ mod verify;
 mod x86_prepare;
 
 pub use context::{Checks, Params, PassContext, Settings, Worker};
-pub use pipeline::{Pipeline, PipelineError, Step, for_each_function};
+pub use pipeline::{Pipeline, PipelineError, Step};
 pub use print_cost::{CostListing, InstructionPrinter};
 pub use registry::{PASSES, Pass};
 pub use report::Report;

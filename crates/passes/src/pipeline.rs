@@ -8,7 +8,7 @@ use crate::{Checks, Params, Pass, PassContext, Report, Settings, Worker, verify}
 use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
-use theriac_ir::{AttrKind, Context, Editor, Function, Module, View};
+use theriac_ir::{AttrKind, Context, Editor, Function, Module, View, recheck_function};
 
 #[derive(Clone)]
 pub struct Step {
@@ -27,7 +27,7 @@ const VALUES_PER_THREAD: usize = 2000;
 impl Step {
     /// False if the function asks not to be optimized.
     pub fn applies_to(&self, function: View) -> bool {
-        self.pass.is_required || !function.function_attrs().has(AttrKind::OptNone)
+        self.pass.is_required || !function.function_has(AttrKind::OptNone)
     }
 
     /// Runs the pass if it applies. Afterwards names may clash and declarations may be missing,
@@ -62,22 +62,43 @@ impl Pipeline {
             return Report::default();
         }
         for_each_function(module, |cx, function, worker| {
-            let version = function.version();
-            for step in &self.steps {
-                step.run(cx, function, settings, worker);
-            }
-            if settings.checks == Checks::AtEnd
-                && function.version() != version
-                && worker.report.error.is_none()
-            {
-                worker.report.error = verify::fault(View::new(cx, function), "the pipeline");
-            }
+            _ = self.run_on(cx, function, settings, worker)
         })
+    }
+
+    /// Runs every step on one function; false if one failed. [`Report::of_workers`] has what they said, and
+    /// declarations may be missing until [`Module::declare_missing`] has run.
+    pub fn run_on(
+        &self,
+        cx: &Context,
+        function: &mut Function,
+        settings: &Settings,
+        worker: &mut Worker,
+    ) -> bool {
+        let version = function.version();
+        for step in &self.steps {
+            step.run(cx, function, settings, worker);
+        }
+        if settings.checks == Checks::AtEnd
+            && function.version() != version
+            && worker.report.error.is_none()
+        {
+            let view = View::new(cx, function);
+            let fault = recheck_function(view, &mut worker.dominators).err();
+            worker.report.error = fault.map(|fault| verify::blame(view, "the pipeline", fault));
+        }
+        function.make_names_unique();
+        function.unsettle();
+        let succeeded = worker.report.error.is_none();
+        if !worker.report.messages.is_empty() || !succeeded {
+            worker.said.push((function.id(), std::mem::take(&mut worker.report)));
+        }
+        succeeded
     }
 }
 
-/// Runs `work` on each function in parallel, then leaves the module ready to print.
-pub fn for_each_function(
+/// Runs `work` on each function in parallel, then declares what they began to call.
+fn for_each_function(
     module: &mut Module,
     work: impl Fn(&Context, &mut Function, &mut Worker) + Sync,
 ) -> Report {
@@ -93,32 +114,21 @@ pub fn for_each_function(
         queue.sort_by_key(|function| Reverse(function.value_count().checked_ilog2()));
     }
     let queue = Mutex::new(queue.into_iter());
-    let reports = Mutex::new(Vec::new());
+    let workers = Mutex::new(Vec::new());
     let drain_queue = || {
         let mut worker = Worker::default();
-        let mut said = Vec::new();
         loop {
             let next = queue.lock().unwrap_or_else(PoisonError::into_inner).next();
             let Some(function) = next else { break };
             work(cx, function, &mut worker);
-            function.make_names_unique();
-            function.unsettle();
-            if !worker.report.messages.is_empty() || worker.report.error.is_some() {
-                said.push((Some(function.id()), std::mem::take(&mut worker.report)));
-            }
         }
-        said.push((None, worker.report));
-        reports.lock().unwrap_or_else(PoisonError::into_inner).append(&mut said);
+        workers.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
     };
     if threads > 1 {
         rayon::scope(|scope| (0..threads).for_each(|_| scope.spawn(|_| drain_queue())));
     } else {
         drain_queue();
     }
-    let mut reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
-    reports.sort_by_key(|(function, _)| *function);
-    let mut report = Report::default();
-    reports.into_iter().for_each(|(_, later)| report.absorb(later));
     module.declare_missing_since(&versions);
-    report
+    Report::of_workers(workers.into_inner().unwrap_or_else(PoisonError::into_inner))
 }

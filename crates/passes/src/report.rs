@@ -1,5 +1,6 @@
 //! What a run has to tell its user.
 
+use crate::Worker;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -15,6 +16,18 @@ pub struct Report {
 }
 
 impl Report {
+    /// All that the threads of one run had to say, in the order of the functions.
+    pub fn of_workers(workers: impl IntoIterator<Item = Worker>) -> Report {
+        let (mut report, mut said) = (Report::default(), Vec::new());
+        for mut worker in workers {
+            report.absorb(worker.report);
+            said.append(&mut worker.said);
+        }
+        said.sort_by_key(|(function, _)| *function);
+        said.into_iter().for_each(|(_, later)| report.absorb(later));
+        report
+    }
+
     /// Adds what a later function or another thread reported.
     pub fn absorb(&mut self, later: Report) {
         self.messages.push_str(&later.messages);

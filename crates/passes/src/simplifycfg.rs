@@ -111,8 +111,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     if is_one_block && !undefined::may_end_early(editor.view(), entry) {
         return;
     }
-    let options =
-        Options::new(context.params, editor.view().function_attrs().has(AttrKind::OptForFuzzing));
+    let options = Options::new(context.params, editor.view().function_has(AttrKind::OptForFuzzing));
     context.with_scratch(|context, scratch: &mut Scratch| {
         let (fuel, copies_left) = (64 + 16 * editor.value_count(), 16 + 2 * editor.block_count());
         let mut simplifier = Simplifier { ir: editor, options, scratch, fuel, copies_left };
@@ -209,8 +208,10 @@ impl Simplifier<'_, '_> {
     }
 
     fn simplify_branch(&mut self, block: Block) -> bool {
-        self.use_predecessor_comparison(block)
-            || self.merge_comparison_into_predecessors(block)
+        let compares = self.compared_value(block).is_some();
+        compares
+            && (self.use_predecessor_comparison(block)
+                || self.merge_comparison_into_predecessors(block))
             || self.chain_to_switch(block)
             || self.fold_implied_branch(block)
             || self.fold_into_common_destination(block)

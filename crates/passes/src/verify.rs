@@ -2,7 +2,7 @@
 //! so a failure here is a fault of an earlier pass.
 
 use crate::PassContext;
-use theriac_ir::{Editor, View, check_function};
+use theriac_ir::{Editor, IllFormed, View, check_function};
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     if let Some(cause) = fault(editor.view(), "an earlier pass") {
@@ -11,7 +11,10 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
 }
 
 pub(crate) fn fault(function: View, culprit: &str) -> Option<String> {
-    let message = check_function(function).err()?.message;
+    check_function(function).err().map(|fault| blame(function, culprit, fault))
+}
+
+pub(crate) fn blame(function: View, culprit: &str, IllFormed { message, .. }: IllFormed) -> String {
     let name = String::from_utf8_lossy(&function.global().name);
-    Some(format!("{culprit} left @{name} ill formed, which is a bug in theriac: {message}"))
+    format!("{culprit} left @{name} ill formed, which is a bug in theriac: {message}")
 }

@@ -18,6 +18,10 @@ pub trait Evaluator {
     fn fact(&mut self, fact: Fact, operands: [NodeId; 2], ty: TypeId) -> Self::Bits;
 
     fn literal(&mut self, value: ApInt) -> Self::Bits;
+    /// `value`, truncated or sign-extended.
+    fn number(&mut self, width: u32, value: i64) -> Self::Bits {
+        self.literal(ApInt::from_i64(width, value))
+    }
     /// The truth value, where it is already decided, so that the other branch can be skipped.
     fn decided(&self, bit: &Self::Bits) -> Option<bool>;
     /// `ctpop`, `ctlz`, `cttz` (the width for zero), `bswap` or `bitreverse`.
@@ -56,10 +60,10 @@ impl Rule {
     pub fn evaluate<E: Evaluator>(&self, e: &mut E, id: ExprId) -> E::Bits {
         let expr = self.expr(id);
         match expr.kind {
-            ExprKind::Int(value) => e.literal(ApInt::from_i64(e.width(expr.ty), value)),
+            ExprKind::Int(value) => e.number(e.width(expr.ty), value),
             ExprKind::Float(bits) => e.float_literal(f64::from_bits(bits), expr.ty),
             ExprKind::SignedMin => e.literal(ApInt::signed_min(e.width(expr.ty))),
-            ExprKind::Width(of) => e.literal(ApInt::from_u64(e.width(expr.ty), e.width(of).into())),
+            ExprKind::Width(of) => e.number(e.width(expr.ty), e.width(of).into()),
             ExprKind::Constant(node) => e.constant(node),
             ExprKind::Flag(node, flag) => e.flag(node, flag),
             ExprKind::Fact(fact, a, b) => e.fact(fact, [a, b], expr.ty),

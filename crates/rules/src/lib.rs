@@ -12,13 +12,15 @@ mod lower;
 mod rule;
 mod syntax;
 mod table;
+mod word;
 
 pub use check::check;
 pub use error::{Error, Source};
 pub use evaluate::Evaluator;
 pub use fact::{Fact, Promise};
 pub use rule::*;
-pub use table::{Branch, Form, Key, RuleSet, Table, swapped_code};
+pub use table::{Branch, BranchId, Form, Key, Keys, Obstacles, RuleSet, Table, swapped_code};
+pub use word::Word;
 
 /// The number after `version` at the top of a rule file.
 pub const FORMAT_VERSION: u32 = 1;

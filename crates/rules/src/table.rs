@@ -6,6 +6,7 @@
 
 mod codec;
 mod forms;
+mod obstacles;
 mod shadow;
 mod tree;
 
@@ -16,8 +17,9 @@ use theriac_base::Op;
 
 pub(crate) use forms::count_is_reasonable;
 pub use forms::{Form, swapped_code};
+pub use obstacles::Obstacles;
 pub(crate) use shadow::shadowed;
-pub use tree::{Branch, Key};
+pub use tree::{Branch, BranchId, Key, Keys};
 
 use crate::Rule;
 use codec::Codec;
@@ -98,8 +100,13 @@ impl Table {
 
     /// The branch that tests an instruction of this operation, unless no rule starts with one.
     #[inline]
-    pub fn tree(&self, set: RuleSet, op: Op) -> Option<Branch<'_>> {
-        Branch::at(self.words(), self.word(self.set_start(set) + 1 + op as usize))
+    pub fn tree(&self, set: RuleSet, op: Op) -> Option<BranchId> {
+        BranchId::new(self.words()[self.set_start(set) + 1 + op as usize])
+    }
+
+    #[inline]
+    pub fn branch(&self, id: BranchId) -> Branch<'_> {
+        Branch::at(self.words(), id)
     }
 }
 
@@ -126,7 +133,8 @@ fn compile(rules: &[Rule]) -> Vec<u8> {
         let op = rule.node(rule.root).kind.op().expect("a pattern starts with an operation");
         for swaps in forms::distinct_swaps(rule) {
             let form = Form { rule: index as u32, swaps };
-            forest.insert(set * SET_WORDS + 1 + op as usize, &forms::keys(rule, form), form);
+            let slot = set * SET_WORDS + 1 + op as usize;
+            forest.insert(slot, &forms::keys(rule, form), form, Obstacles::to(rule));
         }
     }
     let sets = HEADER_WORDS + rules.len();

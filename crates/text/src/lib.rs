@@ -20,7 +20,7 @@ mod target;
 mod upgrade;
 
 pub use error::{Error, Severity};
-pub use parse::{Options, Reading, parse, parse_with};
+pub use parse::{BodyEditor, Options, Reading, parse, parse_and_edit, parse_with};
 pub use print::{
     DiagnosticText, FunctionText, constant_to_string, function_to_string, metadata_to_string,
     to_string, type_to_string, write,

@@ -19,26 +19,36 @@ pub fn runs(count: usize, limit: usize, weight: impl Fn(usize) -> usize) -> Vec<
 
 /// Runs `work` on each of `0..count` tasks, which are started in order, and gives the results in
 /// order. Each thread keeps one `state`. A single task starts no thread pool.
-pub fn map_tasks<State, Output: Send>(
+pub fn map_tasks<State: Send, Output: Send>(
     count: usize,
     state: impl Fn() -> State + Sync,
     work: impl Fn(&mut State, usize) -> Output + Sync,
 ) -> Vec<Output> {
+    map_tasks_keeping_states(count, state, work).0
+}
+
+pub fn map_tasks_keeping_states<State: Send, Output: Send>(
+    count: usize,
+    state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, usize) -> Output + Sync,
+) -> (Vec<Output>, Vec<State>) {
     let next = std::sync::atomic::AtomicUsize::new(0);
     let claim = || {
         Some(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)).filter(|&task| task < count)
     };
-    let worker = |_| -> Vec<_> {
+    let worker = |_| {
         let mut own = None;
-        std::iter::from_fn(claim)
+        let results: Vec<_> = std::iter::from_fn(claim)
             .map(|task| (task, work(own.get_or_insert_with(&state), task)))
-            .collect()
+            .collect();
+        (results, own)
     };
     let threads = if count > 1 { rayon::current_num_threads().min(count) } else { 1 };
-    let mut results = match threads {
-        1 => worker(0),
-        _ => (0..threads).into_par_iter().with_max_len(1).flat_map_iter(worker).collect(),
+    let (results, states): (Vec<_>, Vec<_>) = match threads {
+        1 => std::iter::once(0).map(worker).unzip(),
+        _ => (0..threads).into_par_iter().with_max_len(1).map(worker).unzip(),
     };
+    let mut results: Vec<_> = results.into_iter().flatten().collect();
     results.sort_unstable_by_key(|result| result.0);
-    results.into_iter().map(|result| result.1).collect()
+    (results.into_iter().map(|result| result.1).collect(), states.into_iter().flatten().collect())
 }

@@ -26,7 +26,7 @@ mod terminators;
 mod type_definitions;
 mod types;
 
-use theriac_ir::Module;
+use theriac_ir::{Context, Function, Module, View};
 
 pub(crate) use constant_exprs::stands_without_type;
 pub(crate) use cursor::as_str;
@@ -84,6 +84,31 @@ pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<Reading
         Some(text) => read_carefully(name, &text, options),
         None => Err(error),
     })
+}
+
+/// What one thread does with each body that [`parse_and_edit`] reads.
+pub trait BodyEditor: Send {
+    /// Whether the body is well formed. The globals are known to be.
+    fn accepts(&mut self, body: View) -> bool;
+
+    /// False to give up. Otherwise the body must be left well formed.
+    fn edit(&mut self, cx: &Context, body: &mut Function) -> bool;
+}
+
+/// As [`parse_with`] and then an edit of each body, in far less time and memory. It also gives
+/// each thread's editor.
+///
+/// `None` for a module with an error or a warning, an outdated intrinsic or a layout unlike
+/// LLVM's. Some bodies may have been edited by then; start again with [`parse_with`].
+pub fn parse_and_edit<E: BodyEditor>(
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+    new_editor: impl Fn() -> E + Sync,
+) -> Option<(Module, Vec<E>)> {
+    (bytes.len() <= limits::FILE_SIZE).then_some(())?;
+    let text = source::decode(bytes);
+    module::read_and_edit(name, &text, &Outline::guess(&text)?, options, new_editor)
 }
 
 fn read_carefully(name: &str, text: &[u8], options: &Options) -> Result<Reading, Error> {

@@ -14,7 +14,7 @@ static NAME_BYTES: [bool; 256] = {
 
 /// Whether the byte is printed in a name without quotes. It has no branches, so it vectorizes.
 #[inline(always)]
-const fn is_bare(byte: u8) -> bool {
+pub const fn is_bare(byte: u8) -> bool {
     ((byte | 0x20).wrapping_sub(b'a') < 26)
         | (byte.wrapping_sub(b'0') < 10)
         | (byte.wrapping_sub(b'-') < 2)

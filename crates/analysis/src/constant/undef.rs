@@ -41,7 +41,8 @@ impl Fold<'_> {
             Shl | LShr | AShr if cx.is_zero(operands[1]) => undef,
             Ctlz | Cttz | Abs if operands[1] == Value::TRUE => cx.poison(ty),
             Ctlz | Cttz => cx.zero(ty),
-            FAdd | FSub | FMul | FDiv | FRem | FPTrunc if all_undef && keeps_subnormals() => undef,
+            // No remainder is infinite, so `frem` cannot give every value.
+            FAdd | FSub | FMul | FDiv | FPTrunc if all_undef && keeps_subnormals() => undef,
             FAdd | FSub | FMul | FDiv | FRem | Fma | FMulAdd => {
                 cx.float(ty, Float::nan(ty.float_kind()?).to_apint())
             }

@@ -146,8 +146,12 @@ fn apply(op: Op, flags: Flags, width: u32, operands: &[KnownBits]) -> KnownBits 
 }
 
 fn add_or_subtract(op: Op, flags: Flags, a: KnownBits, b: KnownBits) -> KnownBits {
-    if a.is_unknown() && b.is_unknown() {
-        return a;
+    // Anything can be added to what is known, unless the sum must not wrap past a high one.
+    let keeps_high_ones = flags.contains(Flags::NUW) && (a.is_negative() || b.is_negative());
+    if a.is_unknown() && b.is_unknown()
+        || op == Op::Add && (a.is_unknown() || b.is_unknown()) && !keeps_high_ones
+    {
+        return KnownBits::unknown(a.width);
     }
     let (addend, carry) = if op == Op::Add { (b, 0) } else { (!b, 1) };
     // A carry is known where it is the same for the least and the greatest operands.

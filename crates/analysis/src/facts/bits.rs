@@ -8,10 +8,20 @@ use theriac_ir::{Align, AttrKind, Detail, GlobalKind, MetadataKind, Type, Value}
 
 impl Query<'_> {
     /// The bits of an integer or pointer. Of any other value, one unknown bit.
+    #[inline]
     pub fn known_bits(self, value: Value) -> KnownBits {
         if let Some((ty, signed)) = value.as_inline_int() {
             return KnownBits::constant(ty.int_width().unwrap_or(1), i128::from(signed) as u128);
         }
+        self.remembered_bits(value)
+    }
+
+    #[inline(never)]
+    fn remembered_bits(self, value: Value) -> KnownBits {
+        self.remembered(|cache| &cache.bits, value, || self.find_bits(value))
+    }
+
+    fn find_bits(self, value: Value) -> KnownBits {
         let width = self.width(value);
         let Some(width) = width.filter(|&width| width <= MAX_WIDTH) else {
             return KnownBits::unknown(width.unwrap_or(1));
@@ -310,10 +320,14 @@ impl Query<'_> {
         let is_kept = |guess: &KnownBits| {
             KnownBits::transfer(op, flags, width, &[*guess, step]).merge(*guess) == *guess
         };
-        let guesses = guesses.into_iter().map(|(zero, one)| KnownBits::new(width, zero, one));
-        guesses
-            .filter(|guess| !guess.is_unknown() && is_kept(guess))
-            .fold(KnownBits::unknown(width), KnownBits::refine)
+        let guesses = guesses.map(|(zero, one)| KnownBits::new(width, zero, one));
+        let mut kept = KnownBits::unknown(width);
+        for (index, guess) in guesses.iter().enumerate() {
+            if kept.refine(*guess) != kept && !guesses[..index].contains(guess) && is_kept(guess) {
+                kept = kept.refine(*guess);
+            }
+        }
+        kept
     }
 
     fn bits_of_gep(self, gep: Definition, width: u32) -> KnownBits {

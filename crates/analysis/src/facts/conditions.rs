@@ -1,6 +1,6 @@
 //! The branches and `assume`s that hold at the query's instruction.
 //!
-//! They are found through the uses of the value asked about, so there is no cache to keep true.
+//! They are found through the uses of the value asked about, so there is no index to keep true.
 
 use super::Query;
 use smallvec::SmallVec;
@@ -76,9 +76,26 @@ impl<'a> Query<'a> {
     }
 
     /// Shows `visit` each test of `value`, or of one operation on it, whose outcome is known.
+    #[inline]
     pub(super) fn known_tests(self, value: Value, mut visit: impl FnMut(Value, bool)) {
+        let mut has_looked = false;
+        let is_tested = Query { depth: 0, ..self }.remembered(
+            |cache| &cache.is_tested,
+            value,
+            || {
+                has_looked = true;
+                self.find_tests(value, &mut visit)
+            },
+        );
+        if is_tested && !has_looked {
+            self.find_tests(value, &mut visit);
+        }
+    }
+
+    /// True if there was any.
+    fn find_tests(self, value: Value, visit: &mut dyn FnMut(Value, bool)) -> bool {
         use Op::*;
-        let view = self.view;
+        let (view, mut is_tested) = (self.view, false);
         let mut test = |user: Value| {
             let is_test = matches!(view.op(user), ICmp | FCmp | IsFPClass | Trunc)
                 && view.local_type(user) == Type::I1;
@@ -87,6 +104,7 @@ impl<'a> Query<'a> {
                 && let Some(holds) = self.outcome(user, 0)
             {
                 visit(user, holds);
+                is_tested = true;
             }
             is_test
         };
@@ -100,6 +118,7 @@ impl<'a> Query<'a> {
                 view.users(user).take(4).for_each(|user| _ = test(user));
             }
         }
+        is_tested
     }
 
     /// The value of a boolean, from a branch on it or an `assume` of it.

@@ -22,7 +22,8 @@ impl Query<'_> {
             return of_bits;
         }
         let query = Query { depth: self.depth.max(super::MAX_DEPTH - RANGE_DEPTH), ..self };
-        let range = query.interval(value, bits.width, self.has_context(value)).intersect(of_bits);
+        let interval = || query.interval(value, bits.width, self.has_context(value));
+        let range = self.remembered(|cache| &cache.intervals, value, interval).intersect(of_bits);
         if range.is_empty() { of_bits } else { range }
     }
 

@@ -28,6 +28,10 @@ impl Query<'_> {
     }
 
     fn sign_bits_of_definition(self, value: Value, width: u32) -> u32 {
+        self.remembered(|cache| &cache.sign_bits, value, || self.count_sign_bits(value, width))
+    }
+
+    fn count_sign_bits(self, value: Value, width: u32) -> u32 {
         let view = self.view;
         if !value.is_local() {
             let of_lane = |lane| view.cx.int_value(lane).map_or(1, |int| int.sign_bits());

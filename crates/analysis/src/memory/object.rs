@@ -3,16 +3,19 @@
 use crate::Definition;
 use theriac_base::{Flags, Op};
 use theriac_ir::{
-    Attr, AttrKind, Context, Detail, Global, GlobalKind, Linkage, Type, UnnamedAddr, Value, View,
+    Attr, AttrKind, CallAttrs, Context, Detail, Global, GlobalKind, Linkage, Type, UnnamedAddr,
+    Value, View,
 };
 
 const MAX_STEPS: usize = 16;
 
 /// The argument that a call is declared to return.
 pub fn returned_argument(view: View, call: Value) -> Option<Value> {
-    let arguments = view.call_arguments(call);
-    let is_returned = |&index: &usize| view.param_attr(call, index, AttrKind::Returned).is_some();
-    (0..arguments.len()).find(is_returned).map(|index| arguments[index])
+    let position = |list: &CallAttrs| {
+        list.params.iter().position(|&set| view.cx.attrs(set).has(AttrKind::Returned))
+    };
+    let index = view.call_attr_lists(call).into_iter().filter_map(position).min()?;
+    view.call_arguments(call).get(index).copied()
 }
 
 /// The pointer that this one is computed from in one step.

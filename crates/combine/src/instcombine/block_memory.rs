@@ -3,6 +3,7 @@
 //! A small copy does not become an integer load and store, as it does in LLVM: one poison byte
 //! would spread to the others, and a pointer would lose its provenance.
 
+use smallvec::SmallVec;
 use theriac_analysis::{is_read_only_object, load_from_constant, underlying_object};
 use theriac_base::{ApInt, Op};
 use theriac_ir::{Access, Align, Attr, AttrKind, MetadataKind, Type, Value, View};
@@ -93,10 +94,10 @@ pub(super) fn annotate(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (before, length) = (view.detail(inst), view.operand(inst, 2));
     let size = cx.unsigned_value(length);
     let is_accessed = !view.is_volatile(inst) && (size.is_some() || q.is_non_zero(length));
-    let mut attrs = view.call_attr_lists(inst)[0].clone();
-    for index in 0..1 + usize::from(is_copy(view.op(inst))) {
+    let (attrs, mut sets) = (view.call_attr_lists(inst)[0], [None; 2]);
+    for (index, new) in sets.iter_mut().enumerate().take(1 + usize::from(is_copy(view.op(inst)))) {
         let (pointer, set) = (view.operand(inst, index), cx.attrs(attrs.param(index)));
-        let mut gained = Vec::new();
+        let mut gained = SmallVec::<[Attr; 4]>::new();
         let align = q.known_alignment(pointer).bytes();
         if set.int(AttrKind::Align) < Some(align) {
             gained.push(Attr::Int(AttrKind::Align, align));
@@ -109,13 +110,15 @@ pub(super) fn annotate(c: &mut Combiner, inst: Value) -> Option<Value> {
                 gained.push(Attr::Int(AttrKind::Dereferenceable, size.unwrap_or(1)));
             }
         }
-        if !gained.is_empty() {
-            attrs.set_param(index, cx.attr_set([set.all(), &gained].concat()));
-        }
+        *new = (!gained.is_empty()).then(|| cx.attr_set([set.all(), &gained].concat()));
     }
-    if attrs == *view.call_attr_lists(inst)[0] {
+    if sets == [None; 2] {
         return None;
     }
-    c.editor.edit_call_attrs(inst, |old| *old = attrs);
+    c.editor.edit_call_attrs(inst, |attrs| {
+        for (index, set) in sets.into_iter().enumerate() {
+            attrs.set_param(index, set.unwrap_or(attrs.param(index)));
+        }
+    });
     (c.editor.detail(inst) != before).then_some(inst)
 }

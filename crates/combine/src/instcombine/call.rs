@@ -1,11 +1,23 @@
 //! What holds of a call to any function.
 
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_analysis::{object_size, returned_argument, strip_constant_offsets};
-
-use theriac_ir::{Attr, AttrKind, TailKind, Value};
+use theriac_ir::{Attr, AttrKind, AttrSet, CallAttrs, Detail, TailKind, Value};
 
 use super::Combiner;
+
+type Indices = SmallVec<[u32; 4]>;
+
+/// What marking as `nonnull` has made of attributes, since to intern them again is slow.
+#[derive(Default)]
+pub(crate) struct NonNullMarks {
+    /// By the arguments that were marked.
+    sites: FxHashMap<(Detail, Indices), Detail>,
+    sets: FxHashMap<AttrSet, AttrSet>,
+}
 
 pub(super) fn undefined_callee(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, callee) = (c.view(), c.editor.callee(inst)?);
@@ -26,19 +38,32 @@ pub(super) fn returned(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// Marks the pointer arguments that are known not to be null.
 pub(super) fn non_null_arguments(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, q) = (c.cx, c.view(), c.query());
-    let (arguments, lists) = (view.call_arguments(inst), view.call_attr_lists(inst));
-    let is_news = |&index: &usize| {
-        view.ty(arguments[index]).is_pointer()
-            && !lists.iter().any(|list| cx.attrs(list.param(index)).has(AttrKind::NonNull))
-            && q.is_non_zero(arguments[index])
-    };
-    let indices: SmallVec<[usize; 4]> = (0..arguments.len()).filter(is_news).collect();
-    indices.first()?;
-    c.editor.edit_call_attrs(inst, |attrs| {
-        for index in indices {
-            attrs.set_param(index, cx.with_attr(attrs.param(index), Attr::Flag(AttrKind::NonNull)));
+    let (arguments, mut lists) = (view.call_arguments(inst), None);
+    let mut indices = Indices::new();
+    for (index, &argument) in arguments.iter().enumerate() {
+        let is_marked = |list: &&CallAttrs| cx.attrs(list.param(index)).has(AttrKind::NonNull);
+        if view.ty(argument).is_pointer()
+            && !lists.get_or_insert_with(|| view.call_attr_lists(inst)).iter().any(is_marked)
+            && q.is_non_zero(argument)
+        {
+            indices.push(index as u32);
         }
-    });
+    }
+    indices.first()?;
+    let NonNullMarks { sites, sets } = &mut c.scratch.non_null_marks;
+    match sites.entry((c.editor.detail(inst), indices)) {
+        Entry::Occupied(known) => c.editor.set_detail(inst, *known.get()),
+        Entry::Vacant(new) => {
+            c.editor.edit_call_attrs(inst, |attrs| {
+                for index in new.key().1.iter().map(|&index| index as usize) {
+                    let mark = |&set: &AttrSet| cx.with_attr(set, Attr::Flag(AttrKind::NonNull));
+                    attrs
+                        .set_param(index, *sets.entry(attrs.param(index)).or_insert_with_key(mark));
+                }
+            });
+            new.insert(c.editor.detail(inst));
+        }
+    }
     Some(inst)
 }
 

@@ -11,6 +11,7 @@ pub(super) fn push_to_operand(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (q, view, source) = (c.query(), c.view(), c.editor.operand(inst, 0));
     if !view.has_one_use(source)
         || !view.op(source).is_pure()
+        || view.op(source) == Op::Freeze
         || view.has_bundles(source)
         || q.can_create_poison(source, false)
     {

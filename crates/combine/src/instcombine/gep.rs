@@ -65,12 +65,16 @@ impl Combiner<'_, '_> {
 pub(super) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let Detail::Gep(source) = view.detail(inst) else { return None };
-    let (ty, operands) = (view.ty(inst), SmallVec::<[Value; 4]>::from_slice(view.operands(inst)));
-    let (base, indices) = (operands[0], &operands[1..]);
+    let ty = view.ty(inst);
     let index_type = cx.index_type(cx.scalar_type(ty));
-    if source == Type::I8 && indices.len() == 1 && view.ty(indices[0]) == index_type {
+    if let &[_, index] = view.operands(inst)
+        && view.ty(index) == index_type
+        && (source == Type::I8 || index.is_local())
+    {
         return None;
     }
+    let operands = SmallVec::<[Value; 4]>::from_slice(view.operands(inst));
+    let (base, indices) = (operands[0], &operands[1..]);
     if let Some(offset) = constant_offset(cx, Definition::of(view, inst))
         .filter(|_| index_type.int_width() <= Some(64))
     {
@@ -112,8 +116,8 @@ pub(super) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// Merges two steps whose indices add up for free, also across variable steps between them.
 pub(super) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
-    let outer = Step::of(view, inst)?;
-    let mut inner = Step::of(view, outer.base).filter(|_| outer.base.is_local())?;
+    let base = Some(view.operand(inst, 0)).filter(|&base| view.op(base) == Op::GetElementPtr)?;
+    let (outer, mut inner) = (Step::of(view, inst)?, Step::of(view, base)?);
     let Some(offset) = outer.bytes(cx) else {
         let sum = (inner.source == outer.source)
             .then(|| c.simplifier().binary(Op::Add, inner.index, outer.index))??;
@@ -144,8 +148,8 @@ pub(super) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// Moves arithmetic on the index into the `getelementptr`.
 pub(super) fn absorb_index(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
-    let Step { base, source, index, flags } =
-        Step::of(view, inst).filter(|step| step.index.is_local())?;
+    view.operands(inst).get(1).filter(|&&index| view.op(index).is_pure())?;
+    let Step { base, source, index, flags } = Step::of(view, inst)?;
     let (ty, stride) = (view.ty(index), cx.alloc_size(source)?);
     let (op, index_flags) = (view.op(index), view.flags(index));
     let constant = view.operands(index).get(1).and_then(|&operand| cx.splat_int(operand)?.to_u64());
@@ -204,20 +208,18 @@ pub(super) fn infer_flags(c: &mut Combiner, inst: Value) -> Option<Value> {
         let end = start.checked_add(step.bytes(c.cx)?.to_i64()?)?;
         Some(start >= 0 && u64::try_from(end).ok()? <= size)
     };
-    let gained = match had {
-        _ if !had.contains(Flags::INBOUNDS) && is_inside() == Some(true) => {
-            Flags::INBOUNDS | Flags::NUSW
-        }
-        _ if had.contains(Flags::NUSW)
-            && !had.contains(Flags::NUW)
-            && c.query().is_non_negative(step.index) =>
-        {
-            Flags::NUW
-        }
-        _ => return None,
-    };
-    c.editor.set_flags(inst, had | gained);
-    Some(inst)
+    let mut flags = had;
+    if !had.contains(Flags::INBOUNDS) && is_inside() == Some(true) {
+        flags |= Flags::INBOUNDS | Flags::NUSW;
+    }
+    if flags.contains(Flags::NUSW)
+        && !had.contains(Flags::NUW)
+        && c.query().is_non_negative(step.index)
+    {
+        flags |= Flags::NUW;
+    }
+    c.editor.set_flags(inst, flags);
+    (flags != had).then_some(inst)
 }
 
 /// The flags of the arithmetic that computes the offset of a `getelementptr` with these flags.
@@ -255,9 +257,9 @@ pub(super) fn after_select(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// `p + (q - p)` has the address of `q`, which is enough for users that access nothing.
 pub(super) fn only_address_matters(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let addresses = view.matches(*view.operands(inst).get(1)?, Op::Sub)?;
     let step = Step::of(view, inst).filter(|step| step.source == Type::I8)?;
-    let [end, start] =
-        view.matches(step.index, Op::Sub)?.map(|address| view.matches(address, Op::PtrToInt));
+    let [end, start] = addresses.map(|address| view.matches(address, Op::PtrToInt));
     let ([end], is_whole) = (end?, cx.index_type(ty) == cx.int_pointer_type(ty));
     let reads_address =
         |(count, user)| count < MAX_BETWEEN && matches!(view.op(user), Op::ICmp | Op::PtrToInt);

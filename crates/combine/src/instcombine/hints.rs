@@ -9,7 +9,7 @@ use super::Combiner;
 const MAX_SCAN: usize = 16;
 
 /// The scopes that some access is in and some other excludes. No change adds to them.
-pub(super) type Scopes = FxHashSet<Metadata>;
+pub(crate) type Scopes = FxHashSet<Metadata>;
 
 fn useful_scopes(view: View) -> Scopes {
     let [inside, excluded] = [MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS].map(|kind| {

@@ -224,6 +224,7 @@ pub(super) fn comparison_and_users(c: &mut Combiner, inst: Value) -> Option<Valu
     }
     c.editor.set_detail(inst, inverse_predicate(detail));
     invert_users(c, inst);
+    c.restated = Some(inst);
     Some(inst)
 }
 

@@ -1,5 +1,6 @@
 //! A test of an entry of a constant table, as a test of the index.
 
+use rustc_hash::FxHashMap;
 use theriac_analysis::{fold_constant, reinterpret_constant, strip_constant_offsets};
 use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::{Type, Value};
@@ -8,6 +9,10 @@ use super::Combiner;
 use super::gep::Step;
 
 const MAX_ENTRIES: u64 = 1024;
+/// A table of up to this many entries can be a mask of bits.
+const MAX_BITS: u32 = 64;
+/// Two exceptions make this many runs of equal outcomes, and an interval fewer.
+const MAX_RUNS: usize = 5;
 
 pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (index, kept, outcomes) = outcomes(c, inst)?;
@@ -45,7 +50,7 @@ pub(super) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
             _ => {}
         }
     }
-    let bits = (outcomes.len() as u32 <= ty.int_width()?.min(64))
+    let bits = (outcomes.len() as u32 <= ty.int_width()?.min(MAX_BITS))
         .then(|| positions(true).into_iter().fold(0, |bits, position| bits | 1 << position))?;
     let index = masked(c);
     let shifted = c.binary(Op::LShr, Flags::NONE, cx.small_int(ty, bits), index);
@@ -75,8 +80,14 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, ApInt, Vec<bool>)> {
     }
     let room = cx.alloc_size(view.ty(table))?.checked_sub(field as u64 + cx.store_size(ty)?)?;
     let count = Some(room / stride + 1).filter(|&count| count <= MAX_ENTRIES)?;
-    let outcome = |position: u64| {
-        let mut value = reinterpret_constant(cx, table, (position * stride) as i64 + field, ty)?;
+    let is_plain = view.ty(table).is_array()
+        && cx.element_type(view.ty(table), 0) == Some(ty)
+        && (field, Some(stride)) == (0, cx.alloc_size(ty));
+    let read = |position: u64| match is_plain {
+        true => cx.element(table, position),
+        false => reinterpret_constant(cx, table, (position * stride) as i64 + field, ty),
+    };
+    let outcome = |mut value: Value| {
         if let Some(mask) = mask {
             value = fold_constant(
                 view,
@@ -97,5 +108,15 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, ApInt, Vec<bool>)> {
         )?;
         Some(folded == Value::TRUE)
     };
-    Some((step.index, kept, (0..count).map(outcome).collect::<Option<_>>()?))
+    let (mut outcomes, mut runs) = (Vec::new(), 0);
+    let mut known = FxHashMap::default();
+    for position in 0..count {
+        let holds = (*known.entry(read(position)?).or_insert_with_key(|&entry| outcome(entry)))?;
+        runs += usize::from(outcomes.last() != Some(&holds));
+        if runs > MAX_RUNS && count > MAX_BITS.into() {
+            return None;
+        }
+        outcomes.push(holds);
+    }
+    Some((step.index, kept, outcomes))
 }

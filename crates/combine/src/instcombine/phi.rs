@@ -93,6 +93,10 @@ pub(super) fn duplicate(c: &mut Combiner, phi: Value) -> Option<Value> {
 /// `phi (op a, x), (op b, x)` becomes `op (phi a, b), x`.
 pub(super) fn common_operation(c: &mut Combiner, phi: Value) -> Option<Value> {
     let view = c.view();
+    let &[first, second, ..] = view.operands(phi) else { return None };
+    if view.op(first) != view.op(second) {
+        return None;
+    }
     let values = SmallVec::<[Value; 4]>::from_slice(
         view.operands(phi).get(..MAX_INCOMING).map_or(view.operands(phi), |_| &[]),
     );

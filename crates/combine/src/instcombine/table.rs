@@ -9,11 +9,12 @@ use super::{
     library, lookup, masked, narrow, negate, permutation, phi, pointer, precision, reorder, select,
     shuffle, sink, thread,
 };
+use crate::log::{Cause, first_change};
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
 /// if it changed or erased it, and otherwise the value that is to replace it. The driver revisits
 /// whatever the editor touched, and erases what is left unused.
-pub(super) type Transform = (&'static str, fn(&mut Combiner, Value) -> Option<Value>);
+type Transform = (&'static str, fn(&mut Combiner, Value) -> Option<Value>);
 
 const ORDER: Transform = ("order-operands", canonical::order_operands);
 const REASSOCIATE: Transform = ("reassociate", canonical::reassociate);
@@ -33,6 +34,7 @@ const LANE_INDEX: Transform = ("lane-index-type", element::index_type);
 const DEMANDED_LANES: Transform = ("demanded-lanes", lanes::of_operands);
 const LOOKUP: Transform = ("compare-table-entry", lookup::compare_entry);
 const BITCAST_LOGIC: Transform = ("bitcast-after-logic", bitcast::after_logic);
+const SINK: Transform = ("sink", sink::into_user_block);
 const UNPACK: Transform = ("unpack-aggregate", access::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call::non_null_arguments);
@@ -42,236 +44,268 @@ const BLOCK_TO_STORE: Transform = ("block-write-to-store", block_memory::to_stor
 const ANNOTATE_BLOCK: Transform = ("annotate-block-write", block_memory::annotate);
 
 /// Tried after simplification, and before the rules that make new instructions.
-pub(super) fn before_rules(op: Op) -> &'static [Transform] {
-    match op {
-        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
-            &[("divisor-lane", canonical::undefined_divisor_lane)]
+#[inline]
+pub(super) fn before_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
+    first_change!(
+        c,
+        inst,
+        match op {
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem =>
+                [("divisor-lane", canonical::undefined_divisor_lane)],
+            Op::Trunc => [RETYPE, DEMANDED],
+            Op::ZExt | Op::SExt => [RETYPE],
+            Op::And | Op::Xor => [ORDER, DEMANDED, OVER_PHIS],
+            Op::Or => [ORDER, DEMANDED, REVERSAL, OVER_PHIS],
+            Op::Fshl => [REVERSAL],
+            Op::Sub => [("pointer-difference", pointer::difference)],
+            Op::Select => [
+                ("select-on-not", invert::select_on_not),
+                ("select-under-equality", select::under_equality),
+            ],
+            Op::ICmp | Op::FCmp => [ORDER],
+            _ if op.is_commutative() => [ORDER, OVER_PHIS],
+            _ => [],
         }
-        Op::Trunc => &[RETYPE, DEMANDED],
-        Op::ZExt | Op::SExt => &[RETYPE],
-        Op::And | Op::Xor => &[ORDER, DEMANDED, OVER_PHIS],
-        Op::Or => &[ORDER, DEMANDED, REVERSAL, OVER_PHIS],
-        Op::Fshl => &[REVERSAL],
-        Op::Sub => &[("pointer-difference", pointer::difference)],
-        Op::Select => &[
-            ("select-on-not", invert::select_on_not),
-            ("select-under-equality", select::under_equality),
-        ],
-        Op::ICmp | Op::FCmp => &[ORDER],
-        _ if op.is_commutative() => &[ORDER, OVER_PHIS],
-        _ => &[],
-    }
+    )
 }
 
 /// Tried where no rule applies.
-pub(super) fn after_rules(op: Op) -> &'static [Transform] {
-    match op {
-        Op::Add => &[REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
-        Op::Sub => &[("negate", negate::subtrahend), INVERT_OPERANDS, INTO_SELECT, INTO_PHI, FLAGS],
-        Op::Mul => {
-            &[DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS]
+#[inline]
+pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
+    first_change!(
+        c,
+        inst,
+        match op {
+            Op::Add => [REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Sub =>
+                [("negate", negate::subtrahend), INVERT_OPERANDS, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Mul =>
+                [DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS],
+            Op::And => [
+                MINIMIZE,
+                REASSOCIATE,
+                MERGE_ACROSS,
+                BITCAST_LOGIC,
+                INTO_SELECT,
+                INTO_PHI,
+                INVERT_LOGIC,
+            ],
+            Op::Or => [
+                MINIMIZE,
+                REASSOCIATE,
+                MERGE_ACROSS,
+                BITCAST_LOGIC,
+                INTO_SELECT,
+                INTO_PHI,
+                INVERT_LOGIC,
+                FLAGS,
+            ],
+            Op::Xor => [
+                MINIMIZE,
+                REASSOCIATE,
+                BITCAST_LOGIC,
+                ("invert", invert::not),
+                INTO_SELECT,
+                INTO_PHI
+            ],
+            Op::Shl | Op::LShr | Op::AShr => [DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Trunc =>
+                [("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS],
+            Op::FPTrunc =>
+                [("narrow-float-arithmetic", precision::narrow_arithmetic), INTO_SELECT, INTO_PHI],
+            Op::ZExt | Op::UIToFP => [INTO_SELECT, INTO_PHI, FLAGS],
+            Op::ICmp => [
+                ("compare-pointers", pointer::compare),
+                LOOKUP,
+                DEMANDED,
+                INVERT_OPERANDS,
+                INTO_SELECT,
+                INTO_PHI,
+                INVERT_USERS,
+                FLAGS,
+            ],
+            Op::FCmp => [LOOKUP, INTO_SELECT, INTO_PHI, INVERT_USERS],
+            Op::Select => [
+                ("select-to-phi", select::to_phi),
+                ("select-to-shuffle", shuffle::from_select),
+                ("gep-after-select", gep::after_select),
+                ("select-to-phi", phi::from_select),
+                INTO_PHI,
+                INVERT_LOGIC,
+            ],
+            Op::Ctpop | Op::Ctlz | Op::Cttz =>
+                [INTO_SELECT, INTO_PHI, ("infer-range", flags::count_range)],
+            Op::Freeze => [
+                ("push-freeze", freeze::push_to_operand),
+                ("freeze-constant", freeze::constant),
+                ("share-freeze", freeze::share),
+            ],
+            Op::CondBr => [
+                ("branch-condition", branch::condition),
+                ("condition-in-successors", hints::condition_in_successors),
+            ],
+            Op::Switch => [("switch-condition", branch::switch)],
+            Op::Unreachable => [("before-unreachable", branch::erase_before_unreachable)],
+            Op::Assume => [
+                ("assume", branch::assume),
+                ("assume-non-null-load", hints::assumed_non_null),
+                ("assume-decided", hints::decided_assumption),
+            ],
+            Op::UDiv | Op::SRem | Op::Fshl | Op::Fshr => [DEMANDED, INTO_SELECT, INTO_PHI],
+            Op::GetElementPtr => [
+                ("gep-indices", gep::canonicalize),
+                ("gep-merge", gep::merge),
+                ("gep-absorb-index", gep::absorb_index),
+                ("gep-only-as-address", gep::only_address_matters),
+            ],
+            Op::PtrToInt =>
+                [FULL_WIDTH, ("address-arithmetic", pointer::address_of), INTO_SELECT, INTO_PHI],
+            Op::IntToPtr => [FULL_WIDTH, INTO_SELECT, INTO_PHI],
+            Op::PtrMask => [
+                ("merge-pointer-masks", pointer::merge_masks),
+                ("mask-offset", pointer::mask_offset)
+            ],
+            Op::Load => [
+                ("undefined-load", access::undefined_load),
+                ("forward-to-load", access::forward_to_load),
+                ("load-as-used", access::load_as_used),
+                ("load-of-select", access::load_of_select),
+                UNPACK,
+            ],
+            Op::Store => [
+                ("undefined-store", access::undefined_store),
+                ("store-uncast", access::store_uncast),
+                UNPACK,
+                ("useless-store", access::useless_store),
+                ("merge-stores", access::merge_stores),
+            ],
+            Op::Alloca => [
+                ("alloca-count", allocation::count_into_type),
+                UNNEEDED,
+                ("read-constant-source", allocation::use_constant_source),
+            ],
+            Op::LifetimeEnd => [("empty-lifetime", allocation::empty_lifetime)],
+            Op::Memmove => [
+                USELESS_BLOCK,
+                ("move-from-constant", block_memory::move_from_constant),
+                BLOCK_TO_STORE,
+                ANNOTATE_BLOCK,
+            ],
+            Op::Memcpy | Op::MemcpyInline | Op::Memset | Op::MemsetInline =>
+                [USELESS_BLOCK, BLOCK_TO_STORE, ANNOTATE_BLOCK],
+            Op::ObjectSize => [("object-size", call::known_object_size)],
+            Op::Call => [
+                ("undefined-callee", call::undefined_callee),
+                ("returned-argument", call::returned),
+                ("library-call", library::simplify),
+                ("masked-access", masked::simplify),
+                UNNEEDED,
+                ("free-of-null", allocation::free_of_null),
+            ],
+            Op::Fma | Op::FMulAdd => [("fused-product", library::fused), INTO_SELECT, INTO_PHI],
+            Op::LandingPad => [("needless-clauses", landing::needless_clauses)],
+            Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum =>
+                [("reduce-unshuffled", shuffle::before_reduction)],
+            Op::NoAliasScopeDecl => [("unused-alias-scope", hints::unused_scope)],
+            Op::Ret => [("demanded-classes", classes::of_result)],
+            Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi =>
+                [("elementary-function", library::elementary_function), INTO_SELECT, INTO_PHI],
+            Op::Phi => [
+                ("dead-phi-cycle", phi::dead_cycle),
+                ("sink-through-phi", phi::common_operation),
+                ("narrow-phi", phi::narrow),
+                ("phi-tested-for-zero", phi::only_tested_for_zero),
+                ("phi-web-of-one-value", phi::single_source),
+                ("duplicate-phi", phi::duplicate),
+                ("phi-of-branch-condition", phi::branch_condition),
+            ],
+            Op::ExtractValue => [
+                ("extract-past-insert", aggregate::extract_past_insert),
+                ("load-one-field", access::load_one_field),
+                INTO_SELECT,
+                INTO_PHI,
+            ],
+            Op::InsertValue => [
+                ("overwritten-field", aggregate::overwritten),
+                ("reassembled-aggregate", aggregate::reassembled),
+            ],
+            Op::ExtractElement => [
+                LANE_INDEX,
+                ("extract-from-source", element::extract_from_source),
+                ("extract-from-bits", element::extract_from_bits),
+                ("scalarize", element::scalarize),
+                ("demanded-lanes", lanes::of_extracted),
+                INTO_SELECT,
+                INTO_PHI,
+            ],
+            Op::InsertElement => [
+                LANE_INDEX,
+                ("insert-before-cast", element::insert_before_cast),
+                ("inserts-to-shuffle", element::inserts_to_shuffle),
+                DEMANDED_LANES,
+                ("inserts-to-splat", element::inserts_to_splat),
+                ("insert-constant-first", element::insert_constant_first),
+            ],
+            Op::ShuffleVector => [
+                ("shuffle-sources", shuffle::order_sources),
+                ("blend-operations", shuffle::blend_operations),
+                ("shuffle-before-unary", shuffle::before_unary),
+                DEMANDED_LANES,
+                ("shuffle-of-bitcast", bitcast::shuffled),
+                ("build-in-order", reorder::build_in_order),
+                ("merge-shuffles", shuffle::merge),
+                ("splat-from-first-lane", shuffle::splat_from_first_lane),
+                ("shuffle-to-insertion", shuffle::to_insertion),
+            ],
+            Op::BitCast => [
+                ("bitcast-twice", bitcast::twice),
+                ("bitcast-around", bitcast::around),
+                ("bitcast-of-lane", bitcast::of_lane),
+                ("bitcast-of-shuffle", bitcast::of_shuffle),
+                INTO_SELECT,
+                INTO_PHI,
+            ],
+            _ if (Op::ReduceAdd..=Op::ReduceSMax).contains(&op) => [
+                ("reduce-booleans", element::reduce_booleans),
+                ("reduce-unshuffled", shuffle::before_reduction),
+            ],
+            _ if op.is_pure() => [INTO_SELECT, INTO_PHI],
+            _ => [],
         }
-        Op::And => &[
-            MINIMIZE,
-            REASSOCIATE,
-            MERGE_ACROSS,
-            BITCAST_LOGIC,
-            INTO_SELECT,
-            INTO_PHI,
-            INVERT_LOGIC,
-        ],
-        Op::Or => &[
-            MINIMIZE,
-            REASSOCIATE,
-            MERGE_ACROSS,
-            BITCAST_LOGIC,
-            INTO_SELECT,
-            INTO_PHI,
-            INVERT_LOGIC,
-            FLAGS,
-        ],
-        Op::Xor => {
-            &[MINIMIZE, REASSOCIATE, BITCAST_LOGIC, ("invert", invert::not), INTO_SELECT, INTO_PHI]
-        }
-        Op::Shl | Op::LShr | Op::AShr => &[DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
-        Op::Trunc => {
-            &[("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS]
-        }
-        Op::FPTrunc => {
-            &[("narrow-float-arithmetic", precision::narrow_arithmetic), INTO_SELECT, INTO_PHI]
-        }
-        Op::ZExt | Op::UIToFP => &[INTO_SELECT, INTO_PHI, FLAGS],
-        Op::ICmp => &[
-            ("compare-pointers", pointer::compare),
-            LOOKUP,
-            DEMANDED,
-            INVERT_OPERANDS,
-            INTO_SELECT,
-            INTO_PHI,
-            INVERT_USERS,
-            FLAGS,
-        ],
-        Op::FCmp => &[LOOKUP, INTO_SELECT, INTO_PHI, INVERT_USERS],
-        Op::Select => &[
-            ("select-to-phi", select::to_phi),
-            ("select-to-shuffle", shuffle::from_select),
-            ("gep-after-select", gep::after_select),
-            ("select-to-phi", phi::from_select),
-            INTO_PHI,
-            INVERT_LOGIC,
-        ],
-        Op::Ctpop | Op::Ctlz | Op::Cttz => {
-            &[INTO_SELECT, INTO_PHI, ("infer-range", flags::count_range)]
-        }
-        Op::Freeze => &[
-            ("push-freeze", freeze::push_to_operand),
-            ("freeze-constant", freeze::constant),
-            ("share-freeze", freeze::share),
-        ],
-        Op::CondBr => &[
-            ("branch-condition", branch::condition),
-            ("condition-in-successors", hints::condition_in_successors),
-        ],
-        Op::Switch => &[("switch-condition", branch::switch)],
-        Op::Unreachable => &[("before-unreachable", branch::erase_before_unreachable)],
-        Op::Assume => &[
-            ("assume", branch::assume),
-            ("assume-non-null-load", hints::assumed_non_null),
-            ("assume-decided", hints::decided_assumption),
-        ],
-        Op::UDiv | Op::SRem | Op::Fshl | Op::Fshr => &[DEMANDED, INTO_SELECT, INTO_PHI],
-        Op::GetElementPtr => &[
-            ("gep-indices", gep::canonicalize),
-            ("gep-merge", gep::merge),
-            ("gep-absorb-index", gep::absorb_index),
-            ("gep-only-as-address", gep::only_address_matters),
-            ("gep-flags", gep::infer_flags),
-        ],
-        Op::PtrToInt => {
-            &[FULL_WIDTH, ("address-arithmetic", pointer::address_of), INTO_SELECT, INTO_PHI]
-        }
-        Op::IntToPtr => &[FULL_WIDTH, INTO_SELECT, INTO_PHI],
-        Op::PtrMask => {
-            &[("merge-pointer-masks", pointer::merge_masks), ("mask-offset", pointer::mask_offset)]
-        }
-        Op::Load => &[
-            ("undefined-load", access::undefined_load),
-            ("forward-to-load", access::forward_to_load),
-            ("load-as-used", access::load_as_used),
-            ("load-of-select", access::load_of_select),
-            UNPACK,
-        ],
-        Op::Store => &[
-            ("undefined-store", access::undefined_store),
-            ("store-uncast", access::store_uncast),
-            UNPACK,
-            ("useless-store", access::useless_store),
-            ("merge-stores", access::merge_stores),
-        ],
-        Op::Alloca => &[
-            ("alloca-count", allocation::count_into_type),
-            UNNEEDED,
-            ("read-constant-source", allocation::use_constant_source),
-        ],
-        Op::LifetimeEnd => &[("empty-lifetime", allocation::empty_lifetime)],
-        Op::Memmove => &[
-            USELESS_BLOCK,
-            ("move-from-constant", block_memory::move_from_constant),
-            BLOCK_TO_STORE,
-            ANNOTATE_BLOCK,
-            NON_NULL,
-        ],
-        Op::Memcpy | Op::MemcpyInline | Op::Memset | Op::MemsetInline => {
-            &[USELESS_BLOCK, BLOCK_TO_STORE, ANNOTATE_BLOCK, NON_NULL]
-        }
-        Op::ObjectSize => &[("object-size", call::known_object_size)],
-        Op::Call => &[
-            ("undefined-callee", call::undefined_callee),
-            ("returned-argument", call::returned),
-            ("library-call", library::simplify),
-            ("masked-access", masked::simplify),
-            UNNEEDED,
-            ("free-of-null", allocation::free_of_null),
-            NON_NULL,
-        ],
-        Op::Invoke => &[NON_NULL],
-        Op::Fma | Op::FMulAdd => &[("fused-product", library::fused), INTO_SELECT, INTO_PHI],
-        Op::LandingPad => &[("needless-clauses", landing::needless_clauses)],
-        Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum => {
-            &[("reduce-unshuffled", shuffle::before_reduction)]
-        }
-        Op::NoAliasScopeDecl => &[("unused-alias-scope", hints::unused_scope)],
-        Op::Ret => &[("demanded-classes", classes::of_result)],
-        Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi => {
-            &[("elementary-function", library::elementary_function), INTO_SELECT, INTO_PHI]
-        }
-        Op::Phi => &[
-            ("dead-phi-cycle", phi::dead_cycle),
-            ("sink-through-phi", phi::common_operation),
-            ("narrow-phi", phi::narrow),
-            ("phi-tested-for-zero", phi::only_tested_for_zero),
-            ("phi-web-of-one-value", phi::single_source),
-            ("duplicate-phi", phi::duplicate),
-            ("phi-of-branch-condition", phi::branch_condition),
-        ],
-        Op::ExtractValue => &[
-            ("extract-past-insert", aggregate::extract_past_insert),
-            ("load-one-field", access::load_one_field),
-            INTO_SELECT,
-            INTO_PHI,
-        ],
-        Op::InsertValue => &[
-            ("overwritten-field", aggregate::overwritten),
-            ("reassembled-aggregate", aggregate::reassembled),
-        ],
-        Op::ExtractElement => &[
-            LANE_INDEX,
-            ("extract-from-source", element::extract_from_source),
-            ("extract-from-bits", element::extract_from_bits),
-            ("scalarize", element::scalarize),
-            ("demanded-lanes", lanes::of_extracted),
-            INTO_SELECT,
-            INTO_PHI,
-        ],
-        Op::InsertElement => &[
-            LANE_INDEX,
-            ("insert-before-cast", element::insert_before_cast),
-            ("inserts-to-shuffle", element::inserts_to_shuffle),
-            DEMANDED_LANES,
-            ("inserts-to-splat", element::inserts_to_splat),
-            ("insert-constant-first", element::insert_constant_first),
-        ],
-        Op::ShuffleVector => &[
-            ("shuffle-sources", shuffle::order_sources),
-            ("blend-operations", shuffle::blend_operations),
-            ("shuffle-before-unary", shuffle::before_unary),
-            DEMANDED_LANES,
-            ("shuffle-of-bitcast", bitcast::shuffled),
-            ("build-in-order", reorder::build_in_order),
-            ("merge-shuffles", shuffle::merge),
-            ("splat-from-first-lane", shuffle::splat_from_first_lane),
-            ("shuffle-to-insertion", shuffle::to_insertion),
-        ],
-        Op::BitCast => &[
-            ("bitcast-twice", bitcast::twice),
-            ("bitcast-around", bitcast::around),
-            ("bitcast-of-lane", bitcast::of_lane),
-            ("bitcast-of-shuffle", bitcast::of_shuffle),
-            INTO_SELECT,
-            INTO_PHI,
-        ],
-        _ if (Op::ReduceAdd..=Op::ReduceSMax).contains(&op) => &[
-            ("reduce-booleans", element::reduce_booleans),
-            ("reduce-unshuffled", shuffle::before_reduction),
-        ],
-        _ if op.is_pure() => &[INTO_SELECT, INTO_PHI],
-        _ => &[],
-    }
+    )
 }
 
 /// Tried on every instruction that nothing else changes.
-pub(super) const LAST: &[Transform] = &[
-    ("commute-over-blends", shuffle::commute_over_blends),
-    ("shuffle-after-operation", shuffle::after_operation),
-    ("sink", sink::into_user_block),
-];
+#[inline]
+pub(super) fn last(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
+    first_change!(
+        c,
+        inst,
+        match op {
+            _ if c.ty(inst).is_vector() => [
+                ("commute-over-blends", shuffle::commute_over_blends),
+                ("shuffle-after-operation", shuffle::after_operation),
+                SINK,
+            ],
+            _ if c.editor.is_unused(inst) => [],
+            _ => [SINK],
+        }
+    )
+}
+
+/// Tried after all of those. They say at once all that is known of an instruction, and that is of no
+/// use to its other transforms, so it is not visited again for their sake.
+#[inline]
+pub(super) fn annotations(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
+    first_change!(
+        c,
+        inst,
+        match op {
+            Op::GetElementPtr => [("gep-flags", gep::infer_flags)],
+            Op::Call | Op::Invoke => [NON_NULL],
+            Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline =>
+                [NON_NULL],
+            _ => [],
+        }
+    )
+}

@@ -50,8 +50,8 @@ fn is_worth_keeping(view: View, select: Value, inst: Value) -> bool {
 }
 
 pub(super) fn into_select(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let operands = Operands::from_slice(c.editor.operands(inst));
-    operands.into_iter().find_map(|operand| {
+    (0..c.editor.operands(inst).len()).find_map(|index| {
+        let operand = c.editor.operand(inst, index);
         (c.editor.op(operand) == Op::Select).then(|| into_arms(c, inst, operand))?
     })
 }

@@ -1,23 +1,14 @@
 //! The order in which instructions are visited: first from the top, then wherever a change was.
 
 use theriac_base::Op;
-use theriac_ir::{Value, View};
+use theriac_ir::{Type, Value, View};
 
 use super::Combiner;
+use crate::Scratch;
 
-/// Buffers that one thread can reuse from function to function.
-#[derive(Default)]
-pub struct Scratch {
-    stack: Vec<Value>,
-    /// By value.
-    is_queued: Vec<bool>,
-    journal: Vec<Value>,
-    changed: Vec<Value>,
-    /// By block: whether some path from the entry, following constant branches, reaches it.
-    pub(super) is_live: Vec<bool>,
-    pub(super) aliases: theriac_analysis::AliasAnalysis,
-    /// Found when the first scope is declared.
-    pub(super) useful_scopes: Option<super::hints::Scopes>,
+/// Whether it is common, and no transform starts from it.
+fn is_inert(op: Op) -> bool {
+    matches!(op, Op::Br | Op::LifetimeStart)
 }
 
 /// Whether its transforms depend on more than its operands, so that an earlier visit says little.
@@ -34,6 +25,7 @@ fn looks_far(view: View, inst: Value) -> bool {
 impl Combiner<'_, '_> {
     pub(super) fn start(&mut self) {
         let scratch = &mut *self.scratch;
+        scratch.start_function();
         scratch.stack.clear();
         scratch.aliases = Default::default();
         scratch.useful_scopes = None;
@@ -47,7 +39,9 @@ impl Combiner<'_, '_> {
                 next = self.editor.previous_inst(inst);
                 if self.view().is_trivially_dead(inst) {
                     self.editor.erase(inst);
-                } else if looks_far(self.view(), inst) || !self.editor.is_settled(inst) {
+                } else if !is_inert(self.editor.op(inst))
+                    && (looks_far(self.view(), inst) || !self.editor.is_settled(inst))
+                {
                     self.refold_constant_operands(inst);
                     self.scratch.is_queued[inst.index()] = true;
                     self.scratch.stack.push(inst);
@@ -67,7 +61,10 @@ impl Combiner<'_, '_> {
         loop {
             let inst = self.scratch.stack.pop()?;
             self.scratch.is_queued[inst.index()] = false;
-            if self.view().is_trivially_dead(inst) {
+            // Any other instruction without a result dies only of a change to itself.
+            let may_have_died =
+                self.ty(inst) != Type::VOID || self.editor.op(inst) == Op::LifetimeEnd;
+            if may_have_died && self.view().is_trivially_dead(inst) {
                 self.editor.erase(inst);
                 self.absorb_changes();
             } else if self
@@ -99,6 +96,16 @@ impl Combiner<'_, '_> {
         users.extend(self.editor.users(value));
         users.drain(..).for_each(|user| self.revisit(user));
         self.scratch.changed = users;
+    }
+
+    /// As [`Combiner::absorb_changes`], after an instruction has had its last change.
+    #[inline]
+    pub(super) fn absorb_changes_but_for(&mut self, done: Value) {
+        if self.editor.journal.as_ref().is_some_and(|journal| !journal.is_empty()) {
+            let was_queued = std::mem::replace(&mut self.scratch.is_queued[done.index()], true);
+            self.absorb_changes();
+            self.scratch.is_queued[done.index()] = was_queued;
+        }
     }
 
     /// Erases what the last change left unused, so that counts of uses are true, and queues the rest

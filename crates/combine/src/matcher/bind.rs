@@ -1,10 +1,10 @@
 //! Matches a pattern's shape, and binds its nodes and types.
 
 use theriac_analysis::float_environment;
-use theriac_base::{Flags, FloatKind, Op};
+use theriac_base::{ApInt, Flags, FloatKind, Op};
 use theriac_ir::{Constant, Type, Value};
 use theriac_rules::{
-    ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, gives_pair,
+    ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, Word, gives_pair,
 };
 use theriac_semantics::FloatEnvironment;
 
@@ -15,103 +15,171 @@ use crate::Expression;
 /// Constants with more lanes match only if all are alike.
 const MAX_LANES: usize = 64;
 
-/// What the path from the root says about a node.
-#[derive(Clone, Copy)]
-struct Path {
-    /// It is the comparison of an inverted select.
-    inverted: bool,
-    /// Poison here is poison in the root.
-    reaches_root: bool,
+/// A set of a rule's nodes. It gives them up last first, so users before their operands.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Nodes(u64);
+
+impl Nodes {
+    #[inline]
+    fn add_if(&mut self, id: NodeId, belongs: bool) {
+        self.0 |= u64::from(belongs) << id.0;
+    }
+
+    #[inline]
+    fn contains(self, id: NodeId) -> bool {
+        self.0 >> id.0 & 1 != 0
+    }
 }
 
+impl Iterator for Nodes {
+    type Item = NodeId;
+
+    #[inline]
+    fn next(&mut self) -> Option<NodeId> {
+        let last = self.0.checked_ilog2()?;
+        self.0 ^= 1 << last;
+        Some(NodeId(last as u16))
+    }
+}
+
+/// What their users say about the nodes of a pattern.
+#[derive(Default)]
+struct Progress {
+    /// They have a value that is not checked yet.
+    pending: Nodes,
+    /// The comparisons of inverted selects.
+    inverted: Nodes,
+    /// Poison in them is poison in the root.
+    reach_root: Nodes,
+    /// The literals that must be evaluated to be checked.
+    literals: Nodes,
+}
+
+#[inline]
 fn require(holds: bool, miss: Miss) -> Result<(), Miss> {
     if holds { Ok(()) } else { Err(miss) }
 }
 
+/// Proofs leave out the `x86_fp80` whose explicit leading bit contradicts its exponent.
+fn is_canonical(float: &ApInt) -> bool {
+    float.width() != FloatKind::X86Fp80.bits() || float.bit(63) != float.extract(64, 15).is_zero()
+}
+
 impl Match<'_, '_> {
-    pub(super) fn bind_pattern(&mut self) -> Result<(), Miss> {
-        let (rule, root) = (self.rule, self.root);
-        if let Some(inst) = root.inst {
-            self.set(rule.root, inst);
-        }
-        self.instruction(rule.root, root, Path { inverted: false, reaches_root: true })?;
-        for (slot, variable) in self.types.iter_mut().zip(&rule.types) {
-            let fixed = match variable.fixed {
+    /// Gives the literals that are still to be checked.
+    pub(super) fn bind_pattern(&mut self) -> Result<Nodes, Miss> {
+        let (rule, view, mut progress) = (self.rule, self.view, Progress::default());
+        self.types.clear();
+        for variable in &rule.types {
+            self.types.push(match variable.fixed {
                 Some(FixedType::Int(width)) => Type::int(width),
                 Some(FixedType::Float(kind)) => Type::float(kind),
-                None => continue,
-            };
-            require(*slot == Type::VOID || *slot == fixed, Miss::Types)?;
-            *slot = fixed;
+                None => Type::VOID,
+            });
+        }
+        if let Some(inst) = self.root.inst {
+            self.set(rule.root, inst);
+        }
+        progress.reach_root.add_if(rule.root, true);
+        self.instruction(rule.root, self.root, &mut progress)?;
+        while let Some(id) = progress.pending.next() {
+            let (node, value) = (rule.node(id), self.values[id.index()]);
+            match node.kind {
+                NodeKind::Variable => {}
+                NodeKind::Constant | NodeKind::Literal(_) => {
+                    if value.as_inline_int().is_none() {
+                        self.constant_lanes(id, value, progress.reach_root.contains(id))?;
+                    }
+                    progress.literals.add_if(id, self.needs_evaluating(id, value));
+                }
+                NodeKind::Undef(_) => require(view.cx.is_undef(value), Miss::Shape)?,
+                NodeKind::Poison => require(view.cx.is_poison(value), Miss::Shape)?,
+                _ if value.is_local() => {
+                    self.instruction(id, Expression::of(view, value), &mut progress)?;
+                    continue;
+                }
+                _ => return Err(Miss::Shape),
+            }
+            self.ty(node.ty, view.ty(value))?;
         }
         let holds =
             rule.constraints.iter().all(|constraint| constraint.holds(|ty| self.width_of(ty)));
-        require(holds && !self.depends_on_flushing(), Miss::Types)
+        require(holds && !self.depends_on_flushing(), Miss::Types)?;
+        let mut types = (0..rule.types.len() as u16).map(TypeId);
+        self.is_narrow = types.all(|ty| self.width_of(ty) <= Word::MAX_WIDTH);
+        Ok(progress.literals)
     }
 
+    #[inline]
     pub(super) fn is_bound(&self, node: NodeId) -> bool {
         self.bound >> node.0 & 1 != 0
     }
 
+    #[inline]
     fn set(&mut self, node: NodeId, value: Value) {
         self.values[node.index()] = value;
         self.bound |= 1 << node.0;
     }
 
-    fn node(&mut self, id: NodeId, value: Value, path: Path) -> Result<(), Miss> {
-        if self.is_bound(id) {
-            return require(self.values[id.index()] == value, Miss::Shape);
-        }
+    /// Binds a node, or checks that it has this value already.
+    #[inline]
+    fn bind(&mut self, id: NodeId, value: Value) -> Result<(), Miss> {
+        require(!self.is_bound(id) || self.values[id.index()] == value, Miss::Shape)?;
         self.set(id, value);
-        let (node, cx) = (self.rule.node(id), self.view.cx);
-        match node.kind {
-            NodeKind::Variable => {}
-            NodeKind::Constant | NodeKind::Literal(_) => self.constant_lanes(id, value, path)?,
-            NodeKind::Undef(_) => require(cx.is_undef(value), Miss::Shape)?,
-            NodeKind::Poison => require(cx.is_poison(value), Miss::Shape)?,
-            _ if value.is_local() => {
-                return self.instruction(id, Expression::of(self.view, value), path);
-            }
-            _ => return Err(Miss::Shape),
-        }
-        self.ty(node.ty, self.view.ty(value))
+        Ok(())
     }
 
-    fn instruction(&mut self, id: NodeId, found: Expression, path: Path) -> Result<(), Miss> {
+    /// The commonest literal, a small number, is plainly equal to what was found.
+    #[inline]
+    fn needs_evaluating(&self, id: NodeId, found: Value) -> bool {
+        let NodeKind::Literal(literal) = self.rule.node(id).kind else { return false };
+        let pair = (self.rule.expr(literal).kind, found.as_inline_int());
+        !matches!(pair, (ExprKind::Int(wanted), Some((_, found))) if wanted == found)
+    }
+
+    #[inline(always)]
+    fn instruction(
+        &mut self,
+        id: NodeId,
+        found: Expression,
+        progress: &mut Progress,
+    ) -> Result<(), Miss> {
         let (node, cx) = (self.rule.node(id), self.view.cx);
         require(node.kind.op() == Some(found.op), Miss::Shape)?;
         let seen = Seen::new(found.op, found.detail, found.operands).ok_or(Miss::Shape)?;
-        match &node.kind {
-            NodeKind::Operation(operation) => self.operation(id, operation, found, seen, path)?,
-            &NodeKind::Field(pair, index) => {
-                require(cx.unsigned_value(found.operands[1]) == Some(index.into()), Miss::Shape)?;
-                self.node(pair, found.operands[0], path)?;
-            }
-            _ => return Err(Miss::Shape),
-        }
         self.ty(
             node.ty,
             if gives_pair(found.op) { self.view.ty(found.operands[0]) } else { found.ty },
-        )
+        )?;
+        match &node.kind {
+            NodeKind::Operation(operation) => self.operation(id, operation, found, seen, progress),
+            &NodeKind::Field(pair, index) => {
+                require(cx.unsigned_value(found.operands[1]) == Some(index.into()), Miss::Shape)?;
+                progress.pending.add_if(pair, true);
+                progress.reach_root.add_if(pair, progress.reach_root.contains(id));
+                self.bind(pair, found.operands[0])
+            }
+            _ => Err(Miss::Shape),
+        }
     }
 
+    #[inline(always)]
     fn operation(
         &mut self,
         id: NodeId,
         operation: &Operation,
         found: Expression,
         seen: Seen,
-        path: Path,
+        progress: &mut Progress,
     ) -> Result<(), Miss> {
         let (op, cx) = (operation.op, self.view.cx);
+        let missing = operation.flags - found.flags;
+        require(missing == Flags::NONE, Miss::Flags(id, missing))?;
         if let Some((predicate, code)) = operation.predicate.zip(seen.code) {
-            let code = self.form.translate(id, op, path.inverted, code);
+            let code = self.form.translate(id, op, progress.inverted.contains(id), code);
             let code = cx.small_int(Type::I8, code.into());
-            require(
-                !self.is_bound(predicate) || self.values[predicate.index()] == code,
-                Miss::Shape,
-            )?;
-            self.set(predicate, code);
+            self.bind(predicate, code)?;
+            progress.literals.add_if(predicate, self.needs_evaluating(predicate, code));
         }
         if op == Op::BitCast {
             let from = self.view.ty(found.operands[0]);
@@ -120,27 +188,27 @@ impl Match<'_, '_> {
                 Miss::Types,
             )?;
         }
-        for (index, (&operand, &value)) in
-            self.form.operands(id, operation).iter().zip(seen.operands()).enumerate()
-        {
+        let reaches_root = progress.reach_root.contains(id);
+        for (index, &value) in seen.operands().iter().enumerate() {
+            let operand = self.form.operand(id, operation, index);
             let blocks_poison = op == Op::Freeze || op == Op::Select && index > 0;
-            let inverted = index == 0 && self.form.inverts(id, op);
-            let reaches_root = path.reaches_root && !blocks_poison;
-            self.node(operand, value, Path { inverted, reaches_root })?;
+            progress.inverted.add_if(operand, index == 0 && self.form.inverts(id, op));
+            progress.reach_root.add_if(operand, reaches_root && !blocks_poison);
+            progress.pending.add_if(operand, true);
+            self.bind(operand, value)?;
         }
-        let missing = operation.flags - found.flags;
-        require(missing == Flags::NONE, Miss::Flags(id, missing))
+        Ok(())
     }
 
     /// Accepts numbers, null, and vectors of them in which some lanes may be poison.
-    fn constant_lanes(&mut self, id: NodeId, value: Value, path: Path) -> Result<(), Miss> {
+    fn constant_lanes(&mut self, id: NodeId, value: Value, reaches_root: bool) -> Result<(), Miss> {
         let cx = self.view.cx;
         let is_plain = |lane: Value| {
             lane.as_inline_int().is_some()
-                || matches!(
-                    cx.constant(lane),
-                    Some(Constant::Int(_) | Constant::Float(_) | Constant::Zero)
-                )
+                || match cx.constant(lane) {
+                    Some(Constant::Float(bits)) => is_canonical(bits),
+                    other => matches!(other, Some(Constant::Int(_) | Constant::Zero)),
+                }
         };
         let lanes = match cx.constant(value) {
             Some(Constant::Aggregate(lanes)) => lanes,
@@ -149,8 +217,8 @@ impl Match<'_, '_> {
         };
         require(lanes.iter().all(|&lane| is_plain(lane) || cx.is_poison(lane)), Miss::Shape)?;
         let is_defined = lanes.iter().all(|&lane| is_plain(lane));
-        require(is_defined || self.tolerates_poison(id, path), Miss::Shape)?;
-        self.poisoned |= u64::from(path.reaches_root) << id.0;
+        require(is_defined || self.tolerates_poison(id, reaches_root), Miss::Shape)?;
+        self.poisoned |= u64::from(reaches_root) << id.0;
         if cx.splat_value_allowing_poison(value).is_none() {
             require(lanes.len() <= MAX_LANES, Miss::Shape)?;
             self.lanes.count = Some(lanes.len() as u32);
@@ -160,13 +228,13 @@ impl Match<'_, '_> {
 
     /// The rule is applied as if a poison lane of this constant had a value. That is sound if the
     /// lane of the root is poison anyway, or if nothing sees that the lane is still poison.
-    fn tolerates_poison(&self, id: NodeId, path: Path) -> bool {
+    fn tolerates_poison(&self, id: NodeId, reaches_root: bool) -> bool {
         let rule = self.rule;
         let asks_about_operation = rule.exprs.iter().any(|expr| {
             matches!(expr.kind, ExprKind::Fact(fact, a, b)
                 if fact != Fact::OneUse && [a, b].iter().any(|&of| rule.node(of).kind.op().is_some()))
         });
-        path.reaches_root && !self.may_add_trap()
+        reaches_root && !self.may_add_trap()
             || !asks_about_operation && !rule.needed_nodes()[id.index()]
     }
 
@@ -175,8 +243,9 @@ impl Match<'_, '_> {
         new_nodes.any(|node| node.kind.op().is_some_and(Op::is_division))
     }
 
+    #[inline]
     fn ty(&mut self, id: TypeId, ty: Type) -> Result<(), Miss> {
-        let lane = self.view.cx.scalar_type(ty);
+        let lane = if ty.is_vector() { self.view.cx.scalar_type(ty) } else { ty };
         let slot = &mut self.types[id.index()];
         if *slot != Type::VOID {
             return require(*slot == lane, Miss::Types);

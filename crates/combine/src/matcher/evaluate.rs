@@ -1,20 +1,25 @@
 //! Evaluates a rule's constant expressions on what a match has bound, lane by lane.
 
 use theriac_base::{ApInt, Flags, Float, FloatKind, FloatPredicate, IntPredicate, Op};
-use theriac_ir::{Constant, Value};
-use theriac_rules::{Evaluator, ExprId, ExprKind, Fact, NodeId, NodeKind, TypeId, concrete};
+use theriac_ir::{Constant, Type, Value};
+use theriac_rules::{Evaluator, ExprId, Fact, NodeId, NodeKind, TypeId, concrete};
 
+use super::bind::Nodes;
+use super::narrow::Narrow;
 use super::{Match, Miss};
 
 impl Match<'_, '_> {
+    #[inline]
     pub(super) fn width_of(&self, ty: TypeId) -> u32 {
         let lane = self.types[ty.index()];
+        lane.int_width().unwrap_or_else(|| self.other_width(lane))
+    }
+
+    #[inline(never)]
+    fn other_width(&self, lane: Type) -> u32 {
         let pointer =
             || lane.address_space().map(|space| self.view.cx.layout().pointer(space).bits);
-        lane.int_width()
-            .or_else(|| lane.float_kind().map(FloatKind::bits))
-            .or_else(pointer)
-            .unwrap_or(1)
+        lane.float_kind().map(FloatKind::bits).or_else(pointer).unwrap_or(1)
     }
 
     fn float_kind(&self, ty: TypeId) -> FloatKind {
@@ -29,17 +34,28 @@ impl Match<'_, '_> {
 
     pub(super) fn in_lane(&mut self, lane: u32, expr: ExprId) -> ApInt {
         self.lanes.current = lane;
-        self.rule.evaluate(self, expr)
+        match self.is_narrow {
+            true => self.rule.evaluate(&mut Narrow(self), expr).into(),
+            false => self.rule.evaluate(self, expr),
+        }
     }
 
-    /// Checks the pattern's literals and the conditions.
-    pub(super) fn check_lanes(&mut self) -> Result<(), Miss> {
+    #[inline]
+    pub(super) fn holds_in_lane(&mut self, lane: u32, expr: ExprId) -> bool {
+        self.lanes.current = lane;
+        match self.is_narrow {
+            true => !self.rule.evaluate(&mut Narrow(self), expr).is_zero(),
+            false => !self.rule.evaluate(self, expr).is_zero(),
+        }
+    }
+
+    /// Checks these literals of the pattern, and the conditions.
+    pub(super) fn check_lanes(&mut self, literals: Nodes) -> Result<(), Miss> {
         let rule = self.rule;
         self.find_dead_lanes();
         for lane in self.live_lanes() {
-            for id in rule.pattern_ids() {
+            for id in literals {
                 if let NodeKind::Literal(expr) = rule.node(id).kind
-                    && !self.is_plainly_equal(id, expr)
                     && self.in_lane(lane, expr) != self.constant(id)
                     && !self.is_poison_lane(id, lane)
                 {
@@ -47,19 +63,12 @@ impl Match<'_, '_> {
                 }
             }
             for (index, condition) in rule.conditions.iter().enumerate() {
-                if self.in_lane(lane, condition.expr).is_zero() {
+                if !self.holds_in_lane(lane, condition.expr) {
                     return Err(Miss::Condition(index));
                 }
             }
         }
         Ok(())
-    }
-
-    /// The commonest literal, a small number, needs no evaluating.
-    #[inline]
-    fn is_plainly_equal(&self, id: NodeId, literal: ExprId) -> bool {
-        let found = self.values[id.index()].as_inline_int();
-        matches!((self.rule.expr(literal).kind, found), (ExprKind::Int(wanted), Some((_, found))) if wanted == found)
     }
 
     fn is_poison_lane(&self, id: NodeId, lane: u32) -> bool {
@@ -107,6 +116,7 @@ impl Evaluator for Match<'_, '_> {
         self.width_of(ty)
     }
 
+    #[inline(never)]
     fn constant(&mut self, node: NodeId) -> ApInt {
         let (width, lane) =
             (self.width_of(self.rule.node(node).ty), self.lane_of(self.values[node.index()]));
@@ -134,7 +144,13 @@ impl Evaluator for Match<'_, '_> {
             {
                 super::facts::ignorance(fact, width)
             }
-            ([Some(a), Some(b)], _) => self.facts.answer(fact, a, b, width),
+            // The one use is not by an imagined root, so it would see which NaN or zero is chosen.
+            (_, Fact::OneUse)
+                if self.root.inst.is_none() && self.types.iter().any(|ty| ty.is_float()) =>
+            {
+                ApInt::from_bool(false)
+            }
+            ([Some(a), Some(b)], _) => super::facts::answer(self.query, fact, a, b, width),
             (_, Fact::IsVector) => ApInt::from_bool(self.root.ty.is_vector()),
             _ => super::facts::ignorance(fact, width),
         }

@@ -6,7 +6,7 @@ use theriac_analysis::Query;
 use theriac_ir::{DominatorTree, Value, View};
 use theriac_rules::{NodeId, Rule, RuleSet, Table};
 
-use super::facts::Facts;
+use super::candidates::Forms;
 use super::{Miss, attempt, candidates};
 use crate::Expression;
 use crate::log::place;
@@ -35,15 +35,18 @@ pub fn why_not(view: View, dominators: &DominatorTree, table: &Table, name: &str
 }
 
 fn explain(query: Query, inst: Value, table: &Table, name: &str) -> String {
-    let (root, mut facts) = (Expression::of(query.view, inst), Facts::new(query));
+    let (root, mut forms) = (Expression::of(query.view, inst), Forms::new());
     let trees = [RuleSet::SIMPLIFY, RuleSet::COMBINE]
         .into_iter()
         .filter_map(|set| table.tree(set, root.op));
     let mut nearest = ((0, 0), "its operands do not have the pattern's shape".to_owned());
-    for form in trees.flat_map(|tree| candidates::find(tree, query.view, root)) {
+    // A rule that an obstacle rules out is tried all the same, to say which.
+    let none = theriac_rules::Obstacles::default();
+    trees.for_each(|tree| candidates::find(table, tree, query.view, root, none, &mut forms));
+    for form in forms {
         let rule = table.rule(form.rule);
         if rule.name == name {
-            match attempt(rule, form, root, &mut facts) {
+            match attempt(rule, form, root, query) {
                 Ok(_) => return "it applies, but this pass does not use it".into(),
                 Err(miss) => nearest = nearest.max(describe(miss, rule)),
             }

@@ -237,7 +237,7 @@ impl Planner<'_, '_, '_> {
         let mut flags = operation.flags;
         for &(flag, condition) in &operation.flags_if {
             let mut lanes = self.found.live_lanes();
-            flags |= flag.when(lanes.all(|lane| !self.found.in_lane(lane, condition).is_zero()));
+            flags |= flag.when(lanes.all(|lane| self.found.holds_in_lane(lane, condition)));
         }
         if op == Op::Select && !self.found.view.cx.supports_fast_math(ty) {
             flags = Flags::NONE;

@@ -7,7 +7,7 @@ use theriac_base::Op;
 use theriac_ir::{DominatorTree, Editor, Function, Module, Value, View};
 use theriac_rules::{Rule, RuleSet, Table};
 
-use super::{Miss, attempt, candidates, facts::Facts};
+use super::{Miss, attempt, candidates};
 use crate::{BUILTIN_SOURCES, Expression, Log, Scratch, builtin_rules, instcombine};
 use example::{Example, asks_about_values};
 
@@ -64,9 +64,11 @@ fn fire(table: &Table, index: u32, example: &Example) -> Result<Function, Miss> 
     let plain = if rule.simplifies() { RuleSet::SIMPLIFY } else { RuleSet::COMBINE };
     let root = Expression::of(view, example.root);
     let tree = table.tree(table.set(&rule.set).unwrap_or(plain), root.op).ok_or(Miss::Shape)?;
-    let (mut facts, mut miss) = (Facts::new(Query::new(view).at(example.root)), Miss::Shape);
-    for form in candidates::find(tree, view, root).into_iter().filter(|form| form.rule == index) {
-        match attempt(rule, form, root, &mut facts) {
+    let (query, mut miss) = (Query::new(view).at(example.root), Miss::Shape);
+    let mut forms = candidates::Forms::new();
+    candidates::find(table, tree, view, root, candidates::obstacles(view, root), &mut forms);
+    for form in forms.into_iter().filter(|form| form.rule == index) {
+        match attempt(rule, form, root, query) {
             Ok(rewrite) => {
                 let mut changed = example.function.clone();
                 let mut editor = Editor::new(example.cx, &mut changed);

@@ -73,7 +73,10 @@ pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
         return None;
     }
     let mut common = None;
-    for (value, from) in s.view.incoming(phi).filter(|&(value, _)| value != phi) {
+    // Constants go first: they are the quickest to disagree.
+    let incoming = || s.view.function.incoming(phi).filter(|&(value, _)| value != phi);
+    let constants = incoming().filter(|(value, _)| value.is_constant());
+    for (value, from) in constants.chain(incoming().filter(|(value, _)| !value.is_constant())) {
         if !s.query.dominators().map_or(value.is_constant(), |tree| tree.is_reachable(from)) {
             return None;
         }

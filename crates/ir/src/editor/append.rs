@@ -2,8 +2,8 @@
 
 use super::Editor;
 use super::placement::ORDER_STRIDE;
-use crate::function::{Link, NIL};
-use crate::{Block, Detail, Type, Value};
+use crate::function::{Link, NIL, Node, Side};
+use crate::{Attachment, Block, Detail, MetadataKind, Type, Value};
 use theriac_base::{Flags, Op};
 
 impl Editor<'_> {
@@ -20,10 +20,8 @@ impl Editor<'_> {
         operands: &[Value],
     ) -> Value {
         let f = &mut *self.function;
-        let inst = f.push_node(op, ty, flags, detail);
+        let (inst, first_operand) = (Value::local(f.nodes.len()), f.operands.len() as u32);
         let user = inst.bits();
-        let node = &mut f.nodes[inst.index()];
-        (node.block, node.operand_count) = (block.0, operands.len() as u32);
         let data = &mut f.blocks[block.index()];
         let previous = std::mem::replace(&mut data.last, user);
         let mut order = ORDER_STRIDE;
@@ -31,11 +29,14 @@ impl Editor<'_> {
             Some(side) => (side.next, order) = (user, side.order + ORDER_STRIDE),
             None => data.first = user,
         }
-        let side = &mut f.sides[inst.index()];
-        (side.previous, side.order) = (previous, order);
-        for &operand in operands {
-            let slot = f.operands.len() as u32;
-            let next = f.use_list(operand, user).map_or(NIL, |head| std::mem::replace(head, slot));
+        let (node, operand_count) =
+            (Node::new(op, ty, flags, detail, first_operand), operands.len() as u32);
+        f.nodes.push(Node { block: block.0, operand_count, ..node });
+        f.sides.push(Side { previous, order, ..Side::UNPLACED });
+        for (slot, &operand) in (first_operand..).zip(operands) {
+            let next = f
+                .use_list(operand, op.is_record())
+                .map_or(NIL, |head| std::mem::replace(head, slot));
             if let Some(next) = f.links.get_mut(next as usize) {
                 next.previous = slot;
             }
@@ -45,5 +46,25 @@ impl Editor<'_> {
         f.version += 1;
         f.cfg_version += 1;
         inst
+    }
+
+    /// Gives a new instruction a run of attachments of its own, which may still be changed.
+    #[inline]
+    pub fn append_attachments(
+        &mut self,
+        inst: Value,
+        attachments: &[Attachment],
+    ) -> &mut [Attachment] {
+        let pool = &mut self.function.attachments;
+        let header = pool.len();
+        self.function.sides[inst.index()].attachments = attachments.first().map_or(NIL, |first| {
+            pool.push(Attachment {
+                kind: MetadataKind(attachments.len() as u32),
+                node: first.node,
+            });
+            attachments.iter().for_each(|&attachment| pool.push(attachment));
+            header as u32
+        });
+        pool.get_mut(header + 1..).unwrap_or_default()
     }
 }

@@ -150,11 +150,7 @@ impl Editor<'_> {
     /// Moves the node `first` and all after it to the end of `to`, whose successors they become.
     pub fn move_tail(&mut self, first: Value, to: Block) {
         let from = self.block_of(first).expect("the node is in a block");
-        let mut current = Some(first);
-        while let Some(node) = current {
-            current = self.next_node(node);
-            self.insert(node, Position::End(to));
-        }
+        self.splice(first, to);
         let successors: SmallVec<[Block; 4]> = self.successors(to).collect();
         for successor in successors {
             self.rename_phi_entries(successor, from, to);

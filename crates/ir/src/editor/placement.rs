@@ -73,6 +73,35 @@ impl Editor<'_> {
         self.touch(inst);
     }
 
+    /// Moves the node `first` and all after it to the end of another block. Phis that name the
+    /// old block are left as they are.
+    pub fn splice(&mut self, first: Value, to: Block) {
+        let f = &mut *self.function;
+        let from = f.nodes[first.index()].block as usize;
+        debug_assert_ne!(from, to.index());
+        let end = f.blocks[to.index()].last;
+        let before = std::mem::replace(&mut f.sides[first.index()].previous, end);
+        f.blocks[to.index()].last = std::mem::replace(&mut f.blocks[from].last, before);
+        match f.sides.get_mut(before as usize) {
+            Some(before) => before.next = NIL,
+            None => f.blocks[from].first = NIL,
+        }
+        let mut order = 0;
+        match f.sides.get_mut(end as usize) {
+            Some(end) => (end.next, order) = (first.bits(), end.order),
+            None => f.blocks[to.index()].first = first.bits(),
+        }
+        f.cfg_version += 1;
+        let mut current = first.bits();
+        while let Some(side) = self.function.sides.get_mut(current as usize) {
+            order += ORDER_STRIDE;
+            let node = Value::from_bits(current);
+            (side.order, current) = (order, side.next);
+            self.function.nodes[node.index()].block = to.0;
+            self.log_change(node);
+        }
+    }
+
     /// Takes a node out of its block, if it is in one. It keeps its operands and uses.
     #[inline]
     pub fn detach(&mut self, inst: Value) {

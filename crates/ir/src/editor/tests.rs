@@ -1,6 +1,9 @@
 //! Random edits, after each of which the use lists and the order must match a plain model.
 
-use crate::{Context, Editor, Function, GlobalId, Position, Type, Use, Value};
+use crate::{
+    Context, Editor, Function, Global, GlobalId, GlobalKind, MetadataKind, Place, Position,
+    Renumbering, Type, Use, Value, recheck_function,
+};
 use theriac_base::{Flags, Op};
 
 fn assert_consistent(function: &Function, expected_order: &[Value]) {
@@ -27,7 +30,7 @@ fn edits_keep_uses_and_order_true() {
     let mut editor = Editor::new(&cx, &mut function);
     let block = editor.add_block(None);
     let phi = editor.at(Position::End(block)).phi(Type::I8, &[]);
-    let mut order = vec![phi];
+    let (mut order, mut renumbering) = (vec![phi], Renumbering::default());
     for _ in 0..1500 {
         let values: Vec<Value> =
             editor.arguments().chain(order.clone()).chain([cx.zero(Type::I8)]).collect();
@@ -49,6 +52,81 @@ fn edits_keep_uses_and_order_true() {
             _ => continue,
         }
         assert_consistent(&editor, &order);
+        assert_same_once_compacted(&editor, &mut renumbering);
+    }
+}
+
+fn assert_same_once_compacted(function: &Function, renumbering: &mut Renumbering) {
+    let copy = function.compacted(renumbering);
+    let order: Vec<Value> = copy.all_insts().collect();
+    assert_consistent(&copy, &order);
+    assert_eq!(copy.value_count(), copy.arguments().len() + function.all_insts().count());
+    let pairs = || function.all_insts().zip(order.iter().copied());
+    let new = |old: Value| pairs().find(|pair| pair.0 == old).map_or(old, |pair| pair.1);
+    for (old, inst) in pairs() {
+        assert!(
+            function.operands(old).iter().map(|&old| new(old)).eq(copy.operands(inst).to_vec())
+        );
+        assert!(function.users(old).map(new).eq(copy.users(inst)));
+    }
+}
+
+#[test]
+fn splicing_moves_the_tail_of_a_block() {
+    let cx = Context::default();
+    for (moved, waiting) in [(1, 0), (2, 1), (3, 2)] {
+        let mut function = Function::new(GlobalId(0), &[Type::I8]);
+        let mut editor = Editor::new(&cx, &mut function);
+        let [(from, old), (to, mut new)] = [3, waiting].map(|count| {
+            let block = editor.add_block(None);
+            let add = |_| editor.at(Position::End(block)).freeze(Value::local(0));
+            (block, (0..count).map(add).collect::<Vec<_>>())
+        });
+        let (stay, tail) = old.split_at(3 - moved);
+        editor.splice(tail[0], to);
+        new.extend(tail);
+        for (block, expected) in [(from, stay), (to, &new)] {
+            assert!(editor.insts(block).eq(expected.iter().copied()));
+            assert_eq!(editor.last_node(block), expected.last().copied());
+            assert!(expected.iter().all(|&inst| editor.block_of(inst) == Some(block)));
+            assert!(expected.windows(2).all(|pair| {
+                editor.comes_before(pair[0], pair[1])
+                    && editor.previous_node(pair[1]) == Some(pair[0])
+            }));
+        }
+    }
+}
+
+#[test]
+fn an_edit_ends_the_vouching_for_an_instruction_and_a_new_type_that_for_its_users() {
+    type Edit = fn(&mut Editor, [Value; 2]);
+    let edits: [Edit; 4] = [
+        |editor, [_, sum]| editor.set_operand(sum, 1, Value::TRUE),
+        |editor, [_, sum]| editor.set_flags(sum, Flags::EXACT),
+        |editor, [frozen, _]| {
+            editor.set_type(frozen, Type::I1);
+            editor.set_operand(frozen, 0, Value::TRUE);
+        },
+        |editor, [_, sum]| {
+            let empty = editor.cx.metadata.intern_tuple(&[]);
+            editor.set_attachment(sum, MetadataKind::NONNULL, Some(empty));
+        },
+    ];
+    let mut cx = Context::default();
+    let (ty, header) = (cx.function_type(Type::VOID, &[Type::I8], false), Default::default());
+    let id = cx.add_global(Global::new(b"f", ty, GlobalKind::Function(header)));
+    for edit in edits {
+        let mut function = Function::new(id, &[Type::I8]);
+        let mut editor = Editor::new(&cx, &mut function);
+        let end = Position::End(editor.add_block(None));
+        let frozen = editor.at(end).freeze(Value::local(0));
+        let sum = editor.at(end).binary(Op::Add, Flags::NONE, frozen, frozen);
+        editor.at(end).unreachable();
+        editor.vouch_for(sum);
+        assert_eq!(recheck_function(editor.view(), &mut Default::default()), Ok(()));
+        edit(&mut editor, [frozen, sum]);
+        let fault = recheck_function(editor.view(), &mut Default::default()).unwrap_err();
+        assert_eq!(fault.place, Place::Instruction { function: id, inst: sum });
     }
 }
 

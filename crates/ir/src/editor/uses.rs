@@ -1,37 +1,42 @@
 //! Changing operands, with the use lists that follow them.
 
 use super::Editor;
-use crate::function::{Link, NIL};
+use crate::function::{Link, NIL, Node};
 use crate::{Block, Detail, Function, Type, Use, Value};
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
 
-const UNLINKED: Link = Link { user: NIL, previous: NIL, next: NIL };
-
 impl Function {
-    /// The head of the list that holds `user`'s uses of `value`, if `value` has one.
-    #[inline]
-    pub(super) fn use_list(&mut self, value: Value, user: u32) -> Option<&mut u32> {
+    /// The head of the list that holds the uses of `value`, if it has one.
+    #[inline(always)]
+    pub(super) fn use_list(&mut self, value: Value, by_records: bool) -> Option<&mut u32> {
         if !value.is_local() {
             return value.as_block().map(|block| &mut self.blocks[block.index()].first_use);
         }
-        Some(match self.nodes[user as usize].op.is_record() {
+        Some(match by_records {
             true => &mut self.sides[value.index()].first_debug_use,
             false => &mut self.nodes[value.index()].first_use,
         })
     }
 
-    #[inline]
+    #[inline(always)]
+    fn is_record(&self, user: u32) -> bool {
+        self.nodes[user as usize].op.is_record()
+    }
+
+    #[inline(always)]
     fn link(&mut self, slot: u32, user: u32, value: Value) {
         self.operands[slot as usize] = value;
-        let next = self.use_list(value, user).map_or(NIL, |head| std::mem::replace(head, slot));
+        let next = self
+            .use_list(value, self.is_record(user))
+            .map_or(NIL, |head| std::mem::replace(head, slot));
         self.links[slot as usize] = Link { user, previous: NIL, next };
         if let Some(next) = self.links.get_mut(next as usize) {
             next.previous = slot;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, slot: u32) {
         let Link { user, previous, next } = self.links[slot as usize];
         if let Some(next) = self.links.get_mut(next as usize) {
@@ -39,7 +44,8 @@ impl Function {
         }
         if let Some(previous) = self.links.get_mut(previous as usize) {
             previous.next = next;
-        } else if let Some(head) = self.use_list(self.operands[slot as usize], user) {
+        } else if let Some(head) = self.use_list(self.operands[slot as usize], self.is_record(user))
+        {
             *head = next;
         }
     }
@@ -53,7 +59,7 @@ impl Function {
         }
         if let Some(previous) = self.links.get_mut(link.previous as usize) {
             previous.next = to;
-        } else if let Some(head) = self.use_list(value, link.user) {
+        } else if let Some(head) = self.use_list(value, self.is_record(link.user)) {
             *head = to;
         }
     }
@@ -62,7 +68,7 @@ impl Function {
     fn allocate_slots(&mut self, count: usize) -> u32 {
         let start = self.operands.len();
         self.operands.resize(start + count, Value::FALSE);
-        self.links.resize(start + count, UNLINKED);
+        self.links.resize(start + count, Link::UNLINKED);
         start as u32
     }
 }
@@ -84,17 +90,28 @@ impl Editor<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&mut self, slot: u32) {
         let old = self.function.operands[slot as usize];
         if old.is_local() {
             self.function.unlink(slot);
             // Losing one of many uses enables no rewrite.
-            if self.has_one_use(old) { self.touch(old) } else { self.log_change(old) }
+            if self.has_one_use(old) {
+                self.function.nodes[old.index()].marks |= Node::EDITED;
+            }
+            self.log_change(old);
         } else if old.as_block().is_some() {
             self.function.unlink(slot);
             self.function.cfg_version += 1;
         }
+    }
+
+    /// Gives up all the uses that a node makes, as it is about to be erased.
+    #[inline]
+    pub(super) fn release_operands(&mut self, inst: Value) {
+        let node = &mut self.function.nodes[inst.index()];
+        let (first, count) = (node.first_operand, std::mem::take(&mut node.operand_count));
+        (first..first + count).for_each(|slot| self.release(slot));
     }
 
     pub fn set_operand(&mut self, inst: Value, index: usize, value: Value) {
@@ -137,8 +154,11 @@ impl Editor<'_> {
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         assert!(old != new, "a value cannot replace itself");
         loop {
-            let Some(Use { user, index }) = self.uses(old).next() else { break };
-            self.set_operand(user, index, new);
+            let slot = self.first_use(old);
+            let Some(&Link { user, .. }) = self.function.links.get(slot as usize) else { break };
+            self.release(slot);
+            self.function.link(slot, user, new);
+            self.touch(Value::local(user as usize));
         }
         if old.is_local() {
             self.replace_debug_uses(old, new);

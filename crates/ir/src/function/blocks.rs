@@ -6,16 +6,39 @@
 use super::{Function, NIL};
 use crate::{Block, Value};
 use std::iter::successors;
+use std::ops::Range;
 use theriac_base::Op;
 
 #[inline]
 fn node(index: u32) -> Option<Value> {
-    (index != NIL).then(|| Value::local(index as usize))
+    (index != NIL).then_some(Value::from_bits(index))
 }
 
 #[inline]
 fn block(index: u32) -> Option<Block> {
     (index != NIL).then_some(Block(index))
+}
+
+#[derive(Clone)]
+struct Predecessors<'a> {
+    function: &'a Function,
+    slot: u32,
+}
+
+impl Iterator for Predecessors<'_> {
+    type Item = Block;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Block> {
+        loop {
+            let link = self.function.links.get(self.slot as usize)?;
+            self.slot = link.next;
+            let user = &self.function.nodes[link.user as usize];
+            if user.op.is_terminator() && user.block != NIL {
+                return Some(Block(user.block));
+            }
+        }
+    }
 }
 
 impl Function {
@@ -121,6 +144,7 @@ impl Function {
         self.nodes(block).take_while(|&node| self.op(node) == Op::Phi)
     }
 
+    #[inline]
     pub fn has_phis(&self, block: Block) -> bool {
         self.first_node(block).is_some_and(|first| self.op(first) == Op::Phi)
     }
@@ -153,18 +177,23 @@ impl Function {
     }
 
     /// One for each edge, so a block may repeat.
-    #[inline]
+    #[inline(always)]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
-        let terminator = self.last_node(block).filter(|&last| self.op(last).is_terminator());
-        let operands = terminator.map_or(&[][..], |terminator| self.operands(terminator));
-        operands.iter().filter_map(|operand| operand.as_block())
+        self.operands[self.terminator_slots(block)].iter().filter_map(|operand| operand.as_block())
+    }
+
+    #[inline(always)]
+    pub(crate) fn terminator_slots(&self, block: Block) -> Range<usize> {
+        match self.nodes.get(self.blocks[block.index()].last as usize) {
+            Some(last) if last.op.is_terminator() => last.slots(),
+            _ => 0..0,
+        }
     }
 
     /// One for each edge, so a block may repeat; the newest edge first.
-    #[inline]
+    #[inline(always)]
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
-        let terminators = self.users(block.into()).filter(|&user| self.op(user).is_terminator());
-        terminators.filter_map(|terminator| self.block_of(terminator))
+        Predecessors { function: self, slot: self.blocks[block.index()].first_use }
     }
 
     /// The predecessor, if exactly one edge leads here.

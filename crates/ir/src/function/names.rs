@@ -13,6 +13,11 @@ pub(crate) struct Names {
 }
 
 impl Names {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.first_fresh = None;
+    }
+
     #[inline]
     fn get(&self, offset: u32) -> Option<&[u8]> {
         let (length, rest) = self.text.get(offset as usize..)?.split_first_chunk()?;
@@ -51,7 +56,7 @@ impl Function {
 
     /// For a reader, which has checked that no other value has this name.
     pub fn set_unique_name(&mut self, value: impl Into<Value>, name: &[u8]) {
-        if self.names.text.is_empty() {
+        if self.names.text.capacity() == 0 {
             // Where one value has a name, most have.
             self.names.text.reserve(self.nodes.capacity() * 6);
         }

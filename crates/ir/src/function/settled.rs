@@ -1,28 +1,69 @@
 //! Which instructions a later pass need not try to rewrite again. This is only a hint: a wrong
 //! answer loses a fold, never soundness.
 
-use super::Function;
+use super::{Function, Node};
 use crate::Value;
+use theriac_base::Op;
 
 impl Function {
     /// Notes that no peephole applies anywhere in the function as it is now.
     pub fn settle(&mut self) {
-        self.nodes.iter_mut().for_each(|node| node.is_edited = false);
-        self.has_settled = true;
+        self.nodes.iter_mut().for_each(|node| node.marks &= !Node::EDITED);
+        self.settled_version = Some(self.version);
+    }
+
+    /// Notes that the built-in rules simplify nothing in the function as it is now.
+    pub fn settle_simplifications(&mut self) {
+        if self.settled_version.is_none() {
+            self.settle();
+            self.unsettle();
+        }
     }
 
     /// Forgets that note, as when other rules are about to be used.
     pub fn unsettle(&mut self) {
-        self.has_settled = false;
+        self.settled_version = None;
+    }
+
+    /// Whether nothing at all was edited since [`Function::settle`].
+    pub fn is_wholly_settled(&self) -> bool {
+        self.settled_version == Some(self.version)
+    }
+
+    #[inline]
+    fn is_unedited(&self, value: Value) -> bool {
+        self.node(value).is_none_or(|node| node.marks & Node::EDITED == 0)
+    }
+
+    /// What is known of a result from memory or a call does not depend on the operands.
+    #[inline]
+    fn is_opaque(&self, value: Value) -> bool {
+        matches!(self.op(value), Op::Load | Op::Call | Op::Invoke)
     }
 
     /// Whether `inst`, its operands and theirs are all as they were at [`Function::settle`].
     #[inline]
     pub fn is_settled(&self, inst: Value) -> bool {
-        let is_unedited = |value: &Value| self.node(*value).is_none_or(|node| !node.is_edited);
-        let with_operands = |value: &Value| {
-            is_unedited(value) && self.operands(*value).iter().take(4).all(is_unedited)
+        let with_operands = |&value: &Value| {
+            self.is_unedited(value)
+                && (self.is_opaque(value)
+                    || self.operands(value).iter().take(4).all(|&inner| self.is_unedited(inner)))
         };
-        self.has_settled && is_unedited(&inst) && self.operands(inst).iter().all(with_operands)
+        self.settled_version.is_some()
+            && self.is_unedited(inst)
+            && self.operands(inst).iter().all(with_operands)
+    }
+
+    /// Whether `inst` is computed as it was when it last could not be simplified.
+    #[inline]
+    pub fn is_simplified(&self, inst: Value) -> bool {
+        let is_same = |&value: &Value| self.is_unedited(value) || self.is_opaque(value);
+        let with_operands = |&value: &Value| {
+            self.is_opaque(value)
+                || self.is_unedited(value) && self.operands(value).iter().take(4).all(is_same)
+        };
+        self.op(inst) != Op::Phi
+            && self.is_unedited(inst)
+            && self.operands(inst).iter().all(with_operands)
     }
 }

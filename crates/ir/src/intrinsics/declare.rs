@@ -6,7 +6,12 @@ use crate::{
     Type, Value, View,
 };
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use theriac_base::Op;
+
+/// The intrinsic operations already dealt with, each with its result and operand types.
+type Declared = FxHashSet<(Op, Type, SmallVec<[Type; 4]>)>;
 
 /// A call whose callee the module does not declare.
 struct Missing {
@@ -40,7 +45,9 @@ impl Module {
         let cx = &self.context;
         let missing: Vec<(usize, Vec<Missing>)> = (self.functions.par_iter().enumerate())
             .filter(|(index, function)| versions.get(*index) != Some(&function.version()))
-            .map(|(index, function)| (index, missing_callees(View::new(cx, function))))
+            .map_init(Declared::default, |declared, (index, function)| {
+                (index, missing_callees(View::new(cx, function), declared))
+            })
             .filter(|(_, calls)| !calls.is_empty())
             .collect();
         for (index, calls) in missing {
@@ -51,7 +58,7 @@ impl Module {
     }
 }
 
-fn missing_callees(view: View<'_>) -> Vec<Missing> {
+fn missing_callees(view: View<'_>, declared: &mut Declared) -> Vec<Missing> {
     let cx = view.cx;
     let mut missing = Vec::new();
     let mut name = Vec::new();
@@ -62,6 +69,10 @@ fn missing_callees(view: View<'_>) -> Vec<Missing> {
             continue;
         }
         let Some(callee) = view.callee(call) else {
+            let types = view.operands(call).iter().map(|&value| view.ty(value)).collect();
+            if !declared.insert((op, view.ty(call), types)) {
+                continue;
+            }
             name.clear();
             write_callee_name(view, call, &mut name);
             if cx.global_named(&name).is_none() {

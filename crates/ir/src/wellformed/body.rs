@@ -1,11 +1,26 @@
 //! The shape of a function body: blocks, phis, and definitions that dominate their uses.
 
 use super::{Check, IllFormed, Place, at, attachments, exceptions, instructions};
-use crate::{Block, DominatorTree, GlobalKind, Type, Use, Value, ValueKind, View};
-use std::cell::OnceCell;
+use crate::function::Node;
+use crate::{Block, DominatorCache, GlobalKind, Type, Use, Value, ValueKind, View};
+use smallvec::SmallVec;
 use theriac_base::Op;
 
 pub fn check_function(view: View<'_>) -> Result<(), IllFormed> {
+    check_body(view, &mut DominatorCache::default(), 0)
+}
+
+/// As [`check_function`], but it passes over the form of what was
+/// [vouched for](crate::Editor::vouch_for), and shares its dominator tree.
+pub fn recheck_function(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), IllFormed> {
+    check_body(view, dominators, Node::VOUCHED)
+}
+
+fn check_body(
+    view: View<'_>,
+    dominators: &mut DominatorCache,
+    trusted: u8,
+) -> Result<(), IllFormed> {
     let function = view.id();
     check_arguments(view).map_err(at(Place::Global(function)))?;
     for block in view.blocks() {
@@ -13,10 +28,11 @@ pub fn check_function(view: View<'_>) -> Result<(), IllFormed> {
     }
     let mut body = Body {
         view,
-        dominators: OnceCell::new(),
+        dominators,
+        trusted,
         exception_type: None,
-        predecessors: Vec::new(),
-        incoming: Vec::new(),
+        predecessors: SmallVec::new(),
+        incoming: SmallVec::new(),
     };
     for block in view.blocks() {
         let mut previous = Op::Phi;
@@ -62,32 +78,37 @@ fn check_edges(view: View<'_>, block: Block) -> Check {
 struct Body<'a> {
     view: View<'a>,
     /// Built on demand: most functions use values only from their own block and the entry.
-    dominators: OnceCell<DominatorTree>,
+    dominators: &'a mut DominatorCache,
+    /// The marks that excuse a node from the checks of its form.
+    trusted: u8,
     /// What this function's `landingpad`s give and its `resume`s take.
     exception_type: Option<Type>,
     /// The current block's, sorted, once it has shown a phi.
-    predecessors: Vec<Block>,
-    incoming: Vec<(Block, u32)>,
+    predecessors: SmallVec<[Block; 16]>,
+    incoming: SmallVec<[(Block, u32); 16]>,
 }
 
 impl Body<'_> {
-    #[inline]
+    #[inline(always)]
     fn check_node(&mut self, block: Block, inst: Value, previous: Op) -> Check {
         let view = self.view;
-        let op = view.op(inst);
+        let node = &view.function.nodes[inst.index()];
+        let (op, operands) = (node.op, &view.function.operands[node.slots()]);
         require!(!previous.is_terminator(), "Terminator found in the middle of a basic block!");
         if op.is_record() {
             let is_live = |value: &Value| !value.is_local() || view.op(*value) != Op::Erased;
-            require!(view.operands(inst).iter().all(is_live), "#dbg record names an erased value");
+            require!(operands.iter().all(is_live), "#dbg record names an erased value");
             return Ok(());
         }
         if op == Op::Phi {
             require!(previous == Op::Phi, "PHI nodes not grouped at top of basic block!");
             self.check_phi(block, inst)?;
         }
-        for (index, &operand) in view.operands(inst).iter().enumerate() {
+        for (index, &operand) in operands.iter().enumerate() {
             if operand.is_local() {
-                self.check_local_use(block, operand, Use { user: inst, index })?;
+                if op == Op::Phi || !self.plainly_precedes(operand, block, inst) {
+                    self.check_local_use(block, operand, Use { user: inst, index })?;
+                }
             } else if let ValueKind::Global(id) = operand.kind() {
                 let global = view.cx.global(id);
                 require!(
@@ -101,19 +122,33 @@ impl Body<'_> {
                 );
             }
         }
-        instructions::check(view, inst)?;
-        if op.is_exception_pad() || op.is_terminator() {
+        let is_trusted = node.marks & self.trusted != 0
+            && (!matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
+                || view.op(operands[0]) == Op::Alloca);
+        if !is_trusted {
+            instructions::check(view, inst)?;
+        }
+        if exceptions::concerns(op) {
             exceptions::check(view, block, inst, &mut self.exception_type)?;
         }
-        view.attachments(inst).iter().try_for_each(|&found| attachments::check(view, inst, found))
+        let unchecked = if is_trusted { &[] } else { view.attachments(inst) };
+        unchecked.iter().try_for_each(|&found| attachments::check(view, inst, found))
     }
 
-    fn dominators(&self) -> &DominatorTree {
-        self.dominators.get_or_init(|| DominatorTree::new(self.view.function))
+    /// Whether `value` is an argument, or is earlier in `block` or in the entry. It has no branches,
+    /// since none could be predicted.
+    #[inline(always)]
+    fn plainly_precedes(&self, value: Value, block: Block, user: Value) -> bool {
+        let f = self.view.function;
+        let node = &f.nodes[value.index()];
+        let is_earlier = f.sides[value.index()].order < f.sides[user.index()].order;
+        let is_in_entry =
+            (node.block == f.first_block) & (block.0 != f.first_block) & !node.op.is_terminator();
+        (node.block == block.0) & is_earlier | is_in_entry | (node.op == Op::Argument)
     }
 
-    #[inline]
-    fn check_local_use(&self, block: Block, value: Value, found: Use) -> Check {
+    #[inline(never)]
+    fn check_local_use(&mut self, block: Block, value: Value, found: Use) -> Check {
         let view = self.view;
         let Some(home) = view.block_of(value) else {
             require!(
@@ -122,12 +157,9 @@ impl Body<'_> {
             );
             return Ok(());
         };
-        let is_plain = if home == block {
-            view.comes_before(value, found.user) && view.op(found.user) != Op::Phi
-        } else {
-            home == view.entry() && !view.op(value).is_terminator()
-        };
-        if is_plain || self.dominates(value, home, block, found) {
+        let is_from_entry =
+            home == view.entry() && home != block && !view.op(value).is_terminator();
+        if is_from_entry || self.dominates(value, home, block, found) {
             return Ok(());
         }
         require!(
@@ -137,8 +169,8 @@ impl Body<'_> {
         Err("Instruction does not dominate all uses!".into())
     }
 
-    fn dominates(&self, value: Value, home: Block, block: Block, found: Use) -> bool {
-        let (view, dominators) = (self.view, self.dominators());
+    fn dominates(&mut self, value: Value, home: Block, block: Block, found: Use) -> bool {
+        let (view, dominators) = (self.view, self.dominators.tree(self.view.function));
         if view.op(value) != Op::CallBr {
             return dominators.dominates_use(view.function, value, found);
         }
@@ -149,6 +181,7 @@ impl Body<'_> {
         }
     }
 
+    #[inline(never)]
     fn check_phi(&mut self, block: Block, phi: Value) -> Check {
         let view = self.view;
         if self.predecessors.is_empty() {

@@ -57,6 +57,33 @@ pub(super) fn check(view: View<'_>, call: Value, site: &CallSite) -> Check {
     Ok(())
 }
 
+pub(super) fn is_checked_by_form(view: View<'_>, call: Value, site: &CallSite) -> bool {
+    use AttrKind::{ImmArg, Speculatable, SwiftError};
+    let (cx, list) = (view.cx, view.cx.call_attrs(site.attributes));
+    let is_ordinary = |callee: Value| {
+        callee.is_local()
+            || callee.as_global().is_some_and(|id| !cx.global(id).name.starts_with(b"llvm."))
+    };
+    let is_plain = match view.callee(call) {
+        Some(callee) => is_ordinary(callee),
+        None => matches!(
+            view.op(call),
+            Op::Memcpy
+                | Op::Memmove
+                | Op::Memset
+                | Op::Assume
+                | Op::LifetimeStart
+                | Op::LifetimeEnd
+        ),
+    };
+    let needs_more =
+        |set| [ImmArg, Speculatable, SwiftError].iter().any(|&kind| cx.attrs(set).has(kind));
+    is_plain
+        && site.bundles.is_empty()
+        && site.tail != TailKind::MustTail
+        && !list.params.iter().copied().chain([list.function]).any(needs_more)
+}
+
 fn check_operand_count(view: View<'_>, call: Value, site: &CallSite) -> Check {
     let (op, operands) = (view.op(call), view.operands(call));
     let destinations = match op {

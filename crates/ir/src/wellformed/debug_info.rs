@@ -12,12 +12,17 @@ use theriac_base::Op;
 /// For a module that [`check_module`](super::check_module) accepts.
 pub fn check_debug_info(module: &Module) -> Result<(), IllFormed> {
     let cx = &module.context;
-    let mut described = FxHashSet::default();
-    for id in cx.global_ids() {
-        check_subprogram(cx, cx.global(id), &mut described).map_err(at(Place::Global(id)))?;
-    }
+    check_subprograms(cx)?;
     let check = |function| check_function_debug_info(View::new(cx, function)).err();
     module.functions.par_iter().find_map_first(check).map_or(Ok(()), Err)
+}
+
+/// The part of [`check_debug_info`] that needs no bodies.
+pub fn check_subprograms(cx: &Context) -> Result<(), IllFormed> {
+    let mut described = FxHashSet::default();
+    cx.global_ids().try_for_each(|id| {
+        check_subprogram(cx, cx.global(id), &mut described).map_err(at(Place::Global(id)))
+    })
 }
 
 fn subprogram_of(global: &Global) -> Option<Metadata> {

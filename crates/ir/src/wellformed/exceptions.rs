@@ -4,6 +4,11 @@ use super::Check;
 use crate::{Block, Constant, Detail, Type, Value, View};
 use theriac_base::Op;
 
+#[inline]
+pub(super) fn concerns(op: Op) -> bool {
+    op.is_exception_pad() || matches!(op, Op::Invoke | Op::Resume | Op::CatchRet | Op::CleanupRet)
+}
+
 /// For a pad or terminator whose operands have been counted.
 pub(super) fn check(
     view: View<'_>,

@@ -32,9 +32,14 @@ pub fn check_globals(cx: &Context) -> Result<(), IllFormed> {
         };
         check_linkage(global).and(checked).map_err(at(Place::Global(id)))?;
     }
+    check_constants_from(cx, 0)
+}
+
+/// Checks those whose [index](Context::constant_index) is at least `first`.
+pub fn check_constants_from(cx: &Context, first: usize) -> Result<(), IllFormed> {
     // The least message, because the order of constants depends on thread timing.
     let faults =
-        (0..cx.constant_count() as u32).map(|index| check_constant(cx, Value::pooled(index)));
+        (first..cx.constant_count()).map(|index| check_constant(cx, Value::pooled(index as u32)));
     faults.filter_map(Result::err).min().map_or(Ok(()), Err).map_err(at(Place::Module))
 }
 

@@ -6,7 +6,14 @@ use crate::{Access, AtomicOrdering, Detail, RmwOp, SyncScope, Type, Value, View}
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op, OpClass};
 
-#[inline]
+/// Whether the checks of `inst` taken alone would end alike if it named other locals, blocks and
+/// ordinary globals of the same types, in another function with the same result type. That a
+/// lifetime marker names an `alloca` is left aside, and always checked.
+pub fn is_checked_by_form(view: View<'_>, inst: Value) -> bool {
+    view.call_site(inst).is_none_or(|site| calls::is_checked_by_form(view, inst, site))
+}
+
+#[inline(never)]
 pub(super) fn check(view: View<'_>, inst: Value) -> Check {
     let (op, ty, operands) = (view.op(inst), view.local_type(inst), view.operands(inst));
     let flags = view.flags(inst);

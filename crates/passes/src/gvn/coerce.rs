@@ -66,6 +66,8 @@ impl Source {
     pub fn from_load(view: View, load: Value, offset: u64, ty: Type) -> Option<Source> {
         let (cx, loaded) = (view.cx, view.ty(load));
         if loaded != ty || offset != 0 {
+            // Most accesses to one object are to other fields, so this comes first.
+            cx.store_size(loaded).filter(|&size| offset < size)?;
             let bytes = cx.store_size(ty)?;
             let lane_bytes = cx.store_size(cx.scalar_type(loaded))?;
             let reads_whole_lanes = offset.is_multiple_of(lane_bytes)

@@ -12,6 +12,10 @@ use theriac_ir::{AtomicOrdering, Attr, AttrKind, Block, MetadataKind, Type, Valu
 /// The instructions that the search for one load may pass, and what a block counts as.
 const BUDGET: usize = 2000;
 const BLOCK_COST: usize = 10;
+/// Generated code can have thousands of loads in a row whose sources are all out of reach. After
+/// this many, searches get the small budget until one of them ends within it.
+const MAX_OVERRUNS: u32 = 16;
+const SMALL_BUDGET: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dependence {
@@ -61,12 +65,20 @@ pub(super) struct Search {
     places: Vec<u32>,
     pending: Vec<(Block, Value)>,
     budget: usize,
+    /// How many of the latest searches used up their budgets.
+    overruns: u32,
 }
 
 impl Search {
     pub fn restart(&mut self, blocks: usize) {
         self.findings.clear();
         self.places.resize(self.places.len().max(blocks), 0);
+        self.overruns = if self.budget == 0 { self.overruns.saturating_add(1) } else { 0 };
+        self.budget = if self.overruns > MAX_OVERRUNS { SMALL_BUDGET } else { BUDGET };
+    }
+
+    /// Keeps what one function gets from depending on those that the thread saw before.
+    pub fn start_function(&mut self) {
         self.budget = BUDGET;
     }
 

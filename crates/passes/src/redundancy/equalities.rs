@@ -102,6 +102,21 @@ impl Equalities {
     /// Records an equality, with the comparisons that it decides and, if `deeply`, all that
     /// follows from it for the values that a condition was made of.
     pub fn assume(&mut self, view: View, tree: &DominatorTree, equality: Equality, deeply: bool) {
+        self.assume_values(view, tree, equality, deeply, |this, condition, holds| {
+            this.decide(view, condition, holds)
+        });
+    }
+
+    /// The part of [`Equalities::assume`] that substitution needs. `decide` gets each condition.
+    #[inline]
+    fn assume_values(
+        &mut self,
+        view: View,
+        tree: &DominatorTree,
+        equality: Equality,
+        deeply: bool,
+        decide: impl Fn(&mut Self, Value, bool),
+    ) {
         let mut pending: SmallVec<[Equality; 8]> = smallvec![equality];
         for _ in 0..MAX_CONSEQUENCES {
             let Some((mut old, mut new)) = pending.pop() else { break };
@@ -123,7 +138,7 @@ impl Equalities {
             }
             self.undo.push((old, self.replacements[old.index()].replace(new)));
             if new == Value::TRUE || new == Value::FALSE {
-                self.decide(view, old, new == Value::TRUE);
+                decide(self, old, new == Value::TRUE);
                 follow_condition(view, old, new == Value::TRUE, deeply, &mut pending);
             }
         }
@@ -154,7 +169,8 @@ impl Equalities {
     /// Replaces the operands of an instruction that is not a phi by what they are known to equal.
     #[inline]
     pub fn substitute(&self, editor: &mut Editor, inst: Value) {
-        if !self.undo.is_empty() {
+        let is_known = |&operand: &Value| self.replacement(operand).is_some();
+        if !self.undo.is_empty() && editor.operands(inst).iter().any(is_known) {
             for index in 0..editor.operands(inst).len() {
                 self.substitute_operand(editor, inst, index);
             }
@@ -179,7 +195,7 @@ impl Equalities {
             }
             let mark = self.mark();
             if let Some(equality) = Equalities::on_edge(editor.view(), block, successor) {
-                self.assume(editor.view(), tree, equality, deeply);
+                self.assume_values(editor.view(), tree, equality, deeply, |_, _, _| {});
             }
             if !self.undo.is_empty() {
                 editor.for_each_phi(successor, |editor, phi| {

@@ -1,6 +1,7 @@
 //! Phis of one block that receive the same values.
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use theriac_ir::{Block, Editor, Function, Value};
 
@@ -28,6 +29,12 @@ fn have_same_entries(function: &Function, first: Value, second: Value) -> bool {
 /// Counts the phis that it removes.
 pub(crate) fn merge_duplicate_phis(editor: &mut Editor, block: Block) -> usize {
     if editor.phis(block).nth(1).is_none() {
+        return 0;
+    }
+    let mut hashes: SmallVec<[u64; 16]> =
+        editor.phis(block).map(|phi| entries_hash(editor, phi)).collect();
+    hashes.sort_unstable();
+    if hashes.windows(2).all(|pair| pair[0] != pair[1]) {
         return 0;
     }
     let mut seen: FxHashMap<u64, Value> = FxHashMap::default();

@@ -12,7 +12,7 @@ const MAX_CASES: usize = 128;
 
 impl Simplifier<'_, '_> {
     /// The value that a block's terminator compares with constants.
-    fn compared_value(&self, block: Block) -> Option<Value> {
+    pub(super) fn compared_value(&self, block: Block) -> Option<Value> {
         let terminator = self.ir.terminator(block);
         let first = *self.ir.operands(terminator).first()?;
         let value = match self.ir.op(terminator) {

@@ -18,6 +18,7 @@ pub(super) struct Branch {
 }
 
 impl Branch {
+    #[inline]
     pub fn ending(function: &Function, block: Block) -> Option<Branch> {
         let inst = function.terminator(block);
         let [condition, if_true, if_false] = function.matches(inst, Op::CondBr)?;
@@ -34,6 +35,7 @@ impl Branch {
 }
 
 /// Where a block that ends in an unconditional branch goes.
+#[inline(always)]
 pub(super) fn jump_target(function: &Function, block: Block) -> Option<Block> {
     function.matches::<1>(function.terminator(block), Op::Br)?[0].as_block()
 }

@@ -5,7 +5,7 @@ use super::edges::{Blocks, distinct_predecessors, has_edge, jump_target};
 use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::Op;
-use theriac_ir::{Block, MetadataKind, Position, Use, Value};
+use theriac_ir::{Block, MetadataKind, Use, Value};
 
 /// Bypassing a block copies each entry for it once for each of its predecessors.
 const MAX_NEW_PHI_ENTRIES: usize = 1000;
@@ -57,9 +57,8 @@ impl Simplifier<'_, '_> {
         // Moving an instruction says nothing new about any other block.
         let journal = self.ir.journal.take();
         self.ir.erase(jump);
-        while let Some(node) = self.ir.first_node(block) {
-            self.ir.insert(node, Position::End(above));
-        }
+        let first = self.ir.first_node(block).expect("a block ends in a terminator");
+        self.ir.splice(first, above);
         self.ir.journal = journal;
         if self.ir.name(above).is_none() {
             self.ir.names().take_name(above, block);

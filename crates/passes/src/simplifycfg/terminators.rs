@@ -21,12 +21,14 @@ impl Simplifier<'_, '_> {
         }
     }
 
+    #[inline]
     pub(super) fn fold_terminator(&mut self, block: Block) -> bool {
         let terminator = self.ir.terminator(block);
         let op = self.ir.op(terminator);
-        if !matches!(op, Op::CondBr | Op::Switch) {
-            return false;
-        }
+        matches!(op, Op::CondBr | Op::Switch) && self.fold_choice(block, terminator, op)
+    }
+
+    fn fold_choice(&mut self, block: Block, terminator: Value, op: Op) -> bool {
         let operands = self.ir.operands(terminator);
         let target = match self.constant_condition(operands[0]) {
             _ if op == Op::CondBr && operands[1] == operands[2] => operands[1].as_block(),

@@ -20,8 +20,18 @@ fn is_failing_guard(view: View, call: Value) -> bool {
 }
 
 /// The first instruction from `inst` on that cannot be run, if `inst` makes that plain.
-#[inline]
+#[inline(always)]
 fn first_impossible(view: View, inst: Value) -> Option<Value> {
+    match view.op(inst) {
+        Op::Store if view.operand(inst, 1).is_local() => None,
+        Op::Store | Op::Assume | Op::Call | Op::Invoke | Op::Trap => {
+            impossible_after_effect(view, inst)
+        }
+        _ => None,
+    }
+}
+
+fn impossible_after_effect(view: View, inst: Value) -> Option<Value> {
     let is_undefined = match view.op(inst) {
         Op::Store => is_invalid_pointer(view, view.operand(inst, 1)) && !view.is_volatile(inst),
         Op::Assume => {

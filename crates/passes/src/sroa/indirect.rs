@@ -3,7 +3,7 @@
 use super::Queue;
 use super::slices::{Kind, Slice, Slices, offset_after};
 use smallvec::{SmallVec, smallvec};
-use theriac_analysis::{Query, strip_constant_offsets};
+use theriac_analysis::{Query, strip_constant_offsets, underlying_object};
 use theriac_base::{Flags, Op};
 use theriac_ir::{Access, Block, Editor, MetadataKind, Position, Use, Value, View};
 
@@ -217,6 +217,19 @@ fn can_split_select(view: View, select: Value, may_modify_cfg: bool) -> bool {
     })
 }
 
+/// An access through a select on undef is defined if both arms are one pointer. A branch never is.
+fn may_hide_undef(view: View, select: Value) -> bool {
+    let [first, second] = [1, 2].map(|arm| underlying_object(view, view.operand(select, arm)));
+    let are_apart = |slot: Value, other: Value| {
+        view.op(slot) == Op::Alloca
+            && slot != other
+            && matches!(view.op(other), Op::Alloca | Op::Argument | Op::NotLocal)
+    };
+    !are_apart(first, second)
+        && !are_apart(second, first)
+        && !Query::new(view).at(select).is_not_undef(view.operand(select, 0))
+}
+
 /// Replaces a load or store through a select by one for each arm.
 fn split_access(editor: &mut Editor, select: Value, access: Value) {
     let is_safe = speculatable_arms(editor.view(), select, access);
@@ -240,6 +253,10 @@ fn split_access(editor: &mut Editor, select: Value, access: Value) {
         editor.names().take_name(chosen, access);
         return editor.replace(access, chosen);
     }
+    let condition = match may_hide_undef(editor.view(), select) {
+        true => editor.before(access).freeze(condition),
+        false => condition,
+    };
     let head = editor.block_of(access).expect("the access is in a block");
     let tail = editor.split_block(access);
     editor.names().derive_name(tail, head, ".cont");

@@ -2,7 +2,6 @@
 //! selects.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use theriac_base::Op;
 
 use super::Key;
@@ -31,15 +30,12 @@ impl Form {
         self.swaps >> node.0 & 1 != 0
     }
 
-    /// The operands of a pattern's node, in the order in which the instruction has them.
+    /// The operand of a pattern's node that the instruction has in this position.
     #[inline]
-    pub fn operands(self, node: NodeId, operation: &Operation) -> SmallVec<[NodeId; 3]> {
-        let mut operands = SmallVec::from_slice(&operation.operands);
-        if self.swaps(node) {
-            let first = usize::from(operation.op == Op::Select);
-            operands.swap(first, first + 1);
-        }
-        operands
+    pub fn operand(self, node: NodeId, operation: &Operation, index: usize) -> NodeId {
+        let first = usize::from(operation.op == Op::Select);
+        let is_moved = self.swaps(node) && (first..first + 2).contains(&index);
+        operation.operands[if is_moved { 2 * first + 1 - index } else { index }]
     }
 
     /// Turns a comparison's code as the pattern has it into the instruction's, and the reverse.
@@ -161,10 +157,12 @@ fn steps(rule: &Rule, form: Form) -> Vec<Step> {
                 Key::same_as(earlier)
             }
             NodeKind::Operation(operation) => {
-                let (op, operands) = (operation.op, form.operands(id, operation));
+                let (op, operand) = (operation.op, |index| form.operand(id, operation, index));
                 let inverts = |index| index == 0 && form.inverts(id, op);
                 pending.extend(
-                    (0..operands.len()).rev().map(|index| (operands[index], inverts(index))),
+                    (0..operation.operands.len())
+                        .rev()
+                        .map(|index| (operand(index), inverts(index))),
                 );
                 let code = operation.predicate.and_then(|predicate| fixed_code(rule, predicate));
                 Key::operation(op, code.map(|code| form.translate(id, op, inverted, code)))
@@ -177,6 +175,7 @@ fn steps(rule: &Rule, form: Form) -> Vec<Step> {
                 ExprKind::Int(0) => Key::ZERO,
                 ExprKind::Int(1) => Key::ONE,
                 ExprKind::Int(-1) => Key::ALL_ONES,
+                ExprKind::SignedMin => Key::SIGNED_MIN,
                 _ => Key::CONSTANT,
             },
             NodeKind::Constant => Key::CONSTANT,

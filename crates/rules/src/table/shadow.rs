@@ -75,13 +75,13 @@ impl Cover<'_> {
                             wanted.map(|code| self.form.translate(outer, a.op, inverted, code));
                         wanted.is_some() && wanted == fixed_code(self.special, b_code)
                     });
-                let (operands, inverts) =
-                    (self.form.operands(outer, a), self.form.inverts(outer, a.op));
+                let (form, inverts) = (self.form, self.form.inverts(outer, a.op));
                 a.op == b.op
                     && b.flags.contains(a.flags)
                     && predicates_agree
-                    && (0..operands.len())
-                        .all(|at| self.node(operands[at], b.operands[at], inverts && at == 0))
+                    && (0..a.operands.len()).all(|at| {
+                        self.node(form.operand(outer, a, at), b.operands[at], inverts && at == 0)
+                    })
             }
             _ => false,
         }

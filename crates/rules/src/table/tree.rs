@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use theriac_base::Op;
 
-use super::Form;
+use super::{Form, Obstacles};
 
 /// What a pattern asks of one value. After an operation's key come those of its operands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -18,6 +18,7 @@ impl Key {
     pub const ALL_ONES: Key = Key(Self::FIRST_SPECIAL + 3);
     pub const UNDEF: Key = Key(Self::FIRST_SPECIAL + 4);
     pub const POISON: Key = Key(Self::FIRST_SPECIAL + 5);
+    pub const SIGNED_MIN: Key = Key(Self::FIRST_SPECIAL + 6);
     pub(super) const ANY: Key = Key(u32::MAX);
 
     /// The value that was tested this many steps into the walk.
@@ -32,73 +33,120 @@ impl Key {
     }
 }
 
+/// The keys that one value satisfies. They always lie close together.
+#[derive(Clone, Copy, Default)]
+pub struct Keys {
+    first: u32,
+    /// A bit for each key from the first on.
+    members: u32,
+}
+
+impl Keys {
+    #[inline]
+    pub fn only(key: Key) -> Keys {
+        Keys { first: key.0, members: 1 }
+    }
+
+    /// Adds a narrower key of the same operation, or of a constant.
+    #[inline]
+    pub fn with(self, key: Key, is_satisfied: bool) -> Keys {
+        Keys { members: self.members | u32::from(is_satisfied) << (key.0 - self.first), ..self }
+    }
+}
+
 /// A place in a tree. In words: its wildcard branch, its numbers of forms, of repeats and of other
-/// edges, then the forms (three words each), the repeats and the edges (a key and a branch each).
+/// edges, the obstacles to all forms below, then the forms (a rule, two words of swaps and the
+/// obstacles each), the repeats and the edges (a key and a branch each).
 #[derive(Clone, Copy)]
 pub struct Branch<'a> {
-    words: &'a [[u8; 4]],
-    wildcard: usize,
-    forms: &'a [[[u8; 4]; 3]],
-    repeats: &'a [[[u8; 4]; 2]],
-    edges: &'a [[[u8; 4]; 2]],
+    header: &'a [[u8; 4]; 5],
+    rest: &'a [[u8; 4]],
 }
+
+const FORM_WORDS: usize = 4;
+
+/// Where a branch is in its table.
+#[derive(Clone, Copy)]
+pub struct BranchId(u32);
 
 #[inline]
 fn number(word: [u8; 4]) -> usize {
     u32::from_le_bytes(word) as usize
 }
 
+impl BranchId {
+    #[inline]
+    pub(super) fn new(word: [u8; 4]) -> Option<BranchId> {
+        Some(BranchId(u32::from_le_bytes(word))).filter(|id| id.0 != 0)
+    }
+}
+
 impl<'a> Branch<'a> {
     #[inline]
-    pub(super) fn at(words: &'a [[u8; 4]], offset: usize) -> Option<Branch<'a>> {
-        if offset == 0 {
-            return None;
-        }
-        let (&header, rest) = words[offset..].split_first_chunk::<4>()?;
-        let [wildcard, forms, repeats, edges] = header.map(number);
-        let (forms, rest) = rest.split_at(3 * forms);
-        let (repeats, edges) = rest[..2 * (repeats + edges)].as_chunks().0.split_at(repeats);
-        Some(Branch { words, wildcard, forms: forms.as_chunks().0, repeats, edges })
+    pub(super) fn at(words: &'a [[u8; 4]], id: BranchId) -> Branch<'a> {
+        let (header, rest) = words[id.0 as usize..].split_first_chunk().expect("a branch's header");
+        Branch { header, rest }
+    }
+
+    /// Whether no form here or below can match an instruction with these obstacles.
+    #[inline]
+    pub fn is_closed(self, obstacles: Obstacles) -> bool {
+        obstacles.meet(self.header[4])
     }
 
     /// The forms that ask nothing more of the remaining values.
     #[inline]
-    pub fn forms(&self) -> impl Iterator<Item = Form> + use<'a> {
-        self.forms.iter().map(|words| {
-            let [rule, low, high] = words.map(u32::from_le_bytes);
+    pub fn forms(self, obstacles: Obstacles) -> impl Iterator<Item = Form> {
+        let all = self.rest.as_chunks::<FORM_WORDS>().0[..number(self.header[1])].iter();
+        all.filter(move |words| !obstacles.meet(words[3])).map(|words| {
+            let [rule, low, high, _] = words.map(u32::from_le_bytes);
             Form { rule, swaps: u64::from(high) << 32 | u64::from(low) }
         })
     }
 
     /// Where to go on if the next value is ignored.
     #[inline]
-    pub fn wildcard(&self) -> Option<Branch<'a>> {
-        Branch::at(self.words, self.wildcard)
+    pub fn wildcard(self) -> Option<BranchId> {
+        BranchId::new(self.header[0])
     }
 
-    /// Where to go on if the next value is the one tested at an earlier position of the walk.
+    /// The repeats, and the other edges.
     #[inline]
-    pub fn repeats(&self, is_same: impl Fn(usize) -> bool) -> impl Iterator<Item = Branch<'a>> {
-        let words = self.words;
-        let taken = self.repeats.iter().filter(move |edge| is_same(number(edge[0])));
-        taken.filter_map(move |edge| Branch::at(words, number(edge[1])))
+    fn edges(self, skipped: usize, count: usize) -> &'a [[[u8; 4]; 2]] {
+        self.rest[FORM_WORDS * number(self.header[1]) + 2 * skipped..][..2 * count].as_chunks().0
     }
 
+    /// Earlier positions of the walk, and where to go on if the next value is the one tested there.
     #[inline]
-    pub fn has_edges(&self) -> bool {
-        !self.edges.is_empty()
+    pub fn repeats(self) -> impl Iterator<Item = (usize, BranchId)> {
+        let count = number(self.header[2]);
+        let edges = if count == 0 { &[] } else { self.edges(0, count) };
+        edges.iter().map(|&[at, next]| (number(at), BranchId(u32::from_le_bytes(next))))
     }
 
+    /// Where to go on if the next value satisfies these keys.
     #[inline]
-    pub fn follow(&self, key: Key) -> Option<Branch<'a>> {
-        let found = self.edges.binary_search_by_key(&key.0, |edge| u32::from_le_bytes(edge[0]));
-        Branch::at(self.words, number(self.edges[found.ok()?][1]))
+    pub fn following(self, keys: Keys) -> impl Iterator<Item = BranchId> {
+        let count = if keys.members == 0 { 0 } else { number(self.header[3]) };
+        let edges = if count == 0 { &[] } else { self.edges(number(self.header[2]), count) };
+        let start = edges.partition_point(|edge| u32::from_le_bytes(edge[0]) < keys.first);
+        let mut edges = edges[start..].iter();
+        std::iter::from_fn(move || {
+            loop {
+                let [key, next] = edges.next()?.map(u32::from_le_bytes);
+                match keys.members.checked_shr(key - keys.first)? {
+                    0 => return None,
+                    members if members & 1 == 1 => return Some(BranchId(next)),
+                    _ => {}
+                }
+            }
+        })
     }
 }
 
 #[derive(Default)]
 struct Growing {
-    forms: Vec<Form>,
+    forms: Vec<(Form, Obstacles)>,
     children: BTreeMap<Key, usize>,
 }
 
@@ -111,7 +159,7 @@ pub(super) struct Forest {
 }
 
 impl Forest {
-    pub fn insert(&mut self, slot: usize, keys: &[Key], form: Form) {
+    pub fn insert(&mut self, slot: usize, keys: &[Key], form: Form, obstacles: Obstacles) {
         let mut current = *self.roots.entry(slot).or_insert(self.branches.len());
         let length = keys.iter().rposition(|&key| key != Key::ANY).map_or(0, |last| last + 1);
         for &key in &keys[..length] {
@@ -120,7 +168,7 @@ impl Forest {
             current = *self.branches[current].children.entry(key).or_insert(fresh);
         }
         self.make_room(current);
-        self.branches[current].forms.push(form);
+        self.branches[current].forms.push((form, obstacles));
     }
 
     fn make_room(&mut self, index: usize) {
@@ -140,6 +188,9 @@ impl Forest {
         let Growing { forms, children } = &self.branches[index];
         let mut edges: Vec<[u32; 2]> =
             children.iter().map(|(key, &child)| [key.0, self.write_branch(child, words)]).collect();
+        let below = edges.iter().map(|edge| words[edge[1] as usize + 4]);
+        let common = (forms.iter().map(|(_, obstacles)| obstacles.0).chain(below))
+            .fold(Obstacles::ALL.0, |common, next| common & next);
         let wildcard = edges.pop_if(|edge| edge[0] == Key::ANY.0).map_or(0, |edge| edge[1]);
         let repeats = edges.iter().filter(|edge| edge[0] < Key::FIRST_SPECIAL).count();
         let offset = words.len() as u32;
@@ -148,9 +199,10 @@ impl Forest {
             forms.len() as u32,
             repeats as u32,
             (edges.len() - repeats) as u32,
+            common,
         ]);
-        for form in forms {
-            words.extend([form.rule, form.swaps as u32, (form.swaps >> 32) as u32]);
+        for (form, obstacles) in forms {
+            words.extend([form.rule, form.swaps as u32, (form.swaps >> 32) as u32, obstacles.0]);
         }
         words.extend(edges.as_flattened());
         offset

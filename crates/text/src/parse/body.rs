@@ -18,6 +18,9 @@ use super::scope::Scope;
 use super::templates::Templates;
 use crate::error::{Fault, Parsed, fail};
 
+/// Few bodies have less text than this for each value.
+pub const BYTES_PER_VALUE: usize = 32;
+
 /// Buffers that a thread keeps from one function to the next.
 #[derive(Default)]
 pub struct Scratch {
@@ -27,6 +30,10 @@ pub struct Scratch {
     pub sources: Vec<(usize, usize)>,
     /// Where the node of the last `!dbg` is.
     pub location_at: Option<usize>,
+    /// Likewise for `!tbaa`.
+    pub access_tag_at: Option<usize>,
+    /// Those of the last body; see [`Definition::numbered_blocks`].
+    pub numbered_blocks: Vec<(u32, Block)>,
     templates: Option<Box<Templates>>,
     pub incoming: Vec<(Value, Block)>,
     pub call: CallShape,
@@ -64,7 +71,6 @@ pub struct Body<'b, 't, 'a> {
     pub is_variadic: bool,
     /// Whether this instruction has an operand that names undefined metadata.
     pub is_incomplete: bool,
-    numbered_blocks: Vec<(u32, Block)>,
 }
 
 impl<'t, 'a> Deref for Body<'_, 't, 'a> {
@@ -92,22 +98,38 @@ impl<'t> Parser<'t, '_> {
         end: usize,
         scratch: &mut Scratch,
     ) -> Parsed<Definition> {
-        let cx = self.cx;
-        let signature = cx.signature(cx.global(id).value_type).expect("a function type");
         let text = self.symbols.text.get(self.at..end).unwrap_or_default();
         // No instruction is shorter than this, whatever blank lines there are.
         let lines = memchr::memchr_iter(b'\n', text).count().min(text.len() / 8);
-        let mut function = Function::new(id, &signature.params);
-        function.reserve(lines, 2 * lines, lines / 8 + 1);
-        scratch.scope.reset(lines + signature.params.len() + 1);
+        let mut function = Function::new(id, &[]);
+        function.reserve(lines + tail.parameters.len());
+        self.body_into(&mut function, id, tail, end, scratch)?;
+        Ok(Definition { function, numbered_blocks: scratch.numbered_blocks.clone() })
+    }
+
+    /// As [`Parser::body`], in the memory of an earlier one.
+    pub fn body_into(
+        &mut self,
+        function: &mut Function,
+        id: GlobalId,
+        tail: &Tail<'t>,
+        end: usize,
+        scratch: &mut Scratch,
+    ) -> Parsed<()> {
+        let cx = self.cx;
+        let signature = cx.signature(cx.global(id).value_type).expect("a function type");
+        function.restart(id, &signature.params);
+        scratch.numbered_blocks.clear();
+        scratch
+            .scope
+            .reset(end.saturating_sub(self.at) / BYTES_PER_VALUE + signature.params.len() + 2);
         let mut body = Body {
             parser: self,
-            editor: Editor::new(cx, &mut function),
+            editor: Editor::new(cx, function),
             scratch,
             result_type: signature.result,
             is_variadic: signature.variadic,
             is_incomplete: false,
-            numbered_blocks: Vec::new(),
         };
         for (index, (at, name)) in tail.parameters.iter().enumerate() {
             body.define(*at, name.clone(), Value::local(index))?;
@@ -115,8 +137,7 @@ impl<'t> Parser<'t, '_> {
         let mut templates = body.scratch.templates.take().unwrap_or_default();
         body.blocks(&mut templates)?;
         body.scratch.templates = Some(templates);
-        let numbered_blocks = body.numbered_blocks;
-        Ok(Definition { function, numbered_blocks })
+        Ok(())
     }
 }
 
@@ -179,7 +200,7 @@ impl<'t> Body<'_, 't, '_> {
         };
         self.editor.place_block(block, None);
         if let Name::Number(number) = name {
-            self.numbered_blocks.push((number, block));
+            self.scratch.numbered_blocks.push((number, block));
         }
         self.note_place(block.into(), at);
         Ok(block)
@@ -258,6 +279,7 @@ impl<'t> Body<'_, 't, '_> {
                 }
                 Some(mut new) => {
                     if new.kind == MetadataKind::TBAA {
+                        self.scratch.access_tag_at = Some(at + "!tbaa ".len());
                         new.node = crate::upgrade::access_tag(self.cx, new.node);
                     }
                     match attachments.binary_search_by_key(&new.kind, |known| known.kind) {

@@ -89,6 +89,7 @@ impl<'a> Cursor<'a> {
         match self.rest() {
             [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] => self.at += 3,
             [b'\n', b'!' | b'@', ..] => self.at += 1,
+            [b'\n', b'\n', b'0'..=b'9' | b'a'..=b'z', ..] => self.at += 2,
             _ => self.skip_blanks(),
         }
     }
@@ -338,7 +339,13 @@ impl<'a> Cursor<'a> {
         if end == 0 || self.ahead(end) != b':' {
             return Ok(None);
         }
-        self.advance(end + 1);
+        self.at += end + 1;
+        // Most labels have a comment that lists their predecessors.
+        self.at += run_length(self.rest(), |byte| byte == b' ');
+        if self.peek() == b';' {
+            self.at += run_length(self.rest(), |byte| (byte != b'\n') & (byte != b'\r'));
+        }
+        self.next_line(self.at);
         Ok(Some(name))
     }
 

@@ -7,13 +7,17 @@
 //!
 //! Old spellings are then upgraded, and the module is checked.
 
+mod streaming;
+
+pub use streaming::read_and_edit;
+
 use std::iter::Flatten;
 use std::vec::IntoIter;
 
 use rustc_hash::FxHashMap;
 use theriac_ir::{
-    Block, Comdat, ComdatKind, Context, DataLayout, Editor, Global, GlobalId, IllFormed, Module,
-    NamedMetadata, Place, Type, Value,
+    Block, Comdat, ComdatKind, Context, DataLayout, Editor, Function, Global, GlobalId, IllFormed,
+    Module, NamedMetadata, Place, Type, Value,
 };
 
 use super::body::{Definition, Scratch};
@@ -46,23 +50,7 @@ pub fn read(
     outline: &Outline,
     options: &Options,
 ) -> Parsed<(Module, Vec<Fault>)> {
-    let mut cx = Context::default();
-    cx.identifier = name.to_owned();
-    cx.source_filename = name.as_bytes().into();
-    let symbols = Symbols {
-        text,
-        lenient: options.lenient,
-        may_guess: outline.is_guess,
-        ..Symbols::default()
-    };
-    let mut reader = Reader { cx, symbols, outline, tails: Vec::new(), node_numbers: Vec::new() };
-    reader.settings(options)?;
-    type_definitions::read(&reader.cx, &mut reader.symbols, &outline.types)?;
-    reader.comdats()?;
-    reader.attribute_groups()?;
-    reader.heads()?;
-    reader.nodes()?;
-    reader.named_metadata()?;
+    let mut reader = Reader::up_to_tails(name, text, outline, options)?;
     let mut definitions = reader.tails()?;
     reader.ignored_entities()?;
     let notes = std::mem::take(&mut *reader.symbols.notes());
@@ -87,7 +75,34 @@ pub fn read(
     Ok((module, warnings))
 }
 
-impl<'t> Reader<'t, '_> {
+impl<'t, 'o> Reader<'t, 'o> {
+    fn up_to_tails(
+        name: &str,
+        text: &'t [u8],
+        outline: &'o Outline,
+        options: &Options,
+    ) -> Parsed<Self> {
+        let mut cx = Context::default();
+        cx.identifier = name.to_owned();
+        cx.source_filename = name.as_bytes().into();
+        let symbols = Symbols {
+            text,
+            lenient: options.lenient,
+            may_guess: outline.is_guess,
+            ..Symbols::default()
+        };
+        let mut reader =
+            Reader { cx, symbols, outline, tails: Vec::new(), node_numbers: Vec::new() };
+        reader.settings(options)?;
+        type_definitions::read(&reader.cx, &mut reader.symbols, &outline.types)?;
+        reader.comdats()?;
+        reader.attribute_groups()?;
+        reader.heads()?;
+        reader.nodes()?;
+        reader.named_metadata()?;
+        Ok(reader)
+    }
+
     fn parser_at(&self, at: usize) -> Parser<'t, '_> {
         Parser::new(&self.cx, &self.symbols, at)
     }
@@ -403,18 +418,28 @@ fn resolve_block_addresses(
             fail!(addresses[0].at, "'blockaddress' needs a function that is defined");
         };
         let Definition { function, numbered_blocks } = &mut definitions[index];
-        let named = function
-            .blocks()
-            .filter_map(|block| Some((Name::Text(function.name(block)?.to_vec().into()), block)));
-        let numbered = numbered_blocks.iter().map(|&(number, block)| (Name::Number(number), block));
-        let blocks: FxHashMap<Name, Block> = named.chain(numbered).collect();
-        for address in addresses {
-            match blocks.get(&address.label) {
-                Some(&block) => {
-                    Editor::new(cx, function).set_block_address(block, Some(address.constant))
-                }
-                None => fail!(address.at, "that function has no block '%{}'", address.label),
+        find_addressed_blocks(cx, function, numbered_blocks, addresses)?;
+    }
+    Ok(())
+}
+
+fn find_addressed_blocks(
+    cx: &Context,
+    function: &mut Function,
+    numbered_blocks: &[(u32, Block)],
+    addresses: &[BlockAddress],
+) -> Parsed<()> {
+    let named = function
+        .blocks()
+        .filter_map(|block| Some((Name::Text(function.name(block)?.to_vec().into()), block)));
+    let numbered = numbered_blocks.iter().map(|&(number, block)| (Name::Number(number), block));
+    let blocks: FxHashMap<Name, Block> = named.chain(numbered).collect();
+    for address in addresses {
+        match blocks.get(&address.label) {
+            Some(&block) => {
+                Editor::new(cx, function).set_block_address(block, Some(address.constant))
             }
+            None => fail!(address.at, "that function has no block '%{}'", address.label),
         }
     }
     Ok(())

@@ -74,6 +74,14 @@ pub struct Notes<'t> {
     pub calls_undeclared: bool,
 }
 
+impl Notes<'_> {
+    pub fn is_unremarkable(&self) -> bool {
+        self.undefined.is_none()
+            && self.filtered.iter().all(Option::is_none)
+            && !self.calls_undeclared
+    }
+}
+
 pub struct BlockAddress<'t> {
     pub at: usize,
     pub constant: Value,

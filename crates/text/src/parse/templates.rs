@@ -9,24 +9,29 @@
 //! error has the whole file read again without templates.
 
 use hashbrown::HashTable;
+use smallvec::SmallVec;
 use theriac_base::Op;
-use theriac_ir::{Attachment, Block, Detail, TailKind, Type, Value};
+use theriac_ir::{
+    Attachment, Block, Detail, MetadataKind, TailKind, Type, Value, is_checked_by_form,
+};
 
 use super::body::{Body, Shape};
 use super::cursor::{Cursor, Name};
 use super::node_graph::MISSING;
-use crate::bytes::{CHUNK, first_where, short_number};
+use crate::bytes::{CHUNK, first_where, run_length, short_number};
 use crate::error::Parsed;
 use crate::spelling::name_length;
+use crate::upgrade::is_current_access_tag;
 
 /// Lines of more words than this are rarely repeated. A word is up to sixteen bytes, and ends after
 /// the first sigil or line break.
 const MAX_WORDS: usize = 32;
 /// Bounds the memory that a file of lines that are all different can take.
-const MAX_TEMPLATES: usize = 1 << 14;
+const MAX_TEMPLATES: usize = 1 << 15;
 /// How `invoke` and `landingpad` go on.
 const CONTINUATION: &[u8] = b"\n          ";
 const LOCATION: &[u8] = b"!dbg !";
+const ACCESS_TAG: &[u8] = b"!tbaa ";
 
 /// For each length of a word but its last byte, the bits that it takes up.
 const WORD_MASKS: [u128; CHUNK + 1] = {
@@ -38,7 +43,7 @@ const WORD_MASKS: [u128; CHUNK + 1] = {
     masks
 };
 
-/// A name in a line: `%x`, `@g`, or the `!7` of a debug location.
+/// A name in a line: `%x`, `@g`, or the `!7` of a debug location or an access tag.
 #[derive(Clone, Copy, Default)]
 struct Mention {
     at: usize,
@@ -62,26 +67,56 @@ struct Line {
 
 #[derive(Clone, Copy)]
 enum Hole {
-    Local { operand: u32, ty: Type },
-    Global { operand: u32, ty: Type },
+    Local { operand: u8, ty: Type },
+    Global { operand: u8, ty: Type },
     Location,
+    AccessTag { attachment: u8 },
 }
+
+/// A run of items in an arena.
+#[derive(Clone, Copy)]
+struct Run(u32);
+
+impl Run {
+    const MAX_LENGTH: usize = 255;
+
+    fn push<T: Copy>(arena: &mut Vec<T>, items: &[T]) -> Run {
+        let run = Run((arena.len() << 8 | items.len()) as u32);
+        arena.extend_from_slice(items);
+        run
+    }
+
+    #[inline(always)]
+    fn of<T>(self, arena: &[T]) -> &[T] {
+        &arena[self.0 as usize >> 8..][..self.0 as usize & Run::MAX_LENGTH]
+    }
+}
+
+const _: () = assert!(MAX_TEMPLATES * Run::MAX_LENGTH < 1 << 24);
 
 struct Template {
     hash: u64,
-    words: Box<[u128]>,
     mention_places: u32,
     shape: Shape,
-    operands: Box<[Value]>,
-    holes: Box<[Hole]>,
-    attachments: Box<[Attachment]>,
+    operands: Run,
+    holes: Run,
+    attachments: Run,
     /// A `ret` only fits a function with this result.
-    result_type: Option<Type>,
+    result_type: Type,
+    /// Whether a check of the line that it was learnt from holds for the others.
+    vouches: bool,
 }
 
+/// The parts of templates are in arenas, so that those in use share few cache lines.
 #[derive(Default)]
 pub struct Templates {
-    table: HashTable<Template>,
+    /// The words of each, and its index in `all`.
+    table: HashTable<(Run, u32)>,
+    all: Vec<Template>,
+    words: Vec<u128>,
+    operands: Vec<Value>,
+    holes: Vec<Hole>,
+    attachments: Vec<Attachment>,
     line: Line,
     /// Whether `line` is the instruction being read, and has no template yet.
     is_new: bool,
@@ -103,6 +138,9 @@ fn number_at(text: &[u8], at: usize) -> Option<Mention> {
 #[inline(always)]
 fn mention_at(text: &[u8], at: usize) -> Option<Mention> {
     let length = match &text[at..] {
+        [b'!', b'0'..=b'9', ..] => {
+            return text[..at].ends_with(ACCESS_TAG).then(|| number_at(text, at + 1)).flatten();
+        }
         [b'!', rest @ ..] => {
             return rest
                 .starts_with(&LOCATION[1..])
@@ -145,7 +183,7 @@ impl Line {
                 first_where(chunk, |byte| (byte | 4 == b'%') | (byte == b'@') | (byte == b'\n'));
             let word = u128::from_le_bytes(*chunk) & WORD_MASKS[length];
             self.words[index] = word;
-            hash = mix(mix(hash, word as u64), (word >> 64) as u64);
+            hash = mix(hash, word as u64 ^ ((word >> 64) as u64).rotate_left(29));
             at += length;
             match chunk.get(length) {
                 None => {}
@@ -170,9 +208,11 @@ impl Line {
     }
 
     #[inline(always)]
-    fn matches(&self, template: &Template) -> bool {
-        (template.words.len(), template.mention_places) == (self.word_count, self.mention_places)
-            && template.words.iter().zip(&self.words).all(|(known, word)| known == word)
+    fn matches(&self, words: &[u128], template: &Template) -> bool {
+        let difference =
+            words.iter().zip(&self.words).fold(0, |all, (known, word)| all | known ^ word);
+        (words.len(), template.mention_places, difference)
+            == (self.word_count, self.mention_places, 0)
     }
 
     fn mentions(&self) -> &[Mention] {
@@ -202,24 +242,28 @@ impl<'t> Body<'_, 't, '_> {
         block: Block,
         templates: &mut Templates,
     ) -> Parsed<Option<(Value, Op, Type)>> {
-        let Templates { table, line, is_new } = templates;
         let symbols = self.parser.symbols;
-        *is_new = false;
-        if !symbols.may_guess || line.scan(symbols.text, self.at).is_none() {
+        templates.is_new = false;
+        if !symbols.may_guess || templates.line.scan(symbols.text, self.at).is_none() {
             return Ok(None);
         }
-        let Some(template) = table.find(line.hash, |template| line.matches(template)) else {
-            *is_new = table.len() < MAX_TEMPLATES;
+        let Templates { table, all, words, line, .. } = &*templates;
+        let is_same =
+            |&(run, index): &(Run, u32)| line.matches(run.of(words), &all[index as usize]);
+        let Some(&(_, index)) = table.find(line.hash, is_same) else {
+            templates.is_new = all.len() < MAX_TEMPLATES;
             return Ok(None);
         };
-        if template.result_type.is_some_and(|ty| ty != self.result_type) {
+        let template = &all[index as usize];
+        if template.shape.op == Op::Ret && template.result_type != self.result_type {
             return Ok(None);
         }
-        let mut location = None;
+        let (mut location, mut access_tag) = (None, None);
         self.scratch.operands.clear();
-        self.scratch.operands.extend(template.operands.iter().copied());
-        for (&hole, &mention) in template.holes.iter().zip(&line.mentions) {
+        self.scratch.operands.extend(template.operands.of(&templates.operands).iter().copied());
+        for (&hole, &mention) in template.holes.of(&templates.holes).iter().zip(&line.mentions) {
             let name = mention.name(symbols.text);
+            let node = || symbols.nodes.get(mention.number?).filter(|&node| node != MISSING);
             match hole {
                 Hole::Local { operand, ty } => {
                     self.scratch.operands[operand as usize] =
@@ -231,9 +275,14 @@ impl<'t> Body<'_, 't, '_> {
                     }
                     _ => return Ok(None),
                 },
-                Hole::Location => match mention.number.and_then(|number| symbols.nodes.get(number))
-                {
-                    Some(node) if node != MISSING => location = Some(node),
+                Hole::Location => match node() {
+                    None => return Ok(None),
+                    node => location = node,
+                },
+                Hole::AccessTag { attachment } => match node() {
+                    Some(tag) if is_current_access_tag(self.cx, tag) => {
+                        access_tag = Some((attachment, tag))
+                    }
                     _ => return Ok(None),
                 },
             }
@@ -243,8 +292,15 @@ impl<'t> Body<'_, 't, '_> {
         if location.is_some() {
             self.editor.set_debug_location(inst, location);
         }
-        if !template.attachments.is_empty() {
-            self.editor.set_attachments(inst, &template.attachments);
+        let attachments = template.attachments.of(&templates.attachments);
+        if !attachments.is_empty() {
+            let attachments = self.editor.append_attachments(inst, attachments);
+            if let Some((index, tag)) = access_tag {
+                attachments[usize::from(index)].node = tag;
+            }
+        }
+        if template.vouches {
+            self.editor.vouch_for(inst);
         }
         self.parser.cursor.next_line(line.end);
         Ok(Some((inst, op, ty)))
@@ -252,22 +308,27 @@ impl<'t> Body<'_, 't, '_> {
 
     /// Makes a template of the instruction that the parser has just read, if that is safe.
     pub fn learn(&self, inst: Value, shape: Shape, templates: &mut Templates) {
-        let Templates { table, line, is_new } = templates;
-        if *is_new
+        let Templates { table, all, line, .. } = templates;
+        let (operands, attachments) = (&self.scratch.operands, self.editor.attachments(inst));
+        if templates.is_new
+            && operands.len().max(attachments.len()) <= Run::MAX_LENGTH
             && self.stands_alone(line, shape)
             && let Some(holes) = self.holes(inst, line)
         {
-            let template = Template {
+            let words = Run::push(&mut templates.words, &line.words[..line.word_count]);
+            table.insert_unique(line.hash, (words, all.len() as u32), |known| {
+                all[known.1 as usize].hash
+            });
+            all.push(Template {
                 hash: line.hash,
-                words: line.words[..line.word_count].into(),
                 mention_places: line.mention_places,
                 shape,
-                operands: self.scratch.operands[..].into(),
-                holes,
-                attachments: self.editor.attachments(inst).into(),
-                result_type: (shape.op == Op::Ret).then_some(self.result_type),
-            };
-            table.insert_unique(line.hash, template, |template| template.hash);
+                operands: Run::push(&mut templates.operands, operands),
+                holes: Run::push(&mut templates.holes, &holes),
+                attachments: Run::push(&mut templates.attachments, attachments),
+                result_type: self.result_type,
+                vouches: is_checked_by_form(self.editor.view(), inst),
+            });
         }
     }
 
@@ -275,8 +336,12 @@ impl<'t> Body<'_, 't, '_> {
     fn stands_alone(&self, line: &Line, shape: Shape) -> bool {
         let text = &self.symbols.text[line.start..line.end];
         // A comment or a string might hide where the line really ends.
-        let is_plain = memchr::memchr2(b';', b'/', text).is_none()
-            && memchr::memchr_iter(b'"', text).count().is_multiple_of(2);
+        let first = run_length(&self.symbols.text[line.start..], |byte| {
+            (byte != b'"') & (byte != b';') & (byte != b'/') & (byte != b'\n')
+        });
+        let rest = &text[first.min(text.len())..];
+        let is_plain = memchr::memchr2(b';', b'/', rest).is_none()
+            && memchr::memchr_iter(b'"', rest).count().is_multiple_of(2);
         let forwards = matches!(shape.detail, Detail::Call(site) if self.cx.call_site(site).tail == TailKind::MustTail);
         is_plain
             && !forwards
@@ -285,15 +350,20 @@ impl<'t> Body<'_, 't, '_> {
             && Cursor::new(self.symbols.text, line.end).at == self.at
     }
 
-    fn holes(&self, inst: Value, line: &Line) -> Option<Box<[Hole]>> {
+    fn holes(&self, inst: Value, line: &Line) -> Option<SmallVec<[Hole; 8]>> {
         let (text, operands) = (self.symbols.text, &self.scratch.operands);
         let hole = |mention: &Mention| {
+            if self.scratch.access_tag_at == Some(mention.at) {
+                let is_tag = |found: &Attachment| found.kind == MetadataKind::TBAA;
+                let attachment = self.editor.attachments(inst).iter().position(is_tag)? as u8;
+                return Some(Hole::AccessTag { attachment });
+            }
             if text[mention.at] == b'!' {
                 return (self.scratch.location_at == Some(mention.at)).then_some(Hole::Location);
             }
             let &(_, operand) =
                 self.scratch.sources.iter().find(|source| source.0 == mention.at)?;
-            let (value, operand) = (operands[operand], operand as u32);
+            let (value, operand) = (operands[operand], operand as u8);
             let ty = self.editor.ty(value);
             match value.as_global() {
                 Some(id) => self.symbols.uses[id.0 as usize]
@@ -302,7 +372,7 @@ impl<'t> Body<'_, 't, '_> {
                 None => (text[mention.at] == b'%').then_some(Hole::Local { operand, ty }),
             }
         };
-        let holes: Box<[Hole]> = line.mentions().iter().map(hole).collect::<Option<_>>()?;
+        let holes: SmallVec<[Hole; 8]> = line.mentions().iter().map(hole).collect::<Option<_>>()?;
         let count = |is_kind: fn(&Hole) -> bool| holes.iter().filter(|hole| is_kind(hole)).count();
         let locals =
             operands.iter().filter(|operand| operand.is_local() || operand.as_block().is_some());
@@ -329,11 +399,11 @@ mod tests {
     fn lines_that_differ_only_in_names_scan_alike() {
         let first = scanned("call void @f(ptr %1, ptr byval(%struct.s) %x), !dbg !70, !tbaa !3");
         let second = scanned(
-            "call void @\"a b\"(ptr %long.name, ptr byval(%struct.s) %22), !dbg !8, !tbaa !3",
+            "call void @\"a b\"(ptr %long.name, ptr byval(%struct.s) %22), !dbg !8, !tbaa !4",
         );
         assert_eq!(first.0, second.0);
-        assert_eq!(first.1, ["f", "1", "x", "70"]);
-        assert_eq!(second.1, ["\"a b\"", "long.name", "22", "8"]);
+        assert_eq!(first.1, ["f", "1", "x", "70", "3"]);
+        assert_eq!(second.1, ["\"a b\"", "long.name", "22", "8", "4"]);
     }
 
     #[test]
@@ -344,6 +414,7 @@ mod tests {
             "ret @5\"a\"",
             "ret !dbg !5",
             "ret !dbg !x",
+            "ret !tbaa !5",
             "ret !5",
             "ret !6",
             "ret @llvm.a",

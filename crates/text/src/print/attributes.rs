@@ -2,7 +2,7 @@
 
 use theriac_ir::{Attr, AttrKind, AttrSet, Captures, MemoryEffects, MemoryKind};
 
-use super::writer::{Repeated, Writer};
+use super::writer::{Lists, Repeated, Writer};
 use crate::keywords::{self, name_of, split_bits};
 use crate::spelling::push_signed;
 

@@ -3,7 +3,7 @@
 use theriac_base::{Flags, Op};
 use theriac_ir::{Constant, ConstantExpr, Detail, GlobalId, InlineAsm, Type, Value, ValueKind};
 
-use super::writer::Writer;
+use super::writer::{Lists, Writer};
 use crate::float;
 use crate::spelling::{push_name, push_signed};
 

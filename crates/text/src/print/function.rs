@@ -7,7 +7,7 @@ use theriac_ir::{Block, Detail, Function, Value, View};
 
 use super::locals::Locals;
 use super::templates::Templates;
-use super::writer::Writer;
+use super::writer::{Lists, Writer};
 
 /// Where the `; preds` comment starts.
 const COMMENT_COLUMN: usize = 50;
@@ -29,6 +29,7 @@ impl Writer<'_> {
             return self.definition_with(&with_unique_names(function), scratch);
         }
         let Scratch { locals, templates } = scratch;
+        function.preload();
         locals.number(function);
         self.header(function.id(), Some((function, locals)));
         self.put(" {");
@@ -75,6 +76,13 @@ impl DerefMut for Body<'_, '_> {
     }
 }
 
+impl Lists for Body<'_, '_> {
+    #[inline(always)]
+    fn separate(&mut self) {
+        self.writer.separate();
+    }
+}
+
 impl<'w, 'a> Body<'w, 'a> {
     pub fn new(writer: &'w mut Writer<'a>, function: &'w Function, locals: &'w Locals) -> Self {
         Body { f: View::new(writer.cx, function), writer, locals, names: None }
@@ -109,22 +117,9 @@ impl<'w, 'a> Body<'w, 'a> {
         self.value(value);
     }
 
-    /// Prints each item, with commas between them.
-    #[inline]
-    pub fn each<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        mut print: impl FnMut(&mut Self, T),
-    ) {
-        for (index, item) in items.into_iter().enumerate() {
-            self.put_if(index > 0, ", ");
-            print(self, item);
-        }
-    }
-
     #[inline]
     pub fn typed_list(&mut self, values: &[Value]) {
-        self.each(values.iter().copied(), Self::typed);
+        self.list(values.iter().copied(), Self::typed);
     }
 
     fn block(&mut self, block: Block, templates: &mut Templates) {
@@ -142,7 +137,7 @@ impl<'w, 'a> Body<'w, 'a> {
             self.out.truncate(comment_start);
             self.put("; preds = ");
             let list_start = self.out.len();
-            self.each(f.predecessors(block), |body, predecessor| body.name(predecessor.into()));
+            self.list(f.predecessors(block), |body, predecessor| body.name(predecessor.into()));
             if self.out.len() == list_start {
                 self.out.truncate(comment_start);
                 self.put("; No predecessors!");
@@ -178,7 +173,7 @@ impl<'w, 'a> Body<'w, 'a> {
             self.locations(record, locations);
             self.put(", ");
         }
-        self.each(described.iter().copied(), Self::as_metadata);
+        self.list(described.iter().copied(), Self::as_metadata);
         self.put(", ");
         match f.debug_location(record) {
             Some(location) => self.metadata(location),
@@ -190,7 +185,7 @@ impl<'w, 'a> Body<'w, 'a> {
     fn locations(&mut self, holder: Value, values: &[Value]) {
         let is_list = self.f.detail(holder) == Detail::ArgList;
         self.put_if(is_list, "!DIArgList(");
-        self.each(values.iter().copied(), Self::as_metadata);
+        self.list(values.iter().copied(), Self::as_metadata);
         self.put_if(is_list, ")");
     }
 

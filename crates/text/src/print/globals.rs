@@ -7,7 +7,7 @@ use theriac_ir::{
 
 use super::function::Body;
 use super::locals::Locals;
-use super::writer::Writer;
+use super::writer::{Lists, Writer};
 use crate::spelling::push_name;
 
 impl Writer<'_> {

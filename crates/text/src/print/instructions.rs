@@ -6,6 +6,7 @@ use theriac_ir::{
 };
 
 use super::function::Body;
+use super::writer::Lists;
 
 /// The start of a line that continues an instruction.
 const CONTINUED: &str = "\n          ";
@@ -72,7 +73,7 @@ impl Body<'_, '_> {
         };
         if let (Some(base), Some(derived)) = (pointer(operands[1]), pointer(operands[2])) {
             self.put(" ; (");
-            self.each([base, derived], Self::value);
+            self.list([base, derived], Self::value);
             self.put(")");
         }
     }
@@ -175,7 +176,7 @@ impl Body<'_, '_> {
         let f = self.f.function;
         self.ty(f.local_type(phi));
         self.put(" ");
-        self.each(f.incoming(phi), |body, (value, block)| {
+        self.list(f.incoming(phi), |body, (value, block)| {
             body.put("[ ");
             body.value(value);
             body.put(", ");
@@ -304,7 +305,7 @@ impl Body<'_, '_> {
         }
         self.put("(");
         let arguments = f.call_arguments(inst);
-        self.each(arguments.iter().enumerate(), |body, (index, &argument)| {
+        self.list(arguments.iter().enumerate(), |body, (index, &argument)| {
             body.ty(f.ty(argument));
             body.attributes(attrs.param(index));
             body.put(" ");
@@ -334,7 +335,7 @@ impl Body<'_, '_> {
 
     fn bundles(&mut self, call: Value) {
         self.put(" [ ");
-        self.each(self.f.bundles(call), |body, (tag, operands)| {
+        self.list(self.f.bundles(call), |body, (tag, operands)| {
             body.quoted(tag);
             body.put("(");
             body.typed_list(operands);

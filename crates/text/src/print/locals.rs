@@ -2,7 +2,8 @@
 
 use theriac_ir::{Function, Type, Value};
 
-use crate::spelling::{is_bare_name, push_name};
+use crate::bytes::first_where;
+use crate::spelling::{is_bare, push_name};
 
 const SIZE: usize = 16;
 
@@ -21,11 +22,15 @@ impl Spelling {
     #[inline]
     fn of_name(name: &[u8]) -> Spelling {
         let mut bytes = [0; SIZE];
-        if name.len() <= SIZE - 2 && is_bare_name(name) {
-            bytes[1..=name.len()].copy_from_slice(name);
-            (bytes[0], bytes[SIZE - 1]) = (b'%', name.len() as u8 + 1);
+        if !(1..=SIZE - 2).contains(&name.len()) || name[0].is_ascii_digit() {
+            return Spelling(bytes);
         }
-        Spelling(bytes)
+        bytes[..name.len()].copy_from_slice(name);
+        if first_where(&bytes, |byte| !is_bare(byte)) < name.len() {
+            return Spelling::default();
+        }
+        let length = (name.len() as u128 + 1) << (8 * (SIZE - 1));
+        Spelling((u128::from_le_bytes(bytes) << 8 | u128::from(b'%') | length).to_le_bytes())
     }
 
     /// Counts up in decimal, which spares a division for each digit of each number.

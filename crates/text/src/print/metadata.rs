@@ -7,7 +7,7 @@ use theriac_ir::{
 };
 
 use super::numbering::for_each_in_print_order;
-use super::writer::Writer;
+use super::writer::{Lists, Writer};
 use crate::expression::is_valid_expression;
 use crate::keywords::split_bits;
 use crate::spelling::{push_metadata_name, push_signed};

@@ -102,6 +102,7 @@ impl Mentions {
         seen_calls: &mut FxHashSet<CallSiteId>,
         mut types: Option<&mut TypeMentions>,
     ) {
+        f.preload();
         let mut has_addresses = false;
         for block in f.blocks() {
             has_addresses |= f.block_address(block).is_some();

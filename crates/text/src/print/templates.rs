@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
 use theriac_ir::{Detail, TailKind, Type, Value};
 
@@ -13,6 +14,7 @@ use super::function::{Body, has_name};
 const MAX_OPERANDS: usize = 12;
 /// Bounds the memory that a module of instructions that are all different can take.
 const MAX_TEMPLATES: usize = 1 << 14;
+const MAX_LENGTH: usize = 4096;
 /// Copying this many bytes and dropping the excess is quicker than copying a few.
 const SHORT: usize = 32;
 
@@ -25,11 +27,11 @@ enum Operand {
 
 type Head = (Op, Flags, Type, Detail);
 
+/// A stretch of [`Templates::text`].
+#[derive(Clone, Copy)]
 struct Piece {
-    /// The first [`SHORT`] bytes, padded.
-    start: [u8; SHORT],
-    length: usize,
-    rest: Box<[u8]>,
+    start: u32,
+    length: u16,
     /// The operand whose name follows.
     operand: Option<u8>,
 }
@@ -37,28 +39,43 @@ struct Piece {
 struct Template {
     hash: u64,
     head: Head,
-    operands: Box<[Operand]>,
-    pieces: Box<[Piece]>,
+    operands: Range<u32>,
+    pieces: Range<u32>,
 }
 
+/// The parts of templates are in arenas, so that those in use share few cache lines.
 #[derive(Default)]
-pub struct Templates(HashTable<Template>);
+pub struct Templates {
+    table: HashTable<u32>,
+    all: Vec<Template>,
+    operands: Vec<Operand>,
+    pieces: Vec<Piece>,
+    text: Vec<u8>,
+    /// Kept for [`Body::names`].
+    names: Vec<(Range<usize>, Value)>,
+}
+
+#[inline(always)]
+fn run<'a, T>(arena: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &arena[range.start as usize..range.end as usize]
+}
+
+fn push_run<T: Copy>(arena: &mut Vec<T>, items: &[T]) -> Range<u32> {
+    arena.extend_from_slice(items);
+    (arena.len() - items.len()) as u32..arena.len() as u32
+}
 
 impl Piece {
-    fn new(text: &[u8], operand: Option<u8>) -> Piece {
-        let (first, rest) = text.split_at(text.len().min(SHORT));
-        let mut start = [0; SHORT];
-        start[..first.len()].copy_from_slice(first);
-        Piece { start, length: first.len(), rest: rest.into(), operand }
-    }
-
     #[inline(always)]
-    fn push(&self, out: &mut Vec<u8>) {
-        let end = out.len() + self.length;
-        out.extend_from_slice(&self.start);
-        out.truncate(end);
-        if !self.rest.is_empty() {
-            out.extend_from_slice(&self.rest);
+    fn push(self, text: &[u8], out: &mut Vec<u8>) {
+        let (text, length) = (&text[self.start as usize..], usize::from(self.length));
+        match text.first_chunk::<SHORT>() {
+            Some(chunk) if length <= SHORT => {
+                let end = out.len() + length;
+                out.extend_from_slice(chunk);
+                out.truncate(end);
+            }
+            _ => out.extend_from_slice(&text[..length]),
         }
     }
 }
@@ -89,32 +106,63 @@ impl Body<'_, '_> {
             };
         }
         let operands = &operands[..values.len()];
-        let is_same = |known: &Template| {
-            known.hash == hash && known.head == head && *known.operands == *operands
+        let is_same = |&index: &u32| {
+            let known = &templates.all[index as usize];
+            known.hash == hash
+                && known.head == head
+                && run(&templates.operands, &known.operands) == operands
         };
-        let Some(template) = templates.0.find(hash, is_same) else {
-            if let Some(pieces) =
-                self.cut_into_pieces(inst).filter(|_| templates.0.len() < MAX_TEMPLATES)
-            {
-                let template = Template { hash, head, operands: operands.into(), pieces };
-                templates.0.insert_unique(hash, template, |template| template.hash);
-            }
-            return;
+        let Some(&index) = templates.table.find(hash, is_same) else {
+            return self.print_and_learn(inst, hash, head, operands, templates);
         };
-        for piece in &template.pieces {
-            piece.push(&mut self.writer.out);
+        for piece in run(&templates.pieces, &templates.all[index as usize].pieces) {
+            piece.push(&templates.text, &mut self.writer.out);
             if let Some(operand) = piece.operand {
                 self.name(values[usize::from(operand)]);
             }
         }
     }
 
-    /// Prints the operation, and gives the text between its names if that can be used again.
-    fn cut_into_pieces(&mut self, inst: Value) -> Option<Box<[Piece]>> {
-        let mut start = self.out.len();
-        self.names = Some(Vec::new());
+    #[inline(never)]
+    fn print_and_learn(
+        &mut self,
+        inst: Value,
+        hash: u64,
+        head: Head,
+        operands: &[Operand],
+        templates: &mut Templates,
+    ) {
+        let Templates { table, all, text, names, .. } = templates;
+        let start = self.out.len();
+        names.clear();
+        self.names = Some(std::mem::take(names));
         self.operation(inst);
-        let names: Vec<(Range<usize>, Value)> = self.names.take()?;
+        *names = self.names.take().unwrap_or_default();
+        if all.len() < MAX_TEMPLATES
+            && self.out.len() - start <= MAX_LENGTH
+            && let Some(pieces) = self.cut_into_pieces(inst, start, names, text.len())
+        {
+            text.extend_from_slice(&self.out[start..]);
+            table.insert_unique(hash, all.len() as u32, |&known| all[known as usize].hash);
+            let operands = push_run(&mut templates.operands, operands);
+            all.push(Template {
+                hash,
+                head,
+                operands,
+                pieces: push_run(&mut templates.pieces, &pieces),
+            });
+        }
+    }
+
+    /// The text between the names of what was printed from `origin` on, once that is copied to
+    /// `destination`. `None` if it cannot be used again.
+    fn cut_into_pieces(
+        &self,
+        inst: Value,
+        origin: usize,
+        names: &[(Range<usize>, Value)],
+        destination: usize,
+    ) -> Option<SmallVec<[Piece; MAX_OPERANDS + 1]>> {
         // A `musttail` call shows whether its caller is variadic.
         if self.f.call_site(inst).is_some_and(|site| site.tail == TailKind::MustTail) {
             return None;
@@ -123,18 +171,23 @@ impl Body<'_, '_> {
         if values.iter().any(|&value| self.f.op(value) == Op::LocalMetadata) {
             return None;
         }
-        let mut pieces = Vec::with_capacity(names.len() + 1);
+        let piece = |text: Range<usize>, operand| Piece {
+            start: (text.start - origin + destination) as u32,
+            length: text.len() as u16,
+            operand,
+        };
+        let (mut pieces, mut start) = (SmallVec::new(), origin);
         for (range, value) in names {
             // A name that comes twice could be either operand.
-            let mut places = (0..values.len()).filter(|&index| values[index] == value);
+            let mut places = (0..values.len()).filter(|&index| values[index] == *value);
             let operand = places.next().filter(|_| places.next().is_none())?;
-            pieces.push(Piece::new(&self.out[start..range.start], Some(operand as u8)));
+            pieces.push(piece(start..range.start, Some(operand as u8)));
             start = range.end;
         }
         if pieces.len() != values.iter().filter(|&&value| has_name(value)).count() {
             return None;
         }
-        pieces.extend((start < self.out.len()).then(|| Piece::new(&self.out[start..], None)));
-        Some(pieces.into())
+        pieces.extend((start < self.out.len()).then(|| piece(start..self.out.len(), None)));
+        Some(pieces)
     }
 }

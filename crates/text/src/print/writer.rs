@@ -21,6 +21,29 @@ pub enum Repeated {
     AttributeComment(AttrSet),
 }
 
+/// Anything that prints, so that the items of its lists can be printed by its own methods.
+pub trait Lists {
+    fn separate(&mut self);
+
+    /// Prints each item, with commas between them.
+    #[inline]
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.separate();
+            }
+            print(self, item);
+        }
+    }
+}
+
+impl Lists for Writer<'_> {
+    #[inline(always)]
+    fn separate(&mut self) {
+        self.put(", ");
+    }
+}
+
 impl<'a> Writer<'a> {
     pub fn new(cx: &'a Context, numbering: &'a Numbering) -> Self {
         Writer { cx, numbering, out: Vec::new(), texts: FxHashMap::default() }
@@ -52,19 +75,6 @@ impl<'a> Writer<'a> {
 
     pub fn quoted(&mut self, text: &[u8]) {
         push_quoted(&mut self.out, text);
-    }
-
-    /// Prints each item, with commas between them.
-    #[inline]
-    pub fn list<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        mut print: impl FnMut(&mut Self, T),
-    ) {
-        for (index, item) in items.into_iter().enumerate() {
-            self.put_if(index > 0, ", ");
-            print(self, item);
-        }
     }
 
     /// Runs `print` the first time, and copies its text from then on.

@@ -87,6 +87,15 @@ fn calls_by_callee(module: &Module) -> FxHashMap<Value, Vec<Call>> {
 }
 
 /// An intrinsic has its own attributes, whatever was written.
+/// All that [`intrinsics`] does where none is outdated or undeclared.
+pub fn intrinsic_attributes(cx: &mut Context) {
+    for id in cx.global_ids() {
+        if plan_for(cx, cx.global(id)).is_some() {
+            set_attributes(cx, id);
+        }
+    }
+}
+
 fn set_attributes(cx: &mut Context, id: GlobalId) {
     let global = cx.global(id);
     let signature = cx.signature(global.value_type).expect("a function type");

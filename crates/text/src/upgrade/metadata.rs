@@ -11,12 +11,18 @@ const ERROR: u64 = 1;
 const MAX: u64 = 7;
 const MIN: u64 = 8;
 
+/// Whether it is a well-formed `!tbaa` tag with a struct path.
+#[inline]
+pub fn is_current_access_tag(cx: &Context, tag: Metadata) -> bool {
+    matches!(cx.metadata.tuple(tag), Some(&[Some(first), _, _, ..]) if cx.metadata.string(first).is_none())
+}
+
 /// The `!tbaa` tag with a struct path for what may be an old scalar tag.
 #[inline]
 pub fn access_tag(cx: &Context, tag: Metadata) -> Metadata {
     let table = &cx.metadata;
-    let Some(operands @ &[Some(first), ..]) = table.tuple(tag) else { return tag };
-    if operands.len() >= 3 && table.string(first).is_none() {
+    let Some(operands @ &[Some(_), ..]) = table.tuple(tag) else { return tag };
+    if is_current_access_tag(cx, tag) {
         return tag;
     }
     let offset = Some(table.intern_constant(cx.zero(Type::I64)));
@@ -72,28 +78,26 @@ pub fn drop_unusable_debug_info(
             "ignoring invalid debug info: this call needs a !dbg location and metadata nodes";
         return Some(IllFormed { message: message.into(), place });
     }
-    let cx = &module.context;
+    (has_unusable_debug_info(&module.context) && strip(module)).then(|| IllFormed {
+        message: "ignoring debug info, since the module flag \"Debug Info Version\" is not 3"
+            .into(),
+        place: Place::Module,
+    })
+}
+
+/// Whether there may be debug info, and it is of another version.
+pub fn has_unusable_debug_info(cx: &Context) -> bool {
     let version = cx.metadata.module_flag("Debug Info Version");
-    if version.and_then(|flag| cx.unsigned_value(cx.metadata.constant(flag)?))
-        == Some(DEBUG_INFO_VERSION)
-    {
-        return None;
-    }
-    let is_debug = |&node: &Metadata| {
+    let version = version.and_then(|flag| cx.unsigned_value(cx.metadata.constant(flag)?));
+    let is_debug = |node: Metadata| {
         matches!(
             cx.metadata.node(node),
             MetadataNode::Location(_) | MetadataNode::Debug(..) | MetadataNode::Expression(_)
         )
     };
-    let first = (0..cx.metadata.count() as u32).map(Metadata::from_index).find(is_debug);
-    if first.is_none() && !cx.metadata.named.iter().any(|named| is_debug_name(&named.name)) {
-        return None;
-    }
-    strip(module).then(|| IllFormed {
-        message: "ignoring debug info, since the module flag \"Debug Info Version\" is not 3"
-            .into(),
-        place: Place::Module,
-    })
+    version != Some(DEBUG_INFO_VERSION)
+        && ((0..cx.metadata.count() as u32).map(Metadata::from_index).any(is_debug)
+            || cx.metadata.named.iter().any(|named| is_debug_name(&named.name)))
 }
 
 fn is_debug_name(name: &[u8]) -> bool {

@@ -5,6 +5,7 @@ mod layout;
 mod mutation;
 mod pasted;
 mod size;
+mod streaming;
 mod upgrades;
 
 /// Modules that `opt -S` of LLVM 22 prints unchanged.

@@ -76,6 +76,9 @@ fn damaged_modules_are_refused_or_stable() {
         // Two entities on one line spoil the quick reading, and so leave only the careful one.
         let careful = read(&[br#"module asm "" module asm """#, &damaged[..]].concat());
         assert_eq!(careful.ok(), quick.clone().ok(), "seed {seed}");
+        if let Some(streamed) = crate::streaming::streamed("a.ll", &damaged, &options) {
+            assert_eq!(Some(streamed), quick.clone().ok(), "seed {seed}");
+        }
         match quick {
             Ok(printed) => {
                 let reread =

@@ -1,23 +1,72 @@
 //! Reading a file or standard input.
 
 use super::{Failure, bitcode};
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::Path;
 use theriac_ir::Module;
+
+/// From this size on, mapping a file is faster than copying it into new pages.
+const LARGE_FILE: u64 = 256 << 10;
 
 pub struct Source {
     /// As messages and `; ModuleID` show it.
     pub name: String,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
+}
+
+pub enum Bytes {
+    Owned(Vec<u8>),
+    Mapped(memmap2::Mmap),
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Bytes::Owned(bytes) => bytes,
+            Bytes::Mapped(bytes) => bytes,
+        }
+    }
+}
+
+fn read_all(mut stream: impl Read) -> io::Result<Bytes> {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).map(|_| Bytes::Owned(bytes))
+}
+
+fn read_file(path: &Path) -> io::Result<Bytes> {
+    let file = File::open(path)?;
+    if file.metadata().is_ok_and(|found| found.is_file() && found.len() >= LARGE_FILE)
+        // SAFETY: the file must not change while it is mapped. Theriac replaces files and never
+        // writes into them, and asks of other programs what LLVM's tools do, which map it too.
+        && let Ok(mapped) = unsafe { memmap2::MmapOptions::new().populate().map(&file) }
+    {
+        return Ok(Bytes::Mapped(mapped));
+    }
+    read_all(file)
+}
+
+/// As a file it knows its size, if it has one, which spares growing the buffer.
+#[cfg(unix)]
+fn read_standard_input() -> io::Result<Bytes> {
+    use std::os::fd::AsFd;
+    read_all(File::from(io::stdin().as_fd().try_clone_to_owned()?))
+}
+
+#[cfg(not(unix))]
+fn read_standard_input() -> io::Result<Bytes> {
+    read_all(io::stdin())
 }
 
 /// The bytes of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Result<Source, Failure> {
     let (name, bytes) = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        ("<stdin>".to_owned(), read_standard_input())
     } else {
-        (path.display().to_string(), std::fs::read(path))
+        (path.display().to_string(), read_file(path))
     };
     match bytes {
         Ok(bytes) => Ok(Source { name, bytes }),
@@ -37,7 +86,7 @@ pub fn parse(source: &Source, options: &theriac_text::Options) -> Result<Module,
 pub fn read_ir(path: &Path) -> Result<Source, Failure> {
     let mut source = read(path)?;
     if bitcode::is_bitcode(&source.bytes) {
-        source.bytes = bitcode::to_text(&source.name, &source.bytes)?;
+        source.bytes = Bytes::Owned(bitcode::to_text(&source.name, &source.bytes)?);
     }
     Ok(source)
 }
@@ -45,7 +94,7 @@ pub fn read_ir(path: &Path) -> Result<Source, Failure> {
 /// The name and the contents of a file that must be UTF-8.
 pub fn read_text(path: &Path) -> Result<(String, String), Failure> {
     let Source { name, bytes } = read(path)?;
-    let text = String::from_utf8(bytes).map_err(|error| {
+    let text = String::from_utf8(bytes.to_vec()).map_err(|error| {
         let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let lines: Vec<&[u8]> = before.split(|&byte| byte == b'\n').collect();
         let (line, column) = (lines.len(), lines[lines.len() - 1].len() + 1);

@@ -2,6 +2,7 @@
 
 mod logs;
 mod rules;
+mod streaming;
 #[cfg(feature = "verify")]
 mod validation;
 
@@ -112,19 +113,7 @@ impl Options {
         self.threads.start(source.bytes.len() < SMALL_INPUT)?;
         let mut times = logs::Stopwatch::default();
 
-        // The input is checked even under -disable-verify, since the passes rely on it.
-        let (triple, data_layout) = (self.mtriple.clone(), self.data_layout.clone());
-        let reading = theriac_text::Options { triple, data_layout, ..Default::default() };
-        let mut module = times.of("(parse and check)", || input::parse(&source, &reading))?;
-        // The passes then reuse its pages, which is faster than having new ones zeroed.
-        drop(source);
-        add_target_attributes(&mut module, self.mcpu.as_deref(), &self.mattr.join(","));
-
-        let settings = Settings { rules: rules::table(&self.rules)?, ..self.settings() };
-        #[cfg(feature = "verify")]
-        let settings = self.validation.run(&pipeline, &module, settings)?;
-        rules::check_exists(self.why_not.as_deref(), settings.rules.as_deref())?;
-        let mut report = self.optimize(&pipeline, &mut module, &settings);
+        let (module, mut report) = self.read_and_optimize(source, &pipeline, &mut times)?;
         to_stderr(&report.messages);
         if let Some(cause) = report.error.take() {
             return Err(Failure::new(cause));
@@ -149,6 +138,54 @@ impl Options {
         Ok(0)
     }
 
+    /// The source is dropped as early as can be: reusing its pages is faster than zeroing new ones.
+    fn read_and_optimize(
+        &self,
+        source: input::Source,
+        pipeline: &Pipeline,
+        times: &mut logs::Stopwatch,
+    ) -> Result<(Module, Report), Failure> {
+        // The input is checked even under -disable-verify, since the passes rely on it.
+        let (triple, data_layout) = (self.mtriple.clone(), self.data_layout.clone());
+        let reading = theriac_text::Options { triple, data_layout, ..Default::default() };
+        let settings = Settings { rules: rules::table(&self.rules)?, ..self.settings() };
+        if !self.needs_whole_module()
+            && let Some(done) = streaming::optimize(&source, &reading, pipeline, &settings, times)
+        {
+            return Ok(done);
+        }
+        let mut module = times.of(logs::PARSING, || input::parse(&source, &reading))?;
+        drop(source);
+        add_target_attributes(&mut module, self.mcpu.as_deref(), &self.mattr.join(","));
+        #[cfg(feature = "verify")]
+        let settings = self.validation.run(pipeline, &module, settings)?;
+        rules::check_exists(self.why_not.as_deref(), settings.rules.as_deref())?;
+        let report = match self.is_logged() {
+            true => logs::run_logged(
+                pipeline,
+                &mut module,
+                &settings,
+                self.print_changed,
+                self.opt_bisect_limit,
+            ),
+            false => pipeline.run(&mut module, &settings),
+        };
+        Ok((module, report))
+    }
+
+    fn is_logged(&self) -> bool {
+        self.print_changed.is_some() || self.opt_bisect_limit.is_some()
+    }
+
+    /// Whether something has to happen between reading the module and running the passes.
+    fn needs_whole_module(&self) -> bool {
+        #[cfg(feature = "verify")]
+        if self.validation.is_wanted() {
+            return true;
+        }
+        self.is_logged() || self.why_not.is_some() || self.mcpu.is_some() || !self.mattr.is_empty()
+    }
+
     fn settings(&self) -> Settings {
         let checks = match (self.verify_each, self.disable_verify) {
             (true, _) => Checks::AfterEachPass,
@@ -163,14 +200,6 @@ impl Options {
             why_not: self.why_not.clone(),
             cost_listing: super::cost::listing(&self.cost_kind),
             ..Settings::default()
-        }
-    }
-
-    fn optimize(&self, pipeline: &Pipeline, module: &mut Module, settings: &Settings) -> Report {
-        if self.print_changed.is_some() || self.opt_bisect_limit.is_some() {
-            logs::run_logged(pipeline, module, settings, self.print_changed, self.opt_bisect_limit)
-        } else {
-            pipeline.run(module, settings)
         }
     }
 }

@@ -12,7 +12,7 @@ use theriac_rules::{
 };
 
 use crate::Expression;
-use crate::matcher::{Match, facts::Facts};
+use crate::matcher::Match;
 
 const CONSTANT_TRIES: usize = 40;
 
@@ -94,9 +94,9 @@ fn random_types(rule: &Rule, rng: &mut Rng) -> Vec<Type> {
 
 /// Values for the pattern's constants that meet the conditions on constants alone.
 fn find_constants(view: View, rule: &Rule, types: &[Type], rng: &mut Rng) -> Option<[Value; 64]> {
-    let (cx, mut facts) = (view.cx, Facts::new(Query::new(view)));
+    let cx = view.cx;
     let nothing = Expression::new(Op::Add, Type::VOID, &[]);
-    let mut found = Match::new(rule, Form { rule: 0, swaps: 0 }, nothing, &mut facts);
+    let mut found = Match::new(rule, Form { rule: 0, swaps: 0 }, nothing, Query::new(view));
     found.types = types.into();
     if !rule.constraints.iter().all(|constraint| constraint.holds(|ty| found.width_of(ty))) {
         return None;

@@ -12,6 +12,8 @@ pub enum ChangeStyle {
     Quiet,
 }
 
+pub const PARSING: &str = "(parse and check)";
+
 /// The phases outside the passes, with their wall times.
 #[derive(Default)]
 pub struct Stopwatch(Vec<(&'static str, Duration)>);
@@ -20,8 +22,12 @@ impl Stopwatch {
     pub fn of<T>(&mut self, phase: &'static str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
-        self.0.push((phase, start.elapsed()));
+        self.add(phase, start.elapsed());
         result
+    }
+
+    pub fn add(&mut self, phase: &'static str, time: Duration) {
+        self.0.push((phase, time));
     }
 }
 

@@ -201,6 +201,10 @@ fn alone(module: &Module, function: &Function) -> Module {
 }
 
 impl Validation {
+    pub fn is_wanted(&self) -> bool {
+        self.verify || self.unsafe_rules.is_some()
+    }
+
     /// The settings to optimize with, unless the pipeline breaks a function under them.
     pub fn run(
         &self,

@@ -98,7 +98,7 @@ impl Program {
         let with = |addition: String| {
             theriac_text::parse(
                 &source.name,
-                &[&source.bytes, &b"\n"[..], addition.as_bytes()].concat(),
+                &[&source.bytes[..], &b"\n"[..], addition.as_bytes()].concat(),
             )
         };
         let objects: String = parts.iter().map(|part| &*part.0).collect();

@@ -62,6 +62,11 @@ define i8 @reduction() {
   ret i8 %r
 }
 
+define float @remainder_is_never_infinite() {
+  %r = frem float undef, undef
+  ret float %r
+}
+
 define double @undef_is_not_every_double() {
   %r = fpext float undef to double
   ret double %r

@@ -65,3 +65,18 @@ join:
   %r = load i32, ptr %p
   ret i32 %r
 }
+
+; Both arms may be the slot, and then the load is defined even if %which is undef.
+define i32 @arms_may_coincide(i1 %which, i1 noundef %way, ptr %other) {
+entry:
+  %slot = alloca i32
+  store i32 7, ptr %slot
+  br i1 %way, label %aside, label %join
+aside:
+  br label %join
+join:
+  %either = phi ptr [ %slot, %entry ], [ %other, %aside ]
+  %chosen = select i1 %which, ptr %slot, ptr %either
+  %value = load i32, ptr %chosen
+  ret i32 %value
+}

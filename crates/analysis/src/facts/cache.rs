@@ -1,0 +1,84 @@
+//! The latest answers, since whatever is tried on one instruction asks about the same few values.
+
+use std::cell::Cell;
+
+use theriac_ir::Value;
+
+use super::Query;
+use crate::{KnownBits, Range};
+
+const SLOTS: usize = 64;
+
+/// Never changes an answer: an entry holds for one question about one version of the function.
+#[derive(Default)]
+pub struct FactCache {
+    generation: u32,
+    pub(super) bits: Answers<KnownBits>,
+    pub(super) sign_bits: Answers<u32>,
+    pub(super) intervals: Answers<Range>,
+    /// Whether the outcome of some test of the value is known.
+    pub(super) is_tested: Answers<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Question {
+    value: Value,
+    /// A constant, for no place.
+    at: Value,
+    depth: u32,
+    generation: u32,
+    version: u64,
+}
+
+type Slot<T> = Cell<Option<(Question, T)>>;
+
+pub(super) struct Answers<T>([Slot<T>; SLOTS]);
+
+impl<T> Default for Answers<T> {
+    fn default() -> Self {
+        Answers(std::array::from_fn(|_| Cell::new(None)))
+    }
+}
+
+impl FactCache {
+    /// Must be called before it is used with another function or dominator tree.
+    pub fn clear(&mut self) {
+        match self.generation.checked_add(1) {
+            Some(next) => self.generation = next,
+            None => *self = FactCache::default(),
+        }
+    }
+}
+
+impl Query<'_> {
+    /// What `compute` gives, which may depend only on `value` and this query.
+    #[inline]
+    pub(super) fn remembered<T: Copy>(
+        self,
+        answers: impl FnOnce(&FactCache) -> &Answers<T>,
+        value: Value,
+        compute: impl FnOnce() -> T,
+    ) -> T {
+        let place = self.cache.filter(|_| value.is_local()).map(|cache| {
+            let question = Question {
+                value,
+                at: self.at.unwrap_or(Value::FALSE),
+                depth: self.depth,
+                generation: cache.generation,
+                version: self.view.version(),
+            };
+            (&answers(cache).0[(7 * value.index() + self.depth as usize) % SLOTS], question)
+        });
+        if let Some((slot, question)) = place
+            && let Some((asked, answer)) = slot.get()
+            && asked == question
+        {
+            return answer;
+        }
+        let answer = compute();
+        if let Some((slot, question)) = place {
+            slot.set(Some((question, answer)));
+        }
+        answer
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads the bodies last, and hands each over while it is still in the cache.
+//!
+//! A thread reads all its bodies into one set of arenas, and keeps only a compact copy of what was
+//! made of each. This way knows no errors or warnings: where the module needs anything that takes
+//! all bodies at once, it gives up, and the ordinary way has to say what is wrong.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use theriac_ir::{
+    Context, Function, GlobalId, Module, Renumbering, View, check_constants_from,
+    check_function_debug_info, check_globals, check_subprograms,
+};
+
+use super::{BYTES_PER_HEAD, BYTES_PER_TASK, Reader, find_addressed_blocks};
+use crate::parse::body::{BYTES_PER_VALUE, Scratch};
+use crate::parse::outline::{Outline, Span};
+use crate::parse::parser::{BlockAddress, Parser};
+use crate::parse::{BodyEditor, Options};
+use crate::{parallel, upgrade};
+
+/// Arenas for more values than this grow as they are filled.
+const MAX_RESERVED: usize = 1 << 20;
+
+/// A function's global, and its text from the `{` on.
+type BodyText = (GlobalId, Span);
+
+struct Thread<'t, 'a, E> {
+    parser: Parser<'t, 'a>,
+    scratch: Scratch,
+    function: Function,
+    renumbering: Renumbering,
+    editor: E,
+}
+
+pub fn read_and_edit<E: BodyEditor>(
+    name: &str,
+    text: &[u8],
+    outline: &Outline,
+    options: &Options,
+    new_editor: impl Fn() -> E + Sync,
+) -> Option<(Module, Vec<E>)> {
+    let mut reader = Reader::up_to_tails(name, text, outline, options).ok()?;
+    let bodies = reader.tails_without_bodies()?;
+    reader.ignored_entities().ok()?;
+    let is_current = reader.symbols.uses.iter().all(|global| !global.is_outdated);
+    (is_current && reader.is_unremarkable()).then_some(())?;
+    upgrade::intrinsic_attributes(&mut reader.cx);
+    upgrade::module_flags(&mut reader.cx);
+    check_globals(&reader.cx).and_then(|()| check_subprograms(&reader.cx)).ok()?;
+    let checked_constants = reader.cx.constant_count();
+
+    let (functions, editors) = reader.edit_bodies(&bodies, new_editor)?;
+    (reader.is_unremarkable() && reader.symbols.notes().block_addresses.is_empty()).then_some(())?;
+    check_constants_from(&reader.cx, checked_constants).ok()?;
+    Some((Module { context: reader.cx, functions }, editors))
+}
+
+impl<'t> Reader<'t, '_> {
+    /// Whether nothing so far calls for an error, a warning or an upgrade.
+    fn is_unremarkable(&self) -> bool {
+        self.symbols.notes().is_unremarkable() && !upgrade::has_unusable_debug_info(&self.cx)
+    }
+
+    fn tails_without_bodies(&mut self) -> Option<Vec<BodyText>> {
+        let spans = &self.outline.globals;
+        let weight = |span: &Span| match self.symbols.text[span.start] {
+            b'@' => span.len(),
+            _ => BYTES_PER_HEAD,
+        };
+        let results = self.each(spans, weight, |parser, _, index| {
+            let mut global = parser.cx.global(GlobalId(index as u32)).clone();
+            parser.tail(&mut global, &self.tails[index])?;
+            match global.as_function().is_some_and(|header| header.has_body) {
+                true => Ok((global, Some(parser.at))),
+                false => parser.finish(&spans[index]).map(|()| (global, None)),
+            }
+        });
+        let mut bodies = Vec::new();
+        for (id, (global, start)) in self.cx.global_ids().zip(results.ok()?) {
+            *self.cx.global_mut(id) = global;
+            bodies.extend(start.map(|start| (id, start..spans[id.0 as usize].end)));
+        }
+        Some(bodies)
+    }
+
+    fn edit_bodies<E: BodyEditor>(
+        &self,
+        bodies: &[BodyText],
+        new_editor: impl Fn() -> E + Sync,
+    ) -> Option<(Vec<Function>, Vec<E>)> {
+        let mut runs = parallel::runs(bodies.len(), BYTES_PER_TASK, |index| bodies[index].1.len());
+        // The largest go first, so that no thread starts one just as the others run out of work.
+        runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / BYTES_PER_TASK));
+        let mut addresses = std::mem::take(&mut self.symbols.notes().block_addresses);
+        addresses.sort_by_key(|address| address.function);
+        let has_body = |id| bodies.binary_search_by_key(&id, |body| body.0).is_ok();
+        addresses.iter().all(|address| has_body(address.function)).then_some(())?;
+
+        let longest = bodies.iter().map(|body| body.1.len()).max().unwrap_or(0);
+        let new_thread = || {
+            let mut function = Function::new(GlobalId(0), &[]);
+            function.reserve((longest / BYTES_PER_VALUE).min(MAX_RESERVED));
+            let (scratch, renumbering) = Default::default();
+            Thread {
+                parser: self.parser_at(0),
+                scratch,
+                function,
+                renumbering,
+                editor: new_editor(),
+            }
+        };
+        let has_failed = AtomicBool::new(false);
+        let (results, threads) =
+            parallel::map_tasks_keeping_states(runs.len(), new_thread, |thread, task| {
+                let edit = |body| {
+                    (!has_failed.load(Relaxed)).then_some(())?;
+                    self.edit_body(thread, body, &addresses)
+                };
+                let functions: Option<Vec<_>> =
+                    bodies[runs[task].clone()].iter().map(edit).collect();
+                has_failed.fetch_or(functions.is_none(), Relaxed);
+                functions
+            });
+        let mut results: Vec<Vec<Function>> = results.into_iter().collect::<Option<_>>()?;
+        results.sort_unstable_by_key(|run| run[0].id());
+        let mut functions = Vec::with_capacity(bodies.len());
+        results.into_iter().for_each(|run| functions.extend(run));
+        Some((functions, threads.into_iter().map(|thread| thread.editor).collect()))
+    }
+
+    /// `addresses` are those outside the bodies, sorted by function.
+    fn edit_body(
+        &self,
+        thread: &mut Thread<'t, '_, impl BodyEditor>,
+        (id, text): &BodyText,
+        addresses: &[BlockAddress],
+    ) -> Option<Function> {
+        let Thread { parser, scratch, function, renumbering, editor } = thread;
+        let cx: &Context = &self.cx;
+        parser.at = text.start;
+        parser.body_into(function, *id, &self.tails[id.0 as usize], text.end, scratch).ok()?;
+        parser.finish(text).ok()?;
+        let mut notes = self.symbols.notes();
+        notes.is_unremarkable().then_some(())?;
+        let inner: Vec<_> =
+            notes.block_addresses.extract_if(.., |address| address.function == *id).collect();
+        // What it says of another body's blocks may come after that one was edited.
+        notes.block_addresses.iter().all(|other| !text.contains(&other.at)).then_some(())?;
+        drop(notes);
+        let outer = &addresses[addresses.partition_point(|address| address.function < *id)..];
+        let outer = &outer[..outer.partition_point(|address| address.function == *id)];
+        for addresses in [outer, &inner].into_iter().filter(|addresses| !addresses.is_empty()) {
+            find_addressed_blocks(cx, function, &scratch.numbered_blocks, addresses).ok()?;
+        }
+        editor.accepts(View::new(cx, function)).then_some(())?;
+        check_function_debug_info(View::new(cx, function)).ok()?;
+        editor.edit(cx, function).then(|| function.compacted(renumbering))
+    }
+}

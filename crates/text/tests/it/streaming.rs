@@ -1,0 +1,125 @@
+//! Editing each body as it is read must come to the same as reading them all first.
+
+use theriac_ir::{Context, DominatorCache, Function, View, recheck_function};
+use theriac_text::{BodyEditor, Options};
+
+use crate::{CANONICAL, reprint};
+
+#[derive(Default)]
+struct Keeper(DominatorCache);
+
+impl BodyEditor for Keeper {
+    fn accepts(&mut self, body: View) -> bool {
+        recheck_function(body, &mut self.0).is_ok()
+    }
+
+    fn edit(&mut self, _: &Context, _: &mut Function) -> bool {
+        true
+    }
+}
+
+pub fn streamed(name: &str, text: &[u8], options: &Options) -> Option<String> {
+    let (module, _) = theriac_text::parse_and_edit(name, text, options, Keeper::default)?;
+    Some(theriac_text::to_string(&module))
+}
+
+/// Two functions with this body, each with its own text for `HOLE`. The lines of the second
+/// are recognized from those of the first.
+fn twice(declarations: &str, body: &str, [first, second]: [&str; 2]) -> String {
+    let function = |name: &str, filling| {
+        format!("define void @{name}(ptr %p, i1 %c) {{\n{}\n}}\n", body.replace("HOLE", filling))
+    };
+    [function("a", first), function("b", second)].concat()
+        + declarations
+        + "\n; sixteen bytes more\n"
+}
+
+#[track_caller]
+fn assert_streams(text: &str) {
+    assert_eq!(streamed("<stdin>", text.as_bytes(), &Options::default()), Some(reprint(text)));
+}
+
+#[track_caller]
+fn assert_gives_up(text: &str) {
+    assert_eq!(streamed("<stdin>", text.as_bytes(), &Options::default()), None);
+}
+
+#[test]
+fn the_module_is_the_same() {
+    CANONICAL[1..].iter().for_each(|text| assert_streams(text));
+}
+
+#[test]
+fn a_familiar_line_is_still_checked_for_what_its_names_decide() {
+    let cases = [
+        (
+            "declare void @llvm.lifetime.start.p0(ptr)",
+            "  %s = alloca i8\n  call void @llvm.lifetime.start.p0(ptr HOLE)\n  ret void",
+            ["%s", "%p"],
+            "can only be used on alloca",
+        ),
+        (
+            "",
+            "  %x = load ptr, ptr HOLE\n  %y = load ptr, ptr %p\n  ret void",
+            ["%p", "%y"],
+            "does not dominate",
+        ),
+        (
+            "",
+            "  br i1 %c, label %l, label %r\nl:\n  %x = load ptr, ptr %p\n  ret void\nr:\n  store i8 0, ptr HOLE\n  ret void",
+            ["%p", "%x"],
+            "does not dominate",
+        ),
+        (
+            "declare void @f() speculatable\ndeclare void @g()",
+            "  call void HOLE() speculatable\n  ret void",
+            ["@f", "@g"],
+            "speculatable attribute may not apply",
+        ),
+        (
+            "declare void @f(ptr swifterror)",
+            "  %s = alloca swifterror ptr\n  call void @f(ptr swifterror HOLE)\n  ret void",
+            ["%s", "%p"],
+            "swifterror argument should come from",
+        ),
+        (
+            "!0 = !{!1, !1, i64 0}\n!1 = !{!\"root\"}\n!2 = !{}",
+            "  store i8 0, ptr %p, !tbaa HOLE\n  ret void",
+            ["!0", "!2"],
+            "cannot have 0 operands",
+        ),
+    ];
+    for (declarations, body, [good, bad], cause) in cases {
+        assert_streams(&twice(declarations, body, [good, good]));
+        let text = twice(declarations, body, [good, bad]);
+        assert_gives_up(&text);
+        assert!(reprint(&text).contains(cause), "{}", reprint(&text));
+    }
+}
+
+#[test]
+fn a_familiar_line_gets_its_own_access_tag() {
+    let nodes = "!0 = !{!1, !1, i64 0}\n!1 = !{!\"root\"}\n!2 = !{!1, !1, i64 4}";
+    let text = twice(nodes, "  store i8 0, ptr %p, !tbaa HOLE\n  ret void", ["!0", "!2"]);
+    let printed = reprint(text);
+    assert!(printed.contains("!tbaa !0\n") && printed.contains("!tbaa !2\n"), "{printed}");
+}
+
+#[test]
+fn block_addresses_are_found_unless_one_body_names_anothers() {
+    let body = "  store ptr HOLE, ptr %p\n  br label %l\nl:\n  ret void";
+    let [in_a, in_b] = ["blockaddress(@a, %l)", "blockaddress(@b, %l)"];
+    assert_streams(&twice("", body, [in_a, in_b]));
+    assert_streams(&twice(&format!("@t = global ptr {in_b}"), body, ["null", "null"]));
+    assert_gives_up(&twice("", body, [in_b, in_a]));
+    assert_gives_up(&twice("@t = global ptr blockaddress(@b, %none)", body, ["null", "null"]));
+}
+
+#[test]
+fn upgrades_and_warnings_are_left_to_the_ordinary_way() {
+    let of = |declarations, line| twice(declarations, "  HOLE\n  ret void", [line, line]);
+    assert_gives_up(&of("declare i8 @llvm.ctlz.i8(i8)", "call i8 @llvm.ctlz.i8(i8 1)"));
+    assert_gives_up(&of("", "call void @llvm.trap()"));
+    assert_gives_up(&of("declare void @f()", "call void @f() #7"));
+    assert_gives_up(&of("!0 = !{}", "fence acquire, !dbg !DILocation(line: 1, scope: !0)"));
+}
