@@ -3,32 +3,34 @@
 use theriac_base::{ApInt, Float, FloatKind, Rounding};
 
 use super::FloatOp;
+use super::compact::compact_width;
 use super::unpacked::Unpacked;
 use crate::{Term, Terms};
 
 impl Terms {
-    /// A term without floats that equals the operation. There is none for `x86_fp80` and
-    /// `ppc_fp128`, nor for the remainder of `fp128`.
+    /// A term without floats that equals the operation. There is none for `ppc_fp128`, nor for the
+    /// remainder of `x86_fp80` and `fp128`.
     pub(crate) fn float_circuit(
         &self,
         op: FloatOp,
         kind: FloatKind,
-        [a, b, c]: [Term; 3],
+        operands: [Term; 3],
     ) -> Option<Term> {
         let (result_kind, range) = match op {
             FloatOp::Convert(to) => (to, to.exponent_bits()),
-            FloatOp::FromInt { .. } => (kind, self.width(a).ilog2() + 1),
+            FloatOp::FromInt { .. } => (kind, self.width(operands[0]).ilog2() + 1),
             FloatOp::ToInt { width, .. } => (kind, width.ilog2() + 1),
             FloatOp::Scale => (kind, 17),
-            FloatOp::Rem if kind == FloatKind::Fp128 => return None,
+            FloatOp::Rem if kind.bits() > 64 => return None,
             _ => (kind, 0),
         };
-        if !kind.is_ieee() || !result_kind.is_ieee() {
+        if [kind, result_kind].contains(&FloatKind::PpcFp128) {
             return None;
         }
+        let [a, b, c] = operands.map(|operand| self.compact_operand(op, kind, operand));
         let exponent_width = range.max(kind.exponent_bits()).max(6) + 3;
         let circuit = Circuit { t: self, kind, result_kind, exponent_width };
-        Some(match op {
+        let result = match op {
             FloatOp::Add => circuit.add(a, b),
             FloatOp::Sub => {
                 circuit.add(a, self.concat(self.not(self.is_negative(b)), self.magnitude(b)))
@@ -41,9 +43,12 @@ impl Terms {
             FloatOp::Round(rounding) => circuit.round_to_integral(a, rounding),
             FloatOp::Convert(_) => circuit.finish_unary(a, circuit.unpack(a)),
             FloatOp::FromInt { signed } => circuit.int_to_float(a, signed),
-            FloatOp::ToInt { signed, width } => circuit.float_to_int(a, signed, width),
+            FloatOp::ToInt { signed, width } => {
+                return Some(circuit.float_to_int(a, signed, width));
+            }
             FloatOp::Scale => circuit.scale(a, b),
-        })
+        };
+        Some(self.expand(result_kind, result))
     }
 }
 
@@ -75,7 +80,7 @@ impl Circuit<'_> {
     fn choose(&self, is_nan: Term, is_infinite: Term, sign: Term, finite: Term) -> Term {
         let t = self.t;
         let infinity = t.concat(sign, t.infinite_magnitude(self.result_kind));
-        let nan = t.constant(Float::nan(self.result_kind).to_apint());
+        let nan = t.compact_constant(Float::nan(self.result_kind));
         t.ite(is_nan, nan, t.ite(is_infinite, infinity, finite))
     }
 
@@ -142,7 +147,7 @@ impl Circuit<'_> {
         let rounded = t.round(self.kind, Unpacked { sign, exponent, significand });
         let vanishes = t.or(t.is_float_zero(a), self.is_infinite(b));
         let explodes = t.or(self.is_infinite(a), t.is_float_zero(b));
-        let finite = t.ite(vanishes, t.padded(sign, self.kind.bits()), rounded);
+        let finite = t.ite(vanishes, t.padded(sign, compact_width(self.kind)), rounded);
         self.choose(t.or(self.any_nan(&[a, b]), t.and(vanishes, explodes)), explodes, sign, finite)
     }
 

@@ -47,15 +47,28 @@ impl Terms {
         operands: &[Term],
         result: Term,
     ) -> Vec<Term> {
-        let t = self;
         let result_kind = if let FloatOp::Convert(to) = op { to } else { kind };
-        if !kind.is_ieee()
-            || !result_kind.is_ieee()
+        if [kind, result_kind].contains(&FloatKind::PpcFp128)
             || matches!(op, FloatOp::ToInt { .. } | FloatOp::Sub)
         {
             return Vec::new();
         }
-        let r = t.parts(result_kind, result);
+        let operands: Vec<Term> =
+            operands.iter().map(|&operand| self.compact_operand(op, kind, operand)).collect();
+        let r = self.parts(result_kind, self.compact(result_kind, result));
+        let mut lemmas = vec![self.is_canonical(result_kind, result)];
+        lemmas.extend(self.compact_lemmas(op, [kind, result_kind], &operands, r));
+        lemmas
+    }
+
+    fn compact_lemmas(
+        &self,
+        op: FloatOp,
+        [kind, result_kind]: [FloatKind; 2],
+        operands: &[Term],
+        r: Parts,
+    ) -> Vec<Term> {
+        let t = self;
         if let FloatOp::FromInt { signed } = op {
             let sign = t.and(t.bool(signed), t.is_negative(operands[0]));
             return vec![
@@ -73,7 +86,7 @@ impl Terms {
         let (signs_differ, same_size) = (t.xor(a.sign, b.sign), t.eq(a.magnitude, b.magnitude));
         let (any_zero, any_infinite) =
             (t.or(a.is_zero, b.is_zero), t.or(a.is_infinite, b.is_infinite));
-        let one = t.magnitude(t.constant(Float::one(kind).to_apint()));
+        let one = t.magnitude(t.compact_constant(Float::one(kind)));
         let mut facts = Vec::new();
         let mut keeps_specials = || {
             facts.push(t.and_all([
@@ -167,7 +180,7 @@ impl Terms {
             }
         };
         let is_nan = t.or_all(all.iter().map(|operand| operand.is_nan).chain([is_invalid]));
-        let nan = t.constant(Float::nan(result_kind).to_apint());
+        let nan = t.compact_constant(Float::nan(result_kind));
         let nan_rule = t.ite(is_nan, t.eq(r.bits, nan), t.not(r.is_nan));
         [nan_rule].into_iter().chain(facts.into_iter().map(|fact| t.or(is_nan, fact))).collect()
     }

@@ -1,6 +1,7 @@
 //! Floating-point operations on bit patterns.
 
 mod circuits;
+mod compact;
 mod lemmas;
 mod unpacked;
 
@@ -73,12 +74,15 @@ impl Terms {
         kind: FloatKind,
         [a, b, c]: [Term; 3],
     ) -> Option<Term> {
-        if !kind.is_ieee() {
+        if kind == FloatKind::PpcFp128 {
             return None;
         }
         let constant = |value: Float| self.constant(value.to_apint());
         let negated = |x| self.xor(x, constant(-Float::zero(kind)));
-        let unchanged = |x| self.ite(self.is_nan(kind, x), constant(Float::nan(kind)), x);
+        let unchanged = |x| {
+            let x = self.compact(kind, x);
+            self.ite(self.is_nan(kind, x), constant(Float::nan(kind)), self.expand(kind, x))
+        };
         let one = Float::one(kind);
         let second = self.as_const(b).map(|bits| Float::from_apint(kind, &bits));
         Some(match (op, second) {

@@ -2,6 +2,7 @@
 
 use theriac_base::{ApInt, Float, FloatKind};
 
+use super::compact::compact_width;
 use crate::{Term, Terms};
 
 /// `significand * 2^exponent`, with the binary point after the significand's highest bit, which
@@ -20,7 +21,7 @@ impl Terms {
     }
 
     pub(super) fn infinite_magnitude(&self, kind: FloatKind) -> Term {
-        self.magnitude(self.constant(Float::infinity(kind).to_apint()))
+        self.magnitude(self.compact_constant(Float::infinity(kind)))
     }
 
     pub(super) fn is_nan(&self, kind: FloatKind, x: Term) -> Term {
@@ -119,10 +120,10 @@ impl Terms {
         // A carry out of the fraction makes the next exponent, or infinity, by itself.
         let truncated = self.concat(field, self.extract(bits, 2, precision - 1));
         let up = self.and(self.bit(bits, 1), self.or(self.bit(bits, 0), self.bit(bits, 2)));
-        let rounded = self.add(truncated, self.zext(up, kind.bits() - 1));
+        let rounded = self.add(truncated, self.zext(up, compact_width(kind) - 1));
         let overflows = self.slt(self.signed_like(exponent, kind.max_exponent().into()), exponent);
         let magnitude = self.ite(overflows, self.infinite_magnitude(kind), rounded);
-        self.concat(sign, self.ite(is_zero, self.zero(kind.bits() - 1), magnitude))
+        self.concat(sign, self.ite(is_zero, self.zero(compact_width(kind) - 1), magnitude))
     }
 
     /// The sum, with a sticky bit. The operand with the greater exponent must be normalized,

@@ -1,7 +1,7 @@
 //! Equal operands give equal results.
 
 use rustc_hash::FxHashMap;
-use theriac_base::ApInt;
+use theriac_base::{ApInt, FloatKind};
 
 use super::Solver;
 use super::assignment::Assignment;
@@ -32,7 +32,7 @@ impl Solver {
         if likeness == Likeness::Magnitudes {
             let Kind::Float(op, kind) = node.kind else { return None };
             let is_sum = match op {
-                _ if !kind.is_ieee() => return None,
+                _ if kind == FloatKind::PpcFp128 => return None,
                 FloatOp::Add | FloatOp::Fma => true,
                 FloatOp::Mul | FloatOp::Div | FloatOp::Rem => false,
                 _ => return None,
@@ -42,7 +42,8 @@ impl Solver {
                 signs.fold(Lit::FALSE, |parity, sign| self.blaster.gates.xor(parity, sign));
             inputs.extend(is_sum.then_some(vec![subtracts]));
             output.pop();
-        } else if matches!(node.kind, Kind::Float(FloatOp::Fma, kind) if kind.is_ieee()) {
+        } else if matches!(node.kind, Kind::Float(FloatOp::Fma, kind) if kind != FloatKind::PpcFp128)
+        {
             let signs = (inputs[0].pop()?, inputs[1].pop()?);
             inputs.push(vec![self.blaster.gates.xor(signs.0, signs.1)]);
         }

@@ -3,6 +3,7 @@
 //! Each asks new solvers about the same assertions.
 
 use rustc_hash::FxHashMap;
+use theriac_base::ApInt;
 
 use super::Solver;
 use crate::term::Kind;
@@ -16,44 +17,77 @@ const MAX_SPLITS: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub(super) enum Detour {
-    /// Tries each value of a shift amount, which turns a barrel shifter into wires.
-    Split(Term),
+    /// Tries some values of a term one by one, and then all others together.
+    Split(Term, Values),
     /// Makes sums opaque, and so leaves them to the reasoning about integers.
     Sums,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Values {
+    /// Those below the width, each of which turns a barrel shifter into wires.
+    Amounts,
+    PowersOfTwo,
+    /// For a term of a few bits.
+    All,
 }
 
 impl Detour {
     /// The conflicts that the SAT solver gets first.
     pub fn patience(self, splits: u32) -> i32 {
         match self {
-            Detour::Split(_) if splits > 0 => 150,
-            Detour::Split(_) => 400,
+            Detour::Split(..) if splits > 0 => 150,
+            Detour::Split(..) => 400,
             Detour::Sums => 2000,
         }
     }
 }
 
+impl Values {
+    fn list(self, width: u32) -> Vec<ApInt> {
+        match self {
+            Values::Amounts => (0..width).map(|n| ApInt::from_u64(width, n.into())).collect(),
+            Values::PowersOfTwo => (0..width).map(|bit| ApInt::one_bit(width, bit)).collect(),
+            Values::All => (0..1 << width).map(|n| ApInt::from_u64(width, n)).collect(),
+        }
+    }
+
+    fn include(self, terms: &Terms, term: Term) -> Term {
+        match self {
+            Values::Amounts => terms.in_range(term),
+            Values::PowersOfTwo => terms.is_power_of_two(term),
+            Values::All => Term::TRUE,
+        }
+    }
+}
+
+/// The term that is listed most often, and the oldest of several.
+pub(super) fn busiest(terms: impl Iterator<Item = Term>) -> Option<Term> {
+    let mut uses: FxHashMap<Term, u32> = FxHashMap::default();
+    terms.for_each(|term| *uses.entry(term).or_default() += 1);
+    uses.into_iter().max_by_key(|&(term, uses)| (uses, std::cmp::Reverse(term))).map(|most| most.0)
+}
+
 impl Solver {
     /// `reachable` are all the terms of the question.
     pub(super) fn detour(&self, terms: &Terms, reachable: &[Term]) -> Option<Detour> {
-        if reachable.len() > MAX_TERMS || self.blaster.has_opaque_sums {
+        let nodes = || reachable.iter().map(|&term| terms.node(term));
+        if reachable.len() > MAX_TERMS && !self.is_thorough
+            || self.blaster.has_opaque_sums
+            || nodes().any(|node| matches!(node.kind, Kind::Float(..)))
+        {
             return None;
         }
-        let mut uses: FxHashMap<Term, u32> = FxHashMap::default();
-        let mut has_sums = false;
-        for node in reachable.iter().map(|&term| terms.node(term)) {
-            match node.kind {
-                Kind::Float(..) => return None,
-                _ if node.width < MIN_WIDTH => {}
-                Kind::Shl | Kind::LShr | Kind::AShr => *uses.entry(node.args[1]).or_default() += 1,
-                Kind::Add | Kind::Sub => has_sums = true,
-                _ => {}
-            }
+        if self.is_thorough {
+            return self.thorough_detour(terms);
         }
-        let busiest =
-            uses.into_iter().max_by_key(|&(amount, uses)| (uses, std::cmp::Reverse(amount)));
-        match busiest {
-            Some((amount, _)) => (self.splits < MAX_SPLITS).then_some(Detour::Split(amount)),
+        let wide = || nodes().filter(|node| node.width >= MIN_WIDTH);
+        let shifts = wide().filter(|node| matches!(node.kind, Kind::Shl | Kind::LShr | Kind::AShr));
+        let has_sums = wide().any(|node| matches!(node.kind, Kind::Add | Kind::Sub));
+        match busiest(shifts.map(|node| node.args[1])) {
+            Some(amount) => {
+                (self.splits < MAX_SPLITS).then_some(Detour::Split(amount, Values::Amounts))
+            }
             None => (has_sums && self.splits == 0).then_some(Detour::Sums),
         }
     }
@@ -68,19 +102,23 @@ impl Solver {
         let ask = |assertions: &[Term]| {
             let mut solver = Solver::new(self.blaster.gates.limits);
             solver.splits = self.splits + 1;
+            solver.split_terms.clone_from(&self.split_terms);
+            if let Detour::Split(term, _) = detour {
+                solver.split_terms.push(term);
+            }
+            solver.is_thorough = self.is_thorough;
             solver.blaster.has_opaque_sums = matches!(detour, Detour::Sums);
             assertions.iter().for_each(|&assertion| solver.assert(assertion));
             solver.search(terms, &[])
         };
-        let Detour::Split(amount) = detour else { return ask(roots) };
-        let width = terms.width(amount);
-        for value in (0..width).map(|value| terms.int(width, value.into())) {
-            let mut case = terms.substitute(roots, &[(amount, value)]);
-            case.push(terms.eq(amount, value));
+        let Detour::Split(term, values) = detour else { return ask(roots) };
+        for value in values.list(terms.width(term)).into_iter().map(|value| terms.constant(value)) {
+            let mut case = terms.substitute(roots, &[(term, value)]);
+            case.push(terms.eq(term, value));
             if let Some(model) = ask(&case)? {
                 return Ok(Some(model));
             }
         }
-        ask(&[roots, &[terms.not(terms.in_range(amount))]].concat())
+        ask(&[roots, &[terms.not(values.include(terms, term))]].concat())
     }
 }

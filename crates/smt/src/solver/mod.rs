@@ -6,8 +6,10 @@ mod detours;
 pub(crate) mod lemmas;
 mod preprocess;
 mod refine;
+mod thorough;
 
 pub(crate) use assignment::Assignment;
+use detours::Detour;
 use preprocess::Facts;
 use refine::{IntegerEffort, Refinement};
 use rustc_hash::FxHashMap;
@@ -15,6 +17,9 @@ use rustc_hash::FxHashMap;
 use crate::blast::{Blaster, Lit, Outcome, Sat};
 use crate::term::Kind;
 use crate::{Limits, Model, Term, Terms, Unknown};
+
+/// How often a thorough solver refines before it turns to cases.
+const MAX_ROUNDS: u64 = 300;
 
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -42,6 +47,9 @@ pub struct Solver {
     integer_effort: IntegerEffort,
     /// How many detours led to this solver.
     splits: u32,
+    /// The terms on which they split.
+    split_terms: Vec<Term>,
+    is_thorough: bool,
 }
 
 impl Solver {
@@ -57,6 +65,8 @@ impl Solver {
             refinements: FxHashMap::default(),
             integer_effort: IntegerEffort::default(),
             splits: 0,
+            split_terms: Vec::new(),
+            is_thorough: false,
         }
     }
 
@@ -64,7 +74,8 @@ impl Solver {
     pub fn set_limits(&mut self, limits: Limits) {
         if self.blaster.gates.exhausted.is_some() {
             let given = std::mem::take(&mut self.given);
-            *self = Solver { pending: given.clone(), given, ..Solver::new(limits) };
+            let is_thorough = self.is_thorough;
+            *self = Solver { pending: given.clone(), given, is_thorough, ..Solver::new(limits) };
         }
         self.blaster.gates.limits = limits;
     }
@@ -105,10 +116,16 @@ impl Solver {
         let goals = [&self.given, assumptions].concat();
         let leaves = terms.reachable(&[&goals[..], &roots].concat(), |_| false);
         let mut detour = self.detour(terms, &terms.reachable(&roots, |_| false));
-        loop {
+        for round in 0.. {
             let sat = self.sat.get_or_insert_with(Sat::new);
             let conflicts = detour.map(|detour| detour.patience(self.splits));
-            let gate_values = match sat.solve(&mut self.blaster.gates, &assumed, conflicts)? {
+            let outcome = match detour {
+                Some(Detour::Split(..)) if self.is_thorough && round == MAX_ROUNDS => {
+                    Outcome::GaveUp
+                }
+                _ => sat.solve(&mut self.blaster.gates, &assumed, conflicts)?,
+            };
+            let gate_values = match outcome {
                 Outcome::Sat(gate_values) => gate_values,
                 Outcome::Unsat => return Ok(None),
                 Outcome::GaveUp => {
@@ -130,6 +147,7 @@ impl Solver {
             }
             self.refine(terms, &mut assignment, &relevant, &opaque)?;
         }
+        Err(Unknown::Timeout)
     }
 
     fn encode_pending(&mut self, terms: &Terms) -> Result<(), Unknown> {

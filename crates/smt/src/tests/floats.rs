@@ -4,8 +4,10 @@ use theriac_base::{ApInt, Float, FloatKind, Rounding};
 use super::{effort, model_of, random_value, solve};
 use crate::{Answer, FloatOp, Term, Terms, Unknown};
 
-const KINDS: [FloatKind; 5] =
-    [FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double, FloatKind::Fp128];
+const KINDS: [FloatKind; 6] = {
+    use FloatKind::*;
+    [Half, BFloat, Float, Double, X86Fp80, Fp128]
+};
 
 /// Special values, and values near 1 whose sums cancel and whose products tie.
 fn random_float(rng: &mut Rng, kind: FloatKind) -> ApInt {
@@ -16,13 +18,18 @@ fn random_float(rng: &mut Rng, kind: FloatKind) -> ApInt {
         2 => ApInt::signed_max(bits) + ApInt::from_i64(bits, rng.i64(-2..3)),
         _ => ApInt::signed_max(bits) + ApInt::from_u64(bits, rng.u64(..70)),
     };
-    ApInt::from_bool(rng.bool()).concat(&exponent).concat(&random_value(rng, kind.precision() - 1))
+    let mut above = ApInt::from_bool(rng.bool()).concat(&exponent);
+    if kind == FloatKind::X86Fp80 {
+        let is_canonical = rng.u8(..8) > 0;
+        above = above.concat(&ApInt::from_bool(exponent.is_zero() != is_canonical));
+    }
+    above.concat(&random_value(rng, kind.precision() - 1))
 }
 
 fn operations(kind: FloatKind) -> Vec<(FloatOp, usize)> {
     use {FloatOp::*, Rounding::*};
     let mut all = vec![(Add, 2), (Sub, 2), (Mul, 2), (Div, 2), (Fma, 3), (Sqrt, 1), (Scale, 2)];
-    all.extend((kind != FloatKind::Fp128).then_some((Rem, 2)));
+    all.extend((kind.bits() <= 64).then_some((Rem, 2)));
     all.extend([NearestEven, NearestAway, Up, Down, TowardZero].map(|mode| (Round(mode), 1)));
     all.extend(KINDS.map(|to| (Convert(to), 1)));
     for signed in [false, true] {
@@ -159,8 +166,8 @@ fn addition_is_commutative_but_not_associative() {
 #[test]
 fn a_format_without_circuits_is_unknown_and_not_guessed() {
     let t = Terms::new();
-    let x = t.var("x", 80);
-    let root = t.float(FloatOp::Sqrt, FloatKind::X86Fp80, &[x]);
-    let minus_one = t.constant((-Float::one(FloatKind::X86Fp80)).to_apint());
+    let x = t.var("x", 128);
+    let root = t.float(FloatOp::Sqrt, FloatKind::PpcFp128, &[x]);
+    let minus_one = t.constant((-Float::one(FloatKind::PpcFp128)).to_apint());
     assert!(matches!(solve(&t, &[t.eq(root, minus_one)]), Answer::Unknown(Unknown::Incomplete)));
 }

@@ -12,7 +12,7 @@ use report::Outcome;
 use store::Store;
 use theriac_combine::BUILTIN_SOURCES;
 use theriac_rules::{Rule, Source};
-use theriac_verify::prove::{Fingerprint, Options, Verdict, families, prove};
+use theriac_verify::prove::{Fingerprint, Options, Verdict, families, prove, retry};
 
 use super::threads::Threads;
 use super::{Failure, input, output};
@@ -29,7 +29,7 @@ Example:
 pub struct Prove {
     /// Rule files [default: the built-in rules]
     files: Vec<PathBuf>,
-    /// Prove only this rule, even if it was proven before (repeatable)
+    /// Prove only this rule, even if it was proven before, unless --retry is given (repeatable)
     #[arg(long = "rule", value_name = "NAME", action = clap::ArgAction::Append)]
     rules: Vec<String>,
     /// Print one JSON object a line for each rule
@@ -51,7 +51,7 @@ pub struct Prove {
     /// Ignore all earlier proofs
     #[arg(long)]
     fresh: bool,
-    /// Try again the rules that were only tested at some width up to 64
+    /// Try again the widths at which a rule was only tested, if one of them is at most 64
     #[arg(long)]
     retry: bool,
     #[command(flatten)]
@@ -78,8 +78,9 @@ impl Prove {
         let chosen: Vec<&[Rule]> = families(&rules).filter(is_chosen).collect();
         let store = self.ledger.as_deref().map_or_else(|| Ok(Store::cache()), Store::ledger)?;
         let reuse = match () {
-            () if self.fresh || !self.rules.is_empty() => Reuse::Nothing,
+            () if self.fresh => Reuse::Nothing,
             () if self.retry => Reuse::Complete,
+            () if !self.rules.is_empty() => Reuse::Nothing,
             () => Reuse::All,
         };
         let options = Options { timeout: self.timeout, max_width: self.max_width };
@@ -90,7 +91,9 @@ impl Prove {
         let saved = store.save();
         output::to_stdout(match self.json {
             true => outcomes.iter().map(Outcome::json).collect(),
-            false => report::text(&outcomes, self.verbose || !self.rules.is_empty()),
+            false => {
+                report::text(&outcomes, self.verbose || !self.rules.is_empty(), self.max_width)
+            }
         })?;
         saved?;
         let has = |test: fn(&Verdict) -> bool| outcomes.iter().any(|o| test(&o.report.verdict));
@@ -147,14 +150,14 @@ fn prove_all<'a>(
     let progress = ProgressBar::new(families.len() as u64).with_finish(ProgressFinish::AndClear);
     let outcome = |&family: &&'a [Rule]| {
         let (start, key) = (Instant::now(), Fingerprint::of(family));
-        let earlier = store.get(key, options).filter(|report| {
-            reuse == Reuse::All || reuse == Reuse::Complete && !report::has_gaps(report)
-        });
-        let is_reused = earlier.is_some();
-        let report = earlier.unwrap_or_else(|| {
-            prove(family, options)
-                .replayed(|pair| theriac_text::parse("pair", pair.as_bytes()).ok())
-        });
+        let (report, is_reused) = match store.get(key, options) {
+            Some(earlier) if reuse == Reuse::Complete && report::has_gaps(&earlier) => {
+                (retry(family, options, earlier), false)
+            }
+            Some(earlier) if reuse != Reuse::Nothing => (earlier, true),
+            _ => (prove(family, options), false),
+        };
+        let report = report.replayed(|pair| theriac_text::parse("pair", pair.as_bytes()).ok());
         if !is_reused {
             store.record(&family[0].name, key, &report, options);
         }

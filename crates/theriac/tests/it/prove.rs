@@ -96,6 +96,7 @@ fn verify_refutes_the_pair_of_a_refuted_rule() {
           1 refuted
           0 vacuous
           0 unknown
+        Integer rules proven at both i32 and i64: 0 of 1 (0.0%)
     "#]]
     .assert_eq(&refuted.stdout);
     assert_eq!(

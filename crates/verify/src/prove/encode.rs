@@ -2,24 +2,28 @@
 //!
 //! The result is evaluated first. What it reads and chooses is beyond the rule's control, and so
 //! is a `freeze` inside the pattern, which other instructions may see. The pattern is evaluated
-//! next, and its choices are free: the rule holds if some of them match the result.
+//! next, and its choices are free unless others see them: the rule holds if some of them match the
+//! result.
 //!
 //! A variable that may be undef stands for a set of values. Each read in the result takes a value
 //! of its own, and each read in the pattern chooses among those.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
+use theriac_base::{Flags, FloatKind, FloatPredicate, IntPredicate, Op};
 use theriac_rules::{
     Evaluator, ExprKind, Fact, NodeId, NodeKind, Promise, Rule, gives_pair, int_predicate,
     int_predicate_code,
 };
 use theriac_semantics::{
-    Choice, Domain, FlagSet, FloatClasses, Operation, Predicate, Scalar, Sugar, eval, eval_pair,
+    Choice, Domain, FlagSet, FloatClasses, Inexact, Operation, Predicate, Scalar, Sugar, eval,
+    eval_pair,
 };
 use theriac_smt::{Function, Term, Terms};
 
 use super::constants::Bindings;
+use super::intervals::Comparison;
+use super::observers::{InnerChoice, observe};
 use super::typing::Typing;
 use crate::Symbolic;
 
@@ -30,6 +34,7 @@ type Value = SmallVec<[Lane; 2]>;
 /// Reads multiply through shared nodes, as in a tree.
 const MAX_EVALUATIONS: usize = 2000;
 
+#[derive(Clone)]
 pub(super) struct Encoding {
     /// The conditions that a proof may assume.
     pub legal: Term,
@@ -42,6 +47,12 @@ pub(super) struct Encoding {
     pub refines: Term,
     /// The variables that the source is free to choose.
     pub choices: Vec<(Term, Choice)>,
+    /// Those among them that other instructions may see.
+    pub inner_choices: Vec<InnerChoice>,
+    /// The nodes through which they would, and when each has another use.
+    pub shared: Vec<(NodeId, Term)>,
+    pub comparisons: Vec<Comparison>,
+    pub source: Lane,
     pub result: Lane,
     /// Whether it uses a function of the math library, of which nothing is known.
     pub is_inexact: bool,
@@ -51,7 +62,7 @@ pub(super) struct Encoding {
 
 #[derive(Clone, Default)]
 pub(super) struct NodeTerms {
-    /// The values that a variable can take, or the one of a constant.
+    /// The values that a variable can take, the one of a constant, or an operation's last.
     pub lanes: Vec<Lane>,
     pub flags: Vec<(Flags, Term)>,
     /// For each evaluation of a matched call: its bits, and whether attributes make them poison.
@@ -78,6 +89,9 @@ struct Encoder<'a> {
     settled: Vec<Option<Value>>,
     attributes: FxHashMap<NodeId, Function>,
     nodes: Vec<NodeTerms>,
+    /// The choices of the pattern's operations, each with the node that makes it.
+    makers: Vec<(Term, NodeId)>,
+    comparisons: Vec<Comparison>,
     valid_predicates: Term,
     source_is_undefined: Term,
     target_is_undefined: Term,
@@ -85,6 +99,9 @@ struct Encoder<'a> {
 }
 
 pub(super) fn encode(t: &Terms, rule: &Rule, typing: &Typing) -> Result<Encoding, String> {
+    if typing.has(FloatKind::PpcFp128) {
+        return Err("`ppc_fp128` is not modelled".into());
+    }
     let mut encoder = Encoder::new(t, rule, typing);
     let is_freeze = |id: NodeId| rule.node(id).kind.op() == Some(Op::Freeze);
     // What replaces a `freeze` must give the same value each time it is read.
@@ -106,20 +123,23 @@ pub(super) fn encode(t: &Terms, rule: &Rule, typing: &Typing) -> Result<Encoding
         let conditions = rule.conditions.iter().filter(|c| c.is_legality == is_legality);
         t.and_all(conditions.map(|condition| rule.evaluate(&mut encoder.bindings, condition.expr)))
     });
+    let legal = t.and(legal, encoder.valid_predicates);
+    let is_example = t.and(profitable, facts_apply);
+    let (inner_choices, shared) = observe(t, rule, &mut encoder.bindings, &encoder.makers);
     Ok(Encoding {
-        legal: t.and(legal, encoder.valid_predicates),
-        is_example: t.and(profitable, facts_apply),
+        legal: encoder.canonical_inputs().fold(legal, |all, next| t.and(all, next)),
+        is_example,
         promises,
         source_is_undefined: encoder.source_is_undefined,
         target_is_undefined: encoder.target_is_undefined,
         refines,
         choices: encoder.domain.choices.split_off(fixed_choices),
+        inner_choices,
+        shared,
+        comparisons: encoder.comparisons,
+        source: source[0].clone(),
         result: results[0][0].clone(),
-        is_inexact: encoder
-            .domain
-            .inexact
-            .iter()
-            .any(|(_, why)| !matches!(why, theriac_semantics::Inexact::Rewrite(_))),
+        is_inexact: encoder.domain.inexact.iter().any(|(_, why)| *why == Inexact::Library),
         nodes: encoder.nodes,
     })
 }
@@ -164,6 +184,8 @@ impl<'a> Encoder<'a> {
             settled: vec![None; rule.nodes.len()],
             attributes: FxHashMap::default(),
             nodes: vec![NodeTerms::default(); rule.nodes.len()],
+            makers: Vec::new(),
+            comparisons: Vec::new(),
             valid_predicates: Term::TRUE,
             source_is_undefined: Term::FALSE,
             target_is_undefined: Term::FALSE,
@@ -173,6 +195,24 @@ impl<'a> Encoder<'a> {
 
     fn scalar(&self, id: NodeId) -> Scalar {
         self.typing.of(self.rule.node(id).ty)
+    }
+
+    /// That no `x86_fp80` has an encoding without a meaning, unless the rule reads its bits.
+    fn canonical_inputs(&self) -> impl Iterator<Item = Term> {
+        let rule = self.rule;
+        let is_cast = |id| {
+            let mut casts = rule.nodes.iter().filter(|node| node.kind.op() == Some(Op::BitCast));
+            casts.any(|cast| cast.kind.operands()[0] == id)
+        };
+        let inputs = rule.pattern_ids().filter(move |&id| {
+            self.scalar(id) == Scalar::Float(FloatKind::X86Fp80)
+                && match rule.node(id).kind {
+                    NodeKind::Variable => !is_cast(id),
+                    ref kind => *kind == NodeKind::Constant,
+                }
+        });
+        let lanes = inputs.flat_map(|id| &self.nodes[id.index()].lanes);
+        lanes.map(|lane| self.t.is_canonical(FloatKind::X86Fp80, lane.bits))
     }
 
     /// One read of a node. The checker bounds the number of nodes, and so the depth.
@@ -195,7 +235,11 @@ impl<'a> Encoder<'a> {
                 self.constant(id, bits, Term::FALSE)
             }
             NodeKind::Poison => self.constant(id, self.t.zero(self.scalar(id).width()), Term::TRUE),
-            NodeKind::Operation(_) => self.operation(id, id)?,
+            NodeKind::Operation(_) => {
+                let value = self.operation(id, id)?;
+                self.nodes[id.index()].lanes = value.to_vec();
+                value
+            }
             NodeKind::Weaken(matched) => self.operation(id, matched)?,
             NodeKind::Field(pair, field) => {
                 smallvec![self.value(pair)?[usize::from(field)].clone()]
@@ -263,6 +307,7 @@ impl<'a> Encoder<'a> {
 
         let (from, to) = (self.scalar(operation.operands[0]), self.scalar(id));
         let described = Operation::converting(operation.op, from, to);
+        let earlier_choices = self.domain.choices.len();
         let mut value: Value = match operation.predicate {
             Some(code) => smallvec![self.compare(id, code, described, &flag_set, &operands)?],
             None if gives_pair(operation.op) => {
@@ -272,6 +317,10 @@ impl<'a> Encoder<'a> {
             None => smallvec![eval(&mut self.domain, &described, &flag_set, &operands)],
         };
 
+        if self.phase == Phase::Pattern {
+            let made = &self.domain.choices[earlier_choices..];
+            self.makers.extend(made.iter().map(|&(choice, _)| (choice, id)));
+        }
         let is_undefined = std::mem::replace(&mut self.domain.ub, Term::FALSE);
         if rule.in_pattern(id) {
             self.source_is_undefined = t.or(self.source_is_undefined, is_undefined);
@@ -334,6 +383,11 @@ impl<'a> Encoder<'a> {
         }
         let matters = if is_matched { Term::TRUE } else { self.is_built[id.index()] };
         self.valid_predicates = t.and(self.valid_predicates, t.implies(matters, is_valid));
+        if let Some(lane) = result.as_ref().filter(|_| is_bound && operation.op == Op::ICmp) {
+            let [subject, bound] = [0, 1].map(|index| operands[index].bits);
+            let holds = lane.bits;
+            self.comparisons.push(Comparison { holds, predicate: code, is_valid, subject, bound });
+        }
         Ok(result.unwrap_or(Lane::new(Term::FALSE, Term::TRUE)))
     }
 

@@ -9,10 +9,11 @@ use std::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher};
 use theriac_base::Flags;
-use theriac_rules::Rule;
+use theriac_rules::{Kinds, Rule};
 use theriac_smt::Terms;
 
-use super::{Options, Report, Verdict, encode, typing};
+use super::typing::{self, Typing};
+use super::{Options, Report, Verdict, encode};
 
 const HEADER: &str = "theriac proofs version 1";
 
@@ -39,23 +40,36 @@ impl Fingerprint {
             hasher.write(format!("{shape:?}").as_bytes());
 
             // The query itself, before rewriting, at one width that is not a special case.
-            let terms = Terms::without_rewriting();
-            let typings = typing::typings(rule, 16);
-            if let Some(Ok(query)) =
-                typings.last().map(|typing| encode::encode(&terms, rule, typing))
+            if let Some((_, text)) = typing::typings(rule, 16).last().and_then(|at| query(rule, at))
             {
-                let parts = [
-                    query.legal,
-                    query.promises,
-                    query.source_is_undefined,
-                    query.target_is_undefined,
-                    query.refines,
-                ];
-                hasher.write(terms.structure(&parts).as_bytes());
+                hasher.write(text.as_bytes());
+            }
+            // That may show neither who sees a float's choices, nor the ways of `x86_fp80`.
+            if rule.types.iter().any(|ty| ty.kinds.allows(Kinds::FLOAT))
+                && let Some(widest) = typing::typings(rule, 80).iter().rfind(|at| at.has_float())
+                && let Some((has_inner_choices, text)) = query(rule, widest)
+                && (has_inner_choices || typing::computes_with_floats(rule))
+            {
+                hasher.write(text.as_bytes());
             }
         }
         Fingerprint(hasher.finish128().as_u128())
     }
+}
+
+/// Whether others may see some choice of the pattern, and the structure of the query.
+fn query(rule: &Rule, typing: &Typing) -> Option<(bool, String)> {
+    let terms = Terms::without_rewriting();
+    let query = encode::encode(&terms, rule, typing).ok()?;
+    let mut parts = vec![
+        query.legal,
+        query.promises,
+        query.source_is_undefined,
+        query.target_is_undefined,
+        query.refines,
+    ];
+    parts.extend(query.inner_choices.iter().flat_map(|inner| [inner.choice, inner.is_seen]));
+    Some((!query.inner_choices.is_empty(), terms.structure(&parts)))
 }
 
 #[derive(Clone, PartialEq, Debug)]

@@ -6,16 +6,21 @@
 
 mod constants;
 mod encode;
+mod intervals;
 mod ledger;
+mod observers;
 mod pair;
 mod query;
 mod reals;
 mod report;
+mod shortcuts;
+mod special;
 #[cfg(test)]
 mod tests;
 mod typing;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -53,7 +58,7 @@ pub fn families(rules: &[Rule]) -> impl Iterator<Item = &[Rule]> {
 
 /// Whether the rule is about integers and pointers alone.
 pub fn is_integer_rule(family: &[Rule]) -> bool {
-    family.iter().flat_map(|rule| &rule.types).all(|ty| ty.kinds != theriac_rules::Kinds::FLOAT)
+    !family.iter().any(typing::computes_with_floats)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,14 +77,19 @@ struct Findings {
     /// Why some proof is missing.
     gap: Option<String>,
     licence: Flags,
+    /// What the licence does not cover.
+    fault: Option<String>,
 }
+
+/// Within each, wider is harder. Small widths are decided by circuits, where wide ones are not.
+const BANDS: [RangeInclusive<u32>; 2] = [1..=8, 9..=u32::MAX];
 
 /// Proves all the members of one family.
 pub fn prove(family: &[Rule], options: &Options) -> Report {
     // A fault nearly always shows at the small widths, so all members try those first.
     let mut all: Vec<Findings> = family.iter().map(|_| Findings::default()).collect();
     let too_hard = AtomicU32::new(u32::MAX);
-    for widths in [1..=8, 9..=u32::MAX] {
+    for widths in BANDS {
         let members = family.par_iter().zip(&mut all);
         let refuted = members.find_map_first(|(rule, findings)| {
             let mut typings = typing::typings(rule, options.max_width);
@@ -95,6 +105,43 @@ pub fn prove(family: &[Rule], options: &Options) -> Report {
     summarize(&all)
 }
 
+/// Tries again the widths at which an `earlier` proof of the family ran out of time, up to the
+/// first in each band that still does.
+pub fn retry(family: &[Rule], options: &Options, earlier: Report) -> Report {
+    let mut report = earlier;
+    for band in BANDS {
+        let is_wanted = |width: &u32| band.contains(width) && *width <= options.max_width;
+        for width in report.widths_tested.clone().into_iter().filter(is_wanted) {
+            match family.par_iter().try_for_each(|rule| prove_at(rule, width, options)) {
+                Ok(()) => {
+                    report.widths_tested.retain(|&tested| tested != width);
+                    report.widths_proven.push(width);
+                }
+                Err(Some(example)) => return Report::without_widths(Verdict::Refuted(example)),
+                Err(None) => break,
+            }
+        }
+    }
+    report.widths_proven.sort_unstable();
+    report
+}
+
+fn prove_at(rule: &Rule, width: u32, options: &Options) -> Result<(), Option<Counterexample>> {
+    let timeout = if width > 64 { options.timeout / EXTRA_SHARE } else { options.timeout };
+    for typing in typing::typings(rule, width).iter().filter(|typing| typing.width == width) {
+        let terms = Terms::new();
+        let encoding = encode::encode(&terms, rule, typing).map_err(|_| None)?;
+        match decide(rule, typing, &mut Query::new(&terms, &encoding, timeout)) {
+            Decision::Holds => {}
+            Decision::Open(_) => return Err(None),
+            Decision::Fails(model) => {
+                return Err(Some(pair::describe(&terms, rule, typing, &encoding, &model)));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// `too_hard` is the least wide width at which some member of the family has no proof.
 fn examine(
     rule: &Rule,
@@ -103,8 +150,9 @@ fn examine(
     too_hard: &AtomicU32,
     findings: &mut Findings,
 ) -> Result<(), Counterexample> {
-    if !rule.licence().is_empty() && reals::holds(rule) {
+    if findings.licence.is_empty() && !rule.licence().is_empty() && reals::holds(rule) {
         findings.licence = rule.licence();
+        findings.fault = special::check(rule, options.timeout).err();
     }
     for typing in typings {
         let terms = Terms::new();
@@ -132,8 +180,11 @@ fn examine(
         // The family has no proof at that width whatever this member does, and wider is harder.
         let has_proof = findings.by_width.values().any(|&evidence| evidence == Evidence::Proven);
         let is_hopeless = has_proof && typing.width >= too_hard.load(Relaxed);
-        let mut decision =
-            if is_hopeless { Decision::Open(Unknown::Timeout.to_string()) } else { query.decide() };
+        let mut decision = if is_hopeless {
+            Decision::Open(Unknown::Timeout.to_string())
+        } else {
+            decide(rule, typing, &mut query)
+        };
         let mut evidence = Evidence::Proven;
         if let Decision::Open(reason) = decision {
             findings.gap.get_or_insert(reason);
@@ -151,9 +202,20 @@ fn examine(
     Ok(())
 }
 
+fn decide(rule: &Rule, typing: &Typing, query: &mut Query) -> Decision {
+    match shortcuts::proves(rule, typing, query.timeout) {
+        Ok(true) => Decision::Holds,
+        Ok(false) => query.decide(),
+        Err(reason) => Decision::Open(reason),
+    }
+}
+
 const EXTRA_SHARE: u32 = 50;
 
 fn summarize(members: &[Findings]) -> Report {
+    if let Some(fault) = members.iter().find_map(|findings| findings.fault.clone()) {
+        return Report::without_widths(Verdict::Unknown(fault));
+    }
     let mut by_width = BTreeMap::new();
     for (&width, &evidence) in members.iter().flat_map(|findings| &findings.by_width) {
         let weakest = by_width.entry(width).or_insert(evidence);

@@ -48,12 +48,10 @@ pub(super) fn describe(
         let ty = printer.ty(rule.root);
         let _ = writeln!(pair, "define {ty} @{function}({}) {{", parameters.join(", "));
         for id in rule.node_ids() {
-            // Other instructions may see a `freeze`, so that the source cannot choose its value.
-            let is_seen = id < rule.root && rule.node(id).kind.op() == Some(Op::Freeze);
             let is_kept = |id: NodeId| needed[id.index()];
             if if function == "src" { rule.in_pattern(id) } else { is_kept(id) } {
                 printer.instructions(id).iter().for_each(|line| pair += &format!("  {line}\n"));
-                if is_seen {
+                if printer.is_seen(id) {
                     let observer = format!("void @use.{}", printer.ty(id));
                     let _ = writeln!(pair, "  call {observer}({})", printer.typed(id));
                     declarations.push(format!("declare {observer}({})\n", printer.ty(id)));
@@ -147,11 +145,17 @@ impl Printer<'_> {
         }
     }
 
+    /// Whether other instructions use it, so that the source cannot choose its value.
+    fn is_seen(&self, id: NodeId) -> bool {
+        let is_shared = |&(node, when): &_| node == id && self.model.holds(self.t, when);
+        id < self.rule.root && self.rule.node(id).kind.op() == Some(Op::Freeze)
+            || self.encoding.shared.iter().any(is_shared)
+    }
+
     /// By node, whether the target has it.
     fn needed(&self) -> Vec<bool> {
         let rule = self.rule;
-        let is_inner_freeze = |id| id < rule.root && rule.node(id).kind.op() == Some(Op::Freeze);
-        let mut needed: Vec<bool> = rule.node_ids().map(is_inner_freeze).collect();
+        let mut needed: Vec<bool> = rule.node_ids().map(|id| self.is_seen(id)).collect();
         needed[self.resolved(rule.result).index()] = true;
         for id in rule.node_ids().rev() {
             for operand in rule.node(self.written(id)).kind.operands() {

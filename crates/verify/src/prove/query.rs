@@ -10,10 +10,12 @@ use theriac_semantics::Choice;
 use theriac_smt::{Answer, Limits, Model, Solver, Term, Terms};
 
 use super::encode::Encoding;
+use super::intervals;
+use super::observers::InnerChoice;
 
 const TESTS: usize = 400;
 /// The least time for finding one input, which is much easier than a proof.
-const MIN_SEARCH: Duration = Duration::from_secs(5);
+pub(super) const MIN_SEARCH: Duration = Duration::from_secs(5);
 
 pub(super) enum Decision {
     Holds,
@@ -24,19 +26,23 @@ pub(super) enum Decision {
 pub(super) struct Query<'a> {
     t: &'a Terms,
     encoding: &'a Encoding,
-    timeout: Duration,
+    pub timeout: Duration,
     /// That the rule is broken, over the source's choices as variables.
     violation: Term,
     /// The same for each list of choices tried so far.
     instances: Vec<Term>,
 }
 
-fn limits(timeout: Duration) -> Limits {
+pub(super) fn limits(timeout: Duration) -> Limits {
     Limits { deadline: Instant::now().checked_add(timeout), ..Limits::default() }
 }
 
-fn satisfy(t: &Terms, conditions: &[Term], limits: Limits) -> Result<Option<Model>, String> {
-    let mut solver = Solver::new(limits);
+pub(super) fn satisfy(
+    t: &Terms,
+    conditions: &[Term],
+    limits: Limits,
+) -> Result<Option<Model>, String> {
+    let mut solver = Solver::thorough(limits);
     conditions.iter().for_each(|&condition| solver.assert(condition));
     as_result(solver.check(t, &[]))
 }
@@ -54,6 +60,11 @@ impl<'a> Query<'a> {
         let goes_wrong = t.or(encoding.target_is_undefined, t.not(encoding.refines));
         let violation =
             t.and_all([encoding.promises, t.not(encoding.source_is_undefined), goes_wrong]);
+        // Where others see a choice, it is one more input.
+        let seen = encoding.inner_choices.iter().map(|&InnerChoice { choice, is_seen }| {
+            (choice, t.ite(is_seen, t.var("seen", t.width(choice)), choice))
+        });
+        let violation = t.substitute(&[violation], &seen.collect::<Vec<_>>())[0];
         let mut query = Query { t, encoding, timeout, violation, instances: Vec::new() };
         let mut first = Model::default();
         query.fusions().for_each(|choice| first.set(choice, ApInt::one(t.width(choice))));
@@ -116,7 +127,14 @@ impl<'a> Query<'a> {
 
     fn search(&mut self) -> Result<Decision, String> {
         let limits = limits(self.timeout);
-        let mut solver = Solver::new(limits);
+        let query = self.t.and(self.encoding.legal, self.instances[0]);
+        if let Some(wider) =
+            intervals::generalize(self.t, query, &self.encoding.comparisons, limits)?
+            && satisfy(self.t, &[wider], limits)?.is_none()
+        {
+            return Ok(Decision::Holds);
+        }
+        let mut solver = Solver::thorough(limits);
         solver.assert(self.encoding.legal);
         self.instances.iter().for_each(|&instance| solver.assert(instance));
         while let Some(model) = as_result(solver.check(self.t, &[]))? {

@@ -67,6 +67,19 @@ impl Report {
         self
     }
 
+    /// Whether it is proven at 32 and at 64 bits. `None` if it lacks a form at one of them, as a
+    /// rule about `i1` does.
+    pub fn covers_machine_words(&self) -> Option<bool> {
+        let has_word = |widths: &[u32]| widths.contains(&32) || widths.contains(&64);
+        match self.verdict {
+            Verdict::Proven if has_word(&self.widths_tested) => Some(false),
+            Verdict::Proven => {
+                [32, 64].iter().all(|width| self.widths_proven.contains(width)).then_some(true)
+            }
+            _ => Some(false),
+        }
+    }
+
     pub fn licence_names(&self) -> Vec<&'static str> {
         self.licence.iter().map(|(_, name)| name).collect()
     }

@@ -16,9 +16,18 @@ impl Typing {
     pub fn of(&self, ty: TypeId) -> Scalar {
         self.types[ty.index()]
     }
+
+    pub fn has(&self, kind: FloatKind) -> bool {
+        self.types.contains(&Scalar::Float(kind))
+    }
+
+    pub fn has_float(&self) -> bool {
+        self.types.iter().any(|ty| matches!(ty, Scalar::Float(_)))
+    }
 }
 
 const WIDE: [u32; 4] = [16, 32, 64, 128];
+const X87_WIDTH: u32 = 80;
 /// How many combinations are enumerated for one width.
 const MAX_COMBINATIONS: usize = 4096;
 
@@ -27,6 +36,11 @@ fn fixed(ty: &TypeVariable) -> Option<Scalar> {
         FixedType::Int(width) => Scalar::Int(width),
         FixedType::Float(kind) => Scalar::Float(kind),
     })
+}
+
+/// Whether some type must be a float. Where any type will do, the format cannot matter.
+pub(super) fn computes_with_floats(rule: &Rule) -> bool {
+    rule.types.iter().any(|ty| ty.kinds == Kinds::FLOAT)
 }
 
 /// Narrowest first: all combinations of small widths, and a few for each wide one.
@@ -50,6 +64,11 @@ pub(super) fn typings(rule: &Rule, max_width: u32) -> Vec<Typing> {
         pool.dedup();
         all.extend(spread(combinations(rule, width, &pool)));
     }
+    if computes_with_floats(rule) && (max_width >= X87_WIDTH || all.is_empty()) {
+        let mut extended = combinations(rule, X87_WIDTH, &[1, 8, 32, 64, X87_WIDTH]);
+        extended.retain(|typing| typing.has(FloatKind::X86Fp80));
+        all.extend(spread(extended));
+    }
     all.sort_by_key(|typing| typing.width);
     // A rule that has no narrow form is still proven at its narrowest.
     let limit = max_width.max(all.first().map_or(0, |typing| typing.width));
@@ -63,9 +82,12 @@ fn combinations(rule: &Rule, width: u32, pool: &[u32]) -> Vec<Typing> {
     for ty in &rule.types {
         let integers =
             pool.iter().filter(|_| ty.kinds != Kinds::FLOAT).map(|&width| Scalar::Int(width));
-        let floats = FloatKind::ALL
-            .into_iter()
-            .filter(|kind| ty.kinds.allows(Kinds::FLOAT) && kind.is_ieee() && kind.bits() <= width);
+        // The matcher does not take a `ppc_fp128` for a float.
+        let floats = FloatKind::ALL.into_iter().filter(|&kind| {
+            ty.kinds.allows(Kinds::FLOAT)
+                && (kind.is_ieee() || kind == FloatKind::X86Fp80 && computes_with_floats(rule))
+                && kind.bits() <= width
+        });
         let options: Vec<Scalar> = match fixed(ty) {
             Some(only) => vec![only],
             None => floats.map(Scalar::Float).chain(integers).rev().collect(),

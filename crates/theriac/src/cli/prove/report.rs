@@ -46,7 +46,7 @@ impl Outcome<'_> {
     }
 }
 
-pub fn text(outcomes: &[Outcome], verbose: bool) -> String {
+pub fn text(outcomes: &[Outcome], verbose: bool, max_width: u32) -> String {
     let is_proven = |outcome: &Outcome| outcome.report.verdict == Verdict::Proven;
     let is_listed = |o: &&Outcome| verbose || !is_proven(o) || has_gaps(&o.report) && !o.is_reused;
     let mut text: String =
@@ -66,6 +66,22 @@ pub fn text(outcomes: &[Outcome], verbose: bool) -> String {
     ] {
         if number > 0 {
             text += &format!("Proven, {what}: {number}\n");
+        }
+    }
+    let integer = outcomes.iter().filter(|o| is_integer_rule(o.family));
+    let covers: Vec<_> = integer.map(|o| o.report.covers_machine_words()).collect();
+    let count = |answer| covers.iter().filter(|&&found| found == answer).count();
+    let (proven, short, others) = (count(Some(true)), count(Some(false)), count(None));
+    if proven + short > 0 && max_width >= 64 {
+        let total = proven + short;
+        let permille = proven * 1000 / total;
+        text += &format!(
+            "Integer rules proven at both i32 and i64: {proven} of {total} ({}.{}%)\n",
+            permille / 10,
+            permille % 10
+        );
+        if others > 0 {
+            text += &format!("Integer rules for other widths only, such as i1: {others}\n");
         }
     }
     text

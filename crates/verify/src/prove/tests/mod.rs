@@ -1,4 +1,5 @@
 mod execute;
+mod fuzz;
 mod mutation;
 
 use expect_test::expect;
@@ -11,6 +12,19 @@ fn rules(body: &str) -> Vec<Rule> {
         Source { name: "prelude", text: include_str!("../../../../../rules/prelude.rules") };
     let text = format!("version 1\n{body}");
     theriac_rules::check(&[prelude, Source { name: "test", text: &text }]).unwrap()
+}
+
+fn built_in_texts() -> Vec<String> {
+    let directory = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../rules")).unwrap();
+    let mut paths: Vec<_> = directory.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "rules"));
+    paths.sort();
+    paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
+}
+
+/// Scales the number of random cases, for a longer search than the default one.
+fn effort() -> usize {
+    std::env::var("THERIAC_TEST_EFFORT").map_or(1, |factor| factor.parse().unwrap())
 }
 
 fn up_to(max_width: u32) -> Options {
@@ -104,7 +118,8 @@ fn floats() {
         "rule proven-minus-zero: fadd(x, -0.0) => x
          rule refuted-zero: fadd(x, 0.0) => x
          rule proven-nsz: fadd.nsz(x, 0.0) => x
-         rule proven-negation: fneg(fmul(x, C)) => fmul(x, fneg(C))
+         rule proven-negation: fneg(m @ fmul(x, C)) => fmul(x, fneg(C)) when one_use(m)
+         rule refuted-seen-zero: fneg(fmul(x, C)) => fmul(x, fneg(C))
          rule refuted-nan-sign canonical: fneg(x) => fsub(-0.0, x)
          rule refuted-distribution: fadd(fmul(x, y), fmul(x, z)) => fmul(x, fadd(y, z))
          rule proven-unfused canonical: fmuladd.nnan(A, B, z) => fadd(z, fmul(A, B))
@@ -120,9 +135,12 @@ fn a_licence_allows_identities_of_real_numbers_only() {
             && report.licence == Flags::REASSOC
             && report.widths_proven.is_empty()
     };
-    assert!(licence("fadd.reassoc(fmul(x, y), fmul(x, z)) => fmul(x, fadd(y, z))"));
-    assert!(licence("fdiv.reassoc(fdiv(x, A), B) => fmul(x, fdiv(1.0, fmul(A, B)))"));
-    assert!(licence("fmul.reassoc(sqrt(x), sqrt(x)) => x"));
+    assert!(licence("fadd.reassoc.nsz(fmul(x, y), fmul(x, z)) => fmul(x, fadd(y, z))"));
+    // With x = -1, y = 1 and z = -1 the left side is 0, and the right -0.
+    assert!(!licence("fadd.reassoc(fmul(x, y), fmul(x, z)) => fmul(x, fadd(y, z))"));
+    assert!(licence("fdiv.reassoc.nnan(fdiv(x, A), B) => fmul(x, fdiv(1.0, fmul(A, B)))"));
+    assert!(licence("fmul.reassoc.nnan.nsz(sqrt(x), sqrt(x)) => x"));
+    assert!(!licence("fmul.reassoc.nsz(sqrt(x), sqrt(x)) => x"));
     assert!(licence("fmul.reassoc(exp2(x), exp2(y)) => exp2(fadd(x, y))"));
     assert!(licence("fmul.reassoc(pow(x, y), x) => pow(x, fadd(y, 1.0))"));
     assert!(licence("sqrt.reassoc(fmul(x, x)) => fabs(x)"));

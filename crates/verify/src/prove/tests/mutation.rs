@@ -4,7 +4,7 @@ use theriac_base::Op;
 use theriac_rules::{ExprKind, NodeId, NodeKind, Rule, Source};
 
 use super::execute::{can_run, finds_fault};
-use super::{rules, up_to};
+use super::{built_in_texts, effort, rules, up_to};
 use crate::prove::{Verdict, prove, typing};
 
 const MAX_WIDTH: u32 = 3;
@@ -103,12 +103,7 @@ fn each_kind_of_mutant_is_refuted() {
 /// A sample by default; `THERIAC_TEST_EFFORT` multiplies it.
 #[test]
 fn mutants_of_the_built_in_rules_are_refuted() {
-    let directory = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../rules")).unwrap();
-    let mut paths: Vec<_> = directory.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "rules"));
-    paths.sort();
-    let texts: Vec<String> =
-        paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let texts = built_in_texts();
     let sources: Vec<Source> = texts.iter().map(|text| Source { name: "built-in", text }).collect();
     let mut rules = theriac_rules::check(&sources).unwrap();
     rules.retain(|rule| {
@@ -116,8 +111,7 @@ fn mutants_of_the_built_in_rules_are_refuted() {
             && typing::typings(rule, MAX_WIDTH).iter().all(|typing| typing.width <= MAX_WIDTH)
     });
     fastrand::Rng::with_seed(1).shuffle(&mut rules);
-    let effort = std::env::var("THERIAC_TEST_EFFORT").map_or(1, |factor| factor.parse().unwrap());
-    rules.truncate(30 * effort);
+    rules.truncate(30 * effort());
     let refuted: usize = rules.iter().map(|rule| check_mutants(rule, 1000).len()).sum();
     println!(
         "{refuted} mutants of {} rules were refuted both by running and by the prover",
