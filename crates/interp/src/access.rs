@@ -41,7 +41,8 @@ impl Machine<'_> {
         let object = self.object(id);
         let (offset, object_size) = (pointer.address.wrapping_sub(object.address), object.size);
         let (inside, released) = (object.holds(pointer.address, size), object.released);
-        self.require(!released, Undefined::DeadObject)?;
+        let is_excused = released && self.may_be_speculated() && !self.harshly();
+        self.require(!released || is_excused, Undefined::DeadObject)?;
         self.require(inside, Undefined::OutOfBounds { offset: offset as i64, size, object_size })?;
         Ok(Spot { pointer, object: id, offset })
     }

@@ -274,8 +274,9 @@ impl Machine<'_> {
     }
 
     /// Whether this is a load that `dereferenceable`, or a global, lets run where the program did
-    /// not ask for it. The LangRef allows that, and yet has it break `noalias` like any other.
-    fn may_be_speculated(&self) -> bool {
+    /// not ask for it. The LangRef allows that, yet has it break `noalias` like any other, and does
+    /// not say what freeing the object means for it.
+    pub fn may_be_speculated(&self) -> bool {
         let (view, inst) = (self.view(), self.at.value);
         if view.op(inst) != Op::Load || view.attachment(inst, MetadataKind::NOUNDEF).is_some() {
             return false;

@@ -24,6 +24,8 @@ pub(crate) struct Pure {
     pub operand_types: SmallVec<[Type; 4]>,
     pub environment: FloatEnvironment,
     pub at: Place,
+    /// Which of a shuffle's two vectors are written as constants.
+    pub is_literal: [bool; 2],
 }
 
 type Lanes = SmallVec<[ConcreteLane; 3]>;
@@ -65,6 +67,7 @@ impl Machine<'_> {
             operand_types: operand_types.into(),
             environment,
             at: self.at,
+            is_literal: [false; 2],
         }
     }
 
@@ -173,9 +176,10 @@ impl Machine<'_> {
             (Op::ShuffleVector, [Val::List(first), Val::List(second), Val::List(mask)]) => {
                 let picked = || mask.iter().filter_map(index_of);
                 let varies = |index: usize| {
-                    !first.get(index).unwrap_or_else(|| &second[index - first.len()]).is_fixed()
+                    let lane = first.get(index).unwrap_or_else(|| &second[index - first.len()]);
+                    !lane.is_fixed() && !pure.is_literal[usize::from(index >= first.len())]
                 };
-                // Copies of one lane agree within each use.
+                // Copies of one lane agree within each use, but each copy of `undef` is `undef`.
                 if picked().any(|index| {
                     varies(index) && picked().filter(|&other| other == index).count() > 1
                 }) {

@@ -180,7 +180,9 @@ impl<'a> Machine<'a> {
         let types: SmallVec<[Type; 4]> =
             view.operands(inst)[..operands.len()].iter().map(|&operand| view.ty(operand)).collect();
         let pure = self.pure(view.op(inst), view.ty(inst), view.flags(inst), &types);
-        self.apply(Pure { detail: view.detail(inst), ..pure }, operands)
+        let is_literal = [0, 1]
+            .map(|index| pure.op == Op::ShuffleVector && view.operand(inst, index).is_constant());
+        self.apply(Pure { detail: view.detail(inst), is_literal, ..pure }, operands)
     }
 
     /// Completes an instruction normally.

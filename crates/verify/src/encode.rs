@@ -101,6 +101,8 @@ struct Encoder<'e, 'a> {
     returns: Vec<(State, Lanes)>,
     unwinds: Vec<(State, Lanes)>,
     accesses: Vec<aliasing::Access>,
+    /// The arguments and results that are marked `dereferenceable`.
+    lasting: Vec<crate::model::Provenance>,
     /// How often each allocation and scope declaration has been encoded.
     times: FxHashMap<Value, u32>,
     /// Whether the source has taken the address of a local as an integer.
@@ -142,6 +144,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
             returns: Vec::new(),
             unwinds: Vec::new(),
             accesses: Vec::new(),
+            lasting: Vec::new(),
             times: FxHashMap::default(),
             has_exposed_locals: false,
             steps: 0,

@@ -165,3 +165,29 @@ fn bad_input_exits_with_two_and_says_why() {
         error: invalid value 'lots' for '--max-memory <SIZE>': expected a size such as 512M or 4G
     "#]].assert_eq(&refusals.concat());
 }
+
+#[test]
+fn an_unnamed_function_is_chosen_by_its_number() {
+    let input = function("0", "add i8 %x, 0") + &function("1", "mul i8 %x, 1");
+    let finished = verify(&["-passes=instsimplify", "-func=1", "--json"], &input);
+    assert_eq!((finished.status, finished.stdout.lines().count()), (Some(0), 1));
+    assert!(finished.stdout.starts_with(r#"{"function":"1""#), "{}", finished.stdout);
+}
+
+#[test]
+fn a_pair_that_needs_more_memory_than_the_cap_is_unknown() {
+    let chain = |name: &str, sum: &dyn Fn(u32) -> String| {
+        let step = |i| format!("  %m{i} = shl i2048 %v{i}, %a\n{}", sum(i));
+        let body: String = (0..100).map(step).collect();
+        format!("define i2048 @{name}(i2048 %a, i2048 %v0) {{\n{body}  ret i2048 %v100\n}}\n")
+    };
+    let plain = chain("src", &|i| format!("  %v{} = add i2048 %m{i}, %v{i}\n", i + 1));
+    let by_carries = chain("tgt", &|i| {
+        let parts = format!("  %o{i} = or i2048 %m{i}, %v{i}\n  %c{i} = and i2048 %m{i}, %v{i}\n");
+        format!("{parts}  %v{} = add i2048 %o{i}, %c{i}\n", i + 1)
+    });
+    let flags = ["--max-memory=64M", "--timeout=600", "-disable-undef-input", "--json"];
+    let finished = verify(&flags, &(plain + &by_carries));
+    assert_eq!(finished.status, Some(3));
+    assert!(finished.stdout.contains(r#""reason":"out of memory""#), "{}", finished.stdout);
+}

@@ -194,6 +194,9 @@ impl Encoder<'_, '_> {
         if misaligned != Term::FALSE && t.is_const(of.object) && of.reach.has_locals() {
             universe.observe(of);
         }
+        if !access.writes() {
+            self.doubt_if_lasting(of, is_dead);
+        }
         for broken in [t.not(holds), t.not(is_allowed), misaligned] {
             self.undefined_if(t.and(happens, broken));
         }

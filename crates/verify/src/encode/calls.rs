@@ -288,7 +288,8 @@ impl Encoder<'_, '_> {
         };
         copied.objects.extend(passed(ModRef::reads));
         self.close_escapes(&copied);
-        let tests: [(fn(ModRef) -> bool, _); 2] = [
+        type Test = fn(ModRef) -> bool;
+        let tests: [(Test, _); 2] = [
             (|access| access != ModRef::NONE, &self.state.snapshot.escaped),
             (ModRef::writes, &self.state.open_to_writes),
         ];

@@ -270,7 +270,20 @@ impl Encoder<'_, '_> {
                 let mask = cx.shuffle_mask(what.operands[2]);
                 let mask =
                     mask.iter().cycle().take(count).map(|lane| lane.map(|lane| lane as usize));
-                vector::shuffle(&operands[0], &operands[1], mask, &poison).into()
+                let mut lanes: Lanes =
+                    vector::shuffle(&operands[0], &operands[1], mask.clone(), &poison).into();
+                // Each copy of a constant's `undef` is `undef`, and need not equal the others.
+                let length = operands[0].len();
+                for (lane, index) in lanes.iter_mut().zip(mask) {
+                    let Some(index) = index else { continue };
+                    let vector = what.operands[usize::from(index >= length)];
+                    let element =
+                        vector.is_constant().then(|| cx.element(vector, (index % length) as u64));
+                    if let Some(undef) = element.flatten().filter(|&lane| cx.is_undef(lane)) {
+                        *lane = self.operand(undef)?[0];
+                    }
+                }
+                lanes
             }
             Op::ExtractValue => operands[0][self.field_span(what, 1)?].into(),
             Op::InsertValue => {

@@ -88,6 +88,7 @@ impl Encoder<'_, '_> {
         }
         self.out.arguments.push(lanes.clone());
         let promises = ValuePromises::new(view, &[attrs]);
+        self.note_lasting(&promises, &lanes);
         let mut lanes = self.apply_promises(&promises, view.ty(argument), lanes)?;
         if let Some(ty) = attrs.ty(AttrKind::ByVal) {
             let align = attrs.int(AttrKind::Align).unwrap_or(view.cx.abi_align(ty).bytes());

@@ -8,9 +8,9 @@ use theriac_ir::{TailKind, Type, Value, View};
 use theriac_semantics::{FloatClasses, Scalar, attributes};
 use theriac_smt::Term;
 
-use super::Encoder;
+use super::{Encoder, Role};
 use crate::Stop;
-use crate::model::{Lane, Lanes};
+use crate::model::{Lane, Lanes, Provenance, Snapshot};
 
 /// What is promised about the use of one pointer parameter.
 #[derive(Clone, PartialEq, Debug)]
@@ -284,6 +284,30 @@ impl Encoder<'_, '_> {
         let (view, inst) = (self.view, self.inst);
         let sets = view.call_attr_lists(inst).map(|list| view.cx.attrs(list.result));
         let promises = ValuePromises::new(view, &sets).with_metadata(view, inst);
+        self.note_lasting(&promises, &lanes);
         self.apply_promises(&promises, view.ty(inst), lanes)
+    }
+
+    pub(super) fn note_lasting(&mut self, promises: &ValuePromises, lanes: &[Lane]) {
+        if promises.dereferenceable.max(promises.dereferenceable_or_null) > 0 {
+            self.lasting.extend(lanes.iter().map(|lane| lane.provenance));
+        }
+    }
+
+    /// The LangRef lets a `dereferenceable` pointer be loaded from speculatively, and does not say
+    /// until when. So neither a proof nor a counterexample may rest on a callee's freeing it or not.
+    pub(super) fn doubt_if_lasting(&mut self, of: Provenance, is_dead: Term) {
+        let (t, now) = (self.t, &self.state.snapshot);
+        if self.role == Role::Source || self.lasting.is_empty() || is_dead == Term::FALSE {
+            return;
+        }
+        let no_calls = t.zero(t.width(now.freeing_calls));
+        let but_for_callees = Snapshot { freeing_calls: no_calls, ..now.clone() };
+        let would_live = self.out.objects.is_alive(self.universe, &but_for_callees, of);
+        let is_lasting = t.or_all(self.lasting.iter().map(|other| other.same_object(t, of)));
+        self.doubt_if(
+            t.and_all([is_dead, would_live, is_lasting]),
+            "a callee may or may not free what is `dereferenceable`",
+        );
     }
 }

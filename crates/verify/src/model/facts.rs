@@ -1,7 +1,6 @@
 //! What is true of the unknown functions, stated only where a formula applies them.
 
 use rustc_hash::FxHashMap;
-use theriac_ir::Type;
 use theriac_smt::{Model, Term};
 
 use super::store::EPOCH_BITS;
@@ -36,10 +35,10 @@ pub fn facts_about(universe: &Universe, formulas: &[Term]) -> Vec<Term> {
         let object = t.int(OBJECT_BITS, number);
         let (base, size) = (global.base, universe.outer_size(object));
         let is_used = |part: &Term| subterms.binary_search(part).is_ok();
-        if applied.contains(&Symbol::Base) || t.variables(&[base]).iter().any(is_used) {
-            facts.push(t.and(universe.size_fits(size), universe.placement_fits(base, size)));
-            // One function's `null_pointer_is_valid` says nothing of where globals lie.
-            facts.extend((universe.pointer == Type::PTR).then(|| t.not(t.is_zero(base))));
+        // Where null is valid, a replay would take an address that the model leaves out for zero.
+        let matters = universe.null_is_valid || applied.contains(&Symbol::Base);
+        if matters || t.variables(&[base]).iter().any(is_used) {
+            facts.push(t.and(universe.size_fits(size), universe.own_placement_fits(base, size)));
         }
         let known = [
             (Symbol::Base, base),

@@ -156,7 +156,7 @@ impl Objects {
         let mut all = Term::TRUE;
         for (&number, local) in &self.locals {
             let extent = [local.base, local.size];
-            let mut fits = universe.placement_fits(local.base, local.size);
+            let mut fits = universe.own_placement_fits(local.base, local.size);
             if observed.has(number) {
                 for &(object, other) in &outer {
                     let may_be_reused = t.and(

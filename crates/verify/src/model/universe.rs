@@ -247,6 +247,13 @@ impl<'a> Universe<'a> {
         t.not(t.or(is_null, t.uadd_overflows(base, size)))
     }
 
+    /// The same for a global or a local. In address space 0 these are never at null, whatever one
+    /// function's `null_pointer_is_valid` says.
+    pub fn own_placement_fits(&self, base: Term, size: Term) -> Term {
+        let is_null = self.t.and(self.t.bool(self.pointer == Type::PTR), self.t.is_zero(base));
+        self.t.and(self.placement_fits(base, size), self.t.not(is_null))
+    }
+
     /// The outer object that an address is taken to point into.
     pub fn object_at(&self, address: Term) -> Provenance {
         let number = self.symbols.apply(Symbol::ObjectAt, OBJECT_BITS - 1, &[address]);

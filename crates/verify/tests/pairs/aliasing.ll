@@ -245,3 +245,16 @@ define void @tgt_speculated_load(ptr noalias %p, ptr dereferenceable(1) %q) {
   store i8 1, ptr %p
   ret void
 }
+
+declare void @may_free()
+
+; unknown: may or may not free
+define void @src_speculated_after_a_call(ptr dereferenceable(1) %p) {
+  call void @may_free()
+  ret void
+}
+define void @tgt_speculated_after_a_call(ptr dereferenceable(1) %p) {
+  call void @may_free()
+  %unused = load i8, ptr %p
+  ret void
+}

@@ -280,3 +280,13 @@ define i1 @src_global_where_null_is_valid() null_pointer_is_valid {
 define i1 @tgt_global_where_null_is_valid() null_pointer_is_valid {
   ret i1 false
 }
+
+; correct
+define i1 @src_local_where_null_is_valid() null_pointer_is_valid {
+  %slot = alloca i8
+  %r = icmp eq ptr %slot, null
+  ret i1 %r
+}
+define i1 @tgt_local_where_null_is_valid() null_pointer_is_valid {
+  ret i1 false
+}

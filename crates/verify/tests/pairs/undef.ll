@@ -123,3 +123,12 @@ define <2 x half> @tgt_nan_beside_undef(<2 x half> noundef %x) {
   %r = fadd <2 x half> %x, <half undef, half 1.0>
   ret <2 x half> %r
 }
+
+; correct
+define <2 x i8> @src_copies_of_undef() {
+  %r = shufflevector <2 x i8> <i8 undef, i8 1>, <2 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %r
+}
+define <2 x i8> @tgt_copies_of_undef() {
+  ret <2 x i8> undef
+}

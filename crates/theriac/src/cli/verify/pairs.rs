@@ -40,7 +40,14 @@ fn sides(module: &Module) -> impl Iterator<Item = Side<'_>> {
 }
 
 fn named<'a>(module: &'a Module, name: &[u8]) -> Option<Side<'a>> {
-    module.function_named(name).map(|function| Side { module, function })
+    let found = module.function_named(name).map(|function| Side { module, function });
+    let is_number = name.iter().all(u8::is_ascii_digit);
+    found.or_else(|| is_number.then(|| sides(module).find(|&side| has_number(side, name)))?)
+}
+
+/// Whether it is an unnamed function, such as `@0`, with these digits.
+fn has_number(side: Side, digits: &[u8]) -> bool {
+    name(side).is_empty() && spelled(side).as_bytes()[1..] == *digits
 }
 
 fn missing(module: &Module, name: &[u8], why: &str) -> Failure {
@@ -108,15 +115,17 @@ impl Selection {
     }
 
     fn wants(&self, side: Side) -> bool {
-        self.func.is_empty() || self.func.iter().any(|wanted| plain(wanted) == name(side))
+        let is_meant = |wanted| wanted == name(side) || has_number(side, wanted);
+        self.func.is_empty() || self.func.iter().map(|wanted| plain(wanted)).any(is_meant)
     }
 
     fn by_name<'a>(&self, first: &'a Module, second: &'a Module) -> Result<Vec<Pair<'a>>, Failure> {
         let mut unnamed = sides(second).filter(|&side| name(side).is_empty());
         let (mut pairs, mut alone) = (Vec::new(), Vec::new());
-        for source in sides(first).filter(|&side| self.wants(side)) {
+        for source in sides(first) {
             match if name(source).is_empty() { unnamed.next() } else { named(second, name(source)) }
             {
+                _ if !self.wants(source) => {}
                 Some(target) => pairs.push(Pair { source, target }),
                 None if self.func.is_empty() => alone.push(source),
                 None => return Err(missing(second, name(source), ", which -func names")),
