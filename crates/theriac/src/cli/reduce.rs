@@ -74,7 +74,7 @@ impl Reduce {
             }
             let Some(small) = reduced(pair.source, pair.target, &options) else {
                 return Err(Failure::new(
-                    "the pair is wrong, but not once both functions share one module; compare the modules' globals",
+                    "the pair is wrong, but was not refuted again once both functions shared one module; raise --timeout, or compare the modules' globals",
                 ));
             };
             output::write(&self.output, &[specimen::text(&small)])?;

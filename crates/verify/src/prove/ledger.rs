@@ -121,9 +121,11 @@ impl Ledger {
 
     pub fn record(&mut self, name: &str, key: Fingerprint, report: &Report, options: &Options) {
         if report.verdict == Verdict::Proven {
-            let entry =
-                Entry { name: name.into(), report: report.clone(), max_width: options.max_width };
-            self.keep_better(key, entry);
+            // A retry at narrow widths still speaks of the wider ones that it left alone.
+            let covered =
+                self.entries.get(&key).filter(|old| widest(&old.report) <= widest(report));
+            let max_width = covered.map_or(0, |old| old.max_width).max(options.max_width);
+            self.keep_better(key, Entry { name: name.into(), report: report.clone(), max_width });
         } else if matches!(report.verdict, Verdict::Refuted(_) | Verdict::Vacuous) {
             self.entries.remove(&key);
         }
@@ -144,6 +146,10 @@ impl Ledger {
             self.entries.insert(key, new);
         }
     }
+}
+
+fn widest(report: &Report) -> Option<u32> {
+    report.widths_proven.iter().chain(&report.widths_tested).copied().max()
 }
 
 fn parse_entry(line: &str) -> Option<(Fingerprint, Entry)> {

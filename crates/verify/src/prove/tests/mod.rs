@@ -199,6 +199,18 @@ fn the_ledger_knows_a_rule_until_it_changes() {
 }
 
 #[test]
+fn a_retry_at_narrow_widths_is_added_to_the_wider_proof() {
+    let family = rules("rule r: and(x, C) => x if C == -1");
+    let (key, mut ledger) = (Fingerprint::of(&family), Ledger::default());
+    let mut earlier = prove(&family, &up_to(8));
+    earlier.widths_tested = vec![16, 32];
+    ledger.record("r", key, &earlier, &up_to(32));
+    ledger.record("r", key, &super::retry(&family, &up_to(16), earlier), &up_to(16));
+    let kept = ledger.get(key, &up_to(32)).unwrap();
+    assert_eq!((kept.widths_proven.last(), &kept.widths_tested[..]), (Some(&16), &[32][..]));
+}
+
+#[test]
 fn a_member_without_an_example_does_not_unprove_its_family() {
     use super::{Evidence, Findings, summarize};
     let member = |has_example| Findings {
