@@ -23,7 +23,16 @@ pub const MAX_WIDTH: u32 = 128;
 /// The lowest `count` bits.
 #[inline]
 pub fn low_mask(count: u32) -> u128 {
-    if count >= 128 { u128::MAX } else { (1 << count) - 1 }
+    // A shift of two words by a variable amount takes ten instructions.
+    static MASKS: [u128; MAX_WIDTH as usize + 1] = {
+        let (mut masks, mut count) = ([u128::MAX; _], 0);
+        while count < MAX_WIDTH as usize {
+            masks[count] = (1 << count) - 1;
+            count += 1;
+        }
+        masks
+    };
+    MASKS[count.min(MAX_WIDTH) as usize]
 }
 
 /// The highest `count` of `width` bits.
@@ -34,13 +43,14 @@ pub fn high_mask(width: u32, count: u32) -> u128 {
 
 #[inline]
 fn sign_bit(width: u32) -> u128 {
-    1 << (width.min(MAX_WIDTH) - 1)
+    let mask = low_mask(width);
+    mask ^ mask >> 1
 }
 
 #[inline]
 fn to_signed(width: u32, value: u128) -> i128 {
-    let unused = MAX_WIDTH.saturating_sub(width);
-    (value << unused) as i128 >> unused
+    let sign = sign_bit(width);
+    (value & low_mask(width) ^ sign).wrapping_sub(sign) as i128
 }
 
 #[inline]

@@ -19,7 +19,7 @@ mod tests;
 pub use cache::FactCache;
 
 use theriac_base::Op;
-use theriac_ir::{Block, DominatorTree, Value, View};
+use theriac_ir::{Block, Context, DominatorTree, Type, Value, View};
 
 const MAX_DEPTH: u32 = 6;
 /// Nothing is learnt from a phi with more incoming values.
@@ -81,9 +81,8 @@ impl<'a> Query<'a> {
     /// The width of a lane of an integer or pointer.
     #[inline]
     fn width(self, value: Value) -> Option<u32> {
-        let (cx, ty) = (self.view.cx, self.view.ty(value));
-        let lane = cx.scalar_type(ty);
-        lane.int_width().or_else(|| Some(cx.layout().pointer(lane.address_space()?).bits))
+        let ty = self.view.ty(value);
+        ty.int_width().or_else(|| other_width(self.view.cx, ty))
     }
 
     /// The bits of an integer constant of at most 128 bits, or of a splat of one.
@@ -195,6 +194,12 @@ impl<'a> Query<'a> {
             _ => None,
         }
     }
+}
+
+#[inline(never)]
+fn other_width(cx: &Context, ty: Type) -> Option<u32> {
+    let lane = cx.scalar_type(ty);
+    lane.int_width().or_else(|| Some(cx.layout().pointer(lane.address_space()?).bits))
 }
 
 struct Recurrence<'a> {

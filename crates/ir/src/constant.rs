@@ -1,6 +1,7 @@
 //! Constants. The constructors give each value one form, so equal constants are equal handles.
 
 use crate::{Context, Detail, GlobalId, Type, TypeData, Value, ValueKind};
+use std::hint::cold_path;
 use theriac_base::{ApInt, Flags, Op};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -66,7 +67,13 @@ impl Context {
     /// `None` for what is not a constant, for globals, and for small integers.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<&Constant> {
-        value.as_pooled().map(|index| &self.constants.get(index).1)
+        Some(self.pooled(value.as_pooled()?))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pooled(&self, index: u32) -> &Constant {
+        &self.constants.get(index).1
     }
 
     /// A dense index below [`Context::constant_count`], for the values that have a [`Constant`].
@@ -87,6 +94,8 @@ impl Context {
         self.stored_constant_type(value)
     }
 
+    #[cold]
+    #[inline(never)]
     fn stored_constant_type(&self, value: Value) -> Type {
         match value.kind() {
             ValueKind::Global(global) => Type::pointer(self.global(global).address_space),
@@ -117,7 +126,10 @@ impl Context {
         let unused = 64u32.saturating_sub(width);
         match Value::inline_int(width, value << unused >> unused) {
             Some(scalar) => self.splat(ty, scalar),
-            None => self.int(ty, &ApInt::from_i64(width, value)),
+            None => {
+                cold_path();
+                self.int(ty, &ApInt::from_i64(width, value))
+            }
         }
     }
 
@@ -147,9 +159,12 @@ impl Context {
     /// A vector with `lane` in every lane, or `lane` itself if `ty` is not a vector.
     #[inline]
     pub fn splat(&self, ty: Type, lane: Value) -> Value {
-        if !ty.is_vector() {
-            return lane;
-        }
+        if ty.is_vector() { self.vector_splat(ty, lane) } else { lane }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn vector_splat(&self, ty: Type, lane: Value) -> Value {
         self.intern_constant(ty, self.uniform_kind(lane).unwrap_or(Constant::Splat(lane)))
     }
 
@@ -215,8 +230,13 @@ impl Context {
         if let Some((ty, signed)) = value.as_inline_int() {
             return Some(ApInt::from_i64(ty.int_width()?, signed));
         }
+        self.pooled_int(value).cloned()
+    }
+
+    #[inline]
+    fn pooled_int(&self, value: Value) -> Option<&ApInt> {
         match self.constant(value)? {
-            Constant::Int(int) => Some(int.clone()),
+            Constant::Int(int) => Some(int),
             _ => None,
         }
     }
@@ -226,7 +246,7 @@ impl Context {
     pub fn signed_value(&self, value: Value) -> Option<i64> {
         match value.as_inline_int() {
             Some((_, signed)) => Some(signed),
-            None => self.int_value(value)?.to_i64(),
+            None => self.pooled_int(value)?.to_i64(),
         }
     }
 
@@ -250,17 +270,34 @@ impl Context {
     /// The one lane of a constant vector whose lanes are all alike; any other constant itself.
     #[inline]
     pub fn splat_value(&self, value: Value) -> Option<Value> {
-        if value.as_pooled().is_none() || !self.constant_type(value).is_vector() {
-            return value.is_constant().then_some(value);
+        match value.as_pooled() {
+            Some(_) => self.pooled_splat_value(value),
+            None => value.is_constant().then_some(value),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pooled_splat_value(&self, value: Value) -> Option<Value> {
         match self.constant(value)? {
+            _ if !self.constant_type(value).is_vector() => Some(value),
             Constant::Aggregate(_) => None,
             _ => self.element(value, 0),
         }
     }
 
     /// As [`Context::splat_value`], but poison lanes match anything. Undef lanes do not.
+    #[inline]
     pub fn splat_value_allowing_poison(&self, value: Value) -> Option<Value> {
+        match value.as_pooled() {
+            Some(_) => self.pooled_splat_value_allowing_poison(value),
+            None => value.is_constant().then_some(value),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pooled_splat_value_allowing_poison(&self, value: Value) -> Option<Value> {
         match self.constant(value) {
             Some(Constant::Aggregate(lanes)) if self.constant_type(value).is_vector() => {
                 let mut defined = lanes.iter().filter(|&&lane| !self.is_poison(lane));

@@ -281,10 +281,14 @@ impl Context {
     /// A vector's element type; any other type itself.
     #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
-        if !ty.is_vector() {
-            return ty;
-        }
-        self.element_type(ty, 0).unwrap_or(ty)
+        if ty.is_vector() { self.lane_type(ty) } else { ty }
+    }
+
+    /// Out of line, like the other paths for vectors, to keep those for scalars in the code cache.
+    #[cold]
+    #[inline(never)]
+    fn lane_type(&self, vector: Type) -> Type {
+        self.element_type(vector, 0).unwrap_or(vector)
     }
 
     /// The width of an integer, or of the lanes of a vector of integers.
@@ -307,13 +311,19 @@ impl Context {
     }
 
     /// `scalar`, or a vector of it with as many lanes as `shape`.
+    #[inline]
     pub fn with_scalar(&self, shape: Type, scalar: Type) -> Type {
-        match self.type_data(shape) {
+        if shape.is_vector() { self.with_lane_type(shape, scalar) } else { scalar }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn with_lane_type(&self, vector: Type, scalar: Type) -> Type {
+        match self.type_data(vector) {
             Some(&TypeData::Vector { element, lanes, scalable }) if element != scalar => {
                 self.intern_type(TypeData::Vector { element: scalar, lanes, scalable })
             }
-            Some(TypeData::Vector { .. }) => shape,
-            _ => scalar,
+            _ => vector,
         }
     }
 

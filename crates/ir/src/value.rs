@@ -76,7 +76,8 @@ impl Value {
     /// `signed` must already be sign-extended from `width`.
     #[inline]
     pub(crate) fn inline_int(width: u32, signed: i64) -> Option<Value> {
-        let class = INLINE_WIDTHS.iter().position(|&inline| inline == width)? as u32;
+        let class = width.trailing_zeros().saturating_sub(2);
+        (*INLINE_WIDTHS.get(class as usize)? == width).then_some(())?;
         let limit = 1 << (INDEX_BITS - 1);
         let bits = (INLINE + class) << INDEX_BITS | signed as u32 & INDEX_MASK;
         (-limit..limit).contains(&signed).then_some(Value(bits))

@@ -160,6 +160,15 @@ impl<'a> View<'a> {
         self.value_attr(call, kind, |attrs| attrs.param(index))
     }
 
+    /// The first argument that has an attribute, on a call or on its callee.
+    pub fn first_param_with(self, call: Value, kind: AttrKind) -> Option<usize> {
+        let position = |list: &ListEntry| {
+            list.any_value_has(kind).then_some(())?;
+            list.attrs.params.iter().position(|&set| self.cx.attrs(set).has(kind))
+        };
+        self.call_lists(call).into_iter().filter_map(position).min()
+    }
+
     #[inline]
     fn value_attr(
         self,

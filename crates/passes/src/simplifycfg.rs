@@ -208,8 +208,9 @@ impl Simplifier<'_, '_> {
     }
 
     fn simplify_branch(&mut self, block: Block) -> bool {
-        let compares = self.compared_value(block).is_some();
-        compares
+        let may_be_compared_earlier =
+            self.compared_value(block).is_some_and(|value| !self.ir.has_one_use(value));
+        may_be_compared_earlier
             && (self.use_predecessor_comparison(block)
                 || self.merge_comparison_into_predecessors(block))
             || self.chain_to_switch(block)

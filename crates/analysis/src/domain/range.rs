@@ -219,6 +219,10 @@ impl Range {
         if self.is_empty || other.is_empty {
             return None;
         }
+        if predicate.is_equality() && !self.is_disjoint(other) {
+            let are_equal = self.value().is_some() && self == other;
+            return are_equal.then_some(predicate == IntPredicate::Eq);
+        }
         let never = |predicate| self.is_disjoint(Range::satisfying(predicate, other));
         [false, true]
             .into_iter()

@@ -3,7 +3,7 @@
 use super::Query;
 use crate::Range;
 use theriac_base::Op;
-use theriac_ir::{Attr, AttrKind, Detail, MetadataKind, Value};
+use theriac_ir::{Attachment, Attr, AttrKind, Detail, MetadataKind, Value};
 
 impl<'a> Query<'a> {
     /// An attribute of an argument, or of a call's result.
@@ -11,8 +11,19 @@ impl<'a> Query<'a> {
     pub(super) fn attribute(self, value: Value, kind: AttrKind) -> Option<&'a Attr> {
         match self.view.detail(value) {
             Detail::Call(_) => self.view.result_attr(value, kind),
-            _ => self.view.argument_attrs(value)?.get(kind),
+            Detail::None => self.view.argument_attrs(value)?.get(kind),
+            _ => None,
         }
+    }
+
+    /// Whether the value is a load of which nothing can be learnt, from promises or from its uses.
+    #[inline]
+    pub(super) fn is_blank(self, value: Value) -> bool {
+        let is_silent =
+            |found: &Attachment| matches!(found.kind, MetadataKind::TBAA | MetadataKind::NOUNDEF);
+        self.view.op(value) == Op::Load
+            && !self.has_context(value)
+            && self.view.attachments(value).iter().all(is_silent)
     }
 
     /// The number in an attribute, or in the metadata that says the same of a load.

@@ -18,6 +18,11 @@ impl Query<'_> {
 
     #[inline(never)]
     fn remembered_bits(self, value: Value) -> KnownBits {
+        if self.is_blank(value)
+            && let Some(width) = self.view.local_type(value).int_width()
+        {
+            return KnownBits::unknown(width);
+        }
         self.remembered(|cache| &cache.bits, value, || self.find_bits(value))
     }
 

@@ -18,6 +18,9 @@ impl Query<'_> {
         if !a.is_local() && b.is_local() {
             return self.compare(predicate.swapped(), b, a);
         }
+        if predicate.is_equality() && self.is_compared_here(a) && self.is_blank(a) {
+            return None;
+        }
         let is_pointer = self.view.ty(a).is_pointer();
         if self.view.cx.is_zero(b) && !predicate.is_signed() {
             if matches!(predicate, Ult | Uge) || self.is_non_zero(a) {
@@ -81,7 +84,7 @@ impl Query<'_> {
         });
         let mut answer = None;
         for value in [a, b] {
-            if answer.is_none() && self.at.is_some() && value.is_local() {
+            if answer.is_none() && (Query { depth: 0, ..self }).has_context(value) {
                 self.known_tests(value, |test, holds| {
                     answer = answer.or_else(|| self.test_decides(test, holds, asked, same_sign))
                 });

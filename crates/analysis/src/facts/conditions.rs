@@ -72,7 +72,16 @@ impl<'a> Query<'a> {
     /// Whether it is worth looking for conditions. A value with one use is in no other's.
     #[inline]
     pub(super) fn has_context(self, value: Value) -> bool {
-        self.at.is_some() && value.is_local() && (self.depth == 0 || !self.view.has_one_use(value))
+        self.at.is_some()
+            && value.is_local()
+            && (!self.view.has_one_use(value) || self.depth == 0 && !self.is_compared_here(value))
+    }
+
+    /// Whether the value's latest use is by the comparison at which the query stands.
+    #[inline]
+    pub(super) fn is_compared_here(self, value: Value) -> bool {
+        let user = self.view.users(value).next();
+        user == self.at && user.is_some_and(|user| self.view.op(user) == Op::ICmp)
     }
 
     /// Shows `visit` each test of `value`, or of one operation on it, whose outcome is known.

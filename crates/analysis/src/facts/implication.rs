@@ -34,6 +34,12 @@ impl Query<'_> {
         }
         let view = self.view;
         let deeper = self.deeper().filter(|_| view.ty(condition) == view.ty(other))?;
+        if let Some(asked) = self.comparison(other, true)
+            && view.op(condition) == Op::ICmp
+        {
+            let same_sign = view.flags(other).contains(Flags::SAMESIGN);
+            return self.test_decides(condition, holds, asked, same_sign);
+        }
         if let Some(inverse) = self.not_of(other) {
             return deeper.implies(condition, holds, inverse).map(|holds| !holds);
         }

@@ -237,19 +237,25 @@ impl Query<'_> {
                     && self.has_run(user)
                     && !view.null_is_valid(view.local_type(value))
             }
-            Op::Call | Op::Invoke => {
-                let has = |kind| view.param_attr(user, index, kind).is_some();
-                let is_accessed = || {
-                    has(AttrKind::Dereferenceable) && !view.null_is_valid(view.local_type(value))
-                };
-                self.has_run(user)
-                    && (has(AttrKind::NonNull) && has(AttrKind::NoUndef) || is_accessed())
-            }
+            Op::Call | Op::Invoke => self.has_run(user) && self.call_rules_out_null(user, index),
             op => op.is_division() && index == 1 && self.has_run(user),
         };
         is_tested
             || view.uses(value).take(MAX_USERS).any(would_trap)
             || self.assumed_bundles(value, b"nonnull").next().is_some()
+    }
+
+    /// Whether null for this argument would be undefined behaviour.
+    fn call_rules_out_null(self, call: Value, index: usize) -> bool {
+        let (view, ty) = (self.view, self.view.ty(self.view.operand(call, index)));
+        if !view.cx.scalar_type(ty).is_pointer() {
+            return false;
+        }
+        let [site, callee] =
+            view.call_attr_lists(call).map(|list| view.cx.attrs(list.param(index)));
+        let has = |kind| site.has(kind) | callee.has(kind);
+        has(AttrKind::NonNull) && has(AttrKind::NoUndef)
+            || has(AttrKind::Dereferenceable) && !view.null_is_valid(ty)
     }
 
     /// Of two integers or pointers.

@@ -17,8 +17,11 @@ impl Query<'_> {
 
     /// Narrows the range of a value's bits. `signed` says which order matters more.
     pub(super) fn range_with(self, value: Value, bits: KnownBits, signed: bool) -> Range {
+        if let Some(number) = bits.value() {
+            return Range::single(bits.width, number);
+        }
         let of_bits = Range::from_known_bits(bits, signed);
-        if bits.value().is_some() || bits.width > MAX_WIDTH {
+        if bits.width > MAX_WIDTH || self.is_blank(value) {
             return of_bits;
         }
         let query = Query { depth: self.depth.max(super::MAX_DEPTH - RANGE_DEPTH), ..self };
@@ -28,6 +31,9 @@ impl Query<'_> {
     }
 
     fn interval(self, value: Value, width: u32, has_context: bool) -> Range {
+        if let Some((_, signed)) = value.as_inline_int() {
+            return Range::single(width, i128::from(signed) as u128);
+        }
         if !value.is_local() {
             let of_lane = |lane| {
                 self.number(lane).map_or(Range::full(width), |number| Range::single(width, number))
@@ -37,6 +43,9 @@ impl Query<'_> {
                 .map(of_lane)
                 .reduce(Range::union)
                 .unwrap_or(Range::full(width));
+        }
+        if !has_context && self.is_blank(value) {
+            return Range::full(width);
         }
         let mut range = self.interval_of_definition(value, width);
         if has_context {

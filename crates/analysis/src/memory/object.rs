@@ -3,18 +3,14 @@
 use crate::Definition;
 use theriac_base::{Flags, Op};
 use theriac_ir::{
-    Attr, AttrKind, CallAttrs, Context, Detail, Global, GlobalKind, Linkage, Type, UnnamedAddr,
-    Value, View,
+    Attr, AttrKind, Context, Detail, Global, GlobalKind, Linkage, Type, UnnamedAddr, Value, View,
 };
 
 const MAX_STEPS: usize = 16;
 
 /// The argument that a call is declared to return.
 pub fn returned_argument(view: View, call: Value) -> Option<Value> {
-    let position = |list: &CallAttrs| {
-        list.params.iter().position(|&set| view.cx.attrs(set).has(AttrKind::Returned))
-    };
-    let index = view.call_attr_lists(call).into_iter().filter_map(position).min()?;
+    let index = view.first_param_with(call, AttrKind::Returned)?;
     view.call_arguments(call).get(index).copied()
 }
 

@@ -1,15 +1,26 @@
 //! A key that is equal for instructions that compute the same value, their promises aside.
 
 use smallvec::{SmallVec, smallvec};
+use std::hash::{Hash, Hasher};
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{AttrKind, Detail, ModRef, TailKind, Type, Value, View};
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Expression {
     op: Op,
     ty: Type,
     detail: Detail,
     operands: SmallVec<[Value; 4]>,
+}
+
+impl Hash for Expression {
+    /// The operands nearly always tell the other details apart too.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32((self.op as u32) << 8 | u32::from(predicate_rank(self.detail)));
+        self.ty.hash(state);
+        self.operands.iter().for_each(|operand| operand.hash(state));
+    }
 }
 
 /// A constrained float operation that need not trap each time, with a rounding mode that is fixed.
@@ -81,8 +92,13 @@ impl Expression {
             Detail::Call(_) => Detail::None,
             detail => detail,
         };
-        let mut expression =
-            Expression { op, ty, detail, operands: SmallVec::from_slice(operands) };
+        // A copy of a length that is not known would be a call.
+        let operands = match *operands {
+            [a] => SmallVec::from_buf_and_len([a; 4], 1),
+            [a, b] => SmallVec::from_buf_and_len([a, b, b, b], 2),
+            _ => SmallVec::from_slice(operands),
+        };
+        let mut expression = Expression { op, ty, detail, operands };
         match op {
             Op::GetElementPtr => expression.flatten_address(view),
             Op::Select => expression.normalize_select(view),
@@ -118,7 +134,9 @@ impl Expression {
         let is_small = |index: &Value| {
             index.as_inline_int().is_some_and(|(_, index)| (0..1 << 20).contains(&index))
         };
-        if !self.ty.is_pointer() || !self.operands[1..].iter().all(is_small) {
+        let is_flat = source == Type::I8
+            && matches!(self.operands[..], [_, index] if view.ty(index) == cx.index_type(self.ty));
+        if is_flat || !self.ty.is_pointer() || !self.operands[1..].iter().all(is_small) {
             return;
         }
         let offset = match (source, &self.operands[1..]) {

@@ -128,9 +128,10 @@ impl Simplifier<'_, '_> {
             self.predecessor_sharing_target(from, block, &later)
                 .is_some_and(|(_, sides)| self.phis_agree(later.targets[sides[1]], from, block))
         };
-        let sources: Blocks =
-            self.ir.predecessors(block).take(MAX_PREDECESSORS).filter(can_join).collect();
-        if sources.is_empty() || !self.can_run_early(block, later.condition, &sources) {
+        let mut joinable = self.ir.predecessors(block).take(MAX_PREDECESSORS).filter(can_join);
+        let Some(first) = joinable.next() else { return false };
+        let sources: Blocks = std::iter::once(first).chain(joinable).collect();
+        if !self.can_run_early(block, later.condition, &sources) {
             return false;
         }
         let from = sources[sources.len() - 1];
@@ -188,7 +189,8 @@ impl Simplifier<'_, '_> {
         let Some(outer) = Branch::ending(self.ir, block) else { return false };
         let inner =
             |arm| Branch::ending(self.ir, arm).filter(|_| arm != block && is_bare(self.ir, arm));
-        let [Some(first), Some(second)] = outer.targets.map(inner) else { return false };
+        let Some(first) = inner(outer.targets[0]) else { return false };
+        let Some(second) = inner(outer.targets[1]) else { return false };
         let [if_same, if_different] = first.targets;
         if first.condition != second.condition
             || second.targets != [if_different, if_same]
