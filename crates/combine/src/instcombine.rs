@@ -39,6 +39,7 @@ mod table;
 mod thread;
 mod worklist;
 
+pub(crate) use block_memory::AnnotatedSites;
 pub(crate) use call::NonNullMarks;
 pub(crate) use hints::Scopes;
 pub(crate) use invert::is_free_to_invert;

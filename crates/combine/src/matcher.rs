@@ -10,6 +10,8 @@ mod explain;
 mod facts;
 mod narrow;
 mod plan;
+mod shapes;
+mod terms;
 #[cfg(test)]
 mod tests;
 
@@ -24,6 +26,7 @@ use theriac_rules::{BranchId, Form, NodeId, Rule, RuleSet, Table};
 
 use crate::Expression;
 use candidates::Forms;
+use terms::Sieve;
 
 /// Why a rule does not apply, in the order in which that is found out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -80,8 +83,7 @@ pub(crate) fn first_rewrite(
 #[inline(never)]
 fn first_in_tree(table: &Table, tree: BranchId, query: Query, root: Expression) -> Option<Rewrite> {
     let mut forms = Forms::new();
-    let obstacles = candidates::obstacles(query.view, root);
-    candidates::find(table, tree, query.view, root, obstacles, &mut forms);
+    candidates::find(table, tree, query.view, root, Sieve::Fine, &mut forms);
     let mut attempt = Match::new(table.rule(forms.first()?.rule), forms[0], root, query);
     forms.iter().find_map(|&form| attempt.run(table.rule(form.rule), form).ok())
 }

@@ -3,7 +3,7 @@
 use theriac_analysis::{AliasAnalysis, FactCache, Query};
 use theriac_ir::{DominatorTree, Type, Value, View};
 
-use crate::instcombine::{NonNullMarks, Scopes};
+use crate::instcombine::{AnnotatedSites, NonNullMarks, Scopes};
 use crate::{Expression, Simplifier, builtin_rules};
 
 /// For the functions of one module. What it held before never changes a result.
@@ -11,6 +11,7 @@ use crate::{Expression, Simplifier, builtin_rules};
 pub struct Scratch {
     facts: FactCache,
     pub(crate) non_null_marks: NonNullMarks,
+    pub(crate) annotated_sites: AnnotatedSites,
     pub(crate) stack: Vec<Value>,
     /// By value.
     pub(crate) is_queued: Vec<bool>,

@@ -2,7 +2,7 @@
 
 use theriac_base::{ApInt, Flags, FloatPredicate, IntPredicate, Op};
 
-use crate::{ExprId, ExprKind, Fact, NodeId, Rule, TypeId};
+use crate::{Expr, ExprId, ExprKind, Fact, NodeId, Rule, TypeId};
 
 /// Total operations on bit vectors, and the values that a match has bound. A truth value is one
 /// bit, and a float is its bits. [`crate::concrete`] defines the integer operations on numbers.
@@ -68,49 +68,59 @@ impl Rule {
             ExprKind::Flag(node, flag) => e.flag(node, flag),
             ExprKind::Fact(fact, a, b) => e.fact(fact, [a, b], expr.ty),
             ExprKind::Unary(op, a) => {
-                let a = self.evaluate(e, a);
+                let a = self.operand(e, a);
                 e.unary(op, &a)
             }
             ExprKind::Binary(op, a, b) => {
-                let (a, b) = (self.evaluate(e, a), self.evaluate(e, b));
+                let (a, b) = (self.operand(e, a), self.operand(e, b));
                 e.binary(op, &a, &b)
             }
             ExprKind::Overflows(op, a, b) => {
-                let (a, b) = (self.evaluate(e, a), self.evaluate(e, b));
+                let (a, b) = (self.operand(e, a), self.operand(e, b));
                 e.overflows(op, &a, &b)
             }
             ExprKind::Compare(predicate, a, b) => {
-                let (a, b) = (self.evaluate(e, a), self.evaluate(e, b));
+                let (a, b) = (self.operand(e, a), self.operand(e, b));
                 e.compare(predicate, &a, &b)
             }
             ExprKind::IsPowerOfTwo(a) => {
-                let a = self.evaluate(e, a);
+                let a = self.operand(e, a);
                 e.is_power_of_two(&a)
             }
             ExprKind::Select(condition, a, b) => {
-                let condition = self.evaluate(e, condition);
+                let condition = self.operand(e, condition);
                 if let Some(holds) = e.decided(&condition) {
-                    return self.evaluate(e, if holds { a } else { b });
+                    return self.operand(e, if holds { a } else { b });
                 }
-                let (a, b) = (self.evaluate(e, a), self.evaluate(e, b));
+                let (a, b) = (self.operand(e, a), self.operand(e, b));
                 e.select(&condition, &a, &b)
             }
             ExprKind::ZeroResize(a) | ExprKind::SignResize(a) => {
-                let a = self.evaluate(e, a);
+                let a = self.operand(e, a);
                 e.resize(&a, e.width(expr.ty), matches!(expr.kind, ExprKind::SignResize(_)))
             }
             ExprKind::Convert(op, a) => {
-                let operand = self.evaluate(e, a);
+                let operand = self.operand(e, a);
                 e.float_operation(op, &[operand], self.expr(a).ty, expr.ty)
             }
             ExprKind::FloatBinary(op, a, b) => {
-                let operands = [self.evaluate(e, a), self.evaluate(e, b)];
+                let operands = [self.operand(e, a), self.operand(e, b)];
                 e.float_operation(op, &operands, expr.ty, expr.ty)
             }
             ExprKind::FloatCompare(predicate, a, b) => {
-                let (left, right) = (self.evaluate(e, a), self.evaluate(e, b));
+                let (left, right) = (self.operand(e, a), self.operand(e, b));
                 e.float_compare(predicate, [&left, &right], self.expr(a).ty)
             }
+        }
+    }
+
+    /// As [`Rule::evaluate`], without a call for the commonest leaves.
+    #[inline(always)]
+    fn operand<E: Evaluator>(&self, e: &mut E, id: ExprId) -> E::Bits {
+        match self.expr(id) {
+            Expr { kind: ExprKind::Int(value), ty } => e.number(e.width(ty), value),
+            Expr { kind: ExprKind::Constant(node), .. } => e.constant(node),
+            _ => self.evaluate(e, id),
         }
     }
 }

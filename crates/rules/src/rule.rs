@@ -255,6 +255,15 @@ impl Rule {
         id <= self.root
     }
 
+    /// Whether one of its conditions, as a whole, is such an expression.
+    pub(crate) fn has_condition(&self, is_such: impl Fn(ExprKind) -> bool) -> bool {
+        self.conditions.iter().any(|condition| is_such(self.expr(condition.expr).kind))
+    }
+
+    pub(crate) fn is_boolean(&self, id: NodeId) -> bool {
+        self.types[self.node(id).ty.index()].fixed == Some(FixedType::Int(1))
+    }
+
     /// Whether the node is a value with an overflow bit.
     pub fn is_pair(&self, id: NodeId) -> bool {
         is_pair(&self.nodes, id)

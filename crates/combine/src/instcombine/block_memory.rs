@@ -3,10 +3,13 @@
 //! A small copy does not become an integer load and store, as it does in LLVM: one poison byte
 //! would spread to the others, and a pointer would lose its provenance.
 
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 use theriac_analysis::{is_read_only_object, load_from_constant, underlying_object};
 use theriac_base::{ApInt, Op};
-use theriac_ir::{Access, Align, Attr, AttrKind, MetadataKind, Type, Value, View};
+use theriac_ir::{
+    Access, Align, Attr, AttrKind, AttrSet, CallSite, Context, Detail, MetadataKind, Type, Value,
+    View,
+};
 
 use super::Combiner;
 
@@ -88,37 +91,49 @@ fn just_stored(view: View, inst: Value, pointer: Value, size: u64) -> Option<Val
     (!ty.is_aggregate() && view.cx.size_in_bits(ty) == Some(8 * size)).then_some(value)
 }
 
+/// What is known of a pointer that is copied to or from: its alignment, and how many bytes it has.
+type Extent = (u64, Option<u64>);
+
+/// What [`annotate`] has made of call sites, since to intern attributes again is slow.
+#[derive(Default)]
+pub(crate) struct AnnotatedSites(FxHashMap<(Detail, [Option<Extent>; 2]), Detail>);
+
 /// States the alignment that is known, and that a length that is not zero needs real pointers.
 pub(super) fn annotate(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, q) = (c.cx, c.view(), c.query());
     let (before, length) = (view.detail(inst), view.operand(inst, 2));
     let size = cx.unsigned_value(length);
     let is_accessed = !view.is_volatile(inst) && (size.is_some() || q.is_non_zero(length));
-    let (attrs, mut sets) = (view.call_attr_lists(inst)[0], [None; 2]);
-    for (index, new) in sets.iter_mut().enumerate().take(1 + usize::from(is_copy(view.op(inst)))) {
-        let (pointer, set) = (view.operand(inst, index), cx.attrs(attrs.param(index)));
-        let mut gained = SmallVec::<[Attr; 4]>::new();
-        let align = q.known_alignment(pointer).bytes();
-        if set.int(AttrKind::Align) < Some(align) {
-            gained.push(Attr::Int(AttrKind::Align, align));
+    let extent = |index: usize| {
+        let pointer = view.operand(inst, index);
+        let is_real = is_accessed && !view.null_is_valid(view.ty(pointer));
+        (q.known_alignment(pointer).bytes(), is_real.then(|| size.unwrap_or(1)))
+    };
+    let extents = [Some(extent(0)), is_copy(view.op(inst)).then(|| extent(1))];
+    let after = *c.scratch.annotated_sites.0.entry((before, extents)).or_insert_with(|| {
+        let Detail::Call(site) = before else { return before };
+        let site = cx.call_site(site);
+        let mut attrs = cx.call_attrs(site.attributes).clone();
+        for (index, extent) in extents.into_iter().flatten().enumerate() {
+            attrs.set_param(index, with_extent(cx, attrs.param(index), extent));
         }
-        if is_accessed && !view.null_is_valid(view.ty(pointer)) {
-            let flags =
-                [AttrKind::NoUndef, AttrKind::NonNull].into_iter().filter(|&kind| !set.has(kind));
-            gained.extend(flags.map(Attr::Flag));
-            if set.int(AttrKind::Dereferenceable) < size.or(Some(1)) {
-                gained.push(Attr::Int(AttrKind::Dereferenceable, size.unwrap_or(1)));
-            }
-        }
-        *new = (!gained.is_empty()).then(|| cx.attr_set([set.all(), &gained].concat()));
-    }
-    if sets == [None; 2] {
-        return None;
-    }
-    c.editor.edit_call_attrs(inst, |attrs| {
-        for (index, set) in sets.into_iter().enumerate() {
-            attrs.set_param(index, set.unwrap_or(attrs.param(index)));
-        }
+        let attributes = cx.attr_list(attrs);
+        Detail::Call(cx.intern_call_site(CallSite { attributes, ..site.clone() }))
     });
-    (c.editor.detail(inst) != before).then_some(inst)
+    (after != before).then(|| c.editor.set_detail(inst, after)).map(|()| inst)
+}
+
+fn with_extent(cx: &Context, set: AttrSet, (align, bytes): Extent) -> AttrSet {
+    let old = cx.attrs(set);
+    let mut all = old.all().to_vec();
+    if old.int(AttrKind::Align) < Some(align) {
+        all.push(Attr::Int(AttrKind::Align, align));
+    }
+    if let Some(bytes) = bytes {
+        all.extend([AttrKind::NoUndef, AttrKind::NonNull].map(Attr::Flag));
+        if old.int(AttrKind::Dereferenceable) < Some(bytes) {
+            all.push(Attr::Int(AttrKind::Dereferenceable, bytes));
+        }
+    }
+    cx.attr_set(all)
 }

@@ -95,6 +95,9 @@ impl Combiner<'_, '_> {
 
     #[inline]
     pub(super) fn refold_constant_operands(&mut self, inst: Value) {
+        if self.editor.operands(inst).iter().all(|&value| self.cx.constant_index(value).is_none()) {
+            return;
+        }
         for index in 0..self.editor.operands(inst).len() {
             let operand = self.editor.operand(inst, index);
             if self.cx.as_expr(operand).is_some() {

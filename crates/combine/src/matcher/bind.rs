@@ -8,7 +8,7 @@ use theriac_rules::{
 };
 use theriac_semantics::FloatEnvironment;
 
-use super::candidates::Seen;
+use super::terms::Seen;
 use super::{Match, Miss};
 use crate::Expression;
 
@@ -70,13 +70,11 @@ impl Match<'_, '_> {
     pub(super) fn bind_pattern(&mut self) -> Result<Nodes, Miss> {
         let (rule, view, mut progress) = (self.rule, self.view, Progress::default());
         self.types.clear();
-        for variable in &rule.types {
-            self.types.push(match variable.fixed {
-                Some(FixedType::Int(width)) => Type::int(width),
-                Some(FixedType::Float(kind)) => Type::float(kind),
-                None => Type::VOID,
-            });
-        }
+        self.types.extend(rule.types.iter().map(|variable| match variable.fixed {
+            Some(FixedType::Int(width)) => Type::int(width),
+            Some(FixedType::Float(kind)) => Type::float(kind),
+            None => Type::VOID,
+        }));
         if let Some(inst) = self.root.inst {
             self.set(rule.root, inst);
         }
@@ -104,10 +102,20 @@ impl Match<'_, '_> {
         }
         let holds =
             rule.constraints.iter().all(|constraint| constraint.holds(|ty| self.width_of(ty)));
-        require(holds && !self.depends_on_flushing(), Miss::Types)?;
-        let mut types = (0..rule.types.len() as u16).map(TypeId);
-        self.is_narrow = types.all(|ty| self.width_of(ty) <= Word::MAX_WIDTH);
+        require(holds, Miss::Types)?;
+        let is_word = |ty: &Type| ty.int_width().is_some_and(|width| width <= Word::MAX_WIDTH);
+        self.is_narrow = self.types.iter().all(is_word);
+        if !self.is_narrow {
+            self.check_other_types()?;
+        }
         Ok(progress.literals)
+    }
+
+    #[inline(never)]
+    fn check_other_types(&mut self) -> Result<(), Miss> {
+        let mut types = (0..self.rule.types.len() as u16).map(TypeId);
+        self.is_narrow = types.all(|ty| self.width_of(ty) <= Word::MAX_WIDTH);
+        require(!self.depends_on_flushing(), Miss::Types)
     }
 
     #[inline]
@@ -201,6 +209,7 @@ impl Match<'_, '_> {
     }
 
     /// Accepts numbers, null, and vectors of them in which some lanes may be poison.
+    #[inline(never)]
     fn constant_lanes(&mut self, id: NodeId, value: Value, reaches_root: bool) -> Result<(), Miss> {
         let cx = self.view.cx;
         let is_plain = |lane: Value| {

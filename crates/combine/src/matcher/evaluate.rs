@@ -52,7 +52,9 @@ impl Match<'_, '_> {
     /// Checks these literals of the pattern, and the conditions.
     pub(super) fn check_lanes(&mut self, literals: Nodes) -> Result<(), Miss> {
         let rule = self.rule;
-        self.find_dead_lanes();
+        if let Some(count) = self.lanes.count.filter(|_| self.poisoned != 0) {
+            self.find_dead_lanes(count);
+        }
         for lane in self.live_lanes() {
             for id in literals {
                 if let NodeKind::Literal(expr) = rule.node(id).kind
@@ -80,8 +82,9 @@ impl Match<'_, '_> {
     }
 
     /// Where the instruction is poison anyway any result will do, unless computing it can trap.
-    fn find_dead_lanes(&mut self) {
-        let Some(count) = self.lanes.count.filter(|_| self.poisoned != 0) else { return };
+    #[cold]
+    #[inline(never)]
+    fn find_dead_lanes(&mut self, count: u32) {
         let rule = self.rule;
         if self.may_add_trap() {
             return;

@@ -7,6 +7,7 @@ use theriac_ir::{DominatorTree, Value, View};
 use theriac_rules::{NodeId, Rule, RuleSet, Table};
 
 use super::candidates::Forms;
+use super::terms::Sieve;
 use super::{Miss, attempt, candidates};
 use crate::Expression;
 use crate::log::place;
@@ -35,15 +36,17 @@ pub fn why_not(view: View, dominators: &DominatorTree, table: &Table, name: &str
 }
 
 fn explain(query: Query, inst: Value, table: &Table, name: &str) -> String {
-    let (root, mut forms) = (Expression::of(query.view, inst), Forms::new());
+    let root = Expression::of(query.view, inst);
     let trees = [RuleSet::SIMPLIFY, RuleSet::COMBINE]
         .into_iter()
         .filter_map(|set| table.tree(set, root.op));
     let mut nearest = ((0, 0), "its operands do not have the pattern's shape".to_owned());
-    // A rule that an obstacle rules out is tried all the same, to say which.
-    let none = theriac_rules::Obstacles::default();
-    trees.for_each(|tree| candidates::find(table, tree, query.view, root, none, &mut forms));
-    for form in forms {
+    let forms_in = |tree| {
+        let mut forms = Forms::new();
+        candidates::find(table, tree, query.view, root, Sieve::Coarse, &mut forms);
+        forms
+    };
+    for form in trees.flat_map(forms_in) {
         let rule = table.rule(form.rule);
         if rule.name == name {
             match attempt(rule, form, root, query) {

@@ -89,6 +89,7 @@ fn inherit_hints(editor: &mut Editor, new: Value, old: Value) {
 }
 
 impl Match<'_, '_> {
+    #[inline(never)]
     pub(super) fn plan(&mut self) -> Result<Rewrite, Miss> {
         let (rule, root) = (self.rule, self.root);
         let shape = if gives_pair(root.op) { self.view.ty(root.operands[0]) } else { root.ty };

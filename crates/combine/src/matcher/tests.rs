@@ -7,7 +7,7 @@ use theriac_base::Op;
 use theriac_ir::{DominatorTree, Editor, Function, Module, Value, View};
 use theriac_rules::{Rule, RuleSet, Table};
 
-use super::{Miss, attempt, candidates};
+use super::{Miss, Sieve, attempt, candidates};
 use crate::{BUILTIN_SOURCES, Expression, Log, Scratch, builtin_rules, instcombine};
 use example::{Example, asks_about_values};
 
@@ -65,11 +65,15 @@ fn fire(table: &Table, index: u32, example: &Example) -> Result<Function, Miss> 
     let root = Expression::of(view, example.root);
     let tree = table.tree(table.set(&rule.set).unwrap_or(plain), root.op).ok_or(Miss::Shape)?;
     let (query, mut miss) = (Query::new(view).at(example.root), Miss::Shape);
-    let mut forms = candidates::Forms::new();
-    candidates::find(table, tree, view, root, candidates::obstacles(view, root), &mut forms);
-    for form in forms.into_iter().filter(|form| form.rule == index) {
+    let offered = |sieve| {
+        let mut forms = candidates::Forms::new();
+        candidates::find(table, tree, view, root, sieve, &mut forms);
+        forms
+    };
+    for form in offered(Sieve::Coarse).into_iter().filter(|form| form.rule == index) {
         match attempt(rule, form, root, query) {
             Ok(rewrite) => {
+                assert!(offered(Sieve::Fine).contains(&form), "{} is sieved out", rule.full_name());
                 let mut changed = example.function.clone();
                 let mut editor = Editor::new(example.cx, &mut changed);
                 let result = rewrite.build(&mut editor, example.root);
@@ -143,6 +147,31 @@ fn each_rule_fires_on_an_example_and_instcombine_ends_there() {
     );
     assert!(unmatched.is_empty(), "these match no example of their own: {unmatched:?}");
     assert!(short_of_facts.len() * 100 < outcomes.len());
+}
+
+#[test]
+fn remembered_walks_find_what_fresh_ones_do() {
+    let (module, mut rng) = (module(), fastrand::Rng::with_seed(1));
+    // Only the built-in table itself has its walks remembered.
+    let copy = Table::from_bytes(builtin_rules().bytes().to_vec().into());
+    let mut found_count = 0;
+    for rule in builtin_rules().rules().chain(builtin_rules().rules()) {
+        let Some(example) = Example::new(&module, rule, &mut rng) else { continue };
+        let view = View::new(example.cx, &example.function);
+        for root in view.all_insts().map(|inst| Expression::of(view, inst)) {
+            for set in [RuleSet::SIMPLIFY, RuleSet::COMBINE] {
+                let Some(tree) = copy.tree(set, root.op) else { continue };
+                let [remembered, fresh] = [builtin_rules(), &copy].map(|table| {
+                    let mut forms = candidates::Forms::new();
+                    candidates::find(table, tree, view, root, Sieve::Fine, &mut forms);
+                    forms
+                });
+                assert_eq!(remembered, fresh, "on an example of {}", rule.full_name());
+                found_count += fresh.len();
+            }
+        }
+    }
+    assert!(found_count > copy.rules().count());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use theriac_base::Op;
 
 use super::Key;
-use crate::{ExprKind, NodeId, NodeKind, Operation, Rule};
+use crate::{ExprKind, Fact, NodeId, NodeKind, Operation, Rule};
 
 const MAX_SWAPS: usize = 10;
 
@@ -56,17 +56,21 @@ impl Form {
     }
 }
 
-/// For each node, whether a constant expression mentions it.
-fn mentioned(rule: &Rule) -> Vec<bool> {
-    let mut mentioned = vec![false; rule.nodes.len()];
-    for expr in &rule.exprs {
+/// For each node, the constant expressions that mention it, and as which operand if that matters.
+fn mentions(rule: &Rule) -> Vec<Vec<(usize, bool)>> {
+    let mut mentions = vec![Vec::new(); rule.nodes.len()];
+    for (index, expr) in rule.exprs.iter().enumerate() {
+        let mut add = |node: NodeId, is_second| mentions[node.index()].push((index, is_second));
         match expr.kind {
-            ExprKind::Constant(node) | ExprKind::Flag(node, _) => mentioned[node.index()] = true,
-            ExprKind::Fact(_, a, b) => (mentioned[a.index()], mentioned[b.index()]) = (true, true),
+            ExprKind::Constant(node) | ExprKind::Flag(node, _) => add(node, false),
+            ExprKind::Fact(fact, a, b) => {
+                add(a, false);
+                add(b, fact != Fact::NoCommonBits);
+            }
             _ => {}
         }
     }
-    mentioned
+    mentions
 }
 
 fn swappable(rule: &Rule) -> Vec<NodeId> {
@@ -105,7 +109,7 @@ pub(crate) fn count_is_reasonable(rule: &Rule) -> bool {
 
 /// The forms of a rule, less those that only rename the variables of an earlier one.
 pub(super) fn distinct_swaps(rule: &Rule) -> Vec<u64> {
-    let (nodes, mentioned) = (swappable(rule), mentioned(rule));
+    let (nodes, mentions) = (swappable(rule), mentions(rule));
     let mut seen = FxHashSet::default();
     let masks = (0..1u32 << nodes.len()).map(|choice| {
         let chosen = nodes.iter().enumerate().filter(|(index, _)| choice >> index & 1 != 0);
@@ -123,9 +127,8 @@ pub(super) fn distinct_swaps(rule: &Rule) -> Vec<u64> {
                 }
                 _ => Default::default(),
             };
-            let is_anonymous = !mentioned[id.index()]
-                && matches!(node.kind, NodeKind::Variable | NodeKind::Operation(_));
-            (key, node.ty, flags, open_code, (!is_anonymous).then_some(id))
+            let is_anonymous = matches!(node.kind, NodeKind::Variable | NodeKind::Operation(_));
+            (key, node.ty, flags, open_code, &mentions[id.index()], (!is_anonymous).then_some(id))
         };
         nodes.is_empty()
             || seen.insert(steps(rule, form).into_iter().map(describe).collect::<Vec<_>>())
@@ -140,6 +143,11 @@ pub(super) fn fixed_code(rule: &Rule, predicate: NodeId) -> Option<u8> {
         }
         _ => None,
     }
+}
+
+fn needs_power_of_two(rule: &Rule, constant: NodeId) -> bool {
+    let is_constant = |expr| rule.expr(expr).kind == ExprKind::Constant(constant);
+    rule.has_condition(|kind| matches!(kind, ExprKind::IsPowerOfTwo(inner) if is_constant(inner)))
 }
 
 struct Step {
@@ -165,7 +173,12 @@ fn steps(rule: &Rule, form: Form) -> Vec<Step> {
                         .map(|index| (operand(index), inverts(index))),
                 );
                 let code = operation.predicate.and_then(|predicate| fixed_code(rule, predicate));
-                Key::operation(op, code.map(|code| form.translate(id, op, inverted, code)))
+                match op {
+                    Op::ZExt | Op::SExt if rule.is_boolean(operand(0)) => Key::extended_boolean(op),
+                    _ => {
+                        Key::operation(op, code.map(|code| form.translate(id, op, inverted, code)))
+                    }
+                }
             }
             &NodeKind::Field(pair, _) => {
                 pending.push((pair, false));
@@ -178,6 +191,7 @@ fn steps(rule: &Rule, form: Form) -> Vec<Step> {
                 ExprKind::SignedMin => Key::SIGNED_MIN,
                 _ => Key::CONSTANT,
             },
+            NodeKind::Constant if needs_power_of_two(rule, id) => Key::POWER_OF_TWO,
             NodeKind::Constant => Key::CONSTANT,
             NodeKind::Undef(_) => Key::UNDEF,
             NodeKind::Poison => Key::POISON,

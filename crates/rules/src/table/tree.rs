@@ -19,11 +19,18 @@ impl Key {
     pub const UNDEF: Key = Key(Self::FIRST_SPECIAL + 4);
     pub const POISON: Key = Key(Self::FIRST_SPECIAL + 5);
     pub const SIGNED_MIN: Key = Key(Self::FIRST_SPECIAL + 6);
+    pub const POWER_OF_TWO: Key = Key(Self::FIRST_SPECIAL + 7);
     pub(super) const ANY: Key = Key(u32::MAX);
 
     /// The value that was tested this many steps into the walk.
     pub(super) fn same_as(position: usize) -> Key {
         Key(position as u32)
+    }
+
+    /// A `zext` or `sext` of `i1`.
+    #[inline]
+    pub fn extended_boolean(op: Op) -> Key {
+        Key::operation(op, Some(0))
     }
 
     /// `predicate` is a comparison's code, where the pattern fixes it.
@@ -52,6 +59,14 @@ impl Keys {
     pub fn with(self, key: Key, is_satisfied: bool) -> Keys {
         Keys { members: self.members | u32::from(is_satisfied) << (key.0 - self.first), ..self }
     }
+
+    /// A number below 2^26 that no other set of keys has.
+    #[inline]
+    pub fn code(self) -> u32 {
+        const _: () = assert!(Op::ALL.len() + 2 < 1 << 9);
+        // There are seventeen keys at most: an operation's own, and one for each predicate.
+        self.first << 9 | self.members
+    }
 }
 
 /// A place in a tree. In words: its wildcard branch, its numbers of forms, of repeats and of other
@@ -78,6 +93,12 @@ impl BranchId {
     #[inline]
     pub(super) fn new(word: [u8; 4]) -> Option<BranchId> {
         Some(BranchId(u32::from_le_bytes(word))).filter(|id| id.0 != 0)
+    }
+
+    /// Never zero.
+    #[inline]
+    pub fn code(self) -> u32 {
+        self.0
     }
 }
 
