@@ -1,26 +1,15 @@
 //! A key that is equal for instructions that compute the same value, their promises aside.
 
 use smallvec::{SmallVec, smallvec};
-use std::hash::{Hash, Hasher};
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{AttrKind, Detail, ModRef, TailKind, Type, Value, View};
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Expression {
     op: Op,
     ty: Type,
     detail: Detail,
     operands: SmallVec<[Value; 4]>,
-}
-
-impl Hash for Expression {
-    /// The operands nearly always tell the other details apart too.
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u32((self.op as u32) << 8 | u32::from(predicate_rank(self.detail)));
-        self.ty.hash(state);
-        self.operands.iter().for_each(|operand| operand.hash(state));
-    }
 }
 
 /// A constrained float operation that need not trap each time, with a rounding mode that is fixed.
@@ -204,5 +193,23 @@ impl Expression {
         if view.cx.is_zero(field) && !view.has_poison_generating_annotations(pair) {
             (self.op, self.operands) = (op, SmallVec::from_slice(&view.operands(pair)[..2]));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rustc_hash::{FxBuildHasher, FxHashSet};
+    use std::hash::BuildHasher;
+
+    /// Equal hashes would make a table of many such addresses quadratic.
+    #[test]
+    fn addresses_that_differ_only_in_their_source_type_hash_apart() {
+        let hash = |width| {
+            let (detail, operands) = (Detail::Gep(Type::int(width)), [0, 1].map(Value::local));
+            let (op, operands) = (Op::GetElementPtr, SmallVec::from_slice(&operands));
+            FxBuildHasher.hash_one(Expression { op, ty: Type::PTR, detail, operands })
+        };
+        assert_eq!((1..=100).map(hash).collect::<FxHashSet<_>>().len(), 100);
     }
 }
