@@ -37,7 +37,6 @@ macro_rules! operations {
             pub const ALL: &[Op] = &[$(Op::$op),*];
         }
 
-        /// Apart from the rows, since nearly every walk over instructions reads it.
         static CLASSES: [OpClass; Op::ALL.len()] = [$(OpClass::$class),*];
 
         static ROWS: [Row; Op::ALL.len()] = [$(Row {
@@ -252,7 +251,29 @@ operations! {
     LocalMetadata = "localmetadata", Pseudo, 1, NONE;
 }
 
+/// Where a class's operations start and end, since two comparisons are quicker than a table.
+const fn span(class: OpClass) -> (u8, u8) {
+    let mut first = 0;
+    while CLASSES[first] as u8 != class as u8 {
+        first += 1;
+    }
+    let (mut end, mut index) = (first, first);
+    while index < CLASSES.len() {
+        if CLASSES[index] as u8 == class as u8 {
+            assert!(end == index, "a class's operations must be listed together");
+            end += 1;
+        }
+        index += 1;
+    }
+    (first as u8, end as u8)
+}
+
 impl Op {
+    #[inline(always)]
+    fn is_in(self, (first, end): (u8, u8)) -> bool {
+        (self as u8).wrapping_sub(first) < end - first
+    }
+
     #[inline]
     fn row(self) -> &'static Row {
         &ROWS[self as usize]
@@ -293,36 +314,36 @@ impl Op {
 
     #[inline]
     pub fn is_binary(self) -> bool {
-        self.class() == OpClass::Binary
+        self.is_in(const { span(OpClass::Binary) })
     }
 
     #[inline]
     pub fn is_cast(self) -> bool {
-        self.class() == OpClass::Cast
+        self.is_in(const { span(OpClass::Cast) })
     }
 
     #[inline]
     pub fn is_terminator(self) -> bool {
-        self.class() == OpClass::Terminator
+        self.is_in(const { span(OpClass::Terminator) })
     }
 
     #[inline]
     pub fn is_record(self) -> bool {
-        use Op::*;
-        matches!(self, DbgValue | DbgDeclare | DbgDeclareValue | DbgAssign | DbgLabel)
+        self.is_in(const { span(OpClass::Record) })
     }
 
     #[inline]
     pub fn is_intrinsic(self) -> bool {
-        matches!(self.class(), OpClass::PureIntrinsic | OpClass::EffectIntrinsic)
+        self.is_in(const { span(OpClass::PureIntrinsic) })
+            | self.is_in(const { span(OpClass::EffectIntrinsic) })
     }
 
     /// Whether it only computes a result from its operands. It may still be undefined
     /// behaviour, as a division by zero is.
     #[inline]
     pub fn is_pure(self) -> bool {
-        use OpClass::*;
-        matches!(self.class(), Binary | Cast | Value | PureIntrinsic)
+        self.is_in(const { (0, span(OpClass::Other).0) })
+            | self.is_in(const { span(OpClass::PureIntrinsic) })
     }
 
     /// Whether its last operand is a callee.
@@ -341,5 +362,18 @@ impl Op {
 
     pub fn is_exception_pad(self) -> bool {
         matches!(self, Op::LandingPad | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Op, OpClass::*};
+
+    #[test]
+    fn purity_follows_the_class() {
+        for op in Op::ALL {
+            let is_pure = matches!(op.class(), Binary | Cast | Value | PureIntrinsic);
+            assert_eq!(op.is_pure(), is_pure, "{op:?}");
+        }
     }
 }
