@@ -5,6 +5,7 @@ use std::cell::Cell;
 use theriac_ir::Value;
 
 use super::Query;
+use super::conditions::FirstTests;
 use crate::{KnownBits, Range};
 
 const SLOTS: usize = 64;
@@ -16,8 +17,7 @@ pub struct FactCache {
     pub(super) bits: Answers<KnownBits>,
     pub(super) sign_bits: Answers<u32>,
     pub(super) intervals: Answers<Range>,
-    /// Whether the outcome of some test of the value is known.
-    pub(super) is_tested: Answers<bool>,
+    pub(super) tests: Answers<FirstTests>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

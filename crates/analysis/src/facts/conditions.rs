@@ -26,6 +26,24 @@ impl Comparison {
     }
 }
 
+/// How many tests of a value have a known outcome, and the first few with their outcomes.
+#[derive(Clone, Copy)]
+pub(super) struct FirstTests {
+    count: usize,
+    first: [(Value, bool); 4],
+}
+
+impl FirstTests {
+    const NONE: FirstTests = FirstTests { count: 0, first: [(Value::FALSE, false); _] };
+
+    fn add(&mut self, test: Value, holds: bool) {
+        if let Some(slot) = self.first.get_mut(self.count) {
+            *slot = (test, holds);
+        }
+        self.count += 1;
+    }
+}
+
 impl<'a> Query<'a> {
     /// The operands of `and` or `or` on booleans, in either spelling, and whether it is `and`.
     pub(super) fn junction(self, value: Value) -> Option<(bool, [Value; 2])> {
@@ -87,24 +105,21 @@ impl<'a> Query<'a> {
     /// Shows `visit` each test of `value`, or of one operation on it, whose outcome is known.
     #[inline]
     pub(super) fn known_tests(self, value: Value, mut visit: impl FnMut(Value, bool)) {
-        let mut has_looked = false;
-        let is_tested = Query { depth: 0, ..self }.remembered(
-            |cache| &cache.is_tested,
-            value,
-            || {
-                has_looked = true;
-                self.find_tests(value, &mut visit)
-            },
-        );
-        if is_tested && !has_looked {
-            self.find_tests(value, &mut visit);
+        let find = || {
+            let mut tests = FirstTests::NONE;
+            self.find_tests(value, &mut |test, holds| tests.add(test, holds));
+            tests
+        };
+        let tests = Query { depth: 0, ..self }.remembered(|cache| &cache.tests, value, find);
+        match tests.first.get(..tests.count) {
+            Some(all) => all.iter().for_each(|&(test, holds)| visit(test, holds)),
+            None => self.find_tests(value, &mut visit),
         }
     }
 
-    /// True if there was any.
-    fn find_tests(self, value: Value, visit: &mut dyn FnMut(Value, bool)) -> bool {
+    fn find_tests(self, value: Value, visit: &mut dyn FnMut(Value, bool)) {
         use Op::*;
-        let (view, mut is_tested) = (self.view, false);
+        let view = self.view;
         let mut test = |user: Value| {
             let is_test = matches!(view.op(user), ICmp | FCmp | IsFPClass | Trunc)
                 && view.local_type(user) == Type::I1;
@@ -113,7 +128,6 @@ impl<'a> Query<'a> {
                 && let Some(holds) = self.outcome(user, 0)
             {
                 visit(user, holds);
-                is_tested = true;
             }
             is_test
         };
@@ -127,7 +141,6 @@ impl<'a> Query<'a> {
                 view.users(user).take(4).for_each(|user| _ = test(user));
             }
         }
-        is_tested
     }
 
     /// The value of a boolean, from a branch on it or an `assume` of it.
