@@ -25,7 +25,6 @@ use theriac_ir::{Type, Value, View};
 use theriac_rules::{BranchId, Form, NodeId, Rule, RuleSet, Table};
 
 use crate::Expression;
-use candidates::Forms;
 use terms::Sieve;
 
 /// Why a rule does not apply, in the order in which that is found out.
@@ -77,13 +76,18 @@ pub(crate) fn first_rewrite(
     query: Query,
     root: Expression,
 ) -> Option<Rewrite> {
-    first_in_tree(table, table.tree(set, root.op)?, query, root)
+    let op = Some(root.op).filter(|op| op.is_pure())?;
+    first_in_tree(table, table.tree(set, op)?, query, root)
 }
 
 #[inline(never)]
 fn first_in_tree(table: &Table, tree: BranchId, query: Query, root: Expression) -> Option<Rewrite> {
-    let mut forms = Forms::new();
-    candidates::find(table, tree, query.view, root, Sieve::Fine, &mut forms);
+    let try_forms = |forms: &[Form]| first_form(table, forms, query, root);
+    candidates::with_forms(table, tree, query.view, root, Sieve::Fine, try_forms)
+}
+
+#[inline(never)]
+fn first_form(table: &Table, forms: &[Form], query: Query, root: Expression) -> Option<Rewrite> {
     let mut attempt = Match::new(table.rule(forms.first()?.rule), forms[0], root, query);
     forms.iter().find_map(|&form| attempt.run(table.rule(form.rule), form).ok())
 }

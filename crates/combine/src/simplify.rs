@@ -96,9 +96,11 @@ impl<'a> Simplifier<'a> {
     }
 }
 
+#[inline]
 fn fold_constants(s: &Simplifier, expression: Expression) -> Option<Value> {
     let Expression { op, ty, flags, detail, operands, inst } = expression;
     match inst {
+        _ if !operands.iter().all(|operand| operand.is_constant()) => None,
         Some(inst) => fold_instruction(s.view, inst),
         None => {
             let flags = if op == Op::GetElementPtr { flags } else { Flags::NONE };

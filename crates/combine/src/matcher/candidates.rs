@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use smallvec::SmallVec;
 use theriac_base::Op;
 use theriac_ir::{Value, View};
-use theriac_rules::{BranchId, Form, Keys, Obstacles, Table};
+use theriac_rules::{BranchId, Form, Obstacles, Table};
 
-use super::shapes::Shapes;
+use super::shapes::{Origin, Shapes};
 use super::terms::{Seen, Sieve, Terms, is_wide};
 use crate::{Expression, builtin_rules};
 
-pub(super) type Forms = SmallVec<[Form; 8]>;
+type Forms = SmallVec<[Form; 8]>;
 
 thread_local! {
     /// For the built-in table. It holds nothing of any module, and never changes a result.
@@ -48,41 +48,53 @@ fn obstacles(view: View, root: Expression, seen: Seen) -> Obstacles {
         | Obstacles::NO_VECTORS.when(!root.ty.is_vector() && !first.is_vector())
 }
 
-/// Lists them, in the order in which to try them, in `found`, which starts empty.
-#[inline]
-pub(super) fn find(
+/// Shows `try_forms` the forms in the order in which to try them. It must not match rules itself.
+#[inline(always)]
+pub(super) fn with_forms<T>(
     table: &Table,
     tree: BranchId,
     view: View,
     root: Expression,
     sieve: Sieve,
-    found: &mut Forms,
-) {
-    let Some(seen) = Seen::new(root.op, root.detail, root.operands) else { return };
+    try_forms: impl Fn(&[Form]) -> Option<T>,
+) -> Option<T> {
+    let seen = Seen::new(root.op, root.detail, root.operands)?;
     let obstacles = obstacles(view, root, seen).when(sieve == Sieve::Fine);
-    let mut terms = Terms::new(view, sieve);
-    let keys = terms.operation_keys(root.op, seen);
-    terms.list_root(seen);
-    if !std::ptr::eq(table, builtin_rules()) {
-        return Walk { table, obstacles, terms: &mut terms, found }.run(tree, root.op, keys);
-    }
+    let is_remembered = sieve == Sieve::Fine && std::ptr::eq(table, builtin_rules());
+    let origin = Origin::root(tree, seen, obstacles);
     SHAPES.with_borrow_mut(|shapes| {
-        let origin = [tree.code(), keys.code(), obstacles.code()];
-        if let Some(forms) = shapes.recall(origin, &mut terms) {
-            return forms.iter().for_each(|&form| found.push(form));
+        match is_remembered.then(|| shapes.recall(origin, view, seen)).flatten() {
+            Some([]) => return None,
+            Some(forms) => return try_forms(forms),
+            None => {}
         }
-        Walk { table, obstacles, terms: &mut terms, found }.run(tree, root.op, keys);
-        shapes.note(origin, &terms, found);
-    });
+        let (terms, found) = (&mut Terms::new(view, sieve), &mut Forms::new());
+        Walk { table, obstacles, terms, found }.run(tree, root.op, seen);
+        if is_remembered {
+            shapes.note(origin, view, seen, terms, found);
+        }
+        try_forms(found)
+    })
+}
+
+pub(super) fn list(
+    table: &Table,
+    tree: BranchId,
+    view: View,
+    root: Expression,
+    sieve: Sieve,
+) -> Vec<Form> {
+    with_forms(table, tree, view, root, sieve, |forms| Some(forms.to_vec())).unwrap_or_default()
 }
 
 impl Walk<'_, '_> {
     #[inline(never)]
-    fn run(&mut self, tree: BranchId, op: Op, keys: Keys) {
+    fn run(&mut self, tree: BranchId, op: Op, root: Seen) {
         let table = self.table;
+        self.terms.list_root(root);
         // Nothing repeats the root, so any value holds its place.
         let path = Path { value: Value::FALSE, position: 0, earlier: None };
-        for next in table.branch(tree).following(keys) {
+        for next in table.branch(tree).following(self.terms.operation_keys(op, root)) {
             self.visit(next, 0, &path);
         }
         self.found.sort_unstable();

@@ -6,7 +6,6 @@ use theriac_analysis::Query;
 use theriac_ir::{DominatorTree, Value, View};
 use theriac_rules::{NodeId, Rule, RuleSet, Table};
 
-use super::candidates::Forms;
 use super::terms::Sieve;
 use super::{Miss, attempt, candidates};
 use crate::Expression;
@@ -41,11 +40,7 @@ fn explain(query: Query, inst: Value, table: &Table, name: &str) -> String {
         .into_iter()
         .filter_map(|set| table.tree(set, root.op));
     let mut nearest = ((0, 0), "its operands do not have the pattern's shape".to_owned());
-    let forms_in = |tree| {
-        let mut forms = Forms::new();
-        candidates::find(table, tree, query.view, root, Sieve::Coarse, &mut forms);
-        forms
-    };
+    let forms_in = |tree| candidates::list(table, tree, query.view, root, Sieve::Coarse);
     for form in trees.flat_map(forms_in) {
         let rule = table.rule(form.rule);
         if rule.name == name {

@@ -90,11 +90,10 @@ impl<'a> Terms<'a> {
     fn list(&mut self, seen: Seen, after: u32) -> u32 {
         let (view, first) = (self.view, self.all.len() as u32);
         for (count, &value) in (1..).zip(seen.operands()) {
-            let keys = match value.as_inline_int() {
-                Some((ty, signed)) => small_integer_keys(ty, signed, self.sieve),
-                None if !value.is_local() => stored_constant_keys(view.cx, value, self.sieve),
-                None => seen_of(view, value)
+            let keys = match value.is_local() {
+                true => seen_of(view, value)
                     .map_or(Keys::default(), |seen| self.operation_keys(view.op(value), seen)),
+                false => constant_keys(view.cx, value, self.sieve),
             };
             let next = if count < seen.count { first + count as u32 } else { after };
             self.all.push(Term { value, keys, first_operand: NO_TERM, next });
@@ -141,9 +140,17 @@ pub(super) fn is_wide(ty: Type) -> bool {
 
 /// `None` unless a pattern can name the value's operation.
 #[inline]
-fn seen_of(view: View, value: Value) -> Option<Seen> {
+pub(super) fn seen_of(view: View, value: Value) -> Option<Seen> {
     let op = Some(view.op(value)).filter(|op| op.is_pure())?;
     Seen::new(op, view.detail(value), view.operands(value))
+}
+
+#[inline(always)]
+pub(super) fn constant_keys(cx: &Context, value: Value, sieve: Sieve) -> Keys {
+    match value.as_inline_int() {
+        Some((ty, signed)) => small_integer_keys(ty, signed, sieve),
+        None => stored_constant_keys(cx, value, sieve),
+    }
 }
 
 #[inline]

@@ -65,11 +65,7 @@ fn fire(table: &Table, index: u32, example: &Example) -> Result<Function, Miss> 
     let root = Expression::of(view, example.root);
     let tree = table.tree(table.set(&rule.set).unwrap_or(plain), root.op).ok_or(Miss::Shape)?;
     let (query, mut miss) = (Query::new(view).at(example.root), Miss::Shape);
-    let offered = |sieve| {
-        let mut forms = candidates::Forms::new();
-        candidates::find(table, tree, view, root, sieve, &mut forms);
-        forms
-    };
+    let offered = |sieve| candidates::list(table, tree, view, root, sieve);
     for form in offered(Sieve::Coarse).into_iter().filter(|form| form.rule == index) {
         match attempt(rule, form, root, query) {
             Ok(rewrite) => {
@@ -161,11 +157,8 @@ fn remembered_walks_find_what_fresh_ones_do() {
         for root in view.all_insts().map(|inst| Expression::of(view, inst)) {
             for set in [RuleSet::SIMPLIFY, RuleSet::COMBINE] {
                 let Some(tree) = copy.tree(set, root.op) else { continue };
-                let [remembered, fresh] = [builtin_rules(), &copy].map(|table| {
-                    let mut forms = candidates::Forms::new();
-                    candidates::find(table, tree, view, root, Sieve::Fine, &mut forms);
-                    forms
-                });
+                let [remembered, fresh] = [builtin_rules(), &copy]
+                    .map(|table| candidates::list(table, tree, view, root, Sieve::Fine));
                 assert_eq!(remembered, fresh, "on an example of {}", rule.full_name());
                 found_count += fresh.len();
             }

@@ -60,12 +60,10 @@ impl Keys {
         Keys { members: self.members | u32::from(is_satisfied) << (key.0 - self.first), ..self }
     }
 
-    /// A number below 2^26 that no other set of keys has.
+    /// For the keys of a constant: a number below 256 that no other set of them has.
     #[inline]
-    pub fn code(self) -> u32 {
-        const _: () = assert!(Op::ALL.len() + 2 < 1 << 9);
-        // There are seventeen keys at most: an operation's own, and one for each predicate.
-        self.first << 9 | self.members
+    pub fn constant_code(self) -> u32 {
+        self.members << (self.first - Key::FIRST_SPECIAL)
     }
 }
 
