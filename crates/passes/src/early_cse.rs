@@ -139,6 +139,9 @@ impl Walk<'_, '_> {
         match op {
             _ if op.is_pure() => self.visit_expression(inst, false),
             Op::Phi | Op::Br | Op::CondBr | Op::Alloca | Op::NoAliasScopeDecl | Op::SideEffect => {}
+            Op::LifetimeStart | Op::LifetimeEnd => {
+                (self.generation, self.unobserved_store) = (self.generation + 1, None);
+            }
             Op::Assume => self.assume(self.editor.operand(inst, 0)),
             Op::Load => self.visit_load(inst),
             Op::Store => self.visit_store(inst),
@@ -162,12 +165,13 @@ impl Walk<'_, '_> {
     /// Whether `later` would find memory as `earlier` left it.
     fn memory_is_unchanged(&mut self, earlier: Available, later: Value) -> bool {
         let view = self.editor.view();
-        let since = MemoryLocation::of(view, later)
-            .filter(|_| self.tables.invariant_since.mark() > 0)
-            .and_then(|location| {
+        let has_invariants = self.tables.invariant_since.mark() > 0;
+        let since = has_invariants.then(|| MemoryLocation::of(view, later)).flatten().and_then(
+            |location| {
                 let &(bytes, since) = self.tables.invariant_since.get(&location.pointer)?;
                 (location.size? <= bytes).then_some(since)
-            });
+            },
+        );
         earlier.generation == self.generation
             || view.op(later) == Op::Load
                 && view.attachment(later, MetadataKind::INVARIANT_LOAD).is_some()

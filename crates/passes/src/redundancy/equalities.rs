@@ -22,7 +22,7 @@ pub(crate) struct Equalities {
     /// By [`Value::index`].
     replacements: Vec<Option<Value>>,
     undo: Vec<(Value, Option<Value>)>,
-    comparisons: ScopedMap<Expression, Value>,
+    comparisons: ScopedMap<Expression, bool>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,8 +65,11 @@ impl Equalities {
         Mark(self.undo.len(), self.comparisons.mark())
     }
 
+    #[inline]
     pub fn rewind(&mut self, mark: Mark) {
-        for (value, previous) in self.undo.drain(mark.0..).rev() {
+        while self.undo.len() > mark.0
+            && let Some((value, previous)) = self.undo.pop()
+        {
             self.replacements[value.index()] = previous;
         }
         self.comparisons.rewind(mark.1);
@@ -79,7 +82,9 @@ impl Equalities {
 
     /// The result of a comparison, if an equal or inverse one has decided a branch.
     pub fn decided(&self, comparison: &Expression) -> Option<Value> {
-        self.comparisons.get(comparison).copied()
+        let (known, &holds) =
+            self.comparisons.find(comparison, |known| known.agrees_with(comparison).is_some())?;
+        Some(Value::bool(known.agrees_with(comparison)? == holds))
     }
 
     /// What taking the edge says, if it is the only one between the two blocks.
@@ -146,11 +151,7 @@ impl Equalities {
 
     fn decide(&mut self, view: View, condition: Value, holds: bool) {
         if matches!(view.op(condition), Op::ICmp | Op::FCmp) {
-            let comparison = Expression::of(view, condition);
-            if let Some(inverse) = comparison.inverted() {
-                self.comparisons.insert(inverse, Value::bool(!holds));
-            }
-            self.comparisons.insert(comparison, Value::bool(holds));
+            self.comparisons.insert(Expression::of(view, condition), holds);
         }
     }
 
@@ -166,11 +167,15 @@ impl Equalities {
         may
     }
 
+    #[inline]
+    fn knows_an_operand(&self, editor: &Editor, inst: Value) -> bool {
+        editor.operands(inst).iter().any(|&operand| self.replacement(operand).is_some())
+    }
+
     /// Replaces the operands of an instruction that is not a phi by what they are known to equal.
     #[inline]
     pub fn substitute(&self, editor: &mut Editor, inst: Value) {
-        let is_known = |&operand: &Value| self.replacement(operand).is_some();
-        if !self.undo.is_empty() && editor.operands(inst).iter().any(is_known) {
+        if !self.undo.is_empty() && self.knows_an_operand(editor, inst) {
             for index in 0..editor.operands(inst).len() {
                 self.substitute_operand(editor, inst, index);
             }
@@ -199,6 +204,9 @@ impl Equalities {
             }
             if !self.undo.is_empty() {
                 editor.for_each_phi(successor, |editor, phi| {
+                    if !self.knows_an_operand(editor, phi) {
+                        return;
+                    }
                     for index in 0..editor.operands(phi).len() {
                         changed |= editor.incoming_block(phi, index) == block
                             && self.substitute_operand(editor, phi, index);

@@ -1,15 +1,26 @@
 //! A key that is equal for instructions that compute the same value, their promises aside.
 
+use rustc_hash::FxHasher;
 use smallvec::{SmallVec, smallvec};
+use std::hash::{Hash, Hasher};
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{AttrKind, Detail, ModRef, TailKind, Type, Value, View};
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Expression {
+    /// Of the rest. A comparison and its inverse have the same.
+    hash: u64,
     op: Op,
     ty: Type,
     detail: Detail,
     operands: SmallVec<[Value; 4]>,
+}
+
+impl Hash for Expression {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.hash);
+    }
 }
 
 /// A constrained float operation that need not trap each time, with a rounding mode that is fixed.
@@ -87,7 +98,7 @@ impl Expression {
             [a, b] => SmallVec::from_buf_and_len([a, b, b, b], 2),
             _ => SmallVec::from_slice(operands),
         };
-        let mut expression = Expression { op, ty, detail, operands };
+        let mut expression = Expression { hash: 0, op, ty, detail, operands };
         match op {
             Op::GetElementPtr => expression.flatten_address(view),
             Op::Select => expression.normalize_select(view),
@@ -95,14 +106,28 @@ impl Expression {
             _ => {}
         }
         expression.order_operands();
-        expression
+        expression.hashed()
     }
 
-    /// The key of the comparison that holds exactly when this one does not.
-    pub fn inverted(&self) -> Option<Expression> {
-        let mut inverted = matches!(self.op, Op::ICmp | Op::FCmp).then(|| self.clone())?;
-        inverted.detail = inverse(self.detail);
-        Some(inverted)
+    #[inline]
+    fn hashed(self) -> Expression {
+        let mut hasher = FxHasher::default();
+        (self.op, self.ty).hash(&mut hasher);
+        match self.detail {
+            Detail::Gep(source) => source.hash(&mut hasher),
+            // Only a comparison has any other.
+            detail => predicate_rank(detail).min(predicate_rank(inverse(detail))).hash(&mut hasher),
+        }
+        self.operands.iter().for_each(|operand| operand.hash(&mut hasher));
+        Expression { hash: hasher.finish(), ..self }
+    }
+
+    /// Of two comparisons: true if they are the same, false if one is the other's inverse.
+    pub fn agrees_with(&self, other: &Expression) -> Option<bool> {
+        let is_same = self.detail == other.detail;
+        ((self.op, self.ty, &self.operands) == (other.op, other.ty, &other.operands)
+            && (is_same || self.detail == inverse(other.detail)))
+        .then_some(is_same)
     }
 
     fn order_operands(&mut self) {
@@ -208,7 +233,8 @@ mod tests {
         let hash = |width| {
             let (detail, operands) = (Detail::Gep(Type::int(width)), [0, 1].map(Value::local));
             let (op, operands) = (Op::GetElementPtr, SmallVec::from_slice(&operands));
-            FxBuildHasher.hash_one(Expression { op, ty: Type::PTR, detail, operands })
+            FxBuildHasher
+                .hash_one(Expression { hash: 0, op, ty: Type::PTR, detail, operands }.hashed())
         };
         assert_eq!((1..=100).map(hash).collect::<FxHashSet<_>>().len(), 100);
     }
