@@ -1,8 +1,10 @@
 //! Attributes, interned as sets (of one function, result or parameter) and lists (of a call).
 
+mod digest;
 mod kind;
 mod memory;
 
+pub(crate) use digest::Handle;
 pub use kind::AttrKind;
 pub use memory::{Captures, MemoryEffects, MemoryKind, ModRef};
 
@@ -48,7 +50,7 @@ impl Attr {
 pub struct AttrSet(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-pub struct AttrList(u32);
+pub struct AttrList(pub(crate) Handle);
 
 impl AttrSet {
     pub const EMPTY: AttrSet = AttrSet(0);
@@ -60,7 +62,7 @@ impl AttrSet {
 }
 
 impl AttrList {
-    pub const EMPTY: AttrList = AttrList(0);
+    pub const EMPTY: AttrList = AttrList(Handle::FIRST);
 }
 
 /// The contents of an [`AttrSet`], in the order LLVM prints them.
@@ -221,11 +223,10 @@ impl Context {
                 memory: function.memory(),
             }
         };
-        AttrList(self.attributes.lists.intern_by(
-            attrs,
-            |known, attrs| known.attrs == *attrs,
-            build,
-        ))
+        let lists = &self.attributes.lists;
+        let index = lists.intern_by(attrs, |known, attrs| known.attrs == *attrs, build);
+        let entry = lists.get(index);
+        AttrList(Handle::of_list(index, entry.function_kinds | entry.value_kinds))
     }
 
     #[inline]
@@ -241,7 +242,11 @@ impl Context {
 
     #[inline]
     pub(crate) fn list_entry(&self, list: AttrList) -> &ListEntry {
-        if list == AttrList::EMPTY { &EMPTY_LIST } else { self.attributes.lists.get(list.0) }
+        if list == AttrList::EMPTY {
+            &EMPTY_LIST
+        } else {
+            self.attributes.lists.get(list.0.index())
+        }
     }
 
     pub fn with_attr(&self, set: AttrSet, attr: Attr) -> AttrSet {

@@ -1,5 +1,6 @@
 //! What an instruction holds beside its operation, type, flags and operands.
 
+use crate::attributes::Handle;
 use crate::{AttrList, Context, Symbol, Type};
 use smallvec::SmallVec;
 use theriac_base::{FloatPredicate, IntPredicate};
@@ -212,11 +213,11 @@ impl Access {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct CallSiteId(u32);
+pub struct CallSiteId(pub(crate) Handle);
 
 impl CallSiteId {
     /// [`CallSite::default`]: what a new call to an intrinsic has.
-    pub const PLAIN: CallSiteId = CallSiteId(0);
+    pub const PLAIN: CallSiteId = CallSiteId(Handle::FIRST);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -250,12 +251,13 @@ impl Default for CallSite {
 
 impl Context {
     pub fn intern_call_site(&self, site: CallSite) -> CallSiteId {
-        CallSiteId(self.call_sites.intern(site))
+        let (list, has_bundles) = (site.attributes.0, !site.bundles.is_empty());
+        CallSiteId(Handle::of_call_site(self.call_sites.intern(site), list, has_bundles))
     }
 
     #[inline]
     pub fn call_site(&self, id: CallSiteId) -> &CallSite {
-        self.call_sites.get(id.0)
+        self.call_sites.get(id.0.index())
     }
 
     /// The scope with this name; the empty name is the system's. `None` past 256 scopes.

@@ -1,7 +1,7 @@
 //! What an instruction may do beside computing its result, from its operation and attributes.
 
 use crate::{AtomicOrdering, AttrKind, Constant, MemoryEffects, MemoryKind, ModRef, Value, View};
-use theriac_base::{Op, OpClass};
+use theriac_base::Op;
 
 impl View<'_> {
     /// What a call or an intrinsic may do to memory.
@@ -9,6 +9,9 @@ impl View<'_> {
         let on_arguments = |access| MemoryEffects::only(MemoryKind::Argument, access);
         let hidden = |access| MemoryEffects::only(MemoryKind::Inaccessible, access);
         match self.op(call) {
+            Op::Call | Op::Invoke | Op::CallBr if !self.call_may_have(call, AttrKind::Memory) => {
+                MemoryEffects::ANY
+            }
             Op::Call | Op::Invoke | Op::CallBr => {
                 let [site, callee] = self.call_lists(call);
                 site.memory.intersect(callee.memory.union(self.bundle_effects(call)))
@@ -108,9 +111,8 @@ impl View<'_> {
     pub fn always_continues(self, inst: Value) -> bool {
         let op = self.op(inst);
         if op == Op::Call {
-            let [site, callee] = self.call_lists(inst);
-            let has = |kind| site.function_has(kind) | callee.function_has(kind);
-            return has(AttrKind::NoUnwind) & has(AttrKind::WillReturn);
+            return self.call_has(inst, AttrKind::WillReturn)
+                && self.call_has(inst, AttrKind::NoUnwind);
         }
         op.is_pure()
             || !matches!(op, Op::Ret | Op::Unreachable | Op::CatchPad)
@@ -134,11 +136,8 @@ impl View<'_> {
         let op = self.op(inst);
         match op {
             _ if op.is_pure() => true,
-            _ if matches!(op.class(), OpClass::Terminator | OpClass::Record)
-                || op.is_exception_pad() =>
-            {
-                false
-            }
+            _ if op.is_terminator() || op.is_record() || op.is_exception_pad() => false,
+            Op::Store => false,
             Op::Assume => self.operands(inst) == [Value::TRUE],
             Op::LifetimeStart | Op::LifetimeEnd => {
                 let object = self.operand(inst, 0);

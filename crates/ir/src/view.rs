@@ -63,7 +63,8 @@ impl<'a> View<'a> {
     /// Whether this function itself has the attribute.
     #[inline]
     pub fn function_has(self, kind: AttrKind) -> bool {
-        self.cx.list_entry(self.header().attributes).function_has(kind)
+        let list = self.header().attributes;
+        list.0.may_have(kind) && self.cx.list_entry(list).function_has(kind)
     }
 
     /// Whether address zero of a pointer type may be accessed here.
@@ -89,24 +90,30 @@ impl<'a> View<'a> {
             }
             _ => 0,
         };
-        let bundles = self.call_site(call).map_or(&[][..], |site| &site.bundles);
-        let bundled: u32 = bundles.iter().map(|bundle| bundle.operand_count).sum();
+        let bundled: u32 = self.bundle_list(call).iter().map(|bundle| bundle.operand_count).sum();
         &operands[..operands.len() - trailing - bundled as usize]
     }
 
     /// Each operand bundle's tag and operands.
     pub fn bundles(self, call: Value) -> impl Iterator<Item = (&'a [u8], &'a [Value])> {
         let mut rest = &self.function.operands(call)[self.call_arguments(call).len()..];
-        let bundles = self.call_site(call).map_or(&[][..], |site| &site.bundles);
-        bundles.iter().map(move |&Bundle { tag, operand_count }| {
+        self.bundle_list(call).iter().map(move |&Bundle { tag, operand_count }| {
             let operands;
             (operands, rest) = rest.split_at(operand_count as usize);
             (self.cx.symbol_text(tag), operands)
         })
     }
 
+    #[inline]
+    fn bundle_list(self, value: Value) -> &'a [Bundle] {
+        match self.detail(value) {
+            Detail::Call(site) if site.0.may_have_bundles() => &self.cx.call_site(site).bundles,
+            _ => &[],
+        }
+    }
+
     pub fn has_bundles(self, value: Value) -> bool {
-        self.call_site(value).is_some_and(|site| !site.bundles.is_empty())
+        !self.bundle_list(value).is_empty()
     }
 
     /// The function that a call names directly, with the type that it has.
@@ -138,8 +145,29 @@ impl<'a> View<'a> {
         [self.cx.list_entry(site.attributes), self.cx.list_entry(declared)]
     }
 
+    /// False only if neither a call nor its callee has the attribute anywhere.
+    #[inline(always)]
+    pub(crate) fn call_may_have(self, call: Value, kind: AttrKind) -> bool {
+        let Detail::Call(site) = self.detail(call) else { return false };
+        site.0.may_have(kind) || self.named_callee_attributes(call).0.may_have(kind)
+    }
+
+    /// Those of the function that a call names, whether or not its type fits.
+    #[inline(never)]
+    fn named_callee_attributes(self, call: Value) -> AttrList {
+        let callee = self.callee(call).and_then(Value::as_global);
+        let header = callee.and_then(|id| self.cx.global(id).as_function());
+        header.map_or(AttrList::EMPTY, |header| header.attributes)
+    }
+
     /// Whether a call or its callee has this function attribute.
+    #[inline(always)]
     pub fn call_has(self, call: Value, kind: AttrKind) -> bool {
+        self.call_may_have(call, kind) && self.call_lists_have(call, kind)
+    }
+
+    #[inline(never)]
+    fn call_lists_have(self, call: Value, kind: AttrKind) -> bool {
         let [site, callee] = self.call_lists(call);
         site.function_has(kind) | callee.function_has(kind)
     }
@@ -161,7 +189,9 @@ impl<'a> View<'a> {
     }
 
     /// The first argument that has an attribute, on a call or on its callee.
+    #[inline]
     pub fn first_param_with(self, call: Value, kind: AttrKind) -> Option<usize> {
+        self.call_may_have(call, kind).then_some(())?;
         let position = |list: &ListEntry| {
             list.any_value_has(kind).then_some(())?;
             list.attrs.params.iter().position(|&set| self.cx.attrs(set).has(kind))
@@ -186,7 +216,8 @@ impl<'a> View<'a> {
 
     /// The name of a called `llvm.*` function that is not an [`Op`], without that prefix.
     pub fn other_intrinsic_name(self, call: Value) -> Option<&'a [u8]> {
-        self.called_function(call)?.name.strip_prefix(b"llvm.")
+        let name = self.cx.global(self.callee(call)?.as_global()?).name.strip_prefix(b"llvm.")?;
+        self.called_function(call).and(Some(name))
     }
 
     /// Whether operand `index` may be replaced by a phi or a select of such operands.
