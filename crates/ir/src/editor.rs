@@ -79,7 +79,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Lets [`recheck_function`](crate::recheck_function) pass over the form of `inst` until it is
+    /// Lets [`recheck_function`](crate::recheck_function) pass over the form of `inst` until that is
     /// edited. An instruction that differs only in which locals, blocks and globals it names must
     /// be checked no later, and [`is_checked_by_form`](crate::is_checked_by_form) must hold for it.
     #[inline]

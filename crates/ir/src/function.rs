@@ -39,11 +39,11 @@ const _: () = assert!(size_of::<Node>() == 32);
 impl Node {
     /// It was made or edited since [`Function::settle`].
     pub const EDITED: u8 = 1;
-    /// See [`Editor::vouch_for`](crate::Editor::vouch_for). Any edit clears it.
+    /// See [`Editor::vouch_for`](crate::Editor::vouch_for). Any edit of its form clears it.
     pub const VOUCHED: u8 = 2;
 
     #[inline(always)]
-    pub fn new(op: Op, ty: Type, flags: Flags, detail: Detail, first_operand: u32) -> Node {
+    pub const fn new(op: Op, ty: Type, flags: Flags, detail: Detail, first_operand: u32) -> Node {
         let marks = Node::EDITED;
         Node {
             op,
@@ -241,16 +241,19 @@ impl Function {
         (value.bits() < self.argument_count).then(|| value.index())
     }
 
-    /// The tags of other values put them past the end of the table.
-    #[inline]
-    fn node(&self, value: Value) -> Option<&Node> {
-        self.nodes.get(value.bits() as usize)
+    /// The tags of other values put them past the end of the table. They get a node with nothing
+    /// in it, which takes no branch.
+    #[inline(always)]
+    fn node(&self, value: Value) -> &Node {
+        static NOT_LOCAL: Node =
+            Node { marks: 0, ..Node::new(Op::NotLocal, Type::VOID, Flags::NONE, Detail::None, 0) };
+        self.nodes.get(value.bits() as usize).unwrap_or(&NOT_LOCAL)
     }
 
     /// [`Op::NotLocal`] for constants, globals, blocks and metadata.
     #[inline]
     pub fn op(&self, value: Value) -> Op {
-        self.node(value).map_or(Op::NotLocal, |node| node.op)
+        self.node(value).op
     }
 
     /// See [`View::ty`](crate::View::ty) for any value.
@@ -261,18 +264,22 @@ impl Function {
 
     #[inline]
     pub fn flags(&self, value: Value) -> Flags {
-        self.node(value).map_or(Flags::NONE, |node| node.flags)
+        self.node(value).flags
     }
 
     #[inline]
     pub fn detail(&self, value: Value) -> Detail {
-        self.node(value).map_or(Detail::None, |node| node.detail)
+        self.node(value).detail
     }
 
     /// See [`Detail`] for their order.
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        self.node(value).map_or(&[], |node| &self.operands[node.slots()])
+        let slots = self.node(value).slots();
+        debug_assert!(slots.end <= self.operands.len());
+        // SAFETY: a node gets its slots only once the arena has them, and the arena shrinks only
+        // when the nodes go too.
+        unsafe { self.operands.get_unchecked(slots) }
     }
 
     #[inline]
@@ -289,7 +296,7 @@ impl Function {
     /// `None` for anything but an instruction or debug record that is in a block.
     #[inline]
     pub fn block_of(&self, value: Value) -> Option<Block> {
-        self.node(value).filter(|node| node.block != NIL).map(|node| Block(node.block))
+        Some(Block(self.node(value).block)).filter(|block| block.0 != NIL)
     }
 
     /// Whether it is in a block: not an argument, a constant, or erased.
@@ -366,7 +373,7 @@ impl Function {
 
     #[inline]
     pub(crate) fn first_use(&self, value: Value) -> u32 {
-        match self.node(value) {
+        match self.nodes.get(value.bits() as usize) {
             Some(node) => node.first_use,
             None => value.as_block().map_or(NIL, |block| self.blocks[block.index()].first_use),
         }

@@ -83,7 +83,8 @@ pub enum MetadataNode {
 }
 
 impl MetadataNode {
-    /// Visits the metadata that it refers to, in the order in which LLVM numbers them.
+    /// Visits the metadata that it refers to, but for the strings of fields, in the order in which
+    /// LLVM numbers them.
     #[inline]
     pub fn for_each_operand(&self, mut visit: impl FnMut(Metadata)) {
         match self {
@@ -94,14 +95,17 @@ impl MetadataNode {
             }
             Self::Debug(kind, fields) => {
                 let specs = kind.fields();
-                let mut operands = SmallVec::<[(u8, u8, Metadata); 16]>::new();
+                let mut operands = SmallVec::<[(u8, Metadata); 16]>::new();
                 for field in fields {
-                    if let FieldValue::Metadata(operand) = field.value {
-                        operands.push((specs[usize::from(field.index)].rank, field.index, operand));
+                    if let FieldValue::Metadata(operand) = field.value
+                        && let spec = &specs[usize::from(field.index)]
+                        && !matches!(spec.ty, FieldType::Text)
+                    {
+                        operands.push((spec.rank, operand));
                     }
                 }
-                operands.sort_by_key(|operand| (operand.0, operand.1));
-                operands.into_iter().for_each(|operand| visit(operand.2));
+                operands.sort_by_key(|operand| operand.0);
+                operands.into_iter().for_each(|operand| visit(operand.1));
             }
             Self::String(_) | Self::Constant(_) | Self::Expression(_) => {}
         }
@@ -170,6 +174,7 @@ pub struct MetadataTable {
     pub named: Vec<NamedMetadata>,
     nodes: Interner<Entry>,
     kinds: Interner<CustomKind>,
+    constants: boxcar::Vec<Value>,
 }
 
 impl MetadataTable {
@@ -193,7 +198,12 @@ impl MetadataTable {
         if let MetadataNode::String(text) = &node {
             return self.intern_string(text);
         }
-        let build = |node| Entry { node, is_distinct: false };
+        let build = |node| {
+            if let MetadataNode::Constant(value) = node {
+                self.constants.push(value);
+            }
+            Entry { node, is_distinct: false }
+        };
         Metadata::from_index(self.nodes.intern_by(node, |entry, node| entry.node == *node, build))
     }
 
@@ -224,9 +234,9 @@ impl MetadataTable {
         if let MetadataNode::Constant(value) = self.node(metadata) { Some(*value) } else { None }
     }
 
-    /// Every constant that some metadata holds.
+    /// Every constant that some metadata holds, in no set order.
     pub fn constants(&self) -> impl Iterator<Item = Value> {
-        (0..self.nodes.len()).filter_map(|index| self.constant(Metadata::from_index(index)))
+        self.constants.iter().map(|(_, &value)| value)
     }
 
     /// The operands of a `!{…}`; `None` among them is `null`.

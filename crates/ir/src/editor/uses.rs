@@ -153,12 +153,19 @@ impl Editor<'_> {
     /// Redirects every use of a local, debug records included, or every edge to a block.
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         assert!(old != new, "a value cannot replace itself");
+        let keeps_forms = old.is_local()
+            && new.is_local()
+            && self.local_type(old) == self.local_type(new)
+            && self.local_type(new) != Type::METADATA;
+        let kept_marks = if keeps_forms { Node::VOUCHED } else { 0 };
         loop {
             let slot = self.first_use(old);
             let Some(&Link { user, .. }) = self.function.links.get(slot as usize) else { break };
             self.release(slot);
             self.function.link(slot, user, new);
-            self.touch(Value::local(user as usize));
+            let marks = &mut self.function.nodes[user as usize].marks;
+            *marks = *marks & kept_marks | Node::EDITED;
+            self.log_change(Value::from_bits(user));
         }
         if old.is_local() {
             self.replace_debug_uses(old, new);

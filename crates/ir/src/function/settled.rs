@@ -32,7 +32,7 @@ impl Function {
 
     #[inline]
     fn is_unedited(&self, value: Value) -> bool {
-        self.node(value).is_none_or(|node| node.marks & Node::EDITED == 0)
+        self.node(value).marks & Node::EDITED == 0
     }
 
     /// What is known of a result from memory or a call does not depend on the operands.
