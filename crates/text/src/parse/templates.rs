@@ -65,12 +65,20 @@ struct Line {
     end: usize,
 }
 
+/// Where an operand comes from: the template, or one of the line's mentions.
 #[derive(Clone, Copy)]
-enum Hole {
-    Local { operand: u8, ty: Type },
-    Global { operand: u8, ty: Type },
-    Location,
-    AccessTag { attachment: u8 },
+enum Source {
+    Fixed(Value),
+    Local { mention: u8, ty: Type },
+    Global { mention: u8, ty: Type },
+}
+
+/// What the mentions of a line stand for, other than operands.
+#[derive(Clone, Copy, Default)]
+struct Annotations {
+    location: Option<u8>,
+    /// The mention, and the attachment that it fills.
+    access_tag: Option<(u8, u8)>,
 }
 
 /// A run of items in an arena.
@@ -96,10 +104,11 @@ const _: () = assert!(MAX_TEMPLATES * Run::MAX_LENGTH < 1 << 24);
 
 struct Template {
     hash: u64,
+    words: Run,
     mention_places: u32,
     shape: Shape,
-    operands: Run,
-    holes: Run,
+    sources: Run,
+    annotations: Annotations,
     attachments: Run,
     /// A `ret` only fits a function with this result.
     result_type: Type,
@@ -110,12 +119,11 @@ struct Template {
 /// The parts of templates are in arenas, so that those in use share few cache lines.
 #[derive(Default)]
 pub struct Templates {
-    /// The words of each, and its index in `all`.
-    table: HashTable<(Run, u32)>,
-    all: Vec<Template>,
+    table: HashTable<Template>,
     words: Vec<u128>,
-    operands: Vec<Value>,
-    holes: Vec<Hole>,
+    sources: Vec<Source>,
+    /// By the index of a node: whether it was found to be a current access tag.
+    is_access_tag: Vec<bool>,
     attachments: Vec<Attachment>,
     line: Line,
     /// Whether `line` is the instruction being read, and has no template yet.
@@ -215,6 +223,11 @@ impl Line {
             == (self.word_count, self.mention_places, 0)
     }
 
+    #[inline(always)]
+    fn mention(&self, index: u8) -> Mention {
+        self.mentions[usize::from(index) % MAX_WORDS]
+    }
+
     fn mentions(&self) -> &[Mention] {
         &self.mentions[..self.mention_count]
     }
@@ -247,45 +260,48 @@ impl<'t> Body<'_, 't, '_> {
         if !symbols.may_guess || templates.line.scan(symbols.text, self.at).is_none() {
             return Ok(None);
         }
-        let Templates { table, all, words, line, .. } = &*templates;
-        let is_same =
-            |&(run, index): &(Run, u32)| line.matches(run.of(words), &all[index as usize]);
-        let Some(&(_, index)) = table.find(line.hash, is_same) else {
-            templates.is_new = all.len() < MAX_TEMPLATES;
+        let Templates { table, words, line, is_access_tag, .. } = templates;
+        let is_same = |known: &Template| line.matches(known.words.of(words), known);
+        let Some(template) = table.find(line.hash, is_same) else {
+            templates.is_new = table.len() < MAX_TEMPLATES;
             return Ok(None);
         };
-        let template = &all[index as usize];
         if template.shape.op == Op::Ret && template.result_type != self.result_type {
             return Ok(None);
         }
-        let (mut location, mut access_tag) = (None, None);
         self.scratch.operands.clear();
-        self.scratch.operands.extend(template.operands.of(&templates.operands).iter().copied());
-        for (&hole, &mention) in template.holes.of(&templates.holes).iter().zip(&line.mentions) {
-            let name = mention.name(symbols.text);
-            let node = || symbols.nodes.get(mention.number?).filter(|&node| node != MISSING);
-            match hole {
-                Hole::Local { operand, ty } => {
-                    self.scratch.operands[operand as usize] =
-                        self.local_named(mention.at, &name, ty)?;
+        for &source in template.sources.of(&templates.sources) {
+            let operand = match source {
+                Source::Fixed(value) => value,
+                Source::Local { mention, ty } => {
+                    let mention = line.mention(mention);
+                    self.local_named(mention.at, &mention.name(symbols.text), ty)?
                 }
-                Hole::Global { operand, ty } => match self.find_global(&name) {
-                    Some(id) if symbols.uses[id.0 as usize].is_ordinary(ty) => {
-                        self.scratch.operands[operand as usize] = id.into();
+                Source::Global { mention, ty } => {
+                    match self.find_global(&line.mention(mention).name(symbols.text)) {
+                        Some(id) if symbols.uses[id.0 as usize].is_ordinary(ty) => id.into(),
+                        _ => return Ok(None),
                     }
-                    _ => return Ok(None),
-                },
-                Hole::Location => match node() {
-                    None => return Ok(None),
-                    node => location = node,
-                },
-                Hole::AccessTag { attachment } => match node() {
-                    Some(tag) if is_current_access_tag(self.cx, tag) => {
-                        access_tag = Some((attachment, tag))
-                    }
-                    _ => return Ok(None),
-                },
+                }
+            };
+            self.scratch.operands.push(operand);
+        }
+        let node = |number: Option<u32>| symbols.nodes.get(number?).filter(|&node| node != MISSING);
+        let (mut location, mut access_tag) = (None, None);
+        if let Some(mention) = template.annotations.location {
+            let Some(node) = node(line.mention(mention).number) else { return Ok(None) };
+            location = Some(node);
+        }
+        if let Some((mention, attachment)) = template.annotations.access_tag {
+            let Some(tag) = node(line.mention(mention).number) else { return Ok(None) };
+            if is_access_tag.get(tag.index()) != Some(&true) {
+                if !is_current_access_tag(self.cx, tag) {
+                    return Ok(None);
+                }
+                is_access_tag.resize(is_access_tag.len().max(tag.index() + 1), false);
+                is_access_tag[tag.index()] = true;
             }
+            access_tag = Some((attachment, tag));
         }
         let Shape { op, ty, flags, detail } = template.shape;
         let inst = self.editor.append(block, op, ty, flags, detail, &self.scratch.operands);
@@ -308,27 +324,25 @@ impl<'t> Body<'_, 't, '_> {
 
     /// Makes a template of the instruction that the parser has just read, if that is safe.
     pub fn learn(&self, inst: Value, shape: Shape, templates: &mut Templates) {
-        let Templates { table, all, line, .. } = templates;
+        let Templates { table, line, .. } = templates;
         let (operands, attachments) = (&self.scratch.operands, self.editor.attachments(inst));
         if templates.is_new
             && operands.len().max(attachments.len()) <= Run::MAX_LENGTH
             && self.stands_alone(line, shape)
-            && let Some(holes) = self.holes(inst, line)
+            && let Some((sources, annotations)) = self.holes(inst, line)
         {
-            let words = Run::push(&mut templates.words, &line.words[..line.word_count]);
-            table.insert_unique(line.hash, (words, all.len() as u32), |known| {
-                all[known.1 as usize].hash
-            });
-            all.push(Template {
+            let template = Template {
                 hash: line.hash,
+                words: Run::push(&mut templates.words, &line.words[..line.word_count]),
                 mention_places: line.mention_places,
                 shape,
-                operands: Run::push(&mut templates.operands, operands),
-                holes: Run::push(&mut templates.holes, &holes),
+                sources: Run::push(&mut templates.sources, &sources),
+                annotations,
                 attachments: Run::push(&mut templates.attachments, attachments),
                 result_type: self.result_type,
                 vouches: is_checked_by_form(self.editor.view(), inst),
-            });
+            };
+            table.insert_unique(line.hash, template, |known| known.hash);
         }
     }
 
@@ -350,37 +364,36 @@ impl<'t> Body<'_, 't, '_> {
             && Cursor::new(self.symbols.text, line.end).at == self.at
     }
 
-    fn holes(&self, inst: Value, line: &Line) -> Option<SmallVec<[Hole; 8]>> {
+    /// `None` unless every mention has its place, and every local and location has its mention.
+    fn holes(&self, inst: Value, line: &Line) -> Option<(SmallVec<[Source; 8]>, Annotations)> {
         let (text, operands) = (self.symbols.text, &self.scratch.operands);
-        let hole = |mention: &Mention| {
-            if self.scratch.access_tag_at == Some(mention.at) {
+        let mut sources: SmallVec<[Source; 8]> =
+            operands.iter().copied().map(Source::Fixed).collect();
+        let mut annotations = Annotations::default();
+        for (&Mention { at, .. }, mention) in line.mentions().iter().zip(0..) {
+            if self.scratch.access_tag_at == Some(at) {
                 let is_tag = |found: &Attachment| found.kind == MetadataKind::TBAA;
                 let attachment = self.editor.attachments(inst).iter().position(is_tag)? as u8;
-                return Some(Hole::AccessTag { attachment });
+                annotations.access_tag = Some((mention, attachment));
+            } else if text[at] == b'!' {
+                (self.scratch.location_at == Some(at)).then_some(())?;
+                annotations.location = Some(mention);
+            } else {
+                let &(_, operand) = self.scratch.sources.iter().find(|source| source.0 == at)?;
+                let ty = self.editor.ty(operands[operand]);
+                sources[operand] = match operands[operand].as_global() {
+                    Some(id) => (self.symbols.uses[id.0 as usize].is_ordinary(ty))
+                        .then_some(Source::Global { mention, ty }),
+                    None => (text[at] == b'%').then_some(Source::Local { mention, ty }),
+                }?;
             }
-            if text[mention.at] == b'!' {
-                return (self.scratch.location_at == Some(mention.at)).then_some(Hole::Location);
-            }
-            let &(_, operand) =
-                self.scratch.sources.iter().find(|source| source.0 == mention.at)?;
-            let (value, operand) = (operands[operand], operand as u8);
-            let ty = self.editor.ty(value);
-            match value.as_global() {
-                Some(id) => self.symbols.uses[id.0 as usize]
-                    .is_ordinary(ty)
-                    .then_some(Hole::Global { operand, ty }),
-                None => (text[mention.at] == b'%').then_some(Hole::Local { operand, ty }),
-            }
-        };
-        let holes: SmallVec<[Hole; 8]> = line.mentions().iter().map(hole).collect::<Option<_>>()?;
-        let count = |is_kind: fn(&Hole) -> bool| holes.iter().filter(|hole| is_kind(hole)).count();
-        let locals =
-            operands.iter().filter(|operand| operand.is_local() || operand.as_block().is_some());
-        let has_all_locals = count(|hole| matches!(hole, Hole::Local { .. })) == locals.count();
-        let has_location = count(|hole| matches!(hole, Hole::Location))
-            == usize::from(self.editor.debug_location(inst).is_some());
-        // The handlers of a `catchswitch` move once its unwind destination is read.
-        (has_all_locals && has_location && self.editor.op(inst) != Op::CatchSwitch).then_some(holes)
+        }
+        let is_unfilled = |source: &Source| matches!(source, Source::Fixed(value) if value.is_local() || value.as_block().is_some());
+        (!sources.iter().any(is_unfilled)
+            && annotations.location.is_some() == self.editor.debug_location(inst).is_some()
+            // The handlers of a `catchswitch` move once its unwind destination is read.
+            && self.editor.op(inst) != Op::CatchSwitch)
+            .then_some((sources, annotations))
     }
 }
 
