@@ -3,7 +3,9 @@
 use crate::Report;
 use std::any::Any;
 use std::sync::Arc;
-use theriac_ir::{DominatorCache, DominatorTree, Function, GlobalId, View, recheck_function};
+use theriac_ir::{
+    Context, DominatorCache, DominatorTree, Function, GlobalId, View, recheck_function,
+};
 
 /// When a changed function is checked to be well formed.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -73,9 +75,22 @@ impl Worker {
         self.dominators.forget();
     }
 
-    /// Whether passes may run on the function. They reuse what the check has worked out.
-    pub fn accepts(&mut self, function: View) -> bool {
-        recheck_function(function, &mut self.dominators).is_ok()
+    /// Whether passes may run on the functions. They reuse what the check has worked out.
+    pub fn accepts(&mut self, cx: &Context, functions: &[Function]) -> bool {
+        functions.iter().enumerate().all(|(slot, function)| {
+            self.dominators.switch_to(slot);
+            recheck_function(View::new(cx, function), &mut self.dominators).is_ok()
+        })
+    }
+
+    /// Files what was just said under this function. False if that was an error.
+    #[inline]
+    pub(crate) fn file_remarks(&mut self, function: GlobalId) -> bool {
+        let succeeded = self.report.error.is_none();
+        if !self.report.messages.is_empty() || !succeeded {
+            self.said.push((function, std::mem::take(&mut self.report)));
+        }
+        succeeded
     }
 }
 

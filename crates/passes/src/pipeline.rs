@@ -5,6 +5,7 @@ mod parse;
 pub use parse::PipelineError;
 
 use crate::{Checks, Params, Pass, PassContext, Report, Settings, Worker, verify};
+use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
@@ -62,36 +63,43 @@ impl Pipeline {
             return Report::default();
         }
         for_each_function(module, |cx, function, worker| {
-            _ = self.run_on(cx, function, settings, worker)
+            _ = self.run_on(cx, std::slice::from_mut(function), settings, worker)
         })
     }
 
-    /// Runs every step on one function; false if one failed. [`Report::of_workers`] has what they said, and
-    /// declarations may be missing until [`Module::declare_missing`] has run.
+    /// Runs every step on some functions; false if one failed. [`Report::of_workers`] has what they
+    /// said, and declarations may be missing until [`Module::declare_missing`] has run.
+    ///
+    /// A step goes over them all before the next starts: a small function is soon done, and the
+    /// passes' code does not fit in the cache together.
     pub fn run_on(
         &self,
         cx: &Context,
-        function: &mut Function,
+        functions: &mut [Function],
         settings: &Settings,
         worker: &mut Worker,
     ) -> bool {
-        let version = function.version();
-        for step in &self.steps {
-            step.run(cx, function, settings, worker);
-        }
-        if settings.checks == Checks::AtEnd
-            && function.version() != version
-            && worker.report.error.is_none()
-        {
-            let view = View::new(cx, function);
-            let fault = recheck_function(view, &mut worker.dominators).err();
-            worker.report.error = fault.map(|fault| verify::blame(view, "the pipeline", fault));
-        }
-        function.make_names_unique();
-        function.unsettle();
-        let succeeded = worker.report.error.is_none();
-        if !worker.report.messages.is_empty() || !succeeded {
-            worker.said.push((function.id(), std::mem::take(&mut worker.report)));
+        let versions: SmallVec<[u64; 64]> = functions.iter().map(Function::version).collect();
+        let mut for_each = |work: &dyn Fn(usize, &mut Function, &mut Worker)| {
+            functions.iter_mut().enumerate().all(|(slot, function)| {
+                worker.dominators.switch_to(slot);
+                work(slot, function, worker);
+                worker.file_remarks(function.id())
+            })
+        };
+        let succeeded = (self.steps.iter())
+            .all(|step| for_each(&|_, function, worker| step.run(cx, function, settings, worker)))
+            && for_each(&|slot, function, worker| {
+                if settings.checks == Checks::AtEnd && function.version() != versions[slot] {
+                    let view = View::new(cx, function);
+                    let fault = recheck_function(view, &mut worker.dominators).err();
+                    worker.report.error =
+                        fault.map(|fault| verify::blame(view, "the pipeline", fault));
+                }
+            });
+        for function in functions {
+            function.make_names_unique();
+            function.unsettle();
         }
         succeeded
     }

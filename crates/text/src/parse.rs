@@ -26,7 +26,7 @@ mod terminators;
 mod type_definitions;
 mod types;
 
-use theriac_ir::{Context, Function, Module, View};
+use theriac_ir::{Context, Function, Module};
 
 pub(crate) use constant_exprs::stands_without_type;
 pub(crate) use cursor::as_str;
@@ -86,13 +86,13 @@ pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<Reading
     })
 }
 
-/// What one thread does with each body that [`parse_and_edit`] reads.
+/// What one thread does with each batch of bodies that [`parse_and_edit`] reads.
 pub trait BodyEditor: Send {
-    /// Whether the body is well formed. The globals are known to be.
-    fn accepts(&mut self, body: View) -> bool;
+    /// Whether the bodies are well formed. The globals are known to be.
+    fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool;
 
-    /// False to give up. Otherwise the body must be left well formed.
-    fn edit(&mut self, cx: &Context, body: &mut Function) -> bool;
+    /// False to give up. Otherwise the bodies must be left well formed.
+    fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool;
 }
 
 /// As [`parse_with`] and then an edit of each body, in far less time and memory. It also gives

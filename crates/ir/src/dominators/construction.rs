@@ -158,11 +158,19 @@ impl DominatorTree {
     }
 }
 
-/// The tree that a thread built last, whose memory serves for the next.
 #[derive(Default)]
-pub struct DominatorCache {
+struct Kept {
     owner: Option<GlobalId>,
     tree: Option<Arc<DominatorTree>>,
+}
+
+/// The trees that a thread built last, whose memory serves for the next.
+#[derive(Default)]
+pub struct DominatorCache {
+    current: Kept,
+    slot: usize,
+    /// By slot. The entry of the current one is empty.
+    parked: Vec<Kept>,
     search: Search,
 }
 
@@ -170,23 +178,34 @@ impl DominatorCache {
     /// The tree as the function is now; rebuilt only if a block or an edge has changed.
     #[inline]
     pub fn tree(&mut self, function: &Function) -> &Arc<DominatorTree> {
-        let is_current = self.tree.as_ref().is_some_and(|tree| tree.is_current(function));
-        if !is_current || self.owner != Some(function.id()) {
+        let is_current = self.current.tree.as_ref().is_some_and(|tree| tree.is_current(function));
+        if !is_current || self.current.owner != Some(function.id()) {
             self.refresh(function);
         }
-        self.tree.as_ref().expect("it was just built")
+        self.current.tree.as_ref().expect("it was just built")
     }
 
     fn refresh(&mut self, function: &Function) {
-        self.owner = Some(function.id());
-        match self.tree.as_mut().and_then(Arc::get_mut) {
+        self.current.owner = Some(function.id());
+        match self.current.tree.as_mut().and_then(Arc::get_mut) {
             Some(tree) => tree.rebuild(function, &mut self.search),
-            None => self.tree = Some(Arc::new(DominatorTree::new(function))),
+            None => self.current.tree = Some(Arc::new(DominatorTree::new(function))),
         }
     }
 
-    /// Call this before asking about another copy of the function that it saw last.
+    /// Functions that take turns keep their trees if each has a slot of its own.
+    #[inline]
+    pub fn switch_to(&mut self, slot: usize) {
+        if self.parked.len() <= slot.max(self.slot) {
+            self.parked.resize_with(slot.max(self.slot) + 1, Kept::default);
+        }
+        std::mem::swap(&mut self.current, &mut self.parked[self.slot]);
+        std::mem::swap(&mut self.current, &mut self.parked[slot]);
+        self.slot = slot;
+    }
+
+    /// Call this before asking about another copy of a function that it has seen.
     pub fn forget(&mut self) {
-        self.owner = None;
+        self.parked.iter_mut().chain([&mut self.current]).for_each(|kept| kept.owner = None);
     }
 }

@@ -9,11 +9,11 @@ use crate::{CANONICAL, reprint};
 struct Keeper(DominatorCache);
 
 impl BodyEditor for Keeper {
-    fn accepts(&mut self, body: View) -> bool {
-        recheck_function(body, &mut self.0).is_ok()
+    fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool {
+        bodies.iter().all(|body| recheck_function(View::new(cx, body), &mut self.0).is_ok())
     }
 
-    fn edit(&mut self, _: &Context, _: &mut Function) -> bool {
+    fn edit(&mut self, _: &Context, _: &mut [Function]) -> bool {
         true
     }
 }

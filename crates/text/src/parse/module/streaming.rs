@@ -1,6 +1,6 @@
-//! Reads the bodies last, and hands each over while it is still in the cache.
+//! Reads the bodies last, and hands each batch over while it is still in the cache.
 //!
-//! A thread reads all its bodies into one set of arenas, and keeps only a compact copy of what was
+//! A thread reads all its batches into one set of arenas, and keeps only a compact copy of what was
 //! made of each. This way knows no errors or warnings: where the module needs anything that takes
 //! all bodies at once, it gives up, and the ordinary way has to say what is wrong.
 
@@ -12,13 +12,15 @@ use theriac_ir::{
     check_function_debug_info, check_globals, check_subprograms,
 };
 
-use super::{BYTES_PER_HEAD, BYTES_PER_TASK, Reader, find_addressed_blocks};
+use super::{BYTES_PER_HEAD, Reader, find_addressed_blocks};
 use crate::parse::body::{BYTES_PER_VALUE, Scratch};
 use crate::parse::outline::{Outline, Span};
 use crate::parse::parser::{BlockAddress, Parser};
 use crate::parse::{BodyEditor, Options};
 use crate::{parallel, upgrade};
 
+/// The bodies in this much text fit in the second-level cache.
+const BYTES_PER_BATCH: usize = 96 << 10;
 /// Arenas for more values than this grow as they are filled.
 const MAX_RESERVED: usize = 1 << 20;
 
@@ -28,7 +30,8 @@ type BodyText = (GlobalId, Span);
 struct Thread<'t, 'a, E> {
     parser: Parser<'t, 'a>,
     scratch: Scratch,
-    function: Function,
+    /// The largest of a batch goes first, so that the others' arenas stay small.
+    batch: Vec<Function>,
     renumbering: Renumbering,
     editor: E,
 }
@@ -89,9 +92,9 @@ impl<'t> Reader<'t, '_> {
         bodies: &[BodyText],
         new_editor: impl Fn() -> E + Sync,
     ) -> Option<(Vec<Function>, Vec<E>)> {
-        let mut runs = parallel::runs(bodies.len(), BYTES_PER_TASK, |index| bodies[index].1.len());
+        let mut runs = parallel::runs(bodies.len(), BYTES_PER_BATCH, |index| bodies[index].1.len());
         // The largest go first, so that no thread starts one just as the others run out of work.
-        runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / BYTES_PER_TASK));
+        runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / BYTES_PER_BATCH));
         let mut addresses = std::mem::take(&mut self.symbols.notes().block_addresses);
         addresses.sort_by_key(|address| address.function);
         let has_body = |id| bodies.binary_search_by_key(&id, |body| body.0).is_ok();
@@ -105,7 +108,7 @@ impl<'t> Reader<'t, '_> {
             Thread {
                 parser: self.parser_at(0),
                 scratch,
-                function,
+                batch: vec![function],
                 renumbering,
                 editor: new_editor(),
             }
@@ -113,12 +116,8 @@ impl<'t> Reader<'t, '_> {
         let has_failed = AtomicBool::new(false);
         let (results, threads) =
             parallel::map_tasks_keeping_states(runs.len(), new_thread, |thread, task| {
-                let edit = |body| {
-                    (!has_failed.load(Relaxed)).then_some(())?;
-                    self.edit_body(thread, body, &addresses)
-                };
-                let functions: Option<Vec<_>> =
-                    bodies[runs[task].clone()].iter().map(edit).collect();
+                (!has_failed.load(Relaxed)).then_some(())?;
+                let functions = self.edit_batch(thread, &bodies[runs[task].clone()], &addresses);
                 has_failed.fetch_or(functions.is_none(), Relaxed);
                 functions
             });
@@ -130,13 +129,36 @@ impl<'t> Reader<'t, '_> {
     }
 
     /// `addresses` are those outside the bodies, sorted by function.
-    fn edit_body(
+    fn edit_batch(
         &self,
         thread: &mut Thread<'t, '_, impl BodyEditor>,
+        bodies: &[BodyText],
+        addresses: &[BlockAddress],
+    ) -> Option<Vec<Function>> {
+        let Thread { parser, scratch, batch, renumbering, editor } = thread;
+        batch.resize_with(batch.len().max(bodies.len()), || Function::new(GlobalId(0), &[]));
+        let (cx, batch) = (&self.cx, &mut batch[..bodies.len()]);
+        let mut by_size: Vec<usize> = (0..bodies.len()).collect();
+        by_size.sort_unstable_by_key(|&index| Reverse(bodies[index].1.len()));
+        let mut slots: Vec<usize> = (0..bodies.len()).collect();
+        by_size.into_iter().enumerate().for_each(|(slot, index)| slots[index] = slot);
+        for (body, &slot) in bodies.iter().zip(&slots) {
+            self.read_body(parser, scratch, &mut batch[slot], body, addresses)?;
+        }
+        let has_sound_debug_info = |body| check_function_debug_info(View::new(cx, body)).is_ok();
+        (editor.accepts(cx, batch) && batch.iter().all(has_sound_debug_info)).then_some(())?;
+        editor.edit(cx, batch).then_some(())?;
+        Some(slots.iter().map(|&slot| batch[slot].compacted(renumbering)).collect())
+    }
+
+    fn read_body(
+        &self,
+        parser: &mut Parser<'t, '_>,
+        scratch: &mut Scratch,
+        function: &mut Function,
         (id, text): &BodyText,
         addresses: &[BlockAddress],
-    ) -> Option<Function> {
-        let Thread { parser, scratch, function, renumbering, editor } = thread;
+    ) -> Option<()> {
         let cx: &Context = &self.cx;
         parser.at = text.start;
         parser.body_into(function, *id, &self.tails[id.0 as usize], text.end, scratch).ok()?;
@@ -153,8 +175,6 @@ impl<'t> Reader<'t, '_> {
         for addresses in [outer, &inner].into_iter().filter(|addresses| !addresses.is_empty()) {
             find_addressed_blocks(cx, function, &scratch.numbered_blocks, addresses).ok()?;
         }
-        editor.accepts(View::new(cx, function)).then_some(())?;
-        check_function_debug_info(View::new(cx, function)).ok()?;
-        editor.edit(cx, function).then(|| function.compacted(renumbering))
+        Some(())
     }
 }

@@ -1,8 +1,8 @@
-//! Runs the passes on each function as soon as it is read.
+//! Runs the passes on each batch of functions as soon as it is read.
 
 use std::time::{Duration, Instant};
 
-use theriac_ir::{Context, Function, Module, View};
+use theriac_ir::{Context, Function, Module};
 use theriac_passes::{Pipeline, Report, Settings, Worker};
 use theriac_text::{BodyEditor, Options};
 
@@ -18,13 +18,13 @@ struct Optimizer<'a> {
 }
 
 impl BodyEditor for Optimizer<'_> {
-    fn accepts(&mut self, body: View) -> bool {
-        self.worker.accepts(body)
+    fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool {
+        self.worker.accepts(cx, bodies)
     }
 
-    fn edit(&mut self, cx: &Context, body: &mut Function) -> bool {
+    fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool {
         let start = self.settings.time_passes.then(Instant::now);
-        let succeeded = self.pipeline.run_on(cx, body, self.settings, &mut self.worker);
+        let succeeded = self.pipeline.run_on(cx, bodies, self.settings, &mut self.worker);
         self.time += start.map(|start| start.elapsed()).unwrap_or_default();
         succeeded
     }
