@@ -47,6 +47,19 @@ fn link_target(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
 }
 
+/// Swaps two files in one step. Renaming one over the other would make ext4 start writing it to
+/// the disk, which takes longer than printing it.
+#[cfg(target_os = "linux")]
+fn exchange(first: &Path, second: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
+}
+
 fn replace_file(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> io::Result<()> {
     let existing = path.metadata().ok();
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
@@ -62,6 +75,9 @@ fn replace_file(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> io::R
         emit(temporary.as_file_mut())?;
         if let Some(existing) = existing {
             temporary.as_file().set_permissions(existing.permissions())?;
+            if exchange(temporary.path(), &path) {
+                return temporary.close();
+            }
         }
         temporary.persist(&path).map(drop).map_err(|failed| failed.error)
     })
