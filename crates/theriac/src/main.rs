@@ -1,9 +1,10 @@
 //! The `theriac` binary. All of the product's I/O is under [`cli`].
 
+mod allocator;
 mod cli;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() {
     let status = cli::main(std::env::args_os().collect()).into();

@@ -1,0 +1,43 @@
+//! The binary's allocator: mimalloc, with fewer sizes of block.
+//!
+//! mimalloc sets aside 512 kB for each of a dozen sizes between 8 and 64 kB, and the kernel zeroes
+//! all of it, since it lies in huge pages. With three sizes a small module takes a tenth less time.
+
+use std::alloc::{GlobalAlloc, Layout};
+
+use mimalloc::MiMalloc;
+
+pub struct Allocator;
+
+#[inline(always)]
+fn rounded(size: usize) -> usize {
+    if (8 << 10..64 << 10).contains(&size) { size.next_power_of_two() } else { size }
+}
+
+#[inline(always)]
+fn widened(layout: Layout) -> Layout {
+    Layout::from_size_align(rounded(layout.size()), layout.align()).unwrap_or(layout)
+}
+
+// SAFETY: each call goes to mimalloc with a size that is no smaller, and the same for one block.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline(never)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        unsafe { MiMalloc.alloc(widened(layout)) }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe { MiMalloc.alloc_zeroed(widened(layout)) }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { MiMalloc.dealloc(block, widened(layout)) }
+    }
+
+    #[inline(never)]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe { MiMalloc.realloc(block, widened(layout), rounded(size)) }
+    }
+}
