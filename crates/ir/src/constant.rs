@@ -1,5 +1,6 @@
 //! Constants. The constructors give each value one form, so equal constants are equal handles.
 
+use crate::value::Pooled;
 use crate::{Context, Detail, GlobalId, Type, TypeData, Value, ValueKind};
 use std::hint::cold_path;
 use theriac_base::{ApInt, Flags, Op};
@@ -61,7 +62,18 @@ pub struct InlineAsm {
 impl Context {
     /// Interns `constant` as it is. Integers, zeros and aggregates have constructors of their own.
     pub fn intern_constant(&self, ty: Type, constant: Constant) -> Value {
-        Value::pooled(self.constants.intern((ty, constant)))
+        self.constant_at(self.constants.intern((ty, constant)))
+    }
+
+    pub(crate) fn constant_at(&self, index: u32) -> Value {
+        let kind = match &self.constants.get(index).1 {
+            Constant::Int(bits) | Constant::Float(bits) if bits.is_zero() => Pooled::Zero,
+            Constant::Zero => Pooled::Zero,
+            Constant::Undef => Pooled::Undef,
+            Constant::Poison => Pooled::Poison,
+            _ => Pooled::Other,
+        };
+        Value::pooled(index, kind)
     }
 
     /// `None` for what is not a constant, for globals, and for small integers.
@@ -346,26 +358,23 @@ impl Context {
         if let Some((_, signed)) = value.as_inline_int() {
             return signed == 0;
         }
-        match self.constant(value) {
-            Some(Constant::Int(bits) | Constant::Float(bits)) => bits.is_zero(),
-            other => matches!(other, Some(Constant::Zero)),
-        }
+        value.is_pooled_as(Pooled::Zero)
     }
 
     #[inline]
     pub fn is_poison(&self, value: Value) -> bool {
-        matches!(self.constant(value), Some(Constant::Poison))
+        value.is_pooled_as(Pooled::Poison)
     }
 
     /// `undef` itself, not `poison`.
     #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
-        matches!(self.constant(value), Some(Constant::Undef))
+        value.is_pooled_as(Pooled::Undef)
     }
 
     #[inline]
     pub fn is_undef_or_poison(&self, value: Value) -> bool {
-        matches!(self.constant(value), Some(Constant::Undef | Constant::Poison))
+        self.is_undef(value) | self.is_poison(value)
     }
 
     /// The constants that this one is built from.

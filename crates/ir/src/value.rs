@@ -26,11 +26,21 @@ pub enum ValueKind {
     Metadata(Metadata),
 }
 
+/// What the handle of a constant in the table says of it, since passes keep asking.
+#[derive(Clone, Copy)]
+pub(crate) enum Pooled {
+    Other,
+    Zero,
+    Undef,
+    Poison,
+}
+
 const INDEX_BITS: u32 = 28;
 const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 const BLOCK: u32 = 1;
 const METADATA: u32 = 2;
 const GLOBAL: u32 = 3;
+/// The first of four tags for the table of constants; see [`Pooled`].
 const POOLED: u32 = 4;
 /// Tags from here on hold a small integer of one of [`INLINE_WIDTHS`] in the handle itself, so
 /// that most constants need no table and no lock.
@@ -64,8 +74,13 @@ impl Value {
     }
 
     #[inline]
-    pub(crate) fn pooled(index: u32) -> Value {
-        Value::tagged(POOLED, index)
+    pub(crate) fn pooled(index: u32, kind: Pooled) -> Value {
+        Value::tagged(POOLED + kind as u32, index)
+    }
+
+    #[inline]
+    pub(crate) fn is_pooled_as(self, kind: Pooled) -> bool {
+        self.tag() == POOLED + kind as u32
     }
 
     #[inline]
@@ -157,7 +172,7 @@ impl Value {
 
     #[inline]
     pub(crate) fn as_pooled(self) -> Option<u32> {
-        self.index_if(POOLED)
+        (POOLED..INLINE).contains(&self.tag()).then_some(self.0 & INDEX_MASK)
     }
 }
 

@@ -13,9 +13,8 @@ use crate::truth_table::Tree;
 /// an undef's value from another operand.
 pub(super) fn undefined_operand(s: &Simplifier, e: Expression) -> Option<Value> {
     let cx = s.cx;
-    // Both undef and poison are in the table of constants.
-    let is_in_table = |&operand: &Value| cx.constant_index(operand).is_some();
-    if !e.op.is_pure() || e.op != Op::Select && !e.operands.iter().any(is_in_table) {
+    let is_undefined = |&operand: &Value| cx.is_undef_or_poison(operand);
+    if !e.op.is_pure() || e.op != Op::Select && !e.operands.iter().any(is_undefined) {
         return None;
     }
     let poison = |(index, &operand): (usize, &Value)| {

@@ -39,7 +39,7 @@ pub fn check_globals(cx: &Context) -> Result<(), IllFormed> {
 pub fn check_constants_from(cx: &Context, first: usize) -> Result<(), IllFormed> {
     // The least message, because the order of constants depends on thread timing.
     let faults =
-        (first..cx.constant_count()).map(|index| check_constant(cx, Value::pooled(index as u32)));
+        (first..cx.constant_count()).map(|index| check_constant(cx, cx.constant_at(index as u32)));
     faults.filter_map(Result::err).min().map_or(Ok(()), Err).map_err(at(Place::Module))
 }
 
