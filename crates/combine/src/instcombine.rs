@@ -68,7 +68,7 @@ pub(crate) struct Combiner<'c, 'a> {
     pub dominators: &'c DominatorTree,
     /// The instruction being visited. Facts are those that hold here, and new code goes before it.
     pub current: Value,
-    /// A comparison that was just put in other words, which leaves its outcome as unknown as it was.
+    /// An instruction that was just put in other words, which leaves it as simple as it was.
     pub restated: Option<Value>,
     rules: &'c Table,
     has_builtin_rules: bool,

@@ -67,7 +67,7 @@ impl<'a> Editor<'a> {
 
     #[inline]
     fn touch(&mut self, local: Value) {
-        self.function.nodes[local.index()].marks = Node::EDITED;
+        self.function.nodes[local.index()].marks = Node::CHANGED;
         self.log_change(local);
     }
 
@@ -77,6 +77,15 @@ impl<'a> Editor<'a> {
         if let Some(journal) = &mut self.journal {
             journal.push(local);
         }
+    }
+
+    /// Runs an edit that only puts `inst` in other words, or writes down what is known of it, so that
+    /// it stays [simplified](Function::is_simplified) if it was.
+    #[inline]
+    pub fn restate(&mut self, inst: Value, edit: impl FnOnce(&mut Self)) {
+        let before = self.function.nodes[inst.index()].marks;
+        edit(self);
+        self.function.nodes[inst.index()].marks &= before | !Node::RECOMPUTED;
     }
 
     /// Lets [`recheck_function`](crate::recheck_function) pass over the form of `inst` until that is

@@ -41,10 +41,13 @@ impl Node {
     pub const EDITED: u8 = 1;
     /// See [`Editor::vouch_for`](crate::Editor::vouch_for). Any edit of its form clears it.
     pub const VOUCHED: u8 = 2;
+    /// Since then it had an edit that may let it, or a user, be simplified.
+    pub const RECOMPUTED: u8 = 4;
+    pub const CHANGED: u8 = Node::EDITED | Node::RECOMPUTED;
 
     #[inline(always)]
     pub const fn new(op: Op, ty: Type, flags: Flags, detail: Detail, first_operand: u32) -> Node {
-        let marks = Node::EDITED;
+        let marks = Node::CHANGED;
         Node {
             op,
             marks,

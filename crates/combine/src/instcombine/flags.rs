@@ -1,7 +1,7 @@
 //! Adds the flags and ranges that the analyses can show to hold.
 
 use theriac_base::{ApInt, Flags, Op};
-use theriac_ir::{Attr, AttrKind, Detail, MetadataKind, Use, Value};
+use theriac_ir::{Attr, AttrKind, Detail, MetadataKind, Type, Use, Value};
 
 use super::Combiner;
 
@@ -37,8 +37,15 @@ pub(super) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
         Op::ICmp => return same_sign(c, inst),
         _ => Flags::NONE,
     };
-    c.editor.set_flags(inst, had | gained);
-    (!gained.is_empty()).then_some(inst)
+    match gained {
+        Flags::NONE => return None,
+        // Unlike the other flags, it lets no user be simplified.
+        Flags::NNEG => c.editor.restate(inst, |editor| editor.set_flags(inst, had | gained)),
+        _ => c.editor.set_flags(inst, had | gained),
+    }
+    // With a flag, an operation on booleans may be a constant.
+    c.restated = Some(inst).filter(|_| c.cx.scalar_type(c.ty(a)) != Type::I1);
+    Some(inst)
 }
 
 /// Whether an extension's only use is as an amount that its operand's sign bit would make too large.
@@ -68,6 +75,7 @@ fn same_sign(c: &mut Combiner, inst: Value) -> Option<Value> {
     let unsigned = if predicate.is_signed() { predicate.flipped_signedness() } else { predicate };
     c.editor.set_detail(inst, Detail::IntCompare(unsigned));
     c.editor.set_flags(inst, Flags::SAMESIGN);
+    c.restated = Some(inst);
     Some(inst)
 }
 

@@ -78,7 +78,16 @@ pub(super) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
     if let Some(offset) = constant_offset(cx, Definition::of(view, inst))
         .filter(|_| index_type.int_width() <= Some(64))
     {
-        return c.retype_gep(inst, Type::I8, &[base, cx.small_int(index_type, offset)]);
+        let operands = [base, cx.small_int(index_type, offset)];
+        if cx.is_zero(operands[1]) || base.is_constant() {
+            return c.retype_gep(inst, Type::I8, &operands);
+        }
+        c.editor.restate(inst, |editor| {
+            editor.set_detail(inst, Detail::Gep(Type::I8));
+            editor.set_operands(inst, &operands);
+        });
+        c.restated = Some(inst);
+        return Some(inst);
     }
     // The type that each index leads to.
     let mut types: SmallVec<[Type; 4]> = smallvec::smallvec![source];
@@ -218,7 +227,11 @@ pub(super) fn infer_flags(c: &mut Combiner, inst: Value) -> Option<Value> {
     {
         flags |= Flags::NUW;
     }
-    c.editor.set_flags(inst, flags);
+    // Otherwise the new flags may be the first sign that the address is not null.
+    match had.contains(Flags::INBOUNDS) && !view.null_is_valid(view.ty(inst)) {
+        true => c.editor.restate(inst, |editor| editor.set_flags(inst, flags)),
+        false => c.editor.set_flags(inst, flags),
+    }
     (flags != had).then_some(inst)
 }
 

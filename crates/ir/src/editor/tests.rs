@@ -146,3 +146,27 @@ fn inserting_at_one_place_never_runs_out_of_order_numbers() {
     assert_eq!(order.len(), 6001);
     assert!(order.windows(2).all(|pair| editor.comes_before(pair[0], pair[1])));
 }
+
+#[test]
+fn only_edits_that_may_simplify_end_being_simplified() {
+    let cx = Context::default();
+    let mut function = Function::new(GlobalId(0), &[Type::I8]);
+    let mut editor = Editor::new(&cx, &mut function);
+    let (block, x) = (editor.add_block(None), Value::local(0));
+    let sum = editor.at(Position::End(block)).binary(Op::Add, Flags::NONE, x, x);
+    let [user, other] = [Op::Mul, Op::Sub]
+        .map(|op| editor.at(Position::End(block)).binary(op, Flags::NONE, sum, x));
+    let state = |editor: &Editor| (editor.is_settled(user), editor.is_simplified(user));
+
+    editor.names().settle();
+    assert_eq!(state(&editor), (true, true));
+    editor.erase(other);
+    assert_eq!(state(&editor), (false, true));
+
+    editor.names().settle();
+    editor.restate(sum, |editor| editor.set_flags(sum, Flags::NUW));
+    assert_eq!(state(&editor), (false, true));
+    editor.set_op(sum, Op::Shl);
+    editor.restate(sum, |editor| editor.set_flags(sum, Flags::NSW));
+    assert_eq!(state(&editor), (false, false));
+}

@@ -75,7 +75,7 @@ impl Function {
 
 impl Editor<'_> {
     /// Gives a node without operands new slots at the end of the arena.
-    #[inline]
+    #[inline(always)]
     pub(super) fn append_operands(&mut self, inst: Value, operands: &[Value]) {
         let start = self.function.allocate_slots(operands.len());
         self.fill_operands(inst, start, operands);
@@ -164,7 +164,7 @@ impl Editor<'_> {
             self.release(slot);
             self.function.link(slot, user, new);
             let marks = &mut self.function.nodes[user as usize].marks;
-            *marks = *marks & kept_marks | Node::EDITED;
+            *marks = *marks & kept_marks | Node::CHANGED;
             self.log_change(Value::from_bits(user));
         }
         if old.is_local() {
@@ -172,6 +172,7 @@ impl Editor<'_> {
         }
     }
 
+    #[inline]
     pub fn replace_debug_uses(&mut self, old: Value, new: Value) {
         assert!(old != new, "a value cannot replace itself");
         loop {

@@ -8,7 +8,7 @@ use theriac_base::Op;
 impl Function {
     /// Notes that no peephole applies anywhere in the function as it is now.
     pub fn settle(&mut self) {
-        self.nodes.iter_mut().for_each(|node| node.marks &= !Node::EDITED);
+        self.nodes.iter_mut().for_each(|node| node.marks &= !Node::CHANGED);
         self.settled_version = Some(self.version);
     }
 
@@ -57,13 +57,12 @@ impl Function {
     /// Whether `inst` is computed as it was when it last could not be simplified.
     #[inline]
     pub fn is_simplified(&self, inst: Value) -> bool {
-        let is_same = |&value: &Value| self.is_unedited(value) || self.is_opaque(value);
+        let is_kept = |value| self.node(value).marks & Node::RECOMPUTED == 0;
+        let is_same = |&value: &Value| is_kept(value) || self.is_opaque(value);
         let with_operands = |&value: &Value| {
             self.is_opaque(value)
-                || self.is_unedited(value) && self.operands(value).iter().take(4).all(is_same)
+                || is_kept(value) && self.operands(value).iter().take(4).all(is_same)
         };
-        self.op(inst) != Op::Phi
-            && self.is_unedited(inst)
-            && self.operands(inst).iter().all(with_operands)
+        self.op(inst) != Op::Phi && is_kept(inst) && self.operands(inst).iter().all(with_operands)
     }
 }

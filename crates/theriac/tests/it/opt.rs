@@ -120,6 +120,17 @@ fn the_output_does_not_depend_on_the_thread_count() {
 }
 
 #[test]
+fn an_inferred_flag_reopens_what_an_earlier_pass_could_not_simplify() {
+    let module = "define i1 @f(ptr %base) {
+  %next = getelementptr nusw i8, ptr %base, i64 8
+  %missing = icmp eq ptr %next, null
+  ret i1 %missing
+}";
+    let output = theriac(&["opt", "-S", "-passes=early-cse,instcombine"], module).success();
+    assert!(output.contains("ret i1 false"), "{output}");
+}
+
+#[test]
 fn a_file_is_replaced_whole_or_not_at_all() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("in place.ll");
