@@ -113,6 +113,7 @@ impl<'a> Query<'a> {
     }
 
     /// `x`, if `value` is `xor x, -1`.
+    #[inline(always)]
     fn not_of(self, value: Value) -> Option<Value> {
         let [operand, ones] = self.view.matches(value, Op::Xor)?;
         (self.number(ones)? == crate::low_mask(self.width(value)?)).then_some(operand)

@@ -71,7 +71,7 @@ impl Log {
         self.trace.then(|| place(view, inst))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&mut self, place: Option<&str>, cause: Cause, rules: &Table) {
         self.changes_left = self.changes_left.map(|left| left.saturating_sub(1));
         if self.stats {

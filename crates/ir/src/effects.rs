@@ -107,17 +107,21 @@ impl View<'_> {
     }
 
     /// Whether the next instruction, or a successor, certainly runs after this one.
-    #[inline]
+    #[inline(always)]
     pub fn always_continues(self, inst: Value) -> bool {
         let op = self.op(inst);
-        if op == Op::Call {
-            return self.call_has(inst, AttrKind::WillReturn)
-                && self.call_has(inst, AttrKind::NoUnwind);
+        op.is_pure() | matches!(op, Op::Load | Op::Phi | Op::Br | Op::CondBr)
+            || self.effect_continues(inst)
+    }
+
+    fn effect_continues(self, inst: Value) -> bool {
+        match self.op(inst) {
+            Op::Call => {
+                self.call_has(inst, AttrKind::WillReturn) && self.call_has(inst, AttrKind::NoUnwind)
+            }
+            Op::Ret | Op::Unreachable | Op::CatchPad => false,
+            _ => !self.may_throw(inst) && self.will_return(inst),
         }
-        op.is_pure()
-            || !matches!(op, Op::Ret | Op::Unreachable | Op::CatchPad)
-                && !self.may_throw(inst)
-                && self.will_return(inst)
     }
 
     #[inline]
@@ -132,12 +136,16 @@ impl View<'_> {
         self.is_unused(value) && self.is_instruction(value) && self.is_removable_if_unused(value)
     }
 
+    #[inline(always)]
     pub fn is_removable_if_unused(self, inst: Value) -> bool {
         let op = self.op(inst);
+        op.is_pure() || !(op.is_terminator() | (op == Op::Store)) && self.has_no_needed_effect(inst)
+    }
+
+    fn has_no_needed_effect(self, inst: Value) -> bool {
+        let op = self.op(inst);
         match op {
-            _ if op.is_pure() => true,
-            _ if op.is_terminator() || op.is_record() || op.is_exception_pad() => false,
-            Op::Store => false,
+            _ if op.is_record() || op.is_exception_pad() => false,
             Op::Assume => self.operands(inst) == [Value::TRUE],
             Op::LifetimeStart | Op::LifetimeEnd => {
                 let object = self.operand(inst, 0);

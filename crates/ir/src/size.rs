@@ -192,7 +192,16 @@ impl Context {
     }
 
     /// The integer type of offsets from a pointer, or a vector of it for a vector of pointers.
+    #[inline]
     pub fn index_type(&self, pointer: Type) -> Type {
+        match pointer {
+            Type::PTR => Type::int(self.layout().pointer(0).index_bits),
+            _ => self.other_index_type(pointer),
+        }
+    }
+
+    #[inline(never)]
+    fn other_index_type(&self, pointer: Type) -> Type {
         let space = self.scalar_type(pointer).address_space().unwrap_or(0);
         self.with_scalar(pointer, Type::int(self.layout().pointer(space).index_bits))
     }

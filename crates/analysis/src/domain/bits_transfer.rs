@@ -5,7 +5,7 @@ use theriac_base::{Flags, Op};
 
 impl KnownBits {
     /// Whether [`KnownBits::transfer`] can say anything about this operation.
-    #[inline]
+    #[inline(always)]
     pub fn understands(op: Op) -> bool {
         use Op::*;
         matches!(

@@ -17,7 +17,7 @@ impl<'a> Query<'a> {
     }
 
     /// Whether the value is a load of which nothing can be learnt, from promises or from its uses.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_blank(self, value: Value) -> bool {
         let is_silent =
             |found: &Attachment| matches!(found.kind, MetadataKind::TBAA | MetadataKind::NOUNDEF);

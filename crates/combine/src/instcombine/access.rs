@@ -10,6 +10,7 @@ const MAX_SCAN: usize = 8;
 const MAX_FIELDS: u64 = 16;
 
 /// Whether any access through this pointer is undefined.
+#[inline(always)]
 pub(super) fn is_invalid(view: View, pointer: Value) -> bool {
     let base =
         if view.op(pointer) == Op::GetElementPtr { view.operand(pointer, 0) } else { pointer };
@@ -132,10 +133,16 @@ fn fields(view: View, ty: Type) -> Option<Vec<(Type, u64)>> {
 }
 
 /// Loads or stores an aggregate field by field.
+#[inline]
 pub(super) fn unpack(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let stored = (c.editor.op(inst) == Op::Store).then(|| c.editor.operand(inst, 0));
+    let ty = Some(c.ty(stored.unwrap_or(inst))).filter(|ty| ty.is_aggregate())?;
+    unpack_fields(c, inst, stored, ty)
+}
+
+#[inline(never)]
+fn unpack_fields(c: &mut Combiner, inst: Value, stored: Option<Value>, ty: Type) -> Option<Value> {
     let view = c.view();
-    let stored = (view.op(inst) == Op::Store).then(|| view.operand(inst, 0));
-    let ty = Some(view.ty(stored.unwrap_or(inst))).filter(|ty| ty.is_aggregate())?;
     let (fields, pointer) = (fields(view, ty)?, view.accessed_pointer(inst)?);
     let access = view.access(inst).filter(|access| access.is_simple())?;
     let mut whole = c.cx.poison(ty);

@@ -7,6 +7,7 @@ use super::Combiner;
 use super::invert::not_operand;
 
 /// The operand of higher rank goes on the left, as in LLVM.
+#[inline(always)]
 fn rank(view: View, value: Value) -> u8 {
     match view.op(value) {
         Op::NotLocal => u8::from(!view.cx.is_undef_or_poison(value)),

@@ -23,7 +23,7 @@ struct Call<'k, 'c, 'a> {
 
 pub(super) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let callee = c.cx.global(c.editor.callee(inst)?.as_global()?);
-    let name = library_name(c.view(), inst).and(str::from_utf8(&callee.name).ok())?;
+    let name = library_name(c.view(), inst).and_then(|_| str::from_utf8(&callee.name).ok())?;
     let (ty, arguments) = (c.ty(inst), c.view().call_arguments(inst).into());
     let call = &mut Call { c, inst, ty, arguments };
     let result = string::simplify(call, name)

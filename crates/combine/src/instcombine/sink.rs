@@ -24,10 +24,17 @@ fn user_block(view: View, inst: Value, home: Block) -> Option<Block> {
     only
 }
 
+#[inline]
 pub(super) fn into_user_block(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let home =
+        c.editor.block_of(inst).filter(|_| !matches!(c.editor.op(inst), Op::Phi | Op::Alloca))?;
+    let target = user_block(c.view(), inst, home)?;
+    into_block(c, inst, home, target)
+}
+
+#[inline(never)]
+fn into_block(c: &mut Combiner, inst: Value, home: Block, target: Block) -> Option<Value> {
     let (view, op) = (c.view(), c.editor.op(inst));
-    let home = view.block_of(inst)?;
-    let target = user_block(view, inst, home)?;
     // Either way the target runs no more often than the instruction does now.
     let follows_directly = view.unique_predecessor(target) == Some(home);
     let is_movable = op.is_pure()

@@ -56,6 +56,7 @@ pub(super) fn into_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     })
 }
 
+#[inline(never)]
 fn into_arms(c: &mut Combiner, inst: Value, select: Value) -> Option<Value> {
     let (s, view) = (c.simplifier().deeper()?, c.view());
     let (e, condition) = (Expression::of(view, inst), view.operand(select, 0));
@@ -113,13 +114,20 @@ fn copy(c: &mut Combiner, inst: Value, operands: &[Value], position: Position) -
     copy
 }
 
+#[inline]
 pub(super) fn into_phi(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let view = c.view();
-    let e = Expression::of(view, inst);
-    let candidates = if e.op == Op::Select { &e.operands[..1] } else { e.operands };
+    let (view, operands) = (c.view(), c.editor.operands(inst));
+    let candidates = if view.op(inst) == Op::Select { &operands[..1] } else { operands };
     let phi = *candidates
         .iter()
         .find(|&&operand| view.op(operand) == Op::Phi && view.has_one_use(operand))?;
+    into_incoming(c, inst, phi)
+}
+
+#[inline(never)]
+fn into_incoming(c: &mut Combiner, inst: Value, phi: Value) -> Option<Value> {
+    let view = c.view();
+    let e = Expression::of(view, inst);
     let (s, block) = (c.simplifier().deeper()?, view.block_of(phi)?);
     let is_sibling = |value| view.op(value) == Op::Phi && view.block_of(value) == Some(block);
     let is_at_hand = |&value: &Value| is_sibling(value) || s.precedes_block_of(value, phi);

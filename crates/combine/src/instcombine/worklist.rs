@@ -78,6 +78,7 @@ impl Combiner<'_, '_> {
     }
 
     /// Has an instruction visited again, although the editor did not touch it.
+    #[inline(always)]
     pub fn revisit(&mut self, inst: Value) {
         if !self.editor.is_instruction(inst) || self.editor.op(inst).is_record() {
             return;

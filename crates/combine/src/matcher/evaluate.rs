@@ -9,7 +9,7 @@ use super::narrow::Narrow;
 use super::{Match, Miss};
 
 impl Match<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn width_of(&self, ty: TypeId) -> u32 {
         let lane = self.types[ty.index()];
         lane.int_width().unwrap_or_else(|| self.other_width(lane))

@@ -11,7 +11,7 @@ pub(super) struct Narrow<'n, 'm, 'a>(pub &'n mut Match<'m, 'a>);
 impl Evaluator for Narrow<'_, '_, '_> {
     type Bits = Word;
 
-    #[inline]
+    #[inline(always)]
     fn width(&self, ty: TypeId) -> u32 {
         self.0.width_of(ty)
     }

@@ -71,7 +71,10 @@ struct Listed {
 }
 
 impl Listed {
-    const NONE: Listed = Listed { values: [Value::FALSE; MAX_TERMS], count: 0 };
+    #[inline(always)]
+    fn new() -> Listed {
+        Listed { values: [Value::local(0); MAX_TERMS], count: 0 }
+    }
 
     /// Lists an operation's operands. Gives the traits of each, and the earliest term equal to it.
     #[inline(always)]
@@ -91,7 +94,7 @@ impl Shapes {
     /// The forms that a walk would find.
     #[inline(always)]
     pub fn recall(&self, mut origin: Origin, view: View, mut seen: Seen) -> Option<&[Form]> {
-        let mut listed = Listed::NONE;
+        let mut listed = Listed::new();
         loop {
             match *self.steps.get(&(origin, listed.look(view, seen)?))? {
                 Step::Found { count, start } => {
@@ -116,7 +119,7 @@ impl Shapes {
         found: &[Form],
     ) -> Option<()> {
         (terms.all.len() <= MAX_TERMS && self.steps.len() < MAX_STEPS).then_some(())?;
-        let mut listed = Listed::NONE;
+        let mut listed = Listed::new();
         loop {
             let key = (origin, listed.look(view, seen)?);
             let Some(parent) = terms.parent_of(listed.count) else {

@@ -197,7 +197,7 @@ impl Function {
     }
 
     /// The predecessor, if exactly one edge leads here.
-    #[inline]
+    #[inline(always)]
     pub fn single_predecessor(&self, block: Block) -> Option<Block> {
         let mut predecessors = self.predecessors(block);
         predecessors.next().filter(|_| predecessors.next().is_none())

@@ -13,6 +13,7 @@ const MANY_EDGES: usize = 16;
 
 impl Simplifier<'_, '_> {
     /// The predecessor that is the only way to a block, and leads nowhere else.
+    #[inline(always)]
     fn lead_in(&self, block: Block) -> Option<Block> {
         let above = self.ir.single_predecessor(block)?;
         (jump_target(self.ir, above).is_some() && self.ir.block_address(block).is_none())

@@ -21,13 +21,14 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fold_terminator(&mut self, block: Block) -> bool {
         let terminator = self.ir.terminator(block);
         let op = self.ir.op(terminator);
         matches!(op, Op::CondBr | Op::Switch) && self.fold_choice(block, terminator, op)
     }
 
+    #[inline(never)]
     fn fold_choice(&mut self, block: Block, terminator: Value, op: Op) -> bool {
         let operands = self.ir.operands(terminator);
         let target = match self.constant_condition(operands[0]) {
