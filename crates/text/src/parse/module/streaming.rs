@@ -20,7 +20,7 @@ use crate::parse::{BodyEditor, Options};
 use crate::{parallel, upgrade};
 
 /// The bodies in this much text fit in the second-level cache.
-const BYTES_PER_BATCH: usize = 96 << 10;
+const BYTES_PER_BATCH: usize = 160 << 10;
 /// Arenas for more values than this grow as they are filled.
 const MAX_RESERVED: usize = 1 << 20;
 
