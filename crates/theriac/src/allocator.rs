@@ -1,7 +1,7 @@
 //! The binary's allocator: mimalloc, with fewer sizes of block.
 //!
 //! mimalloc sets aside 512 kB for each of a dozen sizes between 8 and 64 kB, and the kernel zeroes
-//! all of it, since it lies in huge pages. With three sizes a small module takes a tenth less time.
+//! all of it, since it lies in huge pages. With three sizes a small module needs 3.5 MB less.
 
 use std::alloc::{GlobalAlloc, Layout};
 

@@ -48,7 +48,7 @@ fn link_target(path: &Path) -> PathBuf {
 }
 
 /// Swaps two files in one step. Renaming one over the other would make ext4 start writing it to
-/// the disk, which takes longer than printing it.
+/// the disk, which takes longer than printing it. As with opt's output, a power cut may lose it.
 #[cfg(target_os = "linux")]
 fn exchange(first: &Path, second: &Path) -> bool {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
