@@ -5,9 +5,20 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 
+use libmimalloc_sys::{mi_option_set, mi_option_t, mi_option_use_numa_nodes};
 use mimalloc::MiMalloc;
 
+/// The bindings do not name it.
+const PURGE_DELAY: mi_option_t = mi_option_use_numa_nodes - 1;
+
 pub struct Allocator;
+
+/// Keeps freed pages for the rest of the run, instead of handing them back and having them zeroed
+/// again. Not for the checker, whose memory limit counts resident pages.
+pub fn keep_freed_pages() {
+    // SAFETY: it stores one number, and any delay is valid at any time.
+    unsafe { mi_option_set(PURGE_DELAY, -1) }
+}
 
 #[inline(always)]
 fn rounded(size: usize) -> usize {
@@ -39,5 +50,17 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         unsafe { MiMalloc.realloc(block, widened(layout), rounded(size)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use libmimalloc_sys::mi_option_get;
+
+    #[test]
+    fn the_unnamed_option_is_the_delay_of_ten_milliseconds() {
+        // SAFETY: it reads one number.
+        assert_eq!(unsafe { mi_option_get(PURGE_DELAY) }, 10);
     }
 }

@@ -38,6 +38,7 @@ pub fn optimize(
     settings: &Settings,
     times: &mut Stopwatch,
 ) -> Option<(Module, Report)> {
+    crate::allocator::keep_freed_pages();
     let start = Instant::now();
     let new_optimizer =
         || Optimizer { pipeline, settings, worker: Worker::default(), time: Duration::ZERO };
