@@ -388,7 +388,10 @@ impl<'t> Body<'_, 't, '_> {
                 }?;
             }
         }
-        let is_unfilled = |source: &Source| matches!(source, Source::Fixed(value) if value.is_local() || value.as_block().is_some());
+        let is_unfilled = |source: &Source| match source {
+            Source::Fixed(value) => value.is_local() || value.as_block().is_some(),
+            _ => false,
+        };
         (!sources.iter().any(is_unfilled)
             && annotations.location.is_some() == self.editor.debug_location(inst).is_some()
             // The handlers of a `catchswitch` move once its unwind destination is read.
