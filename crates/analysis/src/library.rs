@@ -109,6 +109,5 @@ pub fn fold_library_call(view: View, call: Value) -> Option<Value> {
 pub fn is_dead(view: View, value: Value) -> bool {
     view.is_unused(value)
         && view.is_instruction(value)
-        && (view.is_removable_if_unused(value)
-            || view.local_type(value).is_float() && fold_library_call(view, value).is_some())
+        && (view.is_removable_if_unused(value) || fold_library_call(view, value).is_some())
 }

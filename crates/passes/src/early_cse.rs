@@ -165,13 +165,12 @@ impl Walk<'_, '_> {
     /// Whether `later` would find memory as `earlier` left it.
     fn memory_is_unchanged(&mut self, earlier: Available, later: Value) -> bool {
         let view = self.editor.view();
-        let has_invariants = self.tables.invariant_since.mark() > 0;
-        let since = has_invariants.then(|| MemoryLocation::of(view, later)).flatten().and_then(
-            |location| {
-                let &(bytes, since) = self.tables.invariant_since.get(&location.pointer)?;
-                (location.size? <= bytes).then_some(since)
-            },
-        );
+        let invariant_since = || {
+            let location = MemoryLocation::of(view, later)?;
+            let &(bytes, since) = self.tables.invariant_since.get(&location.pointer)?;
+            (location.size? <= bytes).then_some(since)
+        };
+        let since = if self.tables.invariant_since.mark() > 0 { invariant_since() } else { None };
         earlier.generation == self.generation
             || view.op(later) == Op::Load
                 && view.attachment(later, MetadataKind::INVARIANT_LOAD).is_some()

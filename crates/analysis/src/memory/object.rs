@@ -38,12 +38,8 @@ fn aliasee(cx: &Context, value: Value) -> Option<Value> {
 
 /// The pointer left after offsets and casts are taken off. It may still be a phi or a select.
 pub fn underlying_object(view: View, pointer: Value) -> Value {
-    let mut object = pointer;
-    for _ in 1..MAX_STEPS {
-        let Some(source) = derived_from(view, object) else { break };
-        object = source;
-    }
-    object
+    let chain = std::iter::successors(Some(pointer), |&pointer| derived_from(view, pointer));
+    chain.take(MAX_STEPS).last().unwrap_or(pointer)
 }
 
 /// The bytes that a `getelementptr` adds, if that is one number.

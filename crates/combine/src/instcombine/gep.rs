@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use theriac_analysis::{Definition, constant_offset, object_size, strip_inbounds_offsets};
 use theriac_base::{ApInt, Flags, Op};
-use theriac_ir::{Context, Detail, Type, Value, View};
+use theriac_ir::{Context, Detail, Editor, Type, Value, View};
 
 use super::Combiner;
 
@@ -55,10 +55,14 @@ impl Combiner<'_, '_> {
     }
 
     fn retype_gep(&mut self, inst: Value, source: Type, operands: &[Value]) -> Option<Value> {
-        self.editor.set_detail(inst, Detail::Gep(source));
-        self.editor.set_operands(inst, operands);
+        retype(self.editor, inst, source, operands);
         Some(inst)
     }
+}
+
+fn retype(editor: &mut Editor, inst: Value, source: Type, operands: &[Value]) {
+    editor.set_detail(inst, Detail::Gep(source));
+    editor.set_operands(inst, operands);
 }
 
 /// Puts the indices in their canonical shape, one change at a time.
@@ -79,13 +83,11 @@ pub(super) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
         .filter(|_| index_type.int_width() <= Some(64))
     {
         let operands = [base, cx.small_int(index_type, offset)];
+        // These may now be simplified, to the base or to a constant.
         if cx.is_zero(operands[1]) || base.is_constant() {
             return c.retype_gep(inst, Type::I8, &operands);
         }
-        c.editor.restate(inst, |editor| {
-            editor.set_detail(inst, Detail::Gep(Type::I8));
-            editor.set_operands(inst, &operands);
-        });
+        c.editor.restate(inst, |editor| retype(editor, inst, Type::I8, &operands));
         c.restated = Some(inst);
         return Some(inst);
     }

@@ -26,8 +26,9 @@ fn user_block(view: View, inst: Value, home: Block) -> Option<Block> {
 
 #[inline]
 pub(super) fn into_user_block(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let op = c.editor.op(inst);
     let home =
-        c.editor.block_of(inst).filter(|_| !matches!(c.editor.op(inst), Op::Phi | Op::Alloca))?;
+        c.editor.block_of(inst).filter(|_| op.is_pure() || matches!(op, Op::Load | Op::Call))?;
     let target = user_block(c.view(), inst, home)?;
     into_block(c, inst, home, target)
 }
@@ -38,9 +39,7 @@ fn into_block(c: &mut Combiner, inst: Value, home: Block, target: Block) -> Opti
     // Either way the target runs no more often than the instruction does now.
     let follows_directly = view.unique_predecessor(target) == Some(home);
     let is_movable = op.is_pure()
-        || matches!(op, Op::Load | Op::Call)
-            && !view.may_have_side_effects(inst)
-            && !view.call_has(inst, AttrKind::Convergent);
+        || !view.may_have_side_effects(inst) && !view.call_has(inst, AttrKind::Convergent);
     if !is_movable
         || view.ty(inst) == Type::TOKEN
         || !follows_directly && view.successors(target).next().is_some()
