@@ -44,6 +44,7 @@ pub(crate) use call::NonNullMarks;
 pub(crate) use hints::Scopes;
 pub(crate) use invert::is_free_to_invert;
 pub(crate) use narrow::prefers_type;
+pub(crate) use worklist::Due;
 
 use std::fmt::Write;
 
@@ -102,9 +103,9 @@ pub fn instcombine(
     };
     combiner.start();
     while combiner.log.changes_left != Some(0)
-        && let Some(inst) = combiner.next()
+        && let Some((inst, due)) = combiner.next()
     {
-        let Some(cause) = combiner.visit(inst) else { continue };
+        let Some(cause) = combiner.visit(inst, due) else { continue };
         fuel -= 1;
         if fuel < SUSPECTS && !suspects.contains(&cause) {
             suspects.push(cause);
@@ -172,11 +173,17 @@ impl Combiner<'_, '_> {
     }
 
     /// Makes at most one change, and says what made it.
-    fn visit(&mut self, inst: Value) -> Option<Cause> {
+    fn visit(&mut self, inst: Value, due: Due) -> Option<Cause> {
         self.current = inst;
         let (place, first_new) = (self.log.place(self.view(), inst), self.editor.value_count());
-        let Some((result, cause)) = self.improve(inst) else {
-            let cause = table::annotations(self.editor.op(inst), self, inst).map(|found| found.1);
+        let op = self.editor.op(inst);
+        let found = match due {
+            Due::ForLostUse => Some(table::after_lost_use(op, self, inst)?),
+            _ => self.improve(inst),
+        };
+        let Some((result, cause)) = found else {
+            let cause = table::annotations(op, self, inst).map(|found| found.1);
+            self.editor.names().note_examined(inst);
             if let Some(cause) = cause {
                 self.log.record(place.as_deref(), cause, self.rules);
                 self.revisit_users(inst);

@@ -8,11 +8,8 @@
 //! [`block_of`]: Function::block_of
 
 mod blocks;
-mod compact;
 mod names;
 mod settled;
-
-pub use compact::Renumbering;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
 use std::ops::Range;
@@ -43,6 +40,10 @@ impl Node {
     pub const VOUCHED: u8 = 2;
     /// Since then it had an edit that may let it, or a user, be simplified.
     pub const RECOMPUTED: u8 = 4;
+    /// See [`Function::note_examined`]. Any edit clears it.
+    pub const EXAMINED: u8 = 8;
+    /// When it was appended, each local that it uses plainly dominated it.
+    pub const WELL_PLACED: u8 = 16;
     pub const CHANGED: u8 = Node::EDITED | Node::RECOMPUTED;
 
     #[inline(always)]
@@ -116,6 +117,8 @@ pub(crate) struct BlockData {
     pub name: u32,
     pub address: Option<Value>,
     pub placed: bool,
+    /// Whether an instruction came or went since [`Function::settle`].
+    pub is_rearranged: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -10,6 +10,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use declare::{CalleeSearch, MissingCallee};
 pub use mangle::{is_uniquely_named, mangle_type, write_callee_name};
 
 use crate::{AttrList, Context, Global, Type};

@@ -39,7 +39,7 @@ pub use debug::dwarf;
 pub use detail::*;
 pub use dominators::{DominatorCache, DominatorTree};
 pub use editor::{Editor, Position};
-pub use function::{Function, Renumbering, Use};
+pub use function::{Function, Use};
 pub use global::*;
 pub use layout::{DataLayout, PointerSpec};
 pub use loops::{Loop, LoopForest};

@@ -185,6 +185,15 @@ impl Type {
     pub fn table_index(self) -> Option<usize> {
         (self.tag() >= VECTOR).then_some((self.0 & PAYLOAD_MASK) as usize)
     }
+
+    /// The handle as a number, which means something only in its own context.
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Type {
+        Type(bits)
+    }
 }
 
 impl fmt::Debug for Type {

@@ -151,7 +151,7 @@ impl Value {
     }
 
     #[inline]
-    pub(crate) fn from_bits(bits: u32) -> Value {
+    pub fn from_bits(bits: u32) -> Value {
         Value(bits)
     }
 

@@ -24,7 +24,7 @@ mod instructions;
 mod intrinsic_calls;
 mod operations;
 
-pub use body::{check_function, recheck_function};
+pub use body::{check_function, check_new_function, recheck_function};
 pub use debug_info::{check_debug_info, check_function_debug_info, check_subprograms};
 pub use globals::{check_constants_from, check_globals};
 pub use instructions::is_checked_by_form;

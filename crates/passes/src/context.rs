@@ -4,7 +4,7 @@ use crate::Report;
 use std::any::Any;
 use std::sync::Arc;
 use theriac_ir::{
-    Context, DominatorCache, DominatorTree, Function, GlobalId, View, recheck_function,
+    Context, DominatorCache, DominatorTree, Function, GlobalId, View, check_new_function,
 };
 
 /// When a changed function is checked to be well formed.
@@ -75,11 +75,11 @@ impl Worker {
         self.dominators.forget();
     }
 
-    /// Whether passes may run on the functions. They reuse what the check has worked out.
+    /// Whether passes may run on these functions, which were just read. They reuse what the check has worked out.
     pub fn accepts(&mut self, cx: &Context, functions: &[Function]) -> bool {
         functions.iter().enumerate().all(|(slot, function)| {
             self.dominators.switch_to(slot);
-            recheck_function(View::new(cx, function), &mut self.dominators).is_ok()
+            check_new_function(View::new(cx, function), &mut self.dominators).is_ok()
         })
     }
 

@@ -24,6 +24,7 @@ mod weights;
 
 use crate::marks::Marks;
 use crate::{Params, PassContext};
+use edges::Branch;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use theriac_base::Op;
@@ -208,20 +209,22 @@ impl Simplifier<'_, '_> {
     }
 
     fn simplify_branch(&mut self, block: Block) -> bool {
+        let Some(branch) = Branch::ending(self.ir, block) else { return false };
+        let condition = self.ir.op(branch.condition);
         let may_be_compared_earlier =
             self.compared_value(block).is_some_and(|value| !self.ir.has_one_use(value));
         may_be_compared_earlier
             && (self.use_predecessor_comparison(block)
                 || self.merge_comparison_into_predecessors(block))
-            || self.chain_to_switch(block)
-            || self.fold_implied_branch(block)
-            || self.fold_into_common_destination(block)
-            || self.hoist_common_code(block)
-            || self.options.speculate && self.speculate_arm(block)
-            || self.thread_known_condition(block)
-            || self.merge_bare_branch(block)
+            || matches!(condition, Op::And | Op::Or | Op::Select) && self.chain_to_switch(block)
+            || self.fold_implied_branch(block, branch)
+            || self.fold_into_common_destination(block, branch)
+            || self.may_have_common_code(branch) && self.hoist_common_code(block)
+            || self.options.speculate && self.speculate_arm(block, branch)
+            || self.thread_known_condition(block, branch)
+            || self.merge_bare_branch(block, branch)
             || self.merge_conditional_stores(block)
-            || self.merge_mirrored_branches(block)
+            || self.merge_mirrored_branches(block, branch)
     }
 
     fn simplify_switch(&mut self, block: Block) -> bool {

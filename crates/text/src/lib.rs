@@ -22,8 +22,8 @@ mod upgrade;
 pub use error::{Error, Severity};
 pub use parse::{BodyEditor, Options, Reading, parse, parse_and_edit, parse_with};
 pub use print::{
-    DiagnosticText, FunctionText, constant_to_string, function_to_string, metadata_to_string,
-    to_string, type_to_string, write,
+    DiagnosticText, Draft, Drafter, FunctionText, constant_to_string, function_to_string,
+    metadata_to_string, to_string, type_to_string, write, write_drafts,
 };
 pub use target::default_data_layout;
 

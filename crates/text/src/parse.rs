@@ -91,12 +91,13 @@ pub trait BodyEditor: Send {
     /// Whether the bodies are well formed. The globals are known to be.
     fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool;
 
-    /// False to give up. Otherwise the bodies must be left well formed.
+    /// The bodies are neighbours in the module, in any order. False to give up.
     fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool;
 }
 
-/// As [`parse_with`] and then an edit of each body, in far less time and memory. It also gives
-/// each thread's editor.
+/// As [`parse_with`] and then an edit of each body, in far less time and memory, since it keeps none.
+/// It gives the rest of the module, and each thread's editor, which may have used a
+/// [`Drafter`](crate::Drafter).
 ///
 /// `None` for a module with an error or a warning, an outdated intrinsic or a layout unlike
 /// LLVM's. Some bodies may have been edited by then; start again with [`parse_with`].
@@ -105,7 +106,7 @@ pub fn parse_and_edit<E: BodyEditor>(
     bytes: &[u8],
     options: &Options,
     new_editor: impl Fn() -> E + Sync,
-) -> Option<(Module, Vec<E>)> {
+) -> Option<(Context, Vec<E>)> {
     (bytes.len() <= limits::FILE_SIZE).then_some(())?;
     let text = source::decode(bytes);
     module::read_and_edit(name, &text, &Outline::guess(&text)?, options, new_editor)

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constants;
+mod draft;
 mod function;
 mod globals;
 mod instructions;
@@ -15,7 +16,8 @@ mod writer;
 
 use theriac_ir::{Context, Metadata, Module, Type, Value, View};
 
-pub use module::write;
+pub use draft::{Draft, Drafter};
+pub use module::{write, write_drafts};
 use numbering::Numbering;
 use writer::Writer;
 

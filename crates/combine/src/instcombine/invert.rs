@@ -228,6 +228,21 @@ pub(super) fn comparison_and_users(c: &mut Combiner, inst: Value) -> Option<Valu
     Some(inst)
 }
 
+/// The commonest case of that, which may go before the rules: they treat `eq` and `ne` of a value
+/// that they cannot look into alike.
+#[inline]
+pub(super) fn plain_inequality(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let [left, right] = view.matches(inst, Op::ICmp)?;
+    let is_plain = view.int_predicate(inst) == Some(IntPredicate::Ne)
+        && !view.op(left).is_pure()
+        && !view.op(right).is_pure()
+        && view.ty(left) != Type::I1
+        && view.has_one_use(inst)
+        && view.users(inst).all(|user| view.op(user) == Op::CondBr);
+    is_plain.then(|| comparison_and_users(c, inst))?
+}
+
 pub(super) fn select_on_not(c: &mut Combiner, inst: Value) -> Option<Value> {
     let condition = c.not_operand(c.editor.operand(inst, 0))?;
     if logical_operation(c.view(), inst).is_some() {

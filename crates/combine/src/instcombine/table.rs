@@ -35,6 +35,8 @@ const DEMANDED_LANES: Transform = ("demanded-lanes", lanes::of_operands);
 const LOOKUP: Transform = ("compare-table-entry", lookup::compare_entry);
 const BITCAST_LOGIC: Transform = ("bitcast-after-logic", bitcast::after_logic);
 const SINK: Transform = ("sink", sink::into_user_block);
+const ONLY_AS_ADDRESS: Transform = ("gep-only-as-address", gep::only_address_matters);
+const LOAD_AS_USED: Transform = ("load-as-used", access::load_as_used);
 const UNPACK: Transform = ("unpack-aggregate", access::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call::non_null_arguments);
@@ -62,7 +64,8 @@ pub(super) fn before_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Val
                 ("select-on-not", invert::select_on_not),
                 ("select-under-equality", select::under_equality),
             ],
-            Op::ICmp | Op::FCmp => [ORDER],
+            Op::ICmp => [ORDER, ("invert-users", invert::plain_inequality)],
+            Op::FCmp => [ORDER],
             _ if op.is_commutative() => [ORDER, OVER_PHIS],
             _ => [],
         }
@@ -156,7 +159,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 ("gep-indices", gep::canonicalize),
                 ("gep-merge", gep::merge),
                 ("gep-absorb-index", gep::absorb_index),
-                ("gep-only-as-address", gep::only_address_matters),
+                ONLY_AS_ADDRESS,
             ],
             Op::PtrToInt =>
                 [FULL_WIDTH, ("address-arithmetic", pointer::address_of), INTO_SELECT, INTO_PHI],
@@ -168,7 +171,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::Load => [
                 ("undefined-load", access::undefined_load),
                 ("forward-to-load", access::forward_to_load),
-                ("load-as-used", access::load_as_used),
+                LOAD_AS_USED,
                 ("load-of-select", access::load_of_select),
                 UNPACK,
             ],
@@ -306,6 +309,30 @@ pub(super) fn annotations(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline =>
                 [NON_NULL],
             _ => [],
+        }
+    )
+}
+
+/// Whether [`after_lost_use`] has all the transforms of this scalar operation that look at its users.
+#[inline]
+pub(super) fn covers_lost_use(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Load | GetElementPtr | ICmp | And | Or | Add | Mul | Shl | LShr | AShr | Trunc)
+        || matches!(op, ZExt | SExt | ExtractValue | PtrToInt)
+}
+
+/// Tried in place of everything else on an instruction that has only lost a use since its last visit.
+pub(super) fn after_lost_use(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
+    first_change!(
+        c,
+        inst,
+        match op {
+            Op::Load => [LOAD_AS_USED, SINK],
+            Op::GetElementPtr => [ONLY_AS_ADDRESS, SINK],
+            Op::ICmp => [INVERT_USERS, SINK],
+            Op::And | Op::Or => [INVERT_LOGIC, SINK],
+            Op::ZExt => [FLAGS, SINK],
+            _ => [SINK],
         }
     )
 }

@@ -3,8 +3,16 @@
 use theriac_base::Op;
 use theriac_ir::{Type, Value, View};
 
-use super::Combiner;
+use super::{Combiner, table};
 use crate::Scratch;
+
+/// What kind of visit an instruction is waiting for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Due {
+    No,
+    ForLostUse,
+    Wholly,
+}
 
 /// Whether it is common, and no transform starts from it.
 fn is_inert(op: Op) -> bool {
@@ -12,10 +20,14 @@ fn is_inert(op: Op) -> bool {
 }
 
 /// Whether its transforms depend on more than its operands, so that an earlier visit says little.
-fn looks_far(view: View, inst: Value) -> bool {
+#[inline]
+fn looks_far(view: View, inst: Value, is_block_settled: bool) -> bool {
     use Op::*;
     match view.op(inst) {
-        Load | Store | Alloca | Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
+        Alloca | Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
+        Load => !is_block_settled,
+        // The last store of a block may merge with that of another.
+        Store => !is_block_settled || view.next_inst(inst).is_some_and(|next| view.op(next) == Br),
         // It may be an allocation whose last reader has gone.
         Call => view.ty(inst).is_pointer(),
         _ => false,
@@ -29,10 +41,11 @@ impl Combiner<'_, '_> {
         scratch.stack.clear();
         scratch.aliases = Default::default();
         scratch.useful_scopes = None;
-        scratch.is_queued.clear();
-        scratch.is_queued.resize(self.editor.value_count(), false);
+        scratch.due.clear();
+        scratch.due.resize(self.editor.value_count(), Due::No);
         self.clear_dead_blocks();
         for &block in self.dominators.reverse_postorder().iter().rev() {
+            let is_settled = self.editor.is_block_settled(block);
             let mut next =
                 self.editor.last_node(block).filter(|_| self.scratch.is_live[block.index()]);
             while let Some(inst) = next {
@@ -40,10 +53,10 @@ impl Combiner<'_, '_> {
                 if self.view().is_trivially_dead(inst) {
                     self.editor.erase(inst);
                 } else if !is_inert(self.editor.op(inst))
-                    && (looks_far(self.view(), inst) || !self.editor.is_settled(inst))
+                    && (looks_far(self.view(), inst, is_settled) || !self.editor.is_settled(inst))
                 {
                     self.refold_constant_operands(inst);
-                    self.scratch.is_queued[inst.index()] = true;
+                    self.scratch.due[inst.index()] = Due::Wholly;
                     self.scratch.stack.push(inst);
                 }
             }
@@ -57,10 +70,10 @@ impl Combiner<'_, '_> {
         self.editor.names().settle();
     }
 
-    pub(super) fn next(&mut self) -> Option<Value> {
+    pub(super) fn next(&mut self) -> Option<(Value, Due)> {
         loop {
             let inst = self.scratch.stack.pop()?;
-            self.scratch.is_queued[inst.index()] = false;
+            let due = std::mem::replace(&mut self.scratch.due[inst.index()], Due::No);
             // Any other instruction without a result dies only of a change to itself.
             let may_have_died =
                 self.ty(inst) != Type::VOID || self.editor.op(inst) == Op::LifetimeEnd;
@@ -72,7 +85,7 @@ impl Combiner<'_, '_> {
                 .block_of(inst)
                 .is_some_and(|block| self.scratch.is_live[block.index()])
             {
-                return Some(inst);
+                return Some((inst, due));
             }
         }
     }
@@ -80,16 +93,23 @@ impl Combiner<'_, '_> {
     /// Has an instruction visited again, although the editor did not touch it.
     #[inline(always)]
     pub fn revisit(&mut self, inst: Value) {
+        self.queue(inst, Due::Wholly);
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, inst: Value, kind: Due) {
         if !self.editor.is_instruction(inst) || self.editor.op(inst).is_record() {
             return;
         }
-        let Scratch { stack, is_queued, .. } = &mut *self.scratch;
-        if is_queued.len() <= inst.index() {
-            is_queued.resize(self.editor.value_count(), false);
+        let Scratch { stack, due, .. } = &mut *self.scratch;
+        if due.len() <= inst.index() {
+            due.resize(self.editor.value_count(), Due::No);
         }
-        if !std::mem::replace(&mut is_queued[inst.index()], true) {
+        let due = &mut due[inst.index()];
+        if *due == Due::No {
             stack.push(inst);
         }
+        *due = kind.max(*due);
     }
 
     pub fn revisit_users(&mut self, value: Value) {
@@ -103,9 +123,9 @@ impl Combiner<'_, '_> {
     #[inline]
     pub(super) fn absorb_changes_but_for(&mut self, done: Value) {
         if self.editor.journal.as_ref().is_some_and(|journal| !journal.is_empty()) {
-            let was_queued = std::mem::replace(&mut self.scratch.is_queued[done.index()], true);
+            let due = std::mem::replace(&mut self.scratch.due[done.index()], Due::Wholly);
             self.absorb_changes();
-            self.scratch.is_queued[done.index()] = was_queued;
+            self.scratch.due[done.index()] = due;
         }
     }
 
@@ -125,7 +145,10 @@ impl Combiner<'_, '_> {
             let only_user =
                 self.editor.users(value).next().filter(|_| self.editor.has_one_use(value));
             only_user.into_iter().for_each(|user| self.revisit(user));
-            self.revisit(value);
+            let only_lost_use = self.editor.is_examined(value)
+                && table::covers_lost_use(self.editor.op(value))
+                && !self.ty(value).is_vector();
+            self.queue(value, if only_lost_use { Due::ForLostUse } else { Due::Wholly });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Simplifies an operation on a select or a phi by trying each of its inputs.
 
 use theriac_base::{Flags, Op};
-use theriac_ir::{Value, View};
+use theriac_ir::{Block, Value, View};
 
 use super::Simplifier;
 use crate::Expression;
@@ -75,6 +75,9 @@ pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
     let mut common = None;
     // Constants go first: they are the quickest to disagree.
     let incoming = || s.view.function.incoming(phi).filter(|&(value, _)| value != phi);
+    if !incoming().all(|(value, from)| is_worth_following(&s, phi, value, from)) {
+        return None;
+    }
     let constants = incoming().filter(|(value, _)| value.is_constant());
     for (value, from) in constants.chain(incoming().filter(|(value, _)| !value.is_constant())) {
         if !s.query.dominators().map_or(value.is_constant(), |tree| tree.is_reachable(from)) {
@@ -102,4 +105,14 @@ impl Simplifier<'_> {
                 None => defined == self.view.entry() && block != defined,
             }
     }
+}
+
+/// On real code, trying what comes from memory, a call, another phi or around a loop is slow and all
+/// but never pays: the analyses of the phi itself already see what is known of those.
+fn is_worth_following(s: &Simplifier, phi: Value, value: Value, from: Block) -> bool {
+    let is_back_edge = || {
+        let ends = s.query.dominators().zip(s.view.block_of(phi));
+        ends.is_some_and(|(tree, block)| tree.dominates(block, from))
+    };
+    !s.view.is_instruction(value) || s.view.op(value).is_pure() && !is_back_edge()
 }

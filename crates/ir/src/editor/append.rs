@@ -31,9 +31,16 @@ impl Editor<'_> {
         }
         let (node, operand_count) =
             (Node::new(op, ty, flags, detail, first_operand), operands.len() as u32);
-        f.nodes.push(Node { block: block.0, operand_count, ..node });
         f.sides.push(Side { previous, order, ..Side::UNPLACED });
+        let mut is_well_placed = true;
         for (slot, &operand) in (first_operand..).zip(operands) {
+            if operand.is_local() {
+                // Without a branch, since none could be predicted.
+                let Node { block: home, op, .. } = f.nodes[operand.index()];
+                is_well_placed &= (home == block.0)
+                    | (home == f.first_block) & !op.is_terminator()
+                    | (op == Op::Argument);
+            }
             let next = f
                 .use_list(operand, op.is_record())
                 .map_or(NIL, |head| std::mem::replace(head, slot));
@@ -43,6 +50,8 @@ impl Editor<'_> {
             f.operands.push(operand);
             f.links.push(Link { user, previous: NIL, next });
         }
+        let marks = node.marks | (Node::WELL_PLACED * u8::from(is_well_placed));
+        f.nodes.push(Node { block: block.0, operand_count, marks, ..node });
         f.version += 1;
         f.cfg_version += 1;
         inst

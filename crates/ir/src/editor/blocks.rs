@@ -18,6 +18,7 @@ impl Editor<'_> {
             name: NIL,
             address: None,
             placed: false,
+            is_rearranged: true,
         });
         Block::from_index(self.block_count() - 1)
     }

@@ -69,6 +69,7 @@ impl Editor<'_> {
             None => f.blocks[block as usize].last = index,
         }
         f.assign_order(index);
+        f.blocks[block as usize].is_rearranged = true;
         f.cfg_version += u64::from(f.op(inst).is_terminator());
         self.touch(inst);
     }
@@ -92,6 +93,7 @@ impl Editor<'_> {
             None => f.blocks[to.index()].first = first.bits(),
         }
         f.cfg_version += 1;
+        f.blocks[to.index()].is_rearranged = true;
         let mut current = first.bits();
         while let Some(side) = self.function.sides.get_mut(current as usize) {
             order += ORDER_STRIDE;
@@ -121,6 +123,7 @@ impl Editor<'_> {
             Some(next) => next.previous = previous,
             None => f.blocks[block as usize].last = previous,
         }
+        f.blocks[block as usize].is_rearranged = true;
         f.version += 1;
         f.cfg_version += u64::from(f.op(inst).is_terminator());
     }

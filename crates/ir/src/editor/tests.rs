@@ -1,8 +1,8 @@
 //! Random edits, after each of which the use lists and the order must match a plain model.
 
 use crate::{
-    Context, Editor, Function, Global, GlobalId, GlobalKind, MetadataKind, Place, Position,
-    Renumbering, Type, Use, Value, recheck_function,
+    Context, Editor, Function, Global, GlobalId, GlobalKind, MetadataKind, Place, Position, Type,
+    Use, Value, recheck_function,
 };
 use theriac_base::{Flags, Op};
 
@@ -30,7 +30,7 @@ fn edits_keep_uses_and_order_true() {
     let mut editor = Editor::new(&cx, &mut function);
     let block = editor.add_block(None);
     let phi = editor.at(Position::End(block)).phi(Type::I8, &[]);
-    let (mut order, mut renumbering) = (vec![phi], Renumbering::default());
+    let mut order = vec![phi];
     for _ in 0..1500 {
         let values: Vec<Value> =
             editor.arguments().chain(order.clone()).chain([cx.zero(Type::I8)]).collect();
@@ -52,22 +52,6 @@ fn edits_keep_uses_and_order_true() {
             _ => continue,
         }
         assert_consistent(&editor, &order);
-        assert_same_once_compacted(&editor, &mut renumbering);
-    }
-}
-
-fn assert_same_once_compacted(function: &Function, renumbering: &mut Renumbering) {
-    let copy = function.compacted(renumbering);
-    let order: Vec<Value> = copy.all_insts().collect();
-    assert_consistent(&copy, &order);
-    assert_eq!(copy.value_count(), copy.arguments().len() + function.all_insts().count());
-    let pairs = || function.all_insts().zip(order.iter().copied());
-    let new = |old: Value| pairs().find(|pair| pair.0 == old).map_or(old, |pair| pair.1);
-    for (old, inst) in pairs() {
-        assert!(
-            function.operands(old).iter().map(|&old| new(old)).eq(copy.operands(inst).to_vec())
-        );
-        assert!(function.users(old).map(new).eq(copy.users(inst)));
     }
 }
 

@@ -2,13 +2,14 @@
 //! answer loses a fold, never soundness.
 
 use super::{Function, Node};
-use crate::Value;
+use crate::{Block, Value};
 use theriac_base::Op;
 
 impl Function {
     /// Notes that no peephole applies anywhere in the function as it is now.
     pub fn settle(&mut self) {
         self.nodes.iter_mut().for_each(|node| node.marks &= !Node::CHANGED);
+        self.blocks.iter_mut().for_each(|block| block.is_rearranged = false);
         self.settled_version = Some(self.version);
     }
 
@@ -52,6 +53,33 @@ impl Function {
         self.settled_version.is_some()
             && self.is_unedited(inst)
             && self.operands(inst).iter().all(with_operands)
+    }
+
+    /// As [`Function::is_settled`], without a look at the operands' operands.
+    #[inline]
+    pub fn is_settled_nearby(&self, inst: Value) -> bool {
+        self.is_wholly_settled()
+            || self.settled_version.is_some()
+                && self.is_unedited(inst)
+                && self.operands(inst).iter().all(|&operand| self.is_unedited(operand))
+    }
+
+    /// Whether the block has the instructions that it had at [`Function::settle`].
+    #[inline]
+    pub fn is_block_settled(&self, block: Block) -> bool {
+        self.settled_version.is_some() && !self.blocks[block.index()].is_rearranged
+    }
+
+    /// Notes that no peephole applies to `inst` as it is now.
+    #[inline]
+    pub fn note_examined(&mut self, inst: Value) {
+        self.nodes[inst.index()].marks |= Node::EXAMINED;
+    }
+
+    /// Whether `inst` itself was not edited since that note. It may have lost uses.
+    #[inline]
+    pub fn is_examined(&self, inst: Value) -> bool {
+        self.node(inst).marks & Node::EXAMINED != 0
     }
 
     /// Whether `inst` is computed as it was when it last could not be simplified.

@@ -2,7 +2,7 @@
 
 use super::{Intrinsic, write_callee_name};
 use crate::{
-    AttrList, Constant, Context, Editor, Function, FunctionHeader, Global, GlobalKind, Module,
+    AttrList, Constant, Context, Editor, FunctionHeader, Global, GlobalId, GlobalKind, Module,
     Type, Value, View,
 };
 use rayon::prelude::*;
@@ -10,14 +10,18 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use theriac_base::Op;
 
-/// The intrinsic operations already dealt with, each with its result and operand types.
-type Declared = FxHashSet<(Op, Type, SmallVec<[Type; 4]>)>;
-
 /// A call whose callee the module does not declare.
-struct Missing {
+pub struct MissingCallee {
     call: Value,
     name: Box<[u8]>,
     function_type: Type,
+}
+
+/// Finds such calls in bodies that it is shown in the module's order.
+#[derive(Default)]
+pub struct CalleeSearch {
+    /// The intrinsic operations already dealt with, each with its result and operand types.
+    seen: FxHashSet<(Op, Type, SmallVec<[Type; 4]>)>,
 }
 
 pub(super) fn external_function(
@@ -43,63 +47,70 @@ impl Module {
     /// its entry in `versions`.
     pub fn declare_missing_since(&mut self, versions: &[u64]) {
         let cx = &self.context;
-        let missing: Vec<(usize, Vec<Missing>)> = (self.functions.par_iter().enumerate())
+        let missing: Vec<(usize, Vec<MissingCallee>)> = (self.functions.par_iter().enumerate())
             .filter(|(index, function)| versions.get(*index) != Some(&function.version()))
-            .map_init(Declared::default, |declared, (index, function)| {
-                (index, missing_callees(View::new(cx, function), declared))
+            .map_init(CalleeSearch::default, |search, (index, function)| {
+                (index, search.missing_in(View::new(cx, function)))
             })
             .filter(|(_, calls)| !calls.is_empty())
             .collect();
         for (index, calls) in missing {
-            for call in calls {
-                declare(&mut self.context, &mut self.functions[index], &call);
+            for missing in calls {
+                let (id, function) =
+                    (missing.declare(&mut self.context), &mut self.functions[index]);
+                if function.op(missing.call).has_callee() {
+                    let last = function.operands(missing.call).len() - 1;
+                    Editor::new(&self.context, function).set_operand(missing.call, last, id.into());
+                }
             }
         }
     }
 }
 
-fn missing_callees(view: View<'_>, declared: &mut Declared) -> Vec<Missing> {
-    let cx = view.cx;
-    let mut missing = Vec::new();
-    let mut name = Vec::new();
-    // The arena is far quicker to scan than the blocks, and is in the order of creation.
-    for call in (0..view.value_count()).map(Value::local) {
-        let op = view.op(call);
-        if !(op.is_intrinsic() || op.has_callee()) || !view.is_instruction(call) {
-            continue;
-        }
-        let Some(callee) = view.callee(call) else {
-            let types = view.operands(call).iter().map(|&value| view.ty(value)).collect();
-            if !declared.insert((op, view.ty(call), types)) {
+impl CalleeSearch {
+    pub fn missing_in(&mut self, view: View<'_>) -> Vec<MissingCallee> {
+        let cx = view.cx;
+        let mut missing = Vec::new();
+        let mut name = Vec::new();
+        // The arena is far quicker to scan than the blocks, and is in the order of creation.
+        for call in (0..view.value_count()).map(Value::local) {
+            let op = view.op(call);
+            if !(op.is_intrinsic() || op.has_callee()) || !view.is_instruction(call) {
                 continue;
             }
-            name.clear();
-            write_callee_name(view, call, &mut name);
-            if cx.global_named(&name).is_none() {
-                let arguments = view.call_arguments(call).iter();
-                let params: SmallVec<[Type; 4]> = arguments.map(|&value| view.ty(value)).collect();
-                let function_type = cx.function_type(view.ty(call), &params, false);
-                missing.push(Missing { call, name: name[..].into(), function_type });
+            let Some(callee) = view.callee(call) else {
+                let types = view.operands(call).iter().map(|&value| view.ty(value)).collect();
+                if !self.seen.insert((op, view.ty(call), types)) {
+                    continue;
+                }
+                name.clear();
+                write_callee_name(view, call, &mut name);
+                if cx.global_named(&name).is_none() {
+                    let arguments = view.call_arguments(call).iter();
+                    let params: SmallVec<[Type; 4]> =
+                        arguments.map(|&value| view.ty(value)).collect();
+                    let function_type = cx.function_type(view.ty(call), &params, false);
+                    missing.push(MissingCallee { call, name: name[..].into(), function_type });
+                }
+                continue;
+            };
+            if let Some(&Constant::Undeclared { ref name, function_type }) = cx.constant(callee) {
+                missing.push(MissingCallee { call, name: name.as_bytes().into(), function_type });
             }
-            continue;
-        };
-        if let Some(&Constant::Undeclared { ref name, function_type }) = cx.constant(callee) {
-            missing.push(Missing { call, name: name.as_bytes().into(), function_type });
         }
+        missing
     }
-    missing
 }
 
-fn declare(cx: &mut Context, function: &mut Function, missing: &Missing) {
-    let Missing { call, ref name, function_type } = *missing;
-    let id = cx.global_named(name).unwrap_or_else(|| {
-        cx.add_global(match Intrinsic::lookup(name) {
-            Some(intrinsic) => intrinsic.declaration(cx, name, function_type),
-            None => external_function(cx, name, function_type, AttrList::EMPTY),
+impl MissingCallee {
+    /// Appends its declaration, unless an earlier call has.
+    pub fn declare(&self, cx: &mut Context) -> GlobalId {
+        let MissingCallee { ref name, function_type, .. } = *self;
+        cx.global_named(name).unwrap_or_else(|| {
+            cx.add_global(match Intrinsic::lookup(name) {
+                Some(intrinsic) => intrinsic.declaration(cx, name, function_type),
+                None => external_function(cx, name, function_type, AttrList::EMPTY),
+            })
         })
-    });
-    if function.op(call).has_callee() {
-        let last = function.operands(call).len() - 1;
-        Editor::new(cx, function).set_operand(call, last, id.into());
     }
 }

@@ -16,34 +16,50 @@ pub fn recheck_function(view: View<'_>, dominators: &mut DominatorCache) -> Resu
     check_body(view, dominators, Node::VOUCHED)
 }
 
+/// As [`recheck_function`], for a body that is just as the reader left it. Of most instructions
+/// that has seen all there is to check.
+pub fn check_new_function(
+    view: View<'_>,
+    dominators: &mut DominatorCache,
+) -> Result<(), IllFormed> {
+    const SEEN: u8 = Node::VOUCHED | Node::WELL_PLACED;
+    let mut body = Body::start(view, dominators, Node::VOUCHED)?;
+    for (index, node) in view.function.nodes.iter().enumerate() {
+        let inst = Value::local(index);
+        let is_seen = node.marks & SEEN == SEEN
+            && !exceptions::concerns(node.op)
+            && has_fit_object(view, node.op, inst);
+        if !is_seen && let Some(block) = view.block_of(inst) {
+            let previous = view.previous_node(inst).map_or(Op::Phi, |node| view.op(node));
+            body.check_node(block, inst, previous)
+                .map_err(at(Place::Instruction { function: view.id(), inst }))?;
+        }
+    }
+    Ok(())
+}
+
 fn check_body(
     view: View<'_>,
     dominators: &mut DominatorCache,
     trusted: u8,
 ) -> Result<(), IllFormed> {
-    let function = view.id();
-    check_arguments(view).map_err(at(Place::Global(function)))?;
-    for block in view.blocks() {
-        check_edges(view, block).map_err(at(Place::Block { function, block }))?;
-    }
-    let mut body = Body {
-        view,
-        dominators,
-        trusted,
-        exception_type: None,
-        predecessors: SmallVec::new(),
-        incoming: SmallVec::new(),
-    };
+    let mut body = Body::start(view, dominators, trusted)?;
     for block in view.blocks() {
         let mut previous = Op::Phi;
         for inst in view.nodes(block) {
             body.check_node(block, inst, previous)
-                .map_err(at(Place::Instruction { function, inst }))?;
+                .map_err(at(Place::Instruction { function: view.id(), inst }))?;
             previous = view.op(inst);
         }
-        body.predecessors.clear();
     }
     Ok(())
+}
+
+/// False for a lifetime marker that names no `alloca`, which its form does not show.
+#[inline(always)]
+fn has_fit_object(view: View<'_>, op: Op, inst: Value) -> bool {
+    !matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
+        || view.op(view.operand(inst, 0)) == Op::Alloca
 }
 
 fn check_arguments(view: View<'_>) -> Check {
@@ -88,7 +104,22 @@ struct Body<'a> {
     incoming: SmallVec<[(Block, u32); 16]>,
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
+    /// Checks the arguments and the edges.
+    fn start(
+        view: View<'a>,
+        dominators: &'a mut DominatorCache,
+        trusted: u8,
+    ) -> Result<Self, IllFormed> {
+        let function = view.id();
+        check_arguments(view).map_err(at(Place::Global(function)))?;
+        for block in view.blocks() {
+            check_edges(view, block).map_err(at(Place::Block { function, block }))?;
+        }
+        let (predecessors, incoming) = Default::default();
+        Ok(Body { view, dominators, trusted, exception_type: None, predecessors, incoming })
+    }
+
     #[inline(always)]
     fn check_node(&mut self, block: Block, inst: Value, previous: Op) -> Check {
         let view = self.view;
@@ -122,9 +153,7 @@ impl Body<'_> {
                 );
             }
         }
-        let is_trusted = node.marks & self.trusted != 0
-            && (!matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
-                || view.op(operands[0]) == Op::Alloca);
+        let is_trusted = node.marks & self.trusted != 0 && has_fit_object(view, op, inst);
         if !is_trusted {
             instructions::check(view, inst)?;
         }
@@ -184,7 +213,8 @@ impl Body<'_> {
     #[inline(never)]
     fn check_phi(&mut self, block: Block, phi: Value) -> Check {
         let view = self.view;
-        if self.predecessors.is_empty() {
+        if view.previous_node(phi).is_none() {
+            self.predecessors.clear();
             self.predecessors.extend(view.predecessors(block));
             self.predecessors.sort_unstable();
         }

@@ -114,8 +114,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// Computes a block's condition in the predecessors that share one of its targets.
-    pub(super) fn fold_into_common_destination(&mut self, block: Block) -> bool {
-        let Some(later) = Branch::ending(self.ir, block) else { return false };
+    pub(super) fn fold_into_common_destination(&mut self, block: Block, later: Branch) -> bool {
         if !self.options.speculate
             || self.ir.block_of(later.condition) != Some(block)
             || !self.ir.op(later.condition).is_pure()
@@ -155,8 +154,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// As above for a block that is only a branch. The shared target's phis may need selects.
-    pub(super) fn merge_bare_branch(&mut self, block: Block) -> bool {
-        let Some(later) = Branch::ending(self.ir, block) else { return false };
+    pub(super) fn merge_bare_branch(&mut self, block: Block, later: Branch) -> bool {
         if !is_bare(self.ir, block) || later.targets.contains(&block) {
             return false;
         }
@@ -185,8 +183,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// A branch to two branches on one condition with their targets exchanged tests an `xor`.
-    pub(super) fn merge_mirrored_branches(&mut self, block: Block) -> bool {
-        let Some(outer) = Branch::ending(self.ir, block) else { return false };
+    pub(super) fn merge_mirrored_branches(&mut self, block: Block, outer: Branch) -> bool {
         let inner =
             |arm| Branch::ending(self.ir, arm).filter(|_| arm != block && is_bare(self.ir, arm));
         let Some(first) = inner(outer.targets[0]) else { return false };

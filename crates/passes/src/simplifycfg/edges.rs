@@ -10,6 +10,7 @@ const NARROW: usize = 24;
 
 pub(super) type Blocks = SmallVec<[Block; 8]>;
 
+#[derive(Clone, Copy)]
 pub(super) struct Branch {
     pub inst: Value,
     pub condition: Value,

@@ -75,6 +75,16 @@ impl Skipped {
 }
 
 impl Simplifier<'_, '_> {
+    /// A quick test that most branches fail.
+    #[inline]
+    pub(super) fn may_have_common_code(&self, branch: Branch) -> bool {
+        let ends = |arm| {
+            let (first, last) = (self.ir.first_inst(arm)?, self.ir.terminator(arm));
+            Some((self.ir.op(first), self.ir.op(last), self.ir.successors(arm).next()))
+        };
+        self.options.hoist || ends(branch.targets[0]) == ends(branch.targets[1])
+    }
+
     /// The successors that can run, if they can be entered from nowhere else.
     fn private_arms(&self, block: Block) -> Option<Blocks> {
         let ends_alike = |first, second| {

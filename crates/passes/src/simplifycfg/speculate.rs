@@ -199,8 +199,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// Runs the arm of an `if` without `else` unconditionally, if it is one cheap instruction.
-    pub(super) fn speculate_arm(&mut self, head: Block) -> bool {
-        let Some(branch) = Branch::ending(self.ir, head) else { return false };
+    pub(super) fn speculate_arm(&mut self, head: Block, branch: Branch) -> bool {
         let is_arm = |&side: &usize| {
             let arm = branch.targets[side];
             jump_target(self.ir, arm) == Some(branch.targets[1 - side])

@@ -93,8 +93,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// A branch whose condition follows from the branches on the only way to it.
-    pub(super) fn fold_implied_branch(&mut self, block: Block) -> bool {
-        let Some(branch) = Branch::ending(self.ir, block) else { return false };
+    pub(super) fn fold_implied_branch(&mut self, block: Block, branch: Branch) -> bool {
         let mut current = block;
         for _ in 0..MAX_DOMINATING_BRANCHES {
             let Some(above) = self.ir.single_predecessor(current).filter(|&above| above != block)

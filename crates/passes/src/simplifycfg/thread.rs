@@ -98,8 +98,7 @@ impl Simplifier<'_, '_> {
         Some(needing)
     }
 
-    pub(super) fn thread_known_condition(&mut self, block: Block) -> bool {
-        let Some(branch) = Branch::ending(self.ir, block) else { return false };
+    pub(super) fn thread_known_condition(&mut self, block: Block, branch: Branch) -> bool {
         let is_computed_here = self.ir.block_of(branch.condition) == Some(block)
             && self.ir.op(branch.condition) != Op::Phi;
         if is_computed_here || self.copies_left == 0 {

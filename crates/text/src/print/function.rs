@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use theriac_base::Op;
-use theriac_ir::{Block, Detail, Function, Value, View};
+use theriac_ir::{Block, Detail, Function, GlobalId, Value, View};
 
 use super::locals::Locals;
 use super::templates::Templates;
@@ -24,12 +24,20 @@ impl Writer<'_> {
         self.definition_with(function, &mut Scratch::default());
     }
 
-    pub fn definition_with(&mut self, function: &Function, scratch: &mut Scratch) {
+    /// A declaration or definition, as a part of its module.
+    pub fn function(&mut self, id: GlobalId, body: Option<&Function>, scratch: &mut Scratch) {
+        self.put("\n");
+        match body {
+            Some(body) => self.definition_with(body, scratch),
+            None => self.declaration(id),
+        }
+    }
+
+    fn definition_with(&mut self, function: &Function, scratch: &mut Scratch) {
         if function.names_may_clash() {
             return self.definition_with(&with_unique_names(function), scratch);
         }
         let Scratch { locals, templates } = scratch;
-        function.preload();
         locals.number(function);
         self.header(function.id(), Some((function, locals)));
         self.put(" {");

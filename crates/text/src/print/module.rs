@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Mutex;
 
-use theriac_ir::{Function, GlobalId, Module};
+use theriac_ir::{Context, Function, GlobalId, Module};
 
+use super::draft::Draft;
 use super::function::Scratch;
 use super::numbering::{self, Numbering};
 use super::writer::Writer;
@@ -18,10 +19,11 @@ const BYTES_PER_PIECE: usize = 256 << 10;
 const BYTES_PER_VALUE: usize = 48;
 const BYTES_PER_LINE: usize = 128;
 
-/// The module as one list of items: a prologue, each data global, each function, the attribute
-/// groups with the named metadata, and each numbered node.
+/// The module as one list of items: a prologue, each data global, each draft, each other function,
+/// the attribute groups with the named metadata, and each numbered node.
 struct Sections<'a> {
     data: [Vec<GlobalId>; 3],
+    drafts: &'a [Draft],
     functions: Vec<(GlobalId, Option<&'a Function>)>,
     numbering: Numbering,
 }
@@ -30,6 +32,7 @@ struct Sections<'a> {
 enum Item<'a> {
     Prologue,
     Data { id: GlobalId, is_first: bool },
+    Draft(&'a Draft),
     Function(GlobalId, Option<&'a Function>),
     Tables,
     Node(usize),
@@ -38,6 +41,7 @@ enum Item<'a> {
 impl<'a> Sections<'a> {
     fn item_count(&self) -> usize {
         2 + self.data.iter().map(Vec::len).sum::<usize>()
+            + self.drafts.len()
             + self.functions.len()
             + self.numbering.nodes.len()
     }
@@ -49,6 +53,10 @@ impl<'a> Sections<'a> {
                 Some(&id) => return Item::Data { id, is_first: index == 0 },
                 None => index -= list.len(),
             }
+        }
+        match self.drafts.get(index) {
+            Some(draft) => return Item::Draft(draft),
+            None => index -= self.drafts.len(),
         }
         match self.functions.get(index) {
             Some(&(id, body)) => Item::Function(id, body),
@@ -62,19 +70,19 @@ impl<'a> Sections<'a> {
                 Item::Prologue => {
                     writer.settings();
                     writer.struct_definitions();
-                    let functions = self.functions.iter().map(|function| function.0);
+                    let cx = writer.cx;
+                    let functions =
+                        cx.global_ids().filter(|&id| cx.global(id).as_function().is_some());
                     writer.comdats(functions.chain(self.data[0].iter().copied()));
                 }
                 Item::Data { id, is_first } => {
                     writer.put_if(is_first, "\n");
                     writer.data_global(id);
                 }
+                Item::Draft(draft) => writer.fair_copy(&draft.text),
                 Item::Function(id, body) => {
-                    writer.put("\n");
-                    match body {
-                        Some(body) => writer.definition_with(body, scratch),
-                        None => writer.declaration(id),
-                    }
+                    body.inspect(|body| body.preload());
+                    writer.function(id, body, scratch);
                 }
                 Item::Tables => writer.tables(),
                 Item::Node(number) => {
@@ -117,12 +125,36 @@ impl<W: Write> Sequencer<W> {
 
 /// Writes the module's text in large pieces, so `out` needs no buffer.
 pub fn write(module: &Module, out: impl Write + Send) -> io::Result<()> {
-    let cx = &module.context;
-    let (data, functions) = (numbering::data_globals(cx), numbering::functions(module));
-    let sections =
-        Sections { numbering: Numbering::of_module(module, &data, &functions), data, functions };
+    let (cx, functions) = (&module.context, numbering::functions(module));
+    let data = numbering::data_globals(cx);
+    let numbering = Numbering::of_module(cx, &data, Vec::new(), &functions);
+    write_sections(cx, &Sections { data, drafts: &[], functions, numbering }, out)
+}
+
+/// As [`write`], for a module whose bodies have all been drafted. It first declares what they began
+/// to call.
+pub fn write_drafts(
+    cx: &mut Context,
+    drafts: &mut [Draft],
+    out: impl Write + Send,
+) -> io::Result<()> {
+    drafts.sort_unstable_by_key(|draft| draft.ids.start);
+    for missing in drafts.iter().flat_map(|draft| &draft.missing) {
+        missing.declare(cx);
+    }
+    let rest = cx.global_ids().skip(drafts.last().map_or(0, |last| last.ids.end as usize));
+    let functions: Vec<_> =
+        rest.filter(|&id| cx.global(id).as_function().is_some()).map(|id| (id, None)).collect();
+    let scanned = drafts.iter_mut().map(|draft| std::mem::take(&mut draft.mentions)).collect();
+    let data = numbering::data_globals(cx);
+    let numbering = Numbering::of_module(cx, &data, scanned, &functions);
+    write_sections(cx, &Sections { data, drafts, functions, numbering }, out)
+}
+
+fn write_sections(cx: &Context, sections: &Sections, out: impl Write + Send) -> io::Result<()> {
     let pieces = parallel::runs(sections.item_count(), BYTES_PER_PIECE, |index| {
         match sections.item(index) {
+            Item::Draft(draft) => draft.text.len(),
             Item::Function(_, Some(body)) => BYTES_PER_LINE + body.value_count() * BYTES_PER_VALUE,
             _ => BYTES_PER_LINE,
         }

@@ -23,21 +23,52 @@ pub struct Numbering {
     pub type_numbers: FxHashMap<Type, u32>,
     pub global_numbers: FxHashMap<GlobalId, u32>,
     pub groups: Vec<AttrSet>,
-    pub group_numbers: FxHashMap<AttrSet, u32>,
+    /// By [`AttrSet::index`].
+    pub group_numbers: FxHashMap<usize, u32>,
     pub nodes: Vec<Metadata>,
     /// One more than each node's number, or 0.
     node_numbers: Vec<u32>,
     /// The label behind each `blockaddress`. `None` where the other bodies are not at hand.
     pub block_labels: Option<FxHashMap<Value, Vec<u8>>>,
+    /// Whether it has only the globals' numbers, and the rest are left for later.
+    pub is_for_drafts: bool,
 }
 
 /// What a run of functions mentions, in order.
 #[derive(Default)]
-struct Mentions {
+pub struct Mentions {
     groups: Vec<AttrSet>,
     nodes: Vec<Metadata>,
     types: Vec<TypeMention>,
     block_labels: Vec<(Value, Vec<u8>)>,
+}
+
+/// Collects the mentions of functions that it is shown in order, and leaves out most repeats.
+pub struct Survey {
+    mentions: Mentions,
+    seen_calls: FxHashSet<CallSiteId>,
+    types: Option<TypeMentions>,
+}
+
+impl Survey {
+    pub fn new(cx: &Context) -> Survey {
+        let types = cx.has_identified_structs().then(TypeMentions::default);
+        Survey { mentions: Mentions::default(), seen_calls: FxHashSet::default(), types }
+    }
+
+    pub fn function(&mut self, cx: &Context, id: GlobalId, body: Option<&Function>) {
+        self.mentions.attachments(cx, &cx.global(id).attachments);
+        self.types.iter_mut().for_each(|types| types.global(cx, id));
+        if let Some(body) = body {
+            self.mentions.body(View::new(cx, body), &mut self.seen_calls, self.types.as_mut());
+        }
+    }
+
+    /// What it has collected since the last time.
+    pub fn take(&mut self) -> Mentions {
+        let types = self.types.as_mut().map(TypeMentions::take).unwrap_or_default();
+        Mentions { types, ..std::mem::take(&mut self.mentions) }
+    }
 }
 
 /// The functions of a module as they are printed, each with its body if it has one.
@@ -63,6 +94,9 @@ pub fn data_globals(cx: &Context) -> [Vec<GlobalId>; 3] {
 }
 
 pub fn global_numbers(cx: &Context) -> FxHashMap<GlobalId, u32> {
+    if cx.globals.iter().all(|global| !global.name.is_empty()) {
+        return FxHashMap::default();
+    }
     let functions = cx.global_ids().filter(|&id| cx.global(id).as_function().is_some());
     let all = data_globals(cx).into_iter().flatten().chain(functions);
     all.filter(|&id| cx.global(id).name.is_empty()).zip(0..).collect()
@@ -102,7 +136,6 @@ impl Mentions {
         seen_calls: &mut FxHashSet<CallSiteId>,
         mut types: Option<&mut TypeMentions>,
     ) {
-        f.preload();
         let mut has_addresses = false;
         for block in f.blocks() {
             has_addresses |= f.block_address(block).is_some();
@@ -164,34 +197,32 @@ impl Mentions {
 }
 
 impl Numbering {
+    /// `scanned` covers the functions that come before `functions`.
     pub fn of_module(
-        module: &Module,
+        cx: &Context,
         data: &[Vec<GlobalId>; 3],
+        mut scanned: Vec<Mentions>,
         functions: &[(GlobalId, Option<&Function>)],
     ) -> Numbering {
-        let cx = &module.context;
-        let mut types = TypeOrder::new(cx);
         let size = |index: usize| functions[index].1.map_or(1, Function::value_count);
         let runs = parallel::runs(functions.len(), VALUES_PER_TASK, size);
-        // A thread takes runs in order, so it need not repeat what it met in an earlier one.
-        let state = || (FxHashSet::default(), types.as_ref().map(TypeOrder::collector));
-        let scanned = parallel::map_tasks(runs.len(), state, |(seen_calls, types), task| {
-            let mut mentions = Mentions::default();
-            for &(id, body) in &functions[runs[task].clone()] {
-                mentions.attachments(cx, &cx.global(id).attachments);
-                types.iter_mut().for_each(|types| types.global(cx, id));
-                if let Some(body) = body {
-                    mentions.body(View::new(cx, body), seen_calls, types.as_mut());
+        scanned.extend(parallel::map_tasks(
+            runs.len(),
+            || Survey::new(cx),
+            |survey, task| {
+                for &(id, body) in &functions[runs[task].clone()] {
+                    body.inspect(|body| body.preload());
+                    survey.function(cx, id, body);
                 }
-            }
-            mentions.types = types.as_mut().map(TypeMentions::take).unwrap_or_default();
-            mentions
-        });
+                survey.take()
+            },
+        ));
 
+        let mut types = TypeOrder::new(cx);
         let mut numbering = Numbering::of_globals(cx, data);
         scanned.iter().for_each(|mentions| numbering.add(cx, mentions));
         if let Some(types) = &mut types {
-            let mut collector = types.collector();
+            let mut collector = TypeMentions::default();
             data.iter().flatten().for_each(|&id| collector.global(cx, id));
             types.add(&collector.take());
             scanned.iter().for_each(|mentions| types.add(&mentions.types));
@@ -201,12 +232,18 @@ impl Numbering {
         }
         (numbering.structs, numbering.type_numbers) =
             types.map(TypeOrder::finish).unwrap_or_default();
-        if cx.globals.iter().any(|global| global.name.is_empty()) {
-            numbering.global_numbers = global_numbers(cx);
-        }
+        numbering.global_numbers = global_numbers(cx);
         numbering.block_labels =
             Some(scanned.into_iter().flat_map(|mentions| mentions.block_labels).collect());
         numbering
+    }
+
+    pub fn for_drafts(cx: &Context) -> Numbering {
+        Numbering {
+            global_numbers: global_numbers(cx),
+            is_for_drafts: true,
+            ..Numbering::default()
+        }
     }
 
     /// What is numbered before any body is.
@@ -250,7 +287,7 @@ impl Numbering {
 
     fn add(&mut self, cx: &Context, mentions: &Mentions) {
         for &set in mentions.groups.iter().filter(|&&set| set != AttrSet::EMPTY) {
-            self.group_numbers.entry(set).or_insert_with(|| {
+            self.group_numbers.entry(set.index()).or_insert_with(|| {
                 self.groups.push(set);
                 self.groups.len() as u32 - 1
             });

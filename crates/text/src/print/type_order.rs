@@ -28,8 +28,8 @@ pub struct TypeMentions {
     list: Vec<TypeMention>,
     seen_types: Vec<bool>,
     seen_constants: Vec<bool>,
+    seen_metadata: Vec<bool>,
     seen_attributes: FxHashSet<AttrList>,
-    follows_metadata: bool,
 }
 
 impl TypeMentions {
@@ -48,8 +48,15 @@ impl TypeMentions {
     fn value(&mut self, cx: &Context, value: Value) {
         if cx.constant_index(value).is_some_and(|index| mark(&mut self.seen_constants, index)) {
             self.list.push(TypeMention::Constant(value));
-        } else if self.follows_metadata {
-            self.list.extend(value.as_metadata().map(TypeMention::Metadata));
+        } else if let Some(metadata) = value.as_metadata() {
+            self.metadata(metadata);
+        }
+    }
+
+    #[inline]
+    fn metadata(&mut self, metadata: Metadata) {
+        if mark(&mut self.seen_metadata, metadata.index()) {
+            self.list.push(TypeMention::Metadata(metadata));
         }
     }
 
@@ -94,10 +101,7 @@ impl TypeMentions {
         } else if attributes != AttrList::EMPTY {
             self.attributes(f.cx, attributes);
         }
-        if self.follows_metadata {
-            self.list
-                .extend(f.attachments(node).iter().map(|found| TypeMention::Metadata(found.node)));
-        }
+        f.attachments(node).iter().for_each(|found| self.metadata(found.node));
     }
 }
 
@@ -123,10 +127,6 @@ impl<'a> TypeOrder<'a> {
                 cx.constant_type(value).is_aggregate() || !cx.constant_operands(value).is_empty()
             }),
         })
-    }
-
-    pub fn collector(&self) -> TypeMentions {
-        TypeMentions { follows_metadata: self.follows_metadata, ..TypeMentions::default() }
     }
 
     pub fn add(&mut self, mentions: &[TypeMention]) {
@@ -169,7 +169,9 @@ impl<'a> TypeOrder<'a> {
                         .map(TypeMention::Constant),
                 );
             }
-            TypeMention::Metadata(metadata) if mark(&mut self.seen_metadata, metadata.index()) => {
+            TypeMention::Metadata(metadata)
+                if self.follows_metadata && mark(&mut self.seen_metadata, metadata.index()) =>
+            {
                 match cx.metadata.node(metadata) {
                     MetadataNode::Constant(value) => pending.push(TypeMention::Constant(*value)),
                     node => node

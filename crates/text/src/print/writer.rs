@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use theriac_ir::{AttrSet, Context, StructBody, Type, TypeData};
 
+use super::draft::Gap;
 use super::numbering::Numbering;
 use crate::spelling::{push_name, push_quoted, push_unsigned};
 
@@ -10,8 +11,10 @@ pub struct Writer<'a> {
     pub cx: &'a Context,
     pub numbering: &'a Numbering,
     pub out: Vec<u8>,
-    texts: FxHashMap<Repeated, Box<[u8]>>,
+    pub texts: Texts,
 }
+
+pub type Texts = FxHashMap<Repeated, Box<[u8]>>;
 
 /// Something that is printed often, and always alike.
 #[derive(PartialEq, Eq, Hash)]
@@ -145,6 +148,7 @@ impl<'a> Writer<'a> {
                 self.put("]");
             }
             TypeData::Struct(body) => self.struct_body(body),
+            TypeData::Named { numbered: true, .. } if self.leaves_gap(Gap::NumberedStruct(ty)) => {}
             TypeData::Named { name, numbered } => {
                 self.put("%");
                 match self.numbering.type_numbers.get(&ty) {

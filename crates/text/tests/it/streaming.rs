@@ -1,26 +1,36 @@
 //! Editing each body as it is read must come to the same as reading them all first.
 
-use theriac_ir::{Context, DominatorCache, Function, View, recheck_function};
-use theriac_text::{BodyEditor, Options};
+use theriac_ir::{Context, DominatorCache, Function, View, check_new_function};
+use theriac_text::{BodyEditor, Draft, Drafter, Options};
 
 use crate::{CANONICAL, reprint};
 
 #[derive(Default)]
-struct Keeper(DominatorCache);
+struct Keeper {
+    dominators: DominatorCache,
+    drafter: Drafter,
+    drafts: Vec<Draft>,
+}
 
 impl BodyEditor for Keeper {
     fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool {
-        bodies.iter().all(|body| recheck_function(View::new(cx, body), &mut self.0).is_ok())
+        bodies
+            .iter()
+            .all(|body| check_new_function(View::new(cx, body), &mut self.dominators).is_ok())
     }
 
-    fn edit(&mut self, _: &Context, _: &mut [Function]) -> bool {
+    fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool {
+        self.drafts.push(self.drafter.draft(cx, bodies));
         true
     }
 }
 
 pub fn streamed(name: &str, text: &[u8], options: &Options) -> Option<String> {
-    let (module, _) = theriac_text::parse_and_edit(name, text, options, Keeper::default)?;
-    Some(theriac_text::to_string(&module))
+    let (mut cx, keepers) = theriac_text::parse_and_edit(name, text, options, Keeper::default)?;
+    let mut drafts: Vec<Draft> = keepers.into_iter().flat_map(|keeper| keeper.drafts).collect();
+    let mut printed = Vec::new();
+    theriac_text::write_drafts(&mut cx, &mut drafts, &mut printed).unwrap();
+    Some(String::from_utf8(printed).unwrap())
 }
 
 /// Two functions with this body, each with its own text for `HOLE`. The lines of the second

@@ -9,9 +9,9 @@ mod validation;
 use super::failure::to_stderr;
 use super::threads::Threads;
 use super::{Failure, bitcode, input, output};
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use theriac_ir::Module;
+use theriac_ir::{Context, Module};
 use theriac_passes::{Checks, Pipeline, Report, Settings};
 
 /// Below this many bytes of input, one thread is faster than several.
@@ -96,6 +96,21 @@ pub struct Options {
     threads: Threads,
 }
 
+enum Optimized {
+    Whole(Module),
+    /// Of the bodies, only their text is left.
+    Drafted(Context, Vec<theriac_text::Draft>),
+}
+
+impl Optimized {
+    fn write(&mut self, out: impl Write + Send) -> io::Result<()> {
+        match self {
+            Optimized::Whole(module) => theriac_text::write(module, out),
+            Optimized::Drafted(cx, drafts) => theriac_text::write_drafts(cx, drafts, out),
+        }
+    }
+}
+
 impl Options {
     pub fn run(self) -> Result<u8, Failure> {
         let pipeline = Pipeline::parse(&self.passes).map_err(Failure::new)?;
@@ -113,18 +128,19 @@ impl Options {
         self.threads.start(source.bytes.len() < SMALL_INPUT)?;
         let mut times = logs::Stopwatch::default();
 
-        let (module, mut report) = self.read_and_optimize(source, &pipeline, &mut times)?;
+        let (mut module, mut report) = self.read_and_optimize(source, &pipeline, &mut times)?;
         to_stderr(&report.messages);
         if let Some(cause) = report.error.take() {
             return Err(Failure::new(cause));
         }
         if !self.disable_output {
-            times.of("(print and write)", || match writes_bitcode {
-                true => output::write(
-                    &self.output,
-                    &[bitcode::from_text(theriac_text::to_string(&module).as_bytes())?],
-                ),
-                false => output::stream(&self.output, |out| theriac_text::write(&module, out)),
+            times.of(logs::PRINTING, || {
+                if !writes_bitcode {
+                    return output::stream(&self.output, |out| module.write(out));
+                }
+                let mut text = Vec::new();
+                module.write(&mut text).expect("a vector accepts every write");
+                output::write(&self.output, &[bitcode::from_text(&text)?])
             })?;
         }
         if self.stats {
@@ -144,13 +160,15 @@ impl Options {
         source: input::Source,
         pipeline: &Pipeline,
         times: &mut logs::Stopwatch,
-    ) -> Result<(Module, Report), Failure> {
+    ) -> Result<(Optimized, Report), Failure> {
         // The input is checked even under -disable-verify, since the passes rely on it.
         let (triple, data_layout) = (self.mtriple.clone(), self.data_layout.clone());
         let reading = theriac_text::Options { triple, data_layout, ..Default::default() };
         let settings = Settings { rules: rules::table(&self.rules)?, ..self.settings() };
+        let job =
+            streaming::Job { pipeline, settings: &settings, wants_text: !self.disable_output };
         if !self.needs_whole_module()
-            && let Some(done) = streaming::optimize(&source, &reading, pipeline, &settings, times)
+            && let Some(done) = job.run(&source, &reading, times)
         {
             return Ok(done);
         }
@@ -170,7 +188,7 @@ impl Options {
             ),
             false => pipeline.run(&mut module, &settings),
         };
-        Ok((module, report))
+        Ok((Optimized::Whole(module), report))
     }
 
     fn is_logged(&self) -> bool {

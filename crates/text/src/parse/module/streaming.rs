@@ -1,15 +1,15 @@
 //! Reads the bodies last, and hands each batch over while it is still in the cache.
 //!
-//! A thread reads all its batches into one set of arenas, and keeps only a compact copy of what was
-//! made of each. This way knows no errors or warnings: where the module needs anything that takes
-//! all bodies at once, it gives up, and the ordinary way has to say what is wrong.
+//! A thread reads all its batches into one set of arenas, so no body is kept. This way knows no
+//! errors or warnings: where the module needs anything that takes all bodies at once, it gives up,
+//! and the ordinary way has to say what is wrong.
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use theriac_ir::{
-    Context, Function, GlobalId, Module, Renumbering, View, check_constants_from,
-    check_function_debug_info, check_globals, check_subprograms,
+    Context, Function, GlobalId, View, check_constants_from, check_function_debug_info,
+    check_globals, check_subprograms,
 };
 
 use super::{BYTES_PER_HEAD, Reader, find_addressed_blocks};
@@ -32,7 +32,6 @@ struct Thread<'t, 'a, E> {
     scratch: Scratch,
     /// The largest of a batch goes first, so that the others' arenas stay small.
     batch: Vec<Function>,
-    renumbering: Renumbering,
     editor: E,
 }
 
@@ -42,7 +41,7 @@ pub fn read_and_edit<E: BodyEditor>(
     outline: &Outline,
     options: &Options,
     new_editor: impl Fn() -> E + Sync,
-) -> Option<(Module, Vec<E>)> {
+) -> Option<(Context, Vec<E>)> {
     let mut reader = Reader::up_to_tails(name, text, outline, options).ok()?;
     let bodies = reader.tails_without_bodies()?;
     reader.ignored_entities().ok()?;
@@ -53,10 +52,10 @@ pub fn read_and_edit<E: BodyEditor>(
     check_globals(&reader.cx).and_then(|()| check_subprograms(&reader.cx)).ok()?;
     let checked_constants = reader.cx.constant_count();
 
-    let (functions, editors) = reader.edit_bodies(&bodies, new_editor)?;
+    let editors = reader.edit_bodies(&bodies, new_editor)?;
     (reader.is_unremarkable() && reader.symbols.notes().block_addresses.is_empty()).then_some(())?;
     check_constants_from(&reader.cx, checked_constants).ok()?;
-    Some((Module { context: reader.cx, functions }, editors))
+    Some((reader.cx, editors))
 }
 
 impl<'t> Reader<'t, '_> {
@@ -91,7 +90,7 @@ impl<'t> Reader<'t, '_> {
         &self,
         bodies: &[BodyText],
         new_editor: impl Fn() -> E + Sync,
-    ) -> Option<(Vec<Function>, Vec<E>)> {
+    ) -> Option<Vec<E>> {
         let mut runs = parallel::runs(bodies.len(), BYTES_PER_BATCH, |index| bodies[index].1.len());
         // The largest go first, so that no thread starts one just as the others run out of work.
         runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / BYTES_PER_BATCH));
@@ -104,28 +103,20 @@ impl<'t> Reader<'t, '_> {
         let new_thread = || {
             let mut function = Function::new(GlobalId(0), &[]);
             function.reserve((longest / BYTES_PER_VALUE).min(MAX_RESERVED));
-            let (scratch, renumbering) = Default::default();
-            Thread {
-                parser: self.parser_at(0),
-                scratch,
-                batch: vec![function],
-                renumbering,
-                editor: new_editor(),
-            }
+            let (parser, editor) = (self.parser_at(0), new_editor());
+            Thread { parser, scratch: Scratch::default(), batch: vec![function], editor }
         };
         let has_failed = AtomicBool::new(false);
-        let (results, threads) =
+        let (_, threads) =
             parallel::map_tasks_keeping_states(runs.len(), new_thread, |thread, task| {
-                (!has_failed.load(Relaxed)).then_some(())?;
-                let functions = self.edit_batch(thread, &bodies[runs[task].clone()], &addresses);
-                has_failed.fetch_or(functions.is_none(), Relaxed);
-                functions
+                if !has_failed.load(Relaxed)
+                    && self.edit_batch(thread, &bodies[runs[task].clone()], &addresses).is_none()
+                {
+                    has_failed.store(true, Relaxed);
+                }
             });
-        let mut results: Vec<Vec<Function>> = results.into_iter().collect::<Option<_>>()?;
-        results.sort_unstable_by_key(|run| run[0].id());
-        let mut functions = Vec::with_capacity(bodies.len());
-        results.into_iter().for_each(|run| functions.extend(run));
-        Some((functions, threads.into_iter().map(|thread| thread.editor).collect()))
+        (!has_failed.into_inner())
+            .then(|| threads.into_iter().map(|thread| thread.editor).collect())
     }
 
     /// `addresses` are those outside the bodies, sorted by function.
@@ -134,8 +125,8 @@ impl<'t> Reader<'t, '_> {
         thread: &mut Thread<'t, '_, impl BodyEditor>,
         bodies: &[BodyText],
         addresses: &[BlockAddress],
-    ) -> Option<Vec<Function>> {
-        let Thread { parser, scratch, batch, renumbering, editor } = thread;
+    ) -> Option<()> {
+        let Thread { parser, scratch, batch, editor } = thread;
         batch.resize_with(batch.len().max(bodies.len()), || Function::new(GlobalId(0), &[]));
         let (cx, batch) = (&self.cx, &mut batch[..bodies.len()]);
         let mut by_size: Vec<usize> = (0..bodies.len()).collect();
@@ -147,8 +138,7 @@ impl<'t> Reader<'t, '_> {
         }
         let has_sound_debug_info = |body| check_function_debug_info(View::new(cx, body)).is_ok();
         (editor.accepts(cx, batch) && batch.iter().all(has_sound_debug_info)).then_some(())?;
-        editor.edit(cx, batch).then_some(())?;
-        Some(slots.iter().map(|&slot| batch[slot].compacted(renumbering)).collect())
+        editor.edit(cx, batch).then_some(())
     }
 
     fn read_body(

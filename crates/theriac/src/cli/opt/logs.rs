@@ -13,6 +13,7 @@ pub enum ChangeStyle {
 }
 
 pub const PARSING: &str = "(parse and check)";
+pub const PRINTING: &str = "(print and write)";
 
 /// The phases outside the passes, with their wall times.
 #[derive(Default)]
@@ -27,7 +28,10 @@ impl Stopwatch {
     }
 
     pub fn add(&mut self, phase: &'static str, time: Duration) {
-        self.0.push((phase, time));
+        match self.0.iter_mut().find(|known| known.0 == phase) {
+            Some(known) => known.1 += time,
+            None => self.0.push((phase, time)),
+        }
     }
 }
 

@@ -1,0 +1,127 @@
+//! Prints bodies while they are in the cache, before the module can be numbered.
+//!
+//! A *draft* has a *gap* wherever the text needs a number, or a label in another body: a byte that
+//! is not ASCII, and then the four bytes of a handle. All else that is printed is ASCII.
+
+use std::ops::Range;
+
+use theriac_ir::intrinsics::{CalleeSearch, MissingCallee};
+use theriac_ir::{Context, Function, GlobalId, Metadata, Type, Value, View};
+
+use super::function::Scratch;
+use super::numbering::{Mentions, Numbering, Survey};
+use super::writer::{Texts, Writer};
+use crate::bytes::run_length;
+
+#[derive(Clone, Copy)]
+pub enum Gap {
+    /// By the index of the set.
+    Group(usize),
+    NumberedStruct(Type),
+    Metadata(Metadata),
+    BlockAddress(Value),
+}
+
+impl Gap {
+    #[inline]
+    pub fn to_bytes(self) -> [u8; 5] {
+        let (kind, handle) = match self {
+            Gap::Group(index) => (0x80, index as u32),
+            Gap::NumberedStruct(ty) => (0x81, ty.bits()),
+            Gap::Metadata(metadata) => (0x82, metadata.index() as u32),
+            Gap::BlockAddress(address) => (0x83, address.bits()),
+        };
+        let [a, b, c, d] = handle.to_le_bytes();
+        [kind, a, b, c, d]
+    }
+
+    #[inline]
+    fn from_bytes([kind, handle @ ..]: [u8; 5]) -> Gap {
+        let handle = u32::from_le_bytes(handle);
+        match kind {
+            0x80 => Gap::Group(handle as usize),
+            0x81 => Gap::NumberedStruct(Type::from_bits(handle)),
+            0x82 => Gap::Metadata(Metadata::from_index(handle)),
+            _ => Gap::BlockAddress(Value::from_bits(handle)),
+        }
+    }
+}
+
+/// Some neighbouring definitions, each with the declarations before it.
+pub struct Draft {
+    /// The globals among which they are.
+    pub(super) ids: Range<u32>,
+    pub(super) text: Box<[u8]>,
+    pub(super) mentions: Mentions,
+    pub(super) missing: Vec<MissingCallee>,
+}
+
+/// What one thread keeps from draft to draft.
+#[derive(Default)]
+pub struct Drafter {
+    numbering: Option<Numbering>,
+    buffer: Vec<u8>,
+    texts: Texts,
+    scratch: Scratch,
+    /// These leave out what they met before, which holds only while drafts come in order.
+    searches: Option<(Survey, CalleeSearch)>,
+    end: u32,
+}
+
+impl Drafter {
+    /// The bodies must be neighbours in the module, and their names must not clash.
+    pub fn draft(&mut self, cx: &Context, bodies: &[Function]) -> Draft {
+        let mut bodies: Vec<&Function> = bodies.iter().collect();
+        bodies.sort_unstable_by_key(|body| body.id());
+        let has_body =
+            |&id: &u32| cx.global(GlobalId(id)).as_function().is_some_and(|f| f.has_body);
+        let start = (0..bodies[0].id().0).rfind(has_body).map_or(0, |previous| previous + 1);
+        let ids = start..bodies[bodies.len() - 1].id().0 + 1;
+        if start < std::mem::replace(&mut self.end, ids.end) {
+            self.searches = None;
+        }
+        let (survey, callees) =
+            self.searches.get_or_insert_with(|| (Survey::new(cx), CalleeSearch::default()));
+        let numbering = self.numbering.get_or_insert_with(|| Numbering::for_drafts(cx));
+        let (out, texts) = (std::mem::take(&mut self.buffer), std::mem::take(&mut self.texts));
+        let mut writer = Writer { cx, numbering, out, texts };
+        let (mut bodies, mut missing) = (bodies.into_iter().peekable(), Vec::new());
+        for id in ids.clone().map(GlobalId).filter(|&id| cx.global(id).as_function().is_some()) {
+            let body = bodies.next_if(|body| body.id() == id);
+            writer.function(id, body, &mut self.scratch);
+            survey.function(cx, id, body);
+            missing
+                .extend(body.into_iter().flat_map(|body| callees.missing_in(View::new(cx, body))));
+        }
+        let text = writer.out.as_slice().into();
+        writer.out.clear();
+        (self.buffer, self.texts) = (writer.out, writer.texts);
+        Draft { ids, text, mentions: survey.take(), missing }
+    }
+}
+
+impl Writer<'_> {
+    /// True if this is a draft, which now has the gap.
+    #[inline(always)]
+    pub fn leaves_gap(&mut self, gap: Gap) -> bool {
+        if self.numbering.is_for_drafts {
+            self.out.extend_from_slice(&gap.to_bytes());
+        }
+        self.numbering.is_for_drafts
+    }
+
+    pub fn fair_copy(&mut self, mut draft: &[u8]) {
+        loop {
+            let (text, rest) = draft.split_at(run_length(draft, |byte| byte.is_ascii()));
+            self.out.extend_from_slice(text);
+            let Some((&gap, rest)) = rest.split_first_chunk() else { return };
+            match Gap::from_bytes(gap) {
+                Gap::Group(index) => self.number(self.numbering.group_numbers[&index]),
+                Gap::NumberedStruct(ty) => self.ty(ty),
+                Gap::Metadata(metadata) => self.metadata(metadata),
+                Gap::BlockAddress(address) => self.constant(address),
+            }
+            draft = rest;
+        }
+    }
+}
