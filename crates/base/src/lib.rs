@@ -8,9 +8,11 @@ mod float;
 mod int;
 mod op;
 mod predicate;
+mod prefetch;
 
 pub use flags::Flags;
 pub use float::{Float, FloatKind, Rounding};
 pub use int::ApInt;
 pub use op::{Op, OpClass};
 pub use predicate::{FloatPredicate, IntPredicate};
+pub use prefetch::prefetch;

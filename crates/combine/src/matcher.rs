@@ -88,6 +88,7 @@ fn first_in_tree(table: &Table, tree: BranchId, query: Query, root: Expression) 
 
 #[inline(never)]
 fn first_form(table: &Table, forms: &[Form], query: Query, root: Expression) -> Option<Rewrite> {
+    forms.iter().for_each(|form| table.rule(form.rule).prefetch());
     let mut attempt = Match::new(table.rule(forms.first()?.rule), forms[0], root, query);
     forms.iter().find_map(|&form| attempt.run(table.rule(form.rule), form).ok())
 }

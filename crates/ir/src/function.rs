@@ -13,10 +13,12 @@ mod settled;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
 use std::ops::Range;
-use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
+use theriac_base::{Flags, FloatPredicate, IntPredicate, Op, prefetch};
 
 /// The end of a list, or an absent index.
 pub(crate) const NIL: u32 = u32::MAX;
+/// Of each arena.
+const MAX_PREFETCHED_LINES: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
@@ -69,11 +71,20 @@ impl Node {
     }
 }
 
+/// A node's place in its block. These are apart, so that a walk waits for few cache lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Neighbours {
+    pub previous: u32,
+    pub next: u32,
+}
+
+impl Neighbours {
+    pub const NONE: Neighbours = Neighbours { previous: NIL, next: NIL };
+}
+
 /// The parts of a node that matching a pattern does not read.
 #[derive(Clone, Copy)]
 pub(crate) struct Side {
-    pub previous: u32,
-    pub next: u32,
     /// Increases along a block.
     pub order: u64,
     pub name: u32,
@@ -84,15 +95,8 @@ pub(crate) struct Side {
 }
 
 impl Side {
-    pub const UNPLACED: Side = Side {
-        previous: NIL,
-        next: NIL,
-        order: 0,
-        name: NIL,
-        debug_location: None,
-        attachments: NIL,
-        first_debug_use: NIL,
-    };
+    pub const UNPLACED: Side =
+        Side { order: 0, name: NIL, debug_location: None, attachments: NIL, first_debug_use: NIL };
 }
 
 /// An operand slot's place in the use list of the value that it holds.
@@ -133,6 +137,7 @@ pub struct Function {
     id: GlobalId,
     argument_count: u32,
     pub(crate) nodes: Vec<Node>,
+    pub(crate) neighbours: Vec<Neighbours>,
     pub(crate) sides: Vec<Side>,
     pub(crate) operands: Vec<Value>,
     pub(crate) links: Vec<Link>,
@@ -154,6 +159,7 @@ impl Function {
             id,
             argument_count: params.len() as u32,
             nodes: Vec::new(),
+            neighbours: Vec::new(),
             sides: Vec::new(),
             operands: Vec::new(),
             links: Vec::new(),
@@ -174,6 +180,7 @@ impl Function {
     pub fn restart(&mut self, id: GlobalId, params: &[Type]) {
         (self.id, self.argument_count) = (id, params.len() as u32);
         self.nodes.clear();
+        self.neighbours.clear();
         self.sides.clear();
         self.operands.clear();
         self.links.clear();
@@ -190,6 +197,7 @@ impl Function {
     /// Makes room for this many more values, with their operands and blocks.
     pub fn reserve(&mut self, values: usize) {
         self.nodes.reserve_exact(values);
+        self.neighbours.reserve_exact(values);
         self.sides.reserve_exact(values);
         self.operands.reserve_exact(2 * values);
         self.links.reserve_exact(2 * values);
@@ -200,22 +208,27 @@ impl Function {
     pub(crate) fn push_node(&mut self, op: Op, ty: Type, flags: Flags, detail: Detail) -> Value {
         let value = Value::local(self.nodes.len());
         self.nodes.push(Node::new(op, ty, flags, detail, self.operands.len() as u32));
+        self.neighbours.push(Neighbours::NONE);
         self.sides.push(Side::UNPLACED);
         value
     }
 
-    /// Brings the body into the cache. Reading it straight through is far quicker than missing at
-    /// each link of a list.
-    pub fn preload(&self) {
-        fn touch<T>(arena: &[T], read: impl Fn(&T) -> u32) -> u32 {
-            arena.iter().step_by(64 / size_of::<T>()).fold(0, |all, item| all ^ read(item))
+    /// Starts to bring the body, or the start of a large one, into the cache. That is far quicker
+    /// than missing at each link of a list.
+    pub fn prefetch(&self) {
+        fn start_of<T>(arena: &[T]) {
+            arena
+                .iter()
+                .step_by(64 / size_of::<T>())
+                .take(MAX_PREFETCHED_LINES)
+                .for_each(|item| prefetch(item));
         }
-        std::hint::black_box(
-            touch(&self.nodes, |node| node.block)
-                ^ touch(&self.sides, |side| side.next)
-                ^ touch(&self.operands, |value| value.bits())
-                ^ touch(&self.blocks, |block| block.next),
-        );
+        start_of(&self.blocks);
+        start_of(&self.neighbours);
+        start_of(&self.nodes);
+        start_of(&self.operands);
+        start_of(&self.links);
+        start_of(&self.sides);
     }
 
     pub fn id(&self) -> GlobalId {

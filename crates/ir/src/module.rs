@@ -33,6 +33,8 @@ pub struct Context {
     pub metadata: MetadataTable,
     layout: DataLayout,
     global_names: FxHashMap<Box<[u8]>, GlobalId>,
+    /// By global: whether its name starts with `llvm.`, which spares a look at the name.
+    reserved_names: Vec<bool>,
     symbols: Interner<Box<[u8]>>,
     pub(crate) types: Interner<TypeEntry>,
     pub(crate) constants: Interner<(Type, Constant)>,
@@ -53,6 +55,7 @@ impl Default for Context {
             metadata: MetadataTable::default(),
             layout: DataLayout::default(),
             global_names: FxHashMap::default(),
+            reserved_names: Vec::new(),
             symbols: Interner::default(),
             types: Interner::default(),
             constants: Interner::default(),
@@ -105,6 +108,12 @@ impl Context {
         self.global_names.get(name).copied()
     }
 
+    /// Whether the name starts with `llvm.`.
+    #[inline]
+    pub(crate) fn has_reserved_name(&self, id: GlobalId) -> bool {
+        self.reserved_names[id.0 as usize]
+    }
+
     pub fn reserve_globals(&mut self, count: usize) {
         self.globals.reserve(count);
         self.global_names.reserve(count);
@@ -116,12 +125,14 @@ impl Context {
         if !global.name.is_empty() {
             self.global_names.insert(global.name.clone(), id);
         }
+        self.reserved_names.push(global.name.starts_with(b"llvm."));
         self.globals.push(global);
         id
     }
 
     pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
         let old = std::mem::replace(&mut self.global_mut(id).name, name.into());
+        self.reserved_names[id.0 as usize] = name.starts_with(b"llvm.");
         if self.global_named(&old) == Some(id) {
             self.global_names.remove(&old);
         }

@@ -215,9 +215,10 @@ impl<'a> View<'a> {
     }
 
     /// The name of a called `llvm.*` function that is not an [`Op`], without that prefix.
+    #[inline]
     pub fn other_intrinsic_name(self, call: Value) -> Option<&'a [u8]> {
-        let name = self.cx.global(self.callee(call)?.as_global()?).name.strip_prefix(b"llvm.")?;
-        self.called_function(call).and(Some(name))
+        self.callee(call)?.as_global().filter(|&id| self.cx.has_reserved_name(id))?;
+        self.called_function(call)?.name.strip_prefix(b"llvm.")
     }
 
     /// Whether operand `index` may be replaced by a phi or a select of such operands.

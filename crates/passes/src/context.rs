@@ -78,6 +78,7 @@ impl Worker {
     /// Whether passes may run on these functions, which were just read. They reuse what the check has worked out.
     pub fn accepts(&mut self, cx: &Context, functions: &[Function]) -> bool {
         functions.iter().enumerate().all(|(slot, function)| {
+            function.prefetch();
             self.dominators.switch_to(slot);
             check_new_function(View::new(cx, function), &mut self.dominators).is_ok()
         })

@@ -82,6 +82,7 @@ impl Pipeline {
         let versions: SmallVec<[u64; 64]> = functions.iter().map(Function::version).collect();
         let mut for_each = |work: &dyn Fn(usize, &mut Function, &mut Worker)| {
             functions.iter_mut().enumerate().all(|(slot, function)| {
+                function.prefetch();
                 worker.dominators.switch_to(slot);
                 work(slot, function, worker);
                 worker.file_remarks(function.id())

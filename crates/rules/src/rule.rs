@@ -1,7 +1,7 @@
 //! A checked rule: what the prover proves and the matcher runs.
 
 use smallvec::SmallVec;
-use theriac_base::{Flags, FloatKind, FloatPredicate, IntPredicate, Op};
+use theriac_base::{Flags, FloatKind, FloatPredicate, IntPredicate, Op, prefetch};
 
 use crate::Fact;
 
@@ -232,6 +232,15 @@ impl NodeKind {
 }
 
 impl Rule {
+    /// Starts to load what matching reads, which it would otherwise wait for piece by piece.
+    #[inline]
+    pub fn prefetch(&self) {
+        (0..3).for_each(|index| prefetch(self.nodes.as_ptr().wrapping_add(index)));
+        prefetch(self.types.as_ptr());
+        prefetch(self.exprs.as_ptr());
+        prefetch(self.conditions.as_ptr());
+    }
+
     #[inline]
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]

@@ -6,10 +6,34 @@ use rayon::prelude::*;
 
 /// Cuts `0..count` into runs whose weights, in bytes of text, add up to about `limit`.
 pub fn runs(count: usize, limit: usize, weight: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    cut(count, weight, |total| total >= limit)
+}
+
+/// As [`runs`], but with several threads the last ones grow shorter, so that all finish together.
+pub fn tapering_runs(
+    count: usize,
+    limit: usize,
+    weight: impl Fn(usize) -> usize,
+) -> Vec<Range<usize>> {
+    let threads = rayon::current_num_threads();
+    let mut left: usize = (0..count).map(&weight).sum();
+    cut(count, weight, |total| {
+        let share = if threads > 1 { left / (2 * threads) } else { limit };
+        let is_full = total >= share.clamp(limit / 16, limit);
+        left -= if is_full { total } else { 0 };
+        is_full
+    })
+}
+
+fn cut(
+    count: usize,
+    weight: impl Fn(usize) -> usize,
+    mut is_full: impl FnMut(usize) -> bool,
+) -> Vec<Range<usize>> {
     let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
     for index in 0..count {
         total += weight(index);
-        if total >= limit || index + 1 == count {
+        if is_full(total) || index + 1 == count {
             runs.push(start..index + 1);
             (start, total) = (index + 1, 0);
         }

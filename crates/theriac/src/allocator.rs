@@ -3,6 +3,9 @@
 //! mimalloc sets aside 512 kB for each of a dozen sizes between 8 and 64 kB, and the kernel zeroes
 //! all of it, since it lies in huge pages. With three sizes a small module needs 3.5 MB less.
 
+#[cfg(target_os = "linux")]
+mod huge_pages;
+
 use std::alloc::{GlobalAlloc, Layout};
 
 use libmimalloc_sys::{mi_option_set, mi_option_t, mi_option_use_numa_nodes};
@@ -20,9 +23,15 @@ pub fn keep_freed_pages() {
     unsafe { mi_option_set(PURGE_DELAY, -1) }
 }
 
+/// Says that enough memory will be used for huge pages to pay.
+pub fn expect_much_work() {
+    #[cfg(target_os = "linux")]
+    huge_pages::allow();
+}
+
 #[inline(always)]
 fn rounded(size: usize) -> usize {
-    if (8 << 10..64 << 10).contains(&size) { size.next_power_of_two() } else { size }
+    if (8 << 10..128 << 10).contains(&size) { size.next_power_of_two() } else { size }
 }
 
 #[inline(always)]

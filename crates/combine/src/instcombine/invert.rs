@@ -235,8 +235,7 @@ pub(super) fn plain_inequality(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [left, right] = view.matches(inst, Op::ICmp)?;
     let is_plain = view.int_predicate(inst) == Some(IntPredicate::Ne)
-        && !view.op(left).is_pure()
-        && !view.op(right).is_pure()
+        && [left, right].iter().all(|&side| !view.op(side).is_pure() && view.op(side) != Op::Phi)
         && view.ty(left) != Type::I1
         && view.has_one_use(inst)
         && view.users(inst).all(|user| view.op(user) == Op::CondBr);

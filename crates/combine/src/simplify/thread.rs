@@ -1,7 +1,7 @@
 //! Simplifies an operation on a select or a phi by trying each of its inputs.
 
 use theriac_base::{Flags, Op};
-use theriac_ir::{Block, Value, View};
+use theriac_ir::{Block, Detail, Value, View};
 
 use super::Simplifier;
 use crate::Expression;
@@ -75,7 +75,7 @@ pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
     let mut common = None;
     // Constants go first: they are the quickest to disagree.
     let incoming = || s.view.function.incoming(phi).filter(|&(value, _)| value != phi);
-    if !incoming().all(|(value, from)| is_worth_following(&s, phi, value, from)) {
+    if !incoming().all(|entry| is_worth_following(&s, e, phi, entry)) {
         return None;
     }
     let constants = incoming().filter(|(value, _)| value.is_constant());
@@ -107,12 +107,19 @@ impl Simplifier<'_> {
     }
 }
 
-/// On real code, trying what comes from memory, a call, another phi or around a loop is slow and all
-/// but never pays: the analyses of the phi itself already see what is known of those.
-fn is_worth_following(s: &Simplifier, phi: Value, value: Value, from: Block) -> bool {
+/// On real code it is slow, and all but never pays, to try what comes from memory or a call; or from
+/// another phi or around a loop, other than for a bounds check.
+fn is_worth_following(s: &Simplifier, e: Expression, phi: Value, entry: (Value, Block)) -> bool {
+    let (view, (value, from)) = (s.view, entry);
+    let is_bounds_check = matches!(e.detail, Detail::IntCompare(test) if test.is_unsigned())
+        && e.operands.iter().any(|operand| operand.is_constant());
     let is_back_edge = || {
-        let ends = s.query.dominators().zip(s.view.block_of(phi));
+        let ends = s.query.dominators().zip(view.block_of(phi));
         ends.is_some_and(|(tree, block)| tree.dominates(block, from))
     };
-    !s.view.is_instruction(value) || s.view.op(value).is_pure() && !is_back_edge()
+    match view.op(value) {
+        Op::NotLocal | Op::Argument => true,
+        Op::Phi => is_bounds_check,
+        op => op.is_pure() && (is_bounds_check || !is_back_edge()),
+    }
 }

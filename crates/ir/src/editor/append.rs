@@ -2,7 +2,7 @@
 
 use super::Editor;
 use super::placement::ORDER_STRIDE;
-use crate::function::{Link, NIL, Node, Side};
+use crate::function::{Link, NIL, Neighbours, Node, Side};
 use crate::{Attachment, Block, Detail, MetadataKind, Type, Value};
 use theriac_base::{Flags, Op};
 
@@ -25,13 +25,16 @@ impl Editor<'_> {
         let data = &mut f.blocks[block.index()];
         let previous = std::mem::replace(&mut data.last, user);
         let mut order = ORDER_STRIDE;
-        match f.sides.get_mut(previous as usize) {
-            Some(side) => (side.next, order) = (user, side.order + ORDER_STRIDE),
+        match f.neighbours.get_mut(previous as usize) {
+            Some(last) => {
+                (last.next, order) = (user, f.sides[previous as usize].order + ORDER_STRIDE)
+            }
             None => data.first = user,
         }
         let (node, operand_count) =
             (Node::new(op, ty, flags, detail, first_operand), operands.len() as u32);
-        f.sides.push(Side { previous, order, ..Side::UNPLACED });
+        f.neighbours.push(Neighbours { previous, next: NIL });
+        f.sides.push(Side { order, ..Side::UNPLACED });
         let mut is_well_placed = true;
         for (slot, &operand) in (first_operand..).zip(operands) {
             if operand.is_local() {

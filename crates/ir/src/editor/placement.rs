@@ -1,7 +1,7 @@
 //! Putting instructions into blocks, and keeping their order numbers increasing.
 
 use super::Editor;
-use crate::function::NIL;
+use crate::function::{NIL, Neighbours};
 use crate::{Block, Function, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -21,21 +21,20 @@ impl Function {
     /// the shortest run after it that has room, which takes amortized logarithmic time.
     #[inline]
     fn assign_order(&mut self, inst: u32) {
-        let side = self.sides[inst as usize];
-        let base = self.sides.get(side.previous as usize).map_or(0, |previous| previous.order);
-        let (mut count, mut end) = (1u64, side.next);
+        let Neighbours { previous, next } = self.neighbours[inst as usize];
+        let base = self.sides.get(previous as usize).map_or(0, |previous| previous.order);
+        let (mut count, mut end) = (1u64, next);
         let stride = loop {
             let Some(limit) = self.sides.get(end as usize) else { break ORDER_STRIDE };
             if limit.order - base > count * count {
                 break (limit.order - base) / (count + 1);
             }
-            (count, end) = (count + 1, limit.next);
+            (count, end) = (count + 1, self.neighbours[end as usize].next);
         };
         let mut current = inst;
         for step in 1..=count {
-            let side = &mut self.sides[current as usize];
-            side.order = base + step * stride;
-            current = side.next;
+            self.sides[current as usize].order = base + step * stride;
+            current = self.neighbours[current as usize].next;
         }
     }
 }
@@ -51,20 +50,19 @@ impl Editor<'_> {
         let f = &mut *self.function;
         let block_of = |anchor: Value| f.nodes[anchor.index()].block;
         let (block, previous, next) = match position {
-            Position::Before(at) => (block_of(at), f.sides[at.index()].previous, at.bits()),
-            Position::After(at) => (block_of(at), at.bits(), f.sides[at.index()].next),
+            Position::Before(at) => (block_of(at), f.neighbours[at.index()].previous, at.bits()),
+            Position::After(at) => (block_of(at), at.bits(), f.neighbours[at.index()].next),
             Position::Start(block) => (block.0, NIL, f.blocks[block.index()].first),
             Position::End(block) => (block.0, f.blocks[block.index()].last, NIL),
         };
         let index = inst.bits();
         f.nodes[inst.index()].block = block;
-        let side = &mut f.sides[inst.index()];
-        (side.previous, side.next) = (previous, next);
-        match f.sides.get_mut(previous as usize) {
+        f.neighbours[inst.index()] = Neighbours { previous, next };
+        match f.neighbours.get_mut(previous as usize) {
             Some(previous) => previous.next = index,
             None => f.blocks[block as usize].first = index,
         }
-        match f.sides.get_mut(next as usize) {
+        match f.neighbours.get_mut(next as usize) {
             Some(next) => next.previous = index,
             None => f.blocks[block as usize].last = index,
         }
@@ -81,15 +79,15 @@ impl Editor<'_> {
         let from = f.nodes[first.index()].block as usize;
         debug_assert_ne!(from, to.index());
         let end = f.blocks[to.index()].last;
-        let before = std::mem::replace(&mut f.sides[first.index()].previous, end);
+        let before = std::mem::replace(&mut f.neighbours[first.index()].previous, end);
         f.blocks[to.index()].last = std::mem::replace(&mut f.blocks[from].last, before);
-        match f.sides.get_mut(before as usize) {
+        match f.neighbours.get_mut(before as usize) {
             Some(before) => before.next = NIL,
             None => f.blocks[from].first = NIL,
         }
-        let mut order = 0;
-        match f.sides.get_mut(end as usize) {
-            Some(end) => (end.next, order) = (first.bits(), end.order),
+        let mut order = f.sides.get(end as usize).map_or(0, |end| end.order);
+        match f.neighbours.get_mut(end as usize) {
+            Some(end) => end.next = first.bits(),
             None => f.blocks[to.index()].first = first.bits(),
         }
         f.cfg_version += 1;
@@ -98,7 +96,7 @@ impl Editor<'_> {
         while let Some(side) = self.function.sides.get_mut(current as usize) {
             order += ORDER_STRIDE;
             let node = Value::from_bits(current);
-            (side.order, current) = (order, side.next);
+            (side.order, current) = (order, self.function.neighbours[node.index()].next);
             self.function.nodes[node.index()].block = to.0;
             self.log_change(node);
         }
@@ -112,14 +110,13 @@ impl Editor<'_> {
         if block == NIL {
             return;
         }
-        let side = &mut f.sides[inst.index()];
-        let previous = std::mem::replace(&mut side.previous, NIL);
-        let next = std::mem::replace(&mut side.next, NIL);
-        match f.sides.get_mut(previous as usize) {
+        let Neighbours { previous, next } =
+            std::mem::replace(&mut f.neighbours[inst.index()], Neighbours::NONE);
+        match f.neighbours.get_mut(previous as usize) {
             Some(previous) => previous.next = next,
             None => f.blocks[block as usize].first = next,
         }
-        match f.sides.get_mut(next as usize) {
+        match f.neighbours.get_mut(next as usize) {
             Some(next) => next.previous = previous,
             None => f.blocks[block as usize].last = previous,
         }

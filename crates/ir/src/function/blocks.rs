@@ -86,12 +86,12 @@ impl Function {
 
     #[inline]
     pub fn next_node(&self, current: Value) -> Option<Value> {
-        node(self.sides[current.index()].next)
+        node(self.neighbours[current.index()].next)
     }
 
     #[inline]
     pub fn previous_node(&self, current: Value) -> Option<Value> {
-        node(self.sides[current.index()].previous)
+        node(self.neighbours[current.index()].previous)
     }
 
     /// Instructions and debug records.

@@ -3,6 +3,9 @@
 use super::{Function, NIL};
 use crate::Value;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use std::fmt::Display;
+use std::io::Write;
 
 #[derive(Clone, Default)]
 pub(crate) struct Names {
@@ -74,9 +77,16 @@ impl Function {
     }
 
     /// Names `value` after `origin` with `suffix` added, if `origin` has a name.
-    pub fn derive_name(&mut self, value: impl Into<Value>, origin: impl Into<Value>, suffix: &str) {
+    pub fn derive_name(
+        &mut self,
+        value: impl Into<Value>,
+        origin: impl Into<Value>,
+        suffix: impl Display,
+    ) {
         if let Some(name) = self.name(origin) {
-            self.set_name(value, &[name, suffix.as_bytes()].concat());
+            let mut name = SmallVec::<[u8; 64]>::from_slice(name);
+            write!(name, "{suffix}").expect("a vector accepts every write");
+            self.set_name(value, &name);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Declares what passes began to call.
 
 use super::{Intrinsic, write_callee_name};
+use crate::function::Node;
 use crate::{
     AttrList, Constant, Context, Editor, FunctionHeader, Global, GlobalId, GlobalKind, Module,
     Type, Value, View,
@@ -22,6 +23,8 @@ pub struct MissingCallee {
 pub struct CalleeSearch {
     /// The intrinsic operations already dealt with, each with its result and operand types.
     seen: FxHashSet<(Op, Type, SmallVec<[Type; 4]>)>,
+    /// The marks that excuse a call.
+    trusted: u8,
 }
 
 pub(super) fn external_function(
@@ -68,14 +71,20 @@ impl Module {
 }
 
 impl CalleeSearch {
+    /// For a module that still has every declaration that it was read with.
+    pub fn among_edited_calls() -> CalleeSearch {
+        CalleeSearch { trusted: Node::VOUCHED, ..CalleeSearch::default() }
+    }
+
     pub fn missing_in(&mut self, view: View<'_>) -> Vec<MissingCallee> {
         let cx = view.cx;
         let mut missing = Vec::new();
         let mut name = Vec::new();
         // The arena is far quicker to scan than the blocks, and is in the order of creation.
         for call in (0..view.value_count()).map(Value::local) {
-            let op = view.op(call);
-            if !(op.is_intrinsic() || op.has_callee()) || !view.is_instruction(call) {
+            let Node { op, marks, .. } = view.function.nodes[call.index()];
+            let may_be_new = (op.is_intrinsic() | op.has_callee()) & (marks & self.trusted == 0);
+            if !may_be_new || !view.is_instruction(call) {
                 continue;
             }
             let Some(callee) = view.callee(call) else {

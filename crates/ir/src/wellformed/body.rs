@@ -147,7 +147,7 @@ impl<'a> Body<'a> {
                     "Referencing a global that has been removed"
                 );
                 require!(
-                    !(global.as_function().is_some() && global.name.starts_with(b"llvm."))
+                    !(view.cx.has_reserved_name(id) && global.as_function().is_some())
                         || op.has_callee() && index >= view.call_arguments(inst).len(),
                     "Cannot take the address of an intrinsic!"
                 );

@@ -96,7 +96,7 @@ impl Promoter {
         }
         if editor.name(slot).is_some() {
             for (number, &phi) in self.phis[first_phi..].iter().enumerate() {
-                editor.names().derive_name(phi, slot, &format!(".{number}"));
+                editor.names().derive_name(phi, slot, format_args!(".{number}"));
             }
         }
         if editor.debug_uses(slot).next().is_some() {

@@ -7,7 +7,7 @@ use crate::mem2reg::{Declaration, drop_assumed_use};
 use smallvec::SmallVec;
 use std::ops::Range;
 use theriac_base::{Flags, Op};
-use theriac_ir::{Access, Align, Editor, MetadataKind, Type, Use, Value};
+use theriac_ir::{Access, Align, Editor, MetadataKind, Type, Use, Value, View};
 
 /// For the slots of pieces, whose accesses are all about to be promoted.
 const PIECE_ACCESS: Access = Access::simple(Align::ONE);
@@ -26,6 +26,15 @@ impl Piece {
             (Some(slot), Home::Register(ty)) => (slot, ty),
             _ => unreachable!("the piece is a register"),
         }
+    }
+
+    /// Whether a load or store needs only a new address to access this register.
+    fn is_exactly(&self, slice: &Slice, view: View) -> bool {
+        let is_store = matches!(slice.kind, Kind::Store(_));
+        let data = if is_store { view.operand(slice.user, 0) } else { slice.user };
+        (self.begin, self.end) == (slice.begin, slice.end)
+            && self.home == Home::Register(view.ty(data))
+            && slice.ty() == Some(view.ty(data))
     }
 
     /// The bytes that it shares with a slice, counted from `origin`.
@@ -64,13 +73,11 @@ impl Rewriter<'_, '_> {
         for piece in self.pieces.iter_mut() {
             if let Home::Register(ty) = piece.home {
                 let slot = self.editor.before(self.slot).alloca(ty, Align::ONE, space);
-                if self.editor.name(self.slot).is_some() {
-                    self.editor.names().derive_name(
-                        slot,
-                        self.slot,
-                        &format!(".sroa.{}", piece.begin),
-                    );
-                }
+                self.editor.names().derive_name(
+                    slot,
+                    self.slot,
+                    format_args!(".sroa.{}", piece.begin),
+                );
                 piece.slot = Some(slot);
                 ready.push(slot);
             }
@@ -141,8 +148,13 @@ impl Rewriter<'_, '_> {
 
     fn rewrite_access(&mut self, slice: &Slice) {
         let under = self.pieces_under(slice);
-        match (self.pieces[under.start].home, slice.kind) {
+        let piece = self.pieces[under.start];
+        match (piece.home, slice.kind) {
             (Home::Memory, _) => {}
+            (Home::Register(_), kind) if piece.is_exactly(slice, self.editor.view()) => {
+                let address = usize::from(matches!(kind, Kind::Store(_)));
+                self.editor.set_operand(slice.user, address, piece.register().0);
+            }
             (Home::Register(_), Kind::Load(_)) => self.rewrite_load(slice, under),
             (Home::Register(_), _) => {
                 self.rewrite_store(slice, under);

@@ -335,6 +335,13 @@ impl<'t> Body<'_, 't, '_> {
         self.local_named(at, &name, ty)
     }
 
+    /// The commonest case of [`Body::local_named`].
+    #[inline(always)]
+    pub fn numbered_local(&self, number: u32, ty: Type) -> Option<Value> {
+        let value = self.scratch.scope.get(&self.editor, &Name::Number(number))?;
+        (value.is_local() && self.editor.local_type(value) == ty).then_some(value)
+    }
+
     #[inline(always)]
     pub fn local_named(&mut self, at: usize, name: &Name<'t>, ty: Type) -> Parsed<Value> {
         let Some(value) = self.scratch.scope.get(&self.editor, name) else {

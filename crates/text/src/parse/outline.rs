@@ -6,6 +6,11 @@ use memchr::memmem::Finder;
 
 use super::cursor::Cursor;
 use crate::error::Parsed;
+use crate::parallel;
+
+const BYTES_PER_PIECE: usize = 256 << 10;
+/// Each may have to look as far as the end of the file for its start.
+const MAX_PIECES: usize = 8;
 
 /// From an entity's first token to the next entity's.
 pub type Span = Range<usize>;
@@ -48,20 +53,16 @@ impl Outline {
     /// Assumes LLVM's own layout: an entity a line, and a function's `}` in the first column.
     /// A wrong guess shows when an entity does not end where the next one starts.
     pub fn guess(text: &[u8]) -> Option<Outline> {
-        let closing_brace = Finder::new(b"\n}");
+        let count = text.len().div_ceil(BYTES_PER_PIECE).min(MAX_PIECES);
+        let boundary = |piece: usize| match piece {
+            0 => 0,
+            _ => entity_after(text, text.len().div_ceil(count) * piece),
+        };
+        let guess_piece =
+            |_: &mut (), piece| guess_entities(text, boundary(piece)..boundary(piece + 1));
         let mut outline = Outline { is_guess: true, ..Outline::default() };
-        let mut cursor = Cursor::new(text, 0);
-        while !cursor.is_at_end() {
-            let (start, rest) = (cursor.at, cursor.rest());
-            let kind = kind_by_first_token(&cursor)?;
-            cursor.next_line(
-                start
-                    + match kind {
-                        Kind::Definition => closing_brace.find(rest)? + 2,
-                        _ => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-                    },
-            );
-            outline.add(kind, start..cursor.at);
+        for piece in parallel::map_tasks(count, || (), guess_piece) {
+            piece?.into_iter().for_each(|(kind, span)| outline.add(kind, span));
         }
         Some(outline)
     }
@@ -109,6 +110,32 @@ impl Outline {
         };
         list.push(span);
     }
+}
+
+/// The start of the first line past `at` that looks like a definition's or a node's.
+fn entity_after(text: &[u8], at: usize) -> usize {
+    let lines = memchr::memchr_iter(b'\n', text.get(at..).unwrap_or_default());
+    let is_entity = |&start: &usize| {
+        text[start..].starts_with(b"define ") || matches!(text[start..], [b'!', b'0'..=b'9', ..])
+    };
+    lines.map(|end| at + end + 1).find(is_entity).unwrap_or(text.len())
+}
+
+/// `None` unless the last one ends where the piece does.
+fn guess_entities(text: &[u8], piece: Span) -> Option<Vec<(Kind, Span)>> {
+    let closing_brace = Finder::new(b"\n}");
+    let (mut cursor, mut entities) = (Cursor::new(text, piece.start), Vec::new());
+    while cursor.at < piece.end {
+        let (start, rest) = (cursor.at, cursor.rest());
+        let kind = kind_by_first_token(&cursor)?;
+        let length = match kind {
+            Kind::Definition => closing_brace.find(rest)? + 2,
+            _ => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+        };
+        cursor.next_line(start + length);
+        entities.push((kind, start..cursor.at));
+    }
+    (cursor.at == piece.end).then_some(entities)
 }
 
 pub const TOP_LEVEL: &str = "a top-level entity, such as 'define', 'declare' or a global";

@@ -10,7 +10,7 @@
 
 use hashbrown::HashTable;
 use smallvec::SmallVec;
-use theriac_base::Op;
+use theriac_base::{Op, prefetch};
 use theriac_ir::{
     Attachment, Block, Detail, MetadataKind, TailKind, Type, Value, is_checked_by_form,
 };
@@ -28,6 +28,8 @@ use crate::upgrade::is_current_access_tag;
 const MAX_WORDS: usize = 32;
 /// Bounds the memory that a file of lines that are all different can take.
 const MAX_TEMPLATES: usize = 1 << 15;
+/// The processor's own reading ahead stops at each page.
+const READ_AHEAD: usize = 1024;
 /// How `invoke` and `landingpad` go on.
 const CONTINUATION: &[u8] = b"\n          ";
 const LOCATION: &[u8] = b"!dbg !";
@@ -125,6 +127,8 @@ pub struct Templates {
     /// By the index of a node: whether it was found to be a current access tag.
     is_access_tag: Vec<bool>,
     attachments: Vec<Attachment>,
+    /// Room for those of any template.
+    operands: Vec<Value>,
     line: Line,
     /// Whether `line` is the instruction being read, and has no template yet.
     is_new: bool,
@@ -257,6 +261,7 @@ impl<'t> Body<'_, 't, '_> {
     ) -> Parsed<Option<(Value, Op, Type)>> {
         let symbols = self.parser.symbols;
         templates.is_new = false;
+        prefetch(symbols.text.as_ptr().wrapping_add(self.at + READ_AHEAD));
         if !symbols.may_guess || templates.line.scan(symbols.text, self.at).is_none() {
             return Ok(None);
         }
@@ -269,13 +274,17 @@ impl<'t> Body<'_, 't, '_> {
         if template.shape.op == Op::Ret && template.result_type != self.result_type {
             return Ok(None);
         }
-        self.scratch.operands.clear();
-        for &source in template.sources.of(&templates.sources) {
-            let operand = match source {
+        let sources = template.sources.of(&templates.sources);
+        let operands = &mut templates.operands[..sources.len()];
+        for (operand, &source) in operands.iter_mut().zip(sources) {
+            *operand = match source {
                 Source::Fixed(value) => value,
                 Source::Local { mention, ty } => {
                     let mention = line.mention(mention);
-                    self.local_named(mention.at, &mention.name(symbols.text), ty)?
+                    match mention.number.and_then(|number| self.numbered_local(number, ty)) {
+                        Some(local) => local,
+                        None => self.local_named(mention.at, &mention.name(symbols.text), ty)?,
+                    }
                 }
                 Source::Global { mention, ty } => {
                     match self.find_global(&line.mention(mention).name(symbols.text)) {
@@ -284,7 +293,6 @@ impl<'t> Body<'_, 't, '_> {
                     }
                 }
             };
-            self.scratch.operands.push(operand);
         }
         let node = |number: Option<u32>| symbols.nodes.get(number?).filter(|&node| node != MISSING);
         let (mut location, mut access_tag) = (None, None);
@@ -304,7 +312,7 @@ impl<'t> Body<'_, 't, '_> {
             access_tag = Some((attachment, tag));
         }
         let Shape { op, ty, flags, detail } = template.shape;
-        let inst = self.editor.append(block, op, ty, flags, detail, &self.scratch.operands);
+        let inst = self.editor.append(block, op, ty, flags, detail, operands);
         if location.is_some() {
             self.editor.set_debug_location(inst, location);
         }
@@ -331,6 +339,7 @@ impl<'t> Body<'_, 't, '_> {
             && self.stands_alone(line, shape)
             && let Some((sources, annotations)) = self.holes(inst, line)
         {
+            templates.operands.resize(Run::MAX_LENGTH, Value::FALSE);
             let template = Template {
                 hash: line.hash,
                 words: Run::push(&mut templates.words, &line.words[..line.word_count]),

@@ -80,8 +80,9 @@ impl Drafter {
         if start < std::mem::replace(&mut self.end, ids.end) {
             self.searches = None;
         }
-        let (survey, callees) =
-            self.searches.get_or_insert_with(|| (Survey::new(cx), CalleeSearch::default()));
+        let (survey, callees) = self
+            .searches
+            .get_or_insert_with(|| (Survey::new(cx), CalleeSearch::among_edited_calls()));
         let numbering = self.numbering.get_or_insert_with(|| Numbering::for_drafts(cx));
         let (out, texts) = (std::mem::take(&mut self.buffer), std::mem::take(&mut self.texts));
         let mut writer = Writer { cx, numbering, out, texts };

@@ -38,6 +38,7 @@ impl Writer<'_> {
             return self.definition_with(&with_unique_names(function), scratch);
         }
         let Scratch { locals, templates } = scratch;
+        function.prefetch();
         locals.number(function);
         self.header(function.id(), Some((function, locals)));
         self.put(" {");

@@ -80,10 +80,7 @@ impl<'a> Sections<'a> {
                     writer.data_global(id);
                 }
                 Item::Draft(draft) => writer.fair_copy(&draft.text),
-                Item::Function(id, body) => {
-                    body.inspect(|body| body.preload());
-                    writer.function(id, body, scratch);
-                }
+                Item::Function(id, body) => writer.function(id, body, scratch),
                 Item::Tables => writer.tables(),
                 Item::Node(number) => {
                     writer.put_if(number == 0, "\n");

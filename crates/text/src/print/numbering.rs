@@ -211,7 +211,7 @@ impl Numbering {
             || Survey::new(cx),
             |survey, task| {
                 for &(id, body) in &functions[runs[task].clone()] {
-                    body.inspect(|body| body.preload());
+                    body.inspect(|body| body.prefetch());
                     survey.function(cx, id, body);
                 }
                 survey.take()

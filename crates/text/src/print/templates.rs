@@ -16,7 +16,7 @@ const MAX_OPERANDS: usize = 12;
 const MAX_TEMPLATES: usize = 1 << 14;
 const MAX_LENGTH: usize = 4096;
 /// Copying this many bytes and dropping the excess is quicker than copying a few.
-const SHORT: usize = 32;
+const PIECE_LENGTH: usize = 29;
 
 /// All that decides the text of an operand, but for its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,11 +27,10 @@ enum Operand {
 
 type Head = (Op, Flags, Type, Detail);
 
-/// A stretch of [`Templates::text`].
 #[derive(Clone, Copy)]
 struct Piece {
-    start: u32,
-    length: u16,
+    text: [u8; PIECE_LENGTH],
+    length: u8,
     /// The operand whose name follows.
     operand: Option<u8>,
 }
@@ -46,11 +45,9 @@ struct Template {
 /// The parts of templates are in arenas, so that those in use share few cache lines.
 #[derive(Default)]
 pub struct Templates {
-    table: HashTable<u32>,
-    all: Vec<Template>,
+    table: HashTable<Template>,
     operands: Vec<Operand>,
     pieces: Vec<Piece>,
-    text: Vec<u8>,
     /// Kept for [`Body::names`].
     names: Vec<(Range<usize>, Value)>,
 }
@@ -67,16 +64,25 @@ fn push_run<T: Copy>(arena: &mut Vec<T>, items: &[T]) -> Range<u32> {
 
 impl Piece {
     #[inline(always)]
-    fn push(self, text: &[u8], out: &mut Vec<u8>) {
-        let (text, length) = (&text[self.start as usize..], usize::from(self.length));
-        match text.first_chunk::<SHORT>() {
-            Some(chunk) if length <= SHORT => {
-                let end = out.len() + length;
-                out.extend_from_slice(chunk);
-                out.truncate(end);
+    fn push(&self, out: &mut Vec<u8>) {
+        let end = out.len() + usize::from(self.length);
+        out.extend_from_slice(&self.text);
+        out.truncate(end);
+    }
+
+    /// As many as the text needs, and the name after the last.
+    fn all_for(text: &[u8], operand: Option<u8>) -> impl Iterator<Item = Piece> {
+        let count = text.len().div_ceil(PIECE_LENGTH).max(operand.is_some().into());
+        (0..count).map(move |index| {
+            let part = text.chunks(PIECE_LENGTH).nth(index).unwrap_or_default();
+            let mut text = [0; PIECE_LENGTH];
+            text[..part.len()].copy_from_slice(part);
+            Piece {
+                text,
+                length: part.len() as u8,
+                operand: operand.filter(|_| index + 1 == count),
             }
-            _ => out.extend_from_slice(&text[..length]),
-        }
+        })
     }
 }
 
@@ -106,17 +112,16 @@ impl Body<'_, '_> {
             };
         }
         let operands = &operands[..values.len()];
-        let is_same = |&index: &u32| {
-            let known = &templates.all[index as usize];
+        let is_same = |known: &Template| {
             known.hash == hash
                 && known.head == head
                 && run(&templates.operands, &known.operands) == operands
         };
-        let Some(&index) = templates.table.find(hash, is_same) else {
+        let Some(template) = templates.table.find(hash, is_same) else {
             return self.print_and_learn(inst, hash, head, operands, templates);
         };
-        for piece in run(&templates.pieces, &templates.all[index as usize].pieces) {
-            piece.push(&templates.text, &mut self.writer.out);
+        for piece in run(&templates.pieces, &template.pieces) {
+            piece.push(&mut self.writer.out);
             if let Some(operand) = piece.operand {
                 self.name(values[usize::from(operand)]);
             }
@@ -132,36 +137,30 @@ impl Body<'_, '_> {
         operands: &[Operand],
         templates: &mut Templates,
     ) {
-        let Templates { table, all, text, names, .. } = templates;
+        let Templates { table, names, .. } = templates;
         let start = self.out.len();
         names.clear();
         self.names = Some(std::mem::take(names));
         self.operation(inst);
         *names = self.names.take().unwrap_or_default();
-        if all.len() < MAX_TEMPLATES
+        if table.len() < MAX_TEMPLATES
             && self.out.len() - start <= MAX_LENGTH
-            && let Some(pieces) = self.cut_into_pieces(inst, start, names, text.len())
+            && let Some(pieces) = self.cut_into_pieces(inst, start, names)
         {
-            text.extend_from_slice(&self.out[start..]);
-            table.insert_unique(hash, all.len() as u32, |&known| all[known as usize].hash);
             let operands = push_run(&mut templates.operands, operands);
-            all.push(Template {
-                hash,
-                head,
-                operands,
-                pieces: push_run(&mut templates.pieces, &pieces),
-            });
+            let pieces = push_run(&mut templates.pieces, &pieces);
+            table
+                .insert_unique(hash, Template { hash, head, operands, pieces }, |known| known.hash);
         }
     }
 
-    /// The text between the names of what was printed from `origin` on, once that is copied to
-    /// `destination`. `None` if it cannot be used again.
+    /// The text between the names of what was printed from `origin` on. `None` if it cannot be used
+    /// again.
     fn cut_into_pieces(
         &self,
         inst: Value,
         origin: usize,
         names: &[(Range<usize>, Value)],
-        destination: usize,
     ) -> Option<SmallVec<[Piece; MAX_OPERANDS + 1]>> {
         // A `musttail` call shows whether its caller is variadic.
         if self.f.call_site(inst).is_some_and(|site| site.tail == TailKind::MustTail) {
@@ -171,23 +170,18 @@ impl Body<'_, '_> {
         if values.iter().any(|&value| self.f.op(value) == Op::LocalMetadata) {
             return None;
         }
-        let piece = |text: Range<usize>, operand| Piece {
-            start: (text.start - origin + destination) as u32,
-            length: text.len() as u16,
-            operand,
-        };
         let (mut pieces, mut start) = (SmallVec::new(), origin);
         for (range, value) in names {
             // A name that comes twice could be either operand.
             let mut places = (0..values.len()).filter(|&index| values[index] == *value);
             let operand = places.next().filter(|_| places.next().is_none())?;
-            pieces.push(piece(start..range.start, Some(operand as u8)));
+            pieces.extend(Piece::all_for(&self.out[start..range.start], Some(operand as u8)));
             start = range.end;
         }
-        if pieces.len() != values.iter().filter(|&&value| has_name(value)).count() {
+        if names.len() != values.iter().filter(|&&value| has_name(value)).count() {
             return None;
         }
-        pieces.extend((start < self.out.len()).then(|| piece(start..self.out.len(), None)));
+        pieces.extend(Piece::all_for(&self.out[start..], None));
         Some(pieces)
     }
 }

@@ -20,7 +20,9 @@ use crate::parse::{BodyEditor, Options};
 use crate::{parallel, upgrade};
 
 /// The bodies in this much text fit in the second-level cache.
-const BYTES_PER_BATCH: usize = 160 << 10;
+const BYTES_PER_BATCH: usize = 256 << 10;
+/// The bytes of a body that takes a thread a millisecond or two.
+const LARGE_BODY: usize = 48 << 10;
 /// Arenas for more values than this grow as they are filled.
 const MAX_RESERVED: usize = 1 << 20;
 
@@ -91,9 +93,10 @@ impl<'t> Reader<'t, '_> {
         bodies: &[BodyText],
         new_editor: impl Fn() -> E + Sync,
     ) -> Option<Vec<E>> {
-        let mut runs = parallel::runs(bodies.len(), BYTES_PER_BATCH, |index| bodies[index].1.len());
+        let mut runs =
+            parallel::tapering_runs(bodies.len(), BYTES_PER_BATCH, |index| bodies[index].1.len());
         // The largest go first, so that no thread starts one just as the others run out of work.
-        runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / BYTES_PER_BATCH));
+        runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / LARGE_BODY));
         let mut addresses = std::mem::take(&mut self.symbols.notes().block_addresses);
         addresses.sort_by_key(|address| address.function);
         let has_body = |id| bodies.binary_search_by_key(&id, |body| body.0).is_ok();
