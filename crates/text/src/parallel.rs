@@ -76,3 +76,20 @@ pub fn map_tasks_keeping_states<State: Send, Output: Send>(
     results.sort_unstable_by_key(|result| result.0);
     (results.into_iter().map(|result| result.1).collect(), states.into_iter().flatten().collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_taper_only_with_several_threads() {
+        let lengths = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let runs = pool.install(|| tapering_runs(100, 32, |_| 1));
+            assert!(runs.iter().cloned().flatten().eq(0..100));
+            runs.iter().map(Range::len).collect::<Vec<_>>()
+        };
+        assert_eq!(lengths(1), [32, 32, 32, 4]);
+        assert_eq!(lengths(2)[..4], [25, 18, 14, 10]);
+    }
+}

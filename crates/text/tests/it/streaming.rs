@@ -133,3 +133,64 @@ fn upgrades_and_warnings_are_left_to_the_ordinary_way() {
     assert_gives_up(&of("declare void @f()", "call void @f() #7"));
     assert_gives_up(&of("!0 = !{}", "fence acquire, !dbg !DILocation(line: 1, scope: !0)"));
 }
+
+#[test]
+fn a_familiar_line_may_not_use_an_invoke_in_the_entry_where_that_unwinds() {
+    let function = |name, used| {
+        format!(
+            "define void @{name}(ptr %p) personality ptr null {{
+  %x = invoke ptr %p() to label %fine unwind label %pad
+fine:
+  ret void
+pad:
+  %caught = landingpad i8 cleanup
+  store i8 0, ptr {used}
+  ret void
+}}
+"
+        )
+    };
+    assert_streams(&(function("a", "%p") + &function("b", "%p")));
+    assert_gives_up(&(function("a", "%p") + &function("b", "%x")));
+}
+
+/// Bodies of all sizes, so that batches are drafted out of order. They first mention numbered
+/// things in another order than the file's, and one struct only inside metadata.
+fn many_batches() -> String {
+    const COUNT: usize = 12;
+    let mut text = String::from("%rare = type { i8 }\ndeclare void @llvm.dbg.other(metadata)\n");
+    for index in 0..COUNT {
+        let other = (5 * index + 7) % COUNT;
+        let line = format!("  call void @0(ptr byval(%{other}) %p) #{other}, !tag !{other}\n");
+        let rare = "  call void @llvm.dbg.other(metadata %rare zeroinitializer)\n";
+        text += &format!(
+            "%{index} = type {{ [{index} x i8] }}
+declare !tag !{index} void @d{index}(%{index})
+define void @f{index}(ptr %p) {{\n{}{}  ret void\n}}
+attributes #{index} = {{ \"number\"=\"{index}\" }}
+!{index} = !{{i32 {index}}}
+",
+            line.repeat(1 + index % 4 * 1500),
+            if index == COUNT - 2 { rare } else { "" },
+        );
+    }
+    text + "declare void @0(ptr)\n"
+}
+
+#[test]
+fn drafts_are_numbered_as_the_module_is_whatever_the_threads() {
+    let text = many_batches();
+    assert!(reprint(&text).contains("%rare = type { i8 }"));
+    for threads in [1, 3] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| assert_streams(&text));
+    }
+}
+
+#[test]
+fn a_string_may_hold_what_looks_like_the_start_of_a_piece() {
+    let lines = "\ndefine void @f() {\n}".repeat(30_000);
+    let text = format!("@text = global [{} x i8] c\"{lines}\"\n", lines.len());
+    assert_gives_up(&text);
+    assert!(reprint(&text).contains("x i8] c\"\\0Adefine void @f() {\\0A}"));
+}

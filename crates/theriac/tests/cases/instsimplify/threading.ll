@@ -51,3 +51,17 @@ dead:
   %x = add i8 %x, 0
   br label %dead
 }
+
+define void @bounds_check_in_a_loop(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %index = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %fits = icmp ult i64 %index, 11
+  store volatile i1 %fits, ptr %p
+  %next = add i64 %index, 1
+  %more = icmp ult i64 %next, 11
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
