@@ -19,6 +19,8 @@ pub struct Scratch {
     pub(crate) changed: Vec<Value>,
     /// By block: whether some path from the entry, following constant branches, reaches it.
     pub(crate) is_live: Vec<bool>,
+    /// By block: whether it needs a look at the start.
+    pub(crate) is_unsettled: Vec<bool>,
     pub(crate) aliases: AliasAnalysis,
     /// Found when the first scope is declared.
     pub(crate) useful_scopes: Option<Scopes>,

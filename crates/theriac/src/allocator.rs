@@ -3,7 +3,7 @@
 //! mimalloc sets aside 512 kB for each of a dozen sizes between 8 and 64 kB, and the kernel zeroes
 //! all of it, since it lies in huge pages. With three sizes a small module needs 3.5 MB less.
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod huge_pages;
 
 use std::alloc::{GlobalAlloc, Layout};
@@ -25,7 +25,7 @@ pub fn keep_freed_pages() {
 
 /// Says that enough memory will be used for huge pages to pay.
 pub fn expect_much_work() {
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     huge_pages::allow();
 }
 

@@ -19,18 +19,22 @@ fn is_inert(op: Op) -> bool {
     matches!(op, Op::Br | Op::LifetimeStart)
 }
 
+/// The last reader of an allocation may have gone from anywhere.
+#[inline]
+fn may_allocate(op: Op, ty: Type) -> bool {
+    (op == Op::Alloca) | (op == Op::Call) & ty.is_pointer()
+}
+
 /// Whether its transforms depend on more than its operands, so that an earlier visit says little.
 #[inline]
 fn looks_far(view: View, inst: Value, is_block_settled: bool) -> bool {
     use Op::*;
     match view.op(inst) {
-        Alloca | Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
+        Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
         Load => !is_block_settled,
         // The last store of a block may merge with that of another.
         Store => !is_block_settled || view.next_inst(inst).is_some_and(|next| view.op(next) == Br),
-        // It may be an allocation whose last reader has gone.
-        Call => view.ty(inst).is_pointer(),
-        _ => false,
+        op => may_allocate(op, view.local_type(inst)),
     }
 }
 
@@ -44,13 +48,21 @@ impl Combiner<'_, '_> {
         scratch.due.clear();
         scratch.due.resize(self.editor.value_count(), Due::No);
         self.clear_dead_blocks();
+        self.editor.find_unsettled_blocks(&mut self.scratch.is_unsettled, may_allocate);
         for &block in self.dominators.reverse_postorder().iter().rev() {
             let is_settled = self.editor.is_block_settled(block);
-            let mut next =
-                self.editor.last_node(block).filter(|_| self.scratch.is_live[block.index()]);
+            let Scratch { is_live, is_unsettled, .. } = &*self.scratch;
+            let mut next = (self.editor.last_node(block))
+                .filter(|_| is_live[block.index()] && is_unsettled[block.index()]);
             while let Some(inst) = next {
                 next = self.editor.previous_inst(inst);
                 if self.view().is_trivially_dead(inst) {
+                    // Its operands may die with it.
+                    for &operand in self.editor.operands(inst) {
+                        if let Some(home) = self.editor.block_of(operand) {
+                            self.scratch.is_unsettled[home.index()] = true;
+                        }
+                    }
                     self.editor.erase(inst);
                 } else if !is_inert(self.editor.op(inst))
                     && (looks_far(self.view(), inst, is_settled) || !self.editor.is_settled(inst))

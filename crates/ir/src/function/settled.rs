@@ -1,9 +1,12 @@
 //! Which instructions a later pass need not try to rewrite again. This is only a hint: a wrong
 //! answer loses a fold, never soundness.
 
-use super::{Function, Node};
-use crate::{Block, Value};
+use super::{Function, NIL, Node};
+use crate::{Block, Type, Value};
 use theriac_base::Op;
+
+/// How many users of a user an edit may unsettle.
+const MAX_FAR_USERS: usize = 8;
 
 impl Function {
     /// Notes that no peephole applies anywhere in the function as it is now.
@@ -68,6 +71,30 @@ impl Function {
     #[inline]
     pub fn is_block_settled(&self, block: Block) -> bool {
         self.settled_version.is_some() && !self.blocks[block.index()].is_rearranged
+    }
+
+    /// By block: whether it may hold an instruction that is not settled, is unused, or that `also`
+    /// picks. One pass over the arena is far quicker than asking about each.
+    pub fn find_unsettled_blocks(&self, blocks: &mut Vec<bool>, also: impl Fn(Op, Type) -> bool) {
+        blocks.clear();
+        if self.settled_version.is_none() {
+            return blocks.resize(self.block_count(), true);
+        }
+        blocks.extend(self.blocks.iter().map(|block| block.is_rearranged));
+        let mut note = |inst: Value| {
+            self.block_of(inst).into_iter().for_each(|block| blocks[block.index()] = true)
+        };
+        for (index, node) in self.nodes.iter().enumerate() {
+            let is_unused = (node.first_use == NIL) & (node.ty != Type::VOID);
+            let is_edited = node.marks & Node::EDITED != 0;
+            if (is_edited | is_unused | also(node.op, node.ty)) & (node.op != Op::Erased) {
+                note(Value::local(index));
+                for user in self.users(Value::local(index)).take_while(|_| is_edited) {
+                    note(user);
+                    self.users(user).take(MAX_FAR_USERS).for_each(&mut note);
+                }
+            }
+        }
     }
 
     /// Notes that no peephole applies to `inst` as it is now.

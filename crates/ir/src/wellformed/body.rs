@@ -23,7 +23,11 @@ pub fn check_new_function(
     dominators: &mut DominatorCache,
 ) -> Result<(), IllFormed> {
     const SEEN: u8 = Node::VOUCHED | Node::WELL_PLACED;
-    let mut body = Body::start(view, dominators, Node::VOUCHED)?;
+    // The reader sees to it that each block is defined and has a terminator.
+    if view.block_address(view.entry()).is_some() || !view.is_unused(view.entry().into()) {
+        return recheck_function(view, dominators);
+    }
+    let mut body = Body::new(view, dominators, Node::VOUCHED);
     for (index, node) in view.function.nodes.iter().enumerate() {
         let inst = Value::local(index);
         let is_seen = node.marks & SEEN == SEEN
@@ -43,12 +47,17 @@ fn check_body(
     dominators: &mut DominatorCache,
     trusted: u8,
 ) -> Result<(), IllFormed> {
-    let mut body = Body::start(view, dominators, trusted)?;
+    let function = view.id();
+    check_arguments(view).map_err(at(Place::Global(function)))?;
+    for block in view.blocks() {
+        check_edges(view, block).map_err(at(Place::Block { function, block }))?;
+    }
+    let mut body = Body::new(view, dominators, trusted);
     for block in view.blocks() {
         let mut previous = Op::Phi;
         for inst in view.nodes(block) {
             body.check_node(block, inst, previous)
-                .map_err(at(Place::Instruction { function: view.id(), inst }))?;
+                .map_err(at(Place::Instruction { function, inst }))?;
             previous = view.op(inst);
         }
     }
@@ -105,19 +114,9 @@ struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// Checks the arguments and the edges.
-    fn start(
-        view: View<'a>,
-        dominators: &'a mut DominatorCache,
-        trusted: u8,
-    ) -> Result<Self, IllFormed> {
-        let function = view.id();
-        check_arguments(view).map_err(at(Place::Global(function)))?;
-        for block in view.blocks() {
-            check_edges(view, block).map_err(at(Place::Block { function, block }))?;
-        }
+    fn new(view: View<'a>, dominators: &'a mut DominatorCache, trusted: u8) -> Self {
         let (predecessors, incoming) = Default::default();
-        Ok(Body { view, dominators, trusted, exception_type: None, predecessors, incoming })
+        Body { view, dominators, trusted, exception_type: None, predecessors, incoming }
     }
 
     #[inline(always)]

@@ -56,12 +56,14 @@ define void @bounds_check_in_a_loop(ptr %p) {
 entry:
   br label %loop
 loop:
-  %index = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %index = phi i64 [ 0, %entry ], [ %next, %latch ]
   %fits = icmp ult i64 %index, 11
   store volatile i1 %fits, ptr %p
   %next = add i64 %index, 1
   %more = icmp ult i64 %next, 11
-  br i1 %more, label %loop, label %done
+  br i1 %more, label %latch, label %done
+latch:
+  br label %loop
 done:
   ret void
 }
