@@ -52,6 +52,9 @@ impl Comparison<'_, '_> {
     }
 
     fn byte_differs(&mut self, at: [&Snapshot; 2], places: [(Provenance, Term); 2]) -> Term {
+        if (at[0].memory, places[0]) == (at[1].memory, places[1]) {
+            return Term::FALSE;
+        }
         let t = self.universe.t;
         let [source, target] = [0, 1].map(|side| {
             let (provenance, address) = places[side];
@@ -82,11 +85,13 @@ impl Comparison<'_, '_> {
             let [was_alive, is_alive] =
                 [0, 1].map(|side| self.objects[side].is_alive(universe, at[side], outer));
             let differs = t.or(t.not(is_alive), self.byte_differs(at, [(outer, place); 2]));
-            found.push(t.and_all([
-                t.and(was_alive, differs),
-                is_visible,
-                source.holds(universe, outer, place, zero, one),
-            ]));
+            found.push(match t.and(was_alive, differs) {
+                Term::FALSE => Term::FALSE,
+                is_changed => {
+                    let is_inside = source.holds(universe, outer, place, zero, one);
+                    t.and_all([is_changed, is_visible, is_inside])
+                }
+            });
         }
         for (&number, local) in &source.locals {
             let of = Provenance::of(t, number);
