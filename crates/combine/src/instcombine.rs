@@ -58,7 +58,7 @@ use crate::{Expression, Log, Scratch, Simplifier, builtin_rules};
 
 /// Changes allowed before the rules are taken to be going round in a circle.
 const BASE_FUEL: usize = 500;
-const FUEL_PER_VALUE: usize = 20;
+const FUEL_PER_INSTRUCTION: usize = 20;
 /// How many of the last changes the warning looks at.
 const SUSPECTS: usize = 24;
 
@@ -87,7 +87,7 @@ pub fn instcombine(
     if editor.is_wholly_settled() {
         return;
     }
-    let mut fuel = BASE_FUEL + FUEL_PER_VALUE * editor.value_count();
+    let (mut fuel, mut has_refuelled) = (BASE_FUEL, false);
     let mut suspects = Vec::new();
     let cx = editor.cx;
     let mut combiner = Combiner {
@@ -107,6 +107,10 @@ pub fn instcombine(
     {
         let Some(cause) = combiner.visit(inst, due) else { continue };
         fuel -= 1;
+        // Not by the arena's size: what one cycle left there would multiply the next one's fuel.
+        if fuel == SUSPECTS && !std::mem::replace(&mut has_refuelled, true) {
+            fuel += FUEL_PER_INSTRUCTION * combiner.editor.all_insts().count();
+        }
         if fuel < SUSPECTS && !suspects.contains(&cause) {
             suspects.push(cause);
         }

@@ -175,7 +175,7 @@ fn the_compiled_table_holds_the_rules_of_the_files() {
 }
 
 #[test]
-fn a_cycle_ends_with_a_warning_that_names_its_rules() {
+fn a_cycle_ends_as_soon_each_time_with_a_warning_that_names_its_rules() {
     let text = "version 1
         rule there canonical: xor(x, int_min) => add(x, int_min)
         rule back canonical: add(x, int_min) => xor(x, int_min)";
@@ -186,7 +186,14 @@ fn a_cycle_ends_with_a_warning_that_names_its_rules() {
     let mut module = theriac_text::parse("loop.ll", source.as_bytes()).unwrap();
     let (dominators, mut log) = (DominatorTree::new(&module.functions[0]), Log::default());
     let mut editor = Editor::new(&module.context, &mut module.functions[0]);
-    instcombine(&mut editor, &dominators, &table, &mut Scratch::default(), &mut log);
+    for _ in 0..2 {
+        let (before, root) = (editor.value_count(), editor.all_insts().next().unwrap());
+        // An edit, or the second run would find the function settled.
+        let operands = editor.operands(root).to_vec();
+        editor.set_operands(root, &operands);
+        instcombine(&mut editor, &dominators, &table, &mut Scratch::default(), &mut log);
+        assert_eq!(editor.value_count() - before, 540);
+    }
     assert_eq!(editor.all_insts().count(), 2);
     assert!(
         ["warning", "@f", "rule there", "rule back"].iter().all(|part| log.text.contains(part)),

@@ -21,7 +21,9 @@ fn check_case(case: &Path, pass: &str) {
         .unwrap_or(&default_flags);
     let arguments: Vec<&str> = ["opt", "-S"].into_iter().chain(flags.split_whitespace()).collect();
     println!("{}", case.display());
-    let result = theriac(&arguments, &source).success();
+    let run = theriac(&arguments, &source);
+    assert!(!run.stderr.contains("undo each other"), "{}", run.stderr);
+    let result = run.success();
     let expected = case.with_extension("out");
     expect_file![&expected].assert_eq(&result);
     if let Some(opt) = llvm_tool("opt") {

@@ -171,3 +171,16 @@ define i8 @long_logic(i8 %x, i8 %y, i8 %z) {
   %r = or i8 %d, %y
   ret i8 %r
 }
+
+define i1 @logical_forms_keep_a_not_in_their_condition(i8 %x, i1 %a, i1 %b, ptr %p) {
+  %positive = icmp sgt i8 %x, 0
+  %not = xor i1 %a, true
+  %both = and i1 %positive, %not
+  %all = select i1 %both, i1 %b, i1 false
+  store i1 %all, ptr %p
+  %seven = icmp eq i8 %x, 7
+  %other = xor i1 %b, true
+  %pair = and i1 %seven, %other
+  %any = select i1 %pair, i1 true, i1 %a
+  ret i1 %any
+}
