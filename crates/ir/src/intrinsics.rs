@@ -63,12 +63,12 @@ impl Intrinsic {
     }
 
     pub fn is_overloaded(self) -> bool {
-        self.entry().signature.slots().any(|slot| slot.shape.is_overload())
+        self.entry().signature().slots().any(|slot| slot.shape.is_overload())
     }
 
     /// Whether argument `index` must be a literal integer or float.
     pub fn is_immediate(self, index: usize) -> bool {
-        self.entry().signature.params.get(index).is_some_and(|slot| slot.is_immediate)
+        self.entry().signature().params.get(index).is_some_and(|slot| slot.is_immediate)
     }
 
     /// Matches a function type against the signature. The error is in LLVM's words.
@@ -79,7 +79,7 @@ impl Intrinsic {
         params: &[Type],
         variadic: bool,
     ) -> Result<Overloads, &'static str> {
-        self.entry().signature.match_types(cx, result, params, variadic)
+        self.entry().signature().match_types(cx, result, params, variadic)
     }
 
     /// The name, with `llvm.`, of its declaration for these types.

@@ -8,7 +8,7 @@ use theriac_base::FloatKind;
 /// Appends the name, such as `llvm.ctpop.i32`, that a well-formed intrinsic operation calls.
 pub fn write_callee_name(view: View<'_>, inst: Value, out: &mut Vec<u8>) {
     let intrinsic = Intrinsic::of(view.op(inst)).expect("an intrinsic operation");
-    let signature = &intrinsic.entry().signature;
+    let signature = intrinsic.entry().signature();
     let result = view.local_type(inst);
     let results = signature.split_result(view.cx, &result).unwrap_or_default();
     let arguments = view.operands(inst).iter().map(|&argument| view.ty(argument));

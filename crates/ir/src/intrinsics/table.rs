@@ -7,7 +7,7 @@ use crate::{
     ModRef, Type,
 };
 use rustc_hash::FxHashMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use theriac_base::{ApInt, Op};
 
 pub(super) struct Table {
@@ -18,7 +18,9 @@ pub(super) struct Table {
 
 /// What several intrinsics share.
 pub(super) struct Entry {
-    pub signature: Signature,
+    written_signature: &'static str,
+    /// Parsed on demand: a small file uses few, and would wait for all.
+    signature: OnceLock<Signature>,
     function_attributes: &'static str,
 }
 
@@ -26,9 +28,12 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut entries = Vec::with_capacity(256);
     let mut by_name = FxHashMap::with_capacity_and_hasher(600, Default::default());
     for line in include_str!("table.txt").lines().filter(|line| !line.starts_with('#')) {
-        if let Some((signature, function_attributes)) = line.split_once(';') {
-            let signature = Signature::parse(signature).expect("the table is well formed");
-            entries.push(Entry { signature, function_attributes });
+        if let Some((written_signature, function_attributes)) = line.split_once(';') {
+            entries.push(Entry {
+                written_signature,
+                signature: OnceLock::new(),
+                function_attributes,
+            });
             continue;
         }
         for name in line.split_ascii_whitespace() {
@@ -46,8 +51,13 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
 });
 
 impl Entry {
+    pub fn signature(&self) -> &Signature {
+        let parse = || Signature::parse(self.written_signature).expect("the table is well formed");
+        self.signature.get_or_init(parse)
+    }
+
     pub fn attributes(&self, cx: &Context, result: Type, params: &[Type]) -> AttrList {
-        let signature = &self.signature;
+        let signature = self.signature();
         let params = signature.params.iter().zip(params);
         cx.attr_list(CallAttrs {
             function: cx.attr_set(function_attributes(self.function_attributes)),

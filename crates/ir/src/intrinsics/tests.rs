@@ -12,7 +12,7 @@ fn name_for(cx: &Context, name: &str, result: Type, params: &[Type]) -> Result<S
 #[test]
 fn every_intrinsic_operation_has_an_entry_of_its_arity() {
     for &op in Op::ALL {
-        let arity = Intrinsic::of(op).map(|found| found.entry().signature.params.len());
+        let arity = Intrinsic::of(op).map(|found| found.entry().signature().params.len());
         assert_eq!(arity, op.arity().filter(|_| op.is_intrinsic()), "{op:?}");
     }
 }
