@@ -23,7 +23,7 @@ impl Model {
         self.evaluated.get_mut().clear();
     }
 
-    pub(crate) fn set_application(&mut self, function: Function, argument: ApInt, value: ApInt) {
+    pub fn set_application(&mut self, function: Function, argument: ApInt, value: ApInt) {
         self.applications.insert((function, argument), value);
         self.evaluated.get_mut().clear();
     }

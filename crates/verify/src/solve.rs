@@ -6,6 +6,7 @@
 
 mod abstraction;
 mod asker;
+mod guess;
 mod instance;
 mod preferences;
 mod synthesis;
@@ -236,11 +237,14 @@ impl<'p, 'a> Problem<'p, 'a> {
             .or_all([&self.first.formula].into_iter().chain(&*self.later.borrow()).map(condition))
     }
 
+    fn where_defined(&self, condition: Term) -> Vec<Term> {
+        let formula = &self.first.formula;
+        [&formula.given[..], &formula.defined, &[formula.source_layout, condition]].concat()
+    }
+
     /// Whether `condition` can hold where the source is defined.
     fn is_possible(&self, condition: Term, slice: Option<Duration>) -> Result<bool, Stop> {
-        let formula = &self.first.formula;
-        let all =
-            [&formula.given[..], &formula.defined, &[formula.source_layout, condition]].concat();
+        let all = self.where_defined(condition);
         Ok(!all.contains(&Term::FALSE) && self.asker(&all).ask(&[], slice)?.is_some())
     }
 
@@ -263,6 +267,7 @@ impl<'p, 'a> Problem<'p, 'a> {
         is_plainly_so
             || !is_evident
                 && !is_costly
+                && !guess::holds_among_roomy_objects(self.universe, &self.where_defined(within))
                 && !self.is_possible(within, Some(EXTRA_SLICE)).unwrap_or(true)
     }
 

@@ -136,3 +136,28 @@ fn a_source_that_is_always_undefined_gets_a_warning() {
     );
     assert_eq!((report.verdict, report.warnings.len()), (Verdict::Correct, 0));
 }
+
+#[test]
+fn plain_accesses_are_known_to_be_defined_without_the_solver() {
+    let warnings_and_queries = |body: &str| {
+        let text = format!(
+            "@g = global i32 0, align 4\n@c = constant i32 0\ndeclare void @llvm.assume(i1)
+            define void @f(ptr noundef %p, ptr noundef %q) {{\n{body}\n ret void\n}}"
+        );
+        let options = Options { always_verify: true, keep_queries: true, ..patient() };
+        let report = check_modules(&text, &text, &options);
+        assert_eq!(report.verdict, Verdict::Correct, "{body}");
+        (report.warnings.len(), report.queries.len())
+    };
+    assert_eq!(warnings_and_queries("%v = load i32, ptr %p\n store i32 %v, ptr %q"), (0, 0));
+    assert_eq!(warnings_and_queries("%v = load i32, ptr %p\n store i32 %v, ptr @g"), (0, 0));
+
+    let assuming = |test: &str| {
+        warnings_and_queries(&format!(
+            "store i32 1, ptr %p\n %t = icmp eq ptr %p, {test}\n call void @llvm.assume(i1 %t)"
+        ))
+    };
+    assert_eq!(assuming("%q"), (0, 1));
+    assert_eq!(assuming("null").0, 1);
+    assert_eq!(warnings_and_queries("%v = load i32, ptr %p\n store i32 %v, ptr @c").0, 1);
+}

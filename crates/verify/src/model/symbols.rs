@@ -64,6 +64,14 @@ impl<'a> Symbols<'a> {
         *self.variables.borrow_mut().entry((symbol, width)).or_insert_with(make)
     }
 
+    /// The variables made so far, oldest first.
+    pub fn variables(&self) -> Vec<(Term, Symbol)> {
+        let mut all: Vec<_> =
+            self.variables.borrow().iter().map(|(&(symbol, _), &term)| (term, symbol)).collect();
+        all.sort_unstable_by_key(|entry| entry.0);
+        all
+    }
+
     pub fn apply(&self, symbol: Symbol, width: u32, arguments: &[Term]) -> Term {
         let domain = arguments.iter().map(|&argument| self.t.width(argument)).sum();
         let make = || {

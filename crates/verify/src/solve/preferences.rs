@@ -6,7 +6,7 @@ use super::Problem;
 use crate::model::{Lane, OBJECT_BITS, Symbol};
 
 /// Each object gets a page of its own, so that none overlap and addresses are short.
-const PAGE_BITS: u32 = 16;
+pub const PAGE_BITS: u32 = 16;
 
 /// Sets of assumptions to try in turn. The last is empty.
 pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term>> {
