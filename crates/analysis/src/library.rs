@@ -3,45 +3,22 @@
 use crate::fold_constant;
 use smallvec::SmallVec;
 use theriac_base::{Flags, Float, FloatKind, Op};
-use theriac_ir::{Attr, AttrKind, Detail, TailKind, Value, View};
+use theriac_ir::{AttrKind, Detail, TailKind, Value, View};
 
-/// No function that we know has a longer name.
-const MAX_NAME: usize = 16;
-
-/// The name of the callee, if a library function of that name would do what the standard says.
-pub fn library_name<'a>(view: View<'a>, call: Value) -> Option<&'a [u8]> {
-    let callee = view
-        .called_function(call)
-        .filter(|callee| callee.name.len() <= MAX_NAME && !callee.linkage.is_local())?;
-    let site = view.call_site(call)?;
-    let is_builtin =
-        !view.call_has(call, AttrKind::NoBuiltin) || view.call_has(call, AttrKind::Builtin);
-    let is_plain =
-        site.calling_convention == 0 && site.bundles.is_empty() && site.tail != TailKind::MustTail;
-    (is_builtin && is_plain && is_library_available(view, &callee.name)).then_some(&*callee.name)
-}
-
-/// Whether this function may rely on the library function of that name.
-pub fn is_library_available(view: View, name: &[u8]) -> bool {
-    let is_forbidden = |attr: &Attr| match attr {
-        Attr::String(key, _) => key
-            .strip_prefix(b"no-builtin")
-            .is_some_and(|rest| rest == b"s" || rest.strip_prefix(b"-") == Some(name)),
-        _ => false,
-    };
-    let has_library = !["amdgcn", "r600", "nvptx", "spirv", "dxil"]
-        .iter()
-        .any(|gpu| view.cx.triple.starts_with(gpu));
-    has_library
-        && *view.global().name != *name
-        && !view.function_attrs().all().iter().any(is_forbidden)
+/// The name of the library function that a call means, if a transform may replace the call.
+#[inline]
+pub fn library_name(view: View, call: Value) -> Option<&'static str> {
+    let (function, site) = (view.library_function(call)?, view.call_site(call)?);
+    let is_plain = site.bundles.is_empty() && site.tail != TailKind::MustTail;
+    // The code generator would turn what replaces it into a call to this very function.
+    (is_plain && *view.global().name != *function.name().as_bytes()).then(|| function.name())
 }
 
 /// The name of a well-typed call to `<math.h>`, without its type suffix.
 fn math_stem<'a>(view: View<'a>, call: Value) -> Option<&'a str> {
     let ty = view.ty(call);
     let kind = ty.float_kind().filter(|_| view.op(call) == Op::Call)?;
-    let name = str::from_utf8(library_name(view, call)?).ok()?;
+    let name = library_name(view, call)?;
     let name =
         name.strip_prefix("__").and_then(|name| name.strip_suffix("_finite")).unwrap_or(name);
     let is_well_typed = view.call_arguments(call).iter().all(|&argument| view.ty(argument) == ty);

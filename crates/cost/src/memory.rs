@@ -4,7 +4,7 @@ use crate::model::CONTROL_FLOW;
 use crate::operand::Operand;
 use crate::{Cost, CostKind, Element, Feature, Model, Shape};
 use theriac_base::Op;
-use theriac_ir::{Align, Detail, Value, View};
+use theriac_ir::{Align, Detail, Os, Value, View};
 
 const LOAD_LATENCY: i64 = 4;
 const AGGREGATE_THROUGHPUT: i64 = 4;
@@ -142,8 +142,7 @@ impl Model<'_> {
             let is_near = i32::try_from(offsets.constant).is_ok();
             let Some(global) = global else { return is_near && matches!(scale, 0 | 1 | 2 | 4 | 8) };
             let is_direct = global.dso_local || global.linkage.is_local();
-            let is_position_independent =
-                view.cx.triple.contains("apple") || view.cx.triple.contains("windows");
+            let is_position_independent = matches!(view.cx.triple.os(), Os::Darwin | Os::Windows);
             is_direct
                 && !indices.is_empty()
                 && match is_position_independent {

@@ -1,7 +1,7 @@
 //! CPUs and the features that change costs.
 
 use std::fmt;
-use theriac_ir::View;
+use theriac_ir::{Arch, View};
 
 macro_rules! features {
     ($($feature:ident = $name:literal $(: $($implied:ident)+)?,)*) => {
@@ -167,10 +167,10 @@ impl Target {
         attributes: &str,
     ) -> Result<Target, TargetError> {
         let triple = &view.cx.triple;
-        match triple.split('-').next().unwrap_or_default() {
-            "x86_64" | "x86_64h" | "amd64" => {}
-            "" => return Err(TargetError::NoTriple),
-            _ => return Err(TargetError::OtherArchitecture(triple.clone())),
+        match triple.arch() {
+            Arch::X86_64 => {}
+            _ if triple.is_empty() => return Err(TargetError::NoTriple),
+            _ => return Err(TargetError::OtherArchitecture(triple.to_string())),
         }
         let attrs = view.function_attrs();
         let text = |key| attrs.string(key).map(String::from_utf8_lossy);

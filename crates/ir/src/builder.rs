@@ -167,9 +167,13 @@ impl<'e, 'a> Builder<'e, 'a> {
 
     /// A call with the C convention and no attributes.
     pub fn call(&mut self, function_type: Type, callee: Value, arguments: &[Value]) -> Value {
+        self.call_with(CallSite { function_type, ..CallSite::default() }, callee, arguments)
+    }
+
+    pub fn call_with(&mut self, site: CallSite, callee: Value, arguments: &[Value]) -> Value {
         let cx = self.editor.cx;
-        let result = cx.signature(function_type).expect("a function type").result;
-        let site = cx.intern_call_site(CallSite { function_type, ..CallSite::default() });
+        let result = cx.signature(site.function_type).expect("a function type").result;
+        let site = cx.intern_call_site(site);
         self.build(
             Op::Call,
             result,

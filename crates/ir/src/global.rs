@@ -49,7 +49,12 @@ impl Linkage {
         matches!(self, Linkage::Internal | Linkage::Private)
     }
 
-    /// Whether the linker may put a different definition in its place.
+    /// Whether the linker may put a different definition in its place. The loader may too: see
+    /// [`Context::is_interposable`](crate::Context::is_interposable).
+    pub(crate) fn allows_other_definition(self) -> bool {
+        self.is_interposable()
+    }
+
     pub fn is_interposable(self) -> bool {
         matches!(self, Linkage::LinkOnce | Linkage::Weak | Linkage::ExternWeak | Linkage::Common)
     }

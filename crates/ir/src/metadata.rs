@@ -11,6 +11,7 @@ use crate::Value;
 use crate::intern::Interner;
 use smallvec::SmallVec;
 use std::num::NonZeroU32;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -171,7 +172,9 @@ impl Clone for CustomKind {
 #[derive(Clone, Default)]
 pub struct MetadataTable {
     /// In the order they are printed.
-    pub named: Vec<NamedMetadata>,
+    named: Vec<NamedMetadata>,
+    /// Remembers that module flag until `named` changes.
+    pub(crate) semantic_interposition: OnceLock<bool>,
     nodes: Interner<Entry>,
     kinds: Interner<CustomKind>,
     constants: boxcar::Vec<Value>,
@@ -299,6 +302,15 @@ impl MetadataTable {
 
     pub fn tuple_constant(&self, tuple: Metadata, index: usize) -> Option<Value> {
         self.constant(self.tuple_operand(tuple, index)?)
+    }
+
+    pub fn named(&self) -> &[NamedMetadata] {
+        &self.named
+    }
+
+    pub fn named_mut(&mut self) -> &mut Vec<NamedMetadata> {
+        self.semantic_interposition.take();
+        &mut self.named
     }
 
     /// The operands of `!name = !{…}`.

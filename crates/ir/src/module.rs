@@ -4,7 +4,8 @@ use crate::attributes::AttributeTables;
 use crate::intern::Interner;
 use crate::types::TypeEntry;
 use crate::{
-    CallSite, Comdat, Constant, DataLayout, Function, Global, GlobalId, MetadataTable, Type, Value,
+    CallSite, Comdat, Constant, DataLayout, Function, Global, GlobalId, LibFunc, MetadataTable,
+    Triple, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -25,7 +26,7 @@ pub struct Context {
     /// What `; ModuleID` shows.
     pub identifier: String,
     pub source_filename: Box<[u8]>,
-    pub triple: String,
+    pub triple: Triple,
     pub module_asm: Vec<u8>,
     pub comdats: Vec<Comdat>,
     /// In the order they are printed. Add to it with [`Context::add_global`].
@@ -35,6 +36,8 @@ pub struct Context {
     global_names: FxHashMap<Box<[u8]>, GlobalId>,
     /// By global: whether its name starts with `llvm.`, which spares a look at the name.
     reserved_names: Vec<bool>,
+    /// By global: the library function of its name, for the same reason.
+    library_rows: Vec<Option<&'static LibFunc>>,
     symbols: Interner<Box<[u8]>>,
     pub(crate) types: Interner<TypeEntry>,
     pub(crate) constants: Interner<(Type, Constant)>,
@@ -48,7 +51,7 @@ impl Default for Context {
         let context = Context {
             identifier: String::new(),
             source_filename: Box::default(),
-            triple: String::new(),
+            triple: Triple::default(),
             module_asm: Vec::new(),
             comdats: Vec::new(),
             globals: Vec::new(),
@@ -56,6 +59,7 @@ impl Default for Context {
             layout: DataLayout::default(),
             global_names: FxHashMap::default(),
             reserved_names: Vec::new(),
+            library_rows: Vec::new(),
             symbols: Interner::default(),
             types: Interner::default(),
             constants: Interner::default(),
@@ -114,6 +118,11 @@ impl Context {
         self.reserved_names[id.0 as usize]
     }
 
+    #[inline]
+    pub(crate) fn library_row(&self, id: GlobalId) -> Option<&'static LibFunc> {
+        self.library_rows[id.0 as usize]
+    }
+
     pub fn reserve_globals(&mut self, count: usize) {
         self.globals.reserve(count);
         self.global_names.reserve(count);
@@ -126,6 +135,7 @@ impl Context {
             self.global_names.insert(global.name.clone(), id);
         }
         self.reserved_names.push(global.name.starts_with(b"llvm."));
+        self.library_rows.push(LibFunc::named(&global.name));
         self.globals.push(global);
         id
     }
@@ -133,26 +143,13 @@ impl Context {
     pub fn rename_global(&mut self, id: GlobalId, name: &[u8]) {
         let old = std::mem::replace(&mut self.global_mut(id).name, name.into());
         self.reserved_names[id.0 as usize] = name.starts_with(b"llvm.");
+        self.library_rows[id.0 as usize] = LibFunc::named(name);
         if self.global_named(&old) == Some(id) {
             self.global_names.remove(&old);
         }
         if !name.is_empty() {
             self.global_names.insert(name.into(), id);
         }
-    }
-
-    /// A callee for a new call to an external function, which is declared once the passes are
-    /// done. `None` if the module uses the name for something else.
-    pub fn external_function(&self, name: &str, function_type: Type) -> Option<Value> {
-        let Some(id) = self.global_named(name.as_bytes()) else {
-            let ty = Type::pointer(self.layout.program_address_space);
-            return Some(
-                self.intern_constant(ty, Constant::Undeclared { name: name.into(), function_type }),
-            );
-        };
-        let global = self.global(id);
-        let fits = global.as_function().is_some() && global.value_type == function_type;
-        (fits && !global.linkage.is_local()).then_some(id.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Sizes, alignments and offsets of types under the module's data layout.
 
-use crate::{Align, Context, Global, Linkage, Type, TypeData, Value};
+use crate::{Align, Context, Global, Type, TypeData, Value};
 use smallvec::SmallVec;
 
 /// Where a struct's fields start, in bytes.
@@ -150,11 +150,10 @@ impl Context {
     /// and cannot be replaced the preferred one of its type, and 16 if it is larger than that.
     pub fn global_align(&self, global: &Global) -> Align {
         let size = global.as_variable().and_then(|_| self.alloc_size(global.value_type));
-        let is_strong = global.linkage.is_local() || global.linkage == Linkage::External;
         match (global.align, size) {
             (Some(stated), _) => stated,
             (None, None) => Align::ONE,
-            (None, Some(size)) if is_strong && !global.is_declaration() => {
+            (None, Some(size)) if self.has_exact_definition(global) => {
                 let for_size = Align::from_log2(if size > 16 { 4 } else { 0 });
                 self.preferred_align(global.value_type).max(for_size)
             }

@@ -40,7 +40,7 @@ use crate::{limits, source};
 pub struct Options {
     /// Whether to refuse IR that is not well formed. Passes rely on it.
     pub verify: bool,
-    /// Replaces the module's target triple.
+    /// Its normal form replaces the module's target triple.
     pub triple: Option<String>,
     /// Replaces the module's data layout.
     pub data_layout: Option<String>,

@@ -32,7 +32,8 @@ const FIXED: &[(&str, &str)] = &[
     ("xtensa", "e-m:e-p:32:32-i8:8:32-i16:16:32-i64:64-n32"),
 ];
 
-/// The parts are not normalized, so each is known by its position alone.
+/// Each part is known by its position alone: opt and llc normalize `-mtriple`, but not a module's
+/// own triple, before they pick a layout.
 struct Triple<'a> {
     architecture: &'a str,
     vendor: &'a str,

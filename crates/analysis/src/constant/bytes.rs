@@ -12,7 +12,7 @@ const MAX_DEPTH: u32 = 32;
 /// What a load of `ty` from a constant pointer into a constant global gives.
 pub fn load_from_constant(cx: &Context, pointer: Value, ty: Type) -> Option<Value> {
     let (base, offset) = strip_constant_pointer(cx, pointer);
-    reinterpret_constant(cx, cx.global(base.as_global()?).constant_initializer()?, offset, ty)
+    reinterpret_constant(cx, cx.constant_initializer(cx.global(base.as_global()?))?, offset, ty)
 }
 
 /// What a load of `ty` gives, `offset` bytes into memory that holds `constant` and nothing else.
@@ -168,7 +168,7 @@ fn byte_at(cx: &Context, mut constant: Value, mut offset: u64) -> Option<u8> {
 pub fn constant_string(cx: &Context, pointer: Value) -> Option<Vec<u8>> {
     const MAX_LENGTH: u64 = 1 << 12;
     let (base, offset) = strip_constant_pointer(cx, pointer);
-    let initializer = cx.global(base.as_global()?).constant_initializer()?;
+    let initializer = cx.constant_initializer(cx.global(base.as_global()?))?;
     let (offset, size) =
         (u64::try_from(offset).ok()?, cx.store_size(cx.constant_type(initializer))?);
     if size.checked_sub(offset)? > MAX_LENGTH {

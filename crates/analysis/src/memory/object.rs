@@ -3,7 +3,7 @@
 use crate::Definition;
 use theriac_base::{Flags, Op};
 use theriac_ir::{
-    Attr, AttrKind, Context, Detail, Global, GlobalKind, Linkage, Type, UnnamedAddr, Value, View,
+    Attr, AttrKind, Context, Detail, Global, GlobalKind, Type, UnnamedAddr, Value, View,
 };
 
 const MAX_STEPS: usize = 16;
@@ -29,11 +29,7 @@ pub(crate) fn derived_from(view: View, pointer: Value) -> Option<Value> {
 }
 
 fn aliasee(cx: &Context, value: Value) -> Option<Value> {
-    let global = cx.global(value.as_global()?);
-    match global.kind {
-        GlobalKind::Alias { aliasee } if !global.linkage.is_interposable() => Some(aliasee),
-        _ => None,
-    }
+    cx.definitive_aliasee(cx.global(value.as_global()?))
 }
 
 /// The pointer left after offsets and casts are taken off. It may still be a phi or a select.
@@ -111,9 +107,7 @@ pub(crate) fn global_size(cx: &Context, global: &Global) -> Option<u64> {
 pub(crate) fn is_distinct_global(cx: &Context, global: &Global) -> bool {
     let takes_room =
         global.as_function().is_some() || global_size(cx, global).is_some_and(|size| size > 0);
-    takes_room
-        && !global.linkage.is_interposable()
-        && global.unnamed_addr != Some(UnnamedAddr::Global)
+    takes_room && !cx.is_interposable(global) && global.unnamed_addr != Some(UnnamedAddr::Global)
 }
 
 /// The exact size of the allocation that starts at `object`.
@@ -121,10 +115,7 @@ pub fn object_size(view: View, object: Value) -> Option<u64> {
     let cx = view.cx;
     if let Some(id) = object.as_global() {
         let global = cx.global(id);
-        let is_final = !global.is_declaration()
-            && !global.linkage.is_interposable()
-            && global.linkage != Linkage::Appending;
-        return global_size(cx, global).filter(|_| is_final);
+        return global_size(cx, global).filter(|_| cx.has_known_size(global));
     }
     match (view.op(object), view.detail(object)) {
         (_, Detail::Alloca { ty, .. }) => {

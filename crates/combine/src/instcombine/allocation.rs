@@ -27,18 +27,14 @@ pub(super) fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u6
             kind,
         ));
     }
-    let name = library_name(view, call)?;
-    let returns_pointer = view.ty(call).is_pointer();
-    let takes_pointer =
-        view.call_arguments(call).first().is_some_and(|&first| view.ty(first).is_pointer());
-    Some(match name {
-        b"malloc" if returns_pointer => (b"malloc", ALLOCATES | UNINITIALIZED),
-        b"calloc" if returns_pointer => (b"malloc", ALLOCATES | ZEROED),
-        b"free" if takes_pointer => (b"malloc", FREES),
-        b"_Znwm" | b"_Znwj" if returns_pointer => (b"_Znwm", ALLOCATES | UNINITIALIZED),
-        b"_Znam" | b"_Znaj" if returns_pointer => (b"_Znam", ALLOCATES | UNINITIALIZED),
-        b"_ZdlPv" | b"_ZdlPvm" | b"_ZdlPvj" if takes_pointer => (b"_Znwm", FREES),
-        b"_ZdaPv" | b"_ZdaPvm" | b"_ZdaPvj" if takes_pointer => (b"_Znam", FREES),
+    Some(match library_name(view, call)? {
+        "malloc" => (b"malloc", ALLOCATES | UNINITIALIZED),
+        "calloc" => (b"malloc", ALLOCATES | ZEROED),
+        "free" => (b"malloc", FREES),
+        "_Znwm" | "_Znwj" => (b"_Znwm", ALLOCATES | UNINITIALIZED),
+        "_Znam" | "_Znaj" => (b"_Znam", ALLOCATES | UNINITIALIZED),
+        "_ZdlPv" | "_ZdlPvm" | "_ZdlPvj" => (b"_Znwm", FREES),
+        "_ZdaPv" | "_ZdaPvm" | "_ZdaPvj" => (b"_Znam", FREES),
         _ => return None,
     })
 }

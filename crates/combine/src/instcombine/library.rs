@@ -7,7 +7,7 @@ mod string;
 pub(super) use math::{fused, of_intrinsic as elementary_function};
 
 use smallvec::SmallVec;
-use theriac_analysis::{is_library_available, library_name};
+use theriac_analysis::library_name;
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Access, Align, Type, Value};
 
@@ -22,8 +22,7 @@ struct Call<'k, 'c, 'a> {
 }
 
 pub(super) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let callee = c.cx.global(c.editor.callee(inst)?.as_global()?);
-    let name = library_name(c.view(), inst).and_then(|_| str::from_utf8(&callee.name).ok())?;
+    let name = library_name(c.view(), inst)?;
     let (ty, arguments) = (c.ty(inst), c.view().call_arguments(inst).into());
     let call = &mut Call { c, inst, ty, arguments };
     let result = string::simplify(call, name)
@@ -109,18 +108,12 @@ impl Call<'_, '_, '_> {
         to
     }
 
-    /// A callee for another library function, if it may be used.
-    fn declare(&self, name: &str, result: Type, params: &[Type]) -> Option<(Type, Value)> {
-        let ty = self.c.cx.function_type(result, params, false);
-        is_library_available(self.c.view(), name.as_bytes())
-            .then(|| Some((ty, self.c.cx.external_function(name, ty)?)))?
-    }
-
     fn call(&mut self, name: &str, result: Type, arguments: &[Value]) -> Option<Value> {
         let params: SmallVec<[Type; 4]> =
             arguments.iter().map(|&argument| self.c.ty(argument)).collect();
-        let (ty, callee) = self.declare(name, result, &params)?;
-        Some(self.c.editor.before(self.inst).call(ty, callee, arguments))
+        let ty = self.c.cx.function_type(result, &params, false);
+        let (callee, site) = self.c.view().library_callee(name, ty)?;
+        Some(self.c.editor.before(self.inst).call_with(site, callee, arguments))
     }
 }
 

@@ -68,7 +68,7 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, ApInt, Vec<bool>)> {
     let [pointer] = view.matches(load, Op::Load).filter(|_| !view.is_volatile(load))?;
     let (entry, field) = strip_constant_offsets(view, pointer);
     let step = Step::of(view, entry)?;
-    let table = cx.global(step.base.as_global()?).constant_initializer()?;
+    let table = cx.constant_initializer(cx.global(step.base.as_global()?))?;
     let (ty, stride) = (view.ty(load), cx.alloc_size(step.source)?);
     // With a product that may wrap, many indices give one address.
     let may_wrap =

@@ -97,7 +97,7 @@ pub(super) fn mask(s: &Simplifier, e: Expression) -> Option<Value> {
 pub(super) fn constant_load(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, pointer) = (s.cx, e.operands[0]);
     let object = underlying_object(s.view, pointer);
-    let initializer = cx.global(object.as_global()?).constant_initializer()?;
+    let initializer = cx.constant_initializer(cx.global(object.as_global()?))?;
     if s.view.is_volatile(e.inst?) || e.ty.is_target_extension() || e.ty == Type::X86_AMX {
         return None;
     }

@@ -3,8 +3,8 @@
 use super::{Intrinsic, write_callee_name};
 use crate::function::Node;
 use crate::{
-    AttrList, Constant, Context, Editor, FunctionHeader, Global, GlobalId, GlobalKind, Module,
-    Type, Value, View,
+    AttrList, Constant, Context, Editor, FunctionHeader, Global, GlobalId, GlobalKind, LibFunc,
+    Module, Type, Value, View,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -37,6 +37,20 @@ pub(super) fn external_function(
     let mut global = Global::new(name, function_type, GlobalKind::Function(header));
     global.address_space = cx.layout().program_address_space;
     global
+}
+
+impl Context {
+    /// A callee for a new call to an intrinsic that is not an [`Op`], which is declared once the
+    /// passes are done. `None` if the module uses the name for something else.
+    pub fn intrinsic_callee(&self, name: &str, function_type: Type) -> Option<Value> {
+        let Some(id) = self.global_named(name.as_bytes()) else {
+            let ty = Type::pointer(self.layout().program_address_space);
+            let callee = Constant::Undeclared { name: name.into(), function_type };
+            return Some(self.intern_constant(ty, callee));
+        };
+        let global = self.global(id);
+        (global.as_function().is_some() && global.value_type == function_type).then_some(id.into())
+    }
 }
 
 impl Module {
@@ -118,7 +132,10 @@ impl MissingCallee {
         cx.global_named(name).unwrap_or_else(|| {
             cx.add_global(match Intrinsic::lookup(name) {
                 Some(intrinsic) => intrinsic.declaration(cx, name, function_type),
-                None => external_function(cx, name, function_type, AttrList::EMPTY),
+                None => {
+                    let abi = LibFunc::named(name).map(|row| row.abi_attributes(cx, function_type));
+                    external_function(cx, name, function_type, abi.unwrap_or_default())
+                }
             })
         })
     }

@@ -73,11 +73,12 @@ fn new_callees_are_declared_once() {
     let id = cx.add_global(Global::new(b"f", ty, GlobalKind::Function(header)));
     let mut function = Function::new(id, &[Type::I32]);
     let argument = function.arguments().next().unwrap();
+    let (abs, site) = crate::View::new(cx, &function).library_callee("abs", ty).unwrap();
     let mut editor = Editor::new(cx, &mut function);
     let entry = editor.add_block(None);
     let mut builder = editor.at(Position::End(entry));
     builder.op(Op::Ctpop, Type::I32, Flags::NONE, &[argument]);
-    let call = builder.call(ty, cx.external_function("abs", ty).unwrap(), &[argument]);
+    let call = builder.call_with(site, abs, &[argument]);
     builder.op(Op::Ctpop, Type::I32, Flags::NONE, &[call]);
     let version = function.version();
     module.functions.push(function);

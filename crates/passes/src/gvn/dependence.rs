@@ -138,7 +138,7 @@ fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<So
         return Source::from_memset(view, operands[1], wanted.ty);
     }
     let (origin, start) = strip_constant_offsets(view, operands[1]);
-    let contents = cx.global(origin.as_global()?).constant_initializer()?;
+    let contents = cx.constant_initializer(cx.global(origin.as_global()?))?;
     reinterpret_constant(cx, contents, start.checked_add_unsigned(offset)?, wanted.ty)
         .map(Source::whole)
 }

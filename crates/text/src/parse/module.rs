@@ -17,7 +17,7 @@ use std::vec::IntoIter;
 use rustc_hash::FxHashMap;
 use theriac_ir::{
     Block, Comdat, ComdatKind, Context, DataLayout, Editor, Function, Global, GlobalId, IllFormed,
-    Module, NamedMetadata, Place, Type, Value,
+    Module, NamedMetadata, Place, Triple, Type, Value,
 };
 
 use super::body::{Definition, Scratch};
@@ -154,7 +154,7 @@ impl<'t, 'o> Reader<'t, 'o> {
             self.parser_at(cursor.at).finish(span)?;
         }
         if let Some(triple) = &options.triple {
-            self.cx.triple.clone_from(triple);
+            self.cx.triple = Triple::from(&**triple).normalized();
         }
         let (at, text) = match &options.data_layout {
             Some(text) => (0, text.clone()),
@@ -293,7 +293,7 @@ impl<'t, 'o> Reader<'t, 'o> {
             b"=!{".iter().try_for_each(|&byte| parser.expect(byte))?;
             let operands: Vec<_> = parser.list(b'}', Parser::node)?;
             parser.finish(span)?;
-            let named = &mut self.cx.metadata.named;
+            let named = self.cx.metadata.named_mut();
             let position = *positions.entry(name.clone()).or_insert_with(|| {
                 named.push(NamedMetadata { name: name.into(), operands: Vec::new() });
                 named.len() - 1

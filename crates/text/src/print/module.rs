@@ -222,7 +222,7 @@ impl Writer<'_> {
     fn tables(&mut self) {
         self.put_if(!self.numbering.groups.is_empty(), "\n");
         self.numbering.groups.iter().for_each(|&set| self.attribute_group(set));
-        self.put_if(!self.cx.metadata.named.is_empty(), "\n");
-        self.cx.metadata.named.iter().for_each(|named| self.named_metadata(named));
+        self.put_if(!self.cx.metadata.named().is_empty(), "\n");
+        self.cx.metadata.named().iter().for_each(|named| self.named_metadata(named));
     }
 }

@@ -227,7 +227,11 @@ impl Numbering {
             types.add(&collector.take());
             scanned.iter().for_each(|mentions| types.add(&mentions.types));
             types.add_metadata(
-                cx.metadata.named.iter().flat_map(|named| &named.operands).chain(&numbering.nodes),
+                cx.metadata
+                    .named()
+                    .iter()
+                    .flat_map(|named| &named.operands)
+                    .chain(&numbering.nodes),
             );
         }
         (numbering.structs, numbering.type_numbers) =
@@ -253,7 +257,7 @@ impl Numbering {
             first.attachments(cx, &cx.global(id).attachments);
             first.groups.extend(cx.global(id).as_variable().map(|variable| variable.attributes));
         }
-        first.nodes.extend(cx.metadata.named.iter().flat_map(|named| &named.operands));
+        first.nodes.extend(cx.metadata.named().iter().flat_map(|named| &named.operands));
         let functions = cx.global_ids().filter(|&id| cx.global(id).as_function().is_some());
         first.groups.extend(functions.map(|id| own_group(cx, id)));
         let mut numbering = Numbering::default();

@@ -52,11 +52,11 @@ pub fn module_flags(cx: &mut Context) {
         Some(cx.metadata.intern_tuple(&[Some(behaviour), Some(key), value]))
     };
     if let Some(index) =
-        cx.metadata.named.iter().position(|named| *named.name == *b"llvm.module.flags")
+        cx.metadata.named().iter().position(|named| *named.name == *b"llvm.module.flags")
     {
         let flags =
-            cx.metadata.named[index].operands.iter().map(|&flag| upgraded(flag).unwrap_or(flag));
-        cx.metadata.named[index].operands = flags.collect();
+            cx.metadata.named()[index].operands.iter().map(|&flag| upgraded(flag).unwrap_or(flag));
+        cx.metadata.named_mut()[index].operands = flags.collect();
     }
 }
 
@@ -97,7 +97,7 @@ pub fn has_unusable_debug_info(cx: &Context) -> bool {
     };
     version != Some(DEBUG_INFO_VERSION)
         && ((0..cx.metadata.count() as u32).map(Metadata::from_index).any(is_debug)
-            || cx.metadata.named.iter().any(|named| is_debug_name(&named.name)))
+            || cx.metadata.named().iter().any(|named| is_debug_name(&named.name)))
 }
 
 fn is_debug_name(name: &[u8]) -> bool {
@@ -108,11 +108,11 @@ fn is_debug_name(name: &[u8]) -> bool {
 fn strip(module: &mut Module) -> bool {
     let cx = &mut module.context;
     let count = |cx: &Context| {
-        cx.metadata.named.len()
+        cx.metadata.named().len()
             + cx.globals.iter().map(|global| global.attachments.len()).sum::<usize>()
     };
     let before = count(cx);
-    cx.metadata.named.retain(|named| !is_debug_name(&named.name));
+    cx.metadata.named_mut().retain(|named| !is_debug_name(&named.name));
     for global in &mut cx.globals {
         global.attachments.retain(|attachment| attachment.kind != MetadataKind::DBG);
     }

@@ -33,7 +33,7 @@ pub fn isolate(module: &Module, kept: &[GlobalId]) -> Module {
     }
     context.comdats.clear();
     context.module_asm.clear();
-    context.metadata.named.clear();
+    context.metadata.named_mut().clear();
     Module { context, functions }
 }
 

@@ -234,10 +234,8 @@ impl Write {
 
 /// These intrinsics become library calls, which a freestanding function must not gain.
 fn may_call(view: View, op: Op) -> bool {
-    let attrs = view.function_attrs();
     !matches!(&*view.global().name, b"memset" | b"memcpy" | b"memmove")
-        && attrs.string("no-builtins").is_none()
-        && attrs.string(&format!("no-builtin-{}", op.name())).is_none()
+        && view.may_introduce_call_to(op.name())
 }
 
 fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, back_edges: Value) {
@@ -297,5 +295,5 @@ fn atomic_copy(view: View, write: &Write) -> Option<(Type, Value)> {
     let intrinsic = Intrinsic::lookup(b"llvm.memcpy.element.unordered.atomic")?;
     let name = intrinsic.mangled_name(cx, &[target, source, size]);
     let ty = cx.function_type(Type::VOID, &[target, source, size, Type::I32], false);
-    Some((ty, cx.external_function(&String::from_utf8_lossy(&name), ty)?))
+    Some((ty, cx.intrinsic_callee(&String::from_utf8_lossy(&name), ty)?))
 }

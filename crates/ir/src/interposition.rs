@@ -1,0 +1,60 @@
+//! What may be concluded from a global's definition, which the linker or the loader may replace.
+
+use crate::{Context, Global, Linkage, Value};
+
+impl Context {
+    /// Whether a definition that behaves differently may take its place.
+    #[inline]
+    pub fn is_interposable(&self, global: &Global) -> bool {
+        global.linkage.allows_other_definition()
+            || !global.dso_local && !global.linkage.is_local() && self.has_semantic_interposition()
+    }
+
+    /// Whether this very definition is the one that runs. Another copy of an `odr` function is
+    /// equivalent in the source, but may have been optimized in another way.
+    pub fn has_exact_definition(&self, global: &Global) -> bool {
+        use Linkage::*;
+        !global.is_declaration()
+            && matches!(global.linkage, External | Internal | Private)
+            && !self.is_interposable(global)
+    }
+
+    /// Whether it is a variable as large as its type, and no larger.
+    #[inline]
+    pub fn has_known_size(&self, global: &Global) -> bool {
+        global.as_variable().is_some_and(|variable| variable.initializer.is_some())
+            && global.linkage != Linkage::Appending
+            && !self.is_interposable(global)
+    }
+
+    /// The initializer, if it is certain to be what the program starts with.
+    pub fn definitive_initializer(&self, global: &Global) -> Option<Value> {
+        let variable = global.as_variable().filter(|variable| !variable.externally_initialized)?;
+        variable.initializer.filter(|_| self.has_known_size(global))
+    }
+
+    /// What every load from this variable sees, if it never changes.
+    pub fn constant_initializer(&self, global: &Global) -> Option<Value> {
+        global.as_variable().filter(|variable| variable.is_constant)?;
+        self.definitive_initializer(global)
+    }
+
+    /// The constant that an alias is certain to stand for.
+    pub fn definitive_aliasee(&self, global: &Global) -> Option<Value> {
+        match global.kind {
+            crate::GlobalKind::Alias { aliasee } if !self.is_interposable(global) => Some(aliasee),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn has_semantic_interposition(&self) -> bool {
+        let read = || self.module_flag_number("SemanticInterposition").is_some_and(|on| on != 0);
+        *self.metadata.semantic_interposition.get_or_init(read)
+    }
+
+    /// The value of an entry of `!llvm.module.flags`, if it is an integer.
+    pub fn module_flag_number(&self, key: &str) -> Option<u64> {
+        self.unsigned_value(self.metadata.constant(self.metadata.module_flag(key)?)?)
+    }
+}
