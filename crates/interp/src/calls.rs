@@ -418,7 +418,7 @@ impl<'a> Machine<'a> {
         }
         let Some(pointer) = result.as_pointer() else { return Ok(result) };
         if let Some(ObjectId::Local(index)) = pointer.object()
-            && index as usize >= self.memory.locals.len()
+            && index >= self.memory.next_local
         {
             return self.unsupported("an answer that points to no object of this run");
         }

@@ -79,7 +79,7 @@ impl<'a> Machine<'a> {
             site.map_or(view.own_attrs(), |site| cx.call_attrs(site.attributes)),
         ];
         let text = |key| own.string(key).map(|text| std::str::from_utf8(text).unwrap_or("dynamic"));
-        let first_local = self.memory.locals.len() as u32;
+        let first_local = self.memory.next_local;
         let effects = own.memory().intersect(cx.attrs(attributes[1].function).memory());
         let no_free = attributes.iter().any(|list| cx.attrs(list.function).has(AttrKind::NoFree));
         let is_tail =

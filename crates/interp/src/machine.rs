@@ -21,6 +21,9 @@ pub struct Options {
     /// Whether the run is the whole program: variables start at their initializers, `errno` is
     /// ignored, and events do not record memory. Otherwise only constants have known contents.
     pub whole_program: bool,
+    /// Whether to drop all events but the last, and objects that are long dead, so that a run needs
+    /// no more memory than its live state. An `inbounds` offset from such an object is never poison.
+    pub forgets: bool,
     /// Where the LangRef is silent or tools disagree, take the most undefined reading. A harsh
     /// source and a mild target raise no false alarm.
     ///
@@ -43,6 +46,7 @@ impl Default for Options {
             trace: false,
             enter_calls: false,
             whole_program: false,
+            forgets: false,
             harsh: false,
             resolve_undef: false,
             vscale: 1,
@@ -160,6 +164,9 @@ impl<'a> Machine<'a> {
         loop {
             self.spend(1)?;
             self.step()?;
+            if self.options.forgets && self.events.len() > 1 {
+                self.events.drain(..self.events.len() - 1);
+            }
         }
     }
 

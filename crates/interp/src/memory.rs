@@ -46,6 +46,8 @@ pub struct Object {
     pub(crate) kept_for_reading: bool,
     /// Whether a wild pointer can reach it.
     pub(crate) exposed: bool,
+    /// That of its [`ObjectId`], if it is local.
+    number: u32,
     chunks: Option<Arc<BTreeMap<u64, Chunk>>>,
 }
 
@@ -67,8 +69,13 @@ impl Object {
             released: false,
             kept_for_reading: false,
             exposed: false,
+            number: 0,
             chunks: None,
         }
+    }
+
+    pub(crate) fn local_id(&self) -> ObjectId {
+        ObjectId::Local(self.number)
     }
 
     /// The byte, unless it is still what the world or an initializer gave.
@@ -119,7 +126,10 @@ impl Object {
 #[derive(Clone, Debug)]
 pub struct Memory {
     pub(crate) outer: BTreeMap<u32, Object>,
+    /// By rising number. Only [`Options::forgets`](crate::Options) leaves gaps.
     pub(crate) locals: Vec<Object>,
+    /// The number of the next local object.
+    pub(crate) next_local: u32,
     /// At a call, what the callee may do to outer objects that are not listed here.
     pub access_to_others: ModRef,
     /// The token of the last call that replaced the contents of those.
@@ -131,6 +141,7 @@ impl Default for Memory {
         Memory {
             outer: BTreeMap::new(),
             locals: Vec::new(),
+            next_local: 0,
             access_to_others: ModRef::NONE,
             others_clobbered: None,
         }
@@ -138,29 +149,61 @@ impl Default for Memory {
 }
 
 impl Memory {
-    /// `None` for an outer object that the run has not met.
+    /// `None` for an outer object that the run has not met, or a dead one that it has forgotten.
     pub fn object(&self, id: ObjectId) -> Option<&Object> {
         match id {
             ObjectId::Outer(index) => self.outer.get(&index),
-            ObjectId::Local(index) => self.locals.get(index as usize),
+            ObjectId::Local(number) => self.position(number).ok().map(|at| &self.locals[at]),
         }
     }
 
     pub(crate) fn object_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
         match id {
             ObjectId::Outer(index) => self.outer.get_mut(&index),
-            ObjectId::Local(index) => self.locals.get_mut(index as usize),
+            ObjectId::Local(number) => self.position(number).ok().map(|at| &mut self.locals[at]),
         }
+    }
+
+    /// Where a local object is, or would go. There is no gap after a recent one.
+    fn position(&self, number: u32) -> Result<usize, usize> {
+        let recent = (number as usize + self.locals.len()).wrapping_sub(self.next_local as usize);
+        match self.locals.get(recent) {
+            Some(object) if object.number == number => Ok(recent),
+            _ => self.locals.binary_search_by_key(&number, |object| object.number),
+        }
+    }
+
+    pub(crate) fn add_local(&mut self, object: Object) {
+        self.locals.push(Object { number: self.next_local, ..object });
+        self.next_local += 1;
+    }
+
+    /// A local object. Of one that was forgotten, all that is known is that it is dead.
+    pub(crate) fn recall(&mut self, number: u32) -> &mut Object {
+        let at = self.position(number).unwrap_or_else(|at| {
+            assert!(number < self.next_local, "a local object exists once its id does");
+            let mut dead = Object { number, ..Object::new(0, u64::MAX, ObjectKind::Stack) };
+            dead.release();
+            self.locals.insert(at, dead);
+            at
+        });
+        &mut self.locals[at]
+    }
+
+    /// Drops the dead local objects that are not among the `kept` newest.
+    pub(crate) fn forget_dead(&mut self, kept: u32) {
+        let first_kept = self.next_local.saturating_sub(kept);
+        self.locals.retain(|object| !object.released || object.number >= first_kept);
     }
 
     pub(crate) fn objects_mut(&mut self) -> impl Iterator<Item = (ObjectId, &mut Object)> {
         let outer = self.outer.iter_mut().map(|(index, object)| (ObjectId::Outer(*index), object));
-        outer.chain((0..).map(ObjectId::Local).zip(&mut self.locals))
+        outer.chain(self.locals.iter_mut().map(|object| (object.local_id(), object)))
     }
 
     /// In the order of their ids.
     pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
         let outer = self.outer.iter().map(|(index, object)| (ObjectId::Outer(*index), object));
-        outer.chain((0..).map(ObjectId::Local).zip(&self.locals))
+        outer.chain(self.locals.iter().map(|object| (object.local_id(), object)))
     }
 }

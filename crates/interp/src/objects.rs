@@ -6,17 +6,20 @@ use crate::machine::{Flow, Machine};
 use crate::{Byte, Layout, Object, ObjectId, ObjectKind, Pointer, Provenance, Undefined};
 
 const MAX_STRAYS: usize = 16;
+/// Under [`Options::forgets`](crate::Options), this many of the newest objects keep their bounds.
+const REMEMBERED: u32 = 1 << 14;
 
 impl Machine<'_> {
     /// Asks the world about an outer object that the run has not met.
     pub fn object(&mut self, id: ObjectId) -> &mut Object {
-        if let ObjectId::Outer(index) = id
-            && !self.memory.outer.contains_key(&index)
-            && self.meet(index) == ObjectKind::Global
-        {
+        let index = match id {
+            ObjectId::Local(number) => return self.memory.recall(number),
+            ObjectId::Outer(index) => index,
+        };
+        if !self.memory.outer.contains_key(&index) && self.meet(index) == ObjectKind::Global {
             self.identify_global(id);
         }
-        self.memory.object_mut(id).expect("a local object exists once its id does")
+        self.memory.object_mut(id).expect("it was just met")
     }
 
     fn meet(&mut self, index: u32) -> ObjectKind {
@@ -93,8 +96,8 @@ impl Machine<'_> {
     ) -> Flow<Option<Pointer>> {
         let width = self.index_width(pointer);
         let limit = u64::MAX >> (64 - width.min(self.width(pointer)?));
-        let index = self.memory.locals.len() as u32;
-        if layout.size > limit / 2 {
+        let index = self.memory.next_local;
+        if layout.size > limit / 2 || index == u32::MAX {
             return Ok(None);
         }
         let placed = self.world.place(index, self.at, layout);
@@ -103,9 +106,23 @@ impl Machine<'_> {
         };
         let mut object = Object::new(address, layout.size, kind);
         (object.origin, object.fill) = (Some(self.at), Some(fill));
-        self.memory.locals.push(object);
+        self.forget_when_full();
+        self.memory.add_local(object);
         self.changes += 1;
         Ok(Some(Pointer::into_object(ObjectId::Local(index), address)))
+    }
+
+    /// Makes room by dropping dead objects, or else doubles it, so that a sweep is paid for.
+    fn forget_when_full(&mut self) {
+        let (count, memory) = (self.memory.locals.len(), &mut self.memory);
+        if self.options.forgets && count > REMEMBERED as usize && count == memory.locals.capacity()
+        {
+            memory.forget_dead(REMEMBERED);
+            memory.locals.reserve(memory.locals.len());
+            for frame in &mut self.frames {
+                frame.scopes.retain(|&id, _| memory.object(id).is_some());
+            }
+        }
     }
 
     /// No more aligned than was asked, so that an access which assumes more is caught.
@@ -127,7 +144,7 @@ impl Machine<'_> {
             self.require(fits, Undefined::HugeAllocation)?;
             return self.unsupported("more stack than there is room for");
         };
-        let index = self.memory.locals.len() as u32 - 1;
+        let index = self.memory.next_local - 1;
         self.frame_mut().stack.push(index);
         Ok(allocated)
     }
@@ -164,15 +181,10 @@ impl Machine<'_> {
             Provenance::None => None,
             Provenance::Object(id) => Some(id),
             Provenance::Wild => {
-                let reached = |object: &Object| {
+                let reached = |object: &&Object| {
                     object.exposed && !object.released && object.holds(pointer.address, 1)
                 };
-                let local = self
-                    .memory
-                    .locals
-                    .iter()
-                    .rposition(reached)
-                    .map(|index| ObjectId::Local(index as u32));
+                let local = self.memory.locals.iter().rfind(reached).map(Object::local_id);
                 local.or_else(|| self.world.object_at(pointer.address).map(ObjectId::Outer))
             }
         }

@@ -5,6 +5,9 @@
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod huge_pages;
+mod limit;
+
+pub use limit::set_limit;
 
 use std::alloc::{GlobalAlloc, Layout};
 
@@ -39,26 +42,39 @@ fn widened(layout: Layout) -> Layout {
     Layout::from_size_align(rounded(layout.size()), layout.align()).unwrap_or(layout)
 }
 
+#[inline(always)]
+fn counted(size: usize, old_size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+    match limit::is_set() {
+        true => limit::charged(rounded(size), rounded(old_size), allocate),
+        false => allocate(),
+    }
+}
+
 // SAFETY: each call goes to mimalloc with a size that is no smaller, and the same for one block.
 unsafe impl GlobalAlloc for Allocator {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe { MiMalloc.alloc(widened(layout)) }
+        counted(layout.size(), 0, move || unsafe { MiMalloc.alloc(widened(layout)) })
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { MiMalloc.alloc_zeroed(widened(layout)) }
+        counted(layout.size(), 0, move || unsafe { MiMalloc.alloc_zeroed(widened(layout)) })
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if limit::is_set() {
+            limit::credit(rounded(layout.size()));
+        }
         unsafe { MiMalloc.dealloc(block, widened(layout)) }
     }
 
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        unsafe { MiMalloc.realloc(block, widened(layout), rounded(size)) }
+        counted(size, layout.size(), move || unsafe {
+            MiMalloc.realloc(block, widened(layout), rounded(size))
+        })
     }
 }
 

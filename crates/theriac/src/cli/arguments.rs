@@ -4,6 +4,24 @@ use clap::{Arg, Command};
 use std::ffi::OsString;
 use std::path::Path;
 
+/// An amount of memory. A plain number is MiB.
+pub fn bytes(text: &str) -> Result<usize, &'static str> {
+    let (digits, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let shift = match unit.to_ascii_lowercase().as_str() {
+        "k" | "kb" | "kib" => Some(10),
+        "" | "m" | "mb" | "mib" => Some(20),
+        "g" | "gb" | "gib" => Some(30),
+        _ => None,
+    };
+    let size = digits
+        .parse::<usize>()
+        .ok()
+        .zip(shift)
+        .and_then(|(count, shift)| count.checked_mul(1 << shift));
+    size.filter(|&size| size > 0).ok_or("expected a size such as 512M or 4G")
+}
+
 /// The subcommand that the binary acts as under another tool's name, as in `opt` or `opt-22`.
 fn impersonated(program: &OsString) -> Option<&'static str> {
     let name = Path::new(program).file_stem()?.to_str()?;

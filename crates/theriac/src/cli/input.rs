@@ -40,8 +40,8 @@ fn read_all(mut stream: impl Read) -> io::Result<Bytes> {
 fn read_file(path: &Path) -> io::Result<Bytes> {
     let file = File::open(path)?;
     if file.metadata().is_ok_and(|found| found.is_file() && found.len() >= LARGE_FILE)
-        // SAFETY: the file must not change while it is mapped. Theriac replaces files and never
-        // writes into them, and asks of other programs what LLVM's tools do, which map it too.
+        // SAFETY: the file must not change while it is mapped. Theriac drops a source before it
+        // writes its result, and asks of other programs what LLVM's tools do, which map it too.
         && let Ok(mapped) = unsafe { memmap2::Mmap::map(&file) }
     {
         return Ok(Bytes::Mapped(mapped));

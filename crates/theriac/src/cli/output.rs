@@ -1,5 +1,7 @@
 //! Writing results. A file is replaced whole or not at all.
 
+mod replace;
+
 use super::Failure;
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
@@ -7,80 +9,60 @@ use std::path::{Path, PathBuf};
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
-/// Holds back Ctrl-C and its kin while `work` has a temporary file, then lets them take effect.
-#[cfg(unix)]
-fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-    use signal_hook::flag;
-    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-    use std::sync::{Arc, LazyLock};
+/// As many symbolic links as Linux follows.
+const MAX_LINKS: usize = 40;
 
-    static STATE: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
-        let (idle, caught) = (Arc::new(AtomicBool::new(true)), Arc::new(AtomicUsize::new(0)));
-        // Without a handler the write is still atomic; only a temporary file may stay behind.
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            let _ = flag::register_conditional_default(signal, idle.clone());
-            let _ = flag::register_usize(signal, caught.clone(), signal as usize);
-        }
-        // Past a file size limit, the write then fails like one to a full disk.
-        let _ = flag::register(SIGXFSZ, Arc::default());
-        (idle, caught)
-    });
-    let (idle, caught) = &*STATE;
-    idle.store(false, SeqCst);
-    let result = work();
-    idle.store(true, SeqCst);
-    match caught.load(SeqCst) {
-        0 => result,
-        signal => signal_hook::low_level::emulate_default_handler(signal as i32).and(result),
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// The path, and each one that a chain of symbolic links leads to, even if nothing is there yet.
+fn links_from(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS)
+}
+
+/// The open file that a name such as `/dev/fd/3` stands for. It belongs to whoever opened it, so
+/// it is written to and never replaced.
+#[cfg(unix)]
+fn descriptor(path: &Path) -> Option<io::Result<File>> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let folder = folder_of(path).canonicalize().ok().filter(|folder| folder.ends_with("fd"))?;
+    let is_own = folder == Path::new("/dev/fd")
+        || Path::new("/proc/self").canonicalize().is_ok_and(|own| folder.starts_with(own));
+    if !is_own {
+        return folder.starts_with("/proc").then(|| OpenOptions::new().append(true).open(path));
     }
+    // Opening it anew would not share its position, and the caller's next write would undo ours.
+    Some(path.symlink_metadata().and_then(|_| {
+        // SAFETY: the system has just listed it as open, and a caller's descriptor is never closed.
+        let open = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) };
+        open.try_clone_to_owned().map(File::from)
+    }))
 }
 
 #[cfg(not(unix))]
-fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    work()
+fn descriptor(_: &Path) -> Option<io::Result<File>> {
+    None
 }
 
-/// Where a chain of symbolic links ends, even if nothing is there yet.
-fn link_target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
-}
-
-/// Swaps two files in one step. Renaming one over the other would make ext4 start writing it to
-/// the disk, which takes longer than printing it. As with opt's output, a power cut may lose it.
-#[cfg(target_os = "linux")]
-fn exchange(first: &Path, second: &Path) -> bool {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn exchange(_: &Path, _: &Path) -> bool {
-    false
-}
-
-fn replace_file(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> io::Result<()> {
-    let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        // A device or a pipe cannot be replaced.
-        return emit(&mut OpenOptions::new().write(true).open(path)?);
+fn write_file(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> io::Result<()> {
+    if let Some(open) = links_from(path).find_map(|link| descriptor(&link)) {
+        return emit(&mut open?);
     }
-    let path = link_target(path);
-    let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-    uninterrupted(|| {
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".theriac-")
-            .make_in(folder, |path| File::create_new(path))?;
-        emit(temporary.as_file_mut())?;
-        if let Some(existing) = existing {
-            temporary.as_file().set_permissions(existing.permissions())?;
-            if exchange(temporary.path(), &path) {
-                return temporary.close();
-            }
-        }
-        temporary.persist(&path).map(drop).map_err(|failed| failed.error)
-    })
+    let target = links_from(path).last().unwrap_or_default();
+    // Renaming asks only the folder for permission, so this asks the file.
+    let mut old = match OpenOptions::new().write(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return replace::create(&target, emit),
+        opened => opened?,
+    };
+    match old.metadata()? {
+        // A device or a pipe cannot be replaced.
+        found if !found.is_file() => emit(&mut old),
+        // The superuser may open it all the same.
+        found if found.permissions().readonly() => Err(ErrorKind::PermissionDenied.into()),
+        _ => replace::replace(&target, &old, emit),
+    }
 }
 
 /// Writes the chunks to a file, or to standard output for `-`.
@@ -91,17 +73,23 @@ pub fn write(path: &Path, chunks: &[impl AsRef<[u8]>]) -> Result<(), Failure> {
 
 /// As [`write`], for text that is made as it is written. The sink has no buffer.
 pub fn stream(path: &Path, emit: impl FnOnce(Sink) -> io::Result<()>) -> Result<(), Failure> {
-    let is_stdout = path == Path::new("-");
-    let written = if is_stdout {
+    let written = if path == Path::new("-") {
         emit(&mut io::stdout()).and_then(|()| io::stdout().flush())
     } else {
-        replace_file(path, emit)
+        write_file(path, emit)
     };
-    written.map_err(|error| match error.kind() {
+    written.map_err(|error| failure(path, &error))
+}
+
+/// What to say of a write that failed.
+pub fn failure(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
         ErrorKind::BrokenPipe => Failure::closed_pipe(),
-        _ if is_stdout => Failure::new(format_args!("could not write to standard output: {error}")),
+        _ if path == Path::new("-") => {
+            Failure::new(format_args!("could not write to standard output: {error}"))
+        }
         _ => Failure::new(format_args!("could not write '{}': {error}", path.display())),
-    })
+    }
 }
 
 /// Unlike `print!`, this does not panic on a closed pipe.

@@ -4,9 +4,12 @@ mod console;
 mod driver;
 mod show;
 
+use std::collections::HashSet;
+use std::io::Write;
 use std::path::PathBuf;
 
-use theriac_interp::{Ending, Options, Search};
+use theriac_base::ApInt;
+use theriac_interp::{Choices, Ending, Options, Outcome, Search, Site};
 
 use super::{Failure, input, output};
 use console::Console;
@@ -40,6 +43,9 @@ pub struct Run {
     /// Give up after this many steps [default: 100000000; 1000000 with --trace]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
+    /// Give up once the run needs this much memory, as in 512M or 4G; a plain number is MiB
+    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = super::arguments::bytes)]
+    max_memory: usize,
     /// The factor of scalable vectors
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1024))]
     vscale: u32,
@@ -53,58 +59,98 @@ fn status(ending: &Ending) -> u8 {
     }
 }
 
+/// Makes the ordinary choice each time. Unlike a [`Search`], it keeps no list of them.
+#[derive(Default)]
+struct Ordinary {
+    had_others: bool,
+}
+
+impl Choices for Ordinary {
+    fn bits(&mut self, _: Site, width: u32) -> ApInt {
+        self.had_others = true;
+        ApInt::zero(width)
+    }
+
+    fn index(&mut self, _: Site, count: usize) -> usize {
+        self.had_others |= count > 1;
+        0
+    }
+}
+
+fn give_up_for_memory() -> ! {
+    let (mut out, message) =
+        (std::io::stdout(), b"gave up at the limit on memory (--max-memory)\n");
+    // The exit status says as much if this fails.
+    let _ = out.write_all(console::end_of_line()).and_then(|()| out.write_all(message));
+    std::process::exit(3)
+}
+
+fn execute(
+    program: &Program,
+    console: &mut Console,
+    choices: &mut dyn Choices,
+    options: &Options,
+) -> Outcome {
+    theriac_interp::run(&program.module, program.entry(), &[], console, choices, options)
+}
+
+fn run_once(program: &Program, options: &Options) -> Result<u8, Failure> {
+    // A trace comes before what the program prints.
+    let mut console = if options.trace { Console::default() } else { Console::live() };
+    let mut choices = Ordinary::default();
+    let outcome = execute(program, &mut console, &mut choices, options);
+    let report = show::report(program, &outcome, console.finish()?);
+    let note = "note: other executions are possible; --all tries them\n";
+    let note = if choices.had_others { note } else { "" };
+    output::write("-".as_ref(), &[console::end_of_line(), &report, note.as_bytes()])?;
+    Ok(status(&outcome.ending))
+}
+
+fn run_all(program: &Program, mut options: Options) -> Result<u8, Failure> {
+    let mut search = Search::new(8, Vec::new());
+    let (mut reports, mut worst, mut executions) = (HashSet::new(), 0, 0);
+    let is_complete = loop {
+        let mut console = Console::default();
+        let outcome = execute(program, &mut console, &mut search, &options);
+        let report = show::report(program, &outcome, console.finish()?);
+        if !reports.contains(&report) {
+            output::to_stdout(&report)?;
+            reports.insert(report);
+        }
+        if worst != 1 && status(&outcome.ending) != 0 {
+            worst = status(&outcome.ending);
+        }
+        options.max_steps = options.max_steps.saturating_sub(outcome.steps);
+        executions += 1;
+        if !search.advance() {
+            break search.is_exhaustive();
+        }
+        if executions == MAX_EXECUTIONS || options.max_steps < outcome.steps {
+            break false;
+        }
+    };
+    if !is_complete {
+        output::to_stdout("note: there are too many executions to try them all\n")?;
+    }
+    Ok(worst)
+}
+
 impl Run {
     pub fn run(self) -> Result<u8, Failure> {
         let program =
             Program::new(input::read_ir(&self.file)?, self.func.as_deref(), &self.arguments)?;
-        let mut options = Options {
+        let options = Options {
             max_steps: self.max_steps.unwrap_or(if self.trace { 1_000_000 } else { 100_000_000 }),
             trace: self.trace,
             enter_calls: true,
             whole_program: true,
+            forgets: true,
             vscale: self.vscale,
             ..Options::default()
         };
-        let mut search = Search::new(8, Vec::new());
-        let (mut reports, mut worst, mut executions) = (Vec::<Vec<u8>>::new(), 0, 0);
-        let is_complete = loop {
-            let mut console = Console::default();
-            let outcome = theriac_interp::run(
-                &program.module,
-                program.entry(),
-                &[],
-                &mut console,
-                &mut search,
-                &options,
-            );
-            let report = show::report(&program, &outcome, console.output);
-            if !reports.contains(&report) {
-                reports.push(report);
-            }
-            worst = if worst == 1 {
-                1
-            } else {
-                [status(&outcome.ending), worst].into_iter().find(|&s| s != 0).unwrap_or(0)
-            };
-            options.max_steps = options.max_steps.saturating_sub(outcome.steps);
-            executions += 1;
-            if !search.advance() {
-                break search.is_exhaustive();
-            }
-            if !self.all || executions == MAX_EXECUTIONS || options.max_steps < outcome.steps {
-                break false;
-            }
-        };
-        match (is_complete, self.all) {
-            (true, _) => {}
-            (false, true) => {
-                reports.push(b"note: there are too many executions to try them all\n".into())
-            }
-            (false, false) => {
-                reports.push(b"note: other executions are possible; --all tries them\n".into())
-            }
-        }
-        output::write("-".as_ref(), &reports)?;
-        Ok(worst)
+        // This gives standard output its buffer while there is still room for one.
+        output::to_stdout("")?;
+        crate::allocator::set_limit(self.max_memory, give_up_for_memory);
+        if self.all { run_all(&program, options) } else { run_once(&program, &options) }
     }
 }

@@ -83,7 +83,7 @@ pub struct Checking {
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
     timeout: Duration,
     /// The memory for all pairs in progress, as in 512M or 4G; a plain number is MiB
-    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = bytes)]
+    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = super::arguments::bytes)]
     max_memory: usize,
     /// Check functions even if they are the same
     #[arg(long)]
@@ -96,23 +96,6 @@ pub struct Checking {
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("expected a positive number of seconds")
-}
-
-fn bytes(text: &str) -> Result<usize, &'static str> {
-    let (digits, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let shift = match unit.to_ascii_lowercase().as_str() {
-        "k" | "kb" | "kib" => Some(10),
-        "" | "m" | "mb" | "mib" => Some(20),
-        "g" | "gb" | "gib" => Some(30),
-        _ => None,
-    };
-    let size = digits
-        .parse::<usize>()
-        .ok()
-        .zip(shift)
-        .and_then(|(count, shift)| count.checked_mul(1 << shift));
-    size.filter(|&size| size > 0).ok_or("expected a size such as 512M or 4G")
 }
 
 impl Checking {

@@ -8,6 +8,8 @@ mod merging;
 #[cfg(feature = "verify")]
 mod miscompiles;
 mod opt;
+#[cfg(target_os = "linux")]
+mod output;
 mod outsiders;
 #[cfg(feature = "verify")]
 mod prove;

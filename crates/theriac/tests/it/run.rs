@@ -152,3 +152,73 @@ fn refuses_bad_arguments() {
     "#]],
     );
 }
+
+/// A `main` that prints, runs `body` `count` times, and then does `last`.
+fn repeating(body: &str, count: u32, last: &str) -> String {
+    format!(
+        "declare ptr @malloc(i64)
+        declare void @free(ptr)
+        declare i32 @putchar(i32)
+        @global = global i8 0
+        define ptr @frame() {{
+          %slot = alloca i8
+          store i8 1, ptr %slot
+          ret ptr %slot
+        }}
+        define i8 @main() {{
+        entry:
+          %kept = alloca i8
+          store i8 7, ptr %kept
+          %dangling = call ptr @frame()
+          call i32 @putchar(i32 33)
+          br label %loop
+        loop:
+          %i = phi i32 [ 1, %entry ], [ %next, %loop ]
+          {body}
+          %next = add i32 %i, 1
+          %done = icmp eq i32 %i, {count}
+          br i1 %done, label %exit, label %loop
+        exit:
+          %result = load i8, ptr {last}
+          ret i8 %result
+        }}"
+    )
+}
+
+#[test]
+fn what_is_dead_takes_no_memory() {
+    let body = "call ptr @frame()
+        %block = call ptr @malloc(i64 8)
+        call void @free(ptr %block)
+        store volatile i8 1, ptr @global";
+    let run = |last| theriac(&["run", "-", "--max-memory=12M"], repeating(body, 80_000, last));
+    assert!(run("%kept").success().starts_with("!\ni8 7\n"));
+    let dangling = run("%dangling");
+    assert_eq!(dangling.status, Some(1));
+    assert!(dangling.stdout.contains("an object outside its lifetime"), "{}", dangling.stdout);
+}
+
+#[test]
+fn any_use_of_memory_ends_at_the_limit_and_keeps_what_was_printed() {
+    for body in [
+        "%block = call ptr @malloc(i64 4096)\nstore i8 1, ptr %block",
+        "alloca i8",
+        "%block = call ptr @malloc(i64 400000000)
+        call void @llvm.memset.p0.i64(ptr %block, i8 1, i64 400000000, i1 false)",
+    ] {
+        let run = theriac(&["run", "-", "--max-memory=2M"], repeating(body, u32::MAX, "%kept"));
+        assert_eq!(run.stdout, "!\ngave up at the limit on memory (--max-memory)\n", "{body}");
+        assert_eq!(run.status, Some(3));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_systems_limit_on_memory_ends_the_run_likewise() {
+    use crate::support::{THERIAC, finish};
+    let script = ["-c", "ulimit -d 200000; exec \"$0\" run -", THERIAC];
+    let module = repeating("%block = alloca i8\nstore i8 1, ptr %block", u32::MAX, "%kept");
+    let run = finish(std::process::Command::new("sh").args(script), module);
+    assert_eq!(run.status, Some(3), "{}", run.stderr);
+    assert!(run.stdout.contains("the limit on memory"));
+}

@@ -1,18 +1,60 @@
 //! The outside of a program under `theriac run`: it can print, and it can exit.
 
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use theriac_interp::{
     Answer, Byte, Call, Callee, Layout, OuterObject, Reply, Sandbox, Val, Wanted, World,
 };
 use theriac_ir::Constant;
 
+use crate::cli::{Failure, output};
+
 /// The most that a program may print, and the widest field.
 const MAX_OUTPUT: usize = 1 << 28;
 const MAX_FIELD: usize = 4096;
 
+static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
+
+/// What ends the line that a program has left open on standard output.
+pub fn end_of_line() -> &'static [u8] {
+    if IS_MID_LINE.load(Relaxed) { b"\n" } else { b"" }
+}
+
 #[derive(Default)]
 pub struct Console {
     globals: Sandbox,
-    pub output: Vec<u8>,
+    is_live: bool,
+    held: Vec<u8>,
+    bytes_printed: usize,
+    error: Option<std::io::Error>,
+}
+
+impl Console {
+    /// One that prints at once, so that nothing is lost if the run is cut short.
+    pub fn live() -> Console {
+        Console { is_live: true, ..Console::default() }
+    }
+
+    /// What the program printed, unless that is out already.
+    pub fn finish(self) -> Result<Vec<u8>, Failure> {
+        self.error.map_or(Ok(self.held), |error| Err(output::failure("-".as_ref(), &error)))
+    }
+
+    /// Whether there was room for the text.
+    fn print(&mut self, text: &[u8]) -> bool {
+        self.bytes_printed += text.len();
+        if self.bytes_printed > MAX_OUTPUT {
+            return false;
+        }
+        if !self.is_live {
+            self.held.extend(text);
+        } else if let Some(&last) = text.last() {
+            IS_MID_LINE.store(last != b'\n', Relaxed);
+            self.error = std::io::stdout().write_all(text).err();
+        }
+        self.error.is_none()
+    }
 }
 
 /// The C string that an argument points to, up to `limit` bytes.
@@ -130,16 +172,13 @@ impl World for Console {
             (b"printf", _) => formatted(call),
             _ => return self.globals.call(call),
         };
-        let Some(printed) =
-            printed.filter(|printed| self.output.len() + printed.len() <= MAX_OUTPUT)
-        else {
+        let Some(printed) = printed.filter(|printed| self.print(printed)) else {
             return Reply::Refuse(
                 "printing this: an unknown format, an undefined value, or too much".into(),
             )
             .into();
         };
         let result = if &**name == b"putchar" { printed[0].into() } else { printed.len() as u64 };
-        self.output.extend(printed);
         Reply::Return(
             call.result_type.int_width().map_or(Val::void(), |width| Val::int(width, result)),
         )
