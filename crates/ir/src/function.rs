@@ -294,11 +294,7 @@ impl Function {
     /// See [`Detail`] for their order.
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        let slots = self.node(value).slots();
-        debug_assert!(slots.end <= self.operands.len());
-        // SAFETY: a node gets its slots only once the arena has them, and the arena shrinks only
-        // when the nodes go too.
-        unsafe { self.operands.get_unchecked(slots) }
+        &self.operands[self.node(value).slots()]
     }
 
     #[inline]

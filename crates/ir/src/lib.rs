@@ -9,6 +9,9 @@
 //!
 //! This crate never reads or writes text, and never decides what an operation computes.
 
+// An edit that panics halfway leaves the arenas out of step, and a client may catch the panic.
+#![forbid(unsafe_code)]
+
 mod attributes;
 mod builder;
 mod constant;
