@@ -5,6 +5,7 @@ use std::any::Any;
 use std::sync::Arc;
 use theriac_ir::{
     Context, DominatorCache, DominatorTree, Function, GlobalId, View, check_new_function,
+    recheck_function,
 };
 
 /// When a changed function is checked to be well formed.
@@ -82,6 +83,18 @@ impl Worker {
             self.dominators.switch_to(slot);
             check_new_function(View::new(cx, function), &mut self.dominators).is_ok()
         })
+    }
+
+    /// The check at the end of a pipeline, of a function that had `first_version` at its start.
+    #[inline]
+    pub fn check_result(&mut self, function: View, first_version: u64, settings: &Settings) {
+        if settings.checks == Checks::AtEnd
+            && function.version() != first_version
+            && self.report.error.is_none()
+            && let Err(fault) = recheck_function(function, &mut self.dominators)
+        {
+            self.report.error = Some(crate::verify::blame(function, "the pipeline", fault));
+        }
     }
 
     /// Files what was just said under this function. False if that was an error.

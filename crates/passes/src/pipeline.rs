@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
-use theriac_ir::{AttrKind, Context, Editor, Function, Module, View, recheck_function};
+use theriac_ir::{AttrKind, Context, Editor, Function, Module, View};
 
 #[derive(Clone)]
 pub struct Step {
@@ -91,12 +91,7 @@ impl Pipeline {
         let succeeded = (self.steps.iter())
             .all(|step| for_each(&|_, function, worker| step.run(cx, function, settings, worker)))
             && for_each(&|slot, function, worker| {
-                if settings.checks == Checks::AtEnd && function.version() != versions[slot] {
-                    let view = View::new(cx, function);
-                    let fault = recheck_function(view, &mut worker.dominators).err();
-                    worker.report.error =
-                        fault.map(|fault| verify::blame(view, "the pipeline", fault));
-                }
+                worker.check_result(View::new(cx, function), versions[slot], settings)
             });
         for function in functions {
             function.make_names_unique();

@@ -14,7 +14,7 @@ pub struct Pass {
     pub is_loop_pass: bool,
     /// It changes nothing, so it runs on `optnone` functions and past a bisect limit too.
     pub is_required: bool,
-    pub(crate) run: fn(&mut Editor, &mut PassContext),
+    pub run: fn(&mut Editor, &mut PassContext),
 }
 
 const fn pass(

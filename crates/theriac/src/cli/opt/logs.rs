@@ -91,7 +91,7 @@ pub fn run_logged(
                 ))
             })
         };
-        let mut before = text(module);
+        let (mut before, first_version) = (text(module), module.functions[index].version());
         for step in &pipeline.steps {
             let what = format!("{} on {name}", step.pass.class_name);
             let applies = step.applies_to(View::new(&module.context, &module.functions[index]));
@@ -121,8 +121,48 @@ pub fn run_logged(
             }
             before = after;
         }
+        let result = View::new(&module.context, &module.functions[index]);
+        worker.check_result(result, first_version, settings);
+        if worker.report.error.is_some() {
+            break;
+        }
         module.functions[index].make_names_unique();
     }
     module.declare_missing();
     worker.report
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use theriac_passes::{Checks, Params, Pass, Step};
+
+    static BREAKS_DOMINANCE: Pass = Pass {
+        name: "break",
+        class_name: "BreakPass",
+        params: &[],
+        is_loop_pass: false,
+        is_required: false,
+        run: |editor, _| {
+            let first = editor.all_insts().next().unwrap();
+            editor.set_operand(first, 0, first);
+        },
+    };
+
+    #[test]
+    fn a_logged_run_checks_its_output() {
+        let error = |changes, limit, checks| {
+            let text = b"define i8 @f(i8 %x) {\n  %r = add i8 %x, 1\n  ret i8 %r\n}";
+            let mut module = theriac_text::parse("f.ll", text).unwrap();
+            let steps = vec![Step { pass: &BREAKS_DOMINANCE, params: Params::default() }];
+            let settings = Settings { checks, ..Settings::default() };
+            run_logged(&Pipeline { steps }, &mut module, &settings, changes, limit).error
+        };
+        for (changes, limit) in [(Some(ChangeStyle::Quiet), None), (None, Some(1))] {
+            let cause = error(changes, limit, Checks::AtEnd).unwrap();
+            assert!(cause.starts_with("the pipeline left @f ill formed"), "{cause}");
+        }
+        assert_eq!(error(None, Some(0), Checks::AtEnd), None);
+        assert_eq!(error(None, Some(1), Checks::Never), None);
+    }
 }
