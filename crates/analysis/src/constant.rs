@@ -46,7 +46,7 @@ pub fn fold_constant(
 /// memory, a call to the math library, or a phi of one constant. As in LLVM, arithmetic that breaks a flag's promise wraps.
 pub fn fold_instruction(view: View, inst: Value) -> Option<Value> {
     let (op, operands) = (view.op(inst), view.operands(inst));
-    if !operands.iter().all(|operand| operand.is_constant()) {
+    if !operands.iter().all(|operand| operand.is_constant()) || view.is_strict(op) {
         return None;
     }
     let (cx, ty) = (view.cx, view.ty(inst));

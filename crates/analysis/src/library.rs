@@ -9,24 +9,22 @@ use theriac_ir::{AttrKind, Detail, TailKind, Value, View};
 #[inline]
 pub fn library_name(view: View, call: Value) -> Option<&'static str> {
     let (function, site) = (view.library_function(call)?, view.call_site(call)?);
-    let is_plain = site.bundles.is_empty() && site.tail != TailKind::MustTail;
+    let is_plain = site.bundles.is_empty() && matches!(site.tail, TailKind::None | TailKind::Tail);
     // The code generator would turn what replaces it into a call to this very function.
     (is_plain && *view.global().name != *function.name().as_bytes()).then(|| function.name())
 }
 
-/// The name of a well-typed call to `<math.h>`, without its type suffix.
+/// The name of a call to `<math.h>` in the default environment, without its type suffix.
 fn math_stem<'a>(view: View<'a>, call: Value) -> Option<&'a str> {
     let ty = view.ty(call);
     let kind = ty.float_kind().filter(|_| view.op(call) == Op::Call)?;
     let name = library_name(view, call)?;
     let name =
         name.strip_prefix("__").and_then(|name| name.strip_suffix("_finite")).unwrap_or(name);
-    let is_well_typed = view.call_arguments(call).iter().all(|&argument| view.ty(argument) == ty);
     match kind {
-        _ if !is_well_typed || view.call_has(call, AttrKind::StrictFP) => None,
+        _ if view.call_has(call, AttrKind::StrictFP) || view.is_strict(Op::FAdd) => None,
         FloatKind::Float => name.strip_suffix('f'),
         FloatKind::Double => Some(name),
-        FloatKind::Half | FloatKind::BFloat => None,
         _ => name.strip_suffix('l'),
     }
 }
@@ -44,7 +42,6 @@ pub fn math_operation(view: View, call: Value) -> Option<(Op, bool)> {
         _ => Op::from_intrinsic_name(stem)?,
     };
     match op {
-        _ if op.arity() != Some(view.call_arguments(call).len()) => None,
         Fabs | Floor | Ceil | FTrunc | Rint | NearbyInt | Round | RoundEven | CopySign => {
             Some((op, false))
         }

@@ -210,7 +210,7 @@ impl Combiner<'_, '_> {
     }
 
     fn improve(&mut self, inst: Value) -> Option<(Value, Cause)> {
-        let op = self.editor.op(inst);
+        let op = Some(self.editor.op(inst)).filter(|&op| !self.view().is_strict(op))?;
         if self.may_simplify(inst)
             && let Some(found) = self.simplifier().explained(Expression::of(self.view(), inst))
         {

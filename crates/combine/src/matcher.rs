@@ -36,6 +36,7 @@ enum Miss {
     Literal(NodeId),
     Condition(usize),
     Result,
+    Forbidden,
     Cost { added: usize, removed: usize },
 }
 

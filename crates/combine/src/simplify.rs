@@ -79,7 +79,9 @@ impl<'a> Simplifier<'a> {
     }
 
     pub(crate) fn explained(&self, expression: Expression) -> Option<(Value, Cause)> {
-        if expression.ty == Type::VOID {
+        if expression.ty == Type::VOID
+            || expression.inst.is_some() && self.view.is_strict(expression.op)
+        {
             return None;
         }
         let by_rule = || {

@@ -1,6 +1,6 @@
 //! What may be concluded from a global's definition, which the linker or the loader may replace.
 
-use crate::{Context, Global, Linkage, Value};
+use crate::{Context, Global, GlobalKind, Linkage, Value};
 
 impl Context {
     /// Whether a definition that behaves differently may take its place.
@@ -39,12 +39,13 @@ impl Context {
         self.definitive_initializer(global)
     }
 
-    /// The constant that an alias is certain to stand for.
+    /// The constant that an alias is certain to stand for. If what it names is replaced, the alias
+    /// keeps the old definition, and the two differ.
     pub fn definitive_aliasee(&self, global: &Global) -> Option<Value> {
-        match global.kind {
-            crate::GlobalKind::Alias { aliasee } if !self.is_interposable(global) => Some(aliasee),
-            _ => None,
-        }
+        let GlobalKind::Alias { aliasee } = global.kind else { return None };
+        let base = |&value: &Value| self.as_expr(value).map(|expr| expr.operands[0]);
+        let named = self.global(std::iter::successors(Some(aliasee), base).last()?.as_global()?);
+        (!self.is_interposable(global) && !self.is_interposable(named)).then_some(aliasee)
     }
 
     #[inline]

@@ -114,6 +114,11 @@ impl DataLayout {
         Ok(layout)
     }
 
+    #[inline]
+    pub fn has_non_integral_pointers(&self) -> bool {
+        self.pointers.iter().any(|spec| spec.non_integral)
+    }
+
     fn apply(&mut self, spec: &str) -> Result<(), String> {
         let mut characters = spec.chars();
         let letter = characters.next().ok_or("an empty specification is not allowed")?;

@@ -15,6 +15,7 @@
 mod attributes;
 mod builder;
 mod constant;
+mod constraints;
 mod debug;
 mod detail;
 mod dominators;
@@ -41,6 +42,7 @@ mod wellformed;
 pub use attributes::*;
 pub use builder::Builder;
 pub use constant::{Constant, ConstantExpr, InlineAsm};
+pub use constraints::{ConvergenceControl, is_float_operation};
 pub use debug::dwarf;
 pub use detail::*;
 pub use dominators::{DominatorCache, DominatorTree};

@@ -68,7 +68,11 @@ impl LibFunc {
 
     /// Whether the module's target has it.
     pub fn is_available(&self, cx: &Context) -> bool {
-        cx.triple.arch() != Arch::Gpu && (self.availability)(&cx.triple, &self.name)
+        match cx.triple.arch() {
+            Arch::Gpu => false,
+            Arch::Nvptx => matches!(self.name(), "malloc" | "free"),
+            _ => (self.availability)(&cx.triple, &self.name),
+        }
     }
 
     /// Whether a function type is its prototype on the module's target.
@@ -190,11 +194,18 @@ impl View<'_> {
         if !self.may_introduce_call_to(name) || !function.has_type(cx, function_type) {
             return None;
         }
-        let mut site = CallSite { function_type, ..CallSite::default() };
+        let mut attrs = CallAttrs::default();
+        if self.function_has(AttrKind::StrictFP) {
+            attrs.function = cx.with_attr(attrs.function, Attr::Flag(AttrKind::StrictFP));
+        }
+        let site = |attrs, calling_convention| {
+            let attributes = cx.attr_list(attrs);
+            CallSite { function_type, attributes, calling_convention, ..CallSite::default() }
+        };
         let Some(id) = cx.global_named(name.as_bytes()) else {
             let callee = Constant::Undeclared { name: name.into(), function_type };
             let ty = Type::pointer(cx.layout().program_address_space);
-            return Some((cx.intern_constant(ty, callee), site));
+            return Some((cx.intern_constant(ty, callee), site(attrs, 0)));
         };
         let (global, header) = (cx.global(id), cx.global(id).as_function()?);
         let declared = cx.list_entry(header.attributes);
@@ -202,10 +213,10 @@ impl View<'_> {
             && is_imported(global)
             && function.accepts_convention(cx, header.calling_convention)
             && !declared.function_has(AttrKind::NoBuiltin)
+            && !declared.function_has(AttrKind::Convergent)
             && !abi::OTHER_PASSING.iter().any(|&kind| declared.any_value_has(kind));
         fits.then_some(())?;
         // Other threads read the declaration, so what it lacks is written on the call.
-        let mut lacking = CallAttrs::default();
         let wanted = cx.call_attrs(function.abi_attributes(cx, function_type));
         for (index, &set) in wanted.params.iter().enumerate() {
             let stated = cx.attrs(declared.attrs.param(index));
@@ -214,12 +225,11 @@ impl View<'_> {
             if extensions.iter().any(|&kind| stated.has(kind)) {
                 decided.extend(extensions);
             }
+            // A declaration and the module's `-mregparm` may disagree.
             (stated.has(AttrKind::InReg) || !cx.attrs(set).has(AttrKind::InReg)).then_some(())?;
-            lacking.params.push(cx.without_attrs(set, &decided));
+            attrs.params.push(cx.without_attrs(set, &decided));
         }
-        site.attributes = cx.attr_list(lacking);
-        site.calling_convention = header.calling_convention;
-        Some((id.into(), site))
+        Some((id.into(), site(attrs, header.calling_convention)))
     }
 }
 

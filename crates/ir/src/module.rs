@@ -9,6 +9,8 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 
+const CONVERGENCE: &[u8] = b"llvm.experimental.convergence.";
+
 #[derive(Clone, Default)]
 pub struct Module {
     pub context: Context,
@@ -38,6 +40,7 @@ pub struct Context {
     reserved_names: Vec<bool>,
     /// By global: the library function of its name, for the same reason.
     library_rows: Vec<Option<&'static LibFunc>>,
+    has_convergence_tokens: bool,
     symbols: Interner<Box<[u8]>>,
     pub(crate) types: Interner<TypeEntry>,
     pub(crate) constants: Interner<(Type, Constant)>,
@@ -60,6 +63,7 @@ impl Default for Context {
             global_names: FxHashMap::default(),
             reserved_names: Vec::new(),
             library_rows: Vec::new(),
+            has_convergence_tokens: false,
             symbols: Interner::default(),
             types: Interner::default(),
             constants: Interner::default(),
@@ -123,6 +127,12 @@ impl Context {
         self.library_rows[id.0 as usize]
     }
 
+    /// False if the module declares no intrinsic that makes one, which spares a search of its bodies.
+    #[inline]
+    pub(crate) fn has_convergence_tokens(&self) -> bool {
+        self.has_convergence_tokens
+    }
+
     pub fn reserve_globals(&mut self, count: usize) {
         self.globals.reserve(count);
         self.global_names.reserve(count);
@@ -136,6 +146,7 @@ impl Context {
         }
         self.reserved_names.push(global.name.starts_with(b"llvm."));
         self.library_rows.push(LibFunc::named(&global.name));
+        self.has_convergence_tokens |= global.name.starts_with(CONVERGENCE);
         self.globals.push(global);
         id
     }
@@ -144,6 +155,7 @@ impl Context {
         let old = std::mem::replace(&mut self.global_mut(id).name, name.into());
         self.reserved_names[id.0 as usize] = name.starts_with(b"llvm.");
         self.library_rows[id.0 as usize] = LibFunc::named(name);
+        self.has_convergence_tokens |= name.starts_with(CONVERGENCE);
         if self.global_named(&old) == Some(id) {
             self.global_names.remove(&old);
         }

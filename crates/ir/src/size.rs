@@ -216,6 +216,12 @@ impl Context {
         space.is_some_and(|space| self.layout().pointer(space).non_integral)
     }
 
+    /// Whether such a pointer is its address and no more, so that it compares as its integer does.
+    pub fn is_plain_address(&self, pointer: Type) -> bool {
+        let spec = self.layout().pointer(self.scalar_type(pointer).address_space().unwrap_or(0));
+        !spec.non_integral && spec.index_bits == spec.bits
+    }
+
     /// `None` if a stride is scalable, or an index does not fit the type.
     pub fn gep_offsets(&self, source: Type, indices: &[Value]) -> Option<GepOffsets> {
         let mut offsets = GepOffsets::default();

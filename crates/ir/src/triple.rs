@@ -13,11 +13,12 @@ pub enum Arch {
     AArch64,
     Arm,
     Avr,
-    /// AMDGPU, NVPTX, SPIR, SPIR-V and DXIL.
+    /// AMDGPU, SPIR, SPIR-V and DXIL.
     Gpu,
     LoongArch,
     Mips,
     Msp430,
+    Nvptx,
     PowerPc64,
     RiscV64,
     Sparc64,
@@ -132,8 +133,12 @@ fn belongs_at(place: usize, part: &str) -> bool {
 /// Puts each part that is recognized in its place. The others keep their order.
 fn arrange(text: &str) -> Vec<&str> {
     let mut parts: Vec<&str> = text.split('-').collect();
-    let mut settled: Vec<usize> =
-        (0..parts.len().min(4)).filter(|&place| belongs_at(place, parts[place])).collect();
+    // An object format gives way to an environment.
+    let stays = |&place: &usize| {
+        belongs_at(place, parts[place])
+            && (place != ENVIRONMENT || names::is_environment(parts[place]))
+    };
+    let mut settled: Vec<usize> = (0..parts.len().min(4)).filter(stays).collect();
     for place in 0..4 {
         let is_candidate = |at: &usize| !settled.contains(at) && belongs_at(place, parts[*at]);
         let from = (0..parts.len()).find(is_candidate);
@@ -177,7 +182,8 @@ fn normalize(text: &str) -> Vec<String> {
         parts[ENVIRONMENT] = "gnueabihf";
     }
     if names::os(system) == Some(Os::Windows) {
-        let format = parts.iter().skip(ENVIRONMENT).take(2).find_map(|p| names::object_format(p));
+        let written = text.split('-').nth(ENVIRONMENT + 1).unwrap_or(environment);
+        let format = names::object_format(written);
         let format = format.filter(|&format| format != "coff");
         parts.resize(4, "");
         parts[SYSTEM] = "windows";
@@ -207,7 +213,7 @@ mod tests {
             ("x86_64-win32", "x86_64-unknown-windows-msvc", Arch::X86_64, Os::Windows),
             ("thumbv7em-none-eabi", "thumbv7em-unknown-none-eabi", Arch::Arm, Os::Unknown),
             ("linux-s390x", "s390x-unknown-linux", Arch::SystemZ, Os::Linux),
-            ("nvidia-cuda-nvptx64", "nvptx64-nvidia-cuda", Arch::Gpu, Os::Other),
+            ("nvidia-cuda-nvptx64", "nvptx64-nvidia-cuda", Arch::Nvptx, Os::Other),
         ] {
             let triple = Triple::from(written);
             assert_eq!((&*triple, &*triple.normalized()), (written, normal));

@@ -17,6 +17,7 @@ mod attachments;
 mod attributes;
 mod body;
 mod calls;
+mod convergence;
 mod debug_info;
 mod exceptions;
 mod globals;

@@ -15,11 +15,14 @@ pub(crate) use writes::is_unchanged_between;
 
 use theriac_ir::{Editor, Value};
 
-/// Replaces `redundant` by an equal value that dominates it. False if the two are calls whose
-/// attributes cannot be reconciled.
+/// Replaces `redundant` by an equal value that dominates it. False if their attributes cannot be
+/// reconciled, or forbid it.
 pub(crate) fn replace_by_equal(editor: &mut Editor, redundant: Value, leader: Value) -> bool {
     if editor.is_instruction(leader) {
         let view = editor.view();
+        if !view.may_merge(redundant) || !view.may_merge(leader) {
+            return false;
+        }
         if view.call_site(leader).is_some()
             && view.op(leader) == view.op(redundant)
             && !view.is_same_operation(leader, redundant)

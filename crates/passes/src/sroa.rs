@@ -1,10 +1,12 @@
 //! `sroa`: splits stack slots into the pieces that are accessed, and promotes those to SSA values.
 //!
 //! A register is poison or not as a whole, while memory is so byte by byte. So a piece never spans
-//! the edge of a write, and bytes that are only copied in and out again stay in memory.
+//! the edge of a write, and bytes that are only copied in and out again stay in memory. So does a
+//! pointer that would have to pass through an integer, since it would lose its provenance.
 
 mod aggregates;
 mod bits;
+mod collected;
 mod forward;
 mod indirect;
 mod intrinsics;
@@ -132,6 +134,7 @@ impl Sroa {
                     continue;
                 }
             }
+            collected::add_fields(editor.view(), slot, slices);
             partition.plan(editor.view(), slices);
             if partition.multiplies_accesses(slices) {
                 return false;

@@ -265,25 +265,26 @@ impl<C: Chooser> Domain for Concrete<C> {
     }
 }
 
+/// Not the host's library, whose last bit would make the output depend on the machine.
 fn library_function(op: Op, x: f64, y: f64) -> f64 {
     match op {
-        Op::Sin => x.sin(),
-        Op::Cos => x.cos(),
-        Op::Tan => x.tan(),
-        Op::Asin => x.asin(),
-        Op::Acos => x.acos(),
-        Op::Atan => x.atan(),
-        Op::Sinh => x.sinh(),
-        Op::Cosh => x.cosh(),
-        Op::Tanh => x.tanh(),
-        Op::Exp => x.exp(),
-        Op::Exp2 => x.exp2(),
-        Op::Exp10 => 10f64.powf(x),
-        Op::Log => x.ln(),
-        Op::Log2 => x.log2(),
-        Op::Log10 => x.log10(),
-        Op::Pow | Op::Powi => x.powf(y),
-        Op::Atan2 => x.atan2(y),
+        Op::Sin => libm::sin(x),
+        Op::Cos => libm::cos(x),
+        Op::Tan => libm::tan(x),
+        Op::Asin => libm::asin(x),
+        Op::Acos => libm::acos(x),
+        Op::Atan => libm::atan(x),
+        Op::Sinh => libm::sinh(x),
+        Op::Cosh => libm::cosh(x),
+        Op::Tanh => libm::tanh(x),
+        Op::Exp => libm::exp(x),
+        Op::Exp2 => libm::exp2(x),
+        Op::Exp10 => libm::pow(10.0, x),
+        Op::Log => libm::log(x),
+        Op::Log2 => libm::log2(x),
+        Op::Log10 => libm::log10(x),
+        Op::Pow | Op::Powi => libm::pow(x, y),
+        Op::Atan2 => libm::atan2(x, y),
         _ => unreachable!("{op:?} is not a function of the math library"),
     }
 }

@@ -60,7 +60,7 @@ pub fn default_data_layout(triple: &str) -> Option<String> {
         }
         "mips64" | "mips64el" | "mipsisa64r6" | "mipsisa64r6el" => {
             let endian = endian(!architecture.ends_with("el"));
-            let pointer = when(environment.ends_with("abin32"), "-p:32:32");
+            let pointer = when(environment.contains("abin32"), "-p:32:32");
             format!("{endian}-m:e{pointer}-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128")
         }
         "wasm32" | "wasm64" => {
@@ -124,7 +124,7 @@ impl Triple<'_> {
 
     fn x86_64(&self) -> String {
         let (mangling, pointer) =
-            (self.mangling(), when(self.environment.ends_with("x32"), "-p:32:32"));
+            (self.mangling(), when(self.environment.contains("x32"), "-p:32:32"));
         format!("e-m:{mangling}{pointer}-{X86_SPACES}-i64:64-i128:128-f80:128-n8:16:32:64-S128")
     }
 
@@ -147,7 +147,7 @@ impl Triple<'_> {
 
     fn aarch64(&self) -> String {
         let (endian, mangling) = (endian(self.architecture.ends_with("_be")), self.mangling());
-        let is_narrow = self.architecture.ends_with("_32") || self.environment.ends_with("ilp32");
+        let is_narrow = self.architecture.ends_with("_32") || self.environment.contains("ilp32");
         let small = match mangling {
             'o' => "",
             'w' => "-p:64:64-i32:32",
@@ -161,8 +161,12 @@ impl Triple<'_> {
 
     fn arm(&self) -> String {
         let (endian, mangling) = (endian(self.architecture.contains("eb")), self.mangling());
+        let has_eabi = match mangling {
+            'o' => self.environment.split('-').next() == Some("eabi"),
+            _ => self.environment.contains("eabi"),
+        };
         let is_embedded = self.architecture.contains('v') && self.architecture.ends_with('m')
-            || self.environment.contains("eabi")
+            || has_eabi
             || self.runs_on(&["none", "unknown"]);
         let rest = if mangling == 'o' && self.architecture.ends_with("v7k") {
             "i64:64-a:0:32-n32-S128"

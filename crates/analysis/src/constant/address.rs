@@ -2,7 +2,7 @@
 
 use super::Fold;
 use crate::definition::{Definition, scalar_of};
-use crate::memory::{global_size, is_distinct_global, strip_constant_pointer};
+use crate::memory::{global_size, has_address, is_distinct_global, strip_constant_pointer};
 use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::{Constant, ConstantExpr, Context, Detail, Linkage, Type, Value};
 
@@ -155,8 +155,9 @@ fn compare(cx: &Context, predicate: IntPredicate, left: Value, right: Value) -> 
     if left == right {
         return Some(predicate.is_true_when_equal());
     }
+    let is_plain = cx.is_plain_address(cx.constant_type(left));
     if let (Some(left), Some(right)) = (numeric_address(cx, left), numeric_address(cx, right)) {
-        return Some(left.compare(predicate, &right));
+        return is_plain.then(|| left.compare(predicate, &right));
     }
     if cx.is_zero(left) {
         return compare(cx, predicate.swapped(), right, left);
@@ -164,7 +165,8 @@ fn compare(cx: &Context, predicate: IntPredicate, left: Value, right: Value) -> 
     if let Some(pointer) = address_source(cx, left) {
         let null = || cx.is_zero(right).then(|| cx.zero(cx.constant_type(pointer)));
         let other = address_source(cx, right).or_else(null)?;
-        let is_comparable = cx.constant_type(pointer) == cx.constant_type(other);
+        let is_comparable = cx.constant_type(pointer) == cx.constant_type(other)
+            && cx.is_plain_address(cx.constant_type(pointer));
         return is_comparable.then(|| compare_pointers(cx, predicate, pointer, other))?;
     }
     cx.constant_type(left).is_pointer().then(|| compare_pointers(cx, predicate, left, right))?
@@ -195,10 +197,10 @@ fn compare_pointers(
     }
     let is_label = matches!(cx.constant(left), Some(Constant::BlockAddress { .. }));
     if cx.is_zero(right) {
-        let exists = left_base.as_global().map(|id| cx.global(id)).is_some_and(|global| {
-            let is_object = global.as_variable().is_some() || global.as_function().is_some();
-            is_object && global.linkage != Linkage::ExternWeak && global.address_space == 0
-        });
+        let exists = left_base
+            .as_global()
+            .map(|id| cx.global(id))
+            .is_some_and(|global| has_address(global) && global.address_space == 0);
         let is_above = is_label || exists && is_inside(left_base, left_offset, true);
         return (is_above && !predicate.is_signed())
             .then(|| ApInt::one(8).compare(predicate, &ApInt::zero(8)));

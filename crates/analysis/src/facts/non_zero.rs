@@ -4,7 +4,7 @@ use super::Query;
 use super::conditions::MAX_USERS;
 use crate::{Definition, constant_offset, returned_argument, strip_inbounds_offsets};
 use theriac_base::{Flags, IntPredicate, Op};
-use theriac_ir::{AttrKind, Constant, GlobalKind, Linkage, MetadataKind, Use, Value};
+use theriac_ir::{AttrKind, Constant, MetadataKind, Use, Value};
 
 impl Query<'_> {
     /// Of an integer or a pointer.
@@ -25,13 +25,7 @@ impl Query<'_> {
         let cx = self.view.cx;
         match lane.as_global().map(|id| cx.global(id)) {
             Some(global) => {
-                matches!(global.kind, GlobalKind::Variable(_) | GlobalKind::Function(_))
-                    && global.linkage != Linkage::ExternWeak
-                    && !self.view.null_is_valid(cx.constant_type(lane))
-                    && global
-                        .attachments
-                        .iter()
-                        .all(|attachment| attachment.kind != MetadataKind::ABSOLUTE_SYMBOL)
+                crate::has_address(global) && !self.view.null_is_valid(cx.constant_type(lane))
             }
             None => {
                 cx.int_value(lane).is_some_and(|int| !int.is_zero())

@@ -21,39 +21,40 @@ impl Query<'_> {
                     !(divisor.is_zero() || is_signed && divisor.is_all_ones() && may_overflow())
                 })
             }
-            op if op.is_pure() => !view.has_bundles(inst),
+            // Each such cast may give another result, so the LangRef allows no new ones.
+            Op::PtrToInt if view.cx.is_non_integral_pointer(view.ty(view.operand(inst, 0))) => {
+                false
+            }
+            Op::IntToPtr if view.cx.is_non_integral_pointer(view.ty(inst)) => false,
+            _ if !view.may_change_control_dependence(inst) => false,
+            op if op.is_pure() => !view.has_bundles(inst) && !view.is_strict(op),
             Op::Load => {
                 let Some(access) = view.access(inst).filter(|access| access.is_unordered()) else {
                     return false;
                 };
-                let is_watched = [
-                    AttrKind::SanitizeAddress,
-                    AttrKind::SanitizeHWAddress,
-                    AttrKind::SanitizeThread,
-                ]
-                .into_iter()
-                .any(|kind| view.function_attrs().has(kind));
-                let size = view.cx.store_size(view.ty(inst));
-                !is_watched
-                    && size.is_some_and(|size| {
-                        self.is_dereferenceable(view.operand(inst, 0), size, access.align)
-                    })
+                let (pointer, size) = (view.operand(inst, 0), view.cx.store_size(view.ty(inst)));
+                size.is_some_and(|size| self.can_speculate_load(pointer, size, access.align))
             }
             Op::Call => {
                 let header = view.called_function(inst).and_then(|callee| callee.as_function());
-                let is_declared = header.is_some_and(|header| {
+                header.is_some_and(|header| {
                     view.cx
                         .attrs(view.cx.call_attrs(header.attributes).function)
                         .has(AttrKind::Speculatable)
-                });
-                is_declared && !view.call_has(inst, AttrKind::Convergent)
+                }) && !view.call_has(inst, AttrKind::StrictFP)
             }
             Op::ObjectSize => true,
             _ => false,
         }
     }
 
-    /// Whether `size` bytes at `pointer` can be read, and it has this alignment.
+    /// Whether these bytes may be loaded where the program does not load them.
+    pub fn can_speculate_load(self, pointer: Value, size: u64, align: Align) -> bool {
+        self.view.may_speculate_accesses() && self.is_dereferenceable(pointer, size, align)
+    }
+
+    /// Whether `size` bytes at `pointer` exist, and it has this alignment. That alone does not allow
+    /// a new load: see [`Query::can_speculate_load`].
     pub fn is_dereferenceable(self, pointer: Value, size: u64, align: Align) -> bool {
         let view = self.view;
         let (base, offset) = strip_constant_offsets(view, pointer);
@@ -111,10 +112,13 @@ impl Query<'_> {
         pointee.max(promised).max(unless_null).unwrap_or(0)
     }
 
-    /// As [`Query::is_dereferenceable`], or else an access shortly before the query's instruction
+    /// As [`Query::can_speculate_load`], or else an access shortly before the query's instruction
     /// would have trapped.
     pub fn is_safe_to_load(self, pointer: Value, size: u64, align: Align) -> bool {
         let view = self.view;
+        if !view.may_speculate_accesses() {
+            return false;
+        }
         let keeps_memory = |&inst: &Value| match view.op(inst) {
             Op::Call | Op::Invoke | Op::CallBr | Op::LifetimeEnd | Op::Fence => {
                 !view.may_write_memory(inst)

@@ -3,7 +3,8 @@
 use crate::Definition;
 use theriac_base::{Flags, Op};
 use theriac_ir::{
-    Attr, AttrKind, Context, Detail, Global, GlobalKind, Type, UnnamedAddr, Value, View,
+    Attr, AttrKind, Context, Detail, Global, GlobalKind, Linkage, MetadataKind, Type, UnnamedAddr,
+    Value, View,
 };
 
 const MAX_STEPS: usize = 16;
@@ -103,11 +104,21 @@ pub(crate) fn global_size(cx: &Context, global: &Global) -> Option<u64> {
     global.as_variable().and_then(|_| cx.alloc_size(global.value_type))
 }
 
+/// Whether it is certain to be an object in memory, and not a missing or an absolute symbol.
+pub(crate) fn has_address(global: &Global) -> bool {
+    matches!(global.kind, GlobalKind::Variable(_) | GlobalKind::Function(_))
+        && global.linkage != Linkage::ExternWeak
+        && global.attachments.iter().all(|found| found.kind != MetadataKind::ABSOLUTE_SYMBOL)
+}
+
 /// Whether no other global can have this one's address.
 pub(crate) fn is_distinct_global(cx: &Context, global: &Global) -> bool {
     let takes_room =
         global.as_function().is_some() || global_size(cx, global).is_some_and(|size| size > 0);
-    takes_room && !cx.is_interposable(global) && global.unnamed_addr != Some(UnnamedAddr::Global)
+    takes_room
+        && has_address(global)
+        && !cx.is_interposable(global)
+        && global.unnamed_addr != Some(UnnamedAddr::Global)
 }
 
 /// The exact size of the allocation that starts at `object`.

@@ -19,6 +19,9 @@ const ALIGNED: u64 = 32;
 /// The family and the `allockind` of a call to an allocator.
 pub(super) fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u64)> {
     if let Some(&Attr::Int(_, kind)) = view.call_attr(call, AttrKind::AllocKind) {
+        if view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin) {
+            return None;
+        }
         let lists = view.call_attr_lists(call);
         return Some((
             lists
@@ -37,6 +40,14 @@ pub(super) fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u6
         "_ZdaPv" | "_ZdaPvm" | "_ZdaPvj" => (b"_Znam", FREES),
         _ => return None,
     })
+}
+
+/// The family of a call that only frees, and which of its arguments it frees.
+fn freed_argument<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], usize)> {
+    let (family, _) = allocator(view, call)
+        .filter(|found| found.1 & FREES != 0 && view.ty(call) == Type::VOID)?;
+    let marked = view.first_param_with(call, AttrKind::AllocPtr);
+    Some((family, marked.or_else(|| library_name(view, call).map(|_| 0))?))
 }
 
 /// Offers `accepts` each use of an object and of the pointers computed from it. If it takes them
@@ -65,13 +76,14 @@ fn accepted_users(
     Some(users)
 }
 
-fn has_valid_alignment(view: View, call: Value) -> bool {
-    let mut arguments = view.call_arguments(call).iter().enumerate();
-    let alignment =
-        arguments.find(|&(index, _)| view.param_attr(call, index, AttrKind::AllocAlign).is_some());
-    alignment
-        .and_then(|(_, &bytes)| view.cx.unsigned_value(bytes))
-        .is_some_and(u64::is_power_of_two)
+/// An allocator must give null for an alignment that is not a power of two.
+fn has_valid_alignment(view: View, call: Value, kind: u64) -> bool {
+    match view.first_param_with(call, AttrKind::AllocAlign) {
+        Some(index) => {
+            view.cx.unsigned_value(view.operand(call, index)).is_some_and(u64::is_power_of_two)
+        }
+        None => kind & ALIGNED == 0,
+    }
 }
 
 /// Erases an allocation that is only written or only read, with all that uses it.
@@ -110,12 +122,10 @@ pub(super) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
                 is_null_test
                     && cx.is_zero(view.operand(user, 1))
                     && !view.null_is_valid(view.ty(inst))
-                    && (kind & ALIGNED == 0 || has_valid_alignment(view, inst))
+                    && has_valid_alignment(view, inst, kind)
             }
             Op::Call => {
-                index == 0
-                    && allocator(view, user)
-                        .is_some_and(|found| Some(found.0) == family && found.1 & FREES != 0)
+                family.is_some_and(|family| freed_argument(view, user) == Some((family, index)))
             }
             _ => false,
         };
@@ -189,12 +199,6 @@ pub(super) fn count_into_type(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// A lifetime in which nothing happens.
 pub(super) fn empty_lifetime(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
-    let sanitizers = [
-        AttrKind::SanitizeAddress,
-        AttrKind::SanitizeHWAddress,
-        AttrKind::SanitizeMemory,
-        AttrKind::SanitizeMemTag,
-    ];
     let markers = view
         .insts_before(inst)
         .take(16)
@@ -202,9 +206,7 @@ pub(super) fn empty_lifetime(c: &mut Combiner, inst: Value) -> Option<Value> {
     let start =
         markers.into_iter().find(|&marker| view.operand(marker, 0) == view.operand(inst, 0))?;
     // Without any marker left the object would be alive throughout, which only allows more.
-    if view.op(start) != Op::LifetimeStart
-        || sanitizers.into_iter().any(|kind| view.function_attrs().has(kind))
-    {
+    if view.op(start) != Op::LifetimeStart || !view.may_drop_empty_lifetimes() {
         return None;
     }
     c.editor.erase(start);
@@ -215,14 +217,13 @@ pub(super) fn empty_lifetime(c: &mut Combiner, inst: Value) -> Option<Value> {
 /// Freeing null does nothing.
 pub(super) fn free_of_null(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
-    let pointer = *view
-        .call_arguments(inst)
-        .first()
-        .filter(|pointer| pointer.is_constant() && view.ty(inst) == Type::VOID)?;
-    allocator(view, inst).filter(|found| found.1 & FREES != 0)?;
+    view.call_arguments(inst).iter().find(|argument| argument.is_constant())?;
+    let pointer = view.operand(inst, freed_argument(view, inst)?.1);
     if c.cx.is_undef_or_poison(pointer) {
         return c.mark_unreachable(inst);
     }
-    c.cx.is_zero(pointer).then(|| c.editor.erase(inst))?;
+    // Where null is an address like any other, only the library promises to ignore it.
+    let is_ignored = !view.null_is_valid(view.ty(pointer)) || library_name(view, inst).is_some();
+    (c.cx.is_zero(pointer) && is_ignored).then(|| c.editor.erase(inst))?;
     Some(inst)
 }

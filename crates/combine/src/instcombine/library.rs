@@ -25,6 +25,10 @@ pub(super) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let name = library_name(c.view(), inst)?;
     let (ty, arguments) = (c.ty(inst), c.view().call_arguments(inst).into());
     let call = &mut Call { c, inst, ty, arguments };
+    let types = call.arguments.iter().map(|&argument| call.c.ty(argument));
+    if types.chain([ty]).any(|ty| ty.is_pointer() && ty != Type::PTR) {
+        return None;
+    }
     let result = string::simplify(call, name)
         .or_else(|| output::simplify(call, name))
         .or_else(|| integer(call, name))
@@ -41,22 +45,9 @@ impl Call<'_, '_, '_> {
         self.c.cx.index_type(Type::PTR)
     }
 
-    /// The arguments, if the result and they have these types: `p` a pointer, `i` an `int`, `z` a
-    /// `size_t`, `n` any integer, `v` void. A last `.` admits further arguments.
-    fn signature<const N: usize>(&self, types: &str) -> Option<[Value; N]> {
-        let fits = |(letter, ty): (u8, Type)| match letter {
-            b'p' => ty == Type::PTR,
-            b'i' => ty == Type::I32,
-            b'z' => ty == self.size_type(),
-            b'n' => ty.int_width().is_some_and(|width| (16..=64).contains(&width)),
-            b'v' => ty == Type::VOID,
-            _ => true,
-        };
-        let actual =
-            [self.ty].into_iter().chain(self.arguments.iter().map(|&argument| self.c.ty(argument)));
-        let arguments =
-            if types.ends_with('.') { self.arguments.get(..N)? } else { &self.arguments };
-        types.bytes().zip(actual).all(fits).then(|| arguments.try_into().ok())?
+    /// The first arguments. Their types are those of the function's prototype.
+    fn first<const N: usize>(&self) -> Option<[Value; N]> {
+        self.arguments.first_chunk().copied()
     }
 
     fn number(&self, value: Value) -> Option<u64> {
@@ -118,15 +109,13 @@ impl Call<'_, '_, '_> {
 }
 
 fn integer(call: &mut Call, name: &str) -> Option<Value> {
-    let [x] = call.signature("nn")?;
+    let [x] = call.first().filter(|&[x]| call.c.ty(x).is_int())?;
     let (ty, source, c) = (call.ty, call.c.ty(x), &mut *call.c);
     let number = |value| c.cx.small_int(source, value);
     let (zero, one, ascii_end, digit_zero, ten, low_seven) =
         (number(0), number(1), number(128), number(48), number(10), number(127));
     let result = match name {
-        "abs" | "labs" | "llabs" if ty == source => {
-            c.op(Op::Abs, ty, Flags::NONE, &[x, Value::TRUE])
-        }
+        "abs" | "labs" | "llabs" => c.op(Op::Abs, ty, Flags::NONE, &[x, Value::TRUE]),
         "toascii" => c.binary(Op::And, Flags::NONE, x, low_seven),
         "isascii" => c.icmp(IntPredicate::Ult, x, ascii_end),
         "isdigit" => {

@@ -23,7 +23,7 @@ pub(super) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (is_load, is_whole) = (place == 0, cx.splat_value(mask) == Some(Value::TRUE));
     let is_readable = || {
         cx.store_size(ty)
-            .is_some_and(|size| c.query().is_dereferenceable(pointer, size, access.align))
+            .is_some_and(|size| c.query().can_speculate_load(pointer, size, access.align))
     };
     if cx.is_zero(mask) {
         if is_load {

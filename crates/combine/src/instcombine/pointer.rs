@@ -151,7 +151,7 @@ fn compare_sources(
         _ => cx.is_zero(pointer).then(|| cx.zero(address_type)),
     };
     let (left, right) = (address(left)?, address(right)?);
-    (!cx.is_non_integral_pointer(ty)).then(|| c.icmp(predicate, left, right))
+    cx.is_plain_address(ty).then(|| c.icmp(predicate, left, right))
 }
 
 /// `icmp (ptrtoint p), (ptrtoint q)` is `icmp p, q`.
@@ -163,9 +163,8 @@ fn compare_addresses(
 ) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let [pointer] = view.matches(left, Op::PtrToInt)?;
-    let ty = Some(view.ty(pointer)).filter(|&ty| {
-        cx.int_pointer_type(ty) == view.ty(left) && !cx.is_non_integral_pointer(ty)
-    })?;
+    let ty = Some(view.ty(pointer))
+        .filter(|&ty| cx.int_pointer_type(ty) == view.ty(left) && cx.is_plain_address(ty))?;
     let other = match Definition::of(view, right) {
         Definition { op: Op::PtrToInt, operands: &[other], .. } if view.ty(other) == ty => other,
         _ if right.is_constant() => c.op(Op::IntToPtr, ty, Flags::NONE, &[right]),

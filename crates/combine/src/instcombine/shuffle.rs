@@ -230,7 +230,8 @@ pub(super) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
         [first, second].into_iter().flat_map(|model| [(model, 1), (model, 0)]).find_map(
             |(model, side)| {
                 let op = Some(view.op(model))
-                    .filter(|op| op.is_binary() && view.operand(model, side).is_constant())?;
+                    .filter(|op| op.is_binary() && view.operand(model, side).is_constant())
+                    .filter(|&op| !view.is_strict(op))?;
                 let split = |value: Value| match view.matches::<2>(value, op) {
                     _ if side == 1 && value == view.operand(model, 0) => identity(c, op, value)
                         .map(|constant| {

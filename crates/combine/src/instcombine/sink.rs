@@ -1,7 +1,7 @@
 //! Moves an instruction to the one block that uses it.
 
 use theriac_base::Op;
-use theriac_ir::{AttrKind, Block, MetadataKind, Position, Type, Value, View};
+use theriac_ir::{Block, MetadataKind, Position, Value, View};
 
 use super::Combiner;
 
@@ -38,16 +38,19 @@ fn into_block(c: &mut Combiner, inst: Value, home: Block, target: Block) -> Opti
     let (view, op) = (c.view(), c.editor.op(inst));
     // Either way the target runs no more often than the instruction does now.
     let follows_directly = view.unique_predecessor(target) == Some(home);
-    let is_movable = op.is_pure()
-        || !view.may_have_side_effects(inst) && !view.call_has(inst, AttrKind::Convergent);
-    if !is_movable
-        || view.ty(inst) == Type::TOKEN
+    if !op.is_pure() && view.may_have_side_effects(inst)
+        || !view.may_change_control_dependence(inst)
         || !follows_directly && view.successors(target).next().is_some()
         || !c.dominators.is_reachable(target)
     {
         return None;
     }
-    if view.may_read_memory(inst) && view.attachment(inst, MetadataKind::INVARIANT_LOAD).is_none() {
+    // Even an invariant load may pass the end of its object's life, which a sanitizer reports.
+    let is_invariant = || {
+        view.attachment(inst, MetadataKind::INVARIANT_LOAD).is_some()
+            && view.may_speculate_accesses()
+    };
+    if view.may_read_memory(inst) && !is_invariant() {
         let mut later = view.insts_after(inst).enumerate();
         if !follows_directly
             || later.any(|(count, later)| count == MAX_SCAN || view.may_write_memory(later))

@@ -74,6 +74,9 @@ fn describe(miss: Miss, rule: &Rule) -> ((u8, usize), String) {
         Miss::Result => {
             ((6, 0), "the result cannot be built for these lanes or this predicate".into())
         }
+        Miss::Forbidden => {
+            ((6, 1), "`strictfp`, `noimplicitfloat` or a non-integral pointer forbids it".into())
+        }
         Miss::Cost { added, removed } => (
             (7, 0),
             format!("it would add {added} instructions, and other uses let only {removed} go"),

@@ -3,7 +3,10 @@
 use smallvec::SmallVec;
 use theriac_analysis::fold_constant;
 use theriac_base::{ApInt, Flags, FloatPredicate, Op};
-use theriac_ir::{CallSite, CallSiteId, Detail, Editor, MetadataKind, TailKind, Type, Value};
+use theriac_ir::{
+    Attr, AttrKind, CallAttrs, CallSite, CallSiteId, Detail, Editor, MetadataKind, TailKind, Type,
+    Value, is_float_operation,
+};
 use theriac_rules::{
     ExprId, NodeId, NodeKind, Operation, ends_with_immediate, gives_pair, int_predicate,
 };
@@ -102,6 +105,9 @@ impl Match<'_, '_> {
             _ => planner.node(rule.result, shape.is_vector()).ok_or(Miss::Result)?,
         };
         let rewrite = Rewrite { result, ..planner.rewrite };
+        if !self.is_allowed(&rewrite) {
+            return Err(Miss::Forbidden);
+        }
         let added = rewrite.steps.len();
         if added > 1 && !rule.marks.grows {
             // An imagined instruction is taken to be the only user of its operands.
@@ -111,6 +117,21 @@ impl Match<'_, '_> {
             }
         }
         Ok(rewrite)
+    }
+
+    /// What a proof does not see: the function's attributes, and pointers that are not numbers.
+    fn is_allowed(&self, rewrite: &Rewrite) -> bool {
+        let (rule, view) = (self.rule, self.view);
+        let matched = || rule.pattern_ids().filter_map(|id| rule.node(id).kind.op());
+        let mut floats =
+            rewrite.steps.iter().map(|step| step.op).filter(|&op| is_float_operation(op));
+        let is_float_code =
+            || matched().any(is_float_operation) && matched().all(|op| op != Op::BitCast);
+        let is_address = |&ty: &Type| !ty.is_pointer() || view.cx.is_plain_address(ty);
+        let is_cast = |op| matches!(op, Op::PtrToInt | Op::IntToPtr);
+        floats.all(|op| !view.is_strict(op) && (view.may_introduce_floats() || is_float_code()))
+            && (self.types.iter().all(is_address)
+                || !matched().chain(rewrite.steps.iter().map(|step| step.op)).any(is_cast))
     }
 
     /// How many of the matched instructions nothing would use afterwards.
@@ -188,19 +209,26 @@ impl Planner<'_, '_, '_> {
         (found == ty).then_some(operand)
     }
 
-    /// A call that stands in for a matched one keeps its `tail`.
+    /// A call that stands in for a matched one keeps its `tail`. In a `strictfp` function, every
+    /// call must say so too.
     fn call_site(&self, op: Op) -> CallSiteId {
         let (rule, view) = (self.found.rule, self.found.view);
         let same = rule
             .pattern_ids()
             .rev()
             .find(|&id| rule.node(id).kind.op() == Some(op) && self.found.is_bound(id));
-        match same.and_then(|id| view.call_site(self.found.values[id.index()])) {
-            Some(&CallSite { tail: tail @ TailKind::Tail, .. }) => {
-                view.cx.intern_call_site(CallSite { tail, ..CallSite::default() })
-            }
-            _ => CallSiteId::PLAIN,
+        let tail = same.and_then(|id| view.call_site(self.found.values[id.index()]));
+        let tail = tail.map(|site| site.tail).filter(|&tail| tail == TailKind::Tail);
+        let is_strict = view.function_has(AttrKind::StrictFP);
+        if tail.is_none() && !is_strict {
+            return CallSiteId::PLAIN;
         }
+        let mut site = CallSite { tail: tail.unwrap_or(TailKind::None), ..CallSite::default() };
+        if is_strict {
+            let function = view.cx.attr_set(vec![Attr::Flag(AttrKind::StrictFP)]);
+            site.attributes = view.cx.attr_list(CallAttrs { function, ..CallAttrs::default() });
+        }
+        view.cx.intern_call_site(site)
     }
 
     fn index(&self, index: u8) -> Operand {

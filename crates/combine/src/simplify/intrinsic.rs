@@ -11,7 +11,10 @@ pub(super) fn call(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, inst) = (s.cx, e.inst?);
     let name = str::from_utf8(s.view.other_intrinsic_name(inst)?).ok()?;
     let arguments = s.view.call_arguments(inst);
-    let fold = |op, ty, value| fold_constant(s.view, op, ty, Flags::NONE, Detail::None, &[value]);
+    let fold = |op, ty, value| {
+        fold_constant(s.view, op, ty, Flags::NONE, Detail::None, &[value])
+            .filter(|_| !s.view.is_strict(op))
+    };
     let half = Type::float(FloatKind::Half);
     if let Some(name) = name.strip_prefix("experimental.constrained.") {
         return constrained(s, e, name.split('.').next()?, arguments);

@@ -21,8 +21,8 @@ const fn bit(kind: AttrKind) -> u32 {
         WillReturn => 2 << INDEX_BITS,
         NoReturn => 4 << INDEX_BITS,
         Memory => 8 << INDEX_BITS,
-        Convergent | NoBuiltin | NoMerge | NullPointerIsValid | OptForFuzzing | OptNone
-        | PresplitCoroutine | Returned | StrictFP => RARE,
+        Convergent | NoBuiltin | NoDuplicate | NoMerge | NullPointerIsValid | OptForFuzzing
+        | OptNone | PresplitCoroutine | Returned | StrictFP => RARE,
         _ => 0,
     }
 }

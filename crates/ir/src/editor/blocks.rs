@@ -196,7 +196,10 @@ impl Editor<'_> {
     pub fn merge_into_predecessor(&mut self, block: Block) -> bool {
         let Some(predecessor) = self.single_predecessor(block) else { return false };
         let branch = self.terminator(predecessor);
-        if predecessor == block || self.op(branch) != Op::Br || self.block_address(block).is_some()
+        if predecessor == block
+            || self.op(branch) != Op::Br
+            || self.block_address(block).is_some()
+            || !self.view().may_restructure(block)
         {
             return false;
         }

@@ -11,6 +11,7 @@ pub(super) fn of_group(group: &str) -> Availability {
         "c" => |_, _| true,
         "math" => has_math,
         "c99-math" => |target, name| has_math(target, name) && !is_before_c99(target),
+        "complex" => |target, _| target.os() != Os::PlayStation && !target.is_native_windows(),
         "c23-math" => |target, _| {
             !matches!(target.os(), Os::FreeBsd | Os::PlayStation) && !target.is_native_windows()
         },

@@ -9,12 +9,13 @@ const ARCHITECTURES: &[(Arch, &str)] = &[
     (Arch::AArch64, "aarch64 aarch64_be aarch64_32 aarch64_lfi arm64 arm64e arm64ec arm64_32"),
     (Arch::Arm, "arm armeb thumb thumbeb xscale xscaleeb"),
     (Arch::Avr, "avr"),
-    (Arch::Gpu, "amdgcn r600 nvptx nvptx64 spir spir64 amdil amdil64 hsail hsail64"),
+    (Arch::Gpu, "amdgcn r600 spir spir64 amdil amdil64 hsail hsail64"),
     (Arch::LoongArch, "loongarch32 loongarch64"),
     (Arch::Mips, "mips mipseb mipsel mipsallegrex mipsallegrexel mipsisa32r6 mipsisa32r6el mipsr6 \
         mipsr6el mips64 mips64eb mips64el mipsn32 mipsn32el mipsisa64r6 mipsisa64r6el mips64r6 \
         mips64r6el mipsn32r6 mipsn32r6el"),
     (Arch::Msp430, "msp430"),
+    (Arch::Nvptx, "nvptx nvptx64"),
     (Arch::PowerPc64, "powerpc64 powerpc64le ppc64 ppc64le ppu"),
     (Arch::RiscV64, "riscv64 riscv64be"),
     (Arch::Sparc64, "sparc64 sparcv9"),

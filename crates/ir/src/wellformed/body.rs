@@ -1,6 +1,6 @@
 //! The shape of a function body: blocks, phis, and definitions that dominate their uses.
 
-use super::{Check, IllFormed, Place, at, attachments, exceptions, instructions};
+use super::{Check, IllFormed, Place, at, attachments, convergence, exceptions, instructions};
 use crate::function::Node;
 use crate::{Block, DominatorCache, GlobalKind, Type, Use, Value, ValueKind, View};
 use smallvec::SmallVec;
@@ -39,7 +39,7 @@ pub fn check_new_function(
                 .map_err(at(Place::Instruction { function: view.id(), inst }))?;
         }
     }
-    Ok(())
+    convergence::check(view, dominators)
 }
 
 fn check_body(
@@ -61,7 +61,7 @@ fn check_body(
             previous = view.op(inst);
         }
     }
-    Ok(())
+    convergence::check(view, dominators)
 }
 
 /// False for a lifetime marker that names no `alloca`, which its form does not show.

@@ -193,6 +193,13 @@ fn check_bundles(view: View<'_>, call: Value) -> Check {
         };
         require!(fits, "Invalid operands of the {} operand bundle", tag.escape_ascii());
         require!(!seen.contains(&tag), "Multiple {} operand bundles", tag.escape_ascii());
+        require!(
+            tag != b"convergencectrl"
+                || !view.call_has(call, AttrKind::Convergent)
+                || view.convergence_control(operands[0]).is_some(),
+            "Convergence control tokens can only be produced by calls to the convergence control \
+             intrinsics."
+        );
         seen.push(tag);
     }
     Ok(())

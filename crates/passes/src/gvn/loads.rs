@@ -8,7 +8,7 @@ use super::translate::Edge;
 use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::Op;
-use theriac_ir::{AttrKind, Block, MetadataKind, Position, Value};
+use theriac_ir::{Block, MetadataKind, Position, Value};
 
 const MAX_GROUP_MEMBERS: usize = 64;
 const MAX_TWIN_DISTANCE: usize = 20;
@@ -164,8 +164,7 @@ impl Gvn<'_, '_> {
         is_anticipated: bool,
     ) -> Option<()> {
         let view = self.editor.view();
-        let sanitizers = [AttrKind::SanitizeAddress, AttrKind::SanitizeHWAddress];
-        if sanitizers.iter().any(|&kind| view.function_attrs().has(kind))
+        if !view.may_speculate_accesses()
             || !self.has_room_on_edge(edge.from, edge.to)
             || !edge.can_materialize(view, &self.tree, pointer)
             || self.tables.search.place_of(edge.from).is_some()
@@ -182,7 +181,7 @@ impl Gvn<'_, '_> {
             let address = edge.translate(view, &self.tree, pointer)?;
             let query = Query::new(view).with_dominators(&self.tree).at(view.terminator(edge.from));
             let (bytes, align) = (view.cx.store_size(view.ty(load))?, view.access(load)?.align);
-            query.is_dereferenceable(address, bytes, align).then_some(())?;
+            query.can_speculate_load(address, bytes, align).then_some(())?;
         }
         let edge = Edge { from: self.block_on_edge(edge.from, edge.to), ..edge };
         let address = edge.materialize(self.editor, &self.tree, pointer);

@@ -69,7 +69,9 @@ impl Gvn<'_, '_> {
                 None => return None,
             }
         }
-        if incoming.is_empty() {
+        let may_merge =
+            view.may_merge(inst) && incoming.iter().all(|known| view.may_merge(known.0));
+        if incoming.is_empty() || !may_merge || !view.may_duplicate(inst) {
             return None;
         }
         if let Some((from, _)) = lacking

@@ -7,7 +7,7 @@ use crate::PassContext;
 use rustc_hash::FxHashMap;
 use theriac_analysis::fold_instruction;
 use theriac_base::{Flags, Op};
-use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Type, Use, Value, View};
+use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Use, Value, View};
 
 const MAX_HEADER_SIZE: usize = 16;
 
@@ -41,14 +41,6 @@ struct Rotation<'a> {
     first_values: FxHashMap<Value, Value>,
 }
 
-fn can_be_copied(view: View, inst: Value) -> bool {
-    !matches!(view.op(inst), Op::Alloca | Op::NoAliasScopeDecl)
-        && !view.op(inst).is_exception_pad()
-        && view.ty(inst) != Type::TOKEN
-        && !view.call_has(inst, AttrKind::NoDuplicate)
-        && !view.call_has(inst, AttrKind::Convergent)
-}
-
 impl<'a> Rotation<'a> {
     fn plan(view: View, simple: SimpleLoop<'a>) -> Option<Self> {
         let [_, first, second] = view.matches(view.terminator(simple.header), Op::CondBr)?;
@@ -60,7 +52,7 @@ impl<'a> Rotation<'a> {
             && view.successors(simple.latch).all(|next| simple.contains(next))
             && view.block_address(simple.header).is_none()
             && copied.clone().count() <= MAX_HEADER_SIZE
-            && copied.clone().all(|inst| can_be_copied(view, inst));
+            && copied.clone().all(|inst| view.may_duplicate(inst));
         can_rotate.then(|| Rotation { simple, body, exit, first_values: FxHashMap::default() })
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHasher;
 use smallvec::{SmallVec, smallvec};
 use std::hash::{Hash, Hasher};
 use theriac_base::{Flags, IntPredicate, Op};
-use theriac_ir::{AttrKind, Detail, ModRef, TailKind, Type, Value, View};
+use theriac_ir::{AttrKind, Detail, ModRef, Type, Value, View};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Expression {
@@ -36,19 +36,17 @@ fn is_repeatable_constrained(view: View, call: Value) -> bool {
 
 /// For a call whose result depends only on its operands and on memory: whether it reads memory.
 pub(crate) fn call_reads(view: View, call: Value) -> Option<bool> {
-    let site = view.call_site(call)?;
+    view.call_site(call)?;
     if is_repeatable_constrained(view, call) {
         return Some(false);
     }
     let access = view.call_effects(call).overall();
-    if access.writes() || view.ty(call) == Type::TOKEN || site.tail == TailKind::MustTail {
+    if access.writes() || !view.may_merge(call) {
         return None;
     }
     // A coroutine may resume on another thread, where even `memory(none)` calls answer otherwise.
     let is_special = view.function_attrs().has(AttrKind::PresplitCoroutine)
-        || [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFP]
-            .iter()
-            .any(|&kind| view.call_has(call, kind))
+        || view.call_has(call, AttrKind::StrictFP)
         || view.callee(call).is_some_and(|callee| view.is_inline_asm(callee));
     (!is_special && view.op(call) != Op::Invoke && view.op(call) != Op::CallBr)
         .then_some(access != ModRef::NONE)

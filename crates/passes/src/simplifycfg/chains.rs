@@ -128,6 +128,9 @@ impl Simplifier<'_, '_> {
         else {
             return false;
         };
+        if chain.extra.is_some() && !view.may_speculate_branches() {
+            return false;
+        }
         let (matched, other) =
             (branch.targets[usize::from(!decisive)], branch.targets[usize::from(decisive)]);
         let value = chain.value;

@@ -105,7 +105,7 @@ impl Simplifier<'_, '_> {
             if index == MAX_ARM_LENGTH + self.options.bonus_instructions as usize
                 || bonus > 2 * u64::from(self.options.bonus_instructions)
                 || !sources.iter().all(|&from| can_speculate(view, inst, view.terminator(from)))
-                || !is_moved && !view.uses(inst).all(is_local)
+                || !(is_moved || view.may_duplicate(inst) && view.uses(inst).all(is_local))
             {
                 return false;
             }

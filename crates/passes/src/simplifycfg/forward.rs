@@ -16,8 +16,10 @@ impl Simplifier<'_, '_> {
     #[inline(always)]
     fn lead_in(&self, block: Block) -> Option<Block> {
         let above = self.ir.single_predecessor(block)?;
-        (jump_target(self.ir, above).is_some() && self.ir.block_address(block).is_none())
-            .then_some(above)
+        (jump_target(self.ir, above).is_some()
+            && self.ir.block_address(block).is_none()
+            && self.ir.view().may_restructure(block))
+        .then_some(above)
     }
 
     pub(super) fn merge_with_predecessor(&mut self, block: Block) -> bool {

@@ -6,7 +6,7 @@ use super::speculate::can_speculate;
 use super::thread::Copies;
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
-use theriac_ir::{AttrKind, Block, Position, TailKind, Type, Value, View};
+use theriac_ir::{Block, Position, Value, View};
 
 /// How many instructions that differ may be passed over.
 const MAX_SKIPPED: usize = 20;
@@ -19,17 +19,9 @@ pub(super) type Row = SmallVec<[Value; 4]>;
 /// Whether one instruction may stand for this one and others like it in other blocks.
 pub(super) fn is_mergeable(view: View, inst: Value) -> bool {
     let op = view.op(inst);
-    let is_unique_call = || {
-        [AttrKind::NoMerge, AttrKind::Convergent].into_iter().any(|kind| view.call_has(inst, kind))
-            || view.call_site(inst).is_some_and(|site| site.tail == TailKind::MustTail)
-            || view
-                .other_intrinsic_name(inst)
-                .is_some_and(|name| name.starts_with(b"experimental.deoptimize"))
-    };
     !matches!(op, Op::Phi | Op::Alloca | Op::CallBr)
         && !op.is_exception_pad()
-        && view.ty(inst) != Type::TOKEN
-        && !((op.has_callee() || op.is_intrinsic()) && is_unique_call())
+        && view.may_merge(inst)
 }
 
 /// Whether a row's instructions do the same, once `merged` has made earlier ones one.

@@ -101,7 +101,8 @@ impl Simplifier<'_, '_> {
         };
         if self.ir.predecessors(join).count() > arms.len() {
             // What could be speculated instead does not pay for a new block.
-            if can_speculate(self.ir.view(), first[0], first[0]) {
+            let view = self.ir.view();
+            if can_speculate(view, first[0], first[0]) || !view.may_restructure(join) {
                 return false;
             }
             join = self.split_predecessors(join, &arms, ".sink.split");

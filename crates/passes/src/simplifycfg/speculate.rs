@@ -6,7 +6,7 @@ use super::{Simplifier, weights};
 use smallvec::SmallVec;
 use theriac_analysis::{Query, underlying_object};
 use theriac_base::{Flags, Op};
-use theriac_ir::{AttrKind, Block, MetadataKind, Position, Value, View};
+use theriac_ir::{Block, MetadataKind, Position, Value, View};
 
 /// What the arms of an `if` may cost for the branch to go altogether.
 const FLATTEN_BUDGET: u32 = 4;
@@ -50,7 +50,6 @@ pub(super) fn cost(view: View, inst: Value) -> u32 {
 pub(super) fn can_speculate(view: View, inst: Value, at: Value) -> bool {
     match view.op(inst) {
         Op::Phi | Op::Alloca | Op::Store => false,
-        Op::Call if view.call_has(inst, AttrKind::Convergent) => false,
         // What a neighbour promises about its pointer holds only where that ran before.
         Op::Load
             if view.block_of(underlying_object(view, view.operand(inst, 0)))

@@ -28,7 +28,8 @@ impl Simplifier<'_, '_> {
     /// harmless: no other thread can be using it, and it is writable.
     pub(super) fn value_overwritten_by(&self, store: Value, branch: Value) -> Option<Value> {
         let view = self.ir.view();
-        let [value, pointer] = view.matches(store, Op::Store)?;
+        let [value, pointer] =
+            view.matches(store, Op::Store).filter(|_| view.may_speculate_accesses())?;
         let align = view.access(store).filter(|access| access.is_simple())?.align;
         for earlier in view.insts_before(branch).take(MAX_SCAN) {
             let is_alike = view.accessed_pointer(earlier) == Some(pointer)
@@ -132,6 +133,7 @@ impl Simplifier<'_, '_> {
         if pointer != view.operand(second.store, 1)
             || !view.is_same_operation(first.store, second.store)
             || second.join == head
+            || !view.may_restructure(second.join)
             || view.block_of(pointer) == Some(second.join)
             || between.len() > MAX_ARM_LENGTH
             || !between.into_iter().all(is_inert)

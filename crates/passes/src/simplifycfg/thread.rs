@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::Op;
 use theriac_combine::simplify_instruction;
-use theriac_ir::{AttrKind, Block, Editor, Position, Type, Use, Value};
+use theriac_ir::{Block, Editor, Position, Use, Value};
 
 const MAX_COPIED: usize = 10;
 /// The most blocks, and uses, that are looked at to see where a block's values are needed.
@@ -60,16 +60,8 @@ impl Simplifier<'_, '_> {
 
     fn is_worth_copying(&self, block: Block) -> bool {
         let view = self.ir.view();
-        let must_be_unique = |inst| {
-            view.op(inst).is_exception_pad()
-                || matches!(view.op(inst), Op::Alloca | Op::NoAliasScopeDecl)
-                || view.ty(inst) == Type::TOKEN
-                || view.op(inst) == Op::Call
-                    && [AttrKind::NoDuplicate, AttrKind::Convergent]
-                        .into_iter()
-                        .any(|kind| view.call_has(inst, kind))
-        };
-        body(self.ir, block).nth(MAX_COPIED).is_none() && !body(self.ir, block).any(must_be_unique)
+        body(self.ir, block).nth(MAX_COPIED).is_none()
+            && body(self.ir, block).all(|inst| view.may_duplicate(inst))
     }
 
     /// The blocks that need a value of `block` to be there when they are entered.

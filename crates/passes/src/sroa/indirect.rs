@@ -213,7 +213,9 @@ fn can_split_select(view: View, select: Value, may_modify_cfg: bool) -> bool {
     view.users(select).all(|user| {
         matches!(view.op(user), Op::Load | Op::Store)
             && view.access(user).is_some_and(Access::is_simple)
-            && (may_modify_cfg || speculatable_arms(view, select, user) == [true; 2])
+            && (may_modify_cfg
+                && view.block_of(user).is_some_and(|home| view.may_restructure(home))
+                || speculatable_arms(view, select, user) == [true; 2])
     })
 }
 

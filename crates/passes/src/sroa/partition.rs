@@ -68,20 +68,9 @@ fn int_of_bytes(bytes: u64) -> Type {
     Type::int(8 * bytes as u32)
 }
 
-/// The type that needs the fewest casts, roughly. A pointer wins, so that it keeps its provenance.
-fn preferred_type(types: impl Iterator<Item = Type> + Clone) -> Option<Type> {
-    let mut leader = (None, 0);
-    for ty in types.clone() {
-        leader = match leader {
-            (_, 0) => (Some(ty), 1),
-            (leading, lead) => (leading, if leading == Some(ty) { lead + 1 } else { lead - 1 }),
-        };
-    }
-    types.into_iter().find(|ty| ty.is_pointer()).or(leader.0)
-}
-
 /// Accesses that overlap one another, and the cells that they cover.
 struct Cluster<'a> {
+    view: View<'a>,
     cx: &'a Context,
     accesses: &'a [Slice],
     cells: &'a [Cell],
@@ -106,6 +95,47 @@ impl Cluster<'_> {
 
     fn is_whole(&self, slice: &Slice) -> bool {
         (slice.begin, slice.end) == (self.begin, self.end)
+    }
+
+    /// The type that needs the fewest casts, roughly. A pointer wins, so that it keeps its provenance.
+    fn preferred_type(&self, types: impl Iterator<Item = Type> + Clone) -> Option<Type> {
+        let mut leader = (None, 0);
+        for ty in types.clone() {
+            leader = match leader {
+                (_, 0) => (Some(ty), 1),
+                (leading, lead) => (leading, if leading == Some(ty) { lead + 1 } else { lead - 1 }),
+            };
+        }
+        let avoids_float =
+            leader.0.is_some_and(Type::is_float) && !self.view.may_introduce_floats();
+        let integer = || types.clone().find(|ty| ty.is_int());
+        let pointer = types.clone().find(|ty| ty.is_pointer());
+        pointer.or_else(|| avoids_float.then(integer)?).or(leader.0)
+    }
+
+    /// Whether each pointer that may be written and read back stays one in this home.
+    fn keeps_provenance(&self, home: Option<Home>) -> bool {
+        if self.accesses.len() < 2 && self.cells.len() == 1 {
+            return true;
+        }
+        let lane =
+            |slice: &Slice| Some(self.cx.scalar_type(slice.ty()?)).filter(|ty| ty.is_pointer());
+        let mut pointers = self.accesses.iter().filter(|slice| lane(slice).is_some());
+        let Some(ty) = pointers.clone().next().and_then(lane) else { return true };
+        let has =
+            |is_load| pointers.clone().any(|slice| matches!(slice.kind, Kind::Load(_)) == is_load);
+        let comes_back = (has(false) || self.any_cell(|cell| cell.copies_in))
+            && (has(true) || self.any_cell(|cell| cell.copies_out));
+        let is_cut = |slice: &Slice| {
+            let next = self.cells.partition_point(|cell| cell.begin <= slice.begin);
+            self.cells.get(next).is_some_and(|cell| cell.begin < slice.end)
+        };
+        !comes_back
+            || pointers.all(|slice| match home {
+                Some(Home::Register(whole)) => lane(slice) == Some(self.cx.scalar_type(whole)),
+                Some(_) => true,
+                None => lane(slice) == Some(ty) && !is_cut(slice),
+            })
     }
 
     /// The type of all accesses, if nothing cuts through them.
@@ -153,7 +183,8 @@ impl Cluster<'_> {
                 (false, false) => read.max(written),
             };
         let count = 8 * (self.end - self.begin) / bits;
-        let lane = preferred_type(lanes().filter(|&lane| self.cx.size_in_bits(lane) == Some(bits)));
+        let lane =
+            self.preferred_type(lanes().filter(|&lane| self.cx.size_in_bits(lane) == Some(bits)));
         let lane = lane.unwrap_or(Type::int(bits as u32));
         let is_one_piece = count == 1 && self.cells.len() == 1;
         (count <= MAX_LANES)
@@ -169,7 +200,7 @@ impl Cluster<'_> {
                 && self.cells[1..].iter().all(|cell| cell.write_edges == 0)
                 && self.accesses.iter().all(|slice| !is_store(slice) || self.is_whole(slice))
                 && whole.clone().any(|slice| !is_store(slice));
-        preferred_type(whole.filter_map(Slice::ty)).filter(|_| is_exact)
+        self.preferred_type(whole.filter_map(Slice::ty)).filter(|_| is_exact)
     }
 
     /// `None` if each cell is to be a register of its own.
@@ -178,7 +209,9 @@ impl Cluster<'_> {
             return Some(self.home_without_accesses());
         }
         let is_pinned = self.accesses.iter().any(|slice| slice.ty().is_none());
-        if is_pinned || self.any_cell(|cell| cell.copies_in.min(cell.copies_out)) {
+        let is_collected = || self.only_type().is_some_and(|ty| self.view.is_collected_pointer(ty));
+        if is_pinned || self.any_cell(|cell| cell.copies_in.min(cell.copies_out)) && !is_collected()
+        {
             return Some(Home::Memory);
         }
         let can_fill = |ty: Type| {
@@ -216,8 +249,9 @@ impl Cluster<'_> {
             let exact = self.accesses[first..]
                 .iter()
                 .take_while(|slice| (slice.begin, slice.end) == (begin, end));
-            let ty =
-                preferred_type(exact.filter_map(Slice::ty)).unwrap_or(int_of_bytes(end - begin));
+            let ty = self
+                .preferred_type(exact.filter_map(Slice::ty))
+                .unwrap_or(int_of_bytes(end - begin));
             pieces.push(Piece { begin, end, home: Home::Register(ty), slot: None });
         }
     }
@@ -288,6 +322,7 @@ impl Partition {
             }
             let width = cells.iter().take_while(|cell| cell.begin < end).count();
             let cluster = Cluster {
+                view,
                 cx: view.cx,
                 accesses: &accesses[..count],
                 cells: &cells[..width],
@@ -298,7 +333,8 @@ impl Partition {
             let home = if slices.is_observed {
                 Some(cluster.home_when_observed())
             } else {
-                cluster.home()
+                let home = cluster.home();
+                if cluster.keeps_provenance(home) { home } else { Some(Home::Memory) }
             };
             cluster.add_pieces(home, &mut self.pieces);
             (cells, accesses) = (&cells[width..], &accesses[count..]);

@@ -150,7 +150,7 @@ impl Rewriter<'_, '_> {
         let under = self.pieces_under(slice);
         let piece = self.pieces[under.start];
         match (piece.home, slice.kind) {
-            (Home::Memory, _) => {}
+            (Home::Memory, _) | (_, Kind::Collected(_)) => {}
             (Home::Register(_), kind) if piece.is_exactly(slice, self.editor.view()) => {
                 let address = usize::from(matches!(kind, Kind::Store(_)));
                 self.editor.set_operand(slice.user, address, piece.register().0);

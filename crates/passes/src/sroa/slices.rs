@@ -10,6 +10,8 @@ use theriac_ir::{Attr, AttrKind, Captures, Detail, Type, Use, Value, View};
 pub(super) enum Kind {
     Load(Type),
     Store(Type),
+    /// No access, but a field that the garbage collector must see. Its user is the slot.
+    Collected(Type),
     /// An access that needs the bytes to be in memory.
     Pinned,
     /// Accesses through a phi or select. They are pinned, unless they can be made direct.
@@ -29,7 +31,11 @@ pub(super) struct Slice {
 
 impl Slice {
     pub fn ty(&self) -> Option<Type> {
-        if let Kind::Load(ty) | Kind::Store(ty) = self.kind { Some(ty) } else { None }
+        if let Kind::Load(ty) | Kind::Store(ty) | Kind::Collected(ty) = self.kind {
+            Some(ty)
+        } else {
+            None
+        }
     }
 
     pub fn overlaps(&self, other: &Slice) -> bool {

@@ -44,7 +44,7 @@ fn the_listing_follows_the_kind_and_the_cpu() {
 fn a_target_that_is_not_modelled_is_an_error() {
     for (flag, cause) in [
         ("-mcpu=z80", "does not know the CPU 'z80'; it knows x86-64, "),
-        ("-mtriple=aarch64--", "knows only x86-64, and the target is 'aarch64--'"),
+        ("-mtriple=aarch64--", "knows only x86-64, and the target is 'aarch64-unknown-unknown'"),
     ] {
         let finished = theriac(&[&["opt"], &PRINT[..], &[flag]].concat(), COUNT);
         assert_eq!(finished.status, Some(1));

@@ -1,7 +1,9 @@
 //! The one integration-test binary: it uses the `theriac` binary and library as their users do.
 
 mod cases;
+mod constraints;
 mod cost;
+mod library;
 mod loops;
 #[cfg(feature = "verify")]
 mod merging;

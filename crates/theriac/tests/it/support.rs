@@ -68,6 +68,46 @@ pub fn llvm_tool(name: &str) -> Option<PathBuf> {
     None
 }
 
+/// Spells out `%t = entry`, `%t = anchor`, `%t = loop %u` and `use %t`, a convergent call of
+/// `@callee`. Any other line stays.
+pub fn convergent_call(line: &str) -> String {
+    let bundle = |token| format!("[\"convergencectrl\"(token {token})]");
+    let control =
+        |name, kind| format!("{name} = call token @llvm.experimental.convergence.{kind}()");
+    match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [name, "=", kind @ ("entry" | "anchor")] => control(name, kind),
+        [name, "=", "loop", token] => format!("{} {}", control(name, "loop"), bundle(token)),
+        ["use", token] => format!("call void @callee() convergent {}", bundle(token)),
+        _ => line.to_owned(),
+    }
+}
+
+/// The result of `theriac opt -S`, which LLVM must accept.
+#[track_caller]
+pub fn optimized(passes: &str, module: &str) -> String {
+    let run = theriac(&["opt", "-S", &format!("-passes={passes}")], module);
+    assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""), "{module}");
+    if let Some(opt) = llvm_tool("opt") {
+        let checked = finish(Command::new(opt).arg("-disable-output"), &run.stdout);
+        assert_eq!(checked.status, Some(0), "{module}{}", checked.stderr);
+    }
+    run.stdout
+}
+
+/// Puts each choice in place of the `$` in a module. The result must hold `sign` for all of
+/// `with`, and for none of `without`, so that neither half can pass by accident.
+#[track_caller]
+pub fn check_choices(passes: &str, module: &str, sign: &str, with: &[&str], without: &[&str]) {
+    for choice in with.iter().chain(without) {
+        let result = optimized(passes, &module.replace('$', choice));
+        assert_eq!(
+            result.contains(sign),
+            with.contains(choice),
+            "`{sign}` under `{choice}`:\n{result}"
+        );
+    }
+}
+
 /// The entries of a folder, in order.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<PathBuf> =

@@ -1,6 +1,6 @@
 //! Ill-formed IR is refused with its cause, and LLVM agrees about what is ill formed.
 
-use crate::support::{finish, llvm_tool, theriac};
+use crate::support::{convergent_call, finish, llvm_tool, theriac};
 use std::process::Command;
 
 const PRELUDE: &str = "declare void @callee()\ndeclare i32 @personality(...)\n";
@@ -70,6 +70,48 @@ const BAD_MODULES: &[(&str, &str)] = &[
     ("define void @llvm.trap() {\nret void\n}", "llvm intrinsics cannot be defined"),
 ];
 
+/// Bodies of a convergent function, in which `%t = entry`, `%t = anchor`, `%t = loop %u` and
+/// `use %t` stand for calls, with a part of the message if they are ill formed.
+const CONVERGENCE: &[(&str, Option<&str>)] = &[
+    ("%t = entry\nuse %t\n%u = anchor\nuse %u\nuse %t", None),
+    (
+        "%t = entry\nbr label %l\nl:\n%u = loop %t\nuse %u\nbr i1 %c, label %l, label %m\nm:\nuse %u",
+        None,
+    ),
+    (
+        "br i1 %c, label %l, label %m\nl:\n%t = anchor\nuse %t\nbr label %m\nm:\nbr i1 %c, label %l, label %n\nn:",
+        None,
+    ),
+    ("br label %l\nl:\n%t = entry", Some("only in the entry block")),
+    ("%u = anchor\n%t = entry", Some("Entry intrinsic cannot be preceded")),
+    ("%t = entry\n%u = loop %t", Some("Loop intrinsic cannot be preceded")),
+    ("%t = call token @llvm.experimental.convergence.loop()", Some("must have a convergencectrl")),
+    (
+        "%t = entry\n%u = call token @llvm.experimental.convergence.anchor() [\"convergencectrl\"(token %t)]",
+        Some("cannot have a convergencectrl"),
+    ),
+    ("%t = entry\ncall void @callee() convergent", Some("Cannot mix controlled and uncontrolled")),
+    ("%t = entry\ncall void @callee() [\"convergencectrl\"(token %t)]", None),
+    ("use none", Some("can only be produced by calls")),
+    ("%t = anchor\n%u = anchor\nuse %t\nuse %u", Some("not well-nested")),
+    (
+        "%t = anchor\n%u = anchor\nbr i1 %c, label %l, label %m\nl:\nuse %t\nbr label %m\nm:\nuse %u",
+        Some("not well-nested"),
+    ),
+    (
+        "%t = entry\nbr label %l\nl:\nuse %t\nbr i1 %c, label %l, label %m\nm:",
+        Some("in a cycle that does not contain"),
+    ),
+    (
+        "%t = entry\nbr label %l\nl:\nbr label %m\nm:\n%u = loop %t\nbr i1 %c, label %l, label %n\nn:",
+        Some("heart must dominate"),
+    ),
+    (
+        "%t = entry\nbr i1 %c, label %l, label %m\nl:\n%u = loop %t\nbr label %m\nm:\nbr i1 %c, label %l, label %n\nn:",
+        Some("heart must dominate"),
+    ),
+];
+
 const GOOD_BODIES: &[&str] = &[
     "ret void\ndead:\n%a = add i32 %b, 1\n%b = add i32 %a, %b",
     "e:\nbr label %l\nl:\n%a = phi i32 [0, %e], [%a, %l]\nbr i1 %c, label %l, label %m\nm:",
@@ -105,6 +147,16 @@ fn ill_formed_functions_are_refused() {
 #[test]
 fn ill_formed_globals_are_refused() {
     BAD_MODULES.iter().for_each(|(module, cause)| check(module, Some(cause)));
+}
+
+#[test]
+fn convergence_tokens_obey_the_static_rules() {
+    let function = |attributes: &str, body: &str| {
+        let lines: Vec<String> = body.lines().map(convergent_call).collect();
+        format!("define void @f(i1 %c) {attributes} {{\n{}\nret void\n}}", lines.join("\n"))
+    };
+    CONVERGENCE.iter().for_each(|&(body, cause)| check(&function("convergent", body), cause));
+    check(&function("", "%t = entry"), Some("only in a convergent function"));
 }
 
 #[test]

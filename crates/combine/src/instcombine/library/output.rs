@@ -9,15 +9,15 @@ pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
     let is_unused = call.c.editor.is_unused(call.inst);
     match name {
         "printf" => {
-            let [format] = call.signature("ip.")?;
+            let [format] = call.first()?;
             match (&call.text(format)?[..], &call.arguments.clone()[1..]) {
                 (b"", _) => call.result(0),
                 _ if !is_unused => None,
                 (b"%s\n", &[text]) if call.c.ty(text) == Type::PTR => {
-                    call.call("puts", Type::I32, &[text])
+                    call.call("puts", call.ty, &[text])
                 }
-                (b"%c", &[byte]) if call.c.ty(byte) == Type::I32 => {
-                    call.call("putchar", Type::I32, &[byte])
+                (b"%c", &[byte]) if call.c.ty(byte) == call.ty => {
+                    call.call("putchar", call.ty, &[byte])
                 }
                 (b"%s", &[text]) => match call.text(text)?[..] {
                     [] => call.result(0),
@@ -29,29 +29,29 @@ pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
             }
         }
         "puts" if is_unused => call
-            .signature("ip")
+            .first()
             .and_then(|[text]| call.text(text)?.is_empty().then(|| put_byte(call, b'\n'))?),
         "fputs" if is_unused => call
-            .signature("ipp")
+            .first()
             .and_then(|[text, _]| call.text(text)?.is_empty().then(|| call.result(0))?),
         "fwrite" => {
-            let [_, size, count, _] = call.signature("zpzzp")?;
+            let [_, size, count, _] = call.first()?;
             (call.number(size) == Some(0) || call.number(count) == Some(0))
                 .then(|| call.result(0))?
         }
-        "sprintf" => {
-            call.signature("ipp.").and_then(|[to, _]| print_to_memory(call, to, 1, u64::MAX))
-        }
+        "sprintf" => call.first().and_then(|[to, _]| print_to_memory(call, to, 1, u64::MAX)),
         "snprintf" => {
-            let [to, room, _] = call.signature("ipzp.")?;
-            print_to_memory(call, to, 2, call.number(room).filter(|&room| room <= i32::MAX as u64)?)
+            let [to, room, _] = call.first()?;
+            // POSIX makes it an error if the room does not fit an `int`.
+            let limit = 1 << (call.ty.int_width()? - 1);
+            print_to_memory(call, to, 2, call.number(room).filter(|&room| room < limit)?)
         }
         _ => None,
     }
 }
 
 fn put_byte(call: &mut Call, byte: u8) -> Option<Value> {
-    call.call("putchar", Type::I32, &[call.c.cx.small_int(Type::I32, byte.into())])
+    call.call("putchar", call.ty, &[call.c.cx.small_int(call.ty, byte.into())])
 }
 
 fn print_to_memory(call: &mut Call, to: Value, format_index: usize, room: u64) -> Option<Value> {

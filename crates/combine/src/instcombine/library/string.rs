@@ -7,47 +7,41 @@ use super::Call;
 
 pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
     match name {
-        "strlen" => call.signature("zp").and_then(|[text]| length(call, text)),
-        "strnlen" => {
-            call.signature("zpz").and_then(|[text, limit]| bounded_length(call, text, limit))
-        }
-        "strcmp" => {
-            call.signature("ipp").and_then(|[a, b]| compare(call, [a, b], Some(u64::MAX), true))
-        }
+        "strlen" => call.first().and_then(|[text]| length(call, text)),
+        "strnlen" => call.first().and_then(|[text, limit]| bounded_length(call, text, limit)),
+        "strcmp" => call.first().and_then(|[a, b]| compare(call, [a, b], Some(u64::MAX), true)),
         "strncmp" | "memcmp" | "bcmp" => {
-            let [a, b, limit] = call.signature("ippz")?;
+            let [a, b, limit] = call.first()?;
             compare(call, [a, b], call.number(limit), name == "strncmp")
         }
         "strchr" | "strrchr" => {
-            let [text, byte] = call.signature("ppi")?;
+            let [text, byte] = call.first()?;
             let (bytes, byte) = ([call.text(text)?, vec![0]].concat(), call.number(byte)? as u8);
             call.found(text, position(&bytes, byte, name == "strrchr"))
         }
-        "memchr" | "memrchr" => call
-            .signature("ppiz")
-            .and_then(|arguments| find_byte(call, arguments, name == "memrchr")),
-        "strspn" | "strcspn" | "strpbrk" | "strstr" => search(call, name),
-        "memcpy" | "memmove" | "mempcpy" | "memset" => block(call, name, false),
-        "__memcpy_chk" | "__memmove_chk" | "__mempcpy_chk" | "__memset_chk" => {
-            block(call, &name[2..name.len() - 4], true)
+        "memchr" | "memrchr" => {
+            call.first().and_then(|arguments| find_byte(call, arguments, name == "memrchr"))
         }
-        "strcpy" | "stpcpy" => call
-            .signature("ppp")
-            .and_then(|[to, from]| copy(call, to, from, name == "stpcpy", u64::MAX)),
+        "strspn" | "strcspn" | "strpbrk" | "strstr" => search(call, name),
+        "memcpy" | "memmove" | "mempcpy" | "memset" => block(call, name),
+        "__memcpy_chk" | "__memmove_chk" | "__mempcpy_chk" | "__memset_chk" => {
+            block(call, &name[2..name.len() - 4])
+        }
+        "strcpy" | "stpcpy" => {
+            call.first().and_then(|[to, from]| copy(call, to, from, name == "stpcpy", u64::MAX))
+        }
         "__strcpy_chk" | "__stpcpy_chk" => {
-            let [to, from, room] = call.signature("pppz")?;
+            let [to, from, room] = call.first()?;
             copy(call, to, from, name == "__stpcpy_chk", call.number(room)?)
         }
-        "strncpy" => call.signature("pppz").and_then(|arguments| bounded_copy(call, arguments)),
-        "strcat" => {
-            call.signature("ppp").and_then(|[to, from]| call.text(from)?.is_empty().then_some(to))
-        }
+        "strncpy" => call.first().and_then(|arguments| bounded_copy(call, arguments)),
+        "strcat" => call.first().and_then(|[to, from]| call.text(from)?.is_empty().then_some(to)),
         "strncat" => {
-            let [to, from, limit] = call.signature("pppz")?;
+            let [to, from, limit] = call.first()?;
             (call.number(limit) == Some(0) || call.text(from)?.is_empty()).then_some(to)
         }
         "atoi" | "atol" | "atoll" => {
-            let [text] = call.signature("np")?;
+            let [text] = call.first()?;
             let value: i64 =
                 str::from_utf8(&call.text(text)?).ok()?.trim_start_matches(' ').parse().ok()?;
             (value.unsigned_abs() >> (call.ty.int_width()? - 1) == 0).then(|| call.result(value))?
@@ -152,7 +146,7 @@ fn find_byte(call: &mut Call, [start, byte, limit]: [Value; 3], from_end: bool) 
 
 fn search(call: &mut Call, name: &str) -> Option<Value> {
     let gives_length = name.ends_with("spn");
-    let [haystack, needle] = call.signature(if gives_length { "zpp" } else { "ppp" })?;
+    let [haystack, needle] = call.first()?;
     let (text, set) = (call.text(haystack), call.text(needle));
     let is_empty = |text: &Option<Vec<u8>>| text.as_ref().is_some_and(Vec::is_empty);
     match name {
@@ -176,11 +170,9 @@ fn search(call: &mut Call, name: &str) -> Option<Value> {
     }
 }
 
-/// `is_checked` says that a fourth argument is the room at the destination.
-fn block(call: &mut Call, name: &str, is_checked: bool) -> Option<Value> {
-    let types = if name == "memset" { "ppiz." } else { "pppz." };
-    let [to, from, length] =
-        call.signature(types).filter(|_| call.arguments.len() == 3 + usize::from(is_checked))?;
+/// A fourth argument is the room at the destination.
+fn block(call: &mut Call, name: &str) -> Option<Value> {
+    let [to, from, length] = call.first()?;
     if let Some(&room) = call.arguments.get(3) {
         let is_unlimited = call.c.cx.signed_value(room) == Some(-1);
         (is_unlimited || room == length || call.number(length)? <= call.number(room)?)

@@ -153,7 +153,7 @@ impl Finder<'_> {
             (view.access(store).filter(|access| access.is_unordered())?, view.ty(value));
         let size =
             cx.size_in_bits(ty).filter(|bits| bits % 8 == 0 && (8..1 << 32).contains(bits))? / 8;
-        if cx.is_non_integral_pointer(ty) || ty.is_target_extension() {
+        if view.is_collected_pointer(ty) || ty.is_target_extension() {
             return None;
         }
         let mut is_atomic = access.is_atomic();
