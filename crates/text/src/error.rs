@@ -29,14 +29,17 @@ impl Error {
         let (at, message) = *fault.0;
         // The end of the file is shown after its last token, not on an empty line.
         let at = if at >= text.len() { text.trim_ascii_end().len() } else { at };
-        let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
-        let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |newline| at + newline);
+        let start = memchr::memrchr2(b'\n', b'\r', &text[..at]).map_or(0, |newline| newline + 1);
+        let end =
+            memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |newline| at + newline);
+        let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[..start])
+            .filter(|&end| !text[end..].starts_with(b"\r\n"));
         let before = String::from_utf8_lossy(&text[start..at]);
         let after = String::from_utf8_lossy(&text[at..end]);
         let width = before.chars().count();
         Error {
             file: file.to_owned(),
-            line: memchr::memchr_iter(b'\n', &text[..start]).count() + 1,
+            line: line_ends.count() + 1,
             column: width + 1,
             severity,
             message: message.chars().map(harmless).collect(),

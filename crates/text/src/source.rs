@@ -36,7 +36,10 @@ fn fence_language(line: &[u8]) -> Option<&[u8]> {
 
 /// Empties every line outside the Markdown code blocks that hold IR. `None` without a fence.
 pub fn unfence(text: &[u8]) -> Option<Vec<u8>> {
-    let lines = || text.split(|&byte| byte == b'\n');
+    let lines = || {
+        let lines = text.split(|&byte| byte == b'\n');
+        lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'))
+    };
     let languages: Vec<_> = lines().filter_map(fence_language).collect();
     let is_llvm = |language: &[u8]| {
         ["llvm", "ll", "llvm-ir", "ir"]

@@ -59,3 +59,17 @@ fn filtered_definitions_are_left_out_with_warnings() {
         !0 = !{i8 0, i8 2}
     "#]].assert_eq(&(warnings.collect::<String>() + &theriac_text::to_string(&reading.module)));
 }
+
+#[test]
+fn a_line_may_end_in_a_lone_cr() {
+    let read = |text: String| theriac_text::parse("f.ll", text.as_bytes());
+    let printed = |text| theriac_text::to_string(&read(text).unwrap());
+    let clean = "; first\n@g = global i8 0 ; second\ndefine i8 @f(i8 %x) {\n  ret i8 %x\n}\n";
+    for text in [clean.to_owned(), format!("Look:\n```llvm\n{clean}```\n")] {
+        assert_eq!(printed(text.replace('\n', "\r")), printed(clean.to_owned()));
+    }
+    for end in ["\r", "\r\n"] {
+        let error = read(clean.replace("ret i8 %x", "ret i8 %y").replace('\n', end)).err().unwrap();
+        assert_eq!((error.line, error.column), (4, 10));
+    }
+}

@@ -96,8 +96,9 @@ pub fn read_text(path: &Path) -> Result<(String, String), Failure> {
     let Source { name, bytes } = read(path)?;
     let text = String::from_utf8(bytes.to_vec()).map_err(|error| {
         let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let lines: Vec<&[u8]> = before.split(|&byte| byte == b'\n').collect();
-        let (line, column) = (lines.len(), lines[lines.len() - 1].len() + 1);
+        let before = String::from_utf8_lossy(before).replace("\r\n", "\n");
+        let lines: Vec<&str> = before.split(['\n', '\r']).collect();
+        let (line, column) = (lines.len(), lines[lines.len() - 1].chars().count() + 1);
         Failure::located(format_args!("{name}:{line}:{column}: error: this is not UTF-8 text"))
     })?;
     Ok((name, text))
