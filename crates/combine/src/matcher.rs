@@ -35,6 +35,7 @@ enum Miss {
     Types,
     Literal(NodeId),
     Condition(usize),
+    Unproven,
     Result,
     Forbidden,
     Cost { added: usize, removed: usize },
@@ -106,6 +107,9 @@ impl<'m, 'a> Match<'m, 'a> {
         (self.bound, self.poisoned, self.lanes) = (0, 0, Lanes::default());
         let literals = self.bind_pattern()?;
         self.check_lanes(literals)?;
+        if rule.proven_types.as_ref().is_some_and(|proven| !self.has_types_in(proven)) {
+            return Err(Miss::Unproven);
+        }
         self.plan()
     }
 

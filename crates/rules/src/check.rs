@@ -2,21 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::error::{Problem, Span};
+use crate::definitions::Definitions;
+use crate::error::Span;
 use crate::lints::lint;
-use crate::lower::{Definitions, lower_rule};
+use crate::lower::lower_rule;
 use crate::syntax::{Items, parse_file};
 use crate::table::shadowed;
 use crate::{Error, Rule, Source};
 
-/// Reads and checks rule files. The rules come in the order of the files; each file sees the
-/// `pattern`s and `def`s of all.
+/// Reads and checks rule files. The rules come in the order of the files. The first file is the
+/// prelude; each of the others sees the `pattern`s and `def`s of all, and its own hide the rest.
 pub fn check(sources: &[Source]) -> Result<Vec<Rule>, Vec<Error>> {
     let (mut items, mut problems) = (Items::default(), Vec::new());
     for (index, source) in sources.iter().enumerate() {
         parse_file(source.text, index as u32, &mut items, &mut problems);
     }
-    let definitions = definitions(&items, &mut problems);
+    let definitions = Definitions::new(&items.definitions, &mut problems);
     let mut rules = Vec::new();
     let mut spans: FxHashMap<&str, Span> = FxHashMap::default();
     for text in &items.rules {
@@ -49,22 +50,3 @@ pub fn check(sources: &[Source]) -> Result<Vec<Rule>, Vec<Error>> {
 }
 
 const MAX_ERRORS: usize = 200;
-
-fn definitions<'a>(items: &'a Items<'a>, problems: &mut Vec<Problem>) -> Definitions<'a> {
-    let mut definitions = Definitions::default();
-    for definition in &items.definitions {
-        let alternatives = definitions.entry(definition.name).or_default();
-        let is_alternative = alternatives.first().is_none_or(|first| {
-            first.is_pattern
-                && definition.is_pattern
-                && first.span.source == definition.span.source
-                && first.parameters.len() == definition.parameters.len()
-        });
-        match is_alternative {
-            true => alternatives.push(definition),
-            false => problems
-                .push(definition.span.problem(format!("`{}` is already defined", definition.name))),
-        }
-    }
-    definitions
-}

@@ -54,17 +54,24 @@ pub struct Error {
     pub source_line: String,
 }
 
+/// Whether this byte is the last of a line end: LF, CR LF or a lone CR.
+pub(crate) fn ends_line(text: &[u8], at: usize) -> bool {
+    text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n')
+}
+
 impl Problem {
     pub fn locate(self, sources: &[Source]) -> Error {
         let source = sources[self.span.source as usize];
         let before = &source.text[..self.span.start as usize];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line_start = before.rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
+        let line_ends = (0..before.len()).filter(|&at| ends_line(source.text.as_bytes(), at));
+        let line = source.text[line_start..].split(['\n', '\r']).next().unwrap_or_default();
         Error {
             file: source.name.to_owned(),
-            line: before.matches('\n').count() as u32 + 1,
+            line: line_ends.count() as u32 + 1,
             column: before[line_start..].chars().count() as u32 + 1,
             message: self.message,
-            source_line: source.text[line_start..].lines().next().unwrap_or("").to_owned(),
+            source_line: line.to_owned(),
         }
     }
 }

@@ -4,6 +4,7 @@
 
 mod check;
 pub mod concrete;
+mod definitions;
 mod error;
 mod evaluate;
 mod fact;
@@ -12,6 +13,7 @@ mod lower;
 mod rule;
 mod syntax;
 mod table;
+mod type_set;
 mod word;
 
 pub use check::check;
@@ -20,6 +22,7 @@ pub use evaluate::Evaluator;
 pub use fact::{Fact, Promise};
 pub use rule::*;
 pub use table::{Branch, BranchId, Form, Key, Keys, Obstacles, RuleSet, Table, swapped_code};
+pub use type_set::TypeSet;
 pub use word::Word;
 
 /// The number after `version` at the top of a rule file.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use theriac_base::{Flags, FloatKind, FloatPredicate, IntPredicate, Op, prefetch};
 
-use crate::Fact;
+use crate::{Fact, TypeSet};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
@@ -45,6 +45,8 @@ pub struct Rule {
     pub marks: Marks,
     pub types: Vec<TypeVariable>,
     pub constraints: Vec<Constraint>,
+    /// If there is a set, the rule fires only at these choices of its open types.
+    pub proven_types: Option<Box<TypeSet>>,
     /// The pattern's nodes up to `root`, then the new ones. Operands come before their users.
     pub nodes: Vec<Node>,
     pub root: NodeId,

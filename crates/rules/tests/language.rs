@@ -174,3 +174,61 @@ rule other: or(x, xor(x, y)) => or(x, y)",
     let conditional = "rule a: mul(x, C) => x if C == 1\nrule b: mul(x, 0) => 0";
     assert_eq!(checked(conditional).unwrap().len(), 2);
 }
+
+#[test]
+fn a_files_own_definitions_hide_the_preludes_from_it_alone() {
+    let prelude = "version 1
+        def step = 1
+        def next(C) = C + step
+        pattern shifted(x) = shl(x, k)";
+    let own = "version 1
+        def step = 2
+        def k = 3
+        pattern shifted(x) = lshr(x, k)
+        rule own canonical: add(shifted(x), step) => sub(x, next(5))";
+    let other = "version 1
+        def k = 4
+        rule other canonical: add(shifted(x), step) => xor(x, k)";
+    let sources = [("prelude", prelude), ("own", own), ("other", other)];
+    let rules = check(&sources.map(|(name, text)| Source { name, text })).unwrap();
+    let summary = |rule: &Rule| {
+        let ops = rule.nodes.iter().filter_map(|node| Some(node.kind.op()?.name()));
+        let numbers = rule.exprs.iter().filter_map(|expr| match expr.kind {
+            theriac_rules::ExprKind::Int(number) => Some(number),
+            _ => None,
+        });
+        format!("{:?} {:?}", ops.collect::<Vec<_>>(), numbers.collect::<Vec<_>>())
+    };
+    assert_eq!(summary(&rules[0]), r#"["lshr", "add", "sub"] [3, 2, 5, 1]"#);
+    assert_eq!(summary(&rules[1]), r#"["shl", "add", "xor"] [1, 4]"#);
+    assert!(checked("def offset = 1 pattern log2(x) = sub(0, x)").is_ok());
+    refused("def log2(C) = C\ndef log2(C) = C", expect![["3:5: `log2` is already defined"]]);
+}
+
+/// In a pattern, a name that nothing defines is a variable. A new definition without parameters
+/// would turn that of a user's rule into a constant, so it needs a new version of the format.
+#[test]
+fn the_prelude_gains_no_bare_names() {
+    let words = include_str!("../../../rules/prelude.rules").lines().map(|line| line.split(' '));
+    let bare = words.filter_map(|words| match words.take(3).collect::<Vec<_>>()[..] {
+        ["def" | "pattern", name, "="] if !name.contains('(') => Some(name),
+        _ => None,
+    });
+    assert_eq!(
+        bare.collect::<Vec<_>>().join(" "),
+        "int_max nans infinities zeros minus_zero below_zero negatives positives any_class infinity"
+    );
+}
+
+#[test]
+fn a_line_may_end_in_a_lone_cr() {
+    for end in ["\n", "\r\n", "\r"] {
+        let lines = ["# one", "rule a: and(x, x) => x # two", "", "rule b: or(x, x) => x", ""];
+        let rules = checked(&lines.join(end)).unwrap();
+        assert_eq!(rules.iter().map(|rule| rule.line).collect::<Vec<_>>(), [3, 5]);
+        let errors =
+            checked(&lines.join(end).replace("or(x, x) => x", "or(x, x) => y")).unwrap_err();
+        let Error { line, column, source_line, .. } = &errors[0];
+        assert_eq!((*line, *column, &source_line[..]), (5, 21, "rule b: or(x, x) => y"));
+    }
+}

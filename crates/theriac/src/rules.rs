@@ -3,21 +3,41 @@ use std::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher};
 use theriac_combine::{BUILTIN_SOURCES, builtin_rules};
-use theriac_rules::{FORMAT_VERSION, Rule, Source, Table};
+use theriac_rules::{FORMAT_VERSION, Rule, Source, Table, TypeSet};
+
+#[cfg(feature = "verify")]
+use theriac_verify::prove::{Options, Report, Verdict, families, prove_every_width};
 
 use crate::{Error, Pipeline};
 
 /// The first words of a record of proofs, with the version of its format.
-const RECORD: &str = "theriac-proofs 1";
+const RECORD: &str = "theriac-proofs 2";
+/// These do not say at which types the rules were proven.
+const OLD_RECORD: &str = "theriac-proofs 1 ";
 
 /// A file of rules, all of them proven, for [`Pipeline::with_rules`].
+///
+/// A rule is proven at the integer widths 1 to 64 and 128 and at each float format, as far as the
+/// solver gets in its time, and fires only at the types where it is proven.
 ///
 /// Proving needs the `verify` feature. A program without it loads the rules with a record of
 /// proofs that was made earlier, as by its build script.
 #[derive(Clone)]
 pub struct Rules {
     rules: Vec<Rule>,
-    record: String,
+    /// How a record of this text starts.
+    key: String,
+}
+
+fn digest(text: &str) -> String {
+    let mut hasher = SipHasher::new();
+    hasher.write(text.as_bytes());
+    format!("{:032x}", hasher.finish128().as_u128())
+}
+
+fn no_proof(name: &str) -> Error {
+    let cause = "there is no proof of this text by this version of Theriac";
+    Error::new(format_args!("{name}: error: {cause}"), None)
 }
 
 impl Rules {
@@ -45,30 +65,49 @@ impl Rules {
     /// ```
     #[cfg(feature = "verify")]
     pub fn prove(name: &str, text: &str) -> Result<Rules, Error> {
-        use rayon::prelude::*;
-        use theriac_verify::prove::{Options, Verdict, families, prove};
-
-        let rules = Rules::read(name, text)?;
-        let failure = |family: &[Rule]| {
+        Rules::proven_by(name, text, |family| {
             let parse = |pair: &str| theriac_text::parse("pair", pair.as_bytes()).ok();
-            let report = prove(family, &Options::default()).replayed(parse);
-            let position = Some((family[0].line as usize, 1));
-            (report.verdict != Verdict::Proven)
-                .then(|| Error::new(report.describe(&family[0]).trim_end(), position))
-        };
-        let families: Vec<&[Rule]> = families(&rules.rules).collect();
-        families.into_par_iter().find_map_first(failure).map_or(Ok(rules), Err)
+            prove_every_width(family, &Options::default()).replayed(parse)
+        })
     }
 
-    /// One line that says that this very text was proven by this version of Theriac.
+    /// As [`Rules::prove`], with `prove` to give the report on each rule's family.
+    #[cfg(feature = "verify")]
+    #[doc(hidden)]
+    pub fn proven_by(
+        name: &str,
+        text: &str,
+        prove: impl Fn(&[Rule]) -> Report + Sync,
+    ) -> Result<Rules, Error> {
+        use rayon::prelude::*;
+
+        let rules = Rules::read(name, text)?;
+        let proof = |family: &[Rule]| match prove(family) {
+            Report { verdict: Verdict::Proven, types, .. } => Ok(types),
+            report => {
+                let position = Some((family[0].line as usize, 1));
+                Err(Error::new(report.describe(&family[0]).trim_end(), position))
+            }
+        };
+        let families: Vec<&[Rule]> = families(&rules.rules).collect();
+        let proofs: Vec<_> = families.into_par_iter().with_max_len(1).map(proof).collect();
+        let types = proofs.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+        rules.limited_to(types).ok_or_else(|| no_proof(name))
+    }
+
+    /// One line that says that this very text was proven by this version of Theriac, and at which
+    /// types.
     pub fn proofs(&self) -> String {
-        format!("{}\n", self.record)
+        let sets = self.rules.iter().filter_map(|rule| rule.proven_types.as_deref().cloned());
+        let line = format!("{}{}", self.key, TypeSet::list(&sets.collect::<Vec<_>>()));
+        format!("{line} {}\n", digest(&line))
     }
 
     /// Reads the rules in `text` without proving them again. `proofs` must hold what
     /// [`Rules::proofs`] gave for the same text, and may hold the records of other files.
     ///
-    /// The record guards against mistakes, not against forgery.
+    /// The record guards against mistakes, not against forgery. One from Theriac 0.1 lists no
+    /// types, so the rules are proven again, or refused without the `verify` feature.
     ///
     /// ```
     /// let text = "version 1 rule wrong: add(x, 1) => x";
@@ -76,12 +115,47 @@ impl Rules {
     /// assert!(error.to_string().contains("no proof"));
     /// ```
     pub fn with_proofs(name: &str, text: &str, proofs: &str) -> Result<Rules, Error> {
-        let rules = Rules::read(name, text)?;
-        if proofs.lines().any(|line| line == rules.record) {
+        if let Some(rules) = Rules::recorded(name, text, proofs)? {
             return Ok(rules);
         }
-        let cause = "there is no proof of this text by this version of Theriac";
-        Err(Error::new(format_args!("{name}: error: {cause}"), None))
+        if !proofs.lines().any(|line| line.starts_with(OLD_RECORD)) {
+            return Err(no_proof(name));
+        }
+        #[cfg(feature = "verify")]
+        return Rules::prove(name, text);
+        #[cfg(not(feature = "verify"))]
+        Err(Error::new(
+            format_args!("{}; make the record again with a build that can prove", no_proof(name)),
+            None,
+        ))
+    }
+
+    /// The rules, if `proofs` has a record of them that suffices.
+    #[doc(hidden)]
+    pub fn recorded(name: &str, text: &str, proofs: &str) -> Result<Option<Rules>, Error> {
+        let rules = Rules::read(name, text)?;
+        let types = proofs.lines().rev().find_map(|line| {
+            let (record, check) = line.rsplit_once(' ')?;
+            TypeSet::parse_list(
+                record.strip_prefix(&rules.key).filter(|_| digest(record) == check)?,
+            )
+        });
+        Ok(types.and_then(|types| rules.limited_to(types)))
+    }
+
+    /// `proofs` with this record in place of any other of the same text.
+    #[doc(hidden)]
+    pub fn added_to(&self, proofs: &str) -> String {
+        let others = proofs.lines().filter(|line| !line.starts_with(&self.key));
+        others.flat_map(|line| [line, "\n"]).collect::<String>() + &self.proofs()
+    }
+
+    fn limited_to(mut self, types: Vec<TypeSet>) -> Option<Rules> {
+        let fits = types.len() == self.rules.len();
+        for (rule, types) in self.rules.iter_mut().zip(types) {
+            rule.proven_types = Some(Box::new(types));
+        }
+        fits.then_some(self)
     }
 
     fn read(name: &str, text: &str) -> Result<Rules, Error> {
@@ -93,10 +167,9 @@ impl Rules {
                 position,
             )
         })?;
-        let mut hasher = SipHasher::new();
         let version = env!("CARGO_PKG_VERSION");
-        hasher.write(format!("{version} {FORMAT_VERSION}\0{}\0{text}", prelude.text).as_bytes());
-        Ok(Rules { rules, record: format!("{RECORD} {:032x}", hasher.finish128().as_u128()) })
+        let source = digest(&format!("{version} {FORMAT_VERSION}\0{}\0{text}", prelude.text));
+        Ok(Rules { rules, key: format!("{RECORD} {source} ") })
     }
 
     /// These rules, and after them those of `others` or else the built-in ones.

@@ -4,7 +4,8 @@ use theriac_analysis::float_environment;
 use theriac_base::{ApInt, Flags, FloatKind, Op};
 use theriac_ir::{Constant, Type, Value};
 use theriac_rules::{
-    ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, Word, gives_pair,
+    ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Operation, TypeId, TypeSet, Word,
+    gives_pair,
 };
 use theriac_semantics::FloatEnvironment;
 
@@ -116,6 +117,23 @@ impl Match<'_, '_> {
         let mut types = (0..self.rule.types.len() as u16).map(TypeId);
         self.is_narrow = types.all(|ty| self.width_of(ty) <= Word::MAX_WIDTH);
         require(!self.depends_on_flushing(), Miss::Types)
+    }
+
+    /// Whether the rule's open types are bound to one of these choices.
+    #[cold]
+    pub(super) fn has_types_in(&self, set: &TypeSet) -> bool {
+        let as_proven = |lane: Type| match lane.address_space() {
+            // A proof takes a pointer for an integer, so all its bits must be its address.
+            Some(space) => {
+                let pointer = self.view.cx.layout().pointer(space);
+                (pointer.index_bits == pointer.bits).then_some(FixedType::Int(pointer.bits))
+            }
+            None => {
+                lane.int_width().map(FixedType::Int).or(lane.float_kind().map(FixedType::Float))
+            }
+        };
+        let open = self.rule.types.iter().zip(&self.types).filter(|(ty, _)| ty.fixed.is_none());
+        TypeSet::code(open.map(|(_, &lane)| as_proven(lane))).is_some_and(|code| set.contains(code))
     }
 
     #[inline]

@@ -71,14 +71,15 @@ fn describe(miss: Miss, rule: &Rule) -> ((u8, usize), String) {
         Miss::Condition(index) => {
             ((5, index), format!("`{}` is false", rule.conditions[index].text))
         }
+        Miss::Unproven => ((6, 0), "it is not proven at these types".into()),
         Miss::Result => {
-            ((6, 0), "the result cannot be built for these lanes or this predicate".into())
+            ((7, 0), "the result cannot be built for these lanes or this predicate".into())
         }
         Miss::Forbidden => {
             ((6, 1), "`strictfp`, `noimplicitfloat` or a non-integral pointer forbids it".into())
         }
         Miss::Cost { added, removed } => (
-            (7, 0),
+            (8, 0),
             format!("it would add {added} instructions, and other uses let only {removed} go"),
         ),
     }

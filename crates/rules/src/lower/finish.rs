@@ -33,6 +33,7 @@ impl Lowering<'_, '_> {
             marks: text.marks,
             types,
             constraints: self.constraints,
+            proven_types: None,
             nodes: self.nodes,
             root,
             result,

@@ -8,8 +8,7 @@ mod patterns;
 mod types;
 mod values;
 
-use rustc_hash::FxHashMap;
-
+use crate::definitions::Definitions;
 use crate::error::{Checked, Span};
 use crate::syntax::{Clauses, Definition, Member, RuleText, Term};
 use crate::{
@@ -21,9 +20,6 @@ use types::Types;
 const MAX_NODES: usize = 64;
 const MAX_STEPS: u32 = 10_000;
 const MAX_DEPTH: u32 = 128;
-
-/// The alternatives of each name.
-pub(crate) type Definitions<'a> = FxHashMap<&'a str, Vec<&'a Definition<'a>>>;
 
 #[derive(Clone, Copy)]
 enum Lowered {

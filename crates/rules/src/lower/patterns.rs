@@ -82,7 +82,9 @@ impl<'a> Lowering<'a, '_> {
                 let ty = self.types.fresh(Kinds::ANY);
                 self.add_node(NodeKind::Poison, ty, span)
             }
-            None if self.is_global(name) => self.pattern_literal(NodeKind::Literal(PENDING), at),
+            None if self.is_global(name, span) => {
+                self.pattern_literal(NodeKind::Literal(PENDING), at)
+            }
             None => {
                 let (kind, kinds) = match name.starts_with(char::is_uppercase) {
                     true => (NodeKind::Constant, Kinds::SCALAR),
@@ -118,7 +120,8 @@ impl<'a> Lowering<'a, '_> {
                 self.pattern_literal(NodeKind::Undef(PENDING), at.inner(chosen))
             }
             ([name], _)
-                if let Some(all) = self.definitions.get(name).filter(|all| all[0].is_pattern) =>
+                if let Some(all) =
+                    self.definitions.get(name, span).filter(|all| all[0].is_pattern) =>
             {
                 let alternative = all[self.choose(all.len())];
                 self.named_pattern(alternative, call, at)
@@ -160,7 +163,7 @@ impl<'a> Lowering<'a, '_> {
             match self.lookup(name, target.scope) {
                 Some(Entry::Argument(outer)) => target = outer,
                 None if name == "_" => return,
-                None if !self.is_global(name) => {
+                None if !self.is_global(name, target.term.span) => {
                     return self.set(name, target.scope, Entry::Binding(value));
                 }
                 _ => break,

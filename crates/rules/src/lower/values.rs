@@ -84,10 +84,10 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    /// Whether a bare name means the same everywhere, and so cannot be a variable.
-    pub(super) fn is_global(&self, name: &str) -> bool {
+    /// Whether a bare name means the same everywhere in its file, and so cannot be a variable.
+    pub(super) fn is_global(&self, name: &str, span: Span) -> bool {
         matches!(name, "true" | "false" | "null" | "int_min" | "inf" | "nan")
-            || self.definitions.get(name).is_some_and(|all| all[0].parameters.is_empty())
+            || self.definitions.get(name, span).is_some_and(|all| all[0].parameters.is_empty())
     }
 
     fn value_name(&mut self, path: &[&'a str], at: Scoped<'a>) -> Checked<Lowered> {
@@ -141,8 +141,9 @@ impl<'a> Lowering<'a, '_> {
                     let ty = self.types.fresh(Kinds::ANY);
                     return self.add_node(NodeKind::Poison, ty, span).map(Lowered::Node);
                 }
-                _ if self.is_global(name) => {
-                    let definition = self.definitions[name][0];
+                _ if let Some(&[definition, ..]) = self.definitions.get(name, span)
+                    && definition.parameters.is_empty() =>
+                {
                     let scope = self.enter(definition, &[], at)?;
                     return self.value(Scoped { term: &definition.body, scope });
                 }
@@ -176,7 +177,7 @@ impl<'a> Lowering<'a, '_> {
             return span.fail(format!("`{}` is not an operation", call.path.join(".")));
         };
         let node = match (name, call.arguments.as_slice()) {
-            _ if let Some(all) = self.definitions.get(name) => {
+            _ if let Some(all) = self.definitions.get(name, span) => {
                 let scope = self.enter(all[0], &call.arguments, at)?;
                 return self.value(Scoped { term: &all[0].body, scope });
             }

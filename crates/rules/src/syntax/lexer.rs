@@ -1,6 +1,6 @@
 //! Splits a rule file into tokens.
 
-use crate::error::{Checked, Span};
+use crate::error::{Checked, Span, ends_line};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum TokenKind {
@@ -39,11 +39,11 @@ pub(super) fn tokenize(text: &str, source: u32) -> Checked<Vec<Token<'_>>> {
     while let Some(&byte) = bytes.get(start) {
         let span = |end: usize| Span { source, start: start as u32, end: end as u32 };
         let (kind, end) = if byte.is_ascii_whitespace() {
-            line += u32::from(byte == b'\n');
+            line += u32::from(ends_line(bytes, start));
             start += 1;
             continue;
         } else if byte == b'#' {
-            start = run(start, &|byte| byte != b'\n');
+            start = run(start, &|byte| !matches!(byte, b'\n' | b'\r'));
             continue;
         } else if is_word_byte(byte)
             && tokens.last().is_some_and(|last| matches!(last.text, "rule" | "in"))

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+/// A record for each rule file, which `opt --rules` reads faster than a ledger.
+pub const RULE_FILES: &str = "rule-files.proofs";
+
 fn directory() -> Option<PathBuf> {
     let variable =
         |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);

@@ -125,7 +125,8 @@ impl Options {
             ));
         }
         let source = input::read_ir(&self.input)?;
-        self.threads.start(source.bytes.len() < SMALL_INPUT)?;
+        // Rules may have to be proven first.
+        self.threads.start(source.bytes.len() < SMALL_INPUT && self.rules.is_empty())?;
         let mut times = logs::Stopwatch::default();
 
         let (mut module, mut report) = self.read_and_optimize(source, &pipeline, &mut times)?;

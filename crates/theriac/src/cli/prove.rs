@@ -10,12 +10,16 @@ use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 use report::Outcome;
 use store::Store;
+use theriac::Rules;
 use theriac_combine::BUILTIN_SOURCES;
 use theriac_rules::{Rule, Source};
-use theriac_verify::prove::{Fingerprint, Options, Verdict, families, prove, retry};
+use theriac_verify::prove::{
+    Coverage, Fingerprint, Options, Report, Verdict, families, prove, prove_every_width, retry,
+};
 
+use super::failure::to_stderr;
 use super::threads::Threads;
-use super::{Failure, input, output};
+use super::{Failure, cache, input, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -51,7 +55,7 @@ pub struct Prove {
     /// Ignore all earlier proofs
     #[arg(long)]
     fresh: bool,
-    /// Try again the widths at which a rule was only tested, if one of them is at most 64
+    /// Try again the widths at which a rule was only tested (for a built-in rule, if one of them is at most 64)
     #[arg(long)]
     retry: bool,
     #[command(flatten)]
@@ -66,7 +70,8 @@ fn seconds(text: &str) -> Result<Duration, String> {
 impl Prove {
     pub fn run(self) -> Result<u8, Failure> {
         self.threads.start(false)?;
-        let rules = load(&self.files)?;
+        let texts = read(&self.files)?;
+        let rules = check(&self.files, &texts)?;
         if let Some(name) = self.rules.iter().find(|&name| rules.iter().all(|r| r.name != *name)) {
             return Err(Failure::new(format_args!("there is no rule `{name}`")));
         }
@@ -84,7 +89,23 @@ impl Prove {
             () => Reuse::All,
         };
         let options = Options { timeout: self.timeout, max_width: self.max_width };
-        let outcomes = prove_all(&chosen, &options, &store, reuse);
+        let is_users = |file: &&(String, String)| {
+            !BUILTIN_SOURCES.iter().any(|source| is_copy_of(source, file.0.as_ref()))
+        };
+        let users: Vec<_> = texts.iter().filter(is_users).collect();
+        let progress = ProgressBar::new(chosen.len() as u64).with_finish(ProgressFinish::AndClear);
+        let outcomes = chosen.par_iter().with_max_len(1).map(|family| {
+            let is_users = users.iter().any(|(name, _)| *name == family[0].file);
+            let coverage = if is_users { Coverage::EveryWidth } else { Coverage::Sample };
+            let outcome = outcome(family, coverage, &options, &store, reuse);
+            progress.inc(1);
+            outcome
+        });
+        let outcomes: Vec<Outcome> = outcomes.collect();
+        drop(progress);
+        if self.ledger.is_none() && outcomes.iter().any(|outcome| !outcome.is_reused) {
+            users.iter().for_each(|(name, text)| update_record(name, text, &store));
+        }
         if self.ledger.is_some() && self.files.is_empty() && self.rules.is_empty() {
             store.retain(outcomes.iter().map(|outcome| outcome.key).collect());
         }
@@ -107,17 +128,24 @@ impl Prove {
 
 /// The rules of `files`, or the built-in ones if there are none.
 pub(super) fn load(files: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
-    let texts = files.iter().map(|file| input::read_text(file)).collect::<Result<Vec<_>, _>>()?;
-    // A file in a directory with a prelude is an edited built-in one, and sees its neighbours.
-    let prelude = BUILTIN_SOURCES[0];
+    check(files, &read(files)?)
+}
+
+/// The name and the text of each.
+fn read(files: &[PathBuf]) -> Result<Vec<(String, String)>, Failure> {
+    files.iter().map(|file| input::read_text(file)).collect()
+}
+
+/// A file in a directory with a prelude is an edited built-in one, and sees its neighbours.
+fn is_copy_of(builtin: &Source, file: &Path) -> bool {
     let file_name =
         |source: &Source| Path::new(source.name).file_name().unwrap_or_default().to_owned();
-    let is_edited = |source: &Source| {
-        let is_copy = |file: &PathBuf| {
-            file.ends_with(file_name(source)) && file.with_file_name(file_name(&prelude)).is_file()
-        };
-        files.iter().any(is_copy)
-    };
+    file.ends_with(file_name(builtin))
+        && file.with_file_name(file_name(&BUILTIN_SOURCES[0])).is_file()
+}
+
+fn check(files: &[PathBuf], texts: &[(String, String)]) -> Result<Vec<Rule>, Failure> {
+    let is_edited = |source: &Source| files.iter().any(|file| is_copy_of(source, file));
     let builtin = if files.is_empty() || BUILTIN_SOURCES.iter().any(is_edited) {
         BUILTIN_SOURCES
     } else {
@@ -126,6 +154,11 @@ pub(super) fn load(files: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
     let mut sources: Vec<Source> =
         builtin.iter().copied().filter(|source| !is_edited(source)).collect();
     sources.extend(texts.iter().map(|(name, text)| Source { name, text }));
+    // The prelude goes first, even if it is an edited one.
+    sources.sort_by_key(|source| {
+        source.name != BUILTIN_SOURCES[0].name
+            && !is_copy_of(&BUILTIN_SOURCES[0], source.name.as_ref())
+    });
     let mut rules = theriac_rules::check(&sources).map_err(|errors| {
         Failure::located(errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
     })?;
@@ -141,28 +174,53 @@ enum Reuse {
     Nothing,
 }
 
-fn prove_all<'a>(
-    families: &[&'a [Rule]],
+fn outcome<'a>(
+    family: &'a [Rule],
+    coverage: Coverage,
     options: &Options,
     store: &Store,
     reuse: Reuse,
-) -> Vec<Outcome<'a>> {
-    let progress = ProgressBar::new(families.len() as u64).with_finish(ProgressFinish::AndClear);
-    let outcome = |&family: &&'a [Rule]| {
-        let (start, key) = (Instant::now(), Fingerprint::of(family));
-        let (report, is_reused) = match store.get(key, options) {
-            Some(earlier) if reuse == Reuse::Complete && report::has_gaps(&earlier) => {
-                (retry(family, options, earlier), false)
-            }
-            Some(earlier) if reuse != Reuse::Nothing => (earlier, true),
-            _ => (prove(family, options), false),
-        };
-        let report = report.replayed(|pair| theriac_text::parse("pair", pair.as_bytes()).ok());
-        if !is_reused {
-            store.record(&family[0].name, key, &report, options);
+) -> Outcome<'a> {
+    let (start, key) = (Instant::now(), Fingerprint::of(family));
+    let (report, is_reused) = match store.get(key, coverage, options) {
+        Some(earlier) if reuse == Reuse::Complete && report::is_worth_retrying(&earlier) => {
+            (retry(family, options, earlier), false)
         }
-        progress.inc(1);
-        Outcome { family, key, report, is_reused, time: start.elapsed() }
+        Some(earlier) if reuse != Reuse::Nothing => (earlier, true),
+        _ if coverage == Coverage::EveryWidth => (prove_every_width(family, options), false),
+        _ => (prove(family, options), false),
     };
-    families.par_iter().with_max_len(1).map(outcome).collect()
+    let report = report.replayed(|pair| theriac_text::parse("pair", pair.as_bytes()).ok());
+    if !is_reused {
+        store.record(&family[0].name, key, &report, options);
+    }
+    Outcome { family, key, report, is_reused, time: start.elapsed() }
+}
+
+fn keep_record(rules: &Rules) {
+    cache::write(cache::RULE_FILES, &rules.added_to(&cache::read(cache::RULE_FILES)));
+}
+
+/// Lets `opt --rules` know of the proofs that the store now has, if it has them for the whole file.
+fn update_record(name: &str, text: &str, store: &Store) {
+    let stored = |family: &[Rule]| {
+        let found = store.get(Fingerprint::of(family), Coverage::EveryWidth, &Options::default());
+        found.unwrap_or(Report::without_widths(Verdict::Unknown(String::new())))
+    };
+    Rules::proven_by(name, text, stored).iter().for_each(keep_record);
+}
+
+/// Proves those rules of a user's file that the cache has no proof of, for `opt --rules`.
+pub(super) fn for_use(name: &str, text: &str) -> Result<Rules, Failure> {
+    let store = Store::cache();
+    let rules = Rules::proven_by(name, text, |family| {
+        let Outcome { report, is_reused, .. } =
+            outcome(family, Coverage::EveryWidth, &Options::default(), &store, Reuse::All);
+        if !is_reused && report.verdict == Verdict::Proven && report::has_gaps(&report) {
+            to_stderr(&format!("warning: {}", report.describe(&family[0])));
+        }
+        report
+    });
+    store.save()?;
+    rules.inspect(keep_record).map_err(Failure::located)
 }

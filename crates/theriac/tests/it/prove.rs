@@ -46,7 +46,7 @@ impl Project {
 fn a_proof_is_reused_until_the_rule_changes() {
     let project = Project::new(SOUND);
     expect![[r#"
-        my.rules:2: parity is proven at widths 1-8,16
+        my.rules:2: parity is proven at widths 1-16
         Summary:
           1 proven
           0 refuted
@@ -57,7 +57,7 @@ fn a_proof_is_reused_until_the_rule_changes() {
     assert_eq!(project.json(" --max-width=8")["reused"], true);
     assert_eq!(project.json(" --max-width=8 --fresh")["reused"], false);
     let wider = project.json(" --max-width=32");
-    assert_eq!((&wider["reused"], &wider["widths_proven"][9]), (&false.into(), &32.into()));
+    assert_eq!((&wider["reused"], &wider["widths_proven"][31]), (&false.into(), &32.into()));
     project.write("my.rules", SOUND.replace("1)", "2)"));
     assert_eq!(project.json(" --max-width=8")["verdict"], "refuted");
 }
@@ -66,11 +66,11 @@ fn a_proof_is_reused_until_the_rule_changes() {
 fn a_ledger_is_written_and_a_damaged_one_is_kept() {
     let project = Project::new(SOUND);
     project.run("prove my.rules --ledger ledger --max-width=4", "").success();
-    assert!(project.read("ledger").ends_with(" proven=1-4 up-to=4\n"));
+    assert!(project.read("ledger").ends_with(" proven=1-4 up-to=4 types=0-3\n"));
     project.write("ledger", "theriac proofs version 9\n");
     let refused = project.run("prove my.rules --ledger ledger", "");
     assert_eq!(refused.status, Some(2));
-    assert_eq!(refused.stderr, "ledger:1:1: error: expected `theriac proofs version 1`\n");
+    assert_eq!(refused.stderr, "ledger:1:1: error: expected `theriac proofs version 1`, or 2\n");
     assert_eq!(project.read("ledger"), "theriac proofs version 9\n");
 }
 
@@ -146,4 +146,123 @@ fn opt_loads_a_users_rules_only_once_they_are_proven() {
         "{}",
         refused.stderr
     );
+}
+
+/// The types at which the rule `parity` fires, of these.
+fn types_with_parity(project: &Project, types: &[&str]) -> Vec<String> {
+    let function = |(index, ty): (usize, &&str)| {
+        let one = if ty.starts_with('<') {
+            format!("splat ({} 1)", &ty[5..ty.len() - 1])
+        } else {
+            "1".into()
+        };
+        format!(
+            "define {ty} @f{index}({ty} %x) {{\n%s = mul {ty} %x, %x\n%r = and {ty} %s, {one}\nret {ty} %r\n}}\n"
+        )
+    };
+    let module: String = types.iter().enumerate().map(function).collect();
+    let run = project.run("opt -S -passes=instcombine --rules my.rules --trace-rules", &module);
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    let fired = |index: &usize| run.stderr.contains(&format!("@f{index}: %r = and: rule parity "));
+    (0..types.len()).filter(fired).map(|index| types[index].to_owned()).collect()
+}
+
+#[test]
+fn a_users_rule_fires_only_at_types_where_it_is_proven() {
+    let project = Project::new(SOUND);
+    let types = ["i12", "i63", "i65", "i80", "i128", "i200", "<2 x i37>", "<2 x i65>"];
+    // The second run has only the record of the first.
+    for _ in 0..2 {
+        assert_eq!(types_with_parity(&project, &types), ["i12", "i63", "i128", "<2 x i37>"]);
+    }
+    let wide = SQUARE.replace("i8", "i65");
+    let why = project.run("opt -S -passes=instcombine --rules my.rules --why-not parity", &wide);
+    assert_eq!(why.stderr, "@f: %r = and: parity: it is not proven at these types\n");
+    assert_eq!(project.json("")["reused"], true);
+}
+
+#[test]
+fn a_users_rule_is_refuted_at_an_odd_width() {
+    let text = "version 1\nrule r: fptosi(sitofp(x): half) => x if (width(x): i32) <u 14\n";
+    let project = Project::new(text);
+    assert!(project.json("")["pair"].as_str().unwrap().contains("sitofp i13 %x to half"));
+    assert_eq!(project.run("opt -S --rules my.rules", SQUARE).status, Some(1));
+    assert!(theriac::Rules::prove("my.rules", text).unwrap_err().to_string().contains("i13"));
+}
+
+#[test]
+fn only_pointers_and_floats_that_a_proof_covers_match() {
+    let text = "version 1
+        rule swap canonical: select(c, i @ select(d, x, y), y) => select(select(d, c, false), x, y)
+          if not_poison(d) when one_use(i)";
+    let project = Project::new(text);
+    let fires = |ty: &str| {
+        let module = format!(
+            "target datalayout = \"p1:128:128:128:64-p2:32:32\"
+            define {ty} @f(i1 %c, i1 noundef %d, {ty} %x, {ty} noundef %y) {{
+              %a = select i1 %d, {ty} %x, {ty} %y
+              %b = select i1 %c, {ty} %a, {ty} %y
+              ret {ty} %b
+            }}"
+        );
+        let run = project.run("opt -S -passes=instcombine --rules my.rules --trace-rules", &module);
+        assert_eq!(run.status, Some(0), "{}", run.stderr);
+        run.stderr.contains("rule swap ")
+    };
+    for ty in ["ptr", "ptr addrspace(2)", "bfloat", "x86_fp80", "fp128"] {
+        assert!(fires(ty), "{ty}");
+    }
+    for ty in ["ptr addrspace(1)", "ppc_fp128", "{ i8 }"] {
+        assert!(!fires(ty), "{ty}");
+    }
+}
+
+#[test]
+fn a_width_that_was_only_tested_does_not_fire_until_a_retry_proves_it() {
+    let project = Project::new(SOUND);
+    project.run("prove my.rules", "").success();
+    let ledger = project.read("cache/proofs.ledger");
+    let short = ledger.replace("1-64,128 types=0-63,65", "1-20 tested=21-64,128 types=0-19");
+    project.write("cache/proofs.ledger", short);
+    project.write("cache/rule-files.proofs", "");
+    assert_eq!(types_with_parity(&project, &["i20", "i21"]), ["i20"]);
+    assert!(project.run("prove my.rules -v", "").success().contains("only where it is proven"));
+    project.run("prove my.rules --retry", "").success();
+    assert_eq!(types_with_parity(&project, &["i20", "i21"]), ["i20", "i21"]);
+    assert_eq!(project.read("cache/proofs.ledger"), ledger);
+}
+
+#[test]
+fn proofs_that_version_0_1_stored_are_kept_or_redone() {
+    let other = "other 0123456789abcdef0123456789abcdef proven=1-8,16 tested=32,64,128\n";
+    let ledger = format!(
+        "theriac proofs version 1\n{other}parity a9dfe7de6c63d9292c4e84bc289abe86 proven=1-8,16,32,64,128\n"
+    );
+    let record = "theriac-proofs 1 5790efeac2f2929f338381f0ae1d2ef6\n";
+    let project = Project::new(SOUND);
+    project.write("ledger", &ledger);
+    assert_eq!(project.json(" --ledger ledger")["reused"], false);
+    let updated = project.read("ledger");
+    assert!(updated.starts_with(&format!("theriac proofs version 2\n{other}parity ")), "{updated}");
+    assert!(updated.ends_with(" proven=1-64,128 types=0-63,65\n"));
+
+    std::fs::create_dir(project.0.path().join("cache")).unwrap();
+    project.write("cache/rule-files.proofs", record);
+    assert_eq!(types_with_parity(&project, &["i12", "i65"]), ["i12"]);
+    assert!(project.read("cache/rule-files.proofs").starts_with(record));
+
+    let redone = theriac::Rules::with_proofs("my.rules", SOUND, record).unwrap().proofs();
+    assert!(redone.starts_with("theriac-proofs 2 "));
+    assert!(theriac::Rules::with_proofs("my.rules", WRONG, record).is_err());
+    let damaged = redone.replace(" 0-63,65 ", " 0-64,65 ");
+    assert!(theriac::Rules::with_proofs("my.rules", SOUND, &damaged).is_err());
+}
+
+#[test]
+fn a_user_may_define_a_name_of_the_prelude() {
+    let project = Project::new(
+        &format!("{SOUND}def log2(C) = 0\rpattern not(x) = mul(x, x)\r")
+            .replace("mul(x, x), 1", "not(x), log2(9) + 1"),
+    );
+    assert_eq!(types_with_parity(&project, &["i8"]), ["i8"]);
 }

@@ -1,7 +1,8 @@
 //! A record of proofs, so that only what has changed is proven again.
 //!
 //! After a line with the version, each line is `NAME FINGERPRINT proven=WIDTHS`, followed where
-//! they apply by `tested=WIDTHS`, `licence=FLAGS` and `up-to=WIDTH`.
+//! they apply by `tested=WIDTHS`, `licence=FLAGS` and `up-to=WIDTH`. Version 2 adds `types=SETS` for
+//! a proof at every width. A ledger without such a line is still written as version 1.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -9,13 +10,27 @@ use std::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher};
 use theriac_base::Flags;
-use theriac_rules::{Kinds, Rule};
+use theriac_rules::{Kinds, Rule, TypeSet};
 use theriac_smt::Terms;
 
 use super::typing::{self, Typing};
 use super::{Options, Report, Verdict, encode};
 
-const HEADER: &str = "theriac proofs version 1";
+const HEADER: &str = "theriac proofs version";
+
+/// At which types a rule is to be proven.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Coverage {
+    /// As for the built-in rules.
+    Sample,
+    EveryWidth,
+}
+
+impl Coverage {
+    fn of(report: &Report) -> Coverage {
+        if report.types.is_empty() { Coverage::Sample } else { Coverage::EveryWidth }
+    }
+}
 
 /// Changes with a rule, and with what its operations mean. Names and comments don't count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -82,7 +97,7 @@ struct Entry {
 /// Holds only rules that are proven.
 #[derive(Clone, Default, PartialEq, Debug)]
 pub struct Ledger {
-    entries: BTreeMap<Fingerprint, Entry>,
+    entries: BTreeMap<(Fingerprint, Coverage), Entry>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -94,8 +109,8 @@ pub struct LedgerError {
 impl Ledger {
     pub fn parse(text: &str) -> Result<Ledger, LedgerError> {
         let mut lines = text.lines();
-        if lines.next() != Some(HEADER) {
-            return Err(LedgerError { line: 1, message: format!("expected `{HEADER}`") });
+        if !matches!(lines.next().and_then(|line| line.strip_prefix(HEADER)), Some(" 1" | " 2")) {
+            return Err(LedgerError { line: 1, message: format!("expected `{HEADER} 1`, or 2") });
         }
         let mut ledger = Ledger::default();
         for (index, line) in lines.enumerate() {
@@ -107,43 +122,46 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// The report of an earlier proof that went at least as wide as `options` ask.
-    pub fn get(&self, key: Fingerprint, options: &Options) -> Option<&Report> {
-        self.entries
-            .get(&key)
-            .filter(|entry| entry.max_width >= options.max_width)
-            .map(|entry| &entry.report)
+    /// The report of an earlier proof that covered at least as much as is asked.
+    pub fn get(&self, key: Fingerprint, coverage: Coverage, options: &Options) -> Option<&Report> {
+        let entries = self.entries.range((key, coverage)..=(key, Coverage::EveryWidth));
+        let mut entries = entries.map(|(_, entry)| entry);
+        entries.find(|entry| entry.max_width >= options.max_width).map(|entry| &entry.report)
     }
 
     pub fn contains(&self, key: Fingerprint) -> bool {
-        self.entries.contains_key(&key)
+        self.entries.range((key, Coverage::Sample)..=(key, Coverage::EveryWidth)).next().is_some()
     }
 
     pub fn record(&mut self, name: &str, key: Fingerprint, report: &Report, options: &Options) {
         if report.verdict == Verdict::Proven {
             // A retry at narrow widths still speaks of the wider ones that it left alone.
-            let covered =
-                self.entries.get(&key).filter(|old| widest(&old.report) <= widest(report));
+            let old = self.entries.get(&(key, Coverage::of(report)));
+            let covered = old.filter(|old| widest(&old.report) <= widest(report));
             let max_width = covered.map_or(0, |old| old.max_width).max(options.max_width);
             self.keep_better(key, Entry { name: name.into(), report: report.clone(), max_width });
         } else if matches!(report.verdict, Verdict::Refuted(_) | Verdict::Vacuous) {
-            self.entries.remove(&key);
+            self.retain(|other| other != key);
         }
     }
 
     pub fn merge(&mut self, other: Ledger) {
-        other.entries.into_iter().for_each(|(key, entry)| self.keep_better(key, entry));
+        other.entries.into_iter().for_each(|((key, _), entry)| self.keep_better(key, entry));
     }
 
     /// Forgets the rules that are gone.
     pub fn retain(&mut self, is_current: impl Fn(Fingerprint) -> bool) {
-        self.entries.retain(|&key, _| is_current(key));
+        self.entries.retain(|&(key, _), _| is_current(key));
     }
 
     fn keep_better(&mut self, key: Fingerprint, new: Entry) {
         let worth = |entry: &Entry| (entry.max_width, entry.report.widths_proven.len());
-        if self.entries.get(&key).is_none_or(|old| worth(old) <= worth(&new)) {
-            self.entries.insert(key, new);
+        let (coverage, sample) = (Coverage::of(&new.report), (key, Coverage::Sample));
+        if self.entries.get(&sample).is_some_and(|old| worth(old) <= worth(&new)) {
+            self.entries.remove(&sample);
+        }
+        if self.entries.get(&(key, coverage)).is_none_or(|old| worth(old) <= worth(&new)) {
+            self.entries.insert((key, coverage), new);
         }
     }
 }
@@ -162,6 +180,7 @@ fn parse_entry(line: &str) -> Option<(Fingerprint, Entry)> {
         match word.split_once('=')? {
             ("proven", list) => entry.report.widths_proven = parse_widths(list)?,
             ("tested", list) => entry.report.widths_tested = parse_widths(list)?,
+            ("types", list) => entry.report.types = TypeSet::parse_list(list)?,
             ("up-to", width) => entry.max_width = width.parse().ok()?,
             ("licence", list) => {
                 entry.report.licence = list
@@ -171,7 +190,9 @@ fn parse_entry(line: &str) -> Option<(Fingerprint, Entry)> {
             _ => return None,
         }
     }
-    let has_proof = !entry.report.widths_proven.is_empty() || !entry.report.licence.is_empty();
+    let has_proof = !entry.report.widths_proven.is_empty()
+        || !entry.report.licence.is_empty()
+        || !entry.report.types.is_empty();
     has_proof.then_some((key, entry))
 }
 
@@ -195,10 +216,11 @@ pub fn list_widths(widths: &[u32]) -> String {
 
 impl fmt::Display for Ledger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{HEADER}")?;
+        let has_types = self.entries.keys().any(|key| key.1 == Coverage::EveryWidth);
+        writeln!(f, "{HEADER} {}", if has_types { 2 } else { 1 })?;
         let mut entries: Vec<_> = self.entries.iter().collect();
         entries.sort_by_key(|(_, entry)| &entry.name);
-        for (key, Entry { name, report, max_width }) in entries {
+        for ((key, _), Entry { name, report, max_width }) in entries {
             write!(f, "{name} {:032x} proven={}", key.0, list_widths(&report.widths_proven))?;
             if !report.widths_tested.is_empty() {
                 write!(f, " tested={}", list_widths(&report.widths_tested))?;
@@ -208,6 +230,9 @@ impl fmt::Display for Ledger {
             }
             if *max_width != Options::WIDEST {
                 write!(f, " up-to={max_width}")?;
+            }
+            if !report.types.is_empty() {
+                write!(f, " types={}", TypeSet::list(&report.types))?;
             }
             f.write_char('\n')?;
         }

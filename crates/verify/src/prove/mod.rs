@@ -6,6 +6,7 @@
 
 mod constants;
 mod encode;
+mod every_width;
 mod intervals;
 mod ledger;
 mod observers;
@@ -24,7 +25,8 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use ledger::{Fingerprint, Ledger, LedgerError, list_widths};
+pub use every_width::prove_every_width;
+pub use ledger::{Coverage, Fingerprint, Ledger, LedgerError, list_widths};
 pub use pair::Counterexample;
 use query::{Decision, Query};
 use rayon::prelude::*;
@@ -84,7 +86,7 @@ struct Findings {
 /// Within each, wider is harder. Small widths are decided by circuits, where wide ones are not.
 const BANDS: [RangeInclusive<u32>; 2] = [1..=8, 9..=u32::MAX];
 
-/// Proves all the members of one family.
+/// Proves all the members of one family, at a sample of the types.
 pub fn prove(family: &[Rule], options: &Options) -> Report {
     // A fault nearly always shows at the small widths, so all members try those first.
     let mut all: Vec<Findings> = family.iter().map(|_| Findings::default()).collect();
@@ -108,6 +110,9 @@ pub fn prove(family: &[Rule], options: &Options) -> Report {
 /// Tries again the widths at which an `earlier` proof of the family ran out of time, up to the
 /// first in each band that still does.
 pub fn retry(family: &[Rule], options: &Options, earlier: Report) -> Report {
+    if !earlier.types.is_empty() {
+        return every_width::extend(family, options, earlier, Default::default());
+    }
     let mut report = earlier;
     for band in BANDS {
         let is_wanted = |width: &u32| band.contains(width) && *width <= options.max_width;
@@ -240,5 +245,6 @@ fn summarize(members: &[Findings]) -> Report {
         widths_proven: widths(Evidence::Proven),
         widths_tested: widths(Evidence::Tested),
         licence: members.iter().fold(Flags::NONE, |all, findings| all | findings.licence),
+        types: Vec::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use theriac_base::Flags;
 use theriac_ir::Module;
-use theriac_rules::Rule;
+use theriac_rules::{Rule, TypeSet};
 
 use super::{Counterexample, list_widths};
 use crate::Side;
@@ -37,15 +37,19 @@ pub struct Report {
     pub widths_tested: Vec<u32>,
     /// The fast-math flags that allow the rule, if it holds only for real numbers.
     pub licence: Flags,
+    /// For each member of the family, all the types at which it is proven. A proof at a sample of
+    /// the types leaves this empty.
+    pub types: Vec<TypeSet>,
 }
 
 impl Report {
-    pub(super) fn without_widths(verdict: Verdict) -> Report {
+    pub fn without_widths(verdict: Verdict) -> Report {
         Report {
             verdict,
             widths_proven: Vec::new(),
             widths_tested: Vec::new(),
             licence: Flags::NONE,
+            types: Vec::new(),
         }
     }
 
@@ -107,6 +111,9 @@ impl Report {
             if !widths.is_empty() {
                 parts.push(format!("{how} at widths {}", list_widths(widths)));
             }
+        }
+        if !self.types.is_empty() && !self.widths_tested.is_empty() {
+            parts.push("it fires only where it is proven".to_owned());
         }
         format!("{place}: {} is {}\n", rule.name, parts.join("; "))
     }

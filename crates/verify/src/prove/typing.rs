@@ -1,7 +1,7 @@
 //! The types at which a rule is proven.
 
 use theriac_base::FloatKind;
-use theriac_rules::{Constraint, FixedType, Kinds, Rule, TypeId, TypeVariable};
+use theriac_rules::{Constraint, FixedType, Kinds, Rule, TypeId, TypeSet, TypeVariable};
 use theriac_semantics::Scalar;
 
 /// A type for each of a rule's type variables.
@@ -19,6 +19,24 @@ impl Typing {
 
     pub fn has(&self, kind: FloatKind) -> bool {
         self.types.contains(&Scalar::Float(kind))
+    }
+
+    /// How a [`TypeSet`] knows it.
+    pub fn code(&self, rule: &Rule) -> Option<u32> {
+        TypeSet::code(self.open_types(rule).map(|ty| match ty {
+            Scalar::Int(width) => Some(FixedType::Int(width)),
+            Scalar::Float(kind) => Some(FixedType::Float(kind)),
+        }))
+    }
+
+    /// Whether each open type is one that programs commonly have.
+    pub fn is_usual(&self, rule: &Rule) -> bool {
+        self.open_types(rule).all(is_usual)
+    }
+
+    fn open_types(&self, rule: &Rule) -> impl Iterator<Item = Scalar> {
+        let open = rule.types.iter().zip(&self.types).filter(|(ty, _)| ty.fixed.is_none());
+        open.map(|(_, &chosen)| chosen)
     }
 
     pub fn has_float(&self) -> bool {
@@ -73,6 +91,52 @@ pub(super) fn typings(rule: &Rule, max_width: u32) -> Vec<Typing> {
     // A rule that has no narrow form is still proven at its narrowest.
     let limit = max_width.max(all.first().map_or(0, |typing| typing.width));
     all.retain(|typing| typing.width <= limit);
+    all
+}
+
+fn is_usual(ty: Scalar) -> bool {
+    matches!(ty, Scalar::Float(_) | Scalar::Int(1 | 8 | 16 | 32 | 64 | 128))
+}
+
+/// Those at which a user's rule is proven: every combination of the float formats and the widths 1
+/// to 64 and 128. With more than two open types those are millions, so only one width may be
+/// unusual. `i80` is there for the bits of an `x86_fp80`.
+pub(super) fn every_typing(rule: &Rule, max_width: u32) -> Vec<Typing> {
+    let mut all = typings(rule, max_width);
+    let open = rule.types.iter().filter(|ty| ty.fixed.is_none()).count();
+    if open == 0 {
+        return all;
+    }
+    let unusual = |typing: &Typing| -> Vec<Scalar> {
+        typing.open_types(rule).filter(|&ty| !is_usual(ty)).collect()
+    };
+    let mut partial = vec![Typing { types: Vec::new(), width: 0 }];
+    for ty in &rule.types {
+        let integers = (1..=64).chain([X87_WIDTH, 128]).map(Scalar::Int);
+        let floats = FloatKind::ALL.into_iter().filter(|&kind| kind != FloatKind::PpcFp128);
+        let options = (integers.filter(|_| ty.kinds != Kinds::FLOAT))
+            .chain(floats.map(Scalar::Float).filter(|_| ty.kinds.allows(Kinds::FLOAT)))
+            .filter(|option| option.width() <= max_width);
+        let options: Vec<Scalar> = fixed(ty).map_or_else(|| options.collect(), |only| vec![only]);
+        let extended = partial.iter().flat_map(|so_far| {
+            let odd = unusual(so_far).pop().filter(|_| open > 2 && ty.fixed.is_none());
+            let fits = move |&&next: &&Scalar| is_usual(next) || odd.is_none_or(|odd| odd == next);
+            options.iter().filter(fits).map(|&next| Typing {
+                types: [&so_far.types, &[next][..]].concat(),
+                width: if ty.fixed.is_some() {
+                    so_far.width
+                } else {
+                    so_far.width.max(next.width())
+                },
+            })
+        });
+        partial = extended.filter(|typing| meets_constraints(rule, &typing.types)).collect();
+    }
+    all.extend(partial.into_iter().filter(|typing| {
+        typing.has(FloatKind::X86Fp80) || !unusual(typing).contains(&Scalar::Int(X87_WIDTH))
+    }));
+    all.sort_by_cached_key(|typing| typing.code(rule));
+    all.dedup();
     all
 }
 

@@ -8,8 +8,6 @@ use theriac_rules::Table;
 
 use crate::cli::{Failure, cache, input};
 
-const CACHE_FILE: &str = "rule-files.proofs";
-
 /// The rules of `files`, in order, and then the built-in ones. `None` if there are no files.
 pub fn table(files: &[PathBuf]) -> Result<Option<Arc<Table>>, Failure> {
     let loaded = files.iter().map(|file| load(file)).collect::<Result<Vec<_>, _>>()?;
@@ -28,12 +26,12 @@ pub fn check_exists(name: Option<&str>, table: Option<&Table>) -> Result<(), Fai
 
 fn load(file: &Path) -> Result<Rules, Failure> {
     let (name, text) = input::read_text(file)?;
-    let cached = Rules::with_proofs(&name, &text, &cache::read(CACHE_FILE));
+    let records = cache::read(cache::RULE_FILES);
     #[cfg(feature = "verify")]
-    let cached = cached.or_else(|_| {
-        let rules = Rules::prove(&name, &text)?;
-        cache::write(CACHE_FILE, &(cache::read(CACHE_FILE) + &rules.proofs()));
-        Ok::<_, theriac::Error>(rules)
-    });
-    cached.map_err(Failure::located)
+    return match Rules::recorded(&name, &text, &records).map_err(Failure::located)? {
+        Some(rules) => Ok(rules),
+        None => crate::cli::prove::for_use(&name, &text),
+    };
+    #[cfg(not(feature = "verify"))]
+    Rules::with_proofs(&name, &text, &records).map_err(Failure::located)
 }

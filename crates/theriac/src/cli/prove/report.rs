@@ -19,6 +19,11 @@ pub fn has_gaps(report: &Report) -> bool {
     report.widths_tested.iter().any(|&width| width <= 64)
 }
 
+/// A user's rule does not fire where its proof is missing, so there any width counts.
+pub fn is_worth_retrying(report: &Report) -> bool {
+    has_gaps(report) || !report.types.is_empty() && !report.widths_tested.is_empty()
+}
+
 impl Outcome<'_> {
     pub fn json(&self) -> String {
         let (rule, report) = (&self.family[0], &self.report);

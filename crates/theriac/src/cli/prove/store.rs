@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use theriac_combine::BUILTIN_LEDGER;
-use theriac_verify::prove::{Fingerprint, Ledger, Options, Report};
+use theriac_verify::prove::{Coverage, Fingerprint, Ledger, Options, Report};
 
 use crate::cli::{Failure, cache, output};
 
@@ -62,9 +62,10 @@ impl Store {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn get(&self, key: Fingerprint, options: &Options) -> Option<Report> {
+    pub fn get(&self, key: Fingerprint, coverage: Coverage, options: &Options) -> Option<Report> {
         let state = self.state();
-        let reports = [&self.builtin, &state.ledger].map(|ledger| ledger.get(key, options));
+        let reports =
+            [&self.builtin, &state.ledger].map(|ledger| ledger.get(key, coverage, options));
         reports.into_iter().flatten().max_by_key(|report| report.widths_proven.len()).cloned()
     }
 

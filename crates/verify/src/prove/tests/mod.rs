@@ -1,3 +1,4 @@
+mod every_width;
 mod execute;
 mod fuzz;
 mod mutation;
@@ -18,7 +19,7 @@ fn built_in_texts() -> Vec<String> {
     let directory = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../rules")).unwrap();
     let mut paths: Vec<_> = directory.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "rules"));
-    paths.sort();
+    paths.sort_by_key(|path| (!path.ends_with("prelude.rules"), path.clone()));
     paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
 }
 
@@ -190,11 +191,17 @@ fn the_ledger_knows_a_rule_until_it_changes() {
     ledger.record("r", Fingerprint::of(&family), &report, &up_to(16));
     let ledger = Ledger::parse(&ledger.to_string()).unwrap();
     let renamed = key("\nrule other: and(y, D) => y if D == -1");
-    assert_eq!(ledger.get(renamed, &up_to(8)), Some(&report));
-    assert_eq!(ledger.get(renamed, &up_to(32)), None);
-    assert_eq!(ledger.get(key("rule r: and(x, C) => x when C == -1"), &up_to(8)), None);
-    assert_eq!(ledger.get(key("rule r: or(x, C) => x if C == -1"), &up_to(8)), None);
-    assert_eq!(Ledger::parse("theriac proofs version 2\n").unwrap_err().line, 1);
+    assert_eq!(ledger.get(renamed, Coverage::Sample, &up_to(8)), Some(&report));
+    assert_eq!(ledger.get(renamed, Coverage::Sample, &up_to(32)), None);
+    assert_eq!(
+        ledger.get(key("rule r: and(x, C) => x when C == -1"), Coverage::Sample, &up_to(8)),
+        None
+    );
+    assert_eq!(
+        ledger.get(key("rule r: or(x, C) => x if C == -1"), Coverage::Sample, &up_to(8)),
+        None
+    );
+    assert_eq!(Ledger::parse("theriac proofs version 3\n").unwrap_err().line, 1);
     assert_eq!(Ledger::parse(&format!("{ledger}r 12 proven=\n")).unwrap_err().line, 3);
 }
 
@@ -206,7 +213,7 @@ fn a_retry_at_narrow_widths_is_added_to_the_wider_proof() {
     earlier.widths_tested = vec![16, 32];
     ledger.record("r", key, &earlier, &up_to(32));
     ledger.record("r", key, &super::retry(&family, &up_to(16), earlier), &up_to(16));
-    let kept = ledger.get(key, &up_to(32)).unwrap();
+    let kept = ledger.get(key, Coverage::Sample, &up_to(32)).unwrap();
     assert_eq!((kept.widths_proven.last(), &kept.widths_tested[..]), (Some(&16), &[32][..]));
 }
 

@@ -1,0 +1,134 @@
+//! The choices of a rule's open types at which it is proven.
+
+use std::fmt;
+
+use theriac_base::FloatKind;
+
+use crate::FixedType;
+
+/// Stored proofs depend on the order of these, and on that of the digits in [`TypeSet::code`].
+const FLOATS: [FloatKind; 6] = [
+    FloatKind::Half,
+    FloatKind::BFloat,
+    FloatKind::Float,
+    FloatKind::Double,
+    FloatKind::X86Fp80,
+    FloatKind::Fp128,
+];
+const FIRST_FLOAT: u32 = 66;
+const BASE: u32 = FIRST_FLOAT + FLOATS.len() as u32;
+
+/// A set of [codes](TypeSet::code). It is written as in `0-63,65`, or `none`.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct TypeSet {
+    /// The first and the last of each run, rising.
+    pub(crate) runs: Vec<(u32, u32)>,
+}
+
+impl TypeSet {
+    /// A number with a digit for each open type of a rule, in order. `None` if one of them is a type
+    /// at which nothing is proven.
+    pub fn code(types: impl IntoIterator<Item = Option<FixedType>>) -> Option<u32> {
+        types.into_iter().try_fold(0, |code, ty| {
+            let digit = match ty? {
+                FixedType::Int(width @ 1..=64) => width - 1,
+                FixedType::Int(80) => 64,
+                FixedType::Int(128) => 65,
+                FixedType::Int(_) => return None,
+                FixedType::Float(kind) => {
+                    FIRST_FLOAT + FLOATS.iter().position(|&known| known == kind)? as u32
+                }
+            };
+            Some(code * BASE + digit)
+        })
+    }
+
+    pub fn contains(&self, code: u32) -> bool {
+        let run = self.runs.get(self.runs.partition_point(|&(_, last)| last < code));
+        run.is_some_and(|&(first, _)| first <= code)
+    }
+
+    pub fn codes(&self) -> impl Iterator<Item = u32> {
+        self.runs.iter().flat_map(|&(first, last)| first..=last)
+    }
+
+    /// One word for the sets of all the members of a family. `=` repeats the set before it.
+    pub fn list(sets: &[TypeSet]) -> String {
+        let word = |(index, set): (usize, &TypeSet)| match index > 0 && sets[index - 1] == *set {
+            true => "=".to_owned(),
+            false => set.to_string(),
+        };
+        sets.iter().enumerate().map(word).collect::<Vec<_>>().join(";")
+    }
+
+    /// The reverse of [`TypeSet::list`].
+    pub fn parse_list(text: &str) -> Option<Vec<TypeSet>> {
+        let mut sets: Vec<TypeSet> = Vec::new();
+        for word in text.split_terminator(';') {
+            sets.push(if word == "=" { sets.last()?.clone() } else { TypeSet::parse(word)? });
+        }
+        Some(sets)
+    }
+
+    fn parse(text: &str) -> Option<TypeSet> {
+        let run = |run: &str| {
+            let (first, last) = run.split_once('-').unwrap_or((run, run));
+            first.parse().ok().zip(last.parse().ok())
+        };
+        let runs: Vec<(u32, u32)> = match text {
+            "none" => Vec::new(),
+            _ => text.split(',').map(run).collect::<Option<_>>()?,
+        };
+        let ends = runs.iter().flat_map(|&(first, last)| [first, last]);
+        (ends.clone().is_sorted() && ends.max() < Some(BASE.pow(4))).then_some(TypeSet { runs })
+    }
+}
+
+impl FromIterator<u32> for TypeSet {
+    fn from_iter<I: IntoIterator<Item = u32>>(codes: I) -> TypeSet {
+        let mut codes: Vec<u32> = codes.into_iter().collect();
+        codes.sort_unstable();
+        let runs = codes.chunk_by(|a, b| b - a <= 1).map(|run| (run[0], run[run.len() - 1]));
+        TypeSet { runs: runs.collect() }
+    }
+}
+
+impl fmt::Display for TypeSet {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let run = |&(first, last): &(u32, u32)| match first == last {
+            true => first.to_string(),
+            false => format!("{first}-{last}"),
+        };
+        let runs: Vec<String> = self.runs.iter().map(run).collect();
+        out.write_str(&if runs.is_empty() { "none".to_owned() } else { runs.join(",") })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_are_those_that_stored_proofs_have() {
+        let int = |width| Some(FixedType::Int(width));
+        let float = |kind| Some(FixedType::Float(kind));
+        assert_eq!(TypeSet::code([]), Some(0));
+        assert_eq!(TypeSet::code([int(12), int(128)]), Some(11 * 72 + 65));
+        assert_eq!(TypeSet::code([float(FloatKind::Fp128), int(80)]), Some(71 * 72 + 64));
+        for other in [int(65), int(129), float(FloatKind::PpcFp128), None] {
+            assert_eq!(TypeSet::code([int(8), other]), None);
+        }
+    }
+
+    #[test]
+    fn a_list_is_read_as_it_was_written() {
+        let set: TypeSet = [7, 2, 3, 3, 4].into_iter().collect();
+        assert_eq!((0..9).filter(|&code| set.contains(code)).collect::<Vec<_>>(), [2, 3, 4, 7]);
+        let sets = vec![set.clone(), set, TypeSet::default()];
+        assert_eq!(TypeSet::list(&sets), "2-4,7;=;none");
+        assert_eq!(TypeSet::parse_list("2-4,7;=;none"), Some(sets));
+        for damaged in ["=", "4-2", "7,2", "2-", "0-4000000000", "1;;2"] {
+            assert_eq!(TypeSet::parse_list(damaged), None, "{damaged}");
+        }
+    }
+}
