@@ -56,11 +56,7 @@ struct Gvn<'g, 'a> {
 }
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
-    let mut next = editor.next_block(editor.entry());
-    while let Some(block) = next {
-        next = editor.next_block(block);
-        editor.merge_into_predecessor(block);
-    }
+    editor.merge_block_chains();
     context.with_scratch(|context, tables: &mut Tables| {
         tables.search.start_function();
         let mut gvn = Gvn {

@@ -3,6 +3,7 @@
 mod frontier;
 mod promote;
 mod reaching;
+mod replace;
 mod variable;
 
 pub(crate) use promote::{Promoter, drop_assumed_use, promotable_type};

@@ -192,6 +192,27 @@ impl Editor<'_> {
         middle
     }
 
+    /// Merges each chain of blocks into its first. Merging from a chain's end would move its
+    /// instructions again at each step, so blocks that are laid out of order are done apart.
+    pub fn merge_block_chains(&mut self) {
+        let (mut previous, mut is_out_of_order) = (self.entry(), false);
+        while let Some(block) = self.next_block(previous) {
+            match self.single_predecessor(block) {
+                Some(only) if only != previous => {
+                    is_out_of_order |= self.op(self.terminator(only)) == Op::Br
+                }
+                Some(_) if self.merge_into_predecessor(block) => continue,
+                _ => {}
+            }
+            previous = block;
+        }
+        if is_out_of_order {
+            for block in self.reverse_postorder() {
+                self.merge_into_predecessor(block);
+            }
+        }
+    }
+
     /// Appends `block` to its only predecessor, if that leads nowhere else. True if it did.
     pub fn merge_into_predecessor(&mut self, block: Block) -> bool {
         let Some(predecessor) = self.single_predecessor(block) else { return false };

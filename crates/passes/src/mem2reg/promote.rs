@@ -2,6 +2,7 @@
 
 use super::Declaration;
 use super::reaching::{ReachingWrites, written_value};
+use super::replace::Replacer;
 use crate::PassContext;
 use smallvec::SmallVec;
 use std::cmp::Ordering;
@@ -61,6 +62,7 @@ pub(crate) struct Promoter {
     pub released: Vec<Value>,
     tree: Option<Arc<DominatorTree>>,
     reaching: ReachingWrites,
+    loads: Replacer,
     has_frontiers: bool,
     /// The loads, stores and lifetime starts of the slot at hand.
     accesses: Vec<(Block, Value)>,
@@ -69,11 +71,6 @@ pub(crate) struct Promoter {
     exposed: Vec<(Block, Value)>,
     phis: Vec<Value>,
     promoted: usize,
-}
-
-fn replace_load(editor: &mut Editor, load: Value, value: Value) {
-    // Only unreachable code can store a value before it is loaded.
-    if value == load { editor.erase_with_poison(load) } else { editor.replace(load, value) }
 }
 
 impl Promoter {
@@ -128,7 +125,7 @@ impl Promoter {
         }
         for &(_, access) in &self.accesses {
             if editor.op(access) == Op::Load {
-                replace_load(editor, access, editor.operand(store, 0));
+                self.loads.replace(editor, access, editor.operand(store, 0));
             }
         }
         true
@@ -148,7 +145,7 @@ impl Promoter {
                 if editor.op(access) != Op::Load {
                     write = Some(access);
                 } else if write.is_some() || block == editor.entry() {
-                    replace_load(editor, access, written_value(editor, write, ty));
+                    self.loads.replace(editor, access, written_value(editor, write, ty));
                 } else {
                     self.exposed.push((block, access));
                 }
@@ -165,7 +162,7 @@ impl Promoter {
             && !self.last_writes.iter().any(|&(block, _)| tree.strictly_dominates(home, block))
         {
             for &(_, load) in &self.exposed {
-                replace_load(editor, load, editor.operand(store, 0));
+                self.loads.replace(editor, load, editor.operand(store, 0));
             }
             return;
         }
@@ -175,7 +172,7 @@ impl Promoter {
         self.reaching.enter_slot(tree, &self.last_writes);
         for &(block, load) in &self.exposed {
             let value = self.reaching.value_before(editor, tree, block, ty);
-            replace_load(editor, load, value);
+            self.loads.replace(editor, load, value);
         }
         self.reaching.leave_slot(editor, tree, ty, &mut self.phis);
     }
@@ -206,6 +203,10 @@ impl Promoter {
     pub fn finish(&mut self, editor: &mut Editor, context: &mut PassContext) {
         context.count("slots promoted", std::mem::take(&mut self.promoted));
         self.has_frontiers = false;
+        for value in self.loads.finish(editor) {
+            let object = underlying_object(editor.view(), value);
+            self.released.extend((editor.op(object) == Op::Alloca).then_some(object));
+        }
         let Some(tree) = self.tree.take() else { return };
         let Some(first_new) = self.phis.first().map(|phi| phi.index()) else { return };
         while let Some(phi) = self.phis.pop() {
