@@ -31,7 +31,7 @@ pub use check::{same_signatures, verify};
 pub use domain::{Approximation, Symbolic};
 pub use judge::{Judge, Proof};
 pub use pair::{Mismatch, Side};
-pub use reduce::{reduce, reduce_function};
+pub use reduce::{Reduction, reduce, reduce_function};
 use report::Stop;
 pub use report::{Bound, Options, Report, Verdict};
 pub use running::{Certainty, Counterexample, Trial};

@@ -7,6 +7,7 @@
 mod edits;
 mod evidence;
 mod recorded;
+mod search;
 mod twins;
 
 use std::time::Instant;
@@ -18,16 +19,21 @@ use theriac_ir::{GlobalId, Module};
 use crate::judge::Judge;
 use crate::surgery::Specimen;
 use crate::{Certainty, Counterexample};
-use edits::{Edit, Twins, candidates};
+use edits::{Edit, Twins};
 use evidence::Evidence;
 use recorded::Recorded;
+pub use search::Reduction;
+use search::shrink;
 
 /// Says which edits keep what is being shrunk.
 trait Referee {
     /// For the pair as it now is.
     fn example(&self) -> Option<&Counterexample>;
 
-    fn accepts(&mut self, before: &Specimen, edit: &Edit, after: &Specimen) -> bool;
+    /// Whether a new parameter must get its argument from the example.
+    fn needs_arguments(&self) -> bool;
+
+    fn accepts(&mut self, before: &Specimen, edits: &[Edit], after: &Specimen) -> bool;
 }
 
 fn evidence<'a>(specimen: &'a Specimen, example: Option<&'a Counterexample>) -> [Evidence<'a>; 2] {
@@ -38,37 +44,12 @@ fn evidence<'a>(specimen: &'a Specimen, example: Option<&'a Counterexample>) -> 
     ]
 }
 
-fn edits_for(specimen: &Specimen, example: Option<&Counterexample>) -> Vec<Edit> {
-    let ([source, target], runs) = (specimen.views(), evidence(specimen, example));
-    let twins: Vec<(Twins, bool)> = if specimen.source == specimen.target {
-        source.all_insts().map(|inst| ([inst; 2], true)).collect()
-    } else {
-        twins::twins(source, target, &runs)
-    };
-    candidates(specimen, &twins, &runs)
-}
-
-/// Applies edits while there is time and the referee takes them.
-fn shrink(mut specimen: Specimen, deadline: Instant, referee: &mut dyn Referee) -> Specimen {
-    let mut position = 0;
-    loop {
-        let edits = edits_for(&specimen, referee.example());
-        let turns = (0..edits.len()).map(|turn| (position + turn) % edits.len());
-        let accepted = turns.take_while(|_| Instant::now() < deadline).find_map(|index| {
-            let smaller = edits[index].apply(&specimen)?;
-            referee.accepts(&specimen, &edits[index], &smaller).then_some((index, smaller))
-        });
-        let Some(next) = accepted else { return specimen };
-        (position, specimen) = next;
-    }
-}
-
 /// Whether the values that an edit replaces were, in the example, what it replaces them by.
-fn keeps_values(edit: &Edit, specimen: &Specimen, example: &Counterexample) -> bool {
+fn keeps_values(edit: &Edit, specimen: &Specimen, runs: &[Evidence; 2]) -> bool {
     let (Edit::Abstract(pair) | Edit::Bypass(pair, _) | Edit::Fix(pair, _)) = *edit else {
         return true;
     };
-    let (views, runs) = (specimen.views(), evidence(specimen, Some(example)));
+    let views = specimen.views();
     let vals = [0, 1].map(|side| runs[side].result(pair[side]));
     let is_zero =
         |val: &Val| val.elements().iter().all(|lane| lane.as_bits().is_some_and(ApInt::is_zero));
@@ -84,41 +65,35 @@ fn keeps_values(edit: &Edit, specimen: &Specimen, example: &Counterexample) -> b
     }
 }
 
-/// The arguments of an example, changed as the edit changes the parameters. `Err` if the edit
-/// changes their types, and `Ok(None)` if the example has no value for a new one.
-fn carried(
-    edit: &Edit,
-    specimen: &Specimen,
-    example: &Counterexample,
-) -> Result<Option<Vec<Val>>, ()> {
-    let mut arguments = example.arguments.clone();
-    match *edit {
-        Edit::DropArgument(index) => drop(arguments.remove(index)),
-        Edit::Abstract([own, other]) => {
-            let [source, target] = evidence(specimen, Some(example));
-            let val =
-                source.result(own).or_else(|| target.result(other)).cloned().unwrap_or(Val::POISON);
-            let is_private = |leaf: &Val| match leaf {
-                Val::Pointer(pointer) => matches!(pointer.object(), Some(ObjectId::Local(_))),
-                other => matches!(other, Val::Varying(_)),
-            };
-            if val.find_leaf(&mut |leaf| is_private(leaf).then_some(())).is_some() {
-                return Ok(None);
+/// What a parameter in the place of these values gets, unless no caller could pass it.
+fn argument_for([own, other]: Twins, [source, target]: &[Evidence; 2]) -> Option<Val> {
+    let val = source.result(own).or_else(|| target.result(other)).unwrap_or(&Val::POISON).clone();
+    let is_private = |leaf: &Val| match leaf {
+        Val::Pointer(pointer) => matches!(pointer.object(), Some(ObjectId::Local(_))),
+        other => matches!(other, Val::Varying(_)),
+    };
+    val.find_leaf(&mut |leaf| is_private(leaf).then_some(())).is_none().then_some(val)
+}
+
+/// The arguments of an example, changed as the edits change the parameters. `None` if they change
+/// their types, or if the example has no value for a new one.
+fn carried(edits: &[Edit], specimen: &Specimen, example: &Counterexample) -> Option<Vec<Val>> {
+    let (mut arguments, runs) = (example.arguments.clone(), evidence(specimen, Some(example)));
+    for edit in edits {
+        match *edit {
+            Edit::DropArgument(index) => drop(arguments.remove(index)),
+            Edit::Abstract(pair) => arguments.push(argument_for(pair, &runs)?),
+            Edit::Lane(lane) => {
+                for val in &mut arguments {
+                    let lanes = val.elements();
+                    *val = lanes.get(lane as usize).or(lanes.first()).unwrap_or(val).clone();
+                }
             }
-            arguments.push(val);
+            Edit::Width(_) => return None,
+            _ => {}
         }
-        Edit::Lane(lane) => {
-            let pick =
-                |val: &Val| val.elements().get(lane as usize).unwrap_or(&val.elements()[0]).clone();
-            arguments = arguments
-                .iter()
-                .map(|val| if val.elements().is_empty() { val.clone() } else { pick(val) })
-                .collect();
-        }
-        Edit::Width(_) => return Err(()),
-        _ => {}
     }
-    Ok(Some(arguments))
+    Some(arguments)
 }
 
 /// Takes the edits after which the pair is wrong as before.
@@ -151,14 +126,15 @@ impl Referee for SameFault<'_> {
         Some(&self.example)
     }
 
-    fn accepts(&mut self, before: &Specimen, edit: &Edit, after: &Specimen) -> bool {
-        if !keeps_values(edit, before, &self.example) {
-            return false;
-        }
-        let keeps_wording = !matches!(edit, Edit::Return(_) | Edit::Lane(_));
-        let found = match carried(edit, before, &self.example) {
-            Ok(arguments) if self.is_anchored => arguments
-                .and_then(|arguments| self.replay(after, &arguments, &self.example))
+    fn needs_arguments(&self) -> bool {
+        self.is_anchored
+    }
+
+    fn accepts(&mut self, before: &Specimen, edits: &[Edit], after: &Specimen) -> bool {
+        let keeps_wording = !matches!(edits, [Edit::Return(_) | Edit::Lane(_)]);
+        let found = match carried(edits, before, &self.example) {
+            Some(arguments) if self.is_anchored => self
+                .replay(after, &arguments, &self.example)
                 .filter(|found| !keeps_wording || found.difference == self.example.difference)
                 .filter(|found| {
                     found.certainty == Certainty::Confirmed || self.refute(after).is_some()
@@ -172,7 +148,7 @@ impl Referee for SameFault<'_> {
 }
 
 /// A smaller pair that is wrong in the same way as `example` shows `specimen` to be.
-pub fn reduce(specimen: &Specimen, example: Counterexample, judge: &Judge) -> Specimen {
+pub fn reduce(specimen: &Specimen, example: Counterexample, judge: &Judge) -> Reduction {
     let mut referee = SameFault { judge, example, is_anchored: false };
     if let Some(again) = referee.replay(specimen, &referee.example.arguments, &referee.example) {
         (referee.example, referee.is_anchored) = (again, true);
@@ -187,7 +163,11 @@ impl<F: FnMut(&Module) -> bool> Referee for StillFails<F> {
         None
     }
 
-    fn accepts(&mut self, _: &Specimen, _: &Edit, after: &Specimen) -> bool {
+    fn needs_arguments(&self) -> bool {
+        false
+    }
+
+    fn accepts(&mut self, _: &Specimen, _: &[Edit], after: &Specimen) -> bool {
         self.0(&after.finished())
     }
 }
@@ -201,5 +181,57 @@ pub fn reduce_function(
     still_fails: impl FnMut(&Module) -> bool,
 ) -> Module {
     let alone = Specimen::new(module, function, function);
-    shrink(alone, deadline, &mut StillFails(still_fails)).finished()
+    shrink(alone, deadline, &mut StillFails(still_fails)).specimen.finished()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_reduction_that_time_cuts_short_says_so() {
+        let text = "define i8 @src(i8 %x) { %y = xor i8 %x, 5\n%r = lshr i8 %y, 1\nret i8 %r }
+            define i8 @tgt(i8 %x) { %y = xor i8 %x, 5\n%r = ashr i8 %y, 1\nret i8 %r }";
+        let module = theriac_text::parse("pair.ll", text.as_bytes()).unwrap();
+        let pair = Specimen::new(&module, module.functions[0].id(), module.functions[1].id());
+        let judge = |seconds| {
+            Judge::new(&crate::Options {
+                timeout: Duration::from_secs(seconds),
+                ..Default::default()
+            })
+        };
+        let outcome = |seconds| {
+            let small = reduce(&pair, judge(600).refute(&pair).unwrap(), &judge(seconds));
+            (small.is_complete, small.specimen.views()[0].all_insts().count())
+        };
+        assert_eq!([outcome(0), outcome(600)], [(false, 3), (true, 2)]);
+    }
+
+    #[test]
+    fn a_large_function_needs_few_more_tries_than_a_small_one() {
+        let tries = |count: usize| {
+            let line = |index: usize| {
+                let op = if index == count / 3 { "udiv" } else { "xor" };
+                let next = index + 1;
+                format!("%v{next} = {op} i32 %v{index}, {next}\ncall void @use(i32 %v{next})\n")
+            };
+            let body: String = (0..count).map(line).collect();
+            let text = format!(
+                "declare void @use(i32)\ndefine i32 @f(i32 %v0) {{\n{body}ret i32 %v{count}\n}}"
+            );
+            let module = theriac_text::parse("f.ll", text.as_bytes()).unwrap();
+            let (deadline, mut tries) = (Instant::now() + Duration::from_secs(600), 0);
+            let small = reduce_function(&module, module.functions[0].id(), deadline, |smaller| {
+                tries += 1;
+                let function = &smaller.functions[0];
+                function.all_insts().any(|inst| function.op(inst).is_division())
+            });
+            assert_eq!(small.functions[0].all_insts().count(), 2);
+            tries
+        };
+        let (few, many) = (tries(200), tries(2000));
+        assert!(many < 3 * few, "{few} tries, and {many} for ten times the size");
+    }
 }

@@ -122,6 +122,25 @@ fn reduce_joins_two_modules_whose_numbers_clash() {
 }
 
 #[test]
+fn reduce_takes_a_large_pair_in_batches() {
+    let body = |shift: &str| {
+        let step = |index: usize| {
+            let (op, next) = (if index == 100 { shift } else { "xor" }, index + 1);
+            format!(
+                "%c{index} = icmp ult i32 %k, {index}; br i1 %c{index}, label %t{index}, label %j{index}; \
+                 t{index}:; store i32 %k, ptr %p; br label %j{index}; \
+                 j{index}:; %v{next} = {op} i32 %v{index}, 1; "
+            )
+        };
+        (0..150).map(step).collect::<String>() + "ret i32 %v150"
+    };
+    let wrong = pair("i32 (i32 noundef %v0, i32 noundef %k, ptr %p)", &body("lshr"), &body("ashr"));
+    let finished = theriac(&["reduce", "--timeout=300"], wrong);
+    assert!(finished.stderr.ends_with(" instructions to 4\n"), "{}", finished.stderr);
+    assert!(finished.success().contains("ashr i8 %v100, 1"));
+}
+
+#[test]
 fn reduce_refuses_a_right_pair() {
     let finished =
         theriac(&["reduce"], pair("i8 (i8 %x)", "%r = add i8 %x, 0; ret i8 %r", "ret i8 %x"));

@@ -1,7 +1,8 @@
 //! The steps by which a pair shrinks. Each does the same to both sides.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
-use theriac_ir::{Context, Editor, GlobalId, Type, Value, View};
+use theriac_ir::{Context, Editor, GlobalId, Module, Type, Value, View};
 
 use super::evidence::{Evidence, write_groups};
 use crate::surgery::{Plan, Promise, Specimen, edit, promises, rebuild};
@@ -77,7 +78,8 @@ pub(super) fn candidates(
         }
     }
     for (side, view) in [source, target].into_iter().enumerate() {
-        let is_single = |inst: &Value| twins.iter().all(|pair| pair[side] != *inst);
+        let paired: FxHashSet<Value> = twins.iter().map(|pair| pair[side]).collect();
+        let is_single = |inst: &Value| !paired.contains(inst);
         for inst in view.all_insts().filter(|&inst| only_promises(view, inst)).filter(is_single) {
             let mut erased = [Vec::new(), Vec::new()];
             erased[side].push(inst);
@@ -94,10 +96,11 @@ pub(super) fn candidates(
     );
     // The target may lose a promise on its own: that cannot make a right pair wrong.
     edits.extend(promises(target).into_iter().map(|promise| Edit::Withdraw([None, Some(promise)])));
+    let partners: FxHashMap<Value, Value> = twins.iter().map(|&pair| pair.into()).collect();
     for promise in promises(source).into_iter().filter(|_| specimen.source != specimen.target) {
-        let twin = promise.instruction().map_or(Some(promise), |inst| {
-            twins.iter().find(|pair| pair[0] == inst).map(|pair| promise.of(pair[1]))
-        });
+        let twin = promise
+            .instruction()
+            .map_or(Some(promise), |inst| partners.get(&inst).map(|&other| promise.of(other)));
         edits.extend(twin.map(|twin| Edit::Withdraw([Some(promise), Some(twin)])));
     }
     let lanes = source
@@ -159,47 +162,68 @@ impl Plan for OneLane {
     }
 }
 
-impl Edit {
-    /// `None` if it does not apply, or leaves the pair ill-formed.
-    pub fn apply(&self, specimen: &Specimen) -> Option<Specimen> {
-        match *self {
-            Edit::Lane(lane) => return specimen.rebuilt(&OneLane(lane)),
-            Edit::Width(width) => return with_width(specimen, width),
-            _ => {}
-        }
-        let mut copy = specimen.clone();
-        for (id, side) in specimen.functions().into_iter().rev().zip([1, 0]) {
-            self.apply_to(&mut copy, id, side)?;
-        }
-        let signatures = copy.views().map(|view| view.global().value_type);
-        if signatures[0] != signatures[1] || !copy.is_well_formed() {
-            return None;
-        }
-        for id in specimen.functions() {
-            edit(&mut copy.module, id, tidy);
-        }
-        Some(copy)
+/// The pair after one edit, or after several of one kind. `None` if that
+/// does not apply, or leaves the pair ill-formed.
+pub(super) fn apply(edits: &[Edit], specimen: &Specimen) -> Option<Specimen> {
+    match *edits {
+        [Edit::Lane(lane)] => return specimen.rebuilt(&OneLane(lane)),
+        [Edit::Width(width)] => return with_width(specimen, width),
+        _ => {}
     }
+    let mut copy = specimen.clone();
+    for (id, side) in specimen.functions().into_iter().rev().zip([1, 0]) {
+        let mut parameters: Vec<Value> = copy.module.body(id)?.arguments().collect();
+        for each in edits {
+            each.apply_to(&mut copy.module, id, side, &mut parameters)?;
+        }
+        if matches!(edits[0], Edit::Return(_) | Edit::Abstract(_) | Edit::DropArgument(_)) {
+            rebuild(&mut copy.module, id, &Parameters(parameters))?;
+        } else {
+            edit(&mut copy.module, id, |editor| editor.remove_unreachable_blocks());
+        }
+    }
+    let signatures = copy.views().map(|view| view.global().value_type);
+    if signatures[0] != signatures[1] || !copy.is_well_formed() {
+        return None;
+    }
+    for id in specimen.functions() {
+        edit(&mut copy.module, id, tidy);
+    }
+    Some(copy)
+}
 
-    fn apply_to(&self, copy: &mut Specimen, id: GlobalId, side: usize) -> Option<()> {
-        let module = &mut copy.module;
-        let mut parameters: Vec<Value> = module.body(id)?.arguments().collect();
+impl Edit {
+    fn apply_to(
+        &self,
+        module: &mut Module,
+        id: GlobalId,
+        side: usize,
+        parameters: &mut Vec<Value>,
+    ) -> Option<()> {
         match *self {
-            Edit::Return(pair) => edit(module, id, |editor| return_early(editor, pair[side]))?,
             Edit::Abstract(pair) => parameters.push(pair[side]),
             Edit::DropArgument(index) => drop(parameters.remove(index)),
             Edit::Withdraw(each) => {
-                each[side].into_iter().for_each(|promise| promise.withdraw(module, id));
-                return Some(());
+                each[side].into_iter().for_each(|promise| promise.withdraw(module, id))
             }
-            _ => return edit(module, id, |editor| self.apply_in_place(editor, side)),
+            _ => edit(module, id, |editor| self.apply_in_place(editor, side))?,
         }
-        rebuild(module, id, &Parameters(parameters))
+        Some(())
     }
 
+    /// What an earlier edit of the same batch has erased is passed over.
     fn apply_in_place(&self, editor: &mut Editor, side: usize) -> Option<()> {
         match *self {
-            Edit::Erase(ref each) => each[side].iter().for_each(|&inst| editor.erase(inst)),
+            Edit::Return(pair) => return_early(editor, pair[side])?,
+            Edit::Erase(ref each) => {
+                for &inst in &each[side] {
+                    if editor.is_instruction(inst) {
+                        editor.erase(inst);
+                    }
+                }
+            }
+            Edit::Fix(pair, _) | Edit::Bypass(pair, _) | Edit::Branch(pair, _)
+                if !editor.is_instruction(pair[side]) => {}
             Edit::Fix(pair, constant) => editor.replace(pair[side], constant),
             Edit::Bypass(pair, index) => {
                 let inst = pair[side];
@@ -210,7 +234,7 @@ impl Edit {
                 editor.replace(inst, operand);
             }
             Edit::Branch(pair, indices) => always_take(editor, pair[side], indices[side])?,
-            _ => unreachable!("{self:?} changes the signature"),
+            _ => unreachable!("{self:?} changes more than the body"),
         }
         Some(())
     }
@@ -233,7 +257,6 @@ fn always_take(editor: &mut Editor, branch: Value, index: usize) -> Option<()> {
     } else {
         editor.erase_with_poison(branch)
     }
-    editor.remove_unreachable_blocks();
     Some(())
 }
 
@@ -257,35 +280,29 @@ fn return_early(editor: &mut Editor, value: Value) -> Option<()> {
 /// Removes what cannot matter. An unused division can: it may be undefined.
 fn tidy(editor: &mut Editor) {
     for block in editor.blocks().collect::<Vec<_>>() {
-        let branch = editor.has_block(block).then(|| editor.terminator(block));
-        if let Some(branch) = branch.filter(|&branch| editor.op(branch) == Op::CondBr)
+        let branch = editor.terminator(block);
+        if editor.op(branch) == Op::CondBr
             && let Some(condition) = editor.cx.int_value(editor.operand(branch, 0))
         {
             always_take(editor, branch, if condition.is_one() { 1 } else { 2 });
         }
     }
     editor.remove_unreachable_blocks();
-    for block in editor.blocks().collect::<Vec<_>>() {
-        if editor.has_block(block) {
-            editor.merge_into_predecessor(block);
+    editor.merge_block_chains();
+    let mut pending: Vec<Value> = editor.all_insts().collect();
+    while let Some(inst) = pending.pop() {
+        if editor.is_instruction(inst) && editor.is_unused(inst) && is_harmless(editor.view(), inst)
+        {
+            pending.extend(editor.operands(inst));
+            editor.erase(inst);
         }
     }
-    loop {
-        let view = editor.view();
-        let is_harmless = |inst: Value| {
-            let op = view.op(inst);
-            let annotated = view.call_site(inst).is_some_and(|site| {
-                view.cx
-                    .attrs(view.cx.call_attrs(site.attributes).result)
-                    .has(theriac_ir::AttrKind::NoUndef)
-            });
-            (op.is_pure() || matches!(op, Op::Phi | Op::Alloca)) && !op.is_division() && !annotated
-        };
-        let dead: Vec<Value> =
-            view.all_insts().filter(|&inst| view.is_unused(inst) && is_harmless(inst)).collect();
-        if dead.is_empty() {
-            return;
-        }
-        dead.into_iter().for_each(|inst| editor.erase(inst));
-    }
+}
+
+fn is_harmless(view: View, inst: Value) -> bool {
+    let op = view.op(inst);
+    let annotated = view.call_site(inst).is_some_and(|site| {
+        view.cx.attrs(view.cx.call_attrs(site.attributes).result).has(theriac_ir::AttrKind::NoUndef)
+    });
+    (op.is_pure() || matches!(op, Op::Phi | Op::Alloca)) && !op.is_division() && !annotated
 }

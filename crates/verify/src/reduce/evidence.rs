@@ -8,7 +8,7 @@ use theriac_interp::{ObjectId, Outcome, Val};
 use theriac_ir::{Block, Value, View};
 
 /// Bytes of one of the caller's objects, by address.
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub(super) struct Footprint {
     object: u32,
     bytes: Range<u64>,

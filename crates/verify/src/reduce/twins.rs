@@ -1,11 +1,74 @@
 //! Which instruction of the target stands in the place of which of the source.
 
+use std::hash::Hash;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use theriac_base::Op;
+use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Value, View};
 
 use super::edits::Twins;
 use super::evidence::Evidence;
+
+/// The target's instructions by some key. Each list has the first one last.
+struct Index<K>(FxHashMap<K, Vec<Value>>);
+
+impl<K: Hash + Eq> Index<K> {
+    fn new(target: View, key: impl Fn(Value) -> Option<K>) -> Index<K> {
+        let mut lists: FxHashMap<K, Vec<Value>> = FxHashMap::default();
+        for (key, inst) in target.all_insts().filter_map(|inst| Some((key(inst)?, inst))) {
+            lists.entry(key).or_default().push(inst);
+        }
+        lists.values_mut().for_each(|list| list.reverse());
+        Index(lists)
+    }
+
+    fn first_free(&mut self, key: Option<K>, taken: &FxHashSet<Value>) -> Option<Value> {
+        let list = self.0.get_mut(&key?)?;
+        while list.pop_if(|inst| taken.contains(inst)).is_some() {}
+        list.last().copied()
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Operand<'a> {
+    Value(Value),
+    Block(Option<&'a [u8]>),
+}
+
+type Expression<'a> = (Op, Option<IntPredicate>, Vec<Operand<'a>>);
+
+/// What an instruction computes. `rename` gives what the target calls another instruction.
+fn expression<'a>(
+    view: View<'a>,
+    inst: Value,
+    rename: impl Fn(Value) -> Option<Value>,
+) -> Option<Expression<'a>> {
+    let operand = |&value: &Value| match value.as_block() {
+        Some(block) => Some(Operand::Block(view.function.name(block))),
+        None if view.is_instruction(value) => rename(value).map(Operand::Value),
+        None => Some(Operand::Value(value)),
+    };
+    let operands = view.operands(inst).iter().map(operand).collect::<Option<_>>()?;
+    Some((view.op(inst), view.int_predicate(inst), operands))
+}
+
+/// What the run shows an instruction to do: the bytes that it touched, or the address that it gave.
+fn behaviour(view: View, run: &Evidence, inst: Value) -> Option<impl Hash + Eq + use<>> {
+    let address = (run.result(inst).and_then(|val| val.as_pointer()))
+        .filter(|_| view.op(inst) == Op::GetElementPtr)
+        .map(|pointer| (pointer.address, pointer.provenance));
+    let footprint = run.footprint(inst);
+    (address.is_some() || footprint.is_some()).then_some((view.op(inst), address, footprint))
+}
+
+/// What tells apart the instructions that nothing need use.
+fn role<'a>(view: View<'a>, run: &Evidence, inst: Value) -> Option<impl Hash + Eq + use<'a>> {
+    let op = view.op(inst);
+    let block = view.block_of(inst).filter(|_| op != Op::Ret);
+    let place = block.and_then(|block| view.function.name(block));
+    (op.is_terminator() || matches!(op, Op::Store | Op::Call))
+        .then(|| (op, view.operands(inst).len(), view.callee(inst), run.has_run(inst), place))
+}
 
 struct Matching<'a> {
     source: View<'a>,
@@ -15,7 +78,7 @@ struct Matching<'a> {
     taken: FxHashSet<Value>,
 }
 
-impl Matching<'_> {
+impl<'a> Matching<'a> {
     fn join(&mut self, own: Value, other: Value) -> bool {
         let (source, target) = (self.source, self.target);
         let fits = source.is_instruction(own)
@@ -36,32 +99,18 @@ impl Matching<'_> {
         footprints.is_some_and(|(own, other)| own != other)
     }
 
-    /// Whether the runs show the two to do one thing: touch the same bytes, or point to the same.
-    fn ran_alike(&self, own: Value, other: Value) -> bool {
-        let [first, second] = self.runs;
-        if let Some(footprint) = first.footprint(own) {
-            return self.same_operation(own, other) && second.footprint(other) == Some(footprint);
-        }
-        let is_address =
-            self.source.op(own) == Op::GetElementPtr && self.target.op(other) == Op::GetElementPtr;
-        is_address && first.result(own).is_some_and(|val| second.result(other) == Some(val))
-    }
-
     fn same_operation(&self, own: Value, other: Value) -> bool {
         self.source.op(own) == self.target.op(other)
             && self.source.operands(own).len() == self.target.operands(other).len()
     }
 
+    fn expression_of(&self, own: Value) -> Option<Expression<'a>> {
+        expression(self.source, own, |operand| self.partners.get(&operand).copied())
+    }
+
     /// The same operation on the same values.
     fn is_shared(&self, own: Value, other: Value) -> bool {
-        let same = |(a, b): (&Value, &Value)| match (a.as_block(), b.as_block()) {
-            (Some(a), Some(b)) => self.source.name(a) == self.target.name(b),
-            _ if self.source.is_instruction(*a) => self.partners.get(a) == Some(b),
-            _ => a == b,
-        };
-        self.same_operation(own, other)
-            && self.source.int_predicate(own) == self.target.int_predicate(other)
-            && self.source.operands(own).iter().zip(self.target.operands(other)).all(same)
+        self.expression_of(own) == expression(self.target, other, Some)
     }
 }
 
@@ -76,32 +125,20 @@ pub(super) fn twins(source: View, target: View, runs: &[Evidence; 2]) -> Vec<(Tw
         .all_insts()
         .filter_map(|inst| Some((target.function.name(inst)?, inst)))
         .collect();
+    let mut expressions =
+        Index::new(matching.target, |inst| expression(matching.target, inst, Some));
+    let mut behaviours = Index::new(target, |inst| behaviour(target, &runs[1], inst));
     for own in source.all_insts() {
-        let free = || target.all_insts().filter(|other| !matching.taken.contains(other));
-        let other = free()
-            .find(|&other| matching.is_shared(own, other))
+        let other = (expressions.first_free(matching.expression_of(own), &matching.taken))
             .or_else(|| named.get(source.name(own)?).copied())
-            .or_else(|| free().find(|&other| matching.ran_alike(own, other)));
+            .or_else(|| behaviours.first_free(behaviour(source, &runs[0], own), &matching.taken));
         if let Some(other) = other {
             matching.join(own, other);
         }
     }
-    let is_root = |view: View, inst| {
-        view.op(inst).is_terminator() || matches!(view.op(inst), Op::Store | Op::Call)
-    };
-    for own in source.all_insts().filter(|&inst| is_root(source, inst)) {
-        let block_name = |view: View, inst| {
-            view.block_of(inst).and_then(|block| view.name(block).map(<[u8]>::to_vec))
-        };
-        let alike = |other: &Value| {
-            !matching.taken.contains(other)
-                && matching.same_operation(own, *other)
-                && source.callee(own) == target.callee(*other)
-                && runs[0].has_run(own) == runs[1].has_run(*other)
-                && (source.op(own) == Op::Ret
-                    || block_name(source, own) == block_name(target, *other))
-        };
-        if let Some(other) = target.all_insts().find(alike) {
+    let mut roles = Index::new(target, |inst| role(target, &runs[1], inst));
+    for own in source.all_insts() {
+        if let Some(other) = roles.first_free(role(source, &runs[0], own), &matching.taken) {
             matching.join(own, other);
         }
     }

@@ -139,7 +139,11 @@ fn copy_body(view: View, parameters: &[Value], plan: &dyn Plan, editor: &mut Edi
     };
     let mut phis = Vec::new();
     for block in view.reverse_postorder() {
-        for inst in view.insts(block).filter(|inst| !parameters.contains(inst)) {
+        for inst in view.insts(block) {
+            // It has become a parameter.
+            if values[inst.index()].is_some() {
+                continue;
+            }
             let (op, ty) = (view.op(inst), plan.ty(cx, view.ty(inst))?);
             let copy = if op == Op::Phi {
                 phis.push(inst);
