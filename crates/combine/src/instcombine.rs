@@ -16,6 +16,7 @@ mod demanded;
 mod element;
 mod flags;
 mod freeze;
+mod fuel;
 mod gep;
 mod hints;
 mod invert;
@@ -44,6 +45,7 @@ pub(crate) use call::NonNullMarks;
 pub(crate) use hints::Scopes;
 pub(crate) use invert::is_free_to_invert;
 pub(crate) use narrow::prefers_type;
+pub(crate) use sink::Moves;
 pub(crate) use worklist::Due;
 
 use std::fmt::Write;
@@ -52,15 +54,10 @@ use theriac_analysis::Query;
 use theriac_ir::{Context, DominatorTree, Editor, Value, View};
 use theriac_rules::{RuleSet, Table};
 
+use self::fuel::{Fuel, Verdict};
 use crate::log::Cause;
 use crate::matcher::first_rewrite;
 use crate::{Expression, Log, Scratch, Simplifier, builtin_rules};
-
-/// Changes allowed before the rules are taken to be going round in a circle.
-const BASE_FUEL: usize = 500;
-const FUEL_PER_INSTRUCTION: usize = 20;
-/// How many of the last changes the warning looks at.
-const SUSPECTS: usize = 24;
 
 /// What a transform works with.
 pub(crate) struct Combiner<'c, 'a> {
@@ -87,8 +84,6 @@ pub fn instcombine(
     if editor.is_wholly_settled() {
         return;
     }
-    let (mut fuel, mut has_refuelled) = (BASE_FUEL, false);
-    let mut suspects = Vec::new();
     let cx = editor.cx;
     let mut combiner = Combiner {
         editor,
@@ -102,22 +97,24 @@ pub fn instcombine(
         scratch,
     };
     combiner.start();
+    // The bottom of the stack has the instructions that still wait for their first visit.
+    let (mut fuel, mut unvisited) = (Fuel::default(), combiner.scratch.stack.len());
     while combiner.log.changes_left != Some(0)
         && let Some((inst, due)) = combiner.next()
     {
-        let Some(cause) = combiner.visit(inst, due) else { continue };
-        fuel -= 1;
-        // Not by the arena's size: what one cycle left there would multiply the next one's fuel.
-        if fuel == SUSPECTS && !std::mem::replace(&mut has_refuelled, true) {
-            fuel += FUEL_PER_INSTRUCTION * combiner.editor.all_insts().count();
+        if combiner.scratch.stack.len() < unvisited {
+            unvisited = combiner.scratch.stack.len();
+            fuel.start_cascade();
         }
-        if fuel < SUSPECTS && !suspects.contains(&cause) {
-            suspects.push(cause);
+        // Sinking only goes one way, and has a limit of its own.
+        let is_charged = |cause: &Cause| *cause != Cause::Transform(table::SINK.0);
+        let Some(cause) = combiner.visit(inst, due).filter(is_charged) else { continue };
+        match fuel.spend(cause, combiner.editor) {
+            Verdict::Continue => continue,
+            Verdict::EndCascade => {}
+            Verdict::Cycle(suspects) => combiner.warn_of_cycle(&suspects),
         }
-        if fuel == 0 {
-            combiner.warn_of_cycle(&suspects);
-            break;
-        }
+        combiner.drop_pending_above(unvisited);
     }
     combiner.finish();
 }
@@ -238,7 +235,9 @@ impl Combiner<'_, '_> {
     }
 
     fn warn_of_cycle(&mut self, suspects: &[Cause]) {
-        let names: Vec<_> = suspects.iter().map(|cause| cause.describe(self.rules)).collect();
+        let mut names: Vec<_> = suspects.iter().map(|cause| cause.describe(self.rules)).collect();
+        // The members of a family have one name.
+        names.dedup();
         let function = self.view().global().name.escape_ascii().to_string();
         let _ = writeln!(
             self.log.text,

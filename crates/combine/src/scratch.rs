@@ -3,7 +3,7 @@
 use theriac_analysis::{AliasAnalysis, FactCache, Query};
 use theriac_ir::{DominatorTree, Type, Value, View};
 
-use crate::instcombine::{AnnotatedSites, Due, NonNullMarks, Scopes};
+use crate::instcombine::{AnnotatedSites, Due, Moves, NonNullMarks, Scopes};
 use crate::{Expression, Simplifier, builtin_rules};
 
 /// For the functions of one module. What it held before never changes a result.
@@ -15,6 +15,7 @@ pub struct Scratch {
     pub(crate) stack: Vec<Value>,
     /// By value.
     pub(crate) due: Vec<Due>,
+    pub(crate) moves: Moves,
     pub(crate) journal: Vec<Value>,
     pub(crate) changed: Vec<Value>,
     /// By block: whether some path from the entry, following constant branches, reaches it.

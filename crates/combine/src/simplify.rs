@@ -12,7 +12,7 @@ mod thread;
 mod vector;
 
 pub(crate) use equality::{Equality, Exactness};
-pub(crate) use vector::{MAX_LANES, Origin, splat_source, step_back};
+pub(crate) use vector::{MAX_LANES, Origin, history, splat_source, step_back};
 
 use theriac_analysis::{Query, fold_constant, fold_instruction};
 use theriac_base::{Flags, IntPredicate, Op};

@@ -1,5 +1,7 @@
 //! Chains of `insertvalue` and `extractvalue`.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
 use theriac_ir::{Block, Position, Value, View};
@@ -8,6 +10,70 @@ use super::Combiner;
 
 const MAX_CHAIN: usize = 16;
 const MAX_FIELDS: u64 = 4;
+/// From this many insertions on, one walk serves all the extractions near a chain.
+const LONG_CHAIN: usize = 32;
+
+/// An aggregate, and those that it was made from by `insertvalue`. Unreachable code, in which they
+/// could form a cycle, dominates nothing that is visited.
+fn versions(view: View, aggregate: Value) -> impl Iterator<Item = Value> {
+    let earlier =
+        move |&later: &Value| (view.op(later) == Op::InsertValue).then(|| view.operand(later, 0));
+    std::iter::successors(Some(aggregate), earlier)
+}
+
+/// The users of `aggregate` that do `op` to it.
+fn users_by(view: View, aggregate: Value, op: Op) -> impl Iterator<Item = Value> {
+    let uses = view.function.uses(aggregate);
+    uses.filter(move |found| found.index == 0 && view.op(found.user) == op).map(|found| found.user)
+}
+
+/// Has an `extractvalue` read the first version of its aggregate that has the same field.
+fn skip_other_fields(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let (&aggregate, path) = view.operands(inst).split_first()?;
+    let (distance, source) = versions(view, aggregate).enumerate().find(|&(_, version)| {
+        view.op(version) != Op::InsertValue
+            || path.iter().zip(&view.operands(version)[2..]).all(|(own, other)| own == other)
+    })?;
+    if distance < LONG_CHAIN {
+        return c.set_operand(inst, 0, source);
+    }
+    // Taking in as many versions above as below lets a long walk pay for itself.
+    let later = |&earlier: &Value| users_by(view, earlier, Op::InsertValue).next();
+    let (above, top) =
+        std::iter::successors(Some(aggregate), later).take(distance).enumerate().last()?;
+    for (extract, source) in sources_of_extractions(view, top, above + distance) {
+        c.editor.set_operand(extract, 0, source);
+    }
+    Some(inst)
+}
+
+/// Each `extractvalue` of the `count` versions from `top` down, with the first that has its field.
+fn sources_of_extractions(view: View, top: Value, count: usize) -> Vec<(Value, Value)> {
+    let numbers = |indices: &[Value]| -> SmallVec<[Option<u64>; 2]> {
+        indices.iter().map(|&index| view.cx.unsigned_value(index)).collect()
+    };
+    let (mut waiting, mut found) = (BTreeMap::<_, Vec<Value>>::new(), Vec::new());
+    for (position, version) in versions(view, top).enumerate() {
+        if view.op(version) != Op::InsertValue || position >= count && waiting.is_empty() {
+            found.extend(waiting.into_values().flatten().map(|extract| (extract, version)));
+            break;
+        }
+        if position < count {
+            for extract in users_by(view, version, Op::ExtractValue) {
+                waiting.entry(numbers(&view.operands(extract)[1..])).or_default().push(extract);
+            }
+        }
+        let place = numbers(&view.operands(version)[2..]);
+        let inner = waiting.range(place.clone()..).map(|(path, _)| path);
+        let inner = inner.take_while(|path| path.starts_with(&place)).cloned();
+        let outer = (1..place.len()).map(|length| SmallVec::from_slice(&place[..length]));
+        for path in inner.chain(outer).collect::<Vec<_>>() {
+            found.extend(waiting.remove(&path).into_iter().flatten().map(|one| (one, version)));
+        }
+    }
+    found
+}
 
 /// Extracts from what an `insertvalue` was given, past the insertion or from inside it.
 pub(super) fn extract_past_insert(c: &mut Combiner, inst: Value) -> Option<Value> {
@@ -27,7 +93,7 @@ pub(super) fn extract_past_insert(c: &mut Combiner, inst: Value) -> Option<Value
         });
     }
     let Some(inner) = place.strip_prefix(path).map(<[Value]>::to_vec) else {
-        return c.set_operand(inst, 0, rest);
+        return skip_other_fields(c, inst);
     };
     let operands = [&[rest], path].concat();
     let part = c.op(Op::ExtractValue, ty, Flags::NONE, &operands);

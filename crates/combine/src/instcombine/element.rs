@@ -6,7 +6,7 @@ use theriac_ir::{Type, Value, View};
 
 use super::Combiner;
 use crate::Expression;
-use crate::simplify::{MAX_LANES, Origin, splat_source, step_back};
+use crate::simplify::{MAX_LANES, Origin, history, splat_source, step_back};
 
 /// A constant lane number is an `i64`.
 pub(super) fn index_type(c: &mut Combiner, inst: Value) -> Option<Value> {
@@ -44,7 +44,7 @@ pub(super) fn extract_from_source(c: &mut Combiner, inst: Value) -> Option<Value
         return (c.ty(inst).int_width()? >= 8 && lane < 128)
             .then(|| c.cx.small_int(c.ty(inst), lane.into()));
     }
-    let Origin::Lane(source, lane) = step_back(c.view(), vector, lane)? else { return None };
+    let Origin::Lane(source, lane) = history(c.view(), vector, lane).last()? else { return None };
     c.editor.set_operands(inst, &[source, c.cx.small_int(Type::I64, lane.into())]);
     Some(inst)
 }

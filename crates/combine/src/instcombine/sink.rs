@@ -9,6 +9,38 @@ const MAX_USES: usize = 32;
 /// How far a load looks for a write that it must not pass.
 const MAX_SCAN: usize = 256;
 
+/// How often each instruction may move, and how many more moves they may share.
+const OWN_MOVES: u8 = 4;
+const SHARED_MOVES: u32 = 20_000;
+
+/// A running sum follows its next term from block to block, with all its earlier terms behind it.
+/// Without a limit, that takes quadratic time.
+#[derive(Default)]
+pub(crate) struct Moves {
+    /// By value.
+    own: Vec<u8>,
+    shared: u32,
+}
+
+impl Moves {
+    pub fn clear(&mut self) {
+        self.own.clear();
+        self.shared = 0;
+    }
+
+    fn take(&mut self, inst: Value) -> Option<()> {
+        if self.own.len() <= inst.index() {
+            self.own.resize(inst.index() + 1, 0);
+        }
+        match &mut self.own[inst.index()] {
+            own if *own < OWN_MOVES => *own += 1,
+            _ if self.shared < SHARED_MOVES => self.shared += 1,
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
 /// The block of all the uses, where a phi's use is at the end of its incoming block.
 fn user_block(view: View, inst: Value, home: Block) -> Option<Block> {
     let mut only = None;
@@ -59,6 +91,7 @@ fn into_block(c: &mut Combiner, inst: Value, home: Block, target: Block) -> Opti
         }
     }
     let first = view.first_insertion_point(target)?;
+    c.scratch.moves.take(inst)?;
     c.editor.salvage_debug_uses(inst);
     c.editor.insert(inst, Position::Before(first));
     for index in 0..c.editor.operands(inst).len() {

@@ -45,6 +45,7 @@ impl Combiner<'_, '_> {
         scratch.stack.clear();
         scratch.aliases = Default::default();
         scratch.useful_scopes = None;
+        scratch.moves.clear();
         scratch.due.clear();
         scratch.due.resize(self.editor.value_count(), Due::No);
         self.clear_dead_blocks();
@@ -100,6 +101,11 @@ impl Combiner<'_, '_> {
                 return Some((inst, due));
             }
         }
+    }
+
+    pub(super) fn drop_pending_above(&mut self, kept: usize) {
+        let Scratch { stack, due, .. } = &mut *self.scratch;
+        stack.drain(kept..).for_each(|inst| due[inst.index()] = Due::No);
     }
 
     /// Has an instruction visited again, although the editor did not touch it.

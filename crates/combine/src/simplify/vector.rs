@@ -45,7 +45,7 @@ pub(crate) fn step_back(view: View, vector: Value, lane: u32) -> Option<Origin> 
 }
 
 /// The places that a lane has been, latest first.
-fn history(view: View, vector: Value, lane: u32) -> impl Iterator<Item = Origin> {
+pub(crate) fn history(view: View, vector: Value, lane: u32) -> impl Iterator<Item = Origin> {
     let earlier = move |origin: &Origin| match *origin {
         Origin::Lane(vector, lane) => step_back(view, vector, lane),
         Origin::Scalar(_) => None,

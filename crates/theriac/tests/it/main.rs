@@ -3,6 +3,7 @@
 mod cases;
 mod constraints;
 mod cost;
+mod large;
 mod library;
 mod loops;
 #[cfg(feature = "verify")]

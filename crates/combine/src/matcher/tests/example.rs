@@ -8,7 +8,8 @@ use theriac_ir::{
     Value, View,
 };
 use theriac_rules::{
-    ExprId, ExprKind, FixedType, Form, Kinds, NodeKind, Rule, gives_pair, int_predicate,
+    ExprId, ExprKind, FixedType, Form, Kinds, NodeKind, Rule, ends_with_immediate, gives_pair,
+    int_predicate,
 };
 
 use crate::Expression;
@@ -21,7 +22,36 @@ pub(super) struct Example<'a> {
     /// It stores `root` through its last argument.
     pub function: Function,
     pub root: Value,
-    pub has_floats: bool,
+}
+
+/// What types an example has.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    widths: &'static [u32],
+    floats: &'static [FloatKind],
+    lanes: Option<u32>,
+    /// Whether some of the pattern's variables are constants next to its own.
+    has_near_constants: bool,
+}
+
+impl Shape {
+    pub const PLAIN: Shape = Shape {
+        widths: &[2, 3, 4, 4, 4, 4, 8, 8, 16, 32, 64],
+        floats: &[FloatKind::Half, FloatKind::Float, FloatKind::Double],
+        lanes: None,
+        has_near_constants: false,
+    };
+
+    /// The analyses know nothing past 128 bits, and less of a vector than of its lanes.
+    pub fn unusual(rng: &mut Rng) -> Shape {
+        use FloatKind::*;
+        Shape {
+            widths: &[1, 2, 4, 8, 33, 64, 65, 128, 129, 129, 129, 160, 256],
+            floats: &[Half, BFloat, Float, Double, X86Fp80, Fp128],
+            lanes: pick(rng, &[None, None, Some(1), Some(2), Some(3)]),
+            has_near_constants: rng.bool(),
+        }
+    }
 }
 
 fn mentions(rule: &Rule, id: ExprId, wanted: fn(ExprKind) -> bool) -> bool {
@@ -39,6 +69,10 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 }
 
 fn random_constant(cx: &Context, ty: Type, rng: &mut Rng) -> Value {
+    if let Some(count) = cx.lanes(ty) {
+        let lanes = (0..count).map(|_| random_constant(cx, cx.scalar_type(ty), rng));
+        return cx.aggregate(ty, &lanes.collect::<Vec<_>>());
+    }
     if let Some(kind) = ty.float_kind() {
         let size = pick(
             rng,
@@ -77,16 +111,12 @@ fn random_constant(cx: &Context, ty: Type, rng: &mut Rng) -> Value {
     cx.int(ty, &value)
 }
 
-fn random_types(rule: &Rule, rng: &mut Rng) -> Vec<Type> {
+fn random_types(rule: &Rule, shape: Shape, rng: &mut Rng) -> Vec<Type> {
     let choose = |variable: &theriac_rules::TypeVariable| match variable.fixed {
         Some(FixedType::Int(width)) => Type::int(width),
         Some(FixedType::Float(kind)) => Type::float(kind),
-        None if variable.kinds.allows(Kinds::INT) => {
-            Type::int(pick(rng, &[2, 3, 4, 4, 4, 4, 8, 8, 16, 32, 64]))
-        }
-        None if variable.kinds.allows(Kinds::FLOAT) => {
-            Type::float(pick(rng, &[FloatKind::Half, FloatKind::Float, FloatKind::Double]))
-        }
+        None if variable.kinds.allows(Kinds::INT) => Type::int(pick(rng, shape.widths)),
+        None if variable.kinds.allows(Kinds::FLOAT) => Type::float(pick(rng, shape.floats)),
         None => Type::PTR,
     };
     rule.types.iter().map(choose).collect()
@@ -124,6 +154,49 @@ fn find_constants(view: View, rule: &Rule, types: &[Type], rng: &mut Rng) -> Opt
     Some(found.values)
 }
 
+/// As [`find_constants`], for all the lanes: the same in each, or found for each.
+fn find_lanes(
+    view: View,
+    rule: &Rule,
+    types: &[Type],
+    count: Option<u32>,
+    rng: &mut Rng,
+) -> Option<[Value; 64]> {
+    let (cx, mut values) = (view.cx, find_constants(view, rule, types, rng)?);
+    let Some(count) = count else { return Some(values) };
+    let (mut lanes, is_splat) = (vec![values; count as usize], rng.bool());
+    for lane in lanes.iter_mut().skip(1).filter(|_| !is_splat) {
+        *lane = find_constants(view, rule, types, rng)?;
+    }
+    for id in rule.pattern_ids() {
+        if matches!(rule.node(id).kind, NodeKind::Constant | NodeKind::Literal(_)) {
+            let elements: Vec<Value> = lanes.iter().map(|lane| lane[id.index()]).collect();
+            let ty = cx.vector_type(types[rule.node(id).ty.index()], count);
+            values[id.index()] = cx.aggregate(ty, &elements);
+        }
+    }
+    Some(values)
+}
+
+/// One of the constants, or one more or less, where ties between rules are decided.
+fn near_constant(cx: &Context, ty: Type, constants: &[Value], rng: &mut Rng) -> Value {
+    let alike = constants.iter().filter(|&&each| cx.constant_type(each) == ty);
+    let (Some(&near), step) = (rng.choice(alike.collect::<Vec<_>>()), rng.i64(-1..=1)) else {
+        return random_constant(cx, ty, rng);
+    };
+    let moved = |lane: Value| match cx.int_value(lane) {
+        Some(int) => cx.int(cx.scalar_type(ty), &(ApInt::from_i64(int.width(), step) + int)),
+        None => lane,
+    };
+    match cx.lanes(ty) {
+        Some(count) => {
+            let lanes = (0..count).map(|lane| moved(cx.element(near, lane.into()).unwrap()));
+            cx.aggregate(ty, &lanes.collect::<Vec<_>>())
+        }
+        None => moved(near),
+    }
+}
+
 /// A value of which the analyses know something, perhaps in relation to an earlier one.
 fn interesting(
     b: &mut Builder,
@@ -137,7 +210,7 @@ fn interesting(
     match rng.u8(..8) {
         0 => constant,
         1 | 2 => frozen,
-        _ if ty.is_pointer() => frozen,
+        _ if ty.is_pointer() || ty.is_vector() => frozen,
         _ if ty.is_float() => b.cast(pick(rng, &[Op::UIToFP, Op::SIToFP]), byte, ty),
         _ if ty == Type::I1 => {
             b.icmp(pick(rng, &IntPredicate::ALL), byte, cx.small_int(Type::I8, rng.i64(0..3)))
@@ -156,9 +229,20 @@ fn interesting(
 }
 
 impl<'a> Example<'a> {
-    pub fn new(module: &'a Module, rule: &Rule, rng: &mut Rng) -> Option<Example<'a>> {
-        let (cx, types) = (&module.context, random_types(rule, rng));
-        let mut values = find_constants(View::new(cx, &module.functions[0]), rule, &types, rng)?;
+    pub fn new(
+        module: &'a Module,
+        rule: &Rule,
+        shape: Shape,
+        rng: &mut Rng,
+    ) -> Option<Example<'a>> {
+        let (cx, types) = (&module.context, random_types(rule, shape, rng));
+        let view = View::new(cx, &module.functions[0]);
+        let mut values = find_lanes(view, rule, &types, shape.lanes, rng)?;
+        let shaped = |ty| shape.lanes.map_or(ty, |count| cx.vector_type(ty, count));
+        let types: Vec<Type> = types.into_iter().map(shaped).collect();
+        let constants = values[..rule.root.index()].to_vec();
+        // Fast-math flags leave many results open, so half the examples have none but their own.
+        let unwanted = Flags::FAST.when(rng.bool());
         let variables = rule.nodes.iter().filter(|node| node.kind == NodeKind::Variable);
         let params: Vec<Type> =
             variables.map(|node| types[node.ty.index()]).chain([Type::I8, Type::PTR]).collect();
@@ -172,6 +256,10 @@ impl<'a> Example<'a> {
         for id in rule.pattern_ids() {
             let ty = types[rule.node(id).ty.index()];
             values[id.index()] = match &rule.node(id).kind {
+                NodeKind::Variable if shape.has_near_constants && rng.u8(..3) == 0 => {
+                    arguments.next();
+                    near_constant(cx, ty, &constants, rng)
+                }
                 NodeKind::Variable if needs_facts => {
                     *earlier.insert(interesting(b, arguments.next()?, earlier, byte, rng))
                 }
@@ -186,9 +274,13 @@ impl<'a> Example<'a> {
                         operation.op,
                         operation.operands.iter().map(|id| values[id.index()]).collect(),
                     );
+                    let scalar = |value| cx.element(value, 0).unwrap_or(value);
+                    if let Some(last) = operands.last_mut().filter(|_| ends_with_immediate(op)) {
+                        *last = Some(scalar(*last)).filter(|last| last.is_constant())?;
+                    }
                     let code = operation
                         .predicate
-                        .and_then(|code| cx.unsigned_value(values[code.index()]));
+                        .and_then(|code| cx.unsigned_value(scalar(values[code.index()])));
                     let commutes = (op.is_commutative() || code.is_some())
                         && operands.iter().any(|operand| operand.is_local())
                         && rng.bool();
@@ -204,9 +296,12 @@ impl<'a> Example<'a> {
                         _ if op.is_intrinsic() => Detail::Call(CallSiteId::PLAIN),
                         _ => Detail::None,
                     };
-                    let optional = op.allowed_flags().when(op != Op::Select || ty.is_float());
+                    let optional =
+                        op.allowed_flags().when(op != Op::Select || cx.scalar_type(ty).is_float())
+                            - unwanted;
                     let flags = operation.flags | optional & Flags::from_bits(rng.u16(..));
-                    let ty = if gives_pair(op) { cx.struct_type(&[ty, Type::I1]) } else { ty };
+                    let ty =
+                        if gives_pair(op) { cx.struct_type(&[ty, shaped(Type::I1)]) } else { ty };
                     b.build(op, ty, flags, detail, &operands)
                 }
                 _ => values[id.index()],
@@ -219,7 +314,11 @@ impl<'a> Example<'a> {
             Access { volatile: true, ..Access::simple(Align::ONE) },
         );
         b.op(Op::Ret, Type::VOID, Flags::NONE, &[]);
-        Some(Example { cx, function, root, has_floats: types.iter().any(|ty| ty.is_float()) })
+        Some(Example { cx, function, root })
+    }
+
+    pub fn text(&self) -> String {
+        theriac_text::function_to_string(View::new(self.cx, &self.function))
     }
 
     pub fn random_arguments(&self, rng: &mut Rng) -> Vec<Value> {
