@@ -7,9 +7,11 @@
 //! | Which bits of an operand matter | [`demanded_operand_bits`] |
 //! | What a pointer points into | [`underlying_object`], [`strip_constant_offsets`] |
 //! | Whether two accesses overlap | [`AliasAnalysis`] |
+//! | Which function calls which | [`CallGraph`] |
 //!
 //! Every walk has a fixed budget, so a query takes constant time. Nothing here changes a function.
 
+mod call_graph;
 mod constant;
 mod definition;
 mod domain;
@@ -17,6 +19,7 @@ mod facts;
 mod library;
 mod memory;
 
+pub use call_graph::{CallGraph, Component};
 pub use constant::*;
 pub use definition::{Definition, float_environment, operation_of};
 pub use domain::*;

@@ -14,6 +14,7 @@
 
 mod attributes;
 mod builder;
+mod cloning;
 mod constant;
 mod constraints;
 mod debug;
@@ -23,6 +24,7 @@ mod editor;
 mod effects;
 mod function;
 mod global;
+mod global_uses;
 mod intern;
 mod interposition;
 pub mod intrinsics;
@@ -41,6 +43,7 @@ mod wellformed;
 
 pub use attributes::*;
 pub use builder::Builder;
+pub use cloning::{Remapper, ValueMap};
 pub use constant::{Constant, ConstantExpr, InlineAsm};
 pub use constraints::{ConvergenceControl, is_float_operation};
 pub use debug::dwarf;
@@ -49,6 +52,7 @@ pub use dominators::{DominatorCache, DominatorTree};
 pub use editor::{Editor, Position};
 pub use function::{Function, Use};
 pub use global::*;
+pub use global_uses::GlobalUses;
 pub use layout::{DataLayout, PointerSpec};
 pub use library::LibFunc;
 pub use loops::{Loop, LoopForest};

@@ -1,11 +1,10 @@
 //! Builds closed forms ahead of a loop, folding what is constant or neutral.
 
 use super::SimpleLoop;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_analysis::{Query, fold_constant};
 use theriac_base::{Flags, Op};
-use theriac_ir::{CallSiteId, Detail, Editor, Position, Type, Value, View};
+use theriac_ir::{CallSiteId, Detail, Editor, Position, Type, Value, ValueMap, View};
 
 /// How deep a computation in a loop is followed.
 pub(super) const MAX_DEPTH: u32 = 12;
@@ -95,21 +94,16 @@ impl<'e, 'a> Formula<'e, 'a> {
 
     /// What `value` is in the first iteration. It must satisfy [`is_computable_ahead`].
     pub fn first_value(&mut self, simple: SimpleLoop, value: Value) -> Value {
-        self.copy(simple, value, &mut FxHashMap::default())
+        self.copy(simple, value, &mut ValueMap::default())
     }
 
-    fn copy(
-        &mut self,
-        simple: SimpleLoop,
-        value: Value,
-        copies: &mut FxHashMap<Value, Value>,
-    ) -> Value {
+    fn copy(&mut self, simple: SimpleLoop, value: Value, copies: &mut ValueMap) -> Value {
         let view = self.editor.view();
         if simple.is_invariant(view, value) {
             return value;
         }
         if let Some(known) =
-            simple.recurrence(view, value).map(|(start, _)| start).or(copies.get(&value).copied())
+            simple.recurrence(view, value).map(|(start, _)| start).or(copies.get(value))
         {
             return known;
         }

@@ -4,10 +4,9 @@
 use super::simplify::simplify_loops;
 use super::{SimpleLoop, canonical_loops, lcssa};
 use crate::PassContext;
-use rustc_hash::FxHashMap;
 use theriac_analysis::fold_instruction;
 use theriac_base::{Flags, Op};
-use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Use, Value, View};
+use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Use, Value, ValueMap, View};
 
 const MAX_HEADER_SIZE: usize = 16;
 
@@ -38,7 +37,7 @@ struct Rotation<'a> {
     body: Block,
     exit: Block,
     /// For each value of the header, what it is before the first iteration.
-    first_values: FxHashMap<Value, Value>,
+    first_values: ValueMap,
 }
 
 impl<'a> Rotation<'a> {
@@ -53,11 +52,7 @@ impl<'a> Rotation<'a> {
             && view.block_address(simple.header).is_none()
             && copied.clone().count() <= MAX_HEADER_SIZE
             && copied.clone().all(|inst| view.may_duplicate(inst));
-        can_rotate.then(|| Rotation { simple, body, exit, first_values: FxHashMap::default() })
-    }
-
-    fn first_value(&self, value: Value) -> Value {
-        self.first_values.get(&value).copied().unwrap_or(value)
+        can_rotate.then(|| Rotation { simple, body, exit, first_values: ValueMap::default() })
     }
 
     fn apply(mut self, editor: &mut Editor) {
@@ -82,17 +77,14 @@ impl<'a> Rotation<'a> {
         }
     }
 
-    fn copy_to_preheader(&self, editor: &mut Editor, node: Value) -> Value {
+    fn copy_to_preheader(&mut self, editor: &mut Editor, node: Value) -> Value {
         if editor.op(node) == Op::Phi {
             return editor
                 .incoming_value(node, self.simple.preheader)
                 .expect("an entry for each edge");
         }
-        let copy = editor.duplicate(node);
-        for index in 0..editor.operands(copy).len() {
-            editor.set_operand(copy, index, self.first_value(editor.operand(copy, index)));
-        }
-        editor.insert(copy, Position::End(self.simple.preheader));
+        let end = Position::End(self.simple.preheader);
+        let copy = editor.clone_inst(node, &mut self.first_values, end);
         let folded =
             editor.op(copy).is_pure().then(|| fold_instruction(editor.view(), copy)).flatten();
         folded.inspect(|_| editor.erase(copy)).unwrap_or(copy)
@@ -111,7 +103,7 @@ impl<'a> Rotation<'a> {
             if editor.successors(preheader).any(|next| next == successor) {
                 editor.for_each_phi(successor, |editor, phi| {
                     let value = editor.incoming_value(phi, header).expect("an entry for each edge");
-                    editor.add_incoming(phi, self.first_value(value), preheader);
+                    editor.add_incoming(phi, self.first_values.map(value), preheader);
                 });
             }
         }
@@ -129,7 +121,7 @@ impl<'a> Rotation<'a> {
         let unknown = editor.cx.poison(editor.ty(value));
         let mut joined = unknown;
         if !uses.is_empty() {
-            let incoming = [(self.first_value(value), preheader), (value, header)];
+            let incoming = [(self.first_values.map(value), preheader), (value, header)];
             joined = editor.create_phi(editor.ty(value), Flags::NONE, &incoming);
             editor.insert(joined, Position::Start(self.body));
             editor.names().derive_name(joined, value, "");

@@ -2,12 +2,11 @@
 
 use super::edges::{Blocks, Branch, body, distinct_predecessors, is_bare};
 use super::speculate::{MAX_ARM_LENGTH, can_speculate, cost};
-use super::thread::Copies;
 use super::{Simplifier, weights};
 use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::{Flags, Op};
-use theriac_ir::{Block, Detail, MetadataKind, Position, Use, Value};
+use theriac_ir::{Block, Detail, MetadataKind, Position, Use, Value, ValueMap};
 
 const MAX_SELECTS: usize = 3;
 /// Past this, a block is copied too often however cheap it is.
@@ -137,19 +136,20 @@ impl Simplifier<'_, '_> {
         let Some((earlier, sides)) = self.predecessor_sharing_target(from, block, &later) else {
             return false;
         };
-        let mut copies = Copies::default();
+        let mut copies = ValueMap::default();
         if self.ir.single_predecessor(block).is_some() {
             self.hoist_arm(block, earlier.inst);
         } else {
             for inst in body(self.ir, block).collect::<SmallVec<[Value; 8]>>() {
-                let copy = copies.copy(self.ir, inst, Position::Before(earlier.inst));
+                let copy = self.ir.clone_inst(inst, &mut copies, Position::Before(earlier.inst));
+                self.ir.names().derive_name(copy, inst, ".c");
                 self.mark_speculated(copy, earlier.inst);
             }
         }
         for phi in self.phis_of(later.targets[1 - sides[1]]) {
-            self.add_entry(phi, copies.of(self.value_from(phi, block)), from);
+            self.add_entry(phi, copies.map(self.value_from(phi, block)), from);
         }
-        self.join_branches(from, [&earlier, &later], sides, copies.of(later.condition));
+        self.join_branches(from, [&earlier, &later], sides, copies.map(later.condition));
         true
     }
 

@@ -3,10 +3,9 @@
 use super::Simplifier;
 use super::edges::{Blocks, Branch, is_dead_end};
 use super::speculate::can_speculate;
-use super::thread::Copies;
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
-use theriac_ir::{Block, Position, Value, View};
+use theriac_ir::{Block, Position, Value, ValueMap, View};
 
 /// How many instructions that differ may be passed over.
 const MAX_SKIPPED: usize = 20;
@@ -25,11 +24,11 @@ pub(super) fn is_mergeable(view: View, inst: Value) -> bool {
 }
 
 /// Whether a row's instructions do the same, once `merged` has made earlier ones one.
-fn are_identical(view: View, row: &[Value], merged: &Copies) -> bool {
+fn are_identical(view: View, row: &[Value], merged: &ValueMap) -> bool {
     let first = view.operands(row[0]);
     let is_like_first = |&other: &Value| {
         let mut operands: SmallVec<[Value; 4]> =
-            view.operands(other).iter().map(|&operand| merged.of(operand)).collect();
+            view.operands(other).iter().map(|&operand| merged.map(operand)).collect();
         if view.op(other).is_commutative() && operands[..] != *first {
             operands.swap(0, 1);
         }
@@ -106,12 +105,12 @@ impl Simplifier<'_, '_> {
     }
 
     /// Whether the arms' terminators can become one, with selects for the phis that they feed.
-    fn can_hoist_terminators(&self, block: Block, arms: &[Block], merged: &Copies) -> bool {
+    fn can_hoist_terminators(&self, block: Block, arms: &[Block], merged: &ValueMap) -> bool {
         let can_select = Branch::ending(self.ir, block).is_some();
         let results: Row = arms.iter().map(|&arm| self.ir.terminator(arm)).collect();
         let can_feed = |phi| {
             let values: Row =
-                arms.iter().map(|&arm| merged.of(self.value_from(phi, arm))).collect();
+                arms.iter().map(|&arm| merged.map(self.value_from(phi, arm))).collect();
             values.iter().all(|&value| value == values[0])
                 || values == results
                 || can_select && !values.iter().any(|value| results.contains(value))
@@ -120,7 +119,7 @@ impl Simplifier<'_, '_> {
     }
 
     fn are_wholly_identical(&self, block: Block, arms: &[Block], mut row: Row) -> bool {
-        let mut merged = Copies::default();
+        let mut merged = ValueMap::default();
         for _ in 0..MAX_WHOLE_ARM {
             if !are_identical(self.ir.view(), &row, &merged) {
                 break;
@@ -128,7 +127,7 @@ impl Simplifier<'_, '_> {
             let Some(next) = self.next_row(&row) else {
                 return self.can_hoist_terminators(block, arms, &merged);
             };
-            row[1..].iter().for_each(|&other| merged.set(other, row[0]));
+            row[1..].iter().for_each(|&other| merged.insert(other, row[0]));
             row = next;
         }
         false
@@ -178,7 +177,7 @@ impl Simplifier<'_, '_> {
             return false;
         }
         let (branch, version, none) =
-            (self.ir.terminator(block), self.ir.version(), Copies::default());
+            (self.ir.terminator(block), self.ir.version(), ValueMap::default());
         let (mut skipped, mut skipped_count) = (Skipped::default(), 0);
         while let Some(next) = self.next_row(&row) {
             let view = self.ir.view();

@@ -6,37 +6,12 @@ use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::Op;
 use theriac_combine::simplify_instruction;
-use theriac_ir::{Block, Editor, Position, Use, Value};
+use theriac_ir::{Block, Position, Use, Value, ValueMap};
 
 const MAX_COPIED: usize = 10;
 /// The most blocks, and uses, that are looked at to see where a block's values are needed.
 const MAX_LIVE_BLOCKS: usize = 24;
 const MAX_USES: usize = 256;
-
-/// The copies of a few instructions, by their originals.
-#[derive(Default)]
-pub(super) struct Copies(SmallVec<[(Value, Value); 8]>);
-
-impl Copies {
-    pub fn of(&self, value: Value) -> Value {
-        self.0.iter().rfind(|pair| pair.0 == value).map_or(value, |pair| pair.1)
-    }
-
-    pub fn set(&mut self, original: Value, copy: Value) {
-        self.0.push((original, copy));
-    }
-
-    pub fn copy(&mut self, editor: &mut Editor, inst: Value, position: Position) -> Value {
-        let copy = editor.duplicate(inst);
-        for index in 0..editor.operands(inst).len() {
-            editor.set_operand(copy, index, self.of(editor.operand(inst, index)));
-        }
-        editor.insert(copy, position);
-        editor.names().derive_name(copy, inst, ".c");
-        self.set(inst, copy);
-        copy
-    }
-}
 
 impl Simplifier<'_, '_> {
     /// What the condition of the branch in `block` is for one who comes from `from`.
@@ -124,30 +99,31 @@ impl Simplifier<'_, '_> {
         let edge = self.split_predecessors(block, sources, ".critedge");
         self.ir.place_block(edge, Some(target));
         let jump = self.ir.terminator(edge);
-        let mut copies = Copies::default();
+        let mut copies = ValueMap::default();
         let nodes: SmallVec<[Value; 16]> =
             self.ir.nodes(block).take_while(|&node| node != branch.inst).collect();
-        self.ir.phis(block).for_each(|phi| copies.set(phi, self.value_from(phi, edge)));
-        copies.set(branch.condition, Value::bool(side == 0));
+        self.ir.phis(block).for_each(|phi| copies.insert(phi, self.value_from(phi, edge)));
+        copies.insert(branch.condition, Value::bool(side == 0));
         let mut made = SmallVec::<[Value; 16]>::new();
         for node in nodes {
             if self.ir.op(node) == Op::Phi {
                 continue;
             }
-            let copy = copies.copy(self.ir, node, Position::Before(jump));
+            let copy = self.ir.clone_inst(node, &mut copies, Position::Before(jump));
+            self.ir.names().derive_name(copy, node, ".c");
             let query = Query::new(self.ir.view());
             let simpler =
                 self.ir.op(copy).is_pure().then(|| simplify_instruction(query, copy)).flatten();
             match simpler.filter(|&simpler| simpler != copy) {
                 Some(simpler) => {
                     self.ir.replace(copy, simpler);
-                    copies.set(node, simpler);
+                    copies.insert(node, simpler);
                 }
                 None => made.push(copy),
             }
         }
         for phi in self.phis_of(target) {
-            self.add_entry(phi, copies.of(self.value_from(phi, block)), edge);
+            self.add_entry(phi, copies.map(self.value_from(phi, block)), edge);
         }
         self.replace_terminator(edge, &[target], |builder| builder.br(target));
         made.into_iter().rev().for_each(|copy| _ = self.ir.erase_if_dead(copy));

@@ -2,8 +2,8 @@
 
 use theriac_base::Op;
 use theriac_ir::{
-    AttrSet, Block, CallAttrs, Context, Detail, Editor, Function, GlobalId, Module, Position, Type,
-    Value, View,
+    AttrSet, CallAttrs, Context, Detail, Editor, Function, GlobalId, Module, Remapper, Type, Value,
+    ValueMap, View,
 };
 
 use super::{edit, edit_header};
@@ -113,65 +113,39 @@ pub(crate) fn retype_declarations(module: &mut Module, plan: &dyn Plan) -> Optio
 }
 
 fn copy_body(view: View, parameters: &[Value], plan: &dyn Plan, editor: &mut Editor) -> Option<()> {
-    let cx = view.cx;
-    let mut values: Vec<Option<Value>> = vec![None; view.value_count()];
-    let mut blocks: Vec<Option<Block>> = vec![None; view.block_count()];
-    let name = |editor: &mut Editor, copy: Value, original: Value| {
-        editor.names().set_name(copy, view.name(original).unwrap_or_default());
-    };
+    let mut map = ValueMap::default();
     for (index, &parameter) in parameters.iter().enumerate() {
-        values[parameter.index()] = Some(Value::local(index));
-        name(editor, Value::local(index), parameter);
+        map.insert(parameter, Value::local(index));
+        editor.names().set_name(Value::local(index), view.name(parameter).unwrap_or_default());
     }
-    for block in view.blocks() {
-        let copy = *blocks[block.index()].insert(editor.add_block(None));
-        name(editor, copy.into(), block.into());
-        if view.block_address(block).is_some() {
-            return None;
-        }
-    }
-    let operand = |values: &[Option<Value>], inst, index| match view.operand(inst, index) {
-        local if local.is_local() => values[local.index()],
-        constant if constant.is_constant() => plan.constant(view, inst, index),
-        other => {
-            other.as_block().map_or(Some(other), |block| blocks[block.index()].map(Value::from))
-        }
-    };
-    let mut phis = Vec::new();
-    for block in view.reverse_postorder() {
-        for inst in view.insts(block) {
-            // It has become a parameter.
-            if values[inst.index()].is_some() {
-                continue;
-            }
-            let (op, ty) = (view.op(inst), plan.ty(cx, view.ty(inst))?);
-            let copy = if op == Op::Phi {
-                phis.push(inst);
-                editor.create_phi(ty, view.flags(inst), &[])
-            } else {
-                let operands: Option<Vec<Value>> = (0..view.operands(inst).len())
-                    .map(|index| operand(&values, inst, index))
-                    .collect();
-                editor.create(op, ty, view.flags(inst), detail(view, inst, plan)?, &operands?)
-            };
-            editor.insert(copy, Position::End(blocks[block.index()]?));
-            editor.set_attachments(copy, view.attachments(inst));
-            name(editor, copy, inst);
-            plan.finish(editor, copy);
-            values[inst.index()] = Some(copy);
-        }
-    }
-    for phi in phis {
-        for (index, (_, from)) in view.incoming(phi).enumerate() {
-            editor.add_incoming(
-                values[phi.index()]?,
-                operand(&values, phi, index)?,
-                blocks[from.index()]?,
-            );
-        }
-    }
+    editor.clone_body(view, &mut map, None, &mut Planned(plan))?;
     editor.names().make_names_unique();
     Some(())
+}
+
+/// Applies a plan while a body is cloned.
+struct Planned<'p>(&'p dyn Plan);
+
+impl Remapper for Planned<'_> {
+    fn keeps_debug_info(&self) -> bool {
+        false
+    }
+
+    fn ty(&self, source: View, inst: Value) -> Option<Type> {
+        self.0.ty(source.cx, source.ty(inst))
+    }
+
+    fn detail(&self, source: View, inst: Value) -> Option<Detail> {
+        detail(source, inst, self.0)
+    }
+
+    fn constant(&self, source: View, inst: Value, index: usize) -> Option<Value> {
+        self.0.constant(source, inst, index)
+    }
+
+    fn finish(&mut self, editor: &mut Editor, copy: Value) {
+        self.0.finish(editor, copy);
+    }
 }
 
 fn detail(view: View, inst: Value, plan: &dyn Plan) -> Option<Detail> {

@@ -1,0 +1,207 @@
+//! Copying instructions and whole bodies, with a map from the originals to their copies.
+
+use crate::{Block, Detail, Editor, Position, Type, Value, View};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use theriac_base::Op;
+
+/// What stands for each original value or block in a copy.
+#[doc(alias = "ValueToValueMapTy")]
+#[derive(Clone, Default)]
+pub struct ValueMap(FxHashMap<Value, Value>);
+
+impl ValueMap {
+    pub fn insert(&mut self, original: impl Into<Value>, copy: impl Into<Value>) {
+        self.0.insert(original.into(), copy.into());
+    }
+
+    pub fn get(&self, original: impl Into<Value>) -> Option<Value> {
+        self.0.get(&original.into()).copied()
+    }
+
+    /// The copy of a value, or the value itself if it has none.
+    pub fn map(&self, value: Value) -> Value {
+        self.get(value).unwrap_or(value)
+    }
+
+    pub fn block(&self, original: Block) -> Option<Block> {
+        self.get(original)?.as_block()
+    }
+}
+
+/// How a copy of a body differs from its original. A method returns `None` to give up.
+#[doc(alias = "ValueMapper", alias = "ValueMapTypeRemapper")]
+pub trait Remapper {
+    /// What is added to the name of each instruction and block.
+    fn name_suffix(&self) -> &str {
+        ""
+    }
+
+    /// Whether debug records and debug locations are copied.
+    fn keeps_debug_info(&self) -> bool {
+        true
+    }
+
+    fn ty(&self, source: View, inst: Value) -> Option<Type> {
+        Some(source.ty(inst))
+    }
+
+    fn detail(&self, source: View, inst: Value) -> Option<Detail> {
+        Some(source.detail(inst))
+    }
+
+    /// What takes the place of the constant that is operand `index` of `inst`.
+    fn constant(&self, source: View, inst: Value, index: usize) -> Option<Value> {
+        Some(source.operand(inst, index))
+    }
+
+    /// Adjusts a copy once it is in its block. A phi has no operands yet.
+    fn finish(&mut self, _: &mut Editor, _copy: Value) {}
+}
+
+impl Editor<'_> {
+    /// Copies an instruction or a debug record of this function to `position`. The copy has no
+    /// name. Its operands go through `map`, which then also has the copy.
+    #[doc(alias = "RemapInstruction")]
+    pub fn clone_inst(&mut self, inst: Value, map: &mut ValueMap, position: Position) -> Value {
+        let copy = self.duplicate(inst);
+        for index in 0..self.operands(inst).len() {
+            self.set_operand(copy, index, map.map(self.operand(inst, index)));
+        }
+        self.insert(copy, position);
+        map.insert(inst, copy);
+        copy
+    }
+
+    /// Copies the reachable blocks of another function to before `next`, or to the end. It returns
+    /// the copies in their order, so the first is the entry's.
+    ///
+    /// `map` must have every argument that is used. An instruction that it already has is left out.
+    /// After `None` this function is half built: the remapper gave up, or the address of a block
+    /// is taken.
+    #[doc(alias = "CloneFunctionInto", alias = "CloneBasicBlock")]
+    pub fn clone_body(
+        &mut self,
+        source: View,
+        map: &mut ValueMap,
+        next: Option<Block>,
+        remapper: &mut dyn Remapper,
+    ) -> Option<Vec<Block>> {
+        if source.blocks().any(|block| source.block_address(block).is_some()) {
+            return None;
+        }
+        let order = source.reverse_postorder();
+        let mut is_reachable = vec![false; source.block_count()];
+        order.iter().for_each(|block| is_reachable[block.index()] = true);
+        let mut cloner = Cloner { editor: self, source, map, remapper };
+        let reachable = source.blocks().filter(|block| is_reachable[block.index()]);
+        let blocks = reachable.map(|block| cloner.add_block(block, next)).collect();
+
+        // In this order a definition comes before its uses, except those by phis and debug records.
+        let mut incomplete = Vec::new();
+        for node in order.into_iter().flat_map(|block| source.function.nodes(block)) {
+            let op = source.op(node);
+            if cloner.map.get(node).is_some()
+                || op.is_record() && !cloner.remapper.keeps_debug_info()
+            {
+                continue;
+            }
+            let copy = cloner.add_node(node)?;
+            if op == Op::Phi || op.is_record() {
+                incomplete.push((node, copy));
+            }
+        }
+        for (node, copy) in incomplete {
+            cloner.complete(node, copy)?;
+        }
+        Some(blocks)
+    }
+}
+
+struct Cloner<'c, 'e> {
+    editor: &'c mut Editor<'e>,
+    source: View<'c>,
+    map: &'c mut ValueMap,
+    remapper: &'c mut dyn Remapper,
+}
+
+impl Cloner<'_, '_> {
+    fn record_copy(&mut self, original: Value, copy: Value) {
+        self.map.insert(original, copy);
+        if let Some(name) = self.source.name(original) {
+            let name = [name, self.remapper.name_suffix().as_bytes()].concat();
+            self.editor.names().set_name(copy, &name);
+        }
+    }
+
+    fn add_block(&mut self, block: Block, next: Option<Block>) -> Block {
+        let copy = self.editor.add_block(next);
+        self.record_copy(block.into(), copy.into());
+        copy
+    }
+
+    fn operand(&mut self, node: Value, index: usize) -> Option<Value> {
+        let (source, operand) = (self.source, self.source.operand(node, index));
+        if operand.is_constant() {
+            self.remapper.constant(source, node, index)
+        } else if operand.as_metadata().is_some() {
+            Some(operand)
+        } else if source.op(operand) == Op::LocalMetadata {
+            // `metadata ptr %x` is a node in no block, whose operands need not dominate the call.
+            let wrapped: SmallVec<[Value; 2]> =
+                source.operands(operand).iter().map(|&value| self.described(value)).collect();
+            let (flags, detail) = (source.flags(operand), source.detail(operand));
+            Some(self.editor.create(Op::LocalMetadata, Type::METADATA, flags, detail, &wrapped))
+        } else if source.op(node).is_record() {
+            Some(self.described(operand))
+        } else {
+            self.map.get(operand)
+        }
+    }
+
+    /// The copy of a value that metadata describes, or poison for a local that has none yet.
+    fn described(&self, value: Value) -> Value {
+        match (self.map.get(value), self.source.ty(value)) {
+            (Some(copy), _) => copy,
+            _ if !value.is_local() => value,
+            (_, ty) => self.source.cx.poison(if ty == Type::TOKEN { Type::I1 } else { ty }),
+        }
+    }
+
+    fn add_node(&mut self, node: Value) -> Option<Value> {
+        let source = self.source;
+        let (op, flags, ty) =
+            (source.op(node), source.flags(node), self.remapper.ty(source, node)?);
+        let copy = if op == Op::Phi {
+            self.editor.create_phi(ty, flags, &[])
+        } else {
+            let operands = (0..source.operands(node).len()).map(|index| self.operand(node, index));
+            let operands: SmallVec<[Value; 8]> = operands.collect::<Option<_>>()?;
+            self.editor.create(op, ty, flags, self.remapper.detail(source, node)?, &operands)
+        };
+        self.editor.insert(copy, Position::End(self.map.block(source.block_of(node)?)?));
+        self.editor.set_attachments(copy, source.attachments(node));
+        if self.remapper.keeps_debug_info() {
+            self.editor.set_debug_location(copy, source.debug_location(node));
+        }
+        self.record_copy(node, copy);
+        self.remapper.finish(self.editor, copy);
+        Some(copy)
+    }
+
+    /// Gives a phi or a debug record the operands that were copied after it.
+    fn complete(&mut self, node: Value, copy: Value) -> Option<()> {
+        let source = self.source;
+        for (index, &operand) in source.operands(node).iter().enumerate() {
+            if source.op(node) != Op::Phi {
+                if let Some(location) = self.map.get(operand) {
+                    self.editor.set_operand(copy, index, location);
+                }
+            } else if let Some(from) = self.map.block(source.incoming_block(node, index)) {
+                let value = self.operand(node, index)?;
+                self.editor.add_incoming(copy, value, from);
+            }
+        }
+        Some(())
+    }
+}
