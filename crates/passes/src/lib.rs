@@ -1,31 +1,21 @@
-//! The function passes, and the pipelines that run them.
+//! The passes, and the one pass manager that runs them.
 //!
-//! A pass changes one function through an [`Editor`](theriac_ir::Editor), and reads nothing of
-//! other bodies, so functions run in parallel and the result never depends on the thread count.
+//! A function pass changes one function through an [`Editor`](theriac_ir::Editor), and reads no
+//! other body. A call-graph pass also reads the bodies of callees that are finished. So functions
+//! run in parallel, and the result never depends on the number of threads.
+//!
 //! A pass leaves alone what it does not understand. This crate does no I/O: what a pass has to
 //! say goes into a [`Report`].
 
-mod combine;
-mod context;
-mod dce;
-mod early_cse;
-mod gvn;
+mod diagnostics;
+mod ipo;
 mod loops;
-mod marks;
-mod mem2reg;
-mod pipeline;
-mod print_cost;
-mod redundancy;
+mod manager;
 mod registry;
-mod report;
-mod simplify;
-mod simplifycfg;
-mod sroa;
-mod verify;
-mod x86_prepare;
+mod scalar;
+mod utils;
 
-pub use context::{Checks, Params, PassContext, Settings, Worker};
-pub use pipeline::{Pipeline, PipelineError, Step};
-pub use print_cost::{CostListing, InstructionPrinter};
-pub use registry::{PASSES, Pass};
-pub use report::Report;
+pub use diagnostics::print_cost::{CostListing, InstructionPrinter};
+pub use loops::Loops;
+pub use manager::*;
+pub use registry::{Level, PASSES, Pass, PassKind};

@@ -1,8 +1,8 @@
-//! The loop passes. Each first gives every loop the canonical form of [`simplify`] and [`lcssa`],
-//! then visits the loops from the inside out.
+//! The loop passes. Before each, the pass manager gives every loop the canonical form of
+//! [`simplify`] and [`lcssa`]. The pass then visits the loops from the inside out.
 
-mod build;
 pub(crate) mod deletion;
+mod expander;
 pub(crate) mod idiom;
 mod induction;
 pub(crate) mod lcssa;
@@ -16,15 +16,25 @@ use theriac_ir::{
     AttrKind, Block, DominatorTree, Editor, Loop, LoopForest, MetadataKind, Value, View,
 };
 
-/// The loops of a function in canonical form. `None` if it has none.
-fn canonical_loops(
-    editor: &mut Editor,
-    context: &mut PassContext,
-) -> Option<(LoopForest, Arc<DominatorTree>)> {
-    let forest = simplify::simplify_loops(editor, context)?;
-    let dominators = context.dominators(editor);
-    lcssa::close_loops(editor, &forest, &dominators);
-    Some((forest, dominators))
+/// The loops of a function in canonical form, as a loop pass is given them.
+pub struct Loops {
+    pub forest: LoopForest,
+    pub dominators: Arc<DominatorTree>,
+}
+
+impl Loops {
+    /// Puts a function's loops into canonical form. `None` if it has no loop.
+    #[doc(alias = "FunctionToLoopPassAdaptor")]
+    pub(crate) fn canonical(editor: &mut Editor, context: &mut PassContext) -> Option<Loops> {
+        let forest = simplify::simplify_loops(editor, context)?;
+        let dominators = context.dominators(editor);
+        lcssa::close_loops(editor, &forest, &dominators);
+        Some(Loops { forest, dominators })
+    }
+
+    fn simple(&self, view: View, id: Loop) -> Option<SimpleLoop<'_>> {
+        SimpleLoop::new(view, &self.forest, &self.dominators, id)
+    }
 }
 
 /// A loop with a preheader and one latch.

@@ -97,7 +97,7 @@ pub trait BodyEditor: Send {
 
 /// As [`parse_with`] and then an edit of each body, in far less time and memory, since it keeps none.
 /// It gives the rest of the module, and each thread's editor, which may have used a
-/// [`Drafter`](crate::Drafter).
+/// [`Drafter`](crate::Drafter). `edit_globals` runs before the first body is read.
 ///
 /// `None` for a module with an error or a warning, an outdated intrinsic or a layout unlike
 /// LLVM's. Some bodies may have been edited by then; start again with [`parse_with`].
@@ -105,11 +105,12 @@ pub fn parse_and_edit<E: BodyEditor>(
     name: &str,
     bytes: &[u8],
     options: &Options,
+    edit_globals: impl FnOnce(&mut Context),
     new_editor: impl Fn() -> E + Sync,
 ) -> Option<(Context, Vec<E>)> {
     (bytes.len() <= limits::FILE_SIZE).then_some(())?;
     let text = source::decode(bytes);
-    module::read_and_edit(name, &text, &Outline::guess(&text)?, options, new_editor)
+    module::read_and_edit(name, &text, &Outline::guess(&text)?, options, edit_globals, new_editor)
 }
 
 fn read_carefully(name: &str, text: &[u8], options: &Options) -> Result<Reading, Error> {

@@ -5,16 +5,12 @@
 //! Without files, it uses the unoptimized IR of some of this workspace's crates. `LLVM_BIN` names
 //! the folder of LLVM 22's tools.
 
-use std::error::Error;
-use std::path::{Path, PathBuf};
+mod common;
+
+use common::{Outcome, PASSES, fastest, run};
+use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
-
-const PIPELINE: &str = "-passes=sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,gvn,simplifycfg,instcombine<no-verify-fixpoint>";
-const OWN_CRATES: [&str; 3] = ["theriac-ir", "theriac-text", "theriac-analysis"];
-const RUNS: usize = 3;
-
-type Outcome<T> = Result<T, Box<dyn Error>>;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Default)]
 struct Measurement {
@@ -22,40 +18,12 @@ struct Measurement {
     instructions: usize,
 }
 
-fn run(command: &mut Command) -> Outcome<()> {
-    match command.status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(format!("{command:?}: {status}").into()),
-        Err(error) => Err(format!("{command:?}: {error}").into()),
-    }
-}
-
-fn emit_own_ir(name: &str, scratch: &Path) -> Outcome<PathBuf> {
-    let module = scratch.join(name).with_extension("ll");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .args(["rustc", "--quiet", "--release", "--lib", "--package", name, "--target-dir"])
-        .arg(scratch);
-    run(cargo.args([
-        "--",
-        "-Cno-prepopulate-passes",
-        &format!("--emit=llvm-ir={}", module.display()),
-    ]))?;
-    Ok(module)
-}
-
 /// The fastest of a few runs, and the instructions that are left.
 fn measure(tool: &[&str], module: &Path, output: &Path) -> Outcome<Measurement> {
-    let mut time = Duration::MAX;
-    for _ in 0..RUNS {
-        let start = Instant::now();
-        run(Command::new(tool[0])
-            .args(&tool[1..])
-            .args([PIPELINE, "-S", "-o"])
-            .arg(output)
-            .arg(module))?;
-        time = time.min(start.elapsed());
-    }
+    let time = fastest(|| {
+        let mut command = Command::new(tool[0]);
+        run(command.args(&tool[1..]).args(["-S", "-passes", PASSES, "-o"]).arg(output).arg(module))
+    })?;
     let is_instruction = |line: &&[u8]| matches!(line, [b' ', b' ', b'%' | b'a'..=b'z', ..]);
     let instructions =
         std::fs::read(output)?.split(|&byte| byte == b'\n').filter(is_instruction).count();
@@ -74,16 +42,7 @@ fn print_row(name: &str, [opt, one, all]: [Measurement; 3]) {
 
 fn main() -> Outcome<()> {
     let scratch = tempfile::tempdir()?;
-    // Cargo starts a benchmark in its package's folder; the shell's is what the user means.
-    let invoked_in = std::env::var_os("PWD").map(PathBuf::from).unwrap_or_default();
-    let named = std::env::args_os().skip(1).filter(|argument| argument != "--bench");
-    let mut modules: Vec<PathBuf> = named.map(|file| invoked_in.join(file)).collect();
-    if modules.is_empty() {
-        modules = OWN_CRATES
-            .iter()
-            .map(|name| emit_own_ir(name, scratch.path()))
-            .collect::<Outcome<_>>()?;
-    }
+    let modules = common::modules(scratch.path())?;
     let opt =
         std::env::var("LLVM_BIN").unwrap_or_else(|_| "/usr/lib/llvm-22/bin".to_owned()) + "/opt";
     let theriac = env!("CARGO_BIN_EXE_theriac");

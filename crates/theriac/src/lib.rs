@@ -15,8 +15,9 @@
 //! # Ok::<(), theriac::Error>(())
 //! ```
 //!
-//! The `verify` feature, on by default, adds the checker and the rule prover; it needs a C++
-//! compiler to build the SAT solver. Without it the optimizer is pure Rust.
+//! Two features are on by default. `verify` adds the checker and the rule prover; it needs a C++
+//! compiler to build the SAT solver. `cli` builds the `theriac` binary, and adds nothing to the
+//! library. Without them the optimizer is pure Rust.
 //!
 //! Large modules are parsed, optimized and printed on the current [rayon](https://docs.rs/rayon)
 //! thread pool; use `ThreadPool::install` to choose another. The result never depends on the
@@ -26,6 +27,7 @@
 
 #[cfg(feature = "verify")]
 mod checker;
+mod cost;
 mod error;
 mod module;
 mod pipeline;
@@ -33,9 +35,12 @@ mod rules;
 
 #[cfg(feature = "verify")]
 pub use checker::{Checker, Outcome, Verdict};
+pub use cost::{Cost, CostKind, CostModel};
 pub use error::Error;
-pub use module::Module;
-pub use pipeline::Pipeline;
+pub use module::{Module, ParseOptions};
+pub use pipeline::{ChangeStyle, Checks, Diagnostics, Optimized, Pipeline, Report, Statistic};
+#[cfg(feature = "verify")]
+pub use pipeline::{Explanation, Finding, Validation, Validator};
 pub use rules::Rules;
 
 /// Runs the manual's example as a test. The link keeps the page inside the packaged crate.

@@ -8,6 +8,26 @@ pub struct Module {
     warnings: Vec<String>,
 }
 
+/// What [`Module::parse_with`] does other than take the text as it is.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ParseOptions {
+    /// As `-mtriple`: the normal form of this replaces the module's target triple.
+    pub triple: Option<String>,
+    /// As `-data-layout`: this replaces the module's data layout.
+    pub data_layout: Option<String>,
+    /// Whether to go on, with a warning, where metadata or a comdat is used but not defined, as in
+    /// what Compiler Explorer shows.
+    pub lenient: bool,
+}
+
+impl ParseOptions {
+    pub(crate) fn for_parser(&self) -> theriac_text::Options {
+        let ParseOptions { triple, data_layout, lenient } = self.clone();
+        theriac_text::Options { triple, data_layout, lenient, ..Default::default() }
+    }
+}
+
 impl Module {
     /// Reads textual IR and checks that it is well formed. `name` is for messages and the
     /// `ModuleID` line.
@@ -17,7 +37,24 @@ impl Module {
     /// assert_eq!(error.position().map(|(line, _)| line), Some(2));
     /// ```
     pub fn parse(name: &str, text: impl AsRef<[u8]>) -> Result<Module, Error> {
-        match theriac_text::parse_with(name, text.as_ref(), &theriac_text::Options::default()) {
+        Module::parse_with(name, text, &ParseOptions::default())
+    }
+
+    /// As [`Module::parse`], with options.
+    ///
+    /// ```
+    /// let mut options = theriac::ParseOptions::default();
+    /// options.triple = Some("aarch64-linux-gnu".to_owned());
+    /// let module = theriac::Module::parse_with("empty.ll", "", &options)?;
+    /// assert!(module.to_string().contains("aarch64-unknown-linux-gnu"));
+    /// # Ok::<(), theriac::Error>(())
+    /// ```
+    pub fn parse_with(
+        name: &str,
+        text: impl AsRef<[u8]>,
+        options: &ParseOptions,
+    ) -> Result<Module, Error> {
+        match theriac_text::parse_with(name, text.as_ref(), &options.for_parser()) {
             Ok(reading) => Ok(Module {
                 ir: reading.module,
                 warnings: reading.warnings.iter().map(ToString::to_string).collect(),

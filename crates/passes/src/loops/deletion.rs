@@ -1,15 +1,14 @@
 //! `loop-deletion`: removes loops that end, change nothing, and compute nothing that is used.
 
-use super::build::{Formula, is_invariant_ahead};
-use super::{SimpleLoop, canonical_loops};
+use super::expander::{Formula, is_invariant_ahead};
+use super::{Loops, SimpleLoop};
 use crate::PassContext;
 use theriac_base::Op;
 use theriac_ir::{Block, Editor, Type, Value, View};
 
-pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
-    let Some((forest, dominators)) = canonical_loops(editor, context) else { return };
-    for id in forest.innermost_first() {
-        if let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id)
+pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext) {
+    for id in loops.forest.innermost_first() {
+        if let Some(simple) = loops.simple(editor.view(), id)
             && let Some(exit) = exit_of_dead_loop(editor.view(), simple)
         {
             delete(editor, simple, exit);

@@ -6,18 +6,17 @@ mod popcount;
 mod shifts;
 mod stores;
 
+use super::Loops;
 use super::trip_count::ExitTest;
-use super::{SimpleLoop, canonical_loops};
 use crate::PassContext;
 use theriac_cost::Target;
 use theriac_ir::Editor;
 
-pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
-    let Some((forest, dominators)) = canonical_loops(editor, context) else { return };
+pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext) {
     // For a target that the cost model does not know, no bit count is assumed to be fast.
     let target = Target::of_function(editor.view()).ok();
-    for id in forest.innermost_first() {
-        let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id) else {
+    for id in loops.forest.innermost_first() {
+        let Some(simple) = loops.simple(editor.view(), id) else {
             continue;
         };
         let Some(test) = ExitTest::only(editor.view(), simple) else { continue };

@@ -1,7 +1,7 @@
 //! Values that change by a constant in each iteration.
 
 use super::SimpleLoop;
-use super::build::{MAX_DEPTH, is_computable_ahead, is_invariant_ahead};
+use super::expander::{MAX_DEPTH, is_computable_ahead, is_invariant_ahead};
 use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::{Flags, Op};
@@ -96,7 +96,7 @@ struct Decomposer<'a, 'f> {
 }
 
 impl Affine {
-    /// `None` unless [`Formula::first_value`](super::build::Formula::first_value) can build it too.
+    /// `None` unless [`Formula::first_value`](super::expander::Formula::first_value) can build it too.
     pub fn of(
         view: View,
         simple: SimpleLoop,

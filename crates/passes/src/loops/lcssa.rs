@@ -9,7 +9,7 @@ use theriac_ir::{
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let dominators = context.dominators(editor);
-    let forest = LoopForest::new(editor, &dominators);
+    let forest = context.analysis::<LoopForest>(editor.view());
     let closed = close_loops(editor, &forest, &dominators);
     context.count("values that leave a loop", closed);
 }

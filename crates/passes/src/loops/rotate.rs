@@ -1,8 +1,7 @@
 //! `loop-rotate`: turns `while (c) body` into `if (c) do body while (c)`, by copying the header
 //! into the preheader.
 
-use super::simplify::simplify_loops;
-use super::{SimpleLoop, canonical_loops, lcssa};
+use super::{Loops, SimpleLoop};
 use crate::PassContext;
 use theriac_analysis::fold_instruction;
 use theriac_base::{Flags, Op};
@@ -10,24 +9,20 @@ use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Use, Value, Va
 
 const MAX_HEADER_SIZE: usize = 16;
 
-pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
-    let Some((forest, dominators)) = canonical_loops(editor, context) else { return };
+pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext) {
     let may_grow = context.params.flag("header-duplication", true)
         && !editor.view().function_attrs().has(AttrKind::MinSize);
     let before = editor.cfg_version();
-    for id in forest.innermost_first().filter(|_| may_grow) {
-        if let Some(simple) = SimpleLoop::new(editor.view(), &forest, &dominators, id)
+    for id in loops.forest.innermost_first().filter(|_| may_grow) {
+        if let Some(simple) = loops.simple(editor.view(), id)
             && let Some(rotation) = Rotation::plan(editor.view(), simple)
         {
             rotation.apply(editor);
             context.count("loops rotated", 1);
         }
     }
-    if editor.cfg_version() != before
-        && let Some(forest) = simplify_loops(editor, context)
-    {
-        let dominators = context.dominators(editor);
-        lcssa::close_loops(editor, &forest, &dominators);
+    if editor.cfg_version() != before {
+        Loops::canonical(editor, context);
     }
 }
 

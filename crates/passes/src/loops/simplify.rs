@@ -12,7 +12,8 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
 /// `None` if the function has no loop.
 pub(super) fn simplify_loops(editor: &mut Editor, context: &mut PassContext) -> Option<LoopForest> {
     editor.next_block(editor.entry())?;
-    let mut forest = LoopForest::new(editor, &context.dominators(editor));
+    let cached = context.analysis::<LoopForest>(editor.view());
+    let mut forest = (!cached.is_empty()).then(|| LoopForest::clone(&cached))?;
     let blocks_before = editor.block_count();
     for id in forest.innermost_first() {
         add_preheader(editor, &mut forest, id);
@@ -20,7 +21,7 @@ pub(super) fn simplify_loops(editor: &mut Editor, context: &mut PassContext) -> 
         join_back_edges(editor, &mut forest, id);
     }
     context.count("blocks added to simplify loops", editor.block_count() - blocks_before);
-    (!forest.is_empty()).then_some(forest)
+    Some(forest)
 }
 
 fn add_preheader(editor: &mut Editor, forest: &mut LoopForest, id: Loop) {

@@ -4,7 +4,7 @@
 //! so a loop whose tested value would overflow may be given any count.
 
 use super::SimpleLoop;
-use super::build::{Formula, is_invariant_ahead};
+use super::expander::{Formula, is_invariant_ahead};
 use super::induction::{Affine, Induction};
 use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Block, Value, View};

@@ -26,7 +26,8 @@ impl BodyEditor for Keeper {
 }
 
 pub fn streamed(name: &str, text: &[u8], options: &Options) -> Option<String> {
-    let (mut cx, keepers) = theriac_text::parse_and_edit(name, text, options, Keeper::default)?;
+    let (mut cx, keepers) =
+        theriac_text::parse_and_edit(name, text, options, |_| {}, Keeper::default)?;
     let mut drafts: Vec<Draft> = keepers.into_iter().flat_map(|keeper| keeper.drafts).collect();
     let mut printed = Vec::new();
     theriac_text::write_drafts(&mut cx, &mut drafts, &mut printed).unwrap();

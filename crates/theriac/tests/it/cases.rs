@@ -61,6 +61,9 @@ macro_rules! folders {
 }
 
 folders! {
+    always_inline,
+    globaldce,
+
     dce,
     early_cse,
     gvn,

@@ -1,5 +1,6 @@
 //! The one integration-test binary: it uses the `theriac` binary and library as their users do.
 
+mod across_functions;
 mod cases;
 mod constraints;
 mod cost;
@@ -14,11 +15,13 @@ mod opt;
 #[cfg(target_os = "linux")]
 mod output;
 mod outsiders;
+mod pipelines;
 #[cfg(feature = "verify")]
 mod prove;
 mod run;
 #[cfg(feature = "verify")]
 mod slots_and_branches;
+mod small_stack;
 mod support;
 #[cfg(feature = "verify")]
 mod verify;

@@ -48,7 +48,7 @@ fn flags_take_one_dash_or_two() {
 fn mistakes_exit_with_1_and_their_cause() {
     assert!(
         refusal(&["opt", "-S", "-passes=licm"], MODULE)
-            .contains("unknown pass name 'licm'; the passes are: dce, ")
+            .contains("unknown pass name 'licm'; the passes are: always-inline, dce, ")
     );
     assert!(refusal(&["opt", "-S", "-frobnicate"], MODULE).contains("--frobnicate"));
     assert!(refusal(&["opt", "-S", "-j0"], MODULE).contains("1..=1024"));

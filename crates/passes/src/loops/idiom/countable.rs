@@ -4,7 +4,7 @@
 //! on the choice, the loop would branch on undef.
 
 use crate::loops::SimpleLoop;
-use crate::loops::build::Formula;
+use crate::loops::expander::Formula;
 use crate::loops::induction::Induction;
 use crate::loops::trip_count::ExitTest;
 use theriac_base::{Flags, IntPredicate, Op};

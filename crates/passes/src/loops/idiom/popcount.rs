@@ -4,7 +4,7 @@ use super::countable::{
     count_down, finish_counters, live_counters, replace_condition, replace_outside,
 };
 use crate::loops::SimpleLoop;
-use crate::loops::build::Formula;
+use crate::loops::expander::Formula;
 use crate::loops::induction::Induction;
 use crate::loops::trip_count::{ExitTest, Shifter, TripCount};
 use theriac_base::{ApInt, IntPredicate, Op};

@@ -2,7 +2,7 @@
 
 use super::countable::{count_down, finish_counters, live_counters, replace_outside};
 use crate::loops::SimpleLoop;
-use crate::loops::build::Formula;
+use crate::loops::expander::Formula;
 use crate::loops::induction::{Affine, Induction};
 use crate::loops::trip_count::{ExitTest, Shifter};
 use theriac_analysis::Query;

@@ -1,7 +1,7 @@
 //! Loops that fill or copy a run of memory.
 
 use crate::loops::SimpleLoop;
-use crate::loops::build::Formula;
+use crate::loops::expander::Formula;
 use crate::loops::induction::Affine;
 use crate::loops::trip_count::{ExitTest, TripCount};
 use smallvec::{SmallVec, smallvec};

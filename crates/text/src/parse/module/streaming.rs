@@ -42,6 +42,7 @@ pub fn read_and_edit<E: BodyEditor>(
     text: &[u8],
     outline: &Outline,
     options: &Options,
+    edit_globals: impl FnOnce(&mut Context),
     new_editor: impl Fn() -> E + Sync,
 ) -> Option<(Context, Vec<E>)> {
     let mut reader = Reader::up_to_tails(name, text, outline, options).ok()?;
@@ -52,6 +53,7 @@ pub fn read_and_edit<E: BodyEditor>(
     upgrade::intrinsic_attributes(&mut reader.cx);
     upgrade::module_flags(&mut reader.cx);
     check_globals(&reader.cx).and_then(|()| check_subprograms(&reader.cx)).ok()?;
+    edit_globals(&mut reader.cx);
     let checked_constants = reader.cx.constant_count();
 
     let editors = reader.edit_bodies(&bodies, new_editor)?;

@@ -190,7 +190,7 @@ impl Blame {
                 progress.suspend(|| output::to_stdout(text))?;
             }
             progress.inc(1);
-            Ok(())
+            Ok::<(), Failure>(())
         })?;
         progress.finish_and_clear();
         let tally = shared.into_inner().expect("no thread panics while it prints").2;

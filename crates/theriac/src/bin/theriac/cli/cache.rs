@@ -1,16 +1,15 @@
-//! The user's cache of proofs. It is only a help: what cannot be read or written is passed over.
+//! The user's cache of proofs. It only saves time, so a failure to read or write it is ignored.
 
+use etcetera::BaseStrategy;
 use std::path::PathBuf;
 
 /// A record for each rule file, which `opt --rules` reads faster than a ledger.
 pub const RULE_FILES: &str = "rule-files.proofs";
 
 fn directory() -> Option<PathBuf> {
-    let variable =
-        |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared =
-        || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    variable("THERIAC_CACHE_DIR").or_else(|| Some(shared()?.join("theriac")))
+    let chosen = std::env::var_os("THERIAC_CACHE_DIR").filter(|value| !value.is_empty());
+    let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("theriac"));
+    chosen.map(PathBuf::from).or_else(usual)
 }
 
 pub fn read(name: &str) -> String {

@@ -2,17 +2,11 @@
 
 use super::threads::Threads;
 use super::{Failure, input, output};
-use rayon::prelude::*;
 use serde_json::json;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use theriac_cost::{Cost, CostKind, Model, Target};
-use theriac_ir::View;
-use theriac_passes::CostListing;
-
-const DEFAULT_TRIPLE: &str = "x86_64--";
+use theriac::{Cost, CostKind, CostModel, ParseOptions};
 
 /// Estimate what each function costs on an x86-64 CPU, or compare two modules
 #[derive(clap::Args)]
@@ -51,27 +45,10 @@ pub fn kind_names() -> [&'static str; 5] {
     [first, second, third, fourth, "all"]
 }
 
-/// How `print<cost-model>` lists the kind with this name, for one module.
-pub fn listing(kind: &str) -> CostListing {
-    let module = theriac_text::DiagnosticText::default();
-    let printer = move |view: View| {
-        let text = module.function(view);
-        view.all_insts().map(|inst| text.inst(inst)).collect()
-    };
-    CostListing { kind: CostKind::from_name(kind), printer: Some(Arc::new(printer)) }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Total {
-    cost: Cost,
-    /// The instructions that x86 cannot run, which add nothing.
-    unpriced: usize,
-}
-
 /// A function, with its total in each module that defines it.
 struct Line {
     name: String,
-    totals: [Option<Total>; 2],
+    totals: [Option<Cost>; 2],
 }
 
 impl Options {
@@ -90,56 +67,37 @@ impl Options {
                 }
             }
         }
-        let sum = |side: usize| {
-            let totals = || lines.iter().filter_map(|line| line.totals[side]);
-            let unpriced = totals().map(|total| total.unpriced).sum();
-            Some(Total { cost: totals().map(|total| total.cost).sum(), unpriced })
-        };
+        let sum = |side: usize| Some(lines.iter().filter_map(|line| line.totals[side]).sum());
         let all = Line { name: "total".into(), totals: [sum(0), sum(1)] };
         let text = if self.json { self.as_json(&lines, &all) } else { self.as_table(&lines, &all) };
         output::to_stdout(text.as_bytes()).map(|()| 0)
     }
 
-    fn price(&self, path: &Path) -> Result<Vec<(String, Total)>, Failure> {
-        let reading = theriac_text::Options { triple: self.mtriple.clone(), ..Default::default() };
-        let mut module = input::parse(&input::read_ir(path)?, &reading)?;
-        if module.context.triple.is_empty() {
-            module.context.triple = DEFAULT_TRIPLE.into();
+    fn price(&self, path: &Path) -> Result<Vec<(String, Cost)>, Failure> {
+        let mut parsing = ParseOptions::default();
+        parsing.triple = self.mtriple.clone();
+        let mut model = CostModel::new().features(&self.mattr.join(","));
+        if let Some(cpu) = &self.mcpu {
+            model = model.cpu(cpu);
         }
-        let (cx, attributes) = (&module.context, self.mattr.join(","));
-        let mut unnamed = 0..;
-        let names = module.functions.iter().map(|function| match &*cx.global(function.id()).name {
-            b"" => format!("@{}", unnamed.next().unwrap_or(0)),
-            name => format!("@{}", name.escape_ascii()),
-        });
-        let totals = module.functions.par_iter().map(|function| {
-            let view = View::new(cx, function);
-            let model = Model::new(Target::overriding(view, self.mcpu.as_deref(), &attributes)?);
-            let costs = view.all_insts().map(|inst| model.instruction(view, inst));
-            Ok(costs.fold(Total::default(), |total, cost| Total {
-                cost: total.cost + cost.unwrap_or_default(),
-                unpriced: total.unpriced + usize::from(cost.is_none()),
-            }))
-        });
-        let totals: Vec<Result<Total, theriac_cost::TargetError>> = totals.collect();
-        names.zip(totals).map(|(name, total)| Ok((name, total.map_err(Failure::new)?))).collect()
+        Ok(model.function_costs(&input::parse(&input::read_ir(path)?, &parsing)?)?)
     }
 
     fn as_json(&self, lines: &[Line], all: &Line) -> String {
-        let costs = |cost: Cost| -> serde_json::Value {
-            CostKind::ALL.iter().map(|&kind| (kind.name(), cost.get(kind))).collect()
+        let by_kind = |cost: &dyn Fn(CostKind) -> i64| -> serde_json::Value {
+            CostKind::ALL.iter().map(|&kind| (kind.name(), cost(kind))).collect()
         };
-        let side = |total: Option<Total>| {
+        let side = |total: Option<Cost>| {
             total.map(|total| {
-                let mut object = costs(total.cost);
-                object["unpriced"] = total.unpriced.into();
+                let mut object = by_kind(&|kind| total.get(kind));
+                object["unpriced"] = total.unpriced().into();
                 object
             })
         };
         let entry = |line: &Line| match (&self.after, line.totals) {
             (None, [only, _]) => json!({ "name": line.name, "cost": side(only) }),
             (_, [before, after]) => json!({
-                "name": line.name, "before": side(before), "after": side(after), "change": costs(line.change()),
+                "name": line.name, "before": side(before), "after": side(after), "change": by_kind(&|kind| line.change(kind)),
             }),
         };
         format!(
@@ -153,7 +111,9 @@ impl Options {
             CostKind::from_name(&self.cost_kind).map_or(CostKind::ALL.to_vec(), |kind| vec![kind]);
         let compares = self.after.is_some();
         let is_shown = |line: &&Line| {
-            !compares || line.change() != Cost::FREE || line.totals.iter().any(Option::is_none)
+            !compares
+                || CostKind::ALL.iter().any(|&kind| line.change(kind) != 0)
+                || line.totals.iter().any(Option::is_none)
         };
         let shown: Vec<&Line> = lines.iter().filter(is_shown).collect();
         let heading = kinds.iter().map(|kind| kind.name().to_owned()).chain(["function".into()]);
@@ -179,7 +139,7 @@ impl Options {
         if compares {
             let _ = writeln!(text, "{} of {} functions changed", shown.len(), lines.len());
         }
-        let unpriced: usize = all.totals.iter().flatten().map(|total| total.unpriced).sum();
+        let unpriced: usize = all.totals.iter().flatten().map(|total| total.unpriced()).sum();
         if unpriced > 0 {
             let _ = writeln!(
                 text,
@@ -191,19 +151,15 @@ impl Options {
 }
 
 impl Line {
-    fn change(&self) -> Cost {
-        let [before, after] = self.totals.map(|total| total.unwrap_or_default().cost);
-        after - before
+    fn change(&self, kind: CostKind) -> i64 {
+        let [before, after] = self.totals.map(|total| total.unwrap_or_default().get(kind));
+        after.saturating_sub(before)
     }
 
     fn cell(&self, kind: CostKind, compares: bool) -> String {
         let [before, after] = self
             .totals
-            .map(|total| total.map_or("none".into(), |total| total.cost.get(kind).to_string()));
-        if compares {
-            format!("{before} -> {after} ({:+})", self.change().get(kind))
-        } else {
-            before
-        }
+            .map(|total| total.map_or("none".into(), |total| total.get(kind).to_string()));
+        if compares { format!("{before} -> {after} ({:+})", self.change(kind)) } else { before }
     }
 }

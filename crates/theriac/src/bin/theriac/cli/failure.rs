@@ -29,6 +29,13 @@ impl Failure {
     }
 }
 
+impl From<theriac::Error> for Failure {
+    /// An error that has a position in a file names that file itself.
+    fn from(error: theriac::Error) -> Failure {
+        if error.position().is_some() { Failure::located(error) } else { Failure::new(error) }
+    }
+}
+
 /// Unlike `eprint!`, this does not panic when stderr is closed.
 pub fn to_stderr(text: &str) {
     // There is nowhere left to report a failure to write here.

@@ -1,17 +1,18 @@
 //! Reading a file or standard input.
 
+use super::failure::to_stderr;
 use super::{Failure, bitcode};
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
-use theriac_ir::Module;
+use theriac::{Module, ParseOptions};
 
 /// From this size on, mapping a file is faster than copying it into new pages.
 const LARGE_FILE: u64 = 256 << 10;
 
 pub struct Source {
-    /// As messages and `; ModuleID` show it.
+    /// The name that messages and `; ModuleID` show.
     pub name: String,
     pub bytes: Bytes,
 }
@@ -32,6 +33,12 @@ impl Deref for Bytes {
     }
 }
 
+impl AsRef<[u8]> for Bytes {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
 fn read_all(mut stream: impl Read) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes).map(|_| Bytes::Owned(bytes))
@@ -49,22 +56,10 @@ fn read_file(path: &Path) -> io::Result<Bytes> {
     read_all(file)
 }
 
-/// As a file it knows its size, if it has one, which spares growing the buffer.
-#[cfg(unix)]
-fn read_standard_input() -> io::Result<Bytes> {
-    use std::os::fd::AsFd;
-    read_all(File::from(io::stdin().as_fd().try_clone_to_owned()?))
-}
-
-#[cfg(not(unix))]
-fn read_standard_input() -> io::Result<Bytes> {
-    read_all(io::stdin())
-}
-
 /// The bytes of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Result<Source, Failure> {
     let (name, bytes) = if path == Path::new("-") {
-        ("<stdin>".to_owned(), read_standard_input())
+        ("<stdin>".to_owned(), read_all(io::stdin()))
     } else {
         (path.display().to_string(), read_file(path))
     };
@@ -75,11 +70,10 @@ pub fn read(path: &Path) -> Result<Source, Failure> {
 }
 
 /// Reads and checks a module, and shows any warnings.
-pub fn parse(source: &Source, options: &theriac_text::Options) -> Result<Module, Failure> {
-    let reading =
-        theriac_text::parse_with(&source.name, &source.bytes, options).map_err(Failure::located)?;
-    reading.warnings.iter().for_each(|warning| super::failure::to_stderr(&format!("{warning}\n")));
-    Ok(reading.module)
+pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module, Failure> {
+    let module = Module::parse_with(&source.name, &source.bytes, options)?;
+    module.warnings().iter().for_each(|warning| to_stderr(&format!("{warning}\n")));
+    Ok(module)
 }
 
 /// As [`read`], with bitcode turned into text.

@@ -1,18 +1,16 @@
 //! `theriac opt`: read a module, run a pipeline, write the module.
 
-mod logs;
 mod rules;
-mod streaming;
+mod tables;
 #[cfg(feature = "verify")]
 mod validation;
 
 use super::failure::to_stderr;
 use super::threads::Threads;
 use super::{Failure, bitcode, input, output};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use theriac_ir::{Context, Module};
-use theriac_passes::{Checks, Pipeline, Report, Settings};
+use theriac::{ChangeStyle, Checks, Diagnostics, ParseOptions, Pipeline, Report};
 
 /// Below this many bytes of input, one thread is faster than several.
 const SMALL_INPUT: usize = 32 << 10;
@@ -74,9 +72,9 @@ pub struct Options {
     /// Report what each pass did
     #[arg(long)]
     stats: bool,
-    /// Print each function after each pass that changes it
+    /// Print the IR after each pass that changes it
     #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "verbose")]
-    print_changed: Option<logs::ChangeStyle>,
+    print_changed: Option<PrintChanged>,
     /// Run only the first N passes, counted function by function, and list them; -1 runs all
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     opt_bisect_limit: Option<i64>,
@@ -96,24 +94,16 @@ pub struct Options {
     threads: Threads,
 }
 
-enum Optimized {
-    Whole(Module),
-    /// Of the bodies, only their text is left.
-    Drafted(Context, Vec<theriac_text::Draft>),
-}
-
-impl Optimized {
-    fn write(&mut self, out: impl Write + Send) -> io::Result<()> {
-        match self {
-            Optimized::Whole(module) => theriac_text::write(module, out),
-            Optimized::Drafted(cx, drafts) => theriac_text::write_drafts(cx, drafts, out),
-        }
-    }
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PrintChanged {
+    /// Also the module at the start, and a line for each pass that changes nothing
+    Verbose,
+    Quiet,
 }
 
 impl Options {
     pub fn run(self) -> Result<u8, Failure> {
-        let pipeline = Pipeline::parse(&self.passes).map_err(Failure::new)?;
+        let pipeline: Pipeline = self.passes.parse().map_err(Failure::new)?;
         let writes_bitcode = !self.text && !self.disable_output;
         if writes_bitcode
             && !self.force
@@ -127,127 +117,77 @@ impl Options {
         let source = input::read_ir(&self.input)?;
         // Rules may have to be proven first.
         self.threads.start(source.bytes.len() < SMALL_INPUT && self.rules.is_empty())?;
-        let mut times = logs::Stopwatch::default();
-
-        let (mut module, mut report) = self.read_and_optimize(source, &pipeline, &mut times)?;
-        to_stderr(&report.messages);
-        if let Some(cause) = report.error.take() {
-            return Err(Failure::new(cause));
-        }
-        if !self.disable_output {
-            times.of(logs::PRINTING, || {
-                if !writes_bitcode {
-                    return output::stream(&self.output, |out| module.write(out));
-                }
-                let mut text = Vec::new();
-                module.write(&mut text).expect("a vector accepts every write");
-                output::write(&self.output, &[bitcode::from_text(&text)?])
-            })?;
-        }
+        let report = self.optimize(self.configured(pipeline)?, source)?;
         if self.stats {
-            to_stderr(&logs::statistics(&report));
+            to_stderr(&tables::statistics(&report));
         }
         if self.time_passes {
-            to_stderr(&logs::timing(&report, &times));
+            to_stderr(&tables::timing(&report));
         }
-        // The process is about to end, and freeing a large module takes a measurable time.
-        std::mem::forget(module);
         Ok(0)
     }
 
-    /// The source is dropped as early as can be: reusing its pages is faster than zeroing new ones.
-    fn read_and_optimize(
-        &self,
-        source: input::Source,
-        pipeline: &Pipeline,
-        times: &mut logs::Stopwatch,
-    ) -> Result<(Optimized, Report), Failure> {
-        // The input is checked even under -disable-verify, since the passes rely on it.
-        let (triple, data_layout) = (self.mtriple.clone(), self.data_layout.clone());
-        let reading = theriac_text::Options { triple, data_layout, ..Default::default() };
-        let settings = Settings { rules: rules::table(&self.rules)?, ..self.settings() };
-        let job =
-            streaming::Job { pipeline, settings: &settings, wants_text: !self.disable_output };
-        if !self.needs_whole_module()
-            && let Some(done) = job.run(&source, &reading, times)
+    fn configured(&self, pipeline: Pipeline) -> Result<Pipeline, Failure> {
+        let mut pipeline = rules::add_to(pipeline, &self.rules)?;
+        #[cfg(feature = "verify")]
         {
-            return Ok(done);
+            pipeline = self.validation.add_unsafe_rules(pipeline)?;
         }
-        let mut module = times.of(logs::PARSING, || input::parse(&source, &reading))?;
-        drop(source);
-        add_target_attributes(&mut module, self.mcpu.as_deref(), &self.mattr.join(","));
-        #[cfg(feature = "verify")]
-        let settings = self.validation.run(pipeline, &module, settings)?;
-        rules::check_exists(self.why_not.as_deref(), settings.rules.as_deref())?;
-        let report = match self.is_logged() {
-            true => logs::run_logged(
-                pipeline,
-                &mut module,
-                &settings,
-                self.print_changed,
-                self.opt_bisect_limit,
-            ),
-            false => pipeline.run(&mut module, &settings),
-        };
-        Ok((Optimized::Whole(module), report))
-    }
-
-    fn is_logged(&self) -> bool {
-        self.print_changed.is_some() || self.opt_bisect_limit.is_some()
-    }
-
-    /// Whether something has to happen between reading the module and running the passes.
-    fn needs_whole_module(&self) -> bool {
-        #[cfg(feature = "verify")]
-        if self.validation.is_wanted() {
-            return true;
+        if let Some(cpu) = &self.mcpu {
+            pipeline = pipeline.with_cpu(cpu);
         }
-        self.is_logged() || self.why_not.is_some() || self.mcpu.is_some() || !self.mattr.is_empty()
+        let pipeline = pipeline.with_features(&self.mattr.join(","));
+        Ok(pipeline.with_diagnostics(self.diagnostics()).with_log(to_stderr))
     }
 
-    fn settings(&self) -> Settings {
-        let checks = match (self.verify_each, self.disable_verify) {
+    fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
+        // The input is checked even under -disable-verify, since the passes rely on it.
+        diagnostics.checks = match (self.verify_each, self.disable_verify) {
             (true, _) => Checks::AfterEachPass,
             (_, true) => Checks::Never,
             _ => Checks::AtEnd,
         };
-        Settings {
-            checks,
-            stats: self.stats,
-            time_passes: self.time_passes,
-            trace_rules: self.trace_rules,
-            why_not: self.why_not.clone(),
-            cost_listing: super::cost::listing(&self.cost_kind),
-            ..Settings::default()
-        }
+        diagnostics.statistics = self.stats;
+        diagnostics.time_passes = self.time_passes;
+        diagnostics.print_changed = self.print_changed.map(|style| match style {
+            PrintChanged::Verbose => ChangeStyle::Verbose,
+            PrintChanged::Quiet => ChangeStyle::Quiet,
+        });
+        diagnostics.bisect_limit =
+            self.opt_bisect_limit.map(|limit| u64::try_from(limit).unwrap_or(u64::MAX));
+        diagnostics.trace_rules = self.trace_rules;
+        diagnostics.why_not = self.why_not.clone();
+        diagnostics.cost_kind = theriac::CostKind::from_name(&self.cost_kind);
+        diagnostics
     }
-}
 
-/// As in opt, `-mcpu` and `-mattr` become attributes of every function.
-fn add_target_attributes(module: &mut Module, cpu: Option<&str>, features: &str) {
-    use theriac_ir::{Attr, GlobalKind};
-    if cpu.is_none() && features.is_empty() {
-        return;
+    /// The source is gone before the output is written, since both may be one file.
+    fn optimize(&self, pipeline: Pipeline, source: input::Source) -> Result<Report, Failure> {
+        let mut parsing = ParseOptions::default();
+        (parsing.triple, parsing.data_layout) = (self.mtriple.clone(), self.data_layout.clone());
+        #[cfg(feature = "verify")]
+        if self.validation.is_wanted() {
+            let mut module = input::parse(&source, &parsing)?;
+            drop(source);
+            let report = self.validation.run(&pipeline, &mut module)?;
+            return self.write(|out| module.write_to(out)).map(|()| report);
+        }
+        let optimized = pipeline.optimize(&source.name, source.bytes, &parsing)?;
+        let mut report = optimized.report().clone();
+        self.write(|out| optimized.write_to(out).map(|complete| report = complete))?;
+        Ok(report)
     }
-    let cx = &mut module.context;
-    for id in cx.global_ids() {
-        let Some(header) = cx.global(id).as_function() else { continue };
-        let mut list = cx.call_attrs(header.attributes).clone();
-        let old = cx.attrs(list.function);
-        let string = |key: &str, value: &[u8]| Attr::String(key.as_bytes().into(), value.into());
-        if let Some(cpu) = cpu.filter(|_| old.string("target-cpu").is_none()) {
-            list.function = cx.with_attr(list.function, string("target-cpu", cpu.as_bytes()));
+
+    fn write(&self, print: impl FnOnce(output::Sink) -> io::Result<()>) -> Result<(), Failure> {
+        if self.disable_output {
+            return Ok(());
         }
-        if !features.is_empty() {
-            let all = match old.string("target-features") {
-                None | Some([]) => features.as_bytes().to_vec(),
-                Some(own) => [own, b",", features.as_bytes()].concat(),
-            };
-            list.function = cx.with_attr(list.function, string("target-features", &all));
+        if self.text {
+            return output::stream(&self.output, print);
         }
-        let attributes = cx.attr_list(list);
-        if let GlobalKind::Function(header) = &mut cx.global_mut(id).kind {
-            header.attributes = attributes;
-        }
+        let mut text = Vec::new();
+        print(&mut text).expect("a vector accepts every write");
+        output::write(&self.output, &[bitcode::from_text(&text)?])
     }
 }

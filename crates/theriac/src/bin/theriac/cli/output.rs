@@ -7,7 +7,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-type Sink<'a> = &'a mut (dyn Write + Send);
+pub type Sink<'a> = &'a mut (dyn Write + Send);
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;

@@ -16,9 +16,6 @@ impl Threads {
     /// Sets up the global pool, with this thread as one of its workers. Where the work is small,
     /// starting others would take longer than doing it.
     pub fn start(&self, work_is_small: bool) -> Result<(), Failure> {
-        if !work_is_small {
-            crate::allocator::expect_much_work();
-        }
         let threads = self.jobs.map_or(usize::from(work_is_small), usize::from);
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)

@@ -16,7 +16,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use theriac_ir::Module;
-use theriac_passes::{Pipeline, Settings};
+use theriac_passes::{PassManager, Pipeline, Settings};
 use theriac_verify::{Report, Verdict};
 
 use super::threads::Threads;
@@ -119,13 +119,17 @@ impl Checking {
 
 pub(super) fn read_module(path: &Path) -> Result<Module, Failure> {
     let lenient = theriac_text::Options { lenient: true, ..Default::default() };
-    input::parse(&input::read_ir(path)?, &lenient)
+    let source = input::read_ir(path)?;
+    let reading = theriac_text::parse_with(&source.name, &source.bytes, &lenient)
+        .map_err(Failure::located)?;
+    reading.warnings.iter().for_each(|warning| super::failure::to_stderr(&format!("{warning}\n")));
+    Ok(reading.module)
 }
 
 fn optimized(module: &Module, passes: &str) -> Result<Module, Failure> {
     let (pipeline, mut module) = (Pipeline::parse(passes).map_err(Failure::new)?, module.clone());
-    pipeline
-        .run(&mut module, &Settings::default())
+    PassManager::new(&Settings::default())
+        .run(&pipeline, &mut module)
         .error
         .map_or(Ok(module), |cause| Err(Failure::new(cause)))
 }

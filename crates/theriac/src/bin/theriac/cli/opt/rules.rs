@@ -1,27 +1,15 @@
 //! `--rules`: a user's rule files, each proven once and then found in the cache.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use theriac::Rules;
-use theriac_rules::Table;
+use theriac::{Pipeline, Rules};
 
 use crate::cli::{Failure, cache, input};
 
-/// The rules of `files`, in order, and then the built-in ones. `None` if there are no files.
-pub fn table(files: &[PathBuf]) -> Result<Option<Arc<Table>>, Failure> {
+/// Has the pipeline try the rules of `files`, in order, and then the built-in ones.
+pub fn add_to(pipeline: Pipeline, files: &[PathBuf]) -> Result<Pipeline, Failure> {
     let loaded = files.iter().map(|file| load(file)).collect::<Result<Vec<_>, _>>()?;
-    Ok(loaded.iter().rfold(None, |later, rules| Some(Arc::new(rules.ahead_of(later.as_deref())))))
-}
-
-/// Refuses a `name` that no rule of `table`, or else no built-in one, has.
-pub fn check_exists(name: Option<&str>, table: Option<&Table>) -> Result<(), Failure> {
-    let Some(name) = name else { return Ok(()) };
-    let exists = table
-        .unwrap_or_else(|| theriac_combine::builtin_rules())
-        .rules()
-        .any(|rule| rule.name == name);
-    exists.then_some(()).ok_or_else(|| Failure::new(format_args!("there is no rule `{name}`")))
+    Ok(loaded.iter().rfold(pipeline, Pipeline::with_rules))
 }
 
 fn load(file: &Path) -> Result<Rules, Failure> {

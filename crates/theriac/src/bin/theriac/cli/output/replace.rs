@@ -42,19 +42,6 @@ fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     work()
 }
 
-/// Swaps two files in one step. Renaming one over the other would make ext4 start writing it to
-/// the disk, which takes longer than printing it. As with opt's output, a power cut may lose it.
-#[cfg(target_os = "linux")]
-fn exchange(first: &Path, second: &Path) -> bool {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn exchange(_: &Path, _: &Path) -> bool {
-    false
-}
-
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new()
         .prefix(".theriac-")
@@ -111,9 +98,6 @@ pub fn replace(
             return overwrite(old, &bytes);
         };
         emit(temporary.as_file_mut())?;
-        if exchange(temporary.path(), path) {
-            return temporary.close();
-        }
         // A file that is mounted by itself, as in a container, cannot be renamed over.
         let renamed = temporary.persist(path).map(drop);
         renamed.or_else(|failed| overwrite(old, &std::fs::read(failed.file.path())?))

@@ -1,0 +1,4 @@
+//! The passes that only report on a function.
+
+pub(crate) mod print_cost;
+pub(crate) mod verify;

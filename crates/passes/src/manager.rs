@@ -1,0 +1,366 @@
+//! The pass manager. It runs a [`Pipeline`] stage by stage, shares the functions of each stage out
+//! among threads, caches their analyses, and calls the [hooks](Hook) around every pass.
+//!
+//! [`PassManager::run`] takes a whole module. A client that streams, and so never has all the bodies
+//! at once, calls [`PassManager::run_batch`] on each batch that it parses.
+
+mod analyses;
+pub(crate) mod bottom_up;
+mod context;
+mod hooks;
+mod parse;
+mod pipeline;
+mod report;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+pub use analyses::{Analyses, Analysis};
+pub use bottom_up::{FinishedBodies, Scc};
+pub use context::PassContext;
+pub use hooks::{History, Hook, Unit};
+pub use parse::PipelineError;
+pub use pipeline::{Pipeline, Stage, Step};
+pub use report::Report;
+pub use settings::{Checks, Params, Settings};
+pub use workers::Worker;
+
+use crate::diagnostics::verify;
+use crate::{Loops, PassKind};
+use bottom_up::Wave;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Mutex;
+use std::time::Instant;
+use theriac_analysis::CallGraph;
+use theriac_ir::{
+    Context, Editor, Function, GlobalId, Module, View, check_globals, recheck_function,
+};
+use workers::Workers;
+
+/// The bodies of a batch of this many values fit in the second-level cache together.
+const VALUES_PER_BATCH: usize = 3000;
+
+#[doc(alias = "ModulePassManager", alias = "FunctionPassManager", alias = "CGSCCPassManager")]
+pub struct PassManager<'a> {
+    settings: &'a Settings,
+    hooks: Vec<&'a dyn Hook>,
+}
+
+/// How far one function of a batch has come.
+struct Progress<'s> {
+    first_version: u64,
+    has_failed: bool,
+    history: Option<Box<History<'s>>>,
+}
+
+impl<'a> PassManager<'a> {
+    pub fn new(settings: &'a Settings) -> PassManager<'a> {
+        let mut manager = PassManager { settings, hooks: Vec::new() };
+        if settings.time_passes {
+            manager.add_hook(&hooks::TimePasses);
+        }
+        if settings.checks == Checks::AfterEachPass {
+            manager.add_hook(&hooks::VerifyEach);
+        }
+        manager
+    }
+
+    pub fn add_hook(&mut self, hook: &'a dyn Hook) {
+        self.hooks.push(hook);
+    }
+
+    fn needs_order(&self) -> bool {
+        self.hooks.iter().any(|hook| hook.needs_order())
+    }
+
+    fn needs_history(&self) -> bool {
+        self.hooks.iter().any(|hook| hook.needs_history())
+    }
+
+    /// Whether the hooks allow [`PassManager::run_batch`].
+    pub fn can_stream(&self) -> bool {
+        !self.needs_order() && !self.needs_history()
+    }
+
+    /// Runs a pipeline on the current thread pool. It stops after the first stage that fails.
+    pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Report {
+        let mut report = Report::default();
+        for stage in &pipeline.stages {
+            report.absorb(match stage {
+                Stage::Pass(step) => self.run_module_pass(step, module),
+                Stage::Functions(steps) => self.run_on_functions(steps, module, |all| all),
+                Stage::CallGraph(stages) => self.run_bottom_up(stages, module),
+            });
+            if report.error.is_some() {
+                break;
+            }
+        }
+        report
+    }
+
+    /// Runs function passes on the bodies that `pick` chooses from all of the module's.
+    pub fn run_on_functions(
+        &self,
+        steps: &[Step],
+        module: &mut Module,
+        pick: impl FnOnce(&mut [Function]) -> &mut [Function],
+    ) -> Report {
+        self.with_bodies(module, |module, mut bodies, workers| {
+            self.run_function_stage(steps, module, pick(&mut bodies), workers);
+            bodies
+        })
+    }
+
+    /// Runs function passes on a batch of bodies, and returns false if one failed.
+    /// [`Report::of_workers`] has the rest. What the bodies began to call is not declared yet.
+    pub fn run_batch(
+        &self,
+        steps: &[Step],
+        cx: &Context,
+        batch: &mut [Function],
+        worker: &mut Worker,
+    ) -> bool {
+        self.run_steps(steps, cx, None, batch, worker)
+    }
+
+    /// Lends the bodies to a stage apart from their module, whose context it can then share among
+    /// threads. The module keeps its old bodies only if a hook will look at them.
+    fn with_bodies(
+        &self,
+        module: &mut Module,
+        stage: impl FnOnce(&mut Module, Vec<Function>, &Workers) -> Vec<Function>,
+    ) -> Report {
+        let versions: Vec<u64> = module.functions.iter().map(Function::version).collect();
+        let bodies = match self.needs_history() {
+            true => module.functions.clone(),
+            false => std::mem::take(&mut module.functions),
+        };
+        let workers = Workers::new(self.needs_order());
+        module.functions = stage(module, bodies, &workers);
+        module.declare_missing_since(&versions);
+        workers.into_report()
+    }
+
+    fn run_function_stage(
+        &self,
+        steps: &[Step],
+        module: &Module,
+        functions: &mut [Function],
+        workers: &Workers,
+    ) -> bool {
+        let limit = if self.can_stream() { VALUES_PER_BATCH } else { 0 };
+        let original = self.needs_history().then_some(module);
+        workers.run(workers::batches(functions, limit), |batch, worker| {
+            self.run_steps(steps, &module.context, original, batch, worker)
+        })
+    }
+
+    /// Each step goes over the whole batch before the next starts, because most functions are small
+    /// and the passes' code does not fit in the cache together. With an `original`, the hooks are
+    /// given each function's history.
+    fn run_steps(
+        &self,
+        steps: &[Step],
+        cx: &Context,
+        original: Option<&Module>,
+        batch: &mut [Function],
+        worker: &mut Worker,
+    ) -> bool {
+        let start = |function: &Function| Progress {
+            first_version: function.version(),
+            has_failed: false,
+            history: original
+                .map(|_| Box::new(History { original: function.clone(), changes: Vec::new() })),
+        };
+        let mut all_progress: SmallVec<[Progress; 64]> = batch.iter().map(start).collect();
+        for step in steps {
+            let members = batch.iter_mut().zip(&mut all_progress).enumerate();
+            for (position, (function, progress)) in members.filter(|each| !each.1.1.has_failed) {
+                function.prefetch();
+                worker.analyses.switch_to(position);
+                let version = function.version();
+                self.run_step(step, cx, function, worker);
+                if let Some(history) = &mut progress.history
+                    && function.version() != version
+                {
+                    history.changes.push((step, function.clone()));
+                }
+                progress.has_failed = !worker.file_report(function.id());
+            }
+        }
+        for (position, (function, progress)) in batch.iter_mut().zip(&mut all_progress).enumerate()
+        {
+            if !progress.has_failed && function.version() != progress.first_version {
+                function.prefetch();
+                worker.analyses.switch_to(position);
+                worker.report.error = self.fault_in(View::new(cx, function), &mut worker.analyses);
+            }
+            if let Some((module, history)) = original.zip(progress.history.as_deref()) {
+                for hook in &self.hooks {
+                    hook.after_function(module, history, &mut worker.report);
+                }
+            }
+            progress.has_failed |= !worker.file_report(function.id());
+            function.make_names_unique();
+            // The next stage may use other rules, or know more about the callees.
+            function.unsettle();
+        }
+        all_progress.iter().all(|progress| !progress.has_failed)
+    }
+
+    /// Runs one function or loop pass, with the hooks. Afterwards names may clash, and what the
+    /// function began to call is not declared yet.
+    pub fn run_step(
+        &self,
+        step: &Step,
+        cx: &Context,
+        function: &mut Function,
+        worker: &mut Worker,
+    ) {
+        let run = |function: &mut Function, context: &mut PassContext| {
+            if !step.applies_to(Unit::Function(View::new(cx, function))) {
+                return;
+            }
+            let editor = &mut Editor::new(cx, function);
+            match step.pass.kind {
+                PassKind::Function(run) => run(editor, context),
+                PassKind::Loop(run) => {
+                    if let Some(loops) = Loops::canonical(editor, context) {
+                        run(editor, &loops, context);
+                    }
+                }
+                _ => unreachable!("'{}' needs more than a function", step.pass.name),
+            }
+        };
+        self.with_hooks(
+            step,
+            &mut (cx, function),
+            worker,
+            |(cx, function)| Unit::Function(View::new(cx, function)),
+            |(_, function), context| run(function, context),
+        );
+    }
+
+    /// Runs a pass on `ir` between the calls of the hooks, to which `unit` shows it.
+    #[inline]
+    fn with_hooks<Ir>(
+        &self,
+        step: &Step,
+        ir: &mut Ir,
+        worker: &mut Worker,
+        unit: impl Fn(&Ir) -> Unit<'_>,
+        run: impl FnOnce(&mut Ir, &mut PassContext),
+    ) {
+        if !self.hooks.iter().all(|hook| hook.before_pass(step, unit(ir))) {
+            return;
+        }
+        let start = (!self.hooks.is_empty()).then(Instant::now);
+        let (params, settings, pass) = (&step.params, self.settings, step.pass.name);
+        run(ir, &mut PassContext { params, settings, pass, worker });
+        if let Some(elapsed) = start.map(|start| start.elapsed()) {
+            for hook in &self.hooks {
+                hook.after_pass(step, unit(ir), elapsed, &mut worker.report);
+            }
+        }
+    }
+
+    /// The check that a changed function gets at the end of a stage.
+    #[inline]
+    fn fault_in(&self, function: View, analyses: &mut Analyses) -> Option<String> {
+        (self.settings.checks == Checks::AtEnd).then_some(())?;
+        let fault = recheck_function(function, &mut analyses.dominators).err()?;
+        Some(verify::describe(function, "the pipeline", fault))
+    }
+
+    fn run_module_pass(&self, step: &Step, module: &mut Module) -> Report {
+        let PassKind::Module(run) = step.pass.kind else {
+            unreachable!("'{}' is not a module pass", step.pass.name)
+        };
+        let versions: FxHashMap<GlobalId, u64> =
+            module.functions.iter().map(|function| (function.id(), function.version())).collect();
+        let is_changed = |body: &&Function| versions.get(&body.id()) != Some(&body.version());
+        let mut worker = Worker::default();
+        self.with_hooks(
+            step,
+            module,
+            &mut worker,
+            |module| Unit::Module(module),
+            |module, context| {
+                run(module, context);
+                module.functions.par_iter_mut().for_each(Function::make_names_unique);
+                module.declare_missing();
+            },
+        );
+        let (cx, mut report) = (&module.context, worker.report);
+        if report.error.is_none() && self.settings.checks != Checks::Never {
+            let in_bodies = (module.functions.par_iter().filter(is_changed))
+                .map_init(Analyses::default, |analyses, body| {
+                    self.fault_in(View::new(cx, body), analyses)
+                });
+            report.error = in_bodies.find_map_first(|fault| fault).or_else(|| {
+                let (pass, fault) = (step.pass.name, check_globals(cx).err()?.describe(module));
+                Some(format!(
+                    "{pass} left the module ill formed, which is a bug in theriac: {fault}"
+                ))
+            });
+        }
+        report
+    }
+
+    fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
+        let graph = CallGraph::new(module, |_, _| true);
+        self.with_bodies(module, |module, bodies, workers| {
+            let mut succeeded = true;
+            bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
+                succeeded = succeeded
+                    && stages.iter().all(|stage| match stage {
+                        Stage::Functions(steps) => {
+                            self.run_function_stage(steps, module, &mut wave.functions, workers)
+                        }
+                        Stage::Pass(step) => {
+                            self.run_on_wave(step, &mut module.context, wave, finished, workers)
+                        }
+                        Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
+                    });
+            })
+        })
+    }
+
+    fn run_on_wave(
+        &self,
+        step: &Step,
+        cx: &mut Context,
+        wave: &mut Wave,
+        finished: &FinishedBodies,
+        workers: &Workers,
+    ) -> bool {
+        let PassKind::CallGraph(run) = step.pass.kind else {
+            unreachable!("'{}' is not a call-graph pass", step.pass.name)
+        };
+        let versions: FxHashMap<GlobalId, u64> =
+            wave.functions.iter().map(|function| (function.id(), function.version())).collect();
+        let new_headers = Mutex::new(Vec::new());
+        let succeeded = workers.run(wave.components(), |functions, worker| {
+            let mut scc = Scc { cx, functions, finished, new_headers: Vec::new() };
+            self.with_hooks(step, &mut scc, worker, |scc| Unit::Scc(scc.cx, scc.functions), run);
+            scc.functions.iter_mut().for_each(Function::make_names_unique);
+            new_headers.lock().expect("nothing panics under the lock").append(&mut scc.new_headers);
+            worker.file_report(scc.functions[0].id())
+        });
+        for (function, header) in new_headers.into_inner().expect("nothing panics under the lock") {
+            bottom_up::set_header(cx, function, header);
+        }
+        // A body may need its new header to be well formed, so it is checked only now.
+        succeeded
+            && workers.run(workers::batches(&mut wave.functions, 0), |batch, worker| {
+                let function = View::new(cx, &batch[0]);
+                if versions[&function.id()] != function.version() {
+                    worker.report.error = self.fault_in(function, &mut worker.analyses);
+                }
+                worker.file_report(function.id())
+            })
+    }
+}

@@ -1,0 +1,89 @@
+//! Hooks, through which a client watches and steers a run.
+
+use super::{Report, Step};
+use crate::diagnostics::verify;
+use std::time::Duration;
+use theriac_ir::{Context, Function, Module, View};
+
+/// The IR that a pass runs on.
+#[derive(Clone, Copy)]
+pub enum Unit<'a> {
+    Module(&'a Module),
+    /// A component of the call graph.
+    Scc(&'a Context, &'a [Function]),
+    Function(View<'a>),
+}
+
+impl<'a> Unit<'a> {
+    pub fn functions(self) -> impl Iterator<Item = View<'a>> {
+        let (cx, functions) = match self {
+            Unit::Module(module) => (&module.context, &module.functions[..]),
+            Unit::Scc(cx, functions) => (cx, functions),
+            Unit::Function(view) => (view.cx, std::slice::from_ref(view.function)),
+        };
+        functions.iter().map(move |function| View::new(cx, function))
+    }
+
+    /// The name that opt's logs give it.
+    pub fn name(self) -> String {
+        let names = self.functions().map(|view| String::from_utf8_lossy(&view.global().name));
+        match self {
+            Unit::Module(_) => "[module]".to_owned(),
+            Unit::Scc(..) => format!("({})", names.collect::<Vec<_>>().join(", ")),
+            Unit::Function(_) => names.collect(),
+        }
+    }
+}
+
+/// The versions that a function went through in one stage of function passes.
+pub struct History<'a> {
+    pub original: Function,
+    /// Each step that changed the function, with the result.
+    pub changes: Vec<(&'a Step, Function)>,
+}
+
+/// Something that is told of each pass. Its methods are called from many threads at once, unless it
+/// asks for order. It makes the run fail by putting an error into the report.
+#[doc(alias = "PassInstrumentation")]
+pub trait Hook: Sync {
+    /// Whether passes must run on one thread, with each function through a stage before the next.
+    fn needs_order(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Hook::after_function`] is wanted. That costs a copy of a function for each pass.
+    fn needs_history(&self) -> bool {
+        false
+    }
+
+    /// Returns false to skip the pass. The hooks that were added later are then not asked.
+    fn before_pass(&self, _: &Step, _: Unit) -> bool {
+        true
+    }
+
+    fn after_pass(&self, _: &Step, _: Unit, _elapsed: Duration, _: &mut Report) {}
+
+    /// Called once a function is through a stage of function passes, even if one of them failed.
+    /// The module has the bodies from before that stage.
+    fn after_function(&self, _: &Module, _: &History, _: &mut Report) {}
+}
+
+/// `-time-passes`.
+pub(super) struct TimePasses;
+
+impl Hook for TimePasses {
+    fn after_pass(&self, step: &Step, _: Unit, elapsed: Duration, report: &mut Report) {
+        *report.times.entry(step.pass.name).or_default() += elapsed;
+    }
+}
+
+/// `-verify-each`.
+pub(super) struct VerifyEach;
+
+impl Hook for VerifyEach {
+    fn after_pass(&self, step: &Step, unit: Unit, _: Duration, report: &mut Report) {
+        if report.error.is_none() {
+            report.error = unit.functions().find_map(|view| verify::fault(view, step.pass.name));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A pipeline: the tree of passes that `-passes=` describes.
+
+use super::{Params, Unit};
+use crate::{Level, Pass};
+use std::fmt;
+use theriac_ir::AttrKind;
+
+/// A pass with its parameters.
+#[derive(Clone)]
+pub struct Step {
+    pub pass: &'static Pass,
+    pub params: Params,
+}
+
+/// A part of a pipeline that is complete before the next part starts.
+#[derive(Clone)]
+pub enum Stage {
+    /// A module pass or, inside [`Stage::CallGraph`], a call-graph pass.
+    Pass(Step),
+    /// Function and loop passes. Each function goes through them independently of the others.
+    #[doc(alias = "ModuleToFunctionPassAdaptor")]
+    Functions(Vec<Step>),
+    /// Stages that each component of the call graph goes through after all that it calls.
+    #[doc(alias = "ModuleToPostOrderCGSCCPassAdaptor")]
+    CallGraph(Vec<Stage>),
+}
+
+#[derive(Clone, Default)]
+pub struct Pipeline {
+    pub stages: Vec<Stage>,
+}
+
+impl Step {
+    /// False for a function that asks not to be optimized. A pass across functions has to look for
+    /// `optnone` itself.
+    pub fn applies_to(&self, unit: Unit) -> bool {
+        self.pass.is_required
+            || !matches!(unit, Unit::Function(view) if view.function_has(AttrKind::OptNone))
+    }
+}
+
+impl Pipeline {
+    /// The steps, if none of them needs to see more than one function.
+    pub fn function_steps(&self) -> Option<&[Step]> {
+        match &self.stages[..] {
+            [] => Some(&[]),
+            [Stage::Functions(steps)] => Some(steps),
+            _ => None,
+        }
+    }
+}
+
+fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pass = match &self.params.0[..] {
+            [] => self.pass.name.to_owned(),
+            params => format!("{}<{}>", self.pass.name, params.join(";")),
+        };
+        match self.pass.level() {
+            Level::Loop => write!(out, "loop({pass})"),
+            _ => out.write_str(&pass),
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Stage::Pass(step) => step.fmt(out),
+            Stage::Functions(steps) => write!(out, "function({})", list(steps)),
+            Stage::CallGraph(stages) => write!(out, "cgscc({})", list(stages)),
+        }
+    }
+}
+
+/// A pipeline displays in the syntax of `-passes=`.
+impl fmt::Display for Pipeline {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&list(&self.stages))
+    }
+}

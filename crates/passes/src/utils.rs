@@ -1,0 +1,6 @@
+//! Tools that are not tied to one pass.
+
+pub(crate) mod inline;
+pub(crate) mod marks;
+pub(crate) mod simplify;
+pub(crate) mod ssa_updater;

@@ -1,0 +1,82 @@
+//! Narrowing a wrong change down to one firing of a rule and a small pair.
+
+use super::{Change, check, checker_options};
+use std::time::Duration;
+use theriac_ir::{Function, Module, View, check_function};
+use theriac_passes::{PassManager, Settings, Worker};
+use theriac_verify::{Options, Verdict};
+
+/// Why a change is wrong.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The rule or transform at fault, if one is.
+    pub firing: String,
+    #[doc(hidden)]
+    pub sides: (Module, Option<Module>, Options),
+}
+
+impl std::fmt::Debug for Explanation {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.firing)
+    }
+}
+
+impl Change {
+    /// The function after this change's pass has made at most `limit` rewrites, and their trace.
+    fn rerun(&self, module: &Module, base: &Settings, limit: Option<usize>) -> (Function, String) {
+        let settings = Settings { firing_limit: limit, trace_rules: true, ..base.clone() };
+        let (mut after, mut worker) = (self.before.clone(), Worker::default());
+        PassManager::new(&settings).run_step(&self.step, &module.context, &mut after, &mut worker);
+        (after, worker.report.messages)
+    }
+
+    /// Narrows the change to one firing of a rule or transform, and returns that with its trace line.
+    fn bisect(
+        &self,
+        module: &Module,
+        base: &Settings,
+        timeout: Duration,
+    ) -> Option<(String, Change)> {
+        let stopped_after = |firings| self.rerun(module, base, Some(firings));
+        let refutes = |sides: [&Function; 2]| check(module, sides, timeout).0 == Verdict::Wrong;
+        let is_wrong = |firings| refutes([&self.before, &stopped_after(firings).0]);
+        let (mut right, mut wrong) = (0, self.rerun(module, base, None).1.lines().count());
+        if wrong == 0 || is_wrong(0) {
+            return None;
+        }
+        while wrong - right > 1 {
+            let middle = right.midpoint(wrong);
+            if is_wrong(middle) { wrong = middle } else { right = middle }
+        }
+        let (before, (after, trace)) = (stopped_after(right).0, stopped_after(wrong));
+        let before = if refutes([&before, &after]) { before } else { self.before.clone() };
+        Some((trace.lines().last()?.to_owned(), Change { step: self.step.clone(), before, after }))
+    }
+
+    pub(super) fn explain(
+        self,
+        module: &Module,
+        base: &Settings,
+        timeout: Duration,
+    ) -> Explanation {
+        let (firing, change) = match self.bisect(module, base, timeout) {
+            Some((line, narrow)) => (format!("It goes wrong at {line}\n"), narrow),
+            None => (String::new(), self),
+        };
+        let before = alone(module, &change.before);
+        let is_well_formed = check_function(View::new(&module.context, &change.after)).is_ok();
+        let after = is_well_formed.then(|| alone(module, &change.after));
+        let options = checker_options(timeout.max(Duration::from_secs(5)));
+        Explanation { firing, sides: (before, after, options) }
+    }
+}
+
+/// A module with only this version of a function, ready to print.
+fn alone(module: &Module, function: &Function) -> Module {
+    let alone = Module { context: module.context.clone(), functions: vec![function.clone()] };
+    let mut alone = theriac_verify::isolate(&alone, &[function.id()]);
+    alone.functions[0].make_names_unique();
+    alone.declare_missing();
+    alone
+}
