@@ -1,4 +1,6 @@
 //! The passes that only report on a function.
 
+#[doc(alias = "CostModelPrinterPass")]
 pub(crate) mod print_cost;
+#[doc(alias = "VerifierPass")]
 pub(crate) mod verify;

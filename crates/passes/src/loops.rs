@@ -1,13 +1,21 @@
 //! The loop passes. Before each, the pass manager gives every loop the canonical form of
 //! [`simplify`] and [`lcssa`]. The pass then visits the loops from the inside out.
 
+#[doc(alias = "LoopDeletionPass")]
 pub(crate) mod deletion;
+#[doc(alias = "SCEVExpander")]
 mod expander;
+#[doc(alias = "LoopIdiomRecognizePass")]
 pub(crate) mod idiom;
+#[doc(alias = "SCEVAddRecExpr")]
 mod induction;
+#[doc(alias = "LCSSAPass")]
 pub(crate) mod lcssa;
+#[doc(alias = "LoopRotatePass")]
 pub(crate) mod rotate;
+#[doc(alias = "LoopSimplifyPass")]
 pub(crate) mod simplify;
+#[doc(alias = "getBackedgeTakenCount")]
 mod trip_count;
 
 use crate::PassContext;
@@ -67,7 +75,7 @@ impl<'a> SimpleLoop<'a> {
         self.forest.is_invariant(&view, self.id, value)
     }
 
-    /// Those of inner loops too.
+    /// The loop's instructions, including those of its inner loops.
     fn insts(self, view: View<'a>) -> impl Iterator<Item = Value> + Clone {
         self.forest.blocks(self.id).flat_map(move |block| view.function.insts(block))
     }

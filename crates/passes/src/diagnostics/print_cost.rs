@@ -11,9 +11,9 @@ pub type InstructionPrinter = Arc<dyn Fn(View) -> Vec<String> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct CostListing {
-    /// `None` lists all four.
+    /// The kind of cost to list, or `None` for all four.
     pub kind: Option<CostKind>,
-    /// Without one, an instruction is shown by the name of its operation.
+    /// Without a printer, an instruction is shown by the name of its operation.
     pub printer: Option<InstructionPrinter>,
 }
 

@@ -75,7 +75,7 @@ impl<'e, 'a> Formula<'e, 'a> {
         }
     }
 
-    /// For a value that a formula reads twice.
+    /// Freezes a value that may be undef, so that a formula can read it twice.
     pub fn frozen(&mut self, value: Value) -> Value {
         match Query::new(self.editor.view()).is_not_undef(value) {
             true => value,

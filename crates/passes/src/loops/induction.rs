@@ -7,7 +7,7 @@ use theriac_analysis::Query;
 use theriac_base::{Flags, Op};
 use theriac_ir::{Detail, Value, View};
 
-/// A phi of the header to which each iteration adds `step`; bytes, for a pointer.
+/// A phi of the header to which each iteration adds `step`, which for a pointer is in bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Induction {
     pub phi: Value,
@@ -16,7 +16,7 @@ pub(super) struct Induction {
     pub step: i64,
     /// Passing the greatest or least signed value gives poison.
     pub no_signed_wrap: bool,
-    /// Likewise for passing between zero and the greatest unsigned value.
+    /// Passing between zero and the greatest unsigned value gives poison.
     pub no_unsigned_wrap: bool,
 }
 
@@ -82,7 +82,7 @@ struct Term {
 pub(super) struct Affine {
     terms: SmallVec<[Term; 4]>,
     offset: i64,
-    /// What each iteration adds.
+    /// The amount that each iteration adds.
     pub stride: i64,
 }
 
@@ -96,7 +96,8 @@ struct Decomposer<'a, 'f> {
 }
 
 impl Affine {
-    /// `None` unless [`Formula::first_value`](super::expander::Formula::first_value) can build it too.
+    /// `None` unless [`Formula::first_value`](super::expander::Formula::first_value) can build it
+    /// too.
     pub fn of(
         view: View,
         simple: SimpleLoop,

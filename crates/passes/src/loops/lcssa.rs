@@ -22,7 +22,7 @@ fn reading_block(function: &Function, found: Use) -> Block {
     }
 }
 
-/// Gives how many values needed phis.
+/// Returns how many values needed phis.
 pub(super) fn close_loops(
     editor: &mut Editor,
     forest: &LoopForest,
@@ -65,7 +65,7 @@ pub(super) fn close_loops(
     closed
 }
 
-/// The names that one value has outside its loop.
+/// Finds or makes the phis through which one value leaves its loop.
 struct Escape<'a> {
     forest: &'a LoopForest,
     dominators: &'a DominatorTree,

@@ -9,7 +9,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     simplify_loops(editor, context);
 }
 
-/// `None` if the function has no loop.
+/// Simplifies every loop and returns the loops, or `None` if the function has none.
 pub(super) fn simplify_loops(editor: &mut Editor, context: &mut PassContext) -> Option<LoopForest> {
     editor.next_block(editor.entry())?;
     let cached = context.analysis::<LoopForest>(editor.view());

@@ -15,7 +15,7 @@ pub(super) struct ExitTest {
     pub branch: Value,
     pub predicate: IntPredicate,
     pub tested: Value,
-    /// The same in every iteration.
+    /// This is the same in every iteration.
     pub bound: Value,
 }
 
@@ -44,7 +44,7 @@ impl ExitTest {
         ExitTest::at(view, simple, from)
     }
 
-    /// `k`, if the loop goes on while some bit of the tested value from bit `k` up is set.
+    /// Returns `k`, if the loop goes on while some bit of the tested value from bit `k` up is set.
     pub fn lowest_tested_bit(self, view: View) -> Option<u32> {
         let bound = view.cx.unsigned_value(self.bound)?;
         let least = match self.predicate {
@@ -67,7 +67,7 @@ pub(super) struct Shifter {
 }
 
 impl Shifter {
-    /// The one whose phi or next value is `value`.
+    /// Finds the recurrence whose phi or next value is `value`.
     pub fn behind(view: View, simple: SimpleLoop, value: Value) -> Option<Shifter> {
         let phi = if view.op(value).is_shift() { view.operand(value, 0) } else { value };
         let (start, next) = simple.recurrence(view, phi)?;
@@ -142,7 +142,8 @@ impl TripCount {
         (reaches_bound && step != i64::MIN).then_some(TripCount { test, step })
     }
 
-    /// The count, if the test is of an induction and all is constant.
+    /// The number of back edges taken, if the test is of an induction with a constant start and
+    /// bound.
     pub fn constant(self, view: View, simple: SimpleLoop) -> Option<u64> {
         use IntPredicate::*;
         let (test, step) = (self.test, i128::from(self.step));

@@ -5,10 +5,14 @@
 //! a redundant value is replaced before its users are looked at. Equal expressions therefore have
 //! equal operands, and need no numbers.
 
+#[doc(alias = "VNCoercion")]
 mod coerce;
+#[doc(alias = "LeaderMap")]
 mod leaders;
 mod loads;
+#[doc(alias = "MemoryDependenceResults")]
 mod memdep;
+#[doc(alias = "PHITransAddr")]
 mod phi_translate;
 mod scalar_pre;
 
@@ -24,7 +28,7 @@ use theriac_ir::{Block, DominatorTree, Editor, Value};
 pub(crate) const PARAMS: &[&str] =
     &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"];
 
-/// A phi of a loop may simplify only once the loop has been walked; then another walk pays.
+/// The most walks of a function. A loop's phi may simplify only once the loop has been walked.
 const MAX_WALKS: usize = 4;
 
 #[derive(Default)]
@@ -95,7 +99,8 @@ impl Gvn<'_, '_> {
     fn walk(&mut self) {
         self.tables.dead.clear();
         self.tables.dead.resize(self.editor.block_count(), false);
-        // By index: splitting an edge changes the tree, though never this order.
+        // The blocks are taken by index, because splitting an edge changes the tree, but not this
+        // order.
         for index in 0..self.tree.preorder().len() {
             self.visit_block(self.tree.preorder()[index]);
         }
@@ -103,7 +108,7 @@ impl Gvn<'_, '_> {
         self.tables.leaders.clear();
     }
 
-    /// True if any phi went away.
+    /// Returns true if any phi went away.
     fn simplify_phis(&mut self) -> bool {
         let before = self.counts.simplified;
         for index in 0..self.tree.preorder().len() {

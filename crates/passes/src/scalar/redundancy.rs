@@ -4,6 +4,7 @@
 mod equalities;
 mod expression;
 mod phis;
+#[doc(alias = "ScopedHashTable")]
 mod scoped_map;
 mod writes;
 
@@ -15,8 +16,8 @@ pub(crate) use writes::is_unchanged_between;
 
 use theriac_ir::{Editor, Value};
 
-/// Replaces `redundant` by an equal value that dominates it. False if their attributes cannot be
-/// reconciled, or forbid it.
+/// Replaces `redundant` by an equal value that dominates it. Returns false if their attributes
+/// cannot be reconciled, or forbid it.
 pub(crate) fn replace_by_equal(editor: &mut Editor, redundant: Value, leader: Value) -> bool {
     if editor.is_instruction(leader) {
         let view = editor.view();

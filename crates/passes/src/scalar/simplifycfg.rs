@@ -4,6 +4,7 @@
 
 mod branch_weights;
 mod chains;
+#[doc(alias = "foldBranchToCommonDest")]
 mod common_dest;
 mod comparisons;
 mod edges;
@@ -92,7 +93,7 @@ struct Scratch {
     loop_headers: Marks,
     /// The blocks that have not changed since they were searched for undefined behaviour.
     scanned: Marks,
-    /// Where a wide phi last had an entry for a block.
+    /// The index at which a wide phi last had an entry for a block.
     entries: RefCell<FxHashMap<(Value, Block), u32>>,
 }
 
@@ -175,7 +176,7 @@ impl Simplifier<'_, '_> {
         self.ir.journal = Some(journal);
     }
 
-    /// Takes one step at a block. True if anything changed.
+    /// Takes one step at a block. Returns true if anything changed.
     fn simplify(&mut self, block: Block) -> bool {
         if self.fold_terminator(block) || self.merge_with_predecessor(block) {
             return true;

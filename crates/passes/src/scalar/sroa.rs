@@ -4,15 +4,18 @@
 //! the edge of a write, and bytes that are only copied in and out again stay in memory. So does a
 //! pointer that would have to pass through an integer, since it would lose its provenance.
 
+#[doc(alias = "AggLoadStoreRewriter")]
 mod aggregates;
 mod bits;
 mod forward;
 mod gc_pointers;
 mod mem_intrinsics;
 mod partition;
+#[doc(alias = "AllocaSliceRewriter")]
 mod rewrite;
 mod scalable;
 mod shrink;
+#[doc(alias = "AllocaSlices")]
 mod slices;
 mod speculate;
 
@@ -28,7 +31,7 @@ use theriac_analysis::{fold_instruction, underlying_object};
 use theriac_base::Op;
 use theriac_ir::{Editor, Type, Value, View};
 
-/// The allocas that are due for a look.
+/// The allocas that still have to be examined.
 #[derive(Default)]
 struct Queue {
     allocas: VecDeque<Value>,
@@ -58,7 +61,7 @@ impl Queue {
 #[derive(Default)]
 struct Sroa {
     queue: Queue,
-    /// Allocas for the next round of promotion.
+    /// The allocas that the next round will promote.
     ready: Vec<Value>,
     promoter: Promoter,
     slices: Slices,
@@ -112,7 +115,7 @@ impl Sroa {
         }
     }
 
-    /// True if some of the alloca's bytes moved to allocas of their own.
+    /// Returns true if some of the alloca's bytes moved to allocas of their own.
     fn split(&mut self, editor: &mut Editor, alloca: Value, may_modify_cfg: bool) -> bool {
         let Sroa { queue, ready, slices, partition, .. } = self;
         if type_to_promote_whole(editor.view(), alloca).is_some() {
@@ -142,7 +145,7 @@ impl Sroa {
             let (count, version) = (ready.len(), editor.version());
             Rewriter { editor, alloca, slices, pieces: &mut partition.pieces, queue }.run(ready);
             if editor.is_instruction(alloca) && !slices.is_observed {
-                // What is left is dealt with once a look at it finds nothing to split.
+                // What is left is dealt with in a later round, once it has nothing more to split.
                 if editor.version() != version
                     || forward::bypass_alloca(editor, alloca, slices, queue)
                 {

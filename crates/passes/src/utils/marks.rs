@@ -21,7 +21,7 @@ impl Marks {
         self.stamps.get(index) == Some(&self.current)
     }
 
-    /// True if it was not in the set.
+    /// Adds an index, and returns true if it was not in the set.
     #[inline]
     pub fn insert(&mut self, index: usize) -> bool {
         if index >= self.stamps.len() {
@@ -30,7 +30,7 @@ impl Marks {
         std::mem::replace(&mut self.stamps[index], self.current) != self.current
     }
 
-    /// True if it was in the set.
+    /// Removes an index, and returns true if it was in the set.
     #[inline]
     pub fn remove(&mut self, index: usize) -> bool {
         self.stamps.get_mut(index).is_some_and(|stamp| std::mem::take(stamp) == self.current)

@@ -1,4 +1,4 @@
-//! The one door from these passes to instruction simplification.
+//! Instruction simplification, as the passes call it.
 
 use theriac_analysis::Query;
 use theriac_base::Op;

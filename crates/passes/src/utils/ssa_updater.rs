@@ -5,6 +5,7 @@
 //! For each variable, call [`SsaUpdater::define`], ask for its values, and then call
 //! [`SsaUpdater::finish`].
 
+#[doc(alias = "IDFCalculator")]
 mod frontier;
 
 use frontier::Frontiers;

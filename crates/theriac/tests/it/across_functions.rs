@@ -5,7 +5,8 @@
 use crate::support::{check_choices, finish, llvm_tool, optimized, repository, theriac};
 use std::process::Command;
 
-const CLEANED_UP: &str = "always-inline,globaldce,sroa,early-cse<memssa>,gvn,instcombine,simplifycfg";
+const CLEANED_UP: &str =
+    "always-inline,globaldce,sroa,early-cse<memssa>,gvn,instcombine,simplifycfg";
 
 fn case(name: &str) -> String {
     std::fs::read_to_string(repository().join("crates/theriac/tests/cases").join(name)).unwrap()
@@ -38,7 +39,9 @@ fn programs_print_the_same() {
 fn only_the_dead_globals_go() {
     let source = optimized("", &case("globaldce/liveness.ll"));
     let result = optimized("globaldce", &source);
-    for word in source.split([' ', '(', '\n', ',', ']', ')', '}']).filter(|word| word.starts_with('@')) {
+    for word in
+        source.split([' ', '(', '\n', ',', ']', ')', '}']).filter(|word| word.starts_with('@'))
+    {
         let is_dead = word.contains("dead") || word.contains("bswap");
         assert_eq!(result.contains(word), !is_dead, "{word} in\n{result}");
     }
@@ -156,7 +159,8 @@ fn a_body_that_belongs_to_its_own_frame_is_not_inlined() {
 #[test]
 fn the_caller_must_be_able_to_run_the_callees_code() {
     let module = with_callee("i8 @callee() alwaysinline $", "", r#""target-features"="+avx""#, "");
-    let left = [r#""target-features"="+avx2""#, r#""denormal-fp-math"="preserve-sign""#, r#"gc "x""#];
+    let left =
+        [r#""target-features"="+avx2""#, r#""denormal-fp-math"="preserve-sign""#, r#"gc "x""#];
     check_inlined(&module, &["", r#""target-features"="+avx,+avx2,-avx2""#], &left);
     let module = with_callee("i8 @callee() alwaysinline", "$", "strictfp", "");
     check_inlined(&module, &["add i8 1, 2"], &["fadd float 1.0, 2.0", "call void @other()"]);

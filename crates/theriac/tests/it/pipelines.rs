@@ -27,7 +27,9 @@ fn every_way_of_running_gives_the_same_text() {
         whole.to_string()
     };
     let plain = text("instcombine");
-    assert!(plain.contains("shl i8 %x, 2") && plain.contains("\"k8\" \"target-features\"=\"-avx\""));
+    assert!(
+        plain.contains("shl i8 %x, 2") && plain.contains("\"k8\" \"target-features\"=\"-avx\"")
+    );
     assert_eq!(text("no-op-module,cgscc(no-op-cgscc,instcombine)"), plain);
 }
 
@@ -51,7 +53,8 @@ fn logs_are_returned_or_go_to_the_sink() {
     (diagnostics.bisect_limit, diagnostics.print_changed) = (Some(2), Some(ChangeStyle::Quiet));
     let pipeline = pipeline("globaldce,instcombine").with_diagnostics(diagnostics);
     let returned = pipeline.run(&mut module()).unwrap();
-    let headings: Vec<&str> = returned.lines().filter(|line| line.starts_with(['B', '*'])).collect();
+    let headings: Vec<&str> =
+        returned.lines().filter(|line| line.starts_with(['B', '*'])).collect();
     assert_eq!(
         headings,
         [
@@ -77,10 +80,12 @@ fn a_wrong_change_is_named_and_leaves_the_module_as_it_was() {
 
     let wrong = Source { name: "wrong.rules", text: "version 1 rule wrong: mul(x, 4) => x" };
     let rules = theriac_rules::check(&[theriac_combine::BUILTIN_SOURCES[0], wrong]).unwrap();
-    let (pipeline, mut validated) = (pipeline("dce,instcombine").with_unproven_rules(rules), module());
+    let (pipeline, mut validated) =
+        (pipeline("dce,instcombine").with_unproven_rules(rules), module());
     let validator = Validator::new().timeout(std::time::Duration::from_secs(60));
     let validation = validator.run(&pipeline, &mut validated).unwrap();
-    let findings = validation.findings.iter().map(|found| (&*found.function, found.pass, found.verdict));
+    let findings =
+        validation.findings.iter().map(|found| (&*found.function, found.pass, found.verdict));
     assert_eq!(
         findings.collect::<Vec<_>>(),
         [("@first", "instcombine", Verdict::Correct), ("@second", "instcombine", Verdict::Wrong)]

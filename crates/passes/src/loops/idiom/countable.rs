@@ -1,4 +1,4 @@
-//! What is done with a loop once its number of iterations has a closed form.
+//! Rewrites a loop once its number of iterations has a closed form.
 //!
 //! A formula may read a value that is partly undef, if it reads it once: were the count to depend
 //! on the choice, the loop would branch on undef.

@@ -95,7 +95,8 @@ impl Clearing {
     }
 }
 
-/// `n += x & 1; x >>= 1;` until `x` is zero, or that or `n += x >> i & 1` a fixed number of times.
+/// Matches `n += x & 1; x >>= 1;` repeated until `x` is zero or a fixed number of times, and
+/// `n += x >> i & 1` repeated a fixed number of times.
 struct BitSum {
     start: Value,
     /// The sum after the last iteration, or before it if the loop leaves before adding.
@@ -158,7 +159,7 @@ impl BitSum {
     }
 }
 
-/// `x`, if `bit` is `x & 1` at some width.
+/// Returns `x`, if `bit` is `x & 1` at some width.
 fn lowest_bit_of(view: View, bit: Value) -> Option<Value> {
     let strip_casts = |value: Value| {
         let inner = |&value: &Value| {
@@ -170,7 +171,7 @@ fn lowest_bit_of(view: View, bit: Value) -> Option<Value> {
     (view.cx.unsigned_value(mask) == Some(1)).then(|| strip_casts(source))
 }
 
-/// `x`, if `shifted` is `x >> i` for an invariant `x` and `i` counts up from zero.
+/// Returns `x`, if `shifted` is `x >> i` for an invariant `x` and `i` counts up from zero.
 fn indexed_input(view: View, simple: SimpleLoop, shifted: Value) -> Option<Value> {
     let [input, amount] = view.matches(shifted, Op::LShr).or(view.matches(shifted, Op::AShr))?;
     let index = view.matches(amount, Op::ZExt).map_or(amount, |[narrow]| narrow);

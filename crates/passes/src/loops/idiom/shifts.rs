@@ -125,7 +125,7 @@ impl Idiom {
             || simple.must_progress(view) && !simple.has_side_effects(view)
     }
 
-    /// Either the count is one instruction, or it lets the whole loop be deleted.
+    /// The rewrite pays if the count is one instruction, or if it lets the whole loop be deleted.
     fn pays_off(
         self,
         view: View,

@@ -27,7 +27,7 @@ struct Stream {
 
 #[derive(Clone)]
 enum Contents {
-    /// An invariant `i8`.
+    /// Every byte is this loop-invariant `i8`.
     Byte(Value),
     Copy {
         reader: Value,
@@ -45,7 +45,7 @@ struct Write {
     is_atomic: bool,
 }
 
-/// Gives how many calls it formed.
+/// Returns how many calls it formed.
 pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest) -> usize {
     let view = editor.view();
     let Some(count) = TripCount::of(view, simple, test) else { return 0 };

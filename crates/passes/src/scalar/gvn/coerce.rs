@@ -7,11 +7,11 @@ use theriac_ir::{Builder, Context, Type, Value, View};
 /// Where the bytes that a load reads came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Source {
-    /// They start `offset` bytes into this stored value.
+    /// The bytes start `offset` bytes into this stored value.
     Stored { value: Value, offset: u64 },
-    /// They start `offset` bytes into what this load read.
+    /// The bytes start `offset` bytes into what this load read.
     Loaded { load: Value, offset: u64 },
-    /// A `memset` made each of them this.
+    /// A `memset` set each of the bytes to this value.
     Repeated { byte: Value },
 }
 
@@ -62,7 +62,7 @@ impl Source {
     }
 
     /// As [`Source::from_store`], for an earlier load. One poison byte made all of its result
-    /// poison, so a part of it will do only if it promised to read none.
+    /// poison, so a part of it will do only if the load is `!noundef`.
     pub fn from_load(view: View, load: Value, offset: u64, ty: Type) -> Option<Source> {
         let (cx, loaded) = (view.cx, view.ty(load));
         if loaded != ty || offset != 0 {
@@ -128,7 +128,7 @@ fn integer_like(cx: &Context, ty: Type) -> Type {
     Type::int(cx.size_in_bits(ty).expect("plain bytes have a size") as u32)
 }
 
-/// The same bits as another type of the same size.
+/// Casts a value to another type of the same size, keeping its bits.
 fn reinterpret(builder: &mut Builder, mut value: Value, ty: Type) -> Value {
     let (cx, from) = (builder.editor.cx, builder.editor.ty(value));
     if from.is_pointer() {

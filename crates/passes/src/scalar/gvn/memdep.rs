@@ -9,7 +9,7 @@ use theriac_analysis::{
 use theriac_base::Op;
 use theriac_ir::{AtomicOrdering, Attr, AttrKind, Block, MetadataKind, Type, Value, View};
 
-/// The instructions that the search for one load may pass, and what a block counts as.
+/// How many instructions the search for one load may pass, and as how many a block counts.
 const BUDGET: usize = 2000;
 const BLOCK_COST: usize = 10;
 /// Generated code can have thousands of loads in a row whose sources are all out of reach. After
@@ -77,7 +77,7 @@ impl Search {
         self.budget = if self.overruns > MAX_OVERRUNS { SMALL_BUDGET } else { BUDGET };
     }
 
-    /// Keeps what one function gets from depending on those that the thread saw before.
+    /// Resets the budget, so that a function's result does not depend on those before it.
     pub fn start_function(&mut self) {
         self.budget = BUDGET;
     }

@@ -1,4 +1,5 @@
-//! Carrying an address backwards over an edge: phis become their incoming values.
+//! Phi translation: carries an address backwards over an edge, where phis become their incoming
+//! values.
 
 use smallvec::SmallVec;
 use theriac_analysis::fold_constant;

@@ -8,14 +8,14 @@ use theriac_ir::{Context, Detail, Editor, Location, Metadata, Position, Type, Va
 pub(crate) struct Declaration<'a> {
     pub record: Value,
     variable: Metadata,
-    /// What leads from the alloca's address to the variable's.
+    /// The DWARF operations that lead from the alloca's address to the variable's.
     operations: &'a [u64],
     /// The offset and size in bits of the part of the variable that it is about.
     fragment: Option<(u64, u64)>,
 }
 
 impl<'a> Declaration<'a> {
-    /// Oldest first.
+    /// Returns the declarations of an alloca, the oldest first.
     pub fn all_of(editor: &Editor<'a>, alloca: Value) -> SmallVec<[Declaration<'a>; 2]> {
         let records = editor.debug_uses(alloca).map(|found| found.user);
         let mut all: SmallVec<[_; 2]> =
@@ -112,12 +112,12 @@ impl<'a> Declaration<'a> {
     }
 }
 
-/// A `#dbg_value` but for its value.
+/// Everything that a `#dbg_value` needs except its value.
 pub(crate) struct ValueDescription {
     variable: Value,
     expression: Value,
     location: Option<Metadata>,
-    /// False if the value does not tell what the variable is.
+    /// This is false if the stored value does not determine the variable.
     is_known: bool,
 }
 

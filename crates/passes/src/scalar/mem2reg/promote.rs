@@ -75,7 +75,7 @@ pub(crate) struct Promoter {
     /// The loads, stores and lifetime starts of the alloca at hand.
     accesses: Vec<(Block, Value)>,
     last_writes: Vec<(Block, Value)>,
-    /// Its loads that see a value from another block.
+    /// The loads of that alloca that see a value from another block.
     exposed: Vec<(Block, Value)>,
     phis: Vec<Value>,
     promoted: usize,
@@ -118,7 +118,7 @@ impl Promoter {
         self.accesses.extend(editor.users(alloca).filter(is_access).filter_map(placed));
     }
 
-    /// The usual case, which needs no sorting: one store that plainly comes before every load.
+    /// Handles the usual case, which needs no sorting: one store that plainly precedes every load.
     fn forward_only_store(&mut self, editor: &mut Editor) -> bool {
         let mut stores = self.accesses.iter().filter(|access| editor.op(access.1) == Op::Store);
         let (Some(&(home, store)), None) = (stores.next(), stores.next()) else { return false };
@@ -265,7 +265,7 @@ fn describe_variables(editor: &mut Editor, alloca: Value, ty: Type, phis: &[Valu
             description.insert(editor, editor.operand(store, 0), Position::Before(store));
         }
         for &phi in phis {
-            // Ahead of the records that are there: they tell of later changes.
+            // It goes ahead of the records that are there, because they tell of later changes.
             let first = editor.block_of(phi).and_then(|block| editor.first_insertion_point(block));
             if let Some(last_phi_or_pad) = first.and_then(|first| editor.previous_inst(first)) {
                 description.insert(editor, phi, Position::After(last_phi_or_pad));

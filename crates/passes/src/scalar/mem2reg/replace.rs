@@ -11,7 +11,7 @@ const MANY_USES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Replacer {
-    /// By rising index.
+    /// These are sorted by rising index.
     placeholders: Vec<Value>,
 }
 

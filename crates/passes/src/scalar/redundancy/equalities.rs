@@ -19,7 +19,7 @@ const MAX_PHI_ENTRIES: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Equalities {
-    /// By [`Value::index`].
+    /// This is indexed by [`Value::index`].
     replacements: Vec<Option<Value>>,
     undo: Vec<(Value, Option<Value>)>,
     comparisons: ScopedMap<Expression, bool>,
@@ -182,7 +182,8 @@ impl Equalities {
         }
     }
 
-    /// Likewise for what the phis of its successors receive from `block`. True if any changed.
+    /// Substitutes in what the phis of its successors receive from `block`. Returns true if any
+    /// changed.
     pub fn substitute_outgoing(
         &mut self,
         editor: &mut Editor,

@@ -1,4 +1,5 @@
-//! A key that is equal for instructions that compute the same value, their promises aside.
+//! A key that is equal for instructions that compute the same value, whatever their flags and
+//! attributes.
 
 use rustc_hash::FxHasher;
 use smallvec::{SmallVec, smallvec};
@@ -8,7 +9,7 @@ use theriac_ir::{AttrKind, Detail, ModRef, Type, Value, View};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Expression {
-    /// Of the rest. A comparison and its inverse have the same.
+    /// The hash of the other fields. A comparison and its inverse have the same hash.
     hash: u64,
     op: Op,
     ty: Type,
@@ -34,7 +35,7 @@ fn is_repeatable_constrained(view: View, call: Value) -> bool {
         && view.operands(call).iter().all(is_fixed)
 }
 
-/// For a call whose result depends only on its operands and on memory: whether it reads memory.
+/// Whether a call reads memory, or `None` unless its result depends only on its operands and memory.
 pub(crate) fn call_reads(view: View, call: Value) -> Option<bool> {
     view.call_site(call)?;
     if is_repeatable_constrained(view, call) {
@@ -113,14 +114,14 @@ impl Expression {
         (self.op, self.ty).hash(&mut hasher);
         match self.detail {
             Detail::Gep(source) => source.hash(&mut hasher),
-            // Only a comparison has any other.
+            // Only a comparison can be the inverse of another key.
             detail => predicate_rank(detail).min(predicate_rank(inverse(detail))).hash(&mut hasher),
         }
         self.operands.iter().for_each(|operand| operand.hash(&mut hasher));
         Expression { hash: hasher.finish(), ..self }
     }
 
-    /// Of two comparisons: true if they are the same, false if one is the other's inverse.
+    /// Returns true if two comparisons are the same, and false if one is the other's inverse.
     pub fn agrees_with(&self, other: &Expression) -> Option<bool> {
         let is_same = self.detail == other.detail;
         ((self.op, self.ty, &self.operands) == (other.op, other.ty, &other.operands)

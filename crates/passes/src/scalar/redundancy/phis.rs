@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use theriac_ir::{Block, Editor, Function, Value};
 
-/// The same for the same entries in any order.
+/// Hashes a phi's entries in a way that does not depend on their order.
 fn entries_hash(function: &Function, phi: Value) -> u64 {
     let hash = |(value, block): (Value, Block)| {
         FxBuildHasher.hash_one(((value != phi).then_some(value), block))
@@ -13,7 +13,7 @@ fn entries_hash(function: &Function, phi: Value) -> u64 {
     function.incoming(phi).map(hash).fold(0, u64::wrapping_add)
 }
 
-/// Each may receive itself where the other receives itself.
+/// Two phis also count as equal where each receives itself.
 fn have_same_entries(function: &Function, first: Value, second: Value) -> bool {
     let sorted = |phi| {
         let mut entries: Vec<_> = function
@@ -26,7 +26,7 @@ fn have_same_entries(function: &Function, first: Value, second: Value) -> bool {
     function.local_type(first) == function.local_type(second) && sorted(first) == sorted(second)
 }
 
-/// Counts the phis that it removes.
+/// Merges the equal phis of a block, and returns how many it removed.
 pub(crate) fn merge_duplicate_phis(editor: &mut Editor, block: Block) -> usize {
     if editor.phis(block).nth(1).is_none() {
         return 0;

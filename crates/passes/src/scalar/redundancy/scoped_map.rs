@@ -72,7 +72,7 @@ impl<K: Hash + Eq, V> ScopedMap<K, V> {
         }
     }
 
-    /// A point to [`ScopedMap::rewind`] to. An empty map's is 0.
+    /// A point to [`ScopedMap::rewind`] to. That of an empty map is 0.
     pub fn mark(&self) -> usize {
         self.entries.len()
     }

@@ -33,7 +33,7 @@ fn disturbs(view: View, aliases: &mut AliasAnalysis, writer: Value, reader: Valu
 }
 
 /// Whether nothing on any path from `earlier`, which dominates `later`, writes the memory that
-/// `later` accesses. False too if the paths are long.
+/// `later` accesses. Returns false too if the paths are long.
 pub(crate) fn is_unchanged_between(
     view: View,
     aliases: &mut AliasAnalysis,

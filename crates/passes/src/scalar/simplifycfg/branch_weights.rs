@@ -5,7 +5,7 @@ use theriac_ir::{Editor, MetadataKind, Type, Value, View};
 
 const TAG: &[u8] = b"branch_weights";
 
-/// One for each successor, in the order of the operands.
+/// Returns one weight for each successor, in the order of the operands.
 pub(super) fn of(view: View, inst: Value) -> Option<SmallVec<[u64; 2]>> {
     let table = &view.cx.metadata;
     let (tag, rest) = table.tuple(view.attachment(inst, MetadataKind::PROF)?)?.split_first()?;
@@ -15,12 +15,12 @@ pub(super) fn of(view: View, inst: Value) -> Option<SmallVec<[u64; 2]>> {
         .then(|| numbers.map(|weight| weight.min(u32::MAX.into())).collect())
 }
 
-/// For a conditional branch or a select.
+/// Returns the two weights of a conditional branch or a select.
 pub(super) fn pair(view: View, inst: Value) -> Option<[u64; 2]> {
     of(view, inst)?[..].try_into().ok()
 }
 
-/// Scales the weights down to 32 bits. All zero says nothing, and removes them.
+/// Scales the weights down to 32 bits. Weights that are all zero are removed.
 pub(super) fn set(editor: &mut Editor, inst: Value, weights: impl Iterator<Item = u128> + Clone) {
     let (cx, largest) = (editor.cx, weights.clone().max().unwrap_or(0));
     let node = largest.checked_ilog2().map(|log2| {

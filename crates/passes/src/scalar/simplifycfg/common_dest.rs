@@ -153,7 +153,8 @@ impl Simplifier<'_, '_> {
         true
     }
 
-    /// As above for a block that is only a branch. The shared target's phis may need selects.
+    /// Joins the branches of a block that is only a branch. The shared target's phis may need
+    /// selects.
     pub(super) fn merge_bare_branch(&mut self, block: Block, later: Branch) -> bool {
         if !is_bare(self.ir, block) || later.targets.contains(&block) {
             return false;

@@ -20,7 +20,7 @@ impl Simplifier<'_, '_> {
             Op::CondBr if self.ir.int_predicate(first)?.is_equality() => self.ir.operand(first, 0),
             _ => return None,
         };
-        // What only this test sees frozen can be taken to be whatever an earlier test found.
+        // If only this test uses the `freeze`, it may be taken to give what an earlier test found.
         let is_private = self.ir.has_one_use(value)
             && (value == first || self.ir.has_one_use(first))
             && self.ir.block_of(value) == Some(block);
@@ -116,7 +116,7 @@ impl Simplifier<'_, '_> {
         let Some(value) = self.compared_value(block) else { return false };
         let terminator = self.ir.terminator(block);
 
-        // At most a `freeze` and an `icmp`, each used only by the next.
+        // The block may hold at most a `freeze` and an `icmp`, each used only by the next.
         let mut user = terminator;
         let only_compares = self.ir.insts_before(terminator).all(|inst| {
             let is_part =

@@ -1,4 +1,4 @@
-//! Changing edges while keeping phis true, in time that does not depend on how wide those are.
+//! Changes edges and updates the phis, in time that does not depend on how wide the phis are.
 
 use super::Simplifier;
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ pub(super) type Blocks = SmallVec<[Block; 8]>;
 pub(super) struct Branch {
     pub inst: Value,
     pub condition: Value,
-    /// If true, then if false.
+    /// The target for a true condition, and then that for a false one.
     pub targets: [Block; 2],
 }
 
@@ -60,7 +60,7 @@ pub(super) fn body(function: &Function, block: Block) -> impl Iterator<Item = Va
         .filter(|&inst| function.op(inst) != Op::Phi && !function.op(inst).is_terminator())
 }
 
-/// Each predecessor once, in the order that they were created.
+/// Lists each predecessor once, in the order in which they were created.
 pub(super) fn distinct_predecessors(function: &Function, block: Block) -> Blocks {
     let mut blocks: Blocks = function.predecessors(block).collect();
     blocks.sort_unstable();
@@ -69,7 +69,7 @@ pub(super) fn distinct_predecessors(function: &Function, block: Block) -> Blocks
 }
 
 pub(super) fn has_edge(function: &Function, from: Block, to: Block) -> bool {
-    // Each list is complete, so the shorter one settles it.
+    // Each list is complete, so it is enough to search the shorter one.
     function
         .successors(from)
         .zip(function.predecessors(to))
@@ -101,7 +101,7 @@ impl Simplifier<'_, '_> {
         self.ir.operand(phi, self.entry_of(phi, from))
     }
 
-    /// `value` as seen by one who enters `block` from `from`.
+    /// What `value` is when `block` is entered from `from`.
     pub(super) fn on_entering(&self, value: Value, block: Block, from: Block) -> Value {
         let is_own_phi = self.ir.op(value) == Op::Phi && self.ir.block_of(value) == Some(block);
         if is_own_phi { self.value_from(value, from) } else { value }

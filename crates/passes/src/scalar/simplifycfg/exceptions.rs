@@ -9,7 +9,7 @@ use theriac_ir::{Attr, AttrKind, Block, Detail, MetadataKind, Value, View};
 /// How many other predecessors of a block are compared with a landing pad.
 const MAX_SIBLINGS: usize = 64;
 
-/// Under these personalities a fault unwinds too, whatever a callee promises.
+/// Under these personalities a fault unwinds too, even in a `nounwind` callee.
 fn catches_faults(view: View) -> bool {
     let personality = view.header().personality.and_then(Value::as_global);
     personality.is_some_and(|global| {
@@ -87,7 +87,7 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// For a block that is only a pad and `unreachable`.
+    /// Removes the unwind edges to a block that is only a pad and `unreachable`.
     pub(super) fn remove_unwind_edges_to(&mut self, block: Block) -> bool {
         let (cx, version) = (self.ir.cx, self.ir.version());
         for from in distinct_predecessors(self.ir, block) {

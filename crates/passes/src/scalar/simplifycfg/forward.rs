@@ -26,7 +26,7 @@ impl Simplifier<'_, '_> {
         let Some(mut head) = self.lead_in(block).filter(|&above| above != block) else {
             return false;
         };
-        // From the top down, so that no instruction moves twice.
+        // The chain is merged from the top down, so that no instruction moves twice.
         while let Some(above) = self.lead_in(head).filter(|&above| above != block) {
             head = above;
         }

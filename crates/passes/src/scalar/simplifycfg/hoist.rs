@@ -66,7 +66,7 @@ impl Skipped {
 }
 
 impl Simplifier<'_, '_> {
-    /// A quick test that most branches fail.
+    /// Rules out most branches quickly, before the full comparison.
     #[inline]
     pub(super) fn may_have_common_code(&self, branch: Branch) -> bool {
         let ends = |arm| {

@@ -1,4 +1,4 @@
-//! Phis that choose nothing, or the same as another.
+//! Removes the phis that have only one value, or the same values as another phi.
 
 use super::Simplifier;
 use smallvec::SmallVec;
@@ -26,7 +26,7 @@ impl Simplifier<'_, '_> {
     }
 
     fn merge_duplicate_phis(&mut self, block: Block) {
-        // A sum, so that the order of the entries makes no difference.
+        // The hashes are summed, so that the order of the entries makes no difference.
         let digest = |phi| {
             let mix = |(value, from): (Value, Block)| {
                 let product = (u64::from(value.bits()) << 32 | from.index() as u64)

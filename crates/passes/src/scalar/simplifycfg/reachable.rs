@@ -53,7 +53,7 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// Deletes the blocks that just lost their last edge, so that they hold up nothing.
+    /// Deletes the blocks that just lost their last edge, so that they block no transform.
     pub(super) fn erase_orphans(&mut self) {
         while let Some(block) = self.scratch.bereft.pop() {
             if !self.ir.has_block(block) {

@@ -39,7 +39,7 @@ impl Simplifier<'_, '_> {
         for index in 0..view.operands(row[0]).len() {
             let values = self.operand_row(&row, index);
             if values.iter().all(|&value| value == values[0]) {
-                // In a loop, the join's own value would be that of the next turn.
+                // In a loop, the join's own value would be that of the next iteration.
                 if view.block_of(values[0]) == Some(join) {
                     return None;
                 }

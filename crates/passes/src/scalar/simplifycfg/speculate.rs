@@ -32,7 +32,7 @@ pub(super) fn cost(view: View, inst: Value) -> u32 {
         {
             0
         }
-        // Part of an address.
+        // This becomes part of an addressing mode.
         Op::GetElementPtr if operands[1..].iter().all(|index| index.is_constant()) => 0,
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Call | Op::Sqrt => {
             EXPENSIVE
@@ -50,7 +50,7 @@ pub(super) fn cost(view: View, inst: Value) -> u32 {
 pub(super) fn can_speculate(view: View, inst: Value, at: Value) -> bool {
     match view.op(inst) {
         Op::Phi | Op::Alloca | Op::Store => false,
-        // What a neighbour promises about its pointer holds only where that ran before.
+        // What a neighbour's attributes say about its pointer holds only where it ran before.
         Op::Load
             if view.block_of(underlying_object(view, view.operand(inst, 0)))
                 == view.block_of(inst) =>
@@ -93,7 +93,7 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// Drops what an instruction could promise only where it was, and the line that it had there.
+    /// Drops the attributes and metadata that held only where an instruction was, and its line.
     pub(super) fn mark_speculated(&mut self, inst: Value, branch: Value) {
         self.ir.drop_ub_implying(inst);
         // A call has to have a location if its function has.

@@ -24,7 +24,7 @@ enum Formula {
         start: ApInt,
         step: ApInt,
     },
-    /// The entries side by side in one integer.
+    /// The entries are packed side by side in one integer.
     Packed(ApInt),
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Cases {
     pub value: Value,
     pub default: Edge,
     pub arms: SmallVec<[(Value, Edge); 4]>,
-    /// False if every weight is a made-up 1.
+    /// This is false if the terminator had no weights, and each is taken to be 1.
     pub is_weighted: bool,
 }
 
@@ -81,7 +81,7 @@ pub(super) fn start_of_run(cx: &Context, values: impl Iterator<Item = Value>) ->
     starts.next().filter(|_| starts.next().is_none()).map(|(start, _)| start.clone())
 }
 
-/// `value - start`.
+/// Builds `value - start`.
 pub(super) fn offset_from(builder: &mut Builder, value: Value, start: &ApInt) -> Value {
     let negated = builder.editor.cx.scalar_int(&-start);
     if start.is_zero() { value } else { builder.binary(Op::Add, Flags::NONE, value, negated) }

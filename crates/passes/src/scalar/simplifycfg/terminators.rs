@@ -7,7 +7,7 @@ use theriac_analysis::{Query, fold_instruction};
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Block, Constant, MetadataKind, Type, Value};
 
-/// How many branches above a block are asked whether they settle its condition.
+/// How many branches above a block are asked whether they decide its condition.
 const MAX_DOMINATING_BRANCHES: usize = 2;
 
 impl Simplifier<'_, '_> {

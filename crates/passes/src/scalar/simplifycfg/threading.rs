@@ -14,7 +14,7 @@ const MAX_LIVE_BLOCKS: usize = 24;
 const MAX_USES: usize = 256;
 
 impl Simplifier<'_, '_> {
-    /// What the condition of the branch in `block` is for one who comes from `from`.
+    /// What the condition of the branch in `block` is when it is entered from `from`.
     fn condition_on_edge(&self, condition: Value, block: Block, from: Block) -> Option<bool> {
         if !matches!(
             self.ir.op(self.ir.terminator(from)),

@@ -53,7 +53,7 @@ fn impossible_after_effect(view: View, inst: Value) -> Option<Value> {
     is_undefined.then_some(inst)
 }
 
-/// Whether there can be anything to do for a function of this one block.
+/// Whether a function that has only this block can have anything to simplify.
 pub(super) fn may_end_early(view: View, block: Block) -> bool {
     view.op(view.terminator(block)) != Op::Ret
         || view.nodes(block).any(|inst| first_impossible(view, inst).is_some())
@@ -171,7 +171,7 @@ impl Simplifier<'_, '_> {
         self.jump_to(from, Some(branch.targets[1 - side]));
     }
 
-    /// Removes the edges on which a phi gets a value that its block cannot survive.
+    /// Removes the edges on which a phi gets a value that makes its block undefined behaviour.
     pub(super) fn cut_undefined_edges(&mut self, block: Block) -> bool {
         let view = self.ir.view();
         let Some(last_phi) = view.phis(block).last() else { return false };

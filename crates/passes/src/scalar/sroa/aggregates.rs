@@ -108,7 +108,7 @@ fn split_load(editor: &mut Editor, load: Value, leaves: &[Leaf]) {
     editor.replace(load, rebuilt);
 }
 
-/// True if there was anything to split.
+/// Returns true if there was anything to split.
 pub(super) fn split_accesses(editor: &mut Editor, slices: &Slices) -> bool {
     let version = editor.version();
     // Loads go first, so that a store of what they load finds the scalars.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use theriac_base::{ApInt, Flags, Op};
 use theriac_ir::{Builder, Context, Type, Value};
 
-/// The same bytes as another type.
+/// Casts a value to another type with the same bytes.
 pub(super) fn convert(builder: &mut Builder, mut value: Value, to: Type) -> Value {
     let (cx, from) = (builder.editor.cx, builder.editor.ty(value));
     if from == to {
@@ -42,7 +42,7 @@ fn shift(builder: &mut Builder, op: Op, flags: Flags, value: Value, bytes: &Rang
 }
 
 fn lanes_of(cx: &Context, vector: Type, bytes: &Range<u64>) -> Range<u32> {
-    let bits = cx.size_in_bits(cx.scalar_type(vector)).expect("an element has a size");
+    let bits = cx.size_in_bits(cx.scalar_type(vector)).expect("a lane has a size");
     (8 * bytes.start / bits) as u32..(8 * bytes.end / bits) as u32
 }
 

@@ -77,7 +77,7 @@ fn origin_of(view: View, alloca: Value, slices: &Slices, out: &Slice) -> Option<
     Some(Origin { copy_in, offset, ends })
 }
 
-/// True if any copy out of the alloca now reads other memory.
+/// Returns true if any copy out of the alloca now reads other memory.
 pub(super) fn bypass_alloca(
     editor: &mut Editor,
     alloca: Value,

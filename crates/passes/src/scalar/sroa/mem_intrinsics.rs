@@ -105,7 +105,7 @@ impl Rewriter<'_, '_> {
     /// How many pieces from `first` on are handled by one call.
     fn run_length(&self, first: usize, end: usize) -> usize {
         let home = self.pieces[first].home;
-        // What one copies of these, or leaves out, makes no difference.
+        // It makes no difference whether these bytes are copied or left out.
         let joins = |piece: &&Piece| {
             piece.home == home || matches!(piece.home, Home::Nowhere | Home::Undefined)
         };

@@ -6,7 +6,7 @@ use theriac_ir::{Context, Type, Value, View};
 /// Wider vectors cost more in shuffles than their loads and stores did.
 const MAX_LANES: u64 = 256;
 const MAX_SCALAR_BYTES: u64 = 1024;
-/// What splitting may make of an alloca's accesses: so many parts for each, and so many more in all.
+/// Splitting may make this many parts for each access of an alloca, and a few more in all.
 const PARTS_PER_ACCESS: usize = 8;
 const FREE_PARTS: usize = 1024;
 
@@ -15,9 +15,9 @@ pub(super) enum Home {
     Memory,
     /// Nothing reads these bytes.
     Nowhere,
-    /// Only copied out, and never written.
+    /// These bytes are only copied out, and never written.
     Undefined,
-    /// Only copied out, and only ever filled with this constant byte.
+    /// These bytes are only copied out, and only ever filled with this constant byte.
     Filled(Value),
     Register(Type),
 }
@@ -44,9 +44,9 @@ struct Cell {
 
 #[derive(Default)]
 pub(super) struct Partition {
-    /// In order, and covering every slice.
+    /// These are in order, and cover every slice.
     pub pieces: Vec<Piece>,
-    /// The last only marks an end.
+    /// The last cell only marks where the one before it ends.
     cells: Vec<Cell>,
 }
 
@@ -97,7 +97,8 @@ impl Cluster<'_> {
         (slice.begin, slice.end) == (self.begin, self.end)
     }
 
-    /// The type that needs the fewest casts, roughly. A pointer wins, so that it keeps its provenance.
+    /// The type that needs the fewest casts, roughly. A pointer wins, so that it keeps its
+    /// provenance.
     fn preferred_type(&self, types: impl Iterator<Item = Type> + Clone) -> Option<Type> {
         let mut leader = (None, 0);
         for ty in types.clone() {
@@ -162,7 +163,7 @@ impl Cluster<'_> {
         }
     }
 
-    /// The widest lanes that lose nothing. An element may be poison as a whole if every write, or
+    /// The widest lanes that lose nothing. A lane may be poison as a whole if every write, or
     /// every read, makes no finer distinction.
     fn vector_type(&self) -> Option<Type> {
         let lanes = || self.types().map(|ty| self.cx.scalar_type(ty));

@@ -9,7 +9,7 @@ use std::ops::Range;
 use theriac_base::{Flags, Op};
 use theriac_ir::{Access, Align, Editor, MetadataKind, Type, Use, Value, View};
 
-/// For the allocas of pieces, whose accesses are all about to be promoted.
+/// The access for the allocas of pieces. They are about to be promoted, so any will do.
 const PIECE_ACCESS: Access = Access::simple(Align::ONE);
 
 pub(super) struct Rewriter<'r, 'a> {
@@ -84,7 +84,8 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    /// They keep a value from one turn of a loop out of the next.
+    /// Copies the `lifetime.start`s, which keep a value from one iteration of a loop out of the
+    /// next.
     fn copy_lifetime_starts(&mut self, allocas: &[Value]) {
         let editor = &mut *self.editor;
         let starts: SmallVec<[Value; 2]> = editor
@@ -108,7 +109,7 @@ impl Rewriter<'_, '_> {
                 + self.pieces[first..].iter().take_while(|piece| piece.begin < slice.end).count()
     }
 
-    /// Bytes `bytes` of a register.
+    /// Reads some bytes of a register.
     pub(super) fn read(&mut self, piece: Piece, bytes: Range<u64>, before: Value) -> Value {
         let (alloca, ty) = piece.register();
         let builder = &mut self.editor.before(before);

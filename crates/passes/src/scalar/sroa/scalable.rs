@@ -15,7 +15,7 @@ pub(super) fn fixed_equivalent(view: View, scalable: Type) -> Option<Type> {
     Some(view.cx.vector_type(view.cx.scalar_type(scalable), lanes))
 }
 
-/// True if there were any such accesses.
+/// Returns true if there were any such accesses.
 pub(super) fn fix_accesses(editor: &mut Editor, slices: &Slices) -> bool {
     let (cx, start) = (editor.cx, editor.cx.small_int(Type::I64, 0));
     for &(inst, fixed) in &slices.scalable {

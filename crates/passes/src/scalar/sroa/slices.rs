@@ -10,7 +10,7 @@ use theriac_ir::{Attr, AttrKind, Captures, Detail, Type, Use, Value, View};
 pub(super) enum Kind {
     Load(Type),
     Store(Type),
-    /// No access, but a field that the garbage collector must see. Its user is the alloca.
+    /// This is no access, but a field that the garbage collector must see. Its user is the alloca.
     Collected(Type),
     /// An access that needs the bytes to be in memory.
     Pinned,
@@ -46,7 +46,7 @@ impl Slice {
 #[derive(Default)]
 pub(super) struct Slices {
     pub size: u64,
-    /// Everything but `ranges`.
+    /// All the slices that are not in `ranges`.
     pub accesses: Vec<Slice>,
     /// The `memset`s and copies, which can be cut anywhere.
     pub ranges: Vec<Slice>,
@@ -203,7 +203,8 @@ impl Slices {
         } else if inside == size || ty.is_aggregate() {
             slice.kind = if is_load { Kind::Load(ty) } else { Kind::Store(ty) };
         } else if ty.is_int() {
-            // Undefined, but front ends widen accesses like this: keep the bytes that exist.
+            // This is undefined, but front ends widen accesses like this, so keep the bytes that
+            // exist.
             let narrow = Type::int(8 * inside as u32);
             slice.kind = if is_load { Kind::Load(narrow) } else { Kind::Store(narrow) };
         }

@@ -1,4 +1,5 @@
-//! Making accesses through a phi or select of pointers direct, so that their allocas can be promoted.
+//! Making accesses through a phi or select of pointers direct, so that their allocas can be
+//! promoted.
 
 use super::Queue;
 use super::slices::{Kind, Slice, Slices, offset_after};
@@ -362,7 +363,7 @@ fn make_direct(
     true
 }
 
-/// Takes one step towards direct accesses. True if the alloca must be scanned again.
+/// Takes one step towards direct accesses. Returns true if the alloca must be scanned again.
 pub(super) fn resolve(
     editor: &mut Editor,
     slices: &Slices,

@@ -49,7 +49,8 @@ impl Relocation<'_> {
         Some(self.metadata.intern_location(Location { inlined_at: Some(outer), ..location }))
     }
 
-    /// A loop's `!llvm.loop` node starts with itself, and may hold the locations of its start and end.
+    /// A loop's `!llvm.loop` node starts with itself, and may hold the locations of its start and
+    /// end.
     fn loop_properties(&mut self, node: Metadata) -> Metadata {
         let metadata = self.metadata;
         let properties = metadata.tuple(node).and_then(|all| all.get(1..)).unwrap_or_default();

@@ -17,7 +17,7 @@ $dead_group = comdat any
 @dead_alias = internal alias i32 (), ptr @aliased
 
 declare i32 @printf(ptr, ...)
-declare void @dead_import()
+declare extern_weak void @dead_import()
 declare i32 @llvm.ctpop.i32(i32)
 declare i32 @llvm.bswap.i32(i32)
 
