@@ -30,7 +30,8 @@ fn check_case(case: &Path, pass: &str) {
         let checked = finish(Command::new(opt).arg("-disable-output"), &result);
         assert_eq!((checked.status, checked.stderr.as_str()), (Some(0), ""));
     }
-    if cfg!(feature = "verify") {
+    // The checker follows no calls, so `across_functions.rs` validates inlining in other ways.
+    if cfg!(feature = "verify") && pass != "always-inline" {
         let verified = theriac(&["verify", "--timeout=3", case.to_str().unwrap(), "-"], &result);
         assert!(matches!(verified.status, Some(0 | 3)), "{}{}", verified.stdout, verified.stderr);
     }
