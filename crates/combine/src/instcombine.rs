@@ -1,51 +1,24 @@
 //! `instcombine`: applies rules and transforms until none applies.
 
-mod access;
-mod aggregate;
-mod allocation;
-mod bitcast;
-mod bitwise;
-mod block_memory;
-mod branch;
-mod build;
-mod call;
+mod builder;
+mod calls;
 mod canonical;
-mod classes;
-mod dead;
-mod demanded;
-mod element;
-mod flags;
+mod control;
+mod float;
 mod freeze;
 mod fuel;
-mod gep;
-mod hints;
-mod invert;
-mod landing;
-mod lanes;
-mod library;
-mod lookup;
-mod masked;
-
-mod narrow;
-mod negate;
-mod permutation;
-mod phi;
-mod pointer;
-mod precision;
-mod reorder;
-mod select;
-mod shuffle;
-mod sink;
+mod integer;
+mod memory;
 mod table;
-mod thread;
+mod vector;
 mod worklist;
 
-pub(crate) use block_memory::AnnotatedSites;
-pub(crate) use call::NonNullMarks;
-pub(crate) use hints::Scopes;
-pub(crate) use invert::is_free_to_invert;
-pub(crate) use narrow::prefers_type;
-pub(crate) use sink::Moves;
+pub(crate) use calls::call_site::NonNullMarks;
+pub(crate) use calls::hints::Scopes;
+pub(crate) use control::sink::Moves;
+pub(crate) use integer::invert::is_free_to_invert;
+pub(crate) use integer::narrow::prefers_type;
+pub(crate) use memory::mem_intrinsics::AnnotatedSites;
 pub(crate) use worklist::Due;
 
 use std::fmt::Write;

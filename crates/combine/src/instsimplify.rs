@@ -1,10 +1,26 @@
 //! `instsimplify`: replaces instructions by constants and existing values.
 
+mod address;
+mod aggregate;
+mod equality;
+mod float;
+mod intrinsic;
+mod operands;
+mod phi;
+mod simplifier;
+mod table;
+mod thread;
+mod vector;
+
+pub(crate) use equality::{Equality, Exactness};
+pub use simplifier::{Simplifier, simplify, simplify_instruction};
+pub(crate) use vector::{MAX_LANES, Origin, history, splat_source, step_back};
+
 use theriac_analysis::{Query, is_dead};
 use theriac_ir::{DominatorTree, Editor, Value};
 use theriac_rules::Table;
 
-use crate::{Expression, Log, Simplifier};
+use crate::{Expression, Log};
 
 pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Table, log: &mut Log) {
     let blocks = dominators.reverse_postorder().iter();

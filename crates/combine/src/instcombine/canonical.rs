@@ -4,7 +4,7 @@ use theriac_base::{Flags, Op};
 use theriac_ir::{Constant, Detail, Value, View};
 
 use super::Combiner;
-use super::invert::not_operand;
+use super::integer::invert::not_operand;
 
 /// The operand of higher rank goes on the left, as in LLVM.
 #[inline(always)]

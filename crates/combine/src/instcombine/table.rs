@@ -3,12 +3,13 @@
 use theriac_base::Op;
 use theriac_ir::Value;
 
-use super::{
-    Combiner, access, aggregate, allocation, bitcast, bitwise, block_memory, branch, call,
-    canonical, classes, demanded, element, flags, freeze, gep, hints, invert, landing, lanes,
-    library, lookup, masked, narrow, negate, permutation, phi, pointer, precision, reorder, select,
-    shuffle, sink, thread,
-};
+use super::calls::{call_site, hints, library};
+use super::control::{branch, landingpad, phi, select, sink, thread};
+use super::float::{demanded_fpclass, fptrunc};
+use super::integer::{bitwise, bswap, demanded_bits, flags, invert, narrow, negate};
+use super::memory::{allocation, constant_table, gep, load_store, masked, mem_intrinsics, pointer};
+use super::vector::{aggregate, bitcast, demanded_elements, element, reorder, shuffle};
+use super::{Combiner, canonical, freeze};
 use crate::log::{Cause, first_change};
 
 /// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
@@ -21,7 +22,7 @@ const REASSOCIATE: Transform = ("reassociate", canonical::reassociate);
 const OVER_PHIS: Transform = ("commute-over-phis", canonical::commute_over_phis);
 const MINIMIZE: Transform = ("minimize-bitwise", bitwise::minimize);
 const MERGE_ACROSS: Transform = ("merge-comparisons-across", bitwise::merge_across);
-const REVERSAL: Transform = ("recognize-reversal", permutation::reversal);
+const REVERSAL: Transform = ("recognize-reversal", bswap::reversal);
 const INTO_SELECT: Transform = ("fold-into-select", thread::into_select);
 const INTO_PHI: Transform = ("fold-into-phi", thread::into_phi);
 const FLAGS: Transform = ("infer-flags", flags::infer);
@@ -29,21 +30,21 @@ const INVERT_USERS: Transform = ("invert-users", invert::comparison_and_users);
 const INVERT_OPERANDS: Transform = ("invert-operands", invert::operands);
 const INVERT_LOGIC: Transform = ("invert-logic", invert::logic_and_users);
 const RETYPE: Transform = ("compute-in-other-type", narrow::compute_in_result_type);
-const DEMANDED: Transform = ("demanded-bits", demanded::simplify);
+const DEMANDED: Transform = ("demanded-bits", demanded_bits::simplify);
 const LANE_INDEX: Transform = ("lane-index-type", element::index_type);
-const DEMANDED_LANES: Transform = ("demanded-lanes", lanes::of_operands);
-const LOOKUP: Transform = ("compare-table-entry", lookup::compare_entry);
+const DEMANDED_LANES: Transform = ("demanded-lanes", demanded_elements::of_operands);
+const LOOKUP: Transform = ("compare-table-entry", constant_table::compare_entry);
 const BITCAST_LOGIC: Transform = ("bitcast-after-logic", bitcast::after_logic);
 pub(super) const SINK: Transform = ("sink", sink::into_user_block);
 const ONLY_AS_ADDRESS: Transform = ("gep-only-as-address", gep::only_address_matters);
-const LOAD_AS_USED: Transform = ("load-as-used", access::load_as_used);
-const UNPACK: Transform = ("unpack-aggregate", access::unpack);
+const LOAD_AS_USED: Transform = ("load-as-used", load_store::load_as_used);
+const UNPACK: Transform = ("unpack-aggregate", load_store::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
-const NON_NULL: Transform = ("non-null-arguments", call::non_null_arguments);
+const NON_NULL: Transform = ("non-null-arguments", call_site::non_null_arguments);
 const FULL_WIDTH: Transform = ("cast-at-pointer-width", pointer::cast_at_full_width);
-const USELESS_BLOCK: Transform = ("useless-block-write", block_memory::useless);
-const BLOCK_TO_STORE: Transform = ("block-write-to-store", block_memory::to_store);
-const ANNOTATE_BLOCK: Transform = ("annotate-block-write", block_memory::annotate);
+const USELESS_BLOCK: Transform = ("useless-block-write", mem_intrinsics::useless);
+const BLOCK_TO_STORE: Transform = ("block-write-to-store", mem_intrinsics::to_store);
+const ANNOTATE_BLOCK: Transform = ("annotate-block-write", mem_intrinsics::annotate);
 
 /// Tried after simplification, and before the rules that make new instructions.
 #[inline]
@@ -115,7 +116,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::Trunc =>
                 [("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS],
             Op::FPTrunc =>
-                [("narrow-float-arithmetic", precision::narrow_arithmetic), INTO_SELECT, INTO_PHI],
+                [("narrow-float-arithmetic", fptrunc::narrow_arithmetic), INTO_SELECT, INTO_PHI],
             Op::ZExt | Op::UIToFP => [INTO_SELECT, INTO_PHI, FLAGS],
             Op::ICmp => [
                 ("compare-pointers", pointer::compare),
@@ -169,18 +170,18 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 ("mask-offset", pointer::mask_offset)
             ],
             Op::Load => [
-                ("undefined-load", access::undefined_load),
-                ("forward-to-load", access::forward_to_load),
+                ("undefined-load", load_store::undefined_load),
+                ("forward-to-load", load_store::forward_to_load),
                 LOAD_AS_USED,
-                ("load-of-select", access::load_of_select),
+                ("load-of-select", load_store::load_of_select),
                 UNPACK,
             ],
             Op::Store => [
-                ("undefined-store", access::undefined_store),
-                ("store-uncast", access::store_uncast),
+                ("undefined-store", load_store::undefined_store),
+                ("store-uncast", load_store::store_uncast),
                 UNPACK,
-                ("useless-store", access::useless_store),
-                ("merge-stores", access::merge_stores),
+                ("useless-store", load_store::useless_store),
+                ("merge-stores", load_store::merge_stores),
             ],
             Op::Alloca => [
                 ("alloca-count", allocation::count_into_type),
@@ -190,27 +191,27 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::LifetimeEnd => [("empty-lifetime", allocation::empty_lifetime)],
             Op::Memmove => [
                 USELESS_BLOCK,
-                ("move-from-constant", block_memory::move_from_constant),
+                ("move-from-constant", mem_intrinsics::move_from_constant),
                 BLOCK_TO_STORE,
                 ANNOTATE_BLOCK,
             ],
             Op::Memcpy | Op::MemcpyInline | Op::Memset | Op::MemsetInline =>
                 [USELESS_BLOCK, BLOCK_TO_STORE, ANNOTATE_BLOCK],
-            Op::ObjectSize => [("object-size", call::known_object_size)],
+            Op::ObjectSize => [("object-size", call_site::known_object_size)],
             Op::Call => [
-                ("undefined-callee", call::undefined_callee),
-                ("returned-argument", call::returned),
+                ("undefined-callee", call_site::undefined_callee),
+                ("returned-argument", call_site::returned),
                 ("library-call", library::simplify),
                 ("masked-access", masked::simplify),
                 UNNEEDED,
                 ("free-of-null", allocation::free_of_null),
             ],
             Op::Fma | Op::FMulAdd => [("fused-product", library::fused), INTO_SELECT, INTO_PHI],
-            Op::LandingPad => [("needless-clauses", landing::needless_clauses)],
+            Op::LandingPad => [("needless-clauses", landingpad::needless_clauses)],
             Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum =>
                 [("reduce-unshuffled", shuffle::before_reduction)],
             Op::NoAliasScopeDecl => [("unused-alias-scope", hints::unused_scope)],
-            Op::Ret => [("demanded-classes", classes::of_result)],
+            Op::Ret => [("demanded-classes", demanded_fpclass::of_result)],
             Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi =>
                 [("elementary-function", library::elementary_function), INTO_SELECT, INTO_PHI],
             Op::Phi => [
@@ -224,7 +225,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             ],
             Op::ExtractValue => [
                 ("extract-past-insert", aggregate::extract_past_insert),
-                ("load-one-field", access::load_one_field),
+                ("load-one-field", load_store::load_one_field),
                 INTO_SELECT,
                 INTO_PHI,
             ],
@@ -237,7 +238,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 ("extract-from-source", element::extract_from_source),
                 ("extract-from-bits", element::extract_from_bits),
                 ("scalarize", element::scalarize),
-                ("demanded-lanes", lanes::of_extracted),
+                ("demanded-lanes", demanded_elements::of_extracted),
                 INTO_SELECT,
                 INTO_PHI,
             ],

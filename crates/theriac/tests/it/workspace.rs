@@ -7,7 +7,7 @@ use crate::support::{entries, repository};
 const ALLOWED: [(&str, &str); 12] = [
     ("analysis", "base ir semantics"),
     ("base", ""),
-    ("combine", "analysis base ir rules semantics"),
+    ("combine", "analysis base builtin-rules ir rules semantics"),
     ("cost", "base ir"),
     ("interp", "base ir semantics"),
     ("ir", "base"),

@@ -1,0 +1,82 @@
+//! What holds of a call to any function.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use theriac_analysis::{object_size, returned_argument, strip_constant_offsets};
+use theriac_ir::{Attr, AttrKind, AttrSet, CallAttrs, Detail, TailKind, Value};
+
+use crate::instcombine::Combiner;
+
+type Indices = SmallVec<[u32; 4]>;
+
+/// What marking as `nonnull` has made of attributes, since to intern them again is slow.
+#[derive(Default)]
+pub(crate) struct NonNullMarks {
+    /// By the arguments that were marked.
+    sites: FxHashMap<(Detail, Indices), Detail>,
+    sets: FxHashMap<AttrSet, AttrSet>,
+}
+
+pub(crate) fn undefined_callee(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, callee) = (c.view(), c.editor.callee(inst)?);
+    let is_undefined = c.cx.is_undef_or_poison(callee)
+        || c.cx.is_zero(callee) && !view.null_is_valid(view.ty(callee));
+    (is_undefined && view.call_site(inst)?.tail != TailKind::MustTail)
+        .then(|| c.mark_unreachable(inst))?
+}
+
+/// Uses the argument that is marked `returned` in place of the result.
+pub(crate) fn returned(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let argument = (!view.is_unused(inst)).then(|| returned_argument(view, inst))??;
+    (view.ty(argument) == view.ty(inst) && view.call_site(inst)?.tail != TailKind::MustTail)
+        .then_some(argument)
+}
+
+/// Marks the pointer arguments that are known not to be null.
+pub(crate) fn non_null_arguments(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, q) = (c.cx, c.view(), c.query());
+    let (arguments, mut lists) = (view.call_arguments(inst), None);
+    let mut indices = Indices::new();
+    for (index, &argument) in arguments.iter().enumerate() {
+        let is_marked = |list: &&CallAttrs| cx.attrs(list.param(index)).has(AttrKind::NonNull);
+        if view.ty(argument).is_pointer()
+            && !lists.get_or_insert_with(|| view.call_attr_lists(inst)).iter().any(is_marked)
+            && q.is_non_zero(argument)
+        {
+            indices.push(index as u32);
+        }
+    }
+    indices.first()?;
+    let NonNullMarks { sites, sets } = &mut c.scratch.non_null_marks;
+    match sites.entry((c.editor.detail(inst), indices)) {
+        Entry::Occupied(known) => c.editor.set_detail(inst, *known.get()),
+        Entry::Vacant(new) => {
+            c.editor.edit_call_attrs(inst, |attrs| {
+                for index in new.key().1.iter().map(|&index| index as usize) {
+                    let mark = |&set: &AttrSet| cx.with_attr(set, Attr::Flag(AttrKind::NonNull));
+                    attrs
+                        .set_param(index, *sets.entry(attrs.param(index)).or_insert_with_key(mark));
+                }
+            });
+            new.insert(c.editor.detail(inst));
+        }
+    }
+    Some(inst)
+}
+
+/// `objectsize` of a constant offset into an object of known size.
+pub(crate) fn known_object_size(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, ty) = (c.view(), c.ty(inst));
+    let &[pointer, _, null_is_unknown, _] = view.operands(inst) else { return None };
+    let (object, offset) = strip_constant_offsets(view, pointer);
+    let is_null = c.cx.is_zero(object)
+        && null_is_unknown == Value::FALSE
+        && !view.null_is_valid(view.ty(object));
+    let size =
+        if is_null || c.cx.is_undef_or_poison(object) { 0 } else { object_size(view, object)? };
+    let left = u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset));
+    (left.checked_shr(ty.int_width()?.min(63)) == Some(0)).then(|| c.cx.small_int(ty, left as i64))
+}

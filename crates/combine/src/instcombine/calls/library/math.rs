@@ -1,0 +1,93 @@
+//! `<math.h>`.
+
+use theriac_analysis::{fold_library_call, math_operation};
+use theriac_base::{Flags, Float, FloatKind, Op};
+use theriac_ir::{CallAttrs, Position, Value};
+
+use super::{Call, Combiner};
+
+pub(super) fn simplify(call: &mut Call) -> Option<Value> {
+    let view = call.c.view();
+    if let Some(folded) = fold_library_call(view, call.inst) {
+        return Some(folded);
+    }
+    let (op, sets_errno) = math_operation(view, call.inst)?;
+    if sets_errno && (view.may_write_memory(call.inst) || op == Op::FRem) {
+        return identity(call.c, call.inst, op, true);
+    }
+    // C leaves the sign open where both operands of `fmin` or `fmax` are zero.
+    let flags = view.flags(call.inst) | Flags::NSZ.when(matches!(op, Op::MinNum | Op::MaxNum));
+    Some(call.c.op(op, call.ty, flags, &call.arguments))
+}
+
+/// Identities of the elementary functions, for calls to the library and for intrinsics alike.
+/// Only those that cannot change `errno` are used where `may_fail`.
+fn identity(c: &mut Combiner, inst: Value, op: Op, may_fail: bool) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (kind, flags, x) =
+        (cx.scalar_type(ty).float_kind()?, view.flags(inst), view.operand(inst, 0));
+    let number = |value: Value| match cx.float_bits(cx.splat_value(value)?) {
+        Some(bits) => Some(Float::from_apint(kind, bits))
+            .filter(|float| float.convert_exactly(FloatKind::Double).is_some())
+            .map(Float::to_f64),
+        None => Some(cx.splat_int(value)?.to_i64()? as f64),
+    };
+    let one = cx.float(ty, Float::one(kind).to_apint());
+    match op {
+        Op::Cos | Op::Cosh if matches!(view.op(x), Op::FNeg | Op::Fabs | Op::CopySign) => {
+            with_operand(c, inst, c.editor.operand(x, 0))
+        }
+        Op::Sin | Op::Sinh | Op::Tan | Op::Tanh
+            if view.op(x) == Op::FNeg && view.has_one_use(x) =>
+        {
+            let positive = with_operand(c, inst, c.editor.operand(x, 0))?;
+            Some(c.op(Op::FNeg, ty, flags, &[positive]))
+        }
+        Op::Pow if number(x) == Some(1.0) => Some(one),
+        Op::Pow | Op::Powi => match number(view.operand(inst, 1))? {
+            0.0 => Some(one),
+            1.0 => Some(x),
+            _ if may_fail => None,
+            2.0 if c.query().is_not_undef(x) => Some(c.binary(Op::FMul, flags, x, x)),
+            -1.0 => Some(c.binary(Op::FDiv, flags, one, x)),
+            0.5 if flags.contains(Flags::NSZ | Flags::NINF) => {
+                Some(c.op(Op::Sqrt, ty, flags, &[x]))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// A copy of a call, without the promises about its old operand.
+fn with_operand(c: &mut Combiner, inst: Value, operand: Value) -> Option<Value> {
+    let (copy, flags) = (c.editor.duplicate(inst), c.editor.flags(inst));
+    c.editor.set_operand(copy, 0, operand);
+    c.editor.edit_call_attrs(copy, |attrs| {
+        *attrs = CallAttrs { function: attrs.function, ..CallAttrs::default() }
+    });
+    c.editor.set_flags(copy, flags);
+    c.editor.insert(copy, Position::Before(inst));
+    Some(copy)
+}
+
+pub(crate) fn of_intrinsic(c: &mut Combiner, inst: Value) -> Option<Value> {
+    identity(c, inst, c.editor.op(inst), false)
+}
+
+/// A fused product whose signs cancel, or that is exact. The solver proves neither in time.
+pub(crate) fn fused(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (op, flags, &[x, y, z]) = (view.op(inst), view.flags(inst), view.operands(inst)) else {
+        return None;
+    };
+    if let (Some([x]), Some([y])) = (view.matches(x, Op::FNeg), view.matches(y, Op::FNeg)) {
+        return Some(c.op(op, ty, flags, &[x, y, z]));
+    }
+    let one = Float::one(cx.scalar_type(ty).float_kind()?);
+    match cx.float_bits(cx.splat_value(y)?)? {
+        factor if *factor == one.to_apint() => Some(c.binary(Op::FAdd, flags, x, z)),
+        factor if *factor == (-one).to_apint() => Some(c.binary(Op::FSub, flags, z, x)),
+        _ => None,
+    }
+}

@@ -1,0 +1,4 @@
+//! Transforms of floating-point values.
+
+pub(super) mod demanded_fpclass;
+pub(super) mod fptrunc;

@@ -1,0 +1,75 @@
+//! Computes in the narrow format where rounding twice gives the same as rounding once.
+//!
+//! That holds for `+`, `-`, `*`, `/` and `sqrt` if the wide format has at least twice the precision
+//! and two bits more. No solver that we have
+//! proves it at these widths, which is why it is not a rule.
+
+use smallvec::SmallVec;
+use theriac_analysis::float_environment;
+use theriac_base::{Flags, Float, FloatKind, Op};
+use theriac_ir::Value;
+use theriac_semantics::FloatEnvironment;
+
+use crate::instcombine::Combiner;
+
+fn rounds_alike(narrow: FloatKind, wide: FloatKind) -> bool {
+    narrow.is_ieee()
+        && wide != FloatKind::PpcFp128
+        && wide.precision() >= 2 * narrow.precision() + 2
+        && wide.exponent_bits() > narrow.exponent_bits()
+}
+
+pub(crate) fn narrow_arithmetic(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let wide = Some(view.operand(inst, 0)).filter(|&wide| view.has_one_use(wide))?;
+    let op = Some(view.op(wide))
+        .filter(|op| matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt))?;
+    let (to, from) =
+        (cx.scalar_type(ty).float_kind()?, cx.scalar_type(view.ty(wide)).float_kind()?);
+    if !rounds_alike(to, from) || float_environment(view) != FloatEnvironment::default() {
+        return None;
+    }
+    let narrowed =
+        |&operand: &Value| match view.matches(operand, Op::FPExt) {
+            Some([source]) => (view.ty(source) == ty).then_some(source),
+            None => {
+                let constant = Float::from_apint(from, cx.float_bits(cx.splat_value(operand)?)?);
+                Some(cx.float(
+                    ty,
+                    constant.convert_exactly(to).filter(|_| !constant.is_nan())?.to_apint(),
+                ))
+            }
+        };
+    let operands: SmallVec<[Value; 2]> =
+        view.operands(wide).iter().map(narrowed).collect::<Option<_>>()?;
+    // What is finite in the wide format may overflow in the narrow one.
+    let flags = view.flags(wide) - Flags::NINF.when(!view.flags(inst).contains(Flags::NINF));
+    Some(c.op(op, ty, flags - Flags::NSZ.when(!view.flags(inst).contains(Flags::NSZ)), &operands))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_twice_changes_nothing_for_the_pairs_of_formats_that_qualify() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let pairs =
+            FloatKind::ALL.into_iter().flat_map(|narrow| FloatKind::ALL.map(|wide| (narrow, wide)));
+        let pairs: Vec<_> = pairs.filter(|&(narrow, wide)| rounds_alike(narrow, wide)).collect();
+        assert!(pairs.contains(&(FloatKind::Float, FloatKind::Double)));
+        let operations: [fn(Float, Float) -> Float; 5] =
+            [|a, b| a + b, |a, b| a - b, |a, b| a * b, |a, b| a / b, |a, _| a.sqrt()];
+        for (narrow, wide) in pairs {
+            for operation in operations.into_iter().cycle().take(2500) {
+                let [a, b] = [(); 2].map(|()| Float::from_bits(narrow, rng.u128(..)));
+                let (once, twice) =
+                    (operation(a, b), operation(a.convert(wide), b.convert(wide)).convert(narrow));
+                assert!(
+                    once == twice || once.is_nan() && twice.is_nan(),
+                    "{a:?} and {b:?} in {wide:?}"
+                );
+            }
+        }
+    }
+}

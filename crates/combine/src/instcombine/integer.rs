@@ -1,0 +1,9 @@
+//! Transforms of integer expressions that may be of any depth.
+
+pub(super) mod bitwise;
+pub(super) mod bswap;
+pub(super) mod demanded_bits;
+pub(super) mod flags;
+pub(super) mod invert;
+pub(super) mod narrow;
+pub(super) mod negate;

@@ -1,0 +1,9 @@
+//! Transforms of loads, stores, allocations and addresses.
+
+pub(super) mod allocation;
+pub(super) mod constant_table;
+pub(super) mod gep;
+pub(super) mod load_store;
+pub(super) mod masked;
+pub(super) mod mem_intrinsics;
+pub(super) mod pointer;

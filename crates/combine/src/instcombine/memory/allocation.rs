@@ -1,0 +1,229 @@
+//! Allocations that are never read, or only hold a copy of a constant.
+
+use smallvec::SmallVec;
+use theriac_analysis::{is_read_only_object, library_name, object_size, underlying_object};
+use theriac_base::{IntPredicate, Op};
+use theriac_ir::{Attr, AttrKind, Detail, Type, Use, Value, View};
+
+use crate::instcombine::Combiner;
+
+const MAX_USES: usize = 512;
+
+/// The bits of `allockind`.
+const ALLOCATES: u64 = 1;
+const FREES: u64 = 4;
+const UNINITIALIZED: u64 = 8;
+const ZEROED: u64 = 16;
+const ALIGNED: u64 = 32;
+
+/// The family and the `allockind` of a call to an allocator.
+pub(crate) fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u64)> {
+    if let Some(&Attr::Int(_, kind)) = view.call_attr(call, AttrKind::AllocKind) {
+        if view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin) {
+            return None;
+        }
+        let lists = view.call_attr_lists(call);
+        return Some((
+            lists
+                .into_iter()
+                .find_map(|list| view.cx.attrs(list.function).string("alloc-family"))?,
+            kind,
+        ));
+    }
+    Some(match library_name(view, call)? {
+        "malloc" => (b"malloc", ALLOCATES | UNINITIALIZED),
+        "calloc" => (b"malloc", ALLOCATES | ZEROED),
+        "free" => (b"malloc", FREES),
+        "_Znwm" | "_Znwj" => (b"_Znwm", ALLOCATES | UNINITIALIZED),
+        "_Znam" | "_Znaj" => (b"_Znam", ALLOCATES | UNINITIALIZED),
+        "_ZdlPv" | "_ZdlPvm" | "_ZdlPvj" => (b"_Znwm", FREES),
+        "_ZdaPv" | "_ZdaPvm" | "_ZdaPvj" => (b"_Znam", FREES),
+        _ => return None,
+    })
+}
+
+/// The family of a call that only frees, and which of its arguments it frees.
+fn freed_argument<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], usize)> {
+    let (family, _) = allocator(view, call)
+        .filter(|found| found.1 & FREES != 0 && view.ty(call) == Type::VOID)?;
+    let marked = view.first_param_with(call, AttrKind::AllocPtr);
+    Some((family, marked.or_else(|| library_name(view, call).map(|_| 0))?))
+}
+
+/// Offers `accepts` each use of an object and of the pointers computed from it. If it takes them
+/// all, gives the users, each after the pointer that it uses.
+fn accepted_users(
+    view: View,
+    object: Value,
+    mut accepts: impl FnMut(Use) -> bool,
+) -> Option<SmallVec<[Value; 16]>> {
+    let mut users = SmallVec::<[Value; 16]>::new();
+    let (mut pointer, mut next) = (Some(object), 0);
+    while let Some(current) = pointer {
+        for found in view.uses(current) {
+            if users.len() == MAX_USES
+                || view.op(found.user) != Op::GetElementPtr && !accepts(found)
+            {
+                return None;
+            }
+            users.push(found.user);
+        }
+        next +=
+            users[next..].iter().take_while(|&&user| view.op(user) != Op::GetElementPtr).count();
+        pointer = users.get(next).copied();
+        next += 1;
+    }
+    Some(users)
+}
+
+/// An allocator must give null for an alignment that is not a power of two.
+fn has_valid_alignment(view: View, call: Value, kind: u64) -> bool {
+    match view.first_param_with(call, AttrKind::AllocAlign) {
+        Some(index) => {
+            view.cx.unsigned_value(view.operand(call, index)).is_some_and(u64::is_power_of_two)
+        }
+        None => kind & ALIGNED == 0,
+    }
+}
+
+/// Erases an allocation that is only written or only read, with all that uses it.
+pub(crate) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let (family, kind) = match view.op(inst) {
+        Op::Alloca => (None, UNINITIALIZED),
+        _ if !view.ty(inst).is_pointer() => return None,
+        _ => allocator(view, inst)
+            .filter(|found| found.1 & ALLOCATES != 0)
+            .map(|(family, kind)| (Some(family), kind))?,
+    };
+    let (mut is_read, mut is_written) = (false, false);
+    let users = accepted_users(view, inst, |Use { user, index }| {
+        let is_plain = || !view.is_volatile(user);
+        let is_accepted = match view.op(user) {
+            Op::LifetimeStart | Op::LifetimeEnd => return true,
+            Op::Load => {
+                is_read = true;
+                is_plain() && kind & (UNINITIALIZED | ZEROED) != 0
+            }
+            Op::Store
+            | Op::Memset
+            | Op::MemsetInline
+            | Op::Memcpy
+            | Op::MemcpyInline
+            | Op::Memmove => {
+                let writes = index == usize::from(view.op(user) == Op::Store);
+                *if writes { &mut is_written } else { &mut is_read } = true;
+                is_plain() && (writes || view.op(user) != Op::Store && family.is_none())
+            }
+            // An allocation that is left out cannot fail, unless it must.
+            Op::ICmp => {
+                let is_null_test = view.int_predicate(user).is_some_and(IntPredicate::is_equality)
+                    && view.operands(user)[0] == inst;
+                is_null_test
+                    && cx.is_zero(view.operand(user, 1))
+                    && !view.null_is_valid(view.ty(inst))
+                    && has_valid_alignment(view, inst, kind)
+            }
+            Op::Call => {
+                family.is_some_and(|family| freed_argument(view, user) == Some((family, index)))
+            }
+            _ => false,
+        };
+        is_accepted && !(is_read && is_written)
+    })?;
+    for &user in users.iter().rev() {
+        match c.editor.op(user) {
+            Op::Erased => {}
+            Op::ICmp => c
+                .editor
+                .replace(user, Value::bool(c.editor.int_predicate(user) == Some(IntPredicate::Ne))),
+            Op::Load if kind & ZEROED != 0 => c.editor.replace(user, cx.zero(c.ty(user))),
+            Op::Load => c.editor.replace(user, cx.undef(c.ty(user))),
+            _ => c.editor.erase_with_poison(user),
+        }
+    }
+    c.editor.erase(inst);
+    Some(inst)
+}
+
+/// Reads a constant itself, rather than a local copy of it that nothing changes.
+pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let mut copy = None;
+    let users = accepted_users(view, inst, |Use { user, index }| match view.op(user) {
+        Op::LifetimeStart | Op::LifetimeEnd => true,
+        Op::Load => view.access(user).is_some_and(|access| access.is_simple()),
+        Op::Memcpy | Op::Memmove if !view.is_volatile(user) => {
+            index == 1 || view.operand(user, 0) == inst && copy.replace(user).is_none()
+        }
+        Op::Call | Op::Invoke => {
+            let has = |kind| view.param_attr(user, index, kind).is_some();
+            let keeps_nothing = view.param_attr(user, index, AttrKind::Captures)
+                == Some(&Attr::Int(AttrKind::Captures, 0));
+            has(AttrKind::ByVal)
+                || keeps_nothing && (has(AttrKind::ReadOnly) || !view.may_write_memory(user))
+        }
+        _ => false,
+    })?;
+    let (copy, Detail::Alloca { align, .. }) = (copy?, view.detail(inst)) else { return None };
+    let source = view.operand(copy, 1);
+    let is_at_hand = source.is_constant() || view.op(source) == Op::Argument;
+    let fits = view.ty(source) == view.ty(inst)
+        && c.query().is_dereferenceable(source, object_size(view, inst)?, align);
+    if !is_at_hand || !fits || !is_read_only_object(view, underlying_object(view, source)) {
+        return None;
+    }
+    for user in users {
+        if user == copy || matches!(c.editor.op(user), Op::LifetimeStart | Op::LifetimeEnd) {
+            c.editor.erase(user);
+        }
+    }
+    Some(source)
+}
+
+/// A constant number of elements becomes part of the type.
+pub(crate) fn count_into_type(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, count) = (c.cx, c.editor.operand(inst, 0));
+    let one = Some(cx.small_int(Type::I32, 1)).filter(|&one| one != count)?;
+    let Detail::Alloca { ty, align, inalloca, swifterror } = c.editor.detail(inst) else {
+        return None;
+    };
+    let ty = match cx.unsigned_value(count).filter(|_| !cx.is_scalable(ty))? {
+        1 => ty,
+        count => cx.array_type(ty, count),
+    };
+    c.editor.set_detail(inst, Detail::Alloca { ty, align, inalloca, swifterror });
+    c.set_operand(inst, 0, one)
+}
+
+/// A lifetime in which nothing happens.
+pub(crate) fn empty_lifetime(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let markers = view
+        .insts_before(inst)
+        .take(16)
+        .take_while(|&earlier| matches!(view.op(earlier), Op::LifetimeStart | Op::LifetimeEnd));
+    let start =
+        markers.into_iter().find(|&marker| view.operand(marker, 0) == view.operand(inst, 0))?;
+    // Without any marker left the object would be alive throughout, which only allows more.
+    if view.op(start) != Op::LifetimeStart || !view.may_drop_empty_lifetimes() {
+        return None;
+    }
+    c.editor.erase(start);
+    c.editor.erase(inst);
+    Some(inst)
+}
+
+/// Freeing null does nothing.
+pub(crate) fn free_of_null(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    view.call_arguments(inst).iter().find(|argument| argument.is_constant())?;
+    let pointer = view.operand(inst, freed_argument(view, inst)?.1);
+    if c.cx.is_undef_or_poison(pointer) {
+        return c.mark_unreachable(inst);
+    }
+    // Where null is an address like any other, only the library promises to ignore it.
+    let is_ignored = !view.null_is_valid(view.ty(pointer)) || library_name(view, inst).is_some();
+    (c.cx.is_zero(pointer) && is_ignored).then(|| c.editor.erase(inst))?;
+    Some(inst)
+}

@@ -1,0 +1,160 @@
+//! `bitcast`, and the shifts and truncations that take a vector's bits apart.
+//!
+//! Poison spreads over a whole lane, so lanes may be split here but never joined.
+
+use smallvec::SmallVec;
+use theriac_base::{Flags, Op};
+use theriac_ir::{Type, Value};
+
+use super::shuffle::Shuffle;
+use crate::instcombine::Combiner;
+
+impl Combiner<'_, '_> {
+    fn bitcast(&mut self, value: Value, ty: Type) -> Value {
+        self.op(Op::BitCast, ty, Flags::NONE, &[value])
+    }
+
+    fn lane_bits(&self, ty: Type) -> Option<u32> {
+        let lane = self.cx.scalar_type(ty);
+        lane.int_width().or(lane.float_kind().map(|kind| kind.bits()))
+    }
+}
+
+/// Two are one. The type between could only spread poison further.
+pub(crate) fn twice(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let [source] = c.editor.matches(c.editor.operand(inst, 0), Op::BitCast)?;
+    c.set_operand(inst, 0, source)
+}
+
+/// A cast back of logic on, or a choice of, what was cast is done in the first type.
+pub(crate) fn around(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let inner = Some(view.operand(inst, 0)).filter(|&inner| view.has_one_use(inner))?;
+    let (op, between) = (view.op(inner), view.ty(inner));
+    let keeps_condition = || {
+        !view.ty(view.operand(inner, 0)).is_vector() || cx.min_lanes(ty) == cx.min_lanes(between)
+    };
+    let first = match op {
+        Op::And | Op::Or | Op::Xor if cx.scalar_type(ty).is_int() && ty.is_vector() => 0,
+        Op::Select if ty.is_vector() == between.is_vector() && keeps_condition() => 1,
+        _ => return None,
+    };
+    let mut operands = SmallVec::<[Value; 3]>::from_slice(view.operands(inner));
+    let is_undone = |&operand: &Value| {
+        view.has_one_use(operand)
+            && view.matches(operand, Op::BitCast).is_some_and(|[source]| view.ty(source) == ty)
+    };
+    operands[first..].iter().any(is_undone).then_some(())?;
+    operands[first..].iter_mut().for_each(|operand| *operand = c.bitcast(*operand, ty));
+    Some(c.op(op, ty, Flags::NONE, &operands))
+}
+
+/// Logic on two casts from one integer type is done before one cast.
+pub(crate) fn after_logic(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, op, ty) = (c.view(), c.editor.op(inst), c.ty(inst));
+    let [left, right] = view.matches(inst, op)?;
+    let ([a], [b]) = (view.matches(left, Op::BitCast)?, view.matches(right, Op::BitCast)?);
+    let is_alike = view.ty(a) == view.ty(b) && c.cx.scalar_type(view.ty(a)).is_int();
+    let logic = (is_alike && (view.has_one_use(left) || view.has_one_use(right)))
+        .then(|| c.binary(op, Flags::NONE, a, b))?;
+    Some(c.bitcast(logic, ty))
+}
+
+/// A cast of a lane is a lane of the cast vector, and a vector of one lane is that lane.
+pub(crate) fn of_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) =
+        (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_int() || ty.is_float())?);
+    let operand = view.operand(inst, 0);
+    let [vector, index] = match view.matches(operand, Op::ExtractElement) {
+        Some(extract) if view.has_one_use(operand) => extract,
+        _ => (cx.lanes(view.ty(operand)) == Some(1)).then(|| [operand, cx.zero(Type::I64)])?,
+    };
+    let cast = c.bitcast(vector, cx.with_scalar(c.ty(vector), ty));
+    Some(c.op(Op::ExtractElement, ty, Flags::NONE, &[cast, index]))
+}
+
+/// `trunc (lshr bits, n)` of a vector's bits, or of one of its lanes, is a narrower lane.
+pub(crate) fn truncation_to_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (width, operand) = (u64::from(ty.int_width()?), view.operand(inst, 0));
+    let (bits, shift) = match view.matches(operand, Op::LShr) {
+        Some([bits, amount]) => (bits, cx.unsigned_value(amount)?),
+        None => (operand, 0),
+    };
+    let (vector, lane) = match (view.op(bits), view.operands(bits)) {
+        (Op::BitCast, &[vector]) => (vector, 0),
+        (Op::ExtractElement, &[vector, index]) => (
+            vector,
+            cx.unsigned_value(index)
+                .filter(|&lane| Some(lane) < cx.element_count(view.ty(vector)))?,
+        ),
+        _ => return None,
+    };
+    let whole = u64::from(view.ty(bits).int_width()?);
+    let total = cx
+        .size_in_bits(view.ty(vector))
+        .filter(|_| view.ty(vector).is_vector() && view.has_one_use(operand))?;
+    if shift % width != 0 || whole % width != 0 || shift >= whole {
+        return None;
+    }
+    let (parts, rank) = (whole / width, shift / width);
+    let index = lane * parts + if cx.layout().big_endian { parts - 1 - rank } else { rank };
+    let cast = c.bitcast(vector, cx.vector_type(ty, u32::try_from(total / width).ok()?));
+    Some(c.op(Op::ExtractElement, ty, Flags::NONE, &[cast, cx.small_int(Type::I64, index as i64)]))
+}
+
+/// A cast of a shuffle: back to where a source came from, or of bytes or bits in reverse.
+pub(crate) fn of_shuffle(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let operand = Some(view.operand(inst, 0)).filter(|&operand| view.has_one_use(operand))?;
+    let Shuffle { sources, count, mask } = Shuffle::of(view, operand)
+        .filter(|shuffle| shuffle.mask.len() == shuffle.count as usize)?;
+    let is_undone = |source| {
+        view.matches(source, Op::BitCast).is_some_and(|[original]| view.ty(original) == ty)
+    };
+    if cx.lanes(ty) == Some(count) && sources.into_iter().any(is_undone) {
+        let [first, second] = sources.map(|source| c.bitcast(source, ty));
+        return Some(c.shuffle(first, second, &mask));
+    }
+    let is_reversal = ty.is_int()
+        && mask
+            .iter()
+            .zip((0..count).rev())
+            .all(|(source, lane)| source.is_none_or(|source| source == lane))
+        && !mask.contains(&None);
+    let op = match c.lane_bits(view.ty(operand)).filter(|_| is_reversal)? {
+        1 => Op::BitReverse,
+        8 if count % 2 == 0 && cx.layout().is_legal_integer(8 * count) => Op::Bswap,
+        _ => return None,
+    };
+    let bits = c.bitcast(sources[0], ty);
+    Some(c.op(op, ty, Flags::NONE, &[bits]))
+}
+
+/// A shuffle of a cast that takes the low part of each lane, or moves whole lanes.
+pub(crate) fn shuffled(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let Shuffle { sources: [first, second], count, mask } = Shuffle::of(view, inst)?;
+    let [source] = view.matches(first, Op::BitCast)?;
+    let source_type = view.ty(source);
+    let lanes = cx.lanes(source_type).filter(|&lanes| count.is_multiple_of(lanes))?;
+    let parts = count / lanes;
+    let low = if cx.layout().big_endian { parts - 1 } else { 0 };
+    let takes_low_parts = mask
+        .iter()
+        .zip(0..)
+        .all(|(source, lane)| source.is_none_or(|source| source == lane * parts + low));
+    if parts > 1
+        && mask.len() == lanes as usize
+        && takes_low_parts
+        && cx.scalar_width(ty).is_some()
+        && cx.scalar_width(source_type).is_some()
+    {
+        return Some(c.op(Op::Trunc, ty, Flags::NONE, &[source]));
+    }
+    let [other] =
+        view.matches(second, Op::BitCast).filter(|&[other]| view.ty(other) == source_type)?;
+    let shuffled = (parts == 1 && (view.has_one_use(first) || view.has_one_use(second)))
+        .then(|| c.shuffle(source, other, &mask))?;
+    Some(c.bitcast(shuffled, ty))
+}

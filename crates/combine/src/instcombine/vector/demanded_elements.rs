@@ -1,0 +1,144 @@
+//! Turns the lanes that nothing reads into poison, and drops the work that filled them.
+
+use theriac_analysis::low_mask;
+use theriac_base::Op;
+use theriac_ir::{Constant, Value};
+
+use crate::instcombine::Combiner;
+use crate::instsimplify::MAX_LANES;
+
+const MAX_DEPTH: u32 = 10;
+
+fn lane_count(c: &Combiner, vector: Value) -> Option<u32> {
+    c.cx.lanes(c.ty(vector)).filter(|&count| count <= MAX_LANES)
+}
+
+fn lanes_where(count: u32, is_set: impl Fn(u32) -> bool) -> u128 {
+    (0..count).filter(|&lane| is_set(lane)).map(|lane| 1 << lane).sum()
+}
+
+/// For an `insertelement` or `shufflevector`, whose own lanes may all be read.
+pub(crate) fn of_operands(c: &mut Combiner, inst: Value) -> Option<Value> {
+    trim_inside(c, inst, low_mask(lane_count(c, inst)?), 0)
+}
+
+/// For an `extractelement`, together with the other uses of its vector.
+pub(crate) fn of_extracted(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let vector = c.editor.operand(inst, 0);
+    let count = lane_count(c, vector).filter(|_| c.editor.is_instruction(vector))?;
+    let read = |(position, user)| {
+        let [_, index] =
+            c.editor.matches(user, Op::ExtractElement).filter(|_| position < MAX_LANES as usize)?;
+        c.cx.unsigned_value(index).filter(|&lane| lane < count.into()).map(|lane| 1u128 << lane)
+    };
+    let demanded =
+        c.editor.users(vector).enumerate().map(read).try_fold(0, |all, lane| Some(all | lane?))?;
+    let trimmed = (demanded != low_mask(count)).then(|| trim_inside(c, vector, demanded, 0))??;
+    if trimmed != vector {
+        c.editor.replace_all_uses(vector, trimmed);
+    }
+    Some(inst)
+}
+
+fn trim_operand(
+    c: &mut Combiner,
+    inst: Value,
+    index: usize,
+    demanded: u128,
+    depth: u32,
+) -> Option<Value> {
+    let (cx, operand) = (c.cx, c.editor.operand(inst, index));
+    let count = lane_count(c, operand)
+        .filter(|&count| demanded != low_mask(count) && !cx.is_poison(operand))?;
+    let ty = c.ty(operand);
+    let trimmed = match cx.constant(operand) {
+        _ if demanded == 0 => cx.poison(ty),
+        Some(Constant::Expr(_) | Constant::Undef) => return None,
+        Some(_) => {
+            let keep = |lane: u32| {
+                if demanded >> lane & 1 == 1 {
+                    cx.element(operand, lane.into())
+                } else {
+                    Some(cx.poison(cx.scalar_type(ty)))
+                }
+            };
+            Some(cx.aggregate(ty, &(0..count).map(keep).collect::<Option<Vec<_>>>()?))
+                .filter(|&trimmed| trimmed != operand)?
+        }
+        None if c.editor.has_one_use(operand) && depth < MAX_DEPTH => {
+            trim_inside(c, operand, demanded, depth + 1)?
+        }
+        None => without_insertion(c, operand, demanded)?,
+    };
+    c.set_operand(inst, index, trimmed)
+}
+
+/// What an `insertelement` into a lane that is not demanded was given.
+fn without_insertion(c: &Combiner, vector: Value, demanded: u128) -> Option<Value> {
+    let [rest, _, index] = c.editor.matches(vector, Op::InsertElement)?;
+    (demanded.checked_shr(u32::try_from(c.cx.unsigned_value(index)?).ok()?)? & 1 == 0)
+        .then_some(rest)
+}
+
+/// Changes an instruction of which only the `demanded` lanes are read, or finds another value.
+fn trim_inside(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Option<Value> {
+    let (cx, op, count) = (c.cx, c.editor.op(inst), lane_count(c, inst)?);
+    let mut each = |wanted: &[(usize, u128)]| {
+        wanted.iter().find_map(|&(index, lanes)| trim_operand(c, inst, index, lanes, depth))
+    };
+    match op {
+        Op::ShuffleVector => trim_shuffle(c, inst, demanded, depth),
+        Op::InsertElement => without_insertion(c, inst, demanded).or_else(|| {
+            let lane =
+                cx.unsigned_value(c.editor.operand(inst, 2)).filter(|&lane| lane < count.into());
+            trim_operand(c, inst, 0, demanded & !lane.map_or(0, |lane| 1 << lane), depth)
+        }),
+        Op::Select => {
+            let condition = c.editor.operand(inst, 0);
+            let unless = |value| {
+                demanded
+                    & !lanes_where(count, |lane| cx.element(condition, lane.into()) == Some(value))
+            };
+            let wanted = [(0, demanded), (1, unless(Value::FALSE)), (2, unless(Value::TRUE))];
+            wanted.into_iter().find_map(|(index, lanes)| trim_operand(c, inst, index, lanes, depth))
+        }
+        Op::BitCast => {
+            let source = lane_count(c, c.editor.operand(inst, 0))?;
+            let is_read = |lane: u32| {
+                (lane * count / source..((lane + 1) * count).div_ceil(source))
+                    .any(|part| demanded >> part & 1 == 1)
+            };
+            let is_regular = source.is_multiple_of(count) || count.is_multiple_of(source);
+            is_regular.then(|| trim_operand(c, inst, 0, lanes_where(source, is_read), depth))?
+        }
+        // A poison divisor is undefined, and a shift by a splat is cheaper than by a mixture.
+        _ if op.is_division() || op.is_shift() => None,
+        _ if op.is_binary() => each(&[(0, demanded), (1, demanded)]),
+        _ if op.is_cast() || op == Op::FNeg => each(&[(0, demanded)]),
+        _ => None,
+    }
+}
+
+fn trim_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Option<Value> {
+    let (cx, [first, second, mask]) = (c.cx, c.editor.matches(inst, Op::ShuffleVector)?);
+    let (count, old) = (lane_count(c, first)?, cx.shuffle_mask(mask));
+    let is_poison = |source: u32| {
+        let mut vector = if source < count { first } else { second };
+        for _ in 0..MAX_DEPTH {
+            vector = without_insertion(c, vector, 1 << (source % count)).unwrap_or(vector);
+        }
+        cx.element(vector, (source % count).into()).is_some_and(|lane| cx.is_poison(lane))
+    };
+    let keep = |(lane, source): (usize, &Option<u32>)| {
+        source.filter(|&source| demanded >> lane & 1 == 1 && !is_poison(source))
+    };
+    let sources: Vec<_> = old.iter().enumerate().map(keep).collect();
+    // A whole splat is recognized by more than one with holes.
+    if sources != old && !cx.is_zero(mask) {
+        return c.set_operand(inst, 2, super::shuffle::mask_constant(cx, &sources));
+    }
+    let read = |start: u32| lanes_where(count, |lane| sources.contains(&Some(start + lane)));
+    let (from_first, from_second) = (read(0), read(count));
+    trim_operand(c, inst, 0, from_first, depth)
+        .or_else(|| trim_operand(c, inst, 1, from_second, depth))
+}

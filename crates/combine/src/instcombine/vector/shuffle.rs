@@ -1,0 +1,409 @@
+//! `shufflevector`, and the operations that move past it.
+//!
+//! No mask is made up that may cost more than the ones that were there.
+
+use smallvec::SmallVec;
+use theriac_analysis::{class, float_environment};
+use theriac_base::{Flags, Float, Op};
+use theriac_ir::{Constant, Context, Type, Value, View};
+
+use crate::Expression;
+use crate::instcombine::Combiner;
+use crate::instsimplify::{MAX_LANES, Origin, splat_source, step_back};
+
+type Mask = Vec<Option<u32>>;
+
+pub(crate) fn mask_constant(cx: &Context, mask: &[Option<u32>]) -> Value {
+    let lane = |source: &Option<u32>| {
+        source.map_or(cx.poison(Type::I32), |source| cx.small_int(Type::I32, source.into()))
+    };
+    cx.aggregate(
+        cx.vector_type(Type::I32, mask.len() as u32),
+        &mask.iter().map(lane).collect::<Vec<_>>(),
+    )
+}
+
+/// A shuffle of vectors of a fixed length.
+pub(crate) struct Shuffle {
+    pub sources: [Value; 2],
+    /// The lanes of each source.
+    pub count: u32,
+    pub mask: Mask,
+}
+
+impl Shuffle {
+    pub fn of(view: View, value: Value) -> Option<Shuffle> {
+        let [first, second, mask] = view.matches(value, Op::ShuffleVector)?;
+        let count = view
+            .cx
+            .lanes(view.ty(first))
+            .filter(|&count| count.max(view.cx.lanes(view.ty(value)).unwrap_or(0)) <= MAX_LANES)?;
+        Some(Shuffle { sources: [first, second], count, mask: view.cx.shuffle_mask(mask) })
+    }
+
+    /// Whether each lane stays in its position, in a vector as long.
+    fn is_blend(&self) -> bool {
+        self.mask.len() == self.count as usize && keeps_positions(&self.mask, self.count)
+    }
+}
+
+fn keeps_positions(mask: &[Option<u32>], count: u32) -> bool {
+    mask.iter().zip(0..).all(|(source, lane)| source.is_none_or(|source| source % count == lane))
+}
+
+impl Combiner<'_, '_> {
+    pub(crate) fn shuffle(&mut self, first: Value, second: Value, mask: &[Option<u32>]) -> Value {
+        let ty = self.cx.vector_type(self.cx.scalar_type(self.ty(first)), mask.len() as u32);
+        self.op(Op::ShuffleVector, ty, Flags::NONE, &[first, second, mask_constant(self.cx, mask)])
+    }
+}
+
+/// One source goes first, and poison second. A blend takes its first lane from the first.
+pub(crate) fn order_sources(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, shuffle) = (c.cx, Shuffle::of(c.view(), inst)?);
+    let Shuffle { sources: [first, second], count, ref mask } = shuffle;
+    let starts_with_second = shuffle.is_blend()
+        && mask[0].is_some_and(|source| source >= count)
+        && !cx.is_undef_or_poison(second);
+    let (sources, turn) = match () {
+        () if first == second => ([first, cx.poison(c.ty(first))], count),
+        () if cx.is_undef_or_poison(first) && !cx.is_undef_or_poison(second)
+            || starts_with_second =>
+        {
+            ([second, first], 2 * count)
+        }
+        () => return None,
+    };
+    let mask: Mask =
+        mask.iter().map(|source| source.map(|source| (source + count) % turn)).collect();
+    c.editor.set_operands(inst, &[sources[0], sources[1], mask_constant(cx, &mask)]);
+    Some(inst)
+}
+
+/// A shuffle of shuffles that draws on two vectors in all.
+pub(crate) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let outer = Shuffle::of(view, inst)?;
+    [[true, true], [true, false], [false, true]]
+        .into_iter()
+        .find_map(|opens| {
+            let inner =
+                [0, 1].map(|side| Shuffle::of(view, outer.sources[side]).filter(|_| opens[side]));
+            (inner.iter().map(Option::is_some).eq(opens)).then_some(())?;
+            let mut sources = SmallVec::<[Value; 2]>::new();
+            let mut place = |source: &Option<u32>| {
+                let Some((side, lane)) =
+                    source.map(|source| ((source / outer.count) as usize, source % outer.count))
+                else {
+                    return Some(None);
+                };
+                let origin = if opens[side] {
+                    step_back(view, outer.sources[side], lane)?
+                } else {
+                    Origin::Lane(outer.sources[side], lane)
+                };
+                let Origin::Lane(vector, lane) = origin else { return Some(None) };
+                let position =
+                    sources.iter().position(|&known| known == vector).unwrap_or(sources.len());
+                sources.extend((position == sources.len()).then_some(vector));
+                (position < 2 && view.ty(vector) == view.ty(sources[0]))
+                    .then_some(Some(lane + position as u32 * cx.lanes(view.ty(vector))?))
+            };
+            let mask: Mask = outer.mask.iter().map(&mut place).collect::<Option<_>>()?;
+            let ty = view.ty(*sources.first()?);
+            let defined = || mask.iter().flatten();
+            let only_resizes = |shuffle: &Shuffle| {
+                cx.is_poison(shuffle.sources[1]) && keeps_positions(&shuffle.mask, u32::MAX)
+            };
+            let is_no_harder = keeps_positions(&mask, cx.lanes(ty)?)
+                || defined().min() == defined().max()
+                || only_resizes(&outer) && view.has_one_use(outer.sources[0])
+                || inner.iter().flatten().all(|inner| only_resizes(inner) || inner.mask == mask)
+                || mask == outer.mask;
+            is_no_harder
+                .then(|| (sources[0], sources.get(1).copied().unwrap_or(cx.poison(ty)), mask))
+        })
+        .map(|(first, second, mask)| c.shuffle(first, second, &mask))
+}
+
+/// A shuffle that takes one inserted scalar, and otherwise leaves a vector as it is.
+pub(crate) fn to_insertion(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let shuffle =
+        Shuffle::of(view, inst).filter(|shuffle| shuffle.mask.len() == shuffle.count as usize)?;
+    let (kept, scalar, lane) = (0..2).find_map(|side| {
+        let start = side as u32 * shuffle.count;
+        let mut moved = shuffle
+            .mask
+            .iter()
+            .zip(0..)
+            .filter_map(|(source, lane)| Some(((*source)?, lane)))
+            .filter(|&(source, lane)| source != start + lane);
+        let (source, lane) = moved.next().filter(|_| moved.next().is_none())?;
+        let from = shuffle.sources[(source / shuffle.count) as usize];
+        let Origin::Scalar(scalar) =
+            step_back(view, from, source % shuffle.count).filter(|_| from.is_local())?
+        else {
+            return None;
+        };
+        (from != shuffle.sources[side]
+            || cx.is_poison(shuffle.sources[1]) && shuffle.mask.iter().flatten().count() == 1)
+            .then_some((shuffle.sources[side], scalar, lane))
+    })?;
+    Some(c.insert_lane(kept, scalar, lane))
+}
+
+/// A splat reads lane zero.
+pub(crate) fn splat_from_first_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let shuffle = Shuffle::of(view, inst).filter(|shuffle| view.has_one_use(shuffle.sources[0]))?;
+    let [_, scalar, index] = view.matches(shuffle.sources[0], Op::InsertElement)?;
+    let lane = cx.unsigned_value(index).filter(|&lane| lane != 0 && lane < shuffle.count.into())?;
+    let mask: Mask = shuffle.mask.iter().map(|source| source.map(|_| 0)).collect();
+    let first = shuffle
+        .mask
+        .iter()
+        .flatten()
+        .all(|&source| u64::from(source) == lane)
+        .then(|| c.insert_lane(cx.poison(ty), scalar, 0))?;
+    Some(c.shuffle(first, cx.poison(ty), &mask))
+}
+
+/// A select on constants is a blend.
+pub(crate) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, [condition, first, second]) = (c.cx, c.editor.matches(inst, Op::Select)?);
+    let Constant::Aggregate(lanes) = cx.constant(condition)? else { return None };
+    let source = |(&lane, number): (&Value, u32)| match lane {
+        Value::TRUE => Some(Some(number)),
+        Value::FALSE => Some(Some(number + lanes.len() as u32)),
+        _ => cx.is_poison(lane).then_some(None),
+    };
+    let mask: Mask = lanes.iter().zip(0..).map(source).collect::<Option<_>>()?;
+    Some(c.shuffle(first, second, &mask))
+}
+
+/// The right operand that leaves the left one as it is. Float operations may change a NaN.
+fn identity(c: &Combiner, op: Op, left: Value) -> Option<Value> {
+    let (cx, ty) = (c.cx, c.ty(left));
+    let int = |value| Some(cx.small_int(ty, value));
+    let float = |value| {
+        let is_plain = !c.query().float_classes(left).may_be(class::NAN)
+            && float_environment(c.view()) == Default::default();
+        is_plain.then(|| {
+            Some(cx.float(ty, Float::from_f64(cx.scalar_type(ty).float_kind()?, value).to_apint()))
+        })?
+    };
+    match op {
+        Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => int(0),
+        Op::Mul | Op::UDiv | Op::SDiv => int(1),
+        Op::And => int(-1),
+        Op::FAdd => float(-0.0),
+        Op::FSub => float(0.0),
+        Op::FMul | Op::FDiv => float(1.0),
+        _ => None,
+    }
+}
+
+/// The operands of an `op` with a constant that computes `value`, which is written otherwise.
+fn as_other_operation(c: &Combiner, value: Value, op: Op) -> Option<[Value; 2]> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(value));
+    match (op, view.op(value), view.operands(value)) {
+        (Op::Mul, Op::Shl, &[x, amount]) if amount.is_constant() => {
+            Some([x, c.simplifier().binary(Op::Shl, cx.small_int(ty, 1), amount)?])
+        }
+        (Op::Mul, Op::Sub, &[zero, x]) if cx.is_zero(cx.splat_value_allowing_poison(zero)?) => {
+            Some([x, cx.small_int(ty, -1)])
+        }
+        (Op::Add, Op::Or, &[x, bits]) if bits.is_constant() && !view.flags(value).is_empty() => {
+            Some([x, bits])
+        }
+        _ => None,
+    }
+}
+
+/// A blend of two like operations with constants is one, with the constants blended.
+pub(crate) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, ty) = (c.view(), c.ty(inst));
+    let shuffle = Shuffle::of(view, inst).filter(Shuffle::is_blend)?;
+    let [first, second] = shuffle.sources;
+    let (op, side, parts) =
+        [first, second].into_iter().flat_map(|model| [(model, 1), (model, 0)]).find_map(
+            |(model, side)| {
+                let op = Some(view.op(model))
+                    .filter(|op| op.is_binary() && view.operand(model, side).is_constant())
+                    .filter(|&op| !view.is_strict(op))?;
+                let split = |value: Value| match view.matches::<2>(value, op) {
+                    _ if side == 1 && value == view.operand(model, 0) => identity(c, op, value)
+                        .map(|constant| {
+                            (value, constant, op.allowed_flags() - Flags::NINF - Flags::NSZ)
+                        }),
+                    Some(operands) if operands[side].is_constant() => {
+                        Some((operands[1 - side], operands[side], view.flags(value)))
+                    }
+                    _ => as_other_operation(c, value, op)
+                        .filter(|_| side == 1)
+                        .map(|[x, constant]| (x, constant, Flags::NONE)),
+                };
+                Some((op, side, [split(first)?, split(second)?]))
+            },
+        )?;
+    if parts[0].0 != parts[1].0 && !view.has_one_use(first) && !view.has_one_use(second) {
+        return None;
+    }
+    // A lane that the blend leaves poison is taken from the first, so that no divisor is poison.
+    let mask: Mask = shuffle
+        .mask
+        .iter()
+        .zip(0..)
+        .map(|(source, lane)| source.or(op.is_division().then_some(lane)))
+        .collect();
+    let constant = c.shuffle(parts[0].1, parts[1].1, &mask);
+    let variable = if parts[0].0 == parts[1].0 {
+        parts[0].0
+    } else {
+        c.shuffle(parts[0].0, parts[1].0, &mask)
+    };
+    let operands = if side == 1 { [variable, constant] } else { [constant, variable] };
+    Some(c.op(op, ty, parts[0].2 & parts[1].2, &operands))
+}
+
+/// A shuffle of two like unary operations does the operation once, after it.
+pub(crate) fn before_unary(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, ty) = (c.view(), c.ty(inst));
+    let Shuffle { sources: [first, second], mask, count } = Shuffle::of(view, inst)?;
+    let op = Some(view.op(first)).filter(|op| {
+        matches!(op, Op::FNeg | Op::Fabs | Op::SIToFP | Op::UIToFP | Op::FPToSI | Op::FPToUI)
+    })?;
+    let ([x], [y]) = (view.matches(first, op)?, view.matches(second, op)?);
+    let is_smaller = c.cx.size_in_bits(view.ty(x)) <= c.cx.size_in_bits(view.ty(first))
+        && (!op.is_cast() || mask.len() <= count as usize);
+    if view.ty(x) != view.ty(y)
+        || !is_smaller
+        || !view.has_one_use(first) && !view.has_one_use(second)
+    {
+        return None;
+    }
+    let flags = view.flags(first) & view.flags(second);
+    let shuffled = c.shuffle(x, y, &mask);
+    Some(c.op(op, ty, flags, &[shuffled]))
+}
+
+/// How an operand's lanes were moved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Movement {
+    Mask(Value),
+    Reverse,
+}
+
+fn moved(view: View, value: Value) -> Option<(Movement, Value)> {
+    match (view.op(value), view.operands(value)) {
+        (Op::ShuffleVector, &[source, other, mask]) if view.cx.is_poison(other) => {
+            Some((Movement::Mask(mask), source))
+        }
+        (Op::VectorReverse, &[source]) => Some((Movement::Reverse, source)),
+        _ => None,
+    }
+}
+
+/// The constant of type `ty` that the mask turns into this one.
+fn unshuffle(cx: &Context, constant: Value, mask: Value, ty: Type) -> Option<Value> {
+    if ty.is_scalable_vector() {
+        return Some(cx.splat(ty, cx.splat_value(constant)?));
+    }
+    let poison = cx.poison(cx.scalar_type(ty));
+    let mut lanes = vec![poison; cx.lanes(ty).filter(|&count| count <= MAX_LANES)? as usize];
+    for (source, lane) in cx.shuffle_mask(mask).into_iter().zip(0..) {
+        let (Some(source), wanted) = (source, cx.element(constant, lane)?) else { continue };
+        let slot =
+            lanes.get_mut(source as usize).filter(|slot| **slot == poison || **slot == wanted)?;
+        *slot = wanted;
+    }
+    Some(cx.aggregate(ty, &lanes))
+}
+
+/// An operation whose operands were all moved alike is done first, and its result is moved.
+pub(crate) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_vector())?);
+    let e = Expression::of(view, inst);
+    let is_unary = e.operands.iter().filter(|&&operand| view.ty(operand).is_vector()).count() == 1;
+    // Poison that the mask makes must stay poison, and nothing new may trap.
+    if !e.is_lane_wise()
+        || e.op == Op::Freeze
+        || !c.query().is_speculatable(inst)
+        || e.op.is_cast()
+        || is_unary && e.op.is_intrinsic()
+    {
+        return None;
+    }
+    let movements = e.operands.iter().filter_map(|&operand| moved(view, operand));
+    let (movement, source) =
+        movements.min_by_key(|&(movement, _)| movement != Movement::Reverse)?;
+    if e.op == Op::Select && movement != Movement::Reverse {
+        return None;
+    }
+    let shape = view.ty(source);
+    let dies = |&operand: &Value| {
+        moved(view, operand).is_some_and(|found| found.0 == movement)
+            && view.users(operand).take(4).all(|user| user == inst)
+    };
+    let original = |&operand: &Value| match (moved(view, operand), movement) {
+        _ if !view.ty(operand).is_vector() => Some(operand),
+        (Some((other, source)), _) if other == movement => {
+            (cx.min_lanes(view.ty(source)) == cx.min_lanes(shape)).then_some(source)
+        }
+        (_, Movement::Reverse) => splat_source(view, operand).map(|_| operand),
+        (_, Movement::Mask(mask))
+            if operand.is_constant() && cx.min_lanes(shape) <= cx.min_lanes(ty) =>
+        {
+            let narrow = cx.with_scalar(shape, cx.scalar_type(view.ty(operand)));
+            if e.op.is_division() || e.op.is_shift() {
+                Some(cx.splat(narrow, cx.splat_value(operand)?))
+            } else {
+                unshuffle(cx, operand, mask, narrow)
+            }
+        }
+        _ => None,
+    };
+    let operands: SmallVec<[Value; 3]> = e
+        .operands
+        .iter()
+        .any(dies)
+        .then(|| e.operands.iter().map(original).collect::<Option<_>>())??;
+    let (narrow, Expression { op, flags, detail, .. }) =
+        (cx.with_scalar(shape, cx.scalar_type(ty)), e);
+    let detail = if op.is_intrinsic() { theriac_ir::Detail::None } else { detail };
+    let result =
+        c.build(Expression { op, ty: narrow, flags, detail, operands: &operands, inst: None });
+    Some(match movement {
+        Movement::Mask(mask) => {
+            c.op(Op::ShuffleVector, ty, Flags::NONE, &[result, cx.poison(narrow), mask])
+        }
+        Movement::Reverse => c.op(Op::VectorReverse, ty, Flags::NONE, &[result]),
+    })
+}
+
+/// The order of its lanes does not matter to a reduction of integers, or to a minimum or maximum.
+pub(crate) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, vector) = (c.view(), c.editor.operand(inst, 0));
+    let (movement, source) =
+        moved(view, vector).filter(|&(_, source)| view.ty(source) == view.ty(vector))?;
+    if let Movement::Mask(mask) = movement {
+        let mut sources = c.cx.shuffle_mask(mask);
+        sources.sort_unstable();
+        (!view.ty(vector).is_scalable_vector()
+            && sources.into_iter().zip(0..).all(|(source, lane)| source == Some(lane)))
+        .then_some(())?;
+    }
+    c.set_operand(inst, 0, source)
+}
+
+/// A commutative operation on a blend and its mirror image sees each pair of lanes anyway.
+pub(crate) fn commute_over_blends(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, &[left, right, ..]) = (c.view(), c.editor.operands(inst)) else { return None };
+    let (first, second) = (Shuffle::of(view, left)?, Shuffle::of(view, right)?);
+    let [a, b] = first.sources;
+    let is_mirrored = first.is_blend() && first.mask == second.mask && second.sources == [b, a];
+    (is_mirrored && view.op(inst).is_commutative()).then(|| c.editor.set_operand(inst, 0, a))?;
+    c.editor.edit_call_attrs(inst, |attrs| attrs.params.clear());
+    c.set_operand(inst, 1, b)
+}

@@ -1,0 +1,3 @@
+//! The integration tests of the rule language.
+
+mod language;
