@@ -13,7 +13,7 @@ mod range_transfer;
 mod tests;
 
 pub use demanded::demanded_operand_bits;
-pub use floats::{PossibleFloats, class};
+pub use floats::{KnownFpClass, class};
 pub use known_bits::KnownBits;
 pub use range::Range;
 

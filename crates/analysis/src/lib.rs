@@ -15,14 +15,14 @@ mod call_graph;
 mod constant;
 mod definition;
 mod domain;
-mod facts;
 mod library;
 mod memory;
+mod value_tracking;
 
 pub use call_graph::{CallGraph, Component};
 pub use constant::*;
 pub use definition::{Definition, float_environment, operation_of};
 pub use domain::*;
-pub use facts::{FactCache, Query};
 pub use library::*;
 pub use memory::*;
+pub use value_tracking::{Query, QueryCache};

@@ -54,7 +54,7 @@ pub fn instcombine(
     scratch: &mut Scratch,
     log: &mut Log,
 ) {
-    if editor.is_wholly_settled() {
+    if editor.is_at_fixpoint() {
         return;
     }
     let cx = editor.cx;

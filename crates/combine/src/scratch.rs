@@ -1,6 +1,6 @@
 //! What one thread keeps from function to function: buffers, and answers that it may need again.
 
-use theriac_analysis::{AliasAnalysis, FactCache, Query};
+use theriac_analysis::{AliasAnalysis, Query, QueryCache};
 use theriac_ir::{DominatorTree, Type, Value, View};
 
 use crate::instcombine::{AnnotatedSites, Due, Moves, NonNullMarks, Scopes};
@@ -9,7 +9,7 @@ use crate::{Expression, Simplifier, builtin_rules};
 /// For the functions of one module. What it held before never changes a result.
 #[derive(Default)]
 pub struct Scratch {
-    facts: FactCache,
+    queries: QueryCache,
     pub(crate) non_null_marks: NonNullMarks,
     pub(crate) annotated_sites: AnnotatedSites,
     pub(crate) stack: Vec<Value>,
@@ -21,7 +21,7 @@ pub struct Scratch {
     /// By block: whether some path from the entry, following constant branches, reaches it.
     pub(crate) is_live: Vec<bool>,
     /// By block: whether it needs a look at the start.
-    pub(crate) is_unsettled: Vec<bool>,
+    pub(crate) is_changed: Vec<bool>,
     pub(crate) aliases: AliasAnalysis,
     /// Found when the first scope is declared.
     pub(crate) useful_scopes: Option<Scopes>,
@@ -30,7 +30,7 @@ pub struct Scratch {
 impl Scratch {
     /// Must be called before [`Scratch::simplify`] gets another function or dominator tree.
     pub fn start_function(&mut self) {
-        self.facts.clear();
+        self.queries.clear();
     }
 
     /// As [`simplify_instruction`](crate::simplify_instruction), but quicker over many.
@@ -45,6 +45,6 @@ impl Scratch {
 
     #[inline]
     pub(crate) fn query<'a>(&'a self, view: View<'a>, dominators: &'a DominatorTree) -> Query<'a> {
-        Query::new(view).with_dominators(dominators).with_cache(&self.facts)
+        Query::new(view).with_dominators(dominators).with_cache(&self.queries)
     }
 }

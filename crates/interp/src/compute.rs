@@ -5,8 +5,8 @@ use theriac_base::{ApInt, Flags, Float, Op};
 use theriac_ir::{AttrKind, Detail, Type};
 use theriac_semantics::gep::{self, Step};
 use theriac_semantics::{
-    Concrete, ConcreteLane, Customary, FloatEnvironment, Lane, Operation, Predicate, Scalar, Shape,
-    eval, eval_pair, eval_reduction, shape, vector,
+    ChooseZero, Concrete, ConcreteLane, FloatEnvironment, Lane, Operation, Predicate, Scalar,
+    Shape, eval, eval_pair, eval_reduction, shape, vector,
 };
 
 use crate::machine::{Flow, Machine};
@@ -346,7 +346,7 @@ impl Machine<'_> {
         let result = self.evaluate(|domain| eval(domain, operation, &pure.flags.into(), &lanes))?;
         if result.poison {
             let poisons = |flags: Flags| {
-                eval(&mut Concrete::new(Customary), operation, &flags.into(), &lanes).poison
+                eval(&mut Concrete::new(ChooseZero), operation, &flags.into(), &lanes).poison
             };
             return Ok(Val::Poison(
                 pure.birth(operands.iter().map(|val| lane_of(val, lane)), poisons),
@@ -440,7 +440,7 @@ impl Machine<'_> {
         let result =
             self.evaluate(|domain| eval_reduction(domain, &operation, &pure.flags.into(), &lanes))?;
         let poisons = |flags: Flags| {
-            eval_reduction(&mut Concrete::new(Customary), &operation, &flags.into(), &lanes).poison
+            eval_reduction(&mut Concrete::new(ChooseZero), &operation, &flags.into(), &lanes).poison
         };
         Ok(if result.poison {
             Val::Poison(pure.birth(operands.iter(), poisons))
@@ -523,7 +523,7 @@ impl Machine<'_> {
             let in_bounds =
                 |_: &mut Concrete, _: &ApInt, address: &ApInt| holds(high_bits | address.low_u64());
             gep::address(
-                &mut Concrete::new(Customary),
+                &mut Concrete::new(ChooseZero),
                 &flags.into(),
                 &lanes[0],
                 index_width,

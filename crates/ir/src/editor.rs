@@ -82,23 +82,23 @@ impl<'a> Editor<'a> {
     /// Runs an edit that only puts `inst` in other words, or writes down what is known of it, so that
     /// it stays [simplified](Function::is_simplified) if it was.
     #[inline]
-    pub fn restate(&mut self, inst: Value, edit: impl FnOnce(&mut Self)) {
+    pub fn canonicalize(&mut self, inst: Value, edit: impl FnOnce(&mut Self)) {
         let before = self.function.nodes[inst.index()].marks;
         edit(self);
         self.function.nodes[inst.index()].marks &= before | !Node::RECOMPUTED;
     }
 
-    /// Lets [`recheck_function`](crate::recheck_function) pass over the form of `inst` until that is
+    /// Lets [`reverify_function`](crate::reverify_function) pass over the form of `inst` until that is
     /// edited. An instruction that differs only in which locals, blocks and globals it names must
     /// be checked no later, and [`is_checked_by_form`](crate::is_checked_by_form) must hold for it.
     #[inline]
-    pub fn vouch_for(&mut self, inst: Value) {
-        self.function.nodes[inst.index()].marks |= Node::VOUCHED;
+    pub fn mark_verified(&mut self, inst: Value) {
+        self.function.nodes[inst.index()].marks |= Node::VERIFIED;
     }
 
     #[inline]
-    fn withdraw_vouching(&mut self, inst: Value) {
-        self.function.nodes[inst.index()].marks &= !Node::VOUCHED;
+    fn clear_verified(&mut self, inst: Value) {
+        self.function.nodes[inst.index()].marks &= !Node::VERIFIED;
     }
 
     /// A node that is in no block yet. For a phi, use [`Editor::create_phi`].
@@ -156,7 +156,7 @@ impl<'a> Editor<'a> {
     pub fn set_type(&mut self, local: Value, ty: Type) {
         self.function.nodes[local.index()].ty = ty;
         for user in self.users(local).collect::<SmallVec<[Value; 8]>>() {
-            self.withdraw_vouching(user);
+            self.clear_verified(user);
         }
         self.touch(local);
     }
@@ -190,7 +190,7 @@ impl<'a> Editor<'a> {
             return;
         }
         self.append_attachments(inst, attachments);
-        self.withdraw_vouching(inst);
+        self.clear_verified(inst);
         self.function.version += 1;
     }
 
@@ -214,7 +214,7 @@ impl<'a> Editor<'a> {
     /// Gives `to` exactly the attachments of `from`.
     pub fn copy_attachments(&mut self, to: Value, from: Value) {
         self.function.sides[to.index()].attachments = self.function.sides[from.index()].attachments;
-        self.withdraw_vouching(to);
+        self.clear_verified(to);
     }
 
     /// Deletes an instruction or debug record that nothing uses. Debug records that described it

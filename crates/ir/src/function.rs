@@ -8,8 +8,8 @@
 //! [`block_of`]: Function::block_of
 
 mod blocks;
+mod fixpoint;
 mod names;
-mod settled;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
 use std::ops::Range;
@@ -36,10 +36,10 @@ pub(crate) struct Node {
 const _: () = assert!(size_of::<Node>() == 32);
 
 impl Node {
-    /// It was made or edited since [`Function::settle`].
+    /// It was made or edited since [`Function::mark_fixpoint`].
     pub const EDITED: u8 = 1;
-    /// See [`Editor::vouch_for`](crate::Editor::vouch_for). Any edit of its form clears it.
-    pub const VOUCHED: u8 = 2;
+    /// See [`Editor::mark_verified`](crate::Editor::mark_verified). Any edit of its form clears it.
+    pub const VERIFIED: u8 = 2;
     /// Since then it had an edit that may let it, or a user, be simplified.
     pub const RECOMPUTED: u8 = 4;
     /// See [`Function::note_examined`]. Any edit clears it.
@@ -121,7 +121,7 @@ pub(crate) struct BlockData {
     pub name: u32,
     pub address: Option<Value>,
     pub placed: bool,
-    /// Whether an instruction came or went since [`Function::settle`].
+    /// Whether an instruction came or went since [`Function::mark_fixpoint`].
     pub is_rearranged: bool,
 }
 
@@ -149,7 +149,7 @@ pub struct Function {
     pub(crate) names: names::Names,
     pub(crate) version: u64,
     pub(crate) cfg_version: u64,
-    settled_version: Option<u64>,
+    fixpoint_version: Option<u64>,
 }
 
 impl Function {
@@ -170,7 +170,7 @@ impl Function {
             names: names::Names::default(),
             version: 0,
             cfg_version: 0,
-            settled_version: None,
+            fixpoint_version: None,
         };
         function.restart(id, params);
         function
@@ -188,7 +188,7 @@ impl Function {
         (self.first_block, self.last_block) = (NIL, NIL);
         self.attachments.clear();
         self.names.clear();
-        (self.version, self.cfg_version, self.settled_version) = (0, 0, None);
+        (self.version, self.cfg_version, self.fixpoint_version) = (0, 0, None);
         for &ty in params {
             self.push_node(Op::Argument, ty, Flags::NONE, Detail::None);
         }

@@ -38,8 +38,8 @@ mod size;
 mod triple;
 mod types;
 mod value;
+mod verifier;
 mod view;
-mod wellformed;
 
 pub use attributes::*;
 pub use builder::Builder;
@@ -62,5 +62,5 @@ pub use size::{GepOffsets, StructLayout};
 pub use triple::{Arch, Os, Triple};
 pub use types::{FunctionType, StructBody, Type, TypeData};
 pub use value::{Block, GlobalId, Value, ValueKind};
+pub use verifier::*;
 pub use view::View;
-pub use wellformed::*;

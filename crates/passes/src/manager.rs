@@ -36,7 +36,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 use theriac_analysis::CallGraph;
 use theriac_ir::{
-    Context, Editor, Function, GlobalId, Module, View, check_globals, recheck_function,
+    Context, Editor, Function, GlobalId, Module, View, reverify_function, verify_globals,
 };
 use workers::Workers;
 
@@ -206,7 +206,7 @@ impl<'a> PassManager<'a> {
             progress.has_failed |= !worker.file_report(function.id());
             function.make_names_unique();
             // The next stage may use other rules, or know more about the callees.
-            function.unsettle();
+            function.forget_fixpoint();
         }
         all_progress.iter().all(|progress| !progress.has_failed)
     }
@@ -271,7 +271,7 @@ impl<'a> PassManager<'a> {
     #[inline]
     fn fault_in(&self, function: View, analyses: &mut Analyses) -> Option<String> {
         (self.settings.checks == Checks::AtEnd).then_some(())?;
-        let fault = recheck_function(function, &mut analyses.dominators).err()?;
+        let fault = reverify_function(function, &mut analyses.dominators).err()?;
         Some(verify::describe(function, "the pipeline", fault))
     }
 
@@ -301,7 +301,7 @@ impl<'a> PassManager<'a> {
                     self.fault_in(View::new(cx, body), analyses)
                 });
             report.error = in_bodies.find_map_first(|fault| fault).or_else(|| {
-                let (pass, fault) = (step.pass.name, check_globals(cx).err()?.describe(module));
+                let (pass, fault) = (step.pass.name, verify_globals(cx).err()?.describe(module));
                 Some(format!(
                     "{pass} left the module ill formed, which is a bug in theriac: {fault}"
                 ))

@@ -4,7 +4,7 @@ use theriac_base::{ApInt, Flags, FloatKind};
 
 use crate::format::Format;
 use crate::{
-    BitsOp, Choice, Comparison, Domain, FlagSet, FloatClasses, Inexact, Lane, LaneOf, Sugar,
+    BitsOp, Choice, Comparison, Domain, DomainExt, FlagSet, FloatClasses, Inexact, Lane, LaneOf,
 };
 
 fn poison_if<D: Domain>(d: &mut D, broken: &D::Bool, lane: LaneOf<D>) -> LaneOf<D> {

@@ -45,9 +45,9 @@ impl<C: Chooser + ?Sized> Chooser for &mut C {
 
 /// Always chooses zero, and so what LLVM's folder does.
 #[derive(Clone, Copy, Default, Debug)]
-pub struct Customary;
+pub struct ChooseZero;
 
-impl Chooser for Customary {
+impl Chooser for ChooseZero {
     fn bits(&mut self, width: u32, _: Choice) -> ApInt {
         ApInt::zero(width)
     }
@@ -59,7 +59,7 @@ impl Chooser for Customary {
 
 /// Computes with numbers, and notes what happened on the way.
 #[derive(Clone, Default, Debug)]
-pub struct Concrete<C = Customary> {
+pub struct Concrete<C = ChooseZero> {
     pub chooser: C,
     /// The first undefined behaviour.
     pub ub: Option<Ub>,
@@ -93,7 +93,7 @@ pub fn fold(
     flags: Flags,
     operands: &[ConcreteLane],
 ) -> Option<ConcreteLane> {
-    let mut domain = Concrete::new(Customary);
+    let mut domain = Concrete::new(ChooseZero);
     let lane = eval(&mut domain, operation, &flags.into(), operands);
     if domain.ub.is_some() {
         return Some(Lane::poison(operation.result.width()));

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use theriac_base::{ApInt, Flags, FloatKind, FloatPredicate, IntPredicate, Op};
 
 use crate::{
-    BitsOp, Choice, Comparison, Concrete, Customary, Domain, FloatClasses, FloatOp, Inexact, Lane,
+    BitsOp, Choice, ChooseZero, Comparison, Concrete, Domain, FloatClasses, FloatOp, Inexact, Lane,
     LaneOf, Operation, Predicate, Scalar, Shape, Ub, UnaryOp, Wrapping, eval, eval_pair,
     eval_reduction, shape, vector,
 };
@@ -138,7 +138,7 @@ struct Unknowns {
 }
 
 fn numbers() -> Concrete {
-    Concrete::new(Customary)
+    Concrete::new(ChooseZero)
 }
 
 impl Domain for Unknowns {

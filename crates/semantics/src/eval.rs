@@ -4,7 +4,8 @@ use theriac_base::{Flags, FloatKind, Op};
 
 use crate::float::Floats;
 use crate::{
-    Choice, Domain, FlagSet, Inexact, Lane, LaneOf, Operation, Scalar, Sugar, attributes, integer,
+    Choice, Domain, DomainExt, FlagSet, Inexact, Lane, LaneOf, Operation, Scalar, attributes,
+    integer,
 };
 
 /// How an operation maps operand lanes to result lanes.

@@ -6,8 +6,8 @@ use theriac_base::{ApInt, Flags, FloatKind, FloatPredicate, Op, Rounding};
 use crate::attributes::{any_zero_sign, promise_finite};
 use crate::format::Format;
 use crate::{
-    BitsOp, Choice, Comparison, DenormalMode, Domain, FlagSet, FloatClasses, FloatOp, Inexact,
-    Lane, LaneOf, Operation, Predicate, Scalar, Sugar, UnaryOp,
+    BitsOp, Choice, Comparison, DenormalMode, Domain, DomainExt, FlagSet, FloatClasses, FloatOp,
+    Inexact, Lane, LaneOf, Operation, Predicate, Scalar, UnaryOp,
 };
 
 /// The evaluation of one operation.

@@ -4,7 +4,7 @@ use std::ops::BitOr;
 
 use theriac_base::{ApInt, FloatKind};
 
-use crate::{BitsOp, Comparison, Domain, Sugar};
+use crate::{BitsOp, Comparison, Domain, DomainExt};
 
 /// A mask of `llvm.is.fpclass` or `nofpclass`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

@@ -2,7 +2,7 @@
 
 use theriac_base::Flags;
 
-use crate::{BitsOp, Comparison, Domain, FlagSet, Lane, LaneOf, Sugar, Wrapping};
+use crate::{BitsOp, Comparison, Domain, DomainExt, FlagSet, Lane, LaneOf, Wrapping};
 
 /// One index, and the number of bytes that it counts. A struct field is its offset in bytes with
 /// a stride of one.

@@ -3,7 +3,7 @@
 use theriac_base::{ApInt, Flags, IntPredicate, Op};
 
 use crate::{
-    BitsOp, Choice, Domain, FlagSet, Lane, LaneOf, Operation, Predicate, Sugar, Ub, UnaryOp,
+    BitsOp, Choice, Domain, DomainExt, FlagSet, Lane, LaneOf, Operation, Predicate, Ub, UnaryOp,
     Wrapping,
 };
 

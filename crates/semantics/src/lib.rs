@@ -19,6 +19,7 @@
 pub mod attributes;
 mod concrete;
 mod domain;
+mod domain_ext;
 mod effects;
 mod eval;
 mod float;
@@ -26,16 +27,15 @@ mod format;
 pub mod gep;
 mod integer;
 mod operation;
-mod sugar;
 pub mod vector;
 
-pub use concrete::{Chooser, Concrete, ConcreteLane, Customary, fold};
+pub use concrete::{ChooseZero, Chooser, Concrete, ConcreteLane, fold};
 pub use domain::{BitsOp, Choice, Comparison, Domain, FloatOp, Inexact, Ub, UnaryOp, Wrapping};
+pub use domain_ext::DomainExt;
 pub use effects::{Effects, can_create_poison, effects, propagates_poison};
 pub use eval::{Shape, eval, eval_pair, eval_reduction, shape};
 pub use format::FloatClasses;
 pub use operation::{
     DenormalMode, Denormals, FlagSet, FloatEnvironment, Lane, LaneOf, Operation, Predicate, Scalar,
 };
-pub use sugar::Sugar;
 pub use theriac_base::Rounding;

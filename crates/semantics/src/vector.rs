@@ -1,6 +1,6 @@
 //! Operations that move bits between lanes.
 
-use crate::{Domain, Lane, LaneOf, Sugar};
+use crate::{Domain, DomainExt, Lane, LaneOf};
 
 fn index_is_bad<D: Domain>(d: &mut D, index: &LaneOf<D>, length: usize) -> D::Bool {
     let in_range = d.is_below(&index.bits, length as u64);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use theriac_base::{ApInt, Flags, FloatKind, FloatPredicate, Op};
 use theriac_semantics::{
-    Choice, Chooser, Concrete, ConcreteLane, Customary, FloatEnvironment, Lane, Operation, Scalar,
+    Choice, ChooseZero, Chooser, Concrete, ConcreteLane, FloatEnvironment, Lane, Operation, Scalar,
     Shape, Ub, attributes, effects, eval, eval_pair, fold, gep, propagates_poison, shape, vector,
 };
 
@@ -26,7 +26,7 @@ enum Expected {
 }
 
 fn run(operation: &Operation, flags: Flags, operands: &[ConcreteLane]) -> Expected {
-    let mut domain = Concrete::new(Customary);
+    let mut domain = Concrete::new(ChooseZero);
     let lane = eval(&mut domain, operation, &flags.into(), operands);
     match domain.ub {
         Some(_) => Expected::Undefined,
@@ -124,7 +124,7 @@ fn funnel_shifts_take_a_window_of_both_operands() {
 
 #[test]
 fn a_poison_dividend_may_be_the_least_value() {
-    let mut domain = Concrete::new(Customary);
+    let mut domain = Concrete::new(ChooseZero);
     let operands = [Lane::poison(8), int(8, -1)];
     eval(&mut domain, &Operation::new(Op::SRem, Scalar::Int(8)), &Flags::NONE.into(), &operands);
     assert_eq!(domain.ub, Some(Ub::DivisionOverflow));
@@ -245,7 +245,7 @@ fn frexp_splits_exactly() {
     for value in floats().into_iter().filter(|value| value.is_finite()) {
         let operation = Operation::converting(Op::Frexp, F32, Scalar::Int(32));
         let [fraction, exponent] =
-            eval_pair(&mut Concrete::new(Customary), &operation, &[float(value)]);
+            eval_pair(&mut Concrete::new(ChooseZero), &operation, &[float(value)]);
         let fraction = f64::from(f32::from_bits(fraction.bits.low_u64() as u32));
         assert!(value == 0.0 || (0.5..1.0).contains(&fraction.abs()));
         assert_eq!(fraction * 2f64.powi(exponent.bits.low_u64() as i32), value.into());
@@ -332,7 +332,7 @@ fn gep_flags_check_each_step() {
         let in_bounds =
             |_: &mut Concrete, _: &ApInt, address: &ApInt| (16..=24).contains(&address.low_u64());
         let lane = gep::address(
-            &mut Concrete::new(Customary),
+            &mut Concrete::new(ChooseZero),
             &flags.into(),
             &int(8, base),
             8,
@@ -356,7 +356,7 @@ fn gep_flags_check_each_step() {
 fn bitcast_follows_the_byte_order_and_spreads_poison() {
     let lanes = [int(4, 1), int(4, 2), Lane::poison(4), int(4, 4)];
     for (big_endian, first) in [(false, 0x21), (true, 0x12)] {
-        let cast = vector::bitcast(&mut Concrete::new(Customary), &lanes, 8, big_endian);
+        let cast = vector::bitcast(&mut Concrete::new(ChooseZero), &lanes, 8, big_endian);
         assert_eq!([cast[0].value(), cast[1].value()], [Some(&int(8, first).bits), None]);
     }
 }
@@ -367,7 +367,7 @@ fn a_range_may_wrap_or_be_empty() {
         let ranges = [(int(3, low).bits, int(3, high).bits)];
         (0..8)
             .filter(|&value| {
-                !attributes::range(&mut Concrete::new(Customary), &ranges, int(3, value)).poison
+                !attributes::range(&mut Concrete::new(ChooseZero), &ranges, int(3, value)).poison
             })
             .collect()
     };

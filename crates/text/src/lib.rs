@@ -22,8 +22,8 @@ mod upgrade;
 pub use error::{Error, Severity};
 pub use parse::{BodyEditor, Options, Reading, parse, parse_and_edit, parse_with};
 pub use print::{
-    DiagnosticText, Draft, Drafter, FunctionText, constant_to_string, function_to_string,
-    metadata_to_string, to_string, type_to_string, write, write_drafts,
+    BatchPrinter, DiagnosticText, FunctionText, PrintedBatch, constant_to_string,
+    function_to_string, metadata_to_string, to_string, type_to_string, write, write_batches,
 };
 pub use target::default_data_layout;
 

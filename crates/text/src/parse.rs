@@ -97,7 +97,7 @@ pub trait BodyEditor: Send {
 
 /// As [`parse_with`] and then an edit of each body, in far less time and memory, since it keeps none.
 /// It gives the rest of the module, and each thread's editor, which may have used a
-/// [`Drafter`](crate::Drafter). `edit_globals` runs before the first body is read.
+/// [`BatchPrinter`](crate::BatchPrinter). `edit_globals` runs before the first body is read.
 ///
 /// `None` for a module with an error or a warning, an outdated intrinsic or a layout unlike
 /// LLVM's. Some bodies may have been edited by then; start again with [`parse_with`].

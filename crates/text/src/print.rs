@@ -1,8 +1,8 @@
 //! Writes IR as `opt -S` does.
 
 mod attributes;
+mod batch;
 mod constants;
-mod draft;
 mod function;
 mod globals;
 mod instructions;
@@ -16,8 +16,8 @@ mod writer;
 
 use theriac_ir::{Context, Metadata, Module, Type, Value, View};
 
-pub use draft::{Draft, Drafter};
-pub use module::{write, write_drafts};
+pub use batch::{BatchPrinter, PrintedBatch};
+pub use module::{write, write_batches};
 use numbering::Numbering;
 use writer::Writer;
 

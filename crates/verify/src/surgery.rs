@@ -4,7 +4,7 @@ mod isolate;
 mod promises;
 mod rebuild;
 
-use theriac_ir::{Editor, Function, GlobalId, Module, Type, Value, View, check_function};
+use theriac_ir::{Editor, Function, GlobalId, Module, Type, Value, View, verify_function};
 
 use crate::Side;
 pub use isolate::isolate;
@@ -51,7 +51,7 @@ impl Specimen {
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        self.views().into_iter().all(|view| check_function(view).is_ok())
+        self.views().into_iter().all(|view| verify_function(view).is_ok())
     }
 
     /// The module, ready to print.

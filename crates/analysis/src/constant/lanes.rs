@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use theriac_base::Op;
 use theriac_ir::{Context, Type, Value};
 use theriac_semantics::{
-    Concrete, ConcreteLane, Customary, eval_pair, eval_reduction, fold, propagates_poison,
+    ChooseZero, Concrete, ConcreteLane, eval_pair, eval_reduction, fold, propagates_poison,
 };
 
 /// A scalar number or poison. Undef reads as zero, which is one of its values.
@@ -138,7 +138,7 @@ impl Fold<'_> {
                     return Some(cx.small_int(lane_type, -i64::from(adds && index == 0)));
                 }
                 let lanes: Option<Vec<_>> = values.iter().map(|&v| lane_of(cx, v)).collect();
-                let mut domain = Concrete::new(Customary);
+                let mut domain = Concrete::new(ChooseZero);
                 let lane = eval_pair(&mut domain, &operation, &lanes?)[index].clone();
                 domain.is_reliable().then(|| constant_of(cx, lane_type, lane))
             })
@@ -158,7 +158,7 @@ impl Fold<'_> {
             }
         }
         let operation = operation_of(self.view, self.op, self.detail, ty, ty)?;
-        let mut domain = Concrete::new(Customary);
+        let mut domain = Concrete::new(ChooseZero);
         let lane = eval_reduction(&mut domain, &operation, &self.flags.into(), &lanes);
         domain.is_reliable().then(|| constant_of(cx, ty, lane))
     }

@@ -5,7 +5,7 @@ use super::{Fold, MAX_LANES, address};
 use crate::definition::scalar_of;
 use theriac_base::{FloatKind, Op};
 use theriac_ir::{Context, Detail, Type, Value};
-use theriac_semantics::{Concrete, Customary, vector};
+use theriac_semantics::{ChooseZero, Concrete, vector};
 
 const MAX_INDICES: usize = 32;
 
@@ -133,7 +133,7 @@ pub(super) fn bitcast(cx: &Context, value: Value, ty: Type) -> Option<Value> {
     let values = lanes_of(cx, value)?;
     let lanes: Vec<_> = values.iter().map(|&lane| lane_of(cx, lane)).collect::<Option<_>>()?;
     let regrouped =
-        vector::bitcast(&mut Concrete::new(Customary), &lanes, new, cx.layout().big_endian);
+        vector::bitcast(&mut Concrete::new(ChooseZero), &lanes, new, cx.layout().big_endian);
     let (old, new) = (old as usize, new as usize);
     let finish = |(index, lane): (usize, _)| {
         let parts = &values[index * new / old..((index + 1) * new).div_ceil(old)];

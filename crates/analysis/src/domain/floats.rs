@@ -34,66 +34,65 @@ pub mod class {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct PossibleFloats {
+pub struct KnownFpClass {
     /// A mask of [`class`]es.
     pub classes: u16,
     /// The sign bit, of a NaN too.
     pub sign: Option<bool>,
 }
 
-impl PossibleFloats {
-    pub const ANY: PossibleFloats = PossibleFloats { classes: ALL, sign: None };
-    pub const NONE: PossibleFloats = PossibleFloats { classes: 0, sign: Some(false) };
+impl KnownFpClass {
+    pub const ANY: KnownFpClass = KnownFpClass { classes: ALL, sign: None };
+    pub const NONE: KnownFpClass = KnownFpClass { classes: 0, sign: Some(false) };
 
-    pub fn new(classes: u16) -> PossibleFloats {
-        PossibleFloats::ANY.within(classes)
+    pub fn new(classes: u16) -> KnownFpClass {
+        KnownFpClass::ANY.within(classes)
     }
 
-    pub fn of(value: Float) -> PossibleFloats {
-        PossibleFloats { classes: value.class_bit(), sign: Some(value.is_negative()) }
+    pub fn of(value: Float) -> KnownFpClass {
+        KnownFpClass { classes: value.class_bit(), sign: Some(value.is_negative()) }
     }
 
     pub fn may_be(self, classes: u16) -> bool {
         self.classes & classes != 0
     }
 
-    pub fn within(self, classes: u16) -> PossibleFloats {
+    pub fn within(self, classes: u16) -> KnownFpClass {
         let classes = self.classes & classes;
         let sign = match classes {
             _ if classes & !POSITIVE == 0 => Some(false),
             _ if classes & !NEGATIVE == 0 => Some(true),
             _ => self.sign,
         };
-        PossibleFloats { classes, sign }
+        KnownFpClass { classes, sign }
     }
 
-    pub fn union(self, other: PossibleFloats) -> PossibleFloats {
+    pub fn union(self, other: KnownFpClass) -> KnownFpClass {
         match (self.classes, other.classes) {
             (0, _) => other,
             (_, 0) => self,
-            (a, b) => PossibleFloats {
-                classes: a | b,
-                sign: self.sign.filter(|_| self.sign == other.sign),
-            },
+            (a, b) => {
+                KnownFpClass { classes: a | b, sign: self.sign.filter(|_| self.sign == other.sign) }
+            }
         }
     }
 
     /// What is left of an operand or result under fast-math flags.
-    pub fn under(self, flags: Flags) -> PossibleFloats {
+    pub fn under(self, flags: Flags) -> KnownFpClass {
         let unless = |flag, classes: u16| if flags.contains(flag) { !classes } else { ALL };
         let kept = self.within(unless(Flags::NNAN, NAN) & unless(Flags::NINF, INFINITE));
         if flags.contains(Flags::NSZ) && kept.may_be(ZERO) {
-            kept.union(PossibleFloats::new(ZERO))
+            kept.union(KnownFpClass::new(ZERO))
         } else {
             kept
         }
     }
 
     /// With the zeros that subnormals may become.
-    fn flushed(self, mode: DenormalMode) -> PossibleFloats {
+    fn flushed(self, mode: DenormalMode) -> KnownFpClass {
         let zeros = if self.may_be(SUBNORMAL & NEGATIVE) { ZERO } else { POSITIVE_ZERO };
         if mode != DenormalMode::Ieee && self.may_be(SUBNORMAL) {
-            self.union(PossibleFloats::new(zeros))
+            self.union(KnownFpClass::new(zeros))
         } else {
             self
         }
@@ -104,10 +103,10 @@ impl PossibleFloats {
     pub fn transfer(
         operation: &Operation,
         flags: Flags,
-        operands: &[PossibleFloats],
+        operands: &[KnownFpClass],
         squares: bool,
-    ) -> PossibleFloats {
-        let Scalar::Float(kind) = operation.result else { return PossibleFloats::ANY };
+    ) -> KnownFpClass {
+        let Scalar::Float(kind) = operation.result else { return KnownFpClass::ANY };
         let source = match operation.operand {
             Scalar::Float(source) => source,
             Scalar::Int(width) => {
@@ -115,7 +114,7 @@ impl PossibleFloats {
             }
         };
         let operand = |index: usize| {
-            operands.get(index).map_or(PossibleFloats::ANY, |operand| operand.under(flags))
+            operands.get(index).map_or(KnownFpClass::ANY, |operand| operand.under(flags))
         };
         let (a, b) = (operand(0), operand(1));
         let with_sign = |sign: Option<bool>| {
@@ -124,23 +123,21 @@ impl PossibleFloats {
             let classes = classes.fold(0, |all, negative| {
                 all | if negative { negated(magnitudes) } else { magnitudes }
             });
-            PossibleFloats { classes, sign }
+            KnownFpClass { classes, sign }
         };
         let result = match operation.op {
             Op::FNeg => {
-                PossibleFloats { classes: negated(a.classes), sign: a.sign.map(|sign| !sign) }
+                KnownFpClass { classes: negated(a.classes), sign: a.sign.map(|sign| !sign) }
             }
             Op::Fabs => with_sign(Some(false)),
             Op::CopySign => with_sign(b.sign),
-            _ if kind == FloatKind::PpcFp128 || source == FloatKind::PpcFp128 => {
-                PossibleFloats::ANY
-            }
+            _ if kind == FloatKind::PpcFp128 || source == FloatKind::PpcFp128 => KnownFpClass::ANY,
             op => {
                 let input = operation.environment.denormals(source).input;
                 let read = |index| operand(index).flushed(input).under(flags).classes;
                 let squares = squares && !flags.contains(Flags::NSZ) && input == DenormalMode::Ieee;
                 let classes = arithmetic(op, [read(0), read(1), read(2)], squares, [source, kind]);
-                PossibleFloats::new(classes).flushed(operation.environment.denormals(kind).output)
+                KnownFpClass::new(classes).flushed(operation.environment.denormals(kind).output)
             }
         };
         result.under(flags)
@@ -148,9 +145,9 @@ impl PossibleFloats {
 
     /// The outcomes, as in [`FloatPredicate::outcomes`], that comparing with `other` may have.
     /// `flushes` says that subnormals may be read as zero.
-    pub fn outcomes(self, other: PossibleFloats, flushes: bool) -> u8 {
+    pub fn outcomes(self, other: KnownFpClass, flushes: bool) -> u8 {
         let mode = if flushes { DenormalMode::Dynamic } else { DenormalMode::Ieee };
-        let ranks = |floats: PossibleFloats| {
+        let ranks = |floats: KnownFpClass| {
             let classes = floats.flushed(mode).classes & !NAN;
             if classes & ZERO != 0 { classes & !ZERO | POSITIVE_ZERO } else { classes }
         };
@@ -170,7 +167,7 @@ impl PossibleFloats {
         let is_least = bound.abs() == Float::smallest_normal(kind);
         let may_satisfy = |&classes: &u16| {
             let mut outcomes =
-                PossibleFloats::new(classes).outcomes(PossibleFloats::of(bound), flushes);
+                KnownFpClass::new(classes).outcomes(KnownFpClass::of(bound), flushes);
             if is_least && classes == bound.class_bit() {
                 outcomes &= !if bound.is_negative() {
                     FloatPredicate::GREATER
@@ -188,10 +185,10 @@ fn when(condition: bool, classes: u16) -> u16 {
     if condition { classes } else { 0 }
 }
 
-fn from_integer(kind: FloatKind, width: u32, signed: bool) -> PossibleFloats {
+fn from_integer(kind: FloatKind, width: u32, signed: bool) -> KnownFpClass {
     let overflows = i64::from(width - u32::from(signed)) > kind.max_exponent().into();
     let magnitudes = NORMAL | when(overflows, INFINITE);
-    PossibleFloats::new(POSITIVE_ZERO | magnitudes & (POSITIVE | when(signed, NEGATIVE)))
+    KnownFpClass::new(POSITIVE_ZERO | magnitudes & (POSITIVE | when(signed, NEGATIVE)))
 }
 
 fn sum(a: u16, b: u16) -> u16 {

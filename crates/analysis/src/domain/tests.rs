@@ -478,8 +478,8 @@ fn float_classes_at_the_edges() {
                 let Some(result) = result.value().map(|bits| Float::from_apint(kind, bits)) else {
                     continue;
                 };
-                let known: Vec<_> = values.iter().copied().map(PossibleFloats::of).collect();
-                let answer = PossibleFloats::transfer(
+                let known: Vec<_> = values.iter().copied().map(KnownFpClass::of).collect();
+                let answer = KnownFpClass::transfer(
                     &operation,
                     flags,
                     &known,
@@ -507,7 +507,7 @@ fn float_comparisons_at_the_edges() {
         {
             let operation = Operation::fcmp(predicate, FloatKind::Half).in_environment(environment);
             if fold(&operation, Flags::NONE, &lanes).unwrap().bits.is_one() {
-                let classes = PossibleFloats::satisfying(
+                let classes = KnownFpClass::satisfying(
                     predicate,
                     values[1],
                     environment != FloatEnvironment::default(),

@@ -27,13 +27,15 @@ fn may_allocate(op: Op, ty: Type) -> bool {
 
 /// Whether its transforms depend on more than its operands, so that an earlier visit says little.
 #[inline]
-fn looks_far(view: View, inst: Value, is_block_settled: bool) -> bool {
+fn looks_far(view: View, inst: Value, is_block_unchanged: bool) -> bool {
     use Op::*;
     match view.op(inst) {
         Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
-        Load => !is_block_settled,
+        Load => !is_block_unchanged,
         // The last store of a block may merge with that of another.
-        Store => !is_block_settled || view.next_inst(inst).is_some_and(|next| view.op(next) == Br),
+        Store => {
+            !is_block_unchanged || view.next_inst(inst).is_some_and(|next| view.op(next) == Br)
+        }
         op => may_allocate(op, view.local_type(inst)),
     }
 }
@@ -49,24 +51,25 @@ impl Combiner<'_, '_> {
         scratch.due.clear();
         scratch.due.resize(self.editor.value_count(), Due::No);
         self.clear_dead_blocks();
-        self.editor.find_unsettled_blocks(&mut self.scratch.is_unsettled, may_allocate);
+        self.editor.find_changed_blocks(&mut self.scratch.is_changed, may_allocate);
         for &block in self.dominators.reverse_postorder().iter().rev() {
-            let is_settled = self.editor.is_block_settled(block);
-            let Scratch { is_live, is_unsettled, .. } = &*self.scratch;
+            let is_unchanged = self.editor.is_block_unchanged(block);
+            let Scratch { is_live, is_changed, .. } = &*self.scratch;
             let mut next = (self.editor.last_node(block))
-                .filter(|_| is_live[block.index()] && is_unsettled[block.index()]);
+                .filter(|_| is_live[block.index()] && is_changed[block.index()]);
             while let Some(inst) = next {
                 next = self.editor.previous_inst(inst);
                 if self.view().is_trivially_dead(inst) {
                     // Its operands may die with it.
                     for &operand in self.editor.operands(inst) {
                         if let Some(home) = self.editor.block_of(operand) {
-                            self.scratch.is_unsettled[home.index()] = true;
+                            self.scratch.is_changed[home.index()] = true;
                         }
                     }
                     self.editor.erase(inst);
                 } else if !is_inert(self.editor.op(inst))
-                    && (looks_far(self.view(), inst, is_settled) || !self.editor.is_settled(inst))
+                    && (looks_far(self.view(), inst, is_unchanged)
+                        || !self.editor.is_unchanged(inst))
                 {
                     self.refold_constant_operands(inst);
                     self.scratch.due[inst.index()] = Due::Wholly;
@@ -80,7 +83,7 @@ impl Combiner<'_, '_> {
     pub(super) fn finish(&mut self) {
         self.scratch.journal = self.editor.journal.take().unwrap_or_default();
         self.scratch.journal.clear();
-        self.editor.names().settle();
+        self.editor.names().mark_fixpoint();
     }
 
     pub(super) fn next(&mut self) -> Option<(Value, Due)> {

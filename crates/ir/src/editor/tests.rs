@@ -2,7 +2,7 @@
 
 use crate::{
     Context, Editor, Function, Global, GlobalId, GlobalKind, MetadataKind, Place, Position, Type,
-    Use, Value, recheck_function,
+    Use, Value, reverify_function,
 };
 use theriac_base::{Flags, Op};
 
@@ -106,10 +106,10 @@ fn an_edit_ends_the_vouching_for_an_instruction_and_a_new_type_that_for_its_user
         let frozen = editor.at(end).freeze(Value::local(0));
         let sum = editor.at(end).binary(Op::Add, Flags::NONE, frozen, frozen);
         editor.at(end).unreachable();
-        editor.vouch_for(sum);
-        assert_eq!(recheck_function(editor.view(), &mut Default::default()), Ok(()));
+        editor.mark_verified(sum);
+        assert_eq!(reverify_function(editor.view(), &mut Default::default()), Ok(()));
         edit(&mut editor, [frozen, sum]);
-        let fault = recheck_function(editor.view(), &mut Default::default()).unwrap_err();
+        let fault = reverify_function(editor.view(), &mut Default::default()).unwrap_err();
         assert_eq!(fault.place, Place::Instruction { function: id, inst: sum });
     }
 }
@@ -140,17 +140,17 @@ fn only_edits_that_may_simplify_end_being_simplified() {
     let sum = editor.at(Position::End(block)).binary(Op::Add, Flags::NONE, x, x);
     let [user, other] = [Op::Mul, Op::Sub]
         .map(|op| editor.at(Position::End(block)).binary(op, Flags::NONE, sum, x));
-    let state = |editor: &Editor| (editor.is_settled(user), editor.is_simplified(user));
+    let state = |editor: &Editor| (editor.is_unchanged(user), editor.is_simplified(user));
 
-    editor.names().settle();
+    editor.names().mark_fixpoint();
     assert_eq!(state(&editor), (true, true));
     editor.erase(other);
     assert_eq!(state(&editor), (false, true));
 
-    editor.names().settle();
-    editor.restate(sum, |editor| editor.set_flags(sum, Flags::NUW));
+    editor.names().mark_fixpoint();
+    editor.canonicalize(sum, |editor| editor.set_flags(sum, Flags::NUW));
     assert_eq!(state(&editor), (false, true));
     editor.set_op(sum, Op::Shl);
-    editor.restate(sum, |editor| editor.set_flags(sum, Flags::NSW));
+    editor.canonicalize(sum, |editor| editor.set_flags(sum, Flags::NSW));
     assert_eq!(state(&editor), (false, false));
 }

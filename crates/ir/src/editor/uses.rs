@@ -157,7 +157,7 @@ impl Editor<'_> {
             && new.is_local()
             && self.local_type(old) == self.local_type(new)
             && self.local_type(new) != Type::METADATA;
-        let kept_marks = if keeps_forms { Node::VOUCHED } else { 0 };
+        let kept_marks = if keeps_forms { Node::VERIFIED } else { 0 };
         loop {
             let slot = self.first_use(old);
             let Some(&Link { user, .. }) = self.function.links.get(slot as usize) else { break };

@@ -87,7 +87,7 @@ impl Module {
 impl CalleeSearch {
     /// For a module that still has every declaration that it was read with.
     pub fn among_edited_calls() -> CalleeSearch {
-        CalleeSearch { trusted: Node::VOUCHED, ..CalleeSearch::default() }
+        CalleeSearch { trusted: Node::VERIFIED, ..CalleeSearch::default() }
     }
 
     pub fn missing_in(&mut self, view: View<'_>) -> Vec<MissingCallee> {

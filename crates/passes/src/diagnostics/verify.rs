@@ -2,7 +2,7 @@
 //! so a failure here is a fault of an earlier pass.
 
 use crate::PassContext;
-use theriac_ir::{Editor, IllFormed, View, check_function};
+use theriac_ir::{Editor, VerifierError, View, verify_function};
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     if let Some(cause) = fault(editor.view(), "an earlier pass") {
@@ -12,13 +12,13 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
 
 /// Says what is wrong with a function, if anything, and that `culprit` did it.
 pub(crate) fn fault(function: View, culprit: &str) -> Option<String> {
-    check_function(function).err().map(|fault| describe(function, culprit, fault))
+    verify_function(function).err().map(|fault| describe(function, culprit, fault))
 }
 
 pub(crate) fn describe(
     function: View,
     culprit: &str,
-    IllFormed { message, .. }: IllFormed,
+    VerifierError { message, .. }: VerifierError,
 ) -> String {
     let name = String::from_utf8_lossy(&function.global().name);
     format!("{culprit} left @{name} ill formed, which is a bug in theriac: {message}")

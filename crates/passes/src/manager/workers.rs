@@ -5,7 +5,7 @@ use std::any::Any;
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use theriac_ir::{Context, Function, GlobalId, View, check_new_function};
+use theriac_ir::{Context, Function, GlobalId, View, verify_new_function};
 
 /// Functions with this many values in all are worth waking another thread for.
 const VALUES_PER_THREAD: usize = 2000;
@@ -27,7 +27,7 @@ impl Worker {
         batch.iter().enumerate().all(|(position, function)| {
             function.prefetch();
             self.analyses.switch_to(position);
-            check_new_function(View::new(cx, function), &mut self.analyses.dominators).is_ok()
+            verify_new_function(View::new(cx, function), &mut self.analyses.dominators).is_ok()
         })
     }
 

@@ -91,7 +91,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
             walk.erased
         })
     });
-    editor.names().settle_simplifications();
+    editor.names().mark_all_simplified();
     context.count("instructions erased", erased);
 }
 
@@ -130,7 +130,7 @@ impl Walk<'_, '_> {
         if theriac_analysis::is_dead(self.editor.view(), inst) {
             return self.editor.erase(inst);
         }
-        if (op == Op::Phi || !self.editor.is_settled(inst))
+        if (op == Op::Phi || !self.editor.is_unchanged(inst))
             && let Some(simpler) = self.simplifier.simplify(self.editor.view(), self.tree, inst)
         {
             self.editor.replace_all_uses(inst, simpler);

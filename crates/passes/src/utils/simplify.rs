@@ -6,7 +6,7 @@ use theriac_ir::{DominatorTree, Value, View};
 
 /// A constant or an existing value that can replace `inst`.
 pub(crate) fn simplify(view: View, tree: &DominatorTree, inst: Value) -> Option<Value> {
-    if view.op(inst) != Op::Phi && view.is_settled_nearby(inst) {
+    if view.op(inst) != Op::Phi && view.is_unchanged_nearby(inst) {
         return None;
     }
     theriac_combine::simplify_instruction(Query::new(view).with_dominators(tree), inst)

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use theriac_ir::{Attachment, DebugKind, Metadata, MetadataKind, MetadataNode, Type, dwarf_names};
 
 use super::cursor::as_str;
-use super::node_graph::{MISSING, draft, is_draft};
+use super::node_graph::{MISSING, is_temporary, temporary};
 use super::parser::{Filtered, Parser};
 use crate::error::{Parsed, fail};
 
@@ -62,21 +62,21 @@ impl Parser<'_, '_> {
     }
 
     pub fn build_inline(&self, mut node: MetadataNode) -> Metadata {
-        let (mut has_drafts, mut has_missing) = (false, false);
+        let (mut has_temporaries, mut has_missing) = (false, false);
         node.map_operands(|operand| {
-            has_drafts |= is_draft(operand);
+            has_temporaries |= is_temporary(operand);
             has_missing |= operand == MISSING;
             operand
         });
         if has_missing {
             return MISSING;
         }
-        if !has_drafts {
+        if !has_temporaries {
             return self.cx.metadata.intern(node);
         }
-        let drafts = &mut self.symbols.notes().inline_drafts;
-        drafts.push(node);
-        draft(self.symbols.node_count + drafts.len() - 1)
+        let temporaries = &mut self.symbols.notes().inline_temporaries;
+        temporaries.push(node);
+        temporary(self.symbols.node_count + temporaries.len() - 1)
     }
 
     /// `!{…}` or `!DI…(…)`.

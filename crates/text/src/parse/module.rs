@@ -16,14 +16,14 @@ use std::vec::IntoIter;
 
 use rustc_hash::FxHashMap;
 use theriac_ir::{
-    Block, Comdat, ComdatKind, Context, DataLayout, Editor, Function, Global, GlobalId, IllFormed,
-    Module, NamedMetadata, Place, Triple, Type, Value,
+    Block, Comdat, ComdatKind, Context, DataLayout, Editor, Function, Global, GlobalId, Module,
+    NamedMetadata, Place, Triple, Type, Value, VerifierError,
 };
 
 use super::body::{Definition, Scratch};
 use super::cursor::{Cursor, Name, as_str};
 use super::globals::Tail;
-use super::node_graph::{self, Draft, MISSING};
+use super::node_graph::{self, MISSING, Temporary};
 use super::outline::{Outline, Span};
 use super::parser::{BlockAddress, Filtered, GlobalUse, Parser, Symbols};
 use super::{Options, type_definitions};
@@ -67,7 +67,8 @@ pub fn read(
     let dropped = upgrade::drop_unusable_debug_info(&mut module, unsound_record);
     warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     if options.verify {
-        theriac_ir::check_module(&module).map_err(|error| reader.locate(&module.context, error))?;
+        theriac_ir::verify_module(&module)
+            .map_err(|error| reader.locate(&module.context, error))?;
         let dropped = upgrade::drop_broken_debug_info(&mut module);
         warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     }
@@ -259,26 +260,28 @@ impl<'t, 'o> Reader<'t, 'o> {
         self.symbols.nodes.reset(spans.len());
         for (index, span) in spans.iter().enumerate() {
             let number = Cursor::new(self.symbols.text, span.start + 1).unsigned32()?;
-            if self.symbols.nodes.insert(number, node_graph::draft(index)).is_some() {
+            if self.symbols.nodes.insert(number, node_graph::temporary(index)).is_some() {
                 fail!(span.start, "redefinition of metadata '!{number}'");
             }
             self.node_numbers.push(number);
         }
-        let mut drafts = Vec::with_capacity(spans.len());
-        drafts.extend(self.each(spans, Span::len, |parser, _, index| {
+        let mut temporaries = Vec::with_capacity(spans.len());
+        temporaries.extend(self.each(spans, Span::len, |parser, _, index| {
             parser.at += 1;
             parser.unsigned()?;
             parser.expect(b'=')?;
             let is_distinct = parser.eat_keyword("distinct");
             let node = parser.node_body(is_distinct)?;
-            parser.finish(&spans[index]).map(|()| Draft { node, is_distinct })
+            parser.finish(&spans[index]).map(|()| Temporary { node, is_distinct })
         })?);
         let mut notes = self.symbols.notes();
-        drafts.extend(notes.inline_drafts.drain(..).map(|node| Draft { node, is_distinct: false }));
+        temporaries.extend(
+            notes.inline_temporaries.drain(..).map(|node| Temporary { node, is_distinct: false }),
+        );
         let has_missing =
             notes.undefined.is_some() || notes.filtered[Filtered::Metadata as usize].is_some();
         drop(notes);
-        let handles = node_graph::build(&mut self.cx.metadata, drafts, has_missing);
+        let handles = node_graph::build(&mut self.cx.metadata, temporaries, has_missing);
         for (&number, handle) in self.node_numbers.iter().zip(handles) {
             self.symbols.nodes.insert(number, handle);
         }
@@ -376,7 +379,7 @@ impl<'t, 'o> Reader<'t, 'o> {
     }
 
     /// Finds the place of an error in the text. For a place in a body, that is read again.
-    fn locate(&self, cx: &Context, error: IllFormed) -> Fault {
+    fn locate(&self, cx: &Context, error: VerifierError) -> Fault {
         let start = |id: GlobalId| self.outline.globals.get(id.0 as usize).map(|span| span.start);
         let inside = |id: GlobalId, value: Value| {
             let mut scratch = Scratch::default();

@@ -1,26 +1,26 @@
 //! Builds the numbered metadata nodes.
 //!
-//! They are parsed in parallel into drafts, which refer to one another by position. The drafts are
+//! They are parsed in parallel into temporaries, which refer to one another by position. The temporaries are
 //! then interned with operands first, so that equal nodes merge as they do in LLVM.
 
 use rustc_hash::FxHashMap;
 use theriac_ir::{DebugKind, FieldValue, Metadata, MetadataNode, MetadataTable};
 
-const FIRST_DRAFT: u32 = 1 << 31;
+const FIRST_TEMPORARY: u32 = 1 << 31;
 const FORWARD_DECLARATION_FLAG: u64 = 4;
 
 /// Stands for a node that is not defined, or that needs one that is not.
-pub const MISSING: Metadata = Metadata::from_index(FIRST_DRAFT - 1);
+pub const MISSING: Metadata = Metadata::from_index(FIRST_TEMPORARY - 1);
 
-pub fn draft(position: usize) -> Metadata {
-    Metadata::from_index(FIRST_DRAFT + position as u32)
+pub fn temporary(position: usize) -> Metadata {
+    Metadata::from_index(FIRST_TEMPORARY + position as u32)
 }
 
 fn position(metadata: Metadata) -> Option<usize> {
-    metadata.index().checked_sub(FIRST_DRAFT as usize)
+    metadata.index().checked_sub(FIRST_TEMPORARY as usize)
 }
 
-pub fn is_draft(metadata: Metadata) -> bool {
+pub fn is_temporary(metadata: Metadata) -> bool {
     position(metadata).is_some()
 }
 
@@ -28,7 +28,7 @@ pub fn is_built(metadata: Metadata) -> bool {
     metadata.index() < MISSING.index()
 }
 
-pub struct Draft {
+pub struct Temporary {
     pub node: MetadataNode,
     pub is_distinct: bool,
 }
@@ -43,17 +43,21 @@ enum Progress {
 
 struct Graph<'a> {
     table: &'a mut MetadataTable,
-    drafts: Vec<Draft>,
+    temporaries: Vec<Temporary>,
     handles: Vec<Option<Metadata>>,
     progress: Vec<Progress>,
 }
 
-/// Gives the node that each draft became.
-pub fn build(table: &mut MetadataTable, drafts: Vec<Draft>, has_missing: bool) -> Vec<Metadata> {
-    let count = drafts.len();
+/// Gives the node that each temporary became.
+pub fn build(
+    table: &mut MetadataTable,
+    temporaries: Vec<Temporary>,
+    has_missing: bool,
+) -> Vec<Metadata> {
+    let count = temporaries.len();
     let mut graph = Graph {
         table,
-        drafts,
+        temporaries,
         handles: vec![None; count],
         progress: vec![Progress::Waiting; count],
     };
@@ -72,27 +76,27 @@ pub fn build(table: &mut MetadataTable, drafts: Vec<Draft>, has_missing: bool) -
             }
         }
     }
-    graph.handles.into_iter().map(|handle| handle.expect("every draft is built")).collect()
+    graph.handles.into_iter().map(|handle| handle.expect("every temporary is built")).collect()
 }
 
 impl Graph<'_> {
-    fn settle(&mut self, index: usize, handle: Metadata) {
+    fn resolve(&mut self, index: usize, handle: Metadata) {
         (self.handles[index], self.progress[index]) = (Some(handle), Progress::Done);
     }
 
     /// Leaves out every node from which a missing one can be reached.
     fn drop_incomplete(&mut self) {
-        let mut users = vec![Vec::new(); self.drafts.len()];
+        let mut users = vec![Vec::new(); self.temporaries.len()];
         let mut pending = Vec::new();
-        for (index, draft) in self.drafts.iter().enumerate() {
-            draft.node.for_each_operand(|operand| match position(operand) {
+        for (index, temporary) in self.temporaries.iter().enumerate() {
+            temporary.node.for_each_operand(|operand| match position(operand) {
                 Some(used) => users[used].push(index),
                 None if operand == MISSING => pending.push(index),
                 None => {}
             });
         }
         while let Some(index) = pending.pop() {
-            self.settle(index, MISSING);
+            self.resolve(index, MISSING);
             pending.append(&mut users[index]);
         }
     }
@@ -101,27 +105,29 @@ impl Graph<'_> {
     /// unless that only declares the type.
     fn reserve_distinct(&mut self) {
         let mut by_identifier = FxHashMap::default();
-        let is_declaration = |draft: &Draft| matches!(draft.node.field("flags"), Some(FieldValue::Int(flags)) if flags & FORWARD_DECLARATION_FLAG != 0);
-        for index in 0..self.drafts.len() {
+        let is_declaration = |temporary: &Temporary| matches!(temporary.node.field("flags"), Some(FieldValue::Int(flags)) if flags & FORWARD_DECLARATION_FLAG != 0);
+        for index in 0..self.temporaries.len() {
             if self.progress[index] == Progress::Done {
                 continue;
             }
-            let node = &self.drafts[index].node;
+            let node = &self.temporaries[index].node;
             if matches!(node, MetadataNode::Debug(DebugKind::CompositeType, _))
                 && let Some(identifier) = node.field("identifier")
             {
                 let first: usize = *by_identifier.entry(identifier).or_insert(index);
                 if first == index {
-                    self.drafts[index].is_distinct = true;
-                } else if self.drafts[first].node.field("tag") == node.field("tag") {
-                    if is_declaration(&self.drafts[first]) && !is_declaration(&self.drafts[index]) {
-                        self.drafts[first].node = node.clone();
+                    self.temporaries[index].is_distinct = true;
+                } else if self.temporaries[first].node.field("tag") == node.field("tag") {
+                    if is_declaration(&self.temporaries[first])
+                        && !is_declaration(&self.temporaries[index])
+                    {
+                        self.temporaries[first].node = node.clone();
                     }
-                    self.settle(index, self.handles[first].expect("it is distinct"));
+                    self.resolve(index, self.handles[first].expect("it is distinct"));
                     continue;
                 }
             }
-            if self.drafts[index].is_distinct {
+            if self.temporaries[index].is_distinct {
                 self.handles[index] = Some(self.table.reserve());
             }
         }
@@ -129,7 +135,7 @@ impl Graph<'_> {
 
     fn open(&mut self, index: usize, pending: &mut Vec<usize>) {
         self.progress[index] = Progress::Open;
-        let Draft { node, is_distinct } = &mut self.drafts[index];
+        let Temporary { node, is_distinct } = &mut self.temporaries[index];
         node.map_operands(|operand| {
             if let Some(used) = position(operand) {
                 // LLVM cannot unique a node that names itself.
@@ -145,18 +151,20 @@ impl Graph<'_> {
     }
 
     fn close(&mut self, index: usize) {
-        let mut node =
-            std::mem::replace(&mut self.drafts[index].node, MetadataNode::Tuple(Box::default()));
+        let mut node = std::mem::replace(
+            &mut self.temporaries[index].node,
+            MetadataNode::Tuple(Box::default()),
+        );
         node.map_operands(|operand| {
             position(operand).and_then(|used| self.handles[used]).unwrap_or(operand)
         });
         let handle = match self.handles[index] {
             Some(reserved) => {
-                self.table.fill(reserved, node, self.drafts[index].is_distinct);
+                self.table.fill(reserved, node, self.temporaries[index].is_distinct);
                 reserved
             }
             None => self.table.intern(node),
         };
-        self.settle(index, handle);
+        self.resolve(index, handle);
     }
 }

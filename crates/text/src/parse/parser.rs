@@ -70,7 +70,7 @@ pub struct Notes<'t> {
     pub filtered: [Option<Fault>; 3],
     pub block_addresses: Vec<BlockAddress<'t>>,
     /// Nodes without a number that refer to nodes that are not built yet.
-    pub inline_drafts: Vec<MetadataNode>,
+    pub inline_temporaries: Vec<MetadataNode>,
     pub calls_undeclared: bool,
 }
 

@@ -324,7 +324,7 @@ impl<'t> Body<'_, 't, '_> {
             }
         }
         if template.vouches {
-            self.editor.vouch_for(inst);
+            self.editor.mark_verified(inst);
         }
         self.parser.cursor.next_line(line.end);
         Ok(Some((inst, op, ty)))

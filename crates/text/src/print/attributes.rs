@@ -2,7 +2,7 @@
 
 use theriac_ir::{Attr, AttrKind, AttrSet, Captures, MemoryEffects, MemoryKind};
 
-use super::draft::Gap;
+use super::batch::Placeholder;
 use super::writer::{Lists, Repeated, Writer};
 use crate::keywords::{self, name_of, split_bits};
 use crate::spelling::push_signed;
@@ -23,7 +23,7 @@ impl Writer<'_> {
     pub fn group_reference(&mut self, set: AttrSet) {
         if set != AttrSet::EMPTY {
             self.put(" #");
-            if !self.leaves_gap(Gap::Group(set.index())) {
+            if !self.writes_placeholder(Placeholder::Group(set.index())) {
                 self.number(self.numbering.group_numbers[&set.index()]);
             }
         }

@@ -3,7 +3,7 @@
 use theriac_base::{Flags, Op};
 use theriac_ir::{Constant, ConstantExpr, Detail, GlobalId, InlineAsm, Type, Value, ValueKind};
 
-use super::draft::Gap;
+use super::batch::Placeholder;
 use super::writer::{Lists, Writer};
 use crate::float;
 use crate::spelling::{push_name, push_signed};
@@ -183,7 +183,7 @@ impl Writer<'_> {
     }
 
     fn block_address(&mut self, address: Value, function: GlobalId, as_written: &[u8]) {
-        if self.leaves_gap(Gap::BlockAddress(address)) {
+        if self.writes_placeholder(Placeholder::BlockAddress(address)) {
             return;
         }
         let as_written = [b"%", as_written].concat();

@@ -6,7 +6,7 @@ use theriac_ir::{
     MetadataNode, NamedMetadata, dwarf,
 };
 
-use super::draft::Gap;
+use super::batch::Placeholder;
 use super::numbering::for_each_in_print_order;
 use super::writer::{Lists, Writer};
 use crate::expression::is_valid_expression;
@@ -22,7 +22,7 @@ impl Writer<'_> {
                 self.put("!");
                 self.number(number);
             }
-            None if self.leaves_gap(Gap::Metadata(metadata)) => {}
+            None if self.writes_placeholder(Placeholder::Metadata(metadata)) => {}
             None => self.metadata_body(metadata),
         }
     }

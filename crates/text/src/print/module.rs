@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use theriac_ir::{Context, Function, GlobalId, Module};
 
-use super::draft::Draft;
+use super::batch::PrintedBatch;
 use super::function::Scratch;
 use super::numbering::{self, Numbering};
 use super::writer::Writer;
@@ -19,11 +19,11 @@ const BYTES_PER_PIECE: usize = 256 << 10;
 const BYTES_PER_VALUE: usize = 48;
 const BYTES_PER_LINE: usize = 128;
 
-/// The module as one list of items: a prologue, each data global, each draft, each other function,
+/// The module as one list of items: a prologue, each data global, each batch, each other function,
 /// the attribute groups with the named metadata, and each numbered node.
 struct Sections<'a> {
     data: [Vec<GlobalId>; 3],
-    drafts: &'a [Draft],
+    batches: &'a [PrintedBatch],
     functions: Vec<(GlobalId, Option<&'a Function>)>,
     numbering: Numbering,
 }
@@ -32,7 +32,7 @@ struct Sections<'a> {
 enum Item<'a> {
     Prologue,
     Data { id: GlobalId, is_first: bool },
-    Draft(&'a Draft),
+    PrintedBatch(&'a PrintedBatch),
     Function(GlobalId, Option<&'a Function>),
     Tables,
     Node(usize),
@@ -41,7 +41,7 @@ enum Item<'a> {
 impl<'a> Sections<'a> {
     fn item_count(&self) -> usize {
         2 + self.data.iter().map(Vec::len).sum::<usize>()
-            + self.drafts.len()
+            + self.batches.len()
             + self.functions.len()
             + self.numbering.nodes.len()
     }
@@ -54,9 +54,9 @@ impl<'a> Sections<'a> {
                 None => index -= list.len(),
             }
         }
-        match self.drafts.get(index) {
-            Some(draft) => return Item::Draft(draft),
-            None => index -= self.drafts.len(),
+        match self.batches.get(index) {
+            Some(batch) => return Item::PrintedBatch(batch),
+            None => index -= self.batches.len(),
         }
         match self.functions.get(index) {
             Some(&(id, body)) => Item::Function(id, body),
@@ -79,7 +79,7 @@ impl<'a> Sections<'a> {
                     writer.put_if(is_first, "\n");
                     writer.data_global(id);
                 }
-                Item::Draft(draft) => writer.fair_copy(&draft.text),
+                Item::PrintedBatch(batch) => writer.resolve_placeholders(&batch.text),
                 Item::Function(id, body) => writer.function(id, body, scratch),
                 Item::Tables => writer.tables(),
                 Item::Node(number) => {
@@ -125,33 +125,33 @@ pub fn write(module: &Module, out: impl Write + Send) -> io::Result<()> {
     let (cx, functions) = (&module.context, numbering::functions(module));
     let data = numbering::data_globals(cx);
     let numbering = Numbering::of_module(cx, &data, Vec::new(), &functions);
-    write_sections(cx, &Sections { data, drafts: &[], functions, numbering }, out)
+    write_sections(cx, &Sections { data, batches: &[], functions, numbering }, out)
 }
 
-/// As [`write`], for a module whose bodies have all been drafted. It first declares what they began
+/// As [`write`], for a module whose bodies have all been printed. It first declares what they began
 /// to call.
-pub fn write_drafts(
+pub fn write_batches(
     cx: &mut Context,
-    drafts: &mut [Draft],
+    batches: &mut [PrintedBatch],
     out: impl Write + Send,
 ) -> io::Result<()> {
-    drafts.sort_unstable_by_key(|draft| draft.ids.start);
-    for missing in drafts.iter().flat_map(|draft| &draft.missing) {
+    batches.sort_unstable_by_key(|batch| batch.ids.start);
+    for missing in batches.iter().flat_map(|batch| &batch.missing) {
         missing.declare(cx);
     }
-    let rest = cx.global_ids().skip(drafts.last().map_or(0, |last| last.ids.end as usize));
+    let rest = cx.global_ids().skip(batches.last().map_or(0, |last| last.ids.end as usize));
     let functions: Vec<_> =
         rest.filter(|&id| cx.global(id).as_function().is_some()).map(|id| (id, None)).collect();
-    let scanned = drafts.iter_mut().map(|draft| std::mem::take(&mut draft.mentions)).collect();
+    let scanned = batches.iter_mut().map(|batch| std::mem::take(&mut batch.mentions)).collect();
     let data = numbering::data_globals(cx);
     let numbering = Numbering::of_module(cx, &data, scanned, &functions);
-    write_sections(cx, &Sections { data, drafts, functions, numbering }, out)
+    write_sections(cx, &Sections { data, batches, functions, numbering }, out)
 }
 
 fn write_sections(cx: &Context, sections: &Sections, out: impl Write + Send) -> io::Result<()> {
     let pieces = parallel::runs(sections.item_count(), BYTES_PER_PIECE, |index| {
         match sections.item(index) {
-            Item::Draft(draft) => draft.text.len(),
+            Item::PrintedBatch(batch) => batch.text.len(),
             Item::Function(_, Some(body)) => BYTES_PER_LINE + body.value_count() * BYTES_PER_VALUE,
             _ => BYTES_PER_LINE,
         }

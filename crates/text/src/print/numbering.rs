@@ -31,7 +31,7 @@ pub struct Numbering {
     /// The label behind each `blockaddress`. `None` where the other bodies are not at hand.
     pub block_labels: Option<FxHashMap<Value, Vec<u8>>>,
     /// Whether it has only the globals' numbers, and the rest are left for later.
-    pub is_for_drafts: bool,
+    pub is_for_batches: bool,
 }
 
 /// What a run of functions mentions, in order.
@@ -242,10 +242,10 @@ impl Numbering {
         numbering
     }
 
-    pub fn for_drafts(cx: &Context) -> Numbering {
+    pub fn for_batches(cx: &Context) -> Numbering {
         Numbering {
             global_numbers: global_numbers(cx),
-            is_for_drafts: true,
+            is_for_batches: true,
             ..Numbering::default()
         }
     }

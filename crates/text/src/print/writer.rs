@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use theriac_ir::{AttrSet, Context, StructBody, Type, TypeData};
 
-use super::draft::Gap;
+use super::batch::Placeholder;
 use super::numbering::Numbering;
 use crate::spelling::{push_name, push_quoted, push_unsigned};
 
@@ -148,7 +148,8 @@ impl<'a> Writer<'a> {
                 self.put("]");
             }
             TypeData::Struct(body) => self.struct_body(body),
-            TypeData::Named { numbered: true, .. } if self.leaves_gap(Gap::NumberedStruct(ty)) => {}
+            TypeData::Named { numbered: true, .. }
+                if self.writes_placeholder(Placeholder::NumberedStruct(ty)) => {}
             TypeData::Named { name, numbered } => {
                 self.put("%");
                 match self.numbering.type_numbers.get(&ty) {

@@ -5,8 +5,8 @@ use theriac_base::{Flags, Op};
 use theriac_ir::intrinsics::Intrinsic;
 use theriac_ir::{
     Align, Attr, AttrKind, AttrList, CallAttrs, CallSite, Constant, Context, Detail, Editor,
-    FunctionHeader, Global, GlobalId, GlobalKind, IllFormed, Module, Place, Position, Type, Value,
-    View, dwarf,
+    FunctionHeader, Global, GlobalId, GlobalKind, Module, Place, Position, Type, Value,
+    VerifierError, View, dwarf,
 };
 
 use super::declarations::{Plan, Rewrite, operation, plan, plan_for};
@@ -23,7 +23,10 @@ struct Job {
 
 /// New declarations go to the end in LLVM's order: those for undeclared names by name, and then
 /// those that replace others. Gives a debug call that made an unsound record, if there was one.
-pub fn intrinsics(module: &mut Module, calls_undeclared: bool) -> Result<Option<Place>, IllFormed> {
+pub fn intrinsics(
+    module: &mut Module,
+    calls_undeclared: bool,
+) -> Result<Option<Place>, VerifierError> {
     let cx = &mut module.context;
     let mut outdated = Vec::new();
     for id in cx.global_ids() {
@@ -133,7 +136,7 @@ impl Job {
         );
     }
 
-    fn run(&self, module: &mut Module, unsound: &mut Option<Place>) -> Result<(), IllFormed> {
+    fn run(&self, module: &mut Module, unsound: &mut Option<Place>) -> Result<(), VerifierError> {
         let Module { context: cx, functions } = module;
         match self.plan.rewrite {
             Rewrite::None | Rewrite::Pad | Rewrite::LiteralResult | Rewrite::Alignment { .. } => {
@@ -145,7 +148,7 @@ impl Job {
         for &(index, call) in self.calls.iter().rev() {
             let function = &mut functions[index];
             let place = Place::Instruction { function: function.id(), inst: call };
-            let refuse = |message: &str| IllFormed { message: message.into(), place };
+            let refuse = |message: &str| VerifierError { message: message.into(), place };
             let view = View::new(cx, function);
             let site = view.call_site(call).expect("a call").clone();
             if site.function_type != self.old_type

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use theriac_ir::{
-    Context, Editor, IllFormed, Metadata, MetadataKind, MetadataNode, Module, Place, Type, Value,
+    Context, Editor, Metadata, MetadataKind, MetadataNode, Module, Place, Type, Value,
+    VerifierError,
 };
 
 const DEBUG_INFO_VERSION: u64 = 3;
@@ -61,24 +62,24 @@ pub fn module_flags(cx: &mut Context) {
 }
 
 /// Drops all debug info of a well-formed module if some of it is broken, and then says why.
-pub fn drop_broken_debug_info(module: &mut Module) -> Option<IllFormed> {
-    let IllFormed { message, place } = theriac_ir::check_debug_info(module).err()?;
+pub fn drop_broken_debug_info(module: &mut Module) -> Option<VerifierError> {
+    let VerifierError { message, place } = theriac_ir::verify_debug_info(module).err()?;
     strip(module);
-    Some(IllFormed { message: format!("ignoring invalid debug info: {message}"), place })
+    Some(VerifierError { message: format!("ignoring invalid debug info: {message}"), place })
 }
 
 /// Drops all debug info if it is of another version or has an unsound record, and then says why.
 pub fn drop_unusable_debug_info(
     module: &mut Module,
     unsound_record: Option<Place>,
-) -> Option<IllFormed> {
+) -> Option<VerifierError> {
     if let Some(place) = unsound_record {
         strip(module);
         let message =
             "ignoring invalid debug info: this call needs a !dbg location and metadata nodes";
-        return Some(IllFormed { message: message.into(), place });
+        return Some(VerifierError { message: message.into(), place });
     }
-    (has_unusable_debug_info(&module.context) && strip(module)).then(|| IllFormed {
+    (has_unusable_debug_info(&module.context) && strip(module)).then(|| VerifierError {
         message: "ignoring debug info, since the module flag \"Debug Info Version\" is not 3"
             .into(),
         place: Place::Module,

@@ -1,26 +1,26 @@
 //! Editing each body as it is read must come to the same as reading them all first.
 
-use theriac_ir::{Context, DominatorCache, Function, View, check_new_function};
-use theriac_text::{BodyEditor, Draft, Drafter, Options};
+use theriac_ir::{Context, DominatorCache, Function, View, verify_new_function};
+use theriac_text::{BatchPrinter, BodyEditor, Options, PrintedBatch};
 
 use crate::{CANONICAL, reprint};
 
 #[derive(Default)]
 struct Keeper {
     dominators: DominatorCache,
-    drafter: Drafter,
-    drafts: Vec<Draft>,
+    printer: BatchPrinter,
+    batches: Vec<PrintedBatch>,
 }
 
 impl BodyEditor for Keeper {
     fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool {
         bodies
             .iter()
-            .all(|body| check_new_function(View::new(cx, body), &mut self.dominators).is_ok())
+            .all(|body| verify_new_function(View::new(cx, body), &mut self.dominators).is_ok())
     }
 
     fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool {
-        self.drafts.push(self.drafter.draft(cx, bodies));
+        self.batches.push(self.printer.print(cx, bodies));
         true
     }
 }
@@ -28,9 +28,10 @@ impl BodyEditor for Keeper {
 pub fn streamed(name: &str, text: &[u8], options: &Options) -> Option<String> {
     let (mut cx, keepers) =
         theriac_text::parse_and_edit(name, text, options, |_| {}, Keeper::default)?;
-    let mut drafts: Vec<Draft> = keepers.into_iter().flat_map(|keeper| keeper.drafts).collect();
+    let mut batches: Vec<PrintedBatch> =
+        keepers.into_iter().flat_map(|keeper| keeper.batches).collect();
     let mut printed = Vec::new();
-    theriac_text::write_drafts(&mut cx, &mut drafts, &mut printed).unwrap();
+    theriac_text::write_batches(&mut cx, &mut batches, &mut printed).unwrap();
     Some(String::from_utf8(printed).unwrap())
 }
 
@@ -155,7 +156,7 @@ pad:
     assert_gives_up(&(function("a", "%p") + &function("b", "%x")));
 }
 
-/// Bodies of all sizes, so that batches are drafted out of order. They first mention numbered
+/// Bodies of all sizes, so that batches are printed out of order. They first mention numbered
 /// things in another order than the file's, and one struct only inside metadata.
 fn many_batches() -> String {
     const COUNT: usize = 12;
@@ -179,7 +180,7 @@ attributes #{index} = {{ \"number\"=\"{index}\" }}
 }
 
 #[test]
-fn drafts_are_numbered_as_the_module_is_whatever_the_threads() {
+fn batches_are_numbered_as_the_module_is_whatever_the_threads() {
     let text = many_batches();
     assert!(reprint(&text).contains("%rare = type { i8 }"));
     for threads in [1, 3] {

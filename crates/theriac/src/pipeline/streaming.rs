@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 use theriac_ir::{Context, Function};
 use theriac_passes::{PassManager, Settings, Step, Worker};
-use theriac_text::{BodyEditor, Draft, Drafter};
+use theriac_text::{BatchPrinter, BodyEditor, PrintedBatch};
 
 const PARSING: &str = "(parse and check)";
 const PRINTING: &str = "(print and write)";
@@ -23,7 +23,7 @@ pub struct Optimized {
 enum Form {
     Whole(theriac_ir::Module),
     /// Only the text of the bodies is left.
-    Printed(Context, Vec<Draft>),
+    Printed(Context, Vec<PrintedBatch>),
 }
 
 impl Optimized {
@@ -37,7 +37,7 @@ impl Optimized {
         let start = Instant::now();
         match &mut self.form {
             Form::Whole(module) => theriac_text::write(module, out)?,
-            Form::Printed(cx, bodies) => theriac_text::write_drafts(cx, bodies, out)?,
+            Form::Printed(cx, bodies) => theriac_text::write_batches(cx, bodies, out)?,
         }
         self.add_time(PRINTING, start.elapsed());
         Ok(self.report)
@@ -108,8 +108,8 @@ impl Pipeline {
         let (start, manager) = (Instant::now(), PassManager::new(settings));
         let set_target = |cx: &mut Context| self.target.apply(cx, cx.global_ids());
         let new_thread = || {
-            let (worker, drafter, drafts, optimizing, printing) = Default::default();
-            Thread { manager: &manager, steps, worker, drafter, drafts, optimizing, printing }
+            let (worker, printer, batches, optimizing, printing) = Default::default();
+            Thread { manager: &manager, steps, worker, printer, batches, optimizing, printing }
         };
         let (cx, mut threads) = theriac_text::parse_and_edit(
             name,
@@ -123,7 +123,7 @@ impl Pipeline {
             threads.iter().map(time).sum::<Duration>() / threads.len().max(1) as u32
         };
         let (optimizing, printing) = (mean(|each| each.optimizing), mean(|each| each.printing));
-        let bodies = threads.iter_mut().flat_map(|each| each.drafts.drain(..)).collect();
+        let bodies = threads.iter_mut().flat_map(|each| each.batches.drain(..)).collect();
         let run = theriac_passes::Report::of_workers(threads.into_iter().map(|each| each.worker));
         let report = Report::new(run, Log::new(self.sink.as_ref())).ok()?;
         let mut optimized =
@@ -139,8 +139,8 @@ struct Thread<'a> {
     manager: &'a PassManager<'a>,
     steps: &'a [Step],
     worker: Worker,
-    drafter: Drafter,
-    drafts: Vec<Draft>,
+    printer: BatchPrinter,
+    batches: Vec<PrintedBatch>,
     optimizing: Duration,
     printing: Duration,
 }
@@ -155,7 +155,7 @@ impl BodyEditor for Thread<'_> {
         let succeeded = self.manager.run_batch(self.steps, cx, bodies, &mut self.worker);
         let middle = Instant::now();
         if succeeded {
-            self.drafts.push(self.drafter.draft(cx, bodies));
+            self.batches.push(self.printer.print(cx, bodies));
         }
         self.optimizing += middle - start;
         self.printing += middle.elapsed();

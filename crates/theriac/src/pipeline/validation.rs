@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use theriac_ir::{Function, GlobalId, View, check_function};
+use theriac_ir::{Function, GlobalId, View, verify_function};
 use theriac_passes::{History, Hook, Level, Step, Unit};
 use theriac_verify::{Options, Side, Verdict as Answer};
 
@@ -194,7 +194,7 @@ fn check(
     [before, after]: [&Function; 2],
     timeout: Duration,
 ) -> (Answer, String) {
-    match check_function(View::new(&module.context, after)) {
+    match verify_function(View::new(&module.context, after)) {
         Err(fault) => (Answer::Wrong, format!("the result is ill-formed: {}", fault.message)),
         Ok(()) if timeout.is_zero() => (Answer::Unknown, "no time was left".to_owned()),
         Ok(()) => {
@@ -258,7 +258,7 @@ impl Hook for Validating<'_> {
             self.record_unchecked(step, unit);
         }
         // The next pass relies on well-formed input.
-        if let Some(fault) = unit.functions().find_map(|view| check_function(view).err()) {
+        if let Some(fault) = unit.functions().find_map(|view| verify_function(view).err()) {
             let (pass, name) = (step.pass.name, unit.name());
             run.error.get_or_insert(format!("{pass} left {name} ill formed: {}", fault.message));
         }

@@ -16,7 +16,7 @@ use theriac_rules::{
     int_predicate_code,
 };
 use theriac_semantics::{
-    Choice, Domain, FlagSet, FloatClasses, Inexact, Operation, Predicate, Scalar, Sugar, eval,
+    Choice, Domain, DomainExt, FlagSet, FloatClasses, Inexact, Operation, Predicate, Scalar, eval,
     eval_pair,
 };
 use theriac_smt::{Function, Term, Terms};

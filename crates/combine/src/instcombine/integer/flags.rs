@@ -40,7 +40,7 @@ pub(crate) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
     match gained {
         Flags::NONE => return None,
         // Unlike the other flags, it lets no user be simplified.
-        Flags::NNEG => c.editor.restate(inst, |editor| editor.set_flags(inst, had | gained)),
+        Flags::NNEG => c.editor.canonicalize(inst, |editor| editor.set_flags(inst, had | gained)),
         _ => c.editor.set_flags(inst, had | gained),
     }
     // With a flag, an operation on booleans may be a constant.

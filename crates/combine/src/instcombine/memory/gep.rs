@@ -87,7 +87,7 @@ pub(crate) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
         if cx.is_zero(operands[1]) || base.is_constant() {
             return c.retype_gep(inst, Type::I8, &operands);
         }
-        c.editor.restate(inst, |editor| retype(editor, inst, Type::I8, &operands));
+        c.editor.canonicalize(inst, |editor| retype(editor, inst, Type::I8, &operands));
         c.restated = Some(inst);
         return Some(inst);
     }
@@ -231,7 +231,7 @@ pub(crate) fn infer_flags(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     // Otherwise the new flags may be the first sign that the address is not null.
     match had.contains(Flags::INBOUNDS) && !view.null_is_valid(view.ty(inst)) {
-        true => c.editor.restate(inst, |editor| editor.set_flags(inst, flags)),
+        true => c.editor.canonicalize(inst, |editor| editor.set_flags(inst, flags)),
         false => c.editor.set_flags(inst, flags),
     }
     (flags != had).then_some(inst)

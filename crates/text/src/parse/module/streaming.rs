@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use theriac_ir::{
-    Context, Function, GlobalId, View, check_constants_from, check_function_debug_info,
-    check_globals, check_subprograms,
+    Context, Function, GlobalId, View, verify_constants_from, verify_function_debug_info,
+    verify_globals, verify_subprograms,
 };
 
 use super::{BYTES_PER_HEAD, Reader, find_addressed_blocks};
@@ -52,13 +52,13 @@ pub fn read_and_edit<E: BodyEditor>(
     (is_current && reader.is_unremarkable()).then_some(())?;
     upgrade::intrinsic_attributes(&mut reader.cx);
     upgrade::module_flags(&mut reader.cx);
-    check_globals(&reader.cx).and_then(|()| check_subprograms(&reader.cx)).ok()?;
+    verify_globals(&reader.cx).and_then(|()| verify_subprograms(&reader.cx)).ok()?;
     edit_globals(&mut reader.cx);
     let checked_constants = reader.cx.constant_count();
 
     let editors = reader.edit_bodies(&bodies, new_editor)?;
     (reader.is_unremarkable() && reader.symbols.notes().block_addresses.is_empty()).then_some(())?;
-    check_constants_from(&reader.cx, checked_constants).ok()?;
+    verify_constants_from(&reader.cx, checked_constants).ok()?;
     Some((reader.cx, editors))
 }
 
@@ -141,7 +141,7 @@ impl<'t> Reader<'t, '_> {
         for (body, &slot) in bodies.iter().zip(&slots) {
             self.read_body(parser, scratch, &mut batch[slot], body, addresses)?;
         }
-        let has_sound_debug_info = |body| check_function_debug_info(View::new(cx, body)).is_ok();
+        let has_sound_debug_info = |body| verify_function_debug_info(View::new(cx, body)).is_ok();
         (editor.accepts(cx, batch) && batch.iter().all(has_sound_debug_info)).then_some(())?;
         editor.edit(cx, batch).then_some(())
     }

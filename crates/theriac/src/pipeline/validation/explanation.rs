@@ -2,7 +2,7 @@
 
 use super::{Change, check, checker_options};
 use std::time::Duration;
-use theriac_ir::{Function, Module, View, check_function};
+use theriac_ir::{Function, Module, View, verify_function};
 use theriac_passes::{PassManager, Settings, Worker};
 use theriac_verify::{Options, Verdict};
 
@@ -65,7 +65,7 @@ impl Change {
             None => (String::new(), self),
         };
         let before = alone(module, &change.before);
-        let is_well_formed = check_function(View::new(&module.context, &change.after)).is_ok();
+        let is_well_formed = verify_function(View::new(&module.context, &change.after)).is_ok();
         let after = is_well_formed.then(|| alone(module, &change.after));
         let options = checker_options(timeout.max(Duration::from_secs(5)));
         Explanation { firing, sides: (before, after, options) }

@@ -6,7 +6,7 @@ use theriac_base::{ApInt, Flags, FloatPredicate, IntPredicate, Op};
 use theriac_rules::{
     Evaluator, ExprKind, Fact, NodeId, NodeKind, Promise, Rule, TypeId, concrete, int_predicate,
 };
-use theriac_semantics::{Concrete, ConcreteLane, Customary, Operation, Predicate, Scalar, eval};
+use theriac_semantics::{ChooseZero, Concrete, ConcreteLane, Operation, Predicate, Scalar, eval};
 
 use crate::prove::typing::Typing;
 
@@ -177,7 +177,7 @@ impl Run<'_> {
             };
             inputs = inputs.iter().flat_map(extend).collect();
         }
-        let (mut domain, mut results) = (Concrete::new(Customary), Vec::new());
+        let (mut domain, mut results) = (Concrete::new(ChooseZero), Vec::new());
         for input in inputs {
             let lane = eval(&mut domain, &described, &flags.into(), &input);
             let is_poison = lane.poison || excluded.as_ref() == Some(&lane.bits);

@@ -1,6 +1,6 @@
 //! Variables, function headers, aliases, ifuncs, and the constants that they all share.
 
-use super::{Check, IllFormed, Place, at, attributes, calls, operations};
+use super::{Check, Place, VerifierError, at, attributes, calls, operations};
 use crate::intrinsics::Intrinsic;
 use crate::{
     AttrKind, Constant, Context, DllStorage, FunctionHeader, Global, GlobalId, GlobalKind, Linkage,
@@ -8,7 +8,7 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn check_globals(cx: &Context) -> Result<(), IllFormed> {
+pub fn verify_globals(cx: &Context) -> Result<(), VerifierError> {
     let mut checked_lists = FxHashSet::default();
     let mut alias_walk = AliasWalk::default();
     for id in cx.global_ids() {
@@ -32,11 +32,11 @@ pub fn check_globals(cx: &Context) -> Result<(), IllFormed> {
         };
         check_linkage(global).and(checked).map_err(at(Place::Global(id)))?;
     }
-    check_constants_from(cx, 0)
+    verify_constants_from(cx, 0)
 }
 
 /// Checks those whose [index](Context::constant_index) is at least `first`.
-pub fn check_constants_from(cx: &Context, first: usize) -> Result<(), IllFormed> {
+pub fn verify_constants_from(cx: &Context, first: usize) -> Result<(), VerifierError> {
     // The least message, because the order of constants depends on thread timing.
     let faults =
         (first..cx.constant_count()).map(|index| check_constant(cx, cx.constant_at(index as u32)));

@@ -1,13 +1,13 @@
 //! The static rules for convergence tokens.
 
-use super::{Check, IllFormed, Place, at};
+use super::{Check, Place, VerifierError, at};
 use crate::{
     AttrKind, Block, ConvergenceControl, DominatorCache, DominatorTree, LoopForest, Value, View,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[inline]
-pub(super) fn check(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), IllFormed> {
+pub(super) fn check(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), VerifierError> {
     if view.cx.has_convergence_tokens() { check_tokens(view, dominators) } else { Ok(()) }
 }
 
@@ -18,7 +18,7 @@ fn token_used_by(view: View<'_>, inst: Value) -> Option<Value> {
 }
 
 #[inline(never)]
-fn check_tokens(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), IllFormed> {
+fn check_tokens(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), VerifierError> {
     let place = |inst| at(Place::Instruction { function: view.id(), inst });
     let mut is_controlled = None;
     for block in view.blocks() {

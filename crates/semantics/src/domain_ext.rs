@@ -5,7 +5,7 @@ use theriac_base::{ApInt, IntPredicate};
 use crate::{BitsOp, Choice, Comparison, Domain, Lane, LaneOf};
 
 /// Implemented for every domain.
-pub trait Sugar: Domain {
+pub trait DomainExt: Domain {
     fn number(&mut self, width: u32, value: u64) -> Self::Bits {
         self.constant(ApInt::from_u64(width, value))
     }
@@ -164,4 +164,4 @@ pub trait Sugar: Domain {
     }
 }
 
-impl<D: Domain> Sugar for D {}
+impl<D: Domain> DomainExt for D {}

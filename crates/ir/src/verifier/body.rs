@@ -1,33 +1,36 @@
 //! The shape of a function body: blocks, phis, and definitions that dominate their uses.
 
-use super::{Check, IllFormed, Place, at, attachments, convergence, exceptions, instructions};
+use super::{Check, Place, VerifierError, at, attachments, convergence, exceptions, instructions};
 use crate::function::Node;
 use crate::{Block, DominatorCache, GlobalKind, Type, Use, Value, ValueKind, View};
 use smallvec::SmallVec;
 use theriac_base::Op;
 
-pub fn check_function(view: View<'_>) -> Result<(), IllFormed> {
+pub fn verify_function(view: View<'_>) -> Result<(), VerifierError> {
     check_body(view, &mut DominatorCache::default(), 0)
 }
 
-/// As [`check_function`], but it passes over the form of what was
-/// [vouched for](crate::Editor::vouch_for), and shares its dominator tree.
-pub fn recheck_function(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), IllFormed> {
-    check_body(view, dominators, Node::VOUCHED)
-}
-
-/// As [`recheck_function`], for a body that is just as the reader left it. Of most instructions
-/// that has seen all there is to check.
-pub fn check_new_function(
+/// As [`verify_function`], but it passes over the form of what was
+/// [vouched for](crate::Editor::mark_verified), and shares its dominator tree.
+pub fn reverify_function(
     view: View<'_>,
     dominators: &mut DominatorCache,
-) -> Result<(), IllFormed> {
-    const SEEN: u8 = Node::VOUCHED | Node::WELL_PLACED;
+) -> Result<(), VerifierError> {
+    check_body(view, dominators, Node::VERIFIED)
+}
+
+/// As [`reverify_function`], for a body that is just as the reader left it. Of most instructions
+/// that has seen all there is to check.
+pub fn verify_new_function(
+    view: View<'_>,
+    dominators: &mut DominatorCache,
+) -> Result<(), VerifierError> {
+    const SEEN: u8 = Node::VERIFIED | Node::WELL_PLACED;
     // The reader sees to it that each block is defined and has a terminator.
     if view.block_address(view.entry()).is_some() || !view.is_unused(view.entry().into()) {
-        return recheck_function(view, dominators);
+        return reverify_function(view, dominators);
     }
-    let mut body = Body::new(view, dominators, Node::VOUCHED);
+    let mut body = Body::new(view, dominators, Node::VERIFIED);
     for (index, node) in view.function.nodes.iter().enumerate() {
         let inst = Value::local(index);
         let is_seen = node.marks & SEEN == SEEN
@@ -46,7 +49,7 @@ fn check_body(
     view: View<'_>,
     dominators: &mut DominatorCache,
     trusted: u8,
-) -> Result<(), IllFormed> {
+) -> Result<(), VerifierError> {
     let function = view.id();
     check_arguments(view).map_err(at(Place::Global(function)))?;
     for block in view.blocks() {

@@ -1,7 +1,7 @@
 //! The rules that tie locations and debug records to their function. LLVM reads a module that
 //! breaks them without its debug info, so they are checked apart from the rest.
 
-use super::{Check, IllFormed, Place, at};
+use super::{Check, Place, VerifierError, at};
 use crate::{
     Context, DebugKind, Global, Location, Metadata, MetadataKind, Module, Value, View, dwarf,
 };
@@ -9,16 +9,16 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
 
-/// For a module that [`check_module`](super::check_module) accepts.
-pub fn check_debug_info(module: &Module) -> Result<(), IllFormed> {
+/// For a module that [`verify_module`](super::verify_module) accepts.
+pub fn verify_debug_info(module: &Module) -> Result<(), VerifierError> {
     let cx = &module.context;
-    check_subprograms(cx)?;
-    let check = |function| check_function_debug_info(View::new(cx, function)).err();
+    verify_subprograms(cx)?;
+    let check = |function| verify_function_debug_info(View::new(cx, function)).err();
     module.functions.par_iter().find_map_first(check).map_or(Ok(()), Err)
 }
 
-/// The part of [`check_debug_info`] that needs no bodies.
-pub fn check_subprograms(cx: &Context) -> Result<(), IllFormed> {
+/// The part of [`verify_debug_info`] that needs no bodies.
+pub fn verify_subprograms(cx: &Context) -> Result<(), VerifierError> {
     let mut described = FxHashSet::default();
     cx.global_ids().try_for_each(|id| {
         check_subprogram(cx, cx.global(id), &mut described).map_err(at(Place::Global(id)))
@@ -47,7 +47,7 @@ fn check_subprogram(cx: &Context, global: &Global, described: &mut FxHashSet<Met
     Ok(())
 }
 
-pub fn check_function_debug_info(view: View<'_>) -> Result<(), IllFormed> {
+pub fn verify_function_debug_info(view: View<'_>) -> Result<(), VerifierError> {
     let Some(subprogram) = subprogram_of(view.global()) else { return Ok(()) };
     let mut scopes = Scopes { view, subprogram, owners: FxHashMap::default(), last_checked: None };
     view.blocks().flat_map(|block| view.nodes(block)).try_for_each(|inst| {

@@ -16,7 +16,7 @@ mod speculation;
 #[cfg(test)]
 mod tests;
 
-pub use cache::FactCache;
+pub use cache::QueryCache;
 
 use theriac_base::Op;
 use theriac_ir::{Block, Context, DominatorTree, Type, Value, View};
@@ -33,7 +33,7 @@ const MAX_LANES: u32 = 128;
 pub struct Query<'a> {
     pub view: View<'a>,
     dominators: Option<&'a DominatorTree>,
-    cache: Option<&'a FactCache>,
+    cache: Option<&'a QueryCache>,
     at: Option<Value>,
     depth: u32,
 }
@@ -52,7 +52,7 @@ impl<'a> Query<'a> {
 
     /// All queries that share a cache must have the same function and dominator tree.
     #[inline]
-    pub fn with_cache(self, cache: &'a FactCache) -> Query<'a> {
+    pub fn with_cache(self, cache: &'a QueryCache) -> Query<'a> {
         Query { cache: Some(cache), ..self }
     }
 

@@ -12,7 +12,7 @@ const SLOTS: usize = 64;
 
 /// Never changes an answer: an entry holds for one question about one version of the function.
 #[derive(Default)]
-pub struct FactCache {
+pub struct QueryCache {
     generation: u32,
     pub(super) bits: Answers<KnownBits>,
     pub(super) sign_bits: Answers<u32>,
@@ -40,12 +40,12 @@ impl<T> Default for Answers<T> {
     }
 }
 
-impl FactCache {
+impl QueryCache {
     /// Must be called before it is used with another function or dominator tree.
     pub fn clear(&mut self) {
         match self.generation.checked_add(1) {
             Some(next) => self.generation = next,
-            None => *self = FactCache::default(),
+            None => *self = QueryCache::default(),
         }
     }
 }
@@ -55,7 +55,7 @@ impl Query<'_> {
     #[inline]
     pub(super) fn remembered<T: Copy>(
         self,
-        answers: impl FnOnce(&FactCache) -> &Answers<T>,
+        answers: impl FnOnce(&QueryCache) -> &Answers<T>,
         value: Value,
         compute: impl FnOnce() -> T,
     ) -> T {

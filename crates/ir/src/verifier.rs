@@ -8,7 +8,7 @@ macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::wellformed::fault(format_args!($($message)+)));
+            return Err($crate::verifier::fault(format_args!($($message)+)));
         }
     };
 }
@@ -25,9 +25,9 @@ mod instructions;
 mod intrinsic_calls;
 mod operations;
 
-pub use body::{check_function, check_new_function, recheck_function};
-pub use debug_info::{check_debug_info, check_function_debug_info, check_subprograms};
-pub use globals::{check_constants_from, check_globals};
+pub use body::{reverify_function, verify_function, verify_new_function};
+pub use debug_info::{verify_debug_info, verify_function_debug_info, verify_subprograms};
+pub use globals::{verify_constants_from, verify_globals};
 pub use instructions::is_checked_by_form;
 pub use operations::{cast_is_valid, gep_result_type, shuffle_is_valid};
 
@@ -36,7 +36,7 @@ use rayon::prelude::*;
 use std::fmt;
 
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub struct IllFormed {
+pub struct VerifierError {
     pub message: String,
     pub place: Place,
 }
@@ -59,20 +59,20 @@ fn fault(message: fmt::Arguments<'_>) -> String {
     message.to_string()
 }
 
-fn at(place: Place) -> impl FnOnce(String) -> IllFormed {
-    move |message| IllFormed { message, place }
+fn at(place: Place) -> impl FnOnce(String) -> VerifierError {
+    move |message| VerifierError { message, place }
 }
 
 /// Checks the globals, then the bodies in parallel. The error is the first in that order.
-pub fn check_module(module: &Module) -> Result<(), IllFormed> {
+pub fn verify_module(module: &Module) -> Result<(), VerifierError> {
     let cx = &module.context;
-    let check = |function| check_function(View::new(cx, function)).err();
+    let check = |function| verify_function(View::new(cx, function)).err();
     let in_bodies = || module.functions.par_iter().find_map_first(check);
-    let (globals, bodies) = rayon::join(|| check_globals(cx), in_bodies);
+    let (globals, bodies) = rayon::join(|| verify_globals(cx), in_bodies);
     globals.and(bodies.map_or(Ok(()), Err))
 }
 
-impl IllFormed {
+impl VerifierError {
     /// The message and its place, for a module that has no source text to point into.
     pub fn describe(&self, module: &Module) -> String {
         let body = match self.place {

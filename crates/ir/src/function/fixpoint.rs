@@ -10,28 +10,28 @@ const MAX_FAR_USERS: usize = 8;
 
 impl Function {
     /// Notes that no peephole applies anywhere in the function as it is now.
-    pub fn settle(&mut self) {
+    pub fn mark_fixpoint(&mut self) {
         self.nodes.iter_mut().for_each(|node| node.marks &= !Node::CHANGED);
         self.blocks.iter_mut().for_each(|block| block.is_rearranged = false);
-        self.settled_version = Some(self.version);
+        self.fixpoint_version = Some(self.version);
     }
 
     /// Notes that the built-in rules simplify nothing in the function as it is now.
-    pub fn settle_simplifications(&mut self) {
-        if self.settled_version.is_none() {
-            self.settle();
-            self.unsettle();
+    pub fn mark_all_simplified(&mut self) {
+        if self.fixpoint_version.is_none() {
+            self.mark_fixpoint();
+            self.forget_fixpoint();
         }
     }
 
     /// Forgets that note, as when other rules are about to be used.
-    pub fn unsettle(&mut self) {
-        self.settled_version = None;
+    pub fn forget_fixpoint(&mut self) {
+        self.fixpoint_version = None;
     }
 
-    /// Whether nothing at all was edited since [`Function::settle`].
-    pub fn is_wholly_settled(&self) -> bool {
-        self.settled_version == Some(self.version)
+    /// Whether nothing at all was edited since [`Function::mark_fixpoint`].
+    pub fn is_at_fixpoint(&self) -> bool {
+        self.fixpoint_version == Some(self.version)
     }
 
     #[inline]
@@ -45,39 +45,39 @@ impl Function {
         matches!(self.op(value), Op::Load | Op::Call | Op::Invoke)
     }
 
-    /// Whether `inst`, its operands and theirs are all as they were at [`Function::settle`].
+    /// Whether `inst`, its operands and theirs are all as they were at [`Function::mark_fixpoint`].
     #[inline]
-    pub fn is_settled(&self, inst: Value) -> bool {
+    pub fn is_unchanged(&self, inst: Value) -> bool {
         let with_operands = |&value: &Value| {
             self.is_unedited(value)
                 && (self.is_opaque(value)
                     || self.operands(value).iter().take(4).all(|&inner| self.is_unedited(inner)))
         };
-        self.settled_version.is_some()
+        self.fixpoint_version.is_some()
             && self.is_unedited(inst)
             && self.operands(inst).iter().all(with_operands)
     }
 
-    /// As [`Function::is_settled`], without a look at the operands' operands.
+    /// As [`Function::is_unchanged`], without a look at the operands' operands.
     #[inline]
-    pub fn is_settled_nearby(&self, inst: Value) -> bool {
-        self.is_wholly_settled()
-            || self.settled_version.is_some()
+    pub fn is_unchanged_nearby(&self, inst: Value) -> bool {
+        self.is_at_fixpoint()
+            || self.fixpoint_version.is_some()
                 && self.is_unedited(inst)
                 && self.operands(inst).iter().all(|&operand| self.is_unedited(operand))
     }
 
-    /// Whether the block has the instructions that it had at [`Function::settle`].
+    /// Whether the block has the instructions that it had at [`Function::mark_fixpoint`].
     #[inline]
-    pub fn is_block_settled(&self, block: Block) -> bool {
-        self.settled_version.is_some() && !self.blocks[block.index()].is_rearranged
+    pub fn is_block_unchanged(&self, block: Block) -> bool {
+        self.fixpoint_version.is_some() && !self.blocks[block.index()].is_rearranged
     }
 
     /// By block: whether it may hold an instruction that is not settled, is unused, or that `also`
     /// picks. One pass over the arena is far quicker than asking about each.
-    pub fn find_unsettled_blocks(&self, blocks: &mut Vec<bool>, also: impl Fn(Op, Type) -> bool) {
+    pub fn find_changed_blocks(&self, blocks: &mut Vec<bool>, also: impl Fn(Op, Type) -> bool) {
         blocks.clear();
-        if self.settled_version.is_none() {
+        if self.fixpoint_version.is_none() {
             return blocks.resize(self.block_count(), true);
         }
         blocks.extend(self.blocks.iter().map(|block| block.is_rearranged));

@@ -164,7 +164,8 @@ fn execute(view: View, arguments: u64) -> Option<State> {
                         view.ty(inst),
                     )?;
                     let lanes: Vec<_> = operands.iter().map(|&operand| read(operand)).collect();
-                    let mut domain = theriac_semantics::Concrete::new(theriac_semantics::Customary);
+                    let mut domain =
+                        theriac_semantics::Concrete::new(theriac_semantics::ChooseZero);
                     let lane = theriac_semantics::eval(
                         &mut domain,
                         &operation,

@@ -1,6 +1,6 @@
 //! Prints bodies while they are in the cache, before the module can be numbered.
 //!
-//! A *draft* has a *gap* wherever the text needs a number, or a label in another body: a byte that
+//! A *batch* has a *placeholder* wherever the text needs a number, or a label in another body: a byte that
 //! is not ASCII, and then the four bytes of a handle. All else that is printed is ASCII.
 
 use std::ops::Range;
@@ -14,7 +14,7 @@ use super::writer::{Texts, Writer};
 use crate::bytes::run_length;
 
 #[derive(Clone, Copy)]
-pub enum Gap {
+pub enum Placeholder {
     /// By the index of the set.
     Group(usize),
     NumberedStruct(Type),
@@ -22,33 +22,33 @@ pub enum Gap {
     BlockAddress(Value),
 }
 
-impl Gap {
+impl Placeholder {
     #[inline]
     pub fn to_bytes(self) -> [u8; 5] {
         let (kind, handle) = match self {
-            Gap::Group(index) => (0x80, index as u32),
-            Gap::NumberedStruct(ty) => (0x81, ty.bits()),
-            Gap::Metadata(metadata) => (0x82, metadata.index() as u32),
-            Gap::BlockAddress(address) => (0x83, address.bits()),
+            Placeholder::Group(index) => (0x80, index as u32),
+            Placeholder::NumberedStruct(ty) => (0x81, ty.bits()),
+            Placeholder::Metadata(metadata) => (0x82, metadata.index() as u32),
+            Placeholder::BlockAddress(address) => (0x83, address.bits()),
         };
         let [a, b, c, d] = handle.to_le_bytes();
         [kind, a, b, c, d]
     }
 
     #[inline]
-    fn from_bytes([kind, handle @ ..]: [u8; 5]) -> Gap {
+    fn from_bytes([kind, handle @ ..]: [u8; 5]) -> Placeholder {
         let handle = u32::from_le_bytes(handle);
         match kind {
-            0x80 => Gap::Group(handle as usize),
-            0x81 => Gap::NumberedStruct(Type::from_bits(handle)),
-            0x82 => Gap::Metadata(Metadata::from_index(handle)),
-            _ => Gap::BlockAddress(Value::from_bits(handle)),
+            0x80 => Placeholder::Group(handle as usize),
+            0x81 => Placeholder::NumberedStruct(Type::from_bits(handle)),
+            0x82 => Placeholder::Metadata(Metadata::from_index(handle)),
+            _ => Placeholder::BlockAddress(Value::from_bits(handle)),
         }
     }
 }
 
 /// Some neighbouring definitions, each with the declarations before it.
-pub struct Draft {
+pub struct PrintedBatch {
     /// The globals among which they are.
     pub(super) ids: Range<u32>,
     pub(super) text: Box<[u8]>,
@@ -56,21 +56,21 @@ pub struct Draft {
     pub(super) missing: Vec<MissingCallee>,
 }
 
-/// What one thread keeps from draft to draft.
+/// What one thread keeps from batch to batch.
 #[derive(Default)]
-pub struct Drafter {
+pub struct BatchPrinter {
     numbering: Option<Numbering>,
     buffer: Vec<u8>,
     texts: Texts,
     scratch: Scratch,
-    /// These leave out what they met before, which holds only while drafts come in order.
+    /// These leave out what they met before, which holds only while batches come in order.
     searches: Option<(Survey, CalleeSearch)>,
     end: u32,
 }
 
-impl Drafter {
+impl BatchPrinter {
     /// The bodies must be neighbours in the module, and their names must not clash.
-    pub fn draft(&mut self, cx: &Context, bodies: &[Function]) -> Draft {
+    pub fn print(&mut self, cx: &Context, bodies: &[Function]) -> PrintedBatch {
         let mut bodies: Vec<&Function> = bodies.iter().collect();
         bodies.sort_unstable_by_key(|body| body.id());
         let has_body =
@@ -83,7 +83,7 @@ impl Drafter {
         let (survey, callees) = self
             .searches
             .get_or_insert_with(|| (Survey::new(cx), CalleeSearch::among_edited_calls()));
-        let numbering = self.numbering.get_or_insert_with(|| Numbering::for_drafts(cx));
+        let numbering = self.numbering.get_or_insert_with(|| Numbering::for_batches(cx));
         let (out, texts) = (std::mem::take(&mut self.buffer), std::mem::take(&mut self.texts));
         let mut writer = Writer { cx, numbering, out, texts };
         let (mut bodies, mut missing) = (bodies.into_iter().peekable(), Vec::new());
@@ -97,32 +97,32 @@ impl Drafter {
         let text = writer.out.as_slice().into();
         writer.out.clear();
         (self.buffer, self.texts) = (writer.out, writer.texts);
-        Draft { ids, text, mentions: survey.take(), missing }
+        PrintedBatch { ids, text, mentions: survey.take(), missing }
     }
 }
 
 impl Writer<'_> {
-    /// True if this is a draft, which now has the gap.
+    /// True if this is a batch, which now has the placeholder.
     #[inline(always)]
-    pub fn leaves_gap(&mut self, gap: Gap) -> bool {
-        if self.numbering.is_for_drafts {
-            self.out.extend_from_slice(&gap.to_bytes());
+    pub fn writes_placeholder(&mut self, placeholder: Placeholder) -> bool {
+        if self.numbering.is_for_batches {
+            self.out.extend_from_slice(&placeholder.to_bytes());
         }
-        self.numbering.is_for_drafts
+        self.numbering.is_for_batches
     }
 
-    pub fn fair_copy(&mut self, mut draft: &[u8]) {
+    pub fn resolve_placeholders(&mut self, mut batch: &[u8]) {
         loop {
-            let (text, rest) = draft.split_at(run_length(draft, |byte| byte.is_ascii()));
+            let (text, rest) = batch.split_at(run_length(batch, |byte| byte.is_ascii()));
             self.out.extend_from_slice(text);
-            let Some((&gap, rest)) = rest.split_first_chunk() else { return };
-            match Gap::from_bytes(gap) {
-                Gap::Group(index) => self.number(self.numbering.group_numbers[&index]),
-                Gap::NumberedStruct(ty) => self.ty(ty),
-                Gap::Metadata(metadata) => self.metadata(metadata),
-                Gap::BlockAddress(address) => self.constant(address),
+            let Some((&placeholder, rest)) = rest.split_first_chunk() else { return };
+            match Placeholder::from_bytes(placeholder) {
+                Placeholder::Group(index) => self.number(self.numbering.group_numbers[&index]),
+                Placeholder::NumberedStruct(ty) => self.ty(ty),
+                Placeholder::Metadata(metadata) => self.metadata(metadata),
+                Placeholder::BlockAddress(address) => self.constant(address),
             }
-            draft = rest;
+            batch = rest;
         }
     }
 }

@@ -1,25 +1,24 @@
 //! Classes of floating-point values.
 
 use super::Query;
-use crate::{PossibleFloats, class, float_environment, operation_of};
+use crate::{KnownFpClass, class, float_environment, operation_of};
 use smallvec::SmallVec;
 use theriac_base::{Flags, Float, FloatKind, FloatPredicate, Op};
 use theriac_ir::{Attr, AttrKind, Value};
 use theriac_semantics::DenormalMode;
 
 impl Query<'_> {
-    pub fn float_classes(self, value: Value) -> PossibleFloats {
+    pub fn float_classes(self, value: Value) -> KnownFpClass {
         let view = self.view;
         let Some(kind) = view.cx.scalar_type(view.ty(value)).float_kind() else {
-            return PossibleFloats::ANY;
+            return KnownFpClass::ANY;
         };
         if !value.is_local() {
-            let of_lane =
-                |lane| self.float(lane, kind).map_or(PossibleFloats::ANY, PossibleFloats::of);
+            let of_lane = |lane| self.float(lane, kind).map_or(KnownFpClass::ANY, KnownFpClass::of);
             return self
                 .constant_lanes(value)
                 .map(of_lane)
-                .fold(PossibleFloats::NONE, PossibleFloats::union);
+                .fold(KnownFpClass::NONE, KnownFpClass::union);
         }
         let mut floats = self.classes_of_definition(value, kind).under(view.flags(value));
         if let Some(&Attr::Int(_, excluded)) = self.attribute(value, AttrKind::NoFPClass) {
@@ -61,12 +60,12 @@ impl Query<'_> {
         Some(Float::from_apint(kind, cx.float_bits(cx.splat_value_allowing_poison(value)?)?))
     }
 
-    fn classes_of_definition(self, value: Value, kind: FloatKind) -> PossibleFloats {
+    fn classes_of_definition(self, value: Value, kind: FloatKind) -> KnownFpClass {
         let view = self.view;
-        let Some(deeper) = self.deeper() else { return PossibleFloats::ANY };
+        let Some(deeper) = self.deeper() else { return KnownFpClass::ANY };
         let (op, operands) = (view.op(value), view.operands(value));
-        let union = |all: PossibleFloats, next| {
-            if all == PossibleFloats::ANY { None } else { Some(all.union(next)) }
+        let union = |all: KnownFpClass, next| {
+            if all == KnownFpClass::ANY { None } else { Some(all.union(next)) }
         };
         match op {
             Op::Select => {
@@ -89,9 +88,9 @@ impl Query<'_> {
                 .and_then(|incoming| {
                     incoming
                         .map(|(query, value, _)| query.float_classes(value))
-                        .try_fold(PossibleFloats::NONE, union)
+                        .try_fold(KnownFpClass::NONE, union)
                 })
-                .unwrap_or(PossibleFloats::ANY),
+                .unwrap_or(KnownFpClass::ANY),
             Op::Freeze if deeper.is_well_defined(operands[0]) => deeper.float_classes(operands[0]),
             Op::BitCast if self.width(operands[0]) == Some(kind.bits()) && kind.is_ieee() => {
                 let bits = deeper.known_bits(operands[0]);
@@ -104,7 +103,7 @@ impl Query<'_> {
                     & unless(bits.is_non_negative(), class::NEGATIVE);
                 let sign =
                     (bits.is_negative() || bits.is_non_negative()).then_some(bits.is_negative());
-                PossibleFloats { classes: classes & class::ALL, sign }
+                KnownFpClass { classes: classes & class::ALL, sign }
             }
             _ if op.is_pure()
                 && theriac_semantics::shape(op) == theriac_semantics::Shape::Lanewise
@@ -117,7 +116,7 @@ impl Query<'_> {
                     view.ty(operands[0]),
                     view.ty(value),
                 ) else {
-                    return PossibleFloats::ANY;
+                    return KnownFpClass::ANY;
                 };
                 let known: SmallVec<[_; 3]> =
                     operands.iter().take(3).map(|&operand| deeper.float_classes(operand)).collect();
@@ -125,15 +124,14 @@ impl Query<'_> {
                     && operands[0] == operands[1]
                     && deeper.is_not_undef(operands[0]);
                 let is_even_power = op == Op::Powi && deeper.known_bits(operands[1]).zero & 1 == 1;
-                let floats =
-                    PossibleFloats::transfer(&operation, view.flags(value), &known, squares);
+                let floats = KnownFpClass::transfer(&operation, view.flags(value), &known, squares);
                 if is_even_power { floats.within(!class::NEGATIVE) } else { floats }
             }
-            _ => self.lane_sources(value).map_or(PossibleFloats::ANY, |sources| {
+            _ => self.lane_sources(value).map_or(KnownFpClass::ANY, |sources| {
                 sources
                     .iter()
                     .map(|&source| deeper.float_classes(source))
-                    .fold(PossibleFloats::NONE, PossibleFloats::union)
+                    .fold(KnownFpClass::NONE, KnownFpClass::union)
             }),
         }
     }
@@ -154,7 +152,7 @@ impl Query<'_> {
                 .number(bound)
                 .map_or(class::ALL, |mask| if holds { mask as u16 } else { !mask as u16 }),
             (_, Some(predicate), Some(bound)) => {
-                PossibleFloats::satisfying(predicate, bound, self.flushes(kind))
+                KnownFpClass::satisfying(predicate, bound, self.flushes(kind))
             }
             _ => ordered,
         };
