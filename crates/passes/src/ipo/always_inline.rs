@@ -31,11 +31,11 @@ pub(crate) fn run(module: &mut Module, context: &mut PassContext) {
 }
 
 fn must_be_inlined(view: View, call: Value) -> bool {
-    let forbids = |view: View| {
+    let is_forbidden = || {
         let [on_call, _] = view.call_attr_lists(call);
         view.cx.attrs(on_call.function).has(AttrKind::NoInline)
     };
-    view.call_has(call, AttrKind::AlwaysInline) && !forbids(view)
+    view.call_has(call, AttrKind::AlwaysInline) && !is_forbidden()
 }
 
 fn is_only_for_inlining(cx: &Context, global: &Global) -> bool {
@@ -66,6 +66,7 @@ fn inline_calls(
     for (call, callee) in calls.into_iter().rev() {
         count += usize::from(inliner.inline(&mut editor, call, callee));
     }
+    let header = inliner.finish(&mut editor);
     caller.make_names_unique();
-    (count > 0).then(|| (inliner.into_header(), count))
+    (count > 0).then_some((header, count))
 }

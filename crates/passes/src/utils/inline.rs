@@ -11,22 +11,26 @@ mod exceptions;
 mod legality;
 
 use exceptions::UnwindDestination;
-use theriac_base::Op;
+use theriac_base::{Flags, Op};
 use theriac_ir::{
-    Block, Editor, FunctionHeader, MetadataKind, Position, Remapper, TailKind, Type, Value,
+    Block, Detail, Editor, FunctionHeader, MetadataKind, Position, Remapper, TailKind, Type, Value,
     ValueMap, View,
 };
 
 /// Inlines calls into one caller.
 ///
 /// Inlining can change the caller's attributes and give it a personality. The context is shared
-/// among threads, so the client must put [`Inliner::into_header`] in place before anything else
-/// looks at the caller.
+/// among threads, so [`Inliner::finish`] returns a new header. The client must call it, and put that
+/// header in place, before anything else looks at the caller.
 #[doc(alias = "InlineFunction")]
 pub(crate) struct Inliner {
     header: FunctionHeader,
     /// The type of the caller's `landingpad`s and `resume`s, on which they must all agree.
     exception_type: Option<Type>,
+    /// The nodes that stand for the results of the inlined calls until the end. Where each call
+    /// returns the result of the one before, replacing them at once would move the uses gathered so
+    /// far at every call.
+    placeholders: Vec<Value>,
 }
 
 /// A copy of the callee's body that is in the caller, but not yet connected to it.
@@ -52,10 +56,18 @@ fn tail_kind(view: View, call: Value) -> TailKind {
 impl Inliner {
     pub fn new(caller: View) -> Inliner {
         let exception_type = exceptions::exception_type(caller);
-        Inliner { header: caller.header().clone(), exception_type }
+        Inliner { header: caller.header().clone(), exception_type, placeholders: Vec::new() }
     }
 
-    pub fn into_header(self) -> FunctionHeader {
+    /// Completes the caller's body, and returns its new header.
+    pub fn finish(self, editor: &mut Editor) -> FunctionHeader {
+        for placeholder in self.placeholders.into_iter().rev() {
+            match editor.operand(placeholder, 0) {
+                // A call can be its own argument in unreachable code.
+                result if result == placeholder => editor.erase_with_poison(placeholder),
+                result => editor.replace(placeholder, result),
+            }
+        }
         self.header
     }
 
@@ -91,7 +103,7 @@ impl Inliner {
         if let Some(unwind) = unwind {
             unwind.redirect(editor, call, &body);
         }
-        connect(editor, call, callee, &body);
+        self.placeholders.extend(connect(editor, call, callee, &body));
         true
     }
 }
@@ -119,43 +131,49 @@ fn adjust_calls(editor: &mut Editor, call: Value, body: &Body, has_byval_copies:
     }
 }
 
-/// Erases the call, and leads control through the body in its place.
-fn connect(editor: &mut Editor, call: Value, callee: View, body: &Body) {
+/// Erases the call, and leads control through the body in its place. Returns the placeholder for the
+/// call's result, if it needs one.
+fn connect(editor: &mut Editor, call: Value, callee: View, body: &Body) -> Option<Value> {
     let head = editor.block_of(call).expect("the call is in a block");
-    let location = editor.debug_location(call);
-    let mut exit = None;
     if tail_kind(editor.view(), call) == TailKind::MustTail {
         // Only a `ret` of the result follows, so the callee's returns become the caller's. That
         // keeps each `musttail` call in the body next to its own.
         while let Some(last) = editor.last_node(head).filter(|&last| last != call) {
             editor.erase_with_poison(last);
         }
-    } else if editor.op(call) == Op::Call && body.returns == [editor.terminator(body.entry)] {
-        return connect_single_block(editor, call, body);
-    } else {
-        let block = *exit.insert(split_after(editor, call, body));
-        if editor.name(head).is_some() {
-            editor.names().set_name(block, &[&callee.global().name[..], b".exit"].concat());
-        }
-        return_to(editor, call, body, block);
+        enter(editor, call, body);
+        return None;
     }
-    editor.erase_with_poison(call);
-    editor.at(Position::End(head)).located(location).br(body.entry);
-    editor.merge_into_predecessor(body.entry);
-    exit.map(|exit| editor.merge_into_predecessor(exit));
+    if editor.op(call) == Op::Call && body.returns == [editor.terminator(body.entry)] {
+        // Most callees are one block, for which the caller's block need not be split.
+        let placeholder = replace_result(editor, call, body, head);
+        while let Some(node) = editor.first_node(body.entry).filter(|&node| node != body.returns[0])
+        {
+            editor.insert(node, Position::Before(call));
+        }
+        editor.erase(call);
+        editor.erase_block(body.entry);
+        return placeholder;
+    }
+    let exit = split_after(editor, call, body);
+    if editor.name(head).is_some() {
+        editor.names().set_name(exit, &[&callee.global().name[..], b".exit"].concat());
+    }
+    let placeholder = replace_result(editor, call, body, exit);
+    for &ret in &body.returns {
+        editor.before(ret).br(exit);
+        editor.erase(ret);
+    }
+    enter(editor, call, body);
+    editor.merge_into_predecessor(exit);
+    placeholder
 }
 
-/// Most callees are one block, for which the caller's block need not be split.
-fn connect_single_block(editor: &mut Editor, call: Value, body: &Body) {
-    let ret = body.returns[0];
-    while let Some(node) = editor.first_node(body.entry).filter(|&node| node != ret) {
-        editor.insert(node, Position::Before(call));
-    }
-    match editor.operands(ret).first() {
-        Some(&result) => editor.replace(call, result),
-        None => editor.erase(call),
-    }
-    editor.erase_block(body.entry);
+/// Replaces the call, which is now the last instruction of its block, by the body's entry block.
+fn enter(editor: &mut Editor, call: Value, body: &Body) {
+    editor.before(call).br(body.entry);
+    editor.erase_with_poison(call);
+    editor.merge_into_predecessor(body.entry);
 }
 
 /// Makes the block in which the caller goes on once the call has returned.
@@ -175,21 +193,21 @@ fn split_after(editor: &mut Editor, call: Value, body: &Body) -> Block {
     exit
 }
 
-/// Turns the body's returns into branches to `exit`, and gives the call's users their result.
-fn return_to(editor: &mut Editor, call: Value, body: &Body, exit: Block) {
+/// Gives the call's users a phi in `exit` of what the body returns, or a placeholder if it returns
+/// in one place only.
+fn replace_result(editor: &mut Editor, call: Value, body: &Body, exit: Block) -> Option<Value> {
     let result = |&ret: &Value| editor.operands(ret).first().copied().zip(editor.block_of(ret));
-    match &body.returns.iter().filter_map(result).collect::<Vec<_>>()[..] {
-        [] => {}
-        &[(only, _)] => editor.replace_all_uses(call, only),
-        results => {
-            let ty = editor.ty(call);
-            let phi = editor.at(Position::Start(exit)).phi(ty, results);
+    let results: Vec<(Value, Block)> = body.returns.iter().filter_map(result).collect();
+    let ty = editor.ty(call);
+    let (replacement, is_placeholder) = match results[..] {
+        [] => return None,
+        [(only, _)] => (editor.create(Op::Freeze, ty, Flags::NONE, Detail::None, &[only]), true),
+        _ => {
+            let phi = editor.at(Position::Start(exit)).phi(ty, &results);
             editor.names().take_name(phi, call);
-            editor.replace_all_uses(call, phi);
+            (phi, false)
         }
-    }
-    for &ret in &body.returns {
-        editor.before(ret).br(exit);
-        editor.erase(ret);
-    }
+    };
+    editor.replace_all_uses(call, replacement);
+    is_placeholder.then_some(replacement)
 }

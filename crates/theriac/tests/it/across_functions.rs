@@ -195,3 +195,19 @@ fn a_cycle_through_an_unmarked_function_is_no_obstacle() {
         define i8 @caller() $ {\n%kept = call i8 @callee()\nret i8 %kept\n}";
     check_inlined(module, &[""], &["alwaysinline"]);
 }
+
+#[test]
+fn results_reach_their_users_through_chains_and_unreachable_cycles() {
+    let module = "define internal i8 @same(i8 %x) alwaysinline {\nret i8 %x\n}
+        define i8 @caller(i8 %x) {
+        entry: %a = call i8 @same(i8 %x)
+               %b = call i8 @same(i8 %a)
+               ret i8 %b
+        never: %c = call i8 @same(i8 %d)
+               %d = call i8 @same(i8 %c)
+               ret i8 %d
+        }";
+    let result = optimized("always-inline", module);
+    assert!(result.contains("ret i8 %x") && result.contains("ret i8 poison"), "{result}");
+    assert!(!result.contains("@same"), "{result}");
+}

@@ -1,6 +1,8 @@
 //! The one integration-test binary: it uses the `theriac` binary and library as their users do.
 
 mod across_functions;
+#[cfg(feature = "verify")]
+mod allocas_and_branches;
 mod cases;
 mod constraints;
 mod cost;
@@ -19,8 +21,6 @@ mod pipelines;
 #[cfg(feature = "verify")]
 mod prove;
 mod run;
-#[cfg(feature = "verify")]
-mod slots_and_branches;
 mod small_stack;
 mod support;
 #[cfg(feature = "verify")]

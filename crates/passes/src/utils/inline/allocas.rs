@@ -100,12 +100,12 @@ fn restore_stack_on_return(editor: &mut Editor, call: Value, body: &Body) {
     }
 }
 
-/// Moves the caller's own static allocas ahead of a call at which its entry block will be split.
+/// Moves the caller's own static allocas to the start of its entry block, before that is split.
 pub(super) fn keep_static(editor: &mut Editor, call: Value) {
     if editor.block_of(call) == Some(editor.entry()) {
         let later = editor.insts_after(call).filter(|&inst| has_fixed_size(editor, inst));
-        for alloca in later.collect::<Vec<_>>() {
-            editor.insert(alloca, Position::Before(call));
+        for alloca in later.collect::<Vec<_>>().into_iter().rev() {
+            editor.insert(alloca, Position::Start(editor.entry()));
         }
     }
 }

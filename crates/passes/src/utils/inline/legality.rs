@@ -74,8 +74,6 @@ fn is_understood_call(caller: View, call: Value, callee: View) -> bool {
         && caller.bundles(call).all(|(tag, _)| tag == b"funclet")
         && (0..callee.arguments().len()).all(is_understood_argument)
         && (!is_must_tail || returns_result())
-        // A call can be its own argument in unreachable code.
-        && !arguments.contains(&call)
 }
 
 fn is_copyable_definition(callee: View) -> bool {

@@ -1,4 +1,4 @@
-//! Random functions of stack slots and branches go through `mem2reg`, `sroa` and `simplifycfg`, and
+//! Random functions of allocas and branches go through `mem2reg`, `sroa` and `simplifycfg`, and
 //! `theriac verify` must not refute the result. `THERIAC_SEEDS=N` tries more of them.
 
 use crate::support::theriac;
