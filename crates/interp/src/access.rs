@@ -7,9 +7,7 @@ use theriac_ir::{Access, Detail, RmwOp, Type, Value};
 use crate::bytes::Bytes;
 use crate::compute::Pure;
 use crate::machine::{Flow, Machine};
-use crate::{
-    Action, Byte, Cause, Event, Layout, ObjectId, ObjectKind, Pointer, Undefined, Val, Wanted, Why,
-};
+use crate::{Byte, Cause, Layout, ObjectId, ObjectKind, Pointer, Undefined, Val, Wanted, Why};
 
 /// A byte of an object that an access has been allowed to touch.
 #[derive(Clone, Copy)]
@@ -111,7 +109,7 @@ impl Machine<'_> {
             if self.options.whole_program {
                 global.as_variable()?.initializer
             } else {
-                global.constant_initializer()
+                self.cx.constant_initializer(global)
             }
         });
         match (clobbered, initializer, id) {
@@ -202,18 +200,6 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn note_volatile(
-        &mut self,
-        pointer: Pointer,
-        size: u64,
-        stored: Option<(&Val, Type)>,
-    ) -> Flow<()> {
-        let stored = stored.map(|(val, ty)| self.publish(val, ty)).transpose()?;
-        self.events.push(Event { at: self.at, action: Action::Volatile { pointer, size, stored } });
-        self.changes += 1;
-        Ok(())
-    }
-
     pub fn alloca(&mut self, inst: Value) -> Flow<Val> {
         let view = self.view();
         let Detail::Alloca { ty, align, .. } = view.detail(inst) else { unreachable!("an alloca") };
@@ -240,6 +226,9 @@ impl Machine<'_> {
             _ => operands[operands.len() - 1],
         };
         let ty = view.ty(value);
+        if access.volatile && !self.is_plain_memory(pointer, self.store_size(ty)?, op != Op::Load) {
+            return self.access_device(inst, pointer, ty, align);
+        }
         let (result, stored) = match op {
             Op::Load => {
                 let loaded = self.load(pointer, ty, align)?;
@@ -256,11 +245,7 @@ impl Machine<'_> {
             self.store(pointer, stored, ty, align)?;
         }
         if access.volatile {
-            self.note_volatile(
-                pointer,
-                self.store_size(ty)?,
-                stored.as_ref().map(|val| (val, ty)),
-            )?;
+            self.volatile_access(op, pointer, ty, stored.as_ref())?;
         }
         // Another thread could end a loop that waits on an atomic.
         self.changes += u64::from(access.is_atomic());

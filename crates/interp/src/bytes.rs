@@ -5,10 +5,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use theriac_base::ApInt;
 use theriac_ir::Type;
+use theriac_semantics::Choice;
 
 use crate::machine::{Flow, Machine};
 use crate::undef::{Source, Stored};
-use crate::{Byte, Cause, Pointer, Provenance, Val};
+use crate::{Byte, Cause, Pointer, Provenance, Val, Why};
 
 pub(crate) type Bytes = SmallVec<[Byte; 8]>;
 
@@ -79,17 +80,24 @@ impl Machine<'_> {
     }
 
     /// Least significant byte first.
-    fn pack(&self, lanes: &[Val], width: u32, size: usize) -> Bytes {
+    fn pack(&mut self, lanes: &[Val], width: u32, size: usize) -> Bytes {
         let mut lanes: Vec<&Val> = lanes.iter().collect();
         self.reorder(&mut lanes);
+        // The LangRef leaves the padding unspecified, so only the mild reading keeps it defined.
+        let (used, is_mild) =
+            (lanes.len() * width as usize, !self.options.harsh && !self.options.whole_program);
+        let padding = (is_mild && used < 8 * size)
+            .then(|| self.choose_bits(Why::Value(Choice::Unspecified), (8 * size - used) as u32));
         let byte = |index: usize| {
             let (mut bits, mut poison) = (0, 0);
             for bit in 0..8 {
                 let position = 8 * index + bit;
-                match lanes.get(position / width as usize).and_then(|lane| lane.as_bits()) {
-                    Some(lane) => {
-                        bits |= u8::from(lane.bit((position % width as usize) as u32)) << bit
-                    }
+                let found = match lanes.get(position / width as usize) {
+                    Some(lane) => lane.as_bits().map(|lane| lane.bit(position as u32 % width)),
+                    None => padding.as_ref().map(|padding| padding.bit((position - used) as u32)),
+                };
+                match found {
+                    Some(is_set) => bits |= u8::from(is_set) << bit,
                     None => poison |= 1 << bit,
                 }
             }

@@ -1,16 +1,17 @@
 //! Calls: who is called, what the attributes ask, and the answers of the world.
 
 use theriac_ir::{
-    Attr, AttrKind, AttrList, Attrs, CallAttrs, CallSite, Captures, Constant, Context, GlobalId,
-    MemoryEffects, MemoryKind, MetadataKind, ModRef, TailKind, Type, Value, View,
+    Attr, AttrKind, AttrList, Attrs, CallAttrs, CallSite, Captures, Constant, Context, Function,
+    GlobalId, LibFunc, MemoryEffects, MemoryKind, MetadataKind, ModRef, TailKind, Type, Value,
+    View,
 };
 
 use crate::aliasing::{parameter_access, parameter_captures};
 use crate::escape::pointers_in;
 use crate::machine::{Flow, Machine};
 use crate::{
-    Action, Answer, Call, Callee, Ending, Event, Layout, Memory, ObjectId, ObjectKind, Pointer,
-    Provenance, Reply, Undefined, Val,
+    Action, Answer, Call, Callee, Doubt, Ending, Event, Layout, Memory, ObjectId, ObjectKind,
+    Pointer, Provenance, Reply, Undefined, Val,
 };
 
 /// A call whose arguments have been passed.
@@ -146,8 +147,9 @@ impl<'a> Machine<'a> {
             )?;
         }
         let mut call = self.invocation(inst, id)?;
-        let body = id.and_then(|id| self.module.body(id));
-        if let Some(body) = body.filter(|_| self.options.enter_calls) {
+        let body = id.and_then(|id| self.body_to_run(inst, id));
+        if let Some(body) = body {
+            self.doubt_unchecked_promises(&call, id);
             let fixed = body.arguments().len();
             let mut variadic = Vec::new();
             for index in fixed..call.arguments.len() {
@@ -167,14 +169,57 @@ impl<'a> Machine<'a> {
         let built_in = match &callee {
             Callee::Named(name) => match name.strip_prefix(b"llvm.") {
                 Some(name) => self.other_intrinsic(&String::from_utf8_lossy(name), &call)?,
-                None if body.is_none() => self.library(name, &call)?,
-                None => self.declared_allocator(&call)?,
+                None => self.library(name, &call)?,
             },
             _ => self.declared_allocator(&call)?,
         };
         match built_in {
             Some(result) => self.complete(&call, result),
-            None => self.ask_world(callee, call),
+            None => {
+                self.doubt_unchecked_promises(&call, id);
+                self.ask_world(callee, call)
+            }
+        }
+    }
+
+    /// The body of a callee, unless the call is to the library or to whatever replaces it.
+    fn body_to_run(&mut self, call: Value, callee: GlobalId) -> Option<&'a Function> {
+        let is_library =
+            !self.options.whole_program && self.view().library_function(call).is_some();
+        if self.cx.global(callee).is_declaration() || is_library || !self.is_final(callee) {
+            return None;
+        }
+        // The function under test may be a later version than the module's.
+        let first = self.frames[0].view.function;
+        let body = if first.id() == callee { Some(first) } else { self.module.body(callee) };
+        if body.is_none() {
+            self.doubt(Doubt::Body);
+        }
+        body
+    }
+
+    /// Notes what is known of a callee that the run does not hold it to.
+    fn doubt_unchecked_promises(&mut self, call: &Invocation, callee: Option<GlobalId>) {
+        use AttrKind::{AllocKind, AllocSize, DeadOnReturn, Initializes};
+        let (view, inst) = (self.view(), call.inst);
+        let tags = [MetadataKind::TBAA, MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS];
+        if [AllocKind, AllocSize].into_iter().any(|kind| call.has(kind))
+            || [DeadOnReturn, Initializes].into_iter().any(|x| call.parameter_with(x).is_some())
+            || tags.into_iter().any(|kind| view.attachment(inst, kind).is_some())
+        {
+            self.doubt(Doubt::Unchecked);
+        }
+        // An optimizer may take a visible definition, or a callee that it finds, for the library's.
+        // And where a module names no target, it is open which functions the library has.
+        let is_direct = view.callee(inst).and_then(Value::as_global) == callee;
+        let global = callee.map(|id| self.cx.global(id)).filter(|x| !x.linkage.is_local());
+        let by_name = global.and_then(|global| {
+            let function = LibFunc::named(&global.name)?;
+            let is_open = self.cx.triple.is_empty() && !function.is_available(self.cx);
+            (!global.is_declaration() || !is_direct || is_open).then_some(function)
+        });
+        if let Some(function) = view.library_function(inst).or(by_name) {
+            self.doubt(Doubt::Library(function.name()));
         }
     }
 
@@ -206,7 +251,7 @@ impl<'a> Machine<'a> {
             effects = effects.intersect(MemoryEffects::everywhere(ModRef::READ));
         }
         if self.view().has_bundles(call.inst) {
-            self.doubt(crate::Doubt::Unchecked);
+            self.doubt(Doubt::Unchecked);
         } else {
             effects = effects.intersect(call.function_sets()[1].memory());
         }
@@ -268,6 +313,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn ask_world(&mut self, callee: Callee, mut call: Invocation) -> Flow<()> {
+        let passed = call.arguments.clone();
         let effects = self.hand_over(&mut call)?;
         let memory = if self.options.whole_program {
             None
@@ -287,7 +333,7 @@ impl<'a> Machine<'a> {
         let may_exit = !is_speculatable && !call.has(AttrKind::WillReturn);
         let may_free = !call.has(AttrKind::NoFree) && effects.overall().writes();
         let mut answer = self.world.call(&Call {
-            context: self.cx,
+            view,
             at: self.at,
             event: self.events.len(),
             callee: &callee,
@@ -321,11 +367,17 @@ impl<'a> Machine<'a> {
         self.carry_out(answer, may_free, &call);
         match reply {
             Reply::Return(result) => {
-                let result = self.returned_value(&call, &result)?;
+                let mut result = self.returned_value(&call, &result)?;
+                if call.has(AttrKind::NoCreateUndefOrPoison) {
+                    result = self.defined_result(result, call.result_type, &passed)?;
+                }
                 self.complete(&call, result)
             }
             Reply::Unwind => {
                 self.require(may_unwind, Undefined::Attribute(AttrKind::NoUnwind))?;
+                if call.parameter_with(AttrKind::DeadOnUnwind).is_some() {
+                    self.doubt(Doubt::Unchecked);
+                }
                 self.exception = None;
                 self.unwind()
             }

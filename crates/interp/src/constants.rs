@@ -131,6 +131,12 @@ impl Machine<'_> {
             (Val::Bits(bits), None) if !ty.is_pointer() && bits.width() == self.width(ty)? => {
                 Ok(val.clone())
             }
+            (Val::Varying(_), None)
+                if !ty.is_pointer()
+                    && val.as_partly_undef().map(|x| x.0.width()) == Some(self.width(ty)?) =>
+            {
+                Ok(val.clone())
+            }
             (Val::Pointer(pointer), None) if ty.is_pointer() => {
                 Ok(Val::Pointer(Pointer::new(pointer.address, pointer.provenance)))
             }
@@ -155,6 +161,9 @@ impl Machine<'_> {
         let (cx, ty) = (self.cx, self.cx.constant_type(value));
         if let Some(id) = value.as_global() {
             return match cx.global(id).kind {
+                GlobalKind::Alias { .. } if !self.is_final(id) => {
+                    self.unsupported("an alias that can be replaced")
+                }
                 GlobalKind::Alias { aliasee } => self.constant(aliasee),
                 GlobalKind::IFunc { .. } => self.unsupported("an ifunc"),
                 _ => Ok(Val::Pointer(self.global(id))),

@@ -5,7 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use theriac_base::{Op, OpClass};
 use theriac_ir::{
-    AttrKind, Attrs, Block, CallAttrs, MemoryEffects, MetadataKind, TailKind, Type, Value, View,
+    Attr, AttrKind, Attrs, Block, CallAttrs, MemoryEffects, MetadataKind, TailKind, Type, Value,
+    View,
 };
 use theriac_semantics::FloatEnvironment;
 
@@ -79,6 +80,13 @@ impl<'a> Machine<'a> {
             site.map_or(view.own_attrs(), |site| cx.call_attrs(site.attributes)),
         ];
         let text = |key| own.string(key).map(|text| std::str::from_utf8(text).unwrap_or("dynamic"));
+        let relaxes_floats = |attr: &Attr| match attr {
+            Attr::String(key, value) => key.ends_with(b"-fp-math") && **value == *b"true",
+            _ => false,
+        };
+        if own.all().iter().any(relaxes_floats) {
+            self.doubt(crate::Doubt::Unchecked);
+        }
         let first_local = self.memory.next_local;
         let effects = own.memory().intersect(cx.attrs(attributes[1].function).memory());
         let no_free = attributes.iter().any(|list| cx.attrs(list.function).has(AttrKind::NoFree));
@@ -150,6 +158,9 @@ impl<'a> Machine<'a> {
         let (view, inst) = (self.view(), self.frame().current);
         self.at = Place { function: view.id(), value: inst };
         let (op, operands) = (view.op(inst), view.operands(inst));
+        if !self.options.whole_program {
+            self.doubt_unchecked_metadata(inst);
+        }
         let result = match op {
             Op::Call | Op::Invoke => return self.call(inst),
             _ if op.is_terminator() => return self.terminator(inst),
@@ -298,13 +309,17 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn leave(&mut self, ret: Value, result: Val) -> Flow<()> {
+    fn leave(&mut self, ret: Value, mut result: Val) -> Flow<()> {
         let view = self.view();
         let ty = view.result_type();
         self.require(
             !self.frame_has(self.frame(), AttrKind::NoReturn),
             Undefined::Attribute(AttrKind::NoReturn),
         )?;
+        if self.frame_has(self.frame(), AttrKind::NoCreateUndefOrPoison) {
+            let arguments = self.frame().values[..view.arguments().len()].to_vec();
+            result = self.defined_result(result, ty, &arguments)?;
+        }
         let result =
             self.apply_attributes(result, ty, &[self.cx.attrs(view.own_attrs().result)])?;
         if self.cx.attrs(view.own_attrs().result).has(AttrKind::Dereferenceable) {

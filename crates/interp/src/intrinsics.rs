@@ -94,11 +94,11 @@ impl Machine<'_> {
             let from = self.pointer_argument(call, 1)?;
             self.copy((to, 1), (from, 1), size, op == Op::Memmove)?;
             if is_volatile {
-                self.note_volatile(from, size, None)?;
+                self.note_volatile(from, size, false, None);
             }
         }
         if is_volatile {
-            self.note_volatile(to, size, Some((&Val::void(), Type::VOID)))?;
+            self.note_volatile(to, size, false, Some(Val::void()));
         }
         Ok(())
     }

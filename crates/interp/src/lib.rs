@@ -21,12 +21,14 @@
 //!
 //! A stack object with a `lifetime.start` is dead until then. Loading from it while it is dead
 //! gives poison; storing is undefined. The bits that pad an integer to whole bytes are stored as
-//! poison. Two accesses to a byte, one of them a write, are undefined if `noalias`, alias scopes or
+//! poison, or are a choice in a [mild](Options::harsh) run of one function.
+//! Two accesses to a byte, one of them a write, are undefined if `noalias`, alias scopes or
 //! TBAA say that they do not alias. There is one thread, so atomics are plain accesses.
 //!
 //! # Calls
-//! Allocation and common library functions are built in. Any other call without a body is an
-//! [`Event`] that the world answers, within what the attributes allow. So is a volatile access.
+//! Allocation and common library functions are built in, and a callee with a body that cannot be
+//! replaced is executed. Any other call is an [`Event`] that the world answers, within what the
+//! attributes allow. So is a volatile access.
 
 mod access;
 mod aliasing;
@@ -50,16 +52,17 @@ mod tbaa;
 mod undef;
 mod value;
 mod varargs;
+mod volatile;
 mod world;
 
 pub use choices::{Choices, FirstChoices, Search, Site, Why};
-pub use library::{is_library_function, math_function};
+pub use library::math_function;
 pub use machine::{Options, run};
 pub use memory::{Memory, Object, ObjectKind};
 pub use outcome::{Action, Doubt, Ending, Event, Outcome, Step, Undefined};
 pub use promises::implied_alignment;
 pub use show::{describe_cause, show_constant};
-pub use tbaa::{scope_list, scopes_exclude, types_are_disjoint};
+pub use tbaa::{generalizations, is_immutable, scope_list, scopes_exclude, types_are_disjoint};
 pub use value::{Birth, Byte, Cause, ObjectId, Place, Pointer, Provenance, Val};
 pub use varargs::has_private_lists;
 pub use world::{Answer, Call, Callee, Layout, OuterObject, Reply, Sandbox, Wanted, World};

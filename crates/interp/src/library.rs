@@ -45,36 +45,6 @@ const MATH: [(&str, Op, bool); 28] = [
     ("pow", Op::Pow, true),
 ];
 
-/// Other functions of the C library that optimizers rewrite by their meaning.
-const OTHERS: &str = "abs acosh aligned_alloc asinh atanh atof atoi atol atoll bcmp bcopy bzero cabs \
-    calloc cbrt erf exp10 expm1 fdim ffs ffsl ffsll fiprintf fls flsl flsll fma fprintf fputc fputs \
-    free frexp fwrite hypot ilogb iprintf isascii isdigit labs ldexp llabs log1p log2 logb malloc \
-    memalign memccpy memchr memcmp memcpy memmove mempcpy memrchr memset modf nan nextafter \
-    nexttoward posix_memalign printf putc putchar puts realloc reallocf remainder remquo scalbn \
-    sincos sinpi cospi siprintf snprintf sprintf stpcpy stpncpy strcat strchr strcmp strcpy strcspn \
-    strdup strlcat strlcpy strlen strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn \
-    strstr strtod strtof strtol strtold strtoll strtoul strtoull tgamma toascii valloc vsnprintf \
-    vsprintf wcslen wcsnlen access chmod chown close fclose fdopen feof ferror fflush fgetc fgets \
-    fileno fopen fread fscanf fseek fstat ftell getc getchar getenv gettimeofday htonl htons lstat \
-    mkdir mktime ntohl ntohs open opendir perror pread pwrite qsort read readlink realpath remove \
-    rename rewind rmdir scanf setbuf setvbuf sscanf stat strcasecmp strcoll strncasecmp strtok \
-    strxfrm system times uname ungetc unlink utime vfprintf vprintf write";
-
-/// Whether an optimizer may know more about a function of this name than its attributes say.
-pub fn is_library_function(name: &[u8]) -> bool {
-    let name = String::from_utf8_lossy(name);
-    let plain = name.trim_start_matches('_');
-    let plain = ["_chk", "_finite", "_unlocked"]
-        .iter()
-        .find_map(|end| plain.strip_suffix(end))
-        .unwrap_or(plain);
-    let is_listed = |name: &str| {
-        MATH.iter().any(|row| row.0 == name) || OTHERS.split(' ').any(|other| other == name)
-    };
-    let is_operator = ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|start| name.starts_with(start));
-    is_operator || is_listed(plain) || plain.strip_suffix(['f', 'l']).is_some_and(is_listed)
-}
-
 /// The operation that a function of the math library is, on `arity` floats of type `ty`. One that
 /// may set `errno` counts only if the call `is_quiet`.
 pub fn math_function(name: &str, ty: Type, arity: usize, is_quiet: bool) -> Option<Op> {
@@ -119,11 +89,8 @@ impl Machine<'_> {
     /// `None` if the function is not one that is built in.
     pub fn library(&mut self, name: &[u8], call: &Invocation) -> Flow<Option<Val>> {
         let (name, signature) = (String::from_utf8_lossy(name), signature(call));
-        if call.has(AttrKind::NoBuiltin)
-            && !call.has(AttrKind::Builtin)
-            && !self.options.whole_program
-        {
-            return Ok(None);
+        if !self.options.whole_program && self.view().library_function(call.inst).is_none() {
+            return self.declared_allocator(call);
         }
         let request = Request::default();
         let result = match (&*name, &*signature) {
@@ -213,6 +180,10 @@ impl Machine<'_> {
     /// A function with an `allockind` attribute.
     pub fn declared_allocator(&mut self, call: &Invocation) -> Flow<Option<Val>> {
         let Some(&Attr::Int(_, kind)) = call.attr(AttrKind::AllocKind) else { return Ok(None) };
+        let is_opted_out = call.has(AttrKind::NoBuiltin) && !call.has(AttrKind::Builtin);
+        if is_opted_out && !self.options.whole_program {
+            return Ok(None);
+        }
         let (old, signature) = (call.parameter_with(AttrKind::AllocPtr), signature(call));
         if let Some(old) = old.filter(|_| kind & FREE != 0 && signature.starts_with('v')) {
             return self.free(call, old).map(Some);

@@ -16,10 +16,9 @@ use crate::{
 pub struct Options {
     pub max_steps: u64,
     pub trace: bool,
-    /// Whether to execute a callee that has a body, rather than ask the world.
-    pub enter_calls: bool,
     /// Whether the run is the whole program: variables start at their initializers, `errno` is
-    /// ignored, and events do not record memory. Otherwise only constants have known contents.
+    /// ignored, and events do not record memory. Otherwise only constants have known contents, a
+    /// definition that can be replaced says nothing, and a volatile access may use any address.
     pub whole_program: bool,
     /// Whether to drop all events but the last, and objects that are long dead, so that a run needs
     /// no more memory than its live state. An `inbounds` offset from such an object is never poison.
@@ -44,7 +43,6 @@ impl Default for Options {
         Options {
             max_steps: 100_000,
             trace: false,
-            enter_calls: false,
             whole_program: false,
             forgets: false,
             harsh: false,
@@ -75,6 +73,8 @@ pub(crate) struct Machine<'a> {
     pub strays: Vec<Pointer>,
     pub promises: Promises,
     pub events: Vec<Event>,
+    /// How many volatile stores went to memory that is not the run's own.
+    pub volatile_stores: usize,
     /// What the last `resume` threw.
     pub exception: Option<(Val, Type)>,
     /// Counts whatever changes the state outside the registers.
@@ -113,6 +113,7 @@ pub fn run(
         strays: Vec::new(),
         promises: Promises::default(),
         events: Vec::new(),
+        volatile_stores: 0,
         exception: None,
         changes: 0,
         cycles: Cycles::default(),

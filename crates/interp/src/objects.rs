@@ -48,6 +48,11 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether the module's definition of a global is the one that counts.
+    pub fn is_final(&self, id: GlobalId) -> bool {
+        self.options.whole_program || !self.cx.is_interposable(self.cx.global(id))
+    }
+
     /// The address of a function or variable.
     pub fn global(&mut self, id: GlobalId) -> Pointer {
         if let Some(&pointer) = self.globals.get(&id) {

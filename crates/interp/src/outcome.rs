@@ -27,7 +27,7 @@ pub struct Outcome {
 pub enum Ending {
     Returned(Val),
     Unwound,
-    /// A call never came back.
+    /// A call or a volatile store never came back.
     Exited,
     /// The state repeats with nothing observable in between, so the run certainly never ends.
     Hangs,
@@ -75,6 +75,7 @@ pub enum Action {
     Volatile {
         pointer: Pointer,
         size: u64,
+        is_float: bool,
         stored: Option<Val>,
     },
 }
@@ -89,6 +90,10 @@ pub enum Doubt {
     Unsettled,
     /// Something was promised that is not checked, so undefined behaviour may have been missed.
     Unchecked,
+    /// An optimizer may know more about this function of the library than the run does.
+    Library(&'static str),
+    /// The callee has a body, which the run was not given.
+    Body,
     /// The layout of a `va_list` or the order of a reduction, which the target decides.
     Target,
 }

@@ -1,7 +1,7 @@
 //! Attributes and metadata that promise something about one value.
 
 use theriac_base::{ApInt, Flags};
-use theriac_ir::{AttrKind, Attrs, Context, MetadataKind, Type, Value};
+use theriac_ir::{Attachment, AttrKind, Attrs, Context, MetadataKind, Type, Value};
 use theriac_semantics::{FloatClasses, attributes};
 
 use crate::machine::{Flow, Machine};
@@ -118,6 +118,30 @@ impl Machine<'_> {
         Ok(val)
     }
 
+    /// The result of a `nocreateundeforpoison` function that was given these arguments.
+    pub fn defined_result(&mut self, result: Val, ty: Type, arguments: &[Val]) -> Flow<Val> {
+        if arguments.iter().any(|val| !val.is_fixed() || val.poison().is_some()) {
+            return Ok(result);
+        }
+        self.well_defined(&result, ty, "the result of a `nocreateundeforpoison` function")
+    }
+
+    /// Notes the metadata of an instruction that allows more than the run shows.
+    pub fn doubt_unchecked_metadata(&mut self, inst: Value) {
+        use MetadataKind as Kind;
+        let view = self.view();
+        let is_unchecked = |&Attachment { kind, node }: &Attachment| match kind {
+            Kind::TBAA => crate::is_immutable(self.cx, node),
+            Kind::DEREFERENCEABLE | Kind::DEREFERENCEABLE_OR_NULL => view.op(inst).is_pure(),
+            Kind::INVARIANT_LOAD | Kind::INVARIANT_GROUP | Kind::FPMATH | Kind::CAPTURES => true,
+            Kind::NOFREE | Kind::ACCESS_GROUP | Kind::PARALLEL_LOOP_ACCESS => true,
+            _ => false,
+        };
+        if view.attachments(inst).iter().any(is_unchecked) {
+            self.doubt(crate::Doubt::Unchecked);
+        }
+    }
+
     pub fn dereferenceable(
         &mut self,
         val: &Val,
@@ -155,6 +179,9 @@ impl Machine<'_> {
                 MetadataKind::ALIGN => {
                     number(node).filter(|bytes| bytes.is_power_of_two()).map(Promise::Align)
                 }
+                kind if cx.metadata.kind_name(kind) == b"nofpclass" => {
+                    number(node).map(|mask| Promise::NoClasses(FloatClasses(mask as u16)))
+                }
                 _ => None,
             };
             if let Some(promise) = promise {
@@ -175,11 +202,6 @@ impl Machine<'_> {
                         kind != MetadataKind::DEREFERENCEABLE,
                     );
                     self.dereferenceable(&val, ty, size, or_null, Undefined::Metadata(kind))?
-                }
-                // These promise something of every other access, which is not checked.
-                MetadataKind::INVARIANT_LOAD | MetadataKind::INVARIANT_GROUP => {
-                    self.doubt(crate::Doubt::Unchecked);
-                    val
                 }
                 _ => val,
             };

@@ -40,7 +40,18 @@ pub fn show_constant(
     match val {
         Val::Poison(_) => "poison".into(),
         Val::Undef => "undef".into(),
-        Val::Varying(_) => "(varies with undef)".into(),
+        Val::Varying(_) => match val.as_partly_undef() {
+            Some((bits, undef)) => {
+                let digit = |index| match (undef.bit(index), bits.bit(index)) {
+                    (true, _) => '?',
+                    (_, true) => '1',
+                    _ => '0',
+                };
+                let digits: String = (0..bits.width()).rev().map(digit).collect();
+                format!("0b{digits} (? is undef)")
+            }
+            None => "(varies with undef)".into(),
+        },
         Val::Pointer(null) if null.address == 0 && null.object().is_none() => "null".into(),
         Val::Pointer(other) => pointer(*other),
         Val::Bits(bits) => match ty.float_kind() {

@@ -48,6 +48,22 @@ pub fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata) -> bo
     root(&first) == root(&second) && !reaches(&first, &second) && !reaches(&second, &first)
 }
 
+/// Whether a tag says that the memory never changes.
+pub fn is_immutable(cx: &Context, node: Metadata) -> bool {
+    // The format that names a size has one more field before this one.
+    let index = if tag(cx, node).is_some() { 3 } else { 4 };
+    number(cx, node, index).is_some_and(|flag| flag != 0)
+}
+
+/// The base type, access type and offset of a tag, and then of each tag that promises less of the
+/// same access. Empty for a tag in another format.
+pub fn generalizations(cx: &Context, node: Metadata) -> Vec<(Metadata, Metadata, u64)> {
+    let Some(Tag { base, access, offset }) = tag(cx, node) else { return Vec::new() };
+    let enclosing = path(cx, base, offset).take_while(|step| step.0 != access);
+    let scalars = path(cx, access, 0).map(|(ty, _)| (ty, ty, 0));
+    enclosing.map(|(base, offset)| (base, access, offset)).chain(scalars).collect()
+}
+
 pub fn scope_list(cx: &Context, list: Option<Metadata>) -> impl Iterator<Item = Metadata> + Clone {
     list.and_then(|list| cx.metadata.tuple(list)).unwrap_or_default().iter().flatten().copied()
 }

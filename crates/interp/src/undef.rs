@@ -14,6 +14,7 @@ use crate::{Birth, Byte, Memory, Object, Pointer, Provenance, Undefined, Val, Wh
 
 /// Sampling and dropping a recipe recurse this deep.
 const MAX_DEPTH: u32 = 100;
+const FEW_BITS: u32 = 8;
 
 #[derive(PartialEq, Debug)]
 pub struct Stored {
@@ -36,9 +37,50 @@ impl PartialEq for Recipe {
 
 #[derive(Debug)]
 pub(crate) enum Source {
+    PartlyUndef { bits: ApInt, undef: ApInt },
     Computed { pure: Pure, operands: Box<[Val]> },
     Loaded { bytes: Box<[Byte]>, ty: Type },
     Promised { val: Val, ty: Type, promise: Promise, birth: Birth },
+}
+
+impl Val {
+    /// An integer or a float in which the bits of the mask `undef` are undef.
+    pub fn partly_undef(bits: ApInt, undef: ApInt) -> Val {
+        if undef.is_zero() {
+            Val::Bits(bits)
+        } else if undef.is_all_ones() {
+            Val::Undef
+        } else {
+            let source = Source::PartlyUndef { bits: bits & !&undef, undef };
+            Val::Varying(Arc::new(Recipe { source, depth: 1 }))
+        }
+    }
+
+    /// The bits and the mask of a value that has both defined and undef bits.
+    pub fn as_partly_undef(&self) -> Option<(&ApInt, &ApInt)> {
+        let Val::Varying(recipe) = self else { return None };
+        let Source::PartlyUndef { bits, undef } = &recipe.source else { return None };
+        Some((bits, undef))
+    }
+}
+
+impl Byte {
+    /// A byte in which the bits of the mask `undef` are undef.
+    pub fn partly_undef(bits: u8, undef: u8) -> Byte {
+        let [wide_bits, wide_undef] = [bits, undef].map(|byte| ApInt::from_u64(8, byte.into()));
+        match Val::partly_undef(wide_bits, wide_undef) {
+            Val::Undef => Byte::Undef,
+            Val::Bits(_) => Byte::Bits(bits),
+            val => Byte::Varying(Arc::new(Stored { val, ty: Type::I8 }), 0),
+        }
+    }
+
+    /// The bits and the mask of a byte that has both defined and undef bits.
+    pub fn as_partly_undef(&self) -> Option<(u8, u8)> {
+        let Byte::Varying(stored, 0) = self else { return None };
+        let (bits, undef) = stored.val.as_partly_undef().filter(|_| stored.ty == Type::I8)?;
+        Some((bits.low_u64() as u8, undef.low_u64() as u8))
+    }
 }
 
 fn depth(val: &Val) -> u32 {
@@ -52,6 +94,7 @@ fn depth(val: &Val) -> u32 {
 impl Machine<'_> {
     pub fn defer(&mut self, source: Source) -> Flow<Val> {
         let below = match &source {
+            Source::PartlyUndef { .. } => None,
             Source::Computed { operands, .. } => operands.iter().map(depth).max(),
             Source::Promised { val, .. } => Some(depth(val)),
             Source::Loaded { bytes, .. } => bytes
@@ -71,6 +114,17 @@ impl Machine<'_> {
     fn any_bits(&mut self, width: u32) -> ApInt {
         let bits = self.choose_bits(Why::Value(Choice::Undef), width);
         if self.second_use { !bits } else { bits }
+    }
+
+    /// Any number within a mask. A few bits are chosen as a narrow number, so that a search can try
+    /// them all.
+    fn any_bits_of(&mut self, mask: &ApInt) -> ApInt {
+        if mask.count_ones() > FEW_BITS {
+            return self.any_bits(mask.width()) & mask;
+        }
+        let chosen = self.any_bits(mask.count_ones());
+        let places = (0..).zip((0..mask.width()).filter(|&place| mask.bit(place)));
+        places.fold(ApInt::zero(mask.width()), |all, (i, place)| all.with_bit(place, chosen.bit(i)))
     }
 
     /// One use of a value.
@@ -107,6 +161,7 @@ impl Machine<'_> {
     fn follow(&mut self, recipe: &Recipe) -> Flow<Val> {
         self.spend(1)?;
         match &recipe.source {
+            Source::PartlyUndef { bits, undef } => Ok(Val::Bits(self.any_bits_of(undef) | bits)),
             Source::Computed { pure, operands } => self.compute_once(pure, operands),
             Source::Loaded { bytes, ty } => {
                 let bytes = self.sample_bytes(bytes.iter(), true)?;

@@ -104,7 +104,8 @@ impl Pointer {
 }
 
 /// A value of any type. In what a run hands out, `Poison` and `Undef` are single lanes and there
-/// is no `Varying`. In what it is given, they may stand for a whole vector or aggregate.
+/// is no `Varying`. In what it is given, they may stand for a whole vector or aggregate, and a lane
+/// may be [partly undef](Val::partly_undef).
 #[derive(Clone, PartialEq, Debug)]
 pub enum Val {
     Poison(Birth),

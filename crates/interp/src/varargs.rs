@@ -5,7 +5,7 @@
 //! Those of the outermost function come from the world instead, and its lists hold a position.
 
 use theriac_base::Op;
-use theriac_ir::{MemoryEffects, Type, Value, View};
+use theriac_ir::{Arch, MemoryEffects, Os, Type, Value, View};
 
 use crate::calls::Invocation;
 use crate::machine::{Flow, Machine};
@@ -65,7 +65,7 @@ impl Machine<'_> {
         self.grant_access(effects, &[], false);
         let memory = self.publish_memory(|_| false)?;
         let call = Call {
-            context: self.cx,
+            view: self.view(),
             at: self.at,
             event: self.events.len(),
             callee: &callee,
@@ -96,7 +96,7 @@ impl Machine<'_> {
     }
 
     fn is_system_v(&self) -> bool {
-        self.cx.triple.starts_with("x86_64") && !self.cx.triple.contains("windows")
+        self.cx.triple.arch() == Arch::X86_64 && self.cx.triple.os() != Os::Windows
     }
 
     /// Where a list keeps its pointer to the next argument.

@@ -1,6 +1,6 @@
 //! Everything outside the function that runs: its caller's memory, and the functions it calls.
 
-use theriac_ir::{Context, MemoryEffects, ModRef, Type};
+use theriac_ir::{Context, MemoryEffects, ModRef, Type, View};
 
 use crate::{Byte, Memory, ObjectId, ObjectKind, Place, Pointer, Val};
 
@@ -50,6 +50,12 @@ pub trait World {
         Byte::Undef
     }
 
+    /// Whether the run ends at a volatile `store` to memory that is not its own, after `earlier`
+    /// such stores. The LangRef does not promise that execution goes on after one.
+    fn stops_at_volatile_store(&mut self, _earlier: usize) -> bool {
+        false
+    }
+
     /// What a `landingpad` gives after the call of this event unwound. `None` is zero.
     fn exception(&mut self, _event: usize, _: &Context, _: Type) -> Option<Val> {
         None
@@ -72,7 +78,8 @@ pub enum Callee {
 
 /// A call that the world must answer.
 pub struct Call<'a> {
-    pub context: &'a Context,
+    /// The function that makes the call.
+    pub view: View<'a>,
     pub at: Place,
     /// The index that it gets in [`Outcome::events`](crate::Outcome).
     pub event: usize,

@@ -9,8 +9,7 @@ fn endings(text: &str, harsh: bool) -> String {
     let module =
         theriac_text::parse("case", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
     let (cx, function) = (&module.context, module.function_named(b"f").unwrap());
-    let options =
-        Options { enter_calls: true, whole_program: true, harsh, vscale: 2, ..Options::default() };
+    let options = Options { whole_program: true, harsh, vscale: 2, ..Options::default() };
     let (mut search, mut seen) = (Search::new(2, Vec::new()), BTreeSet::new());
     loop {
         seen.insert(

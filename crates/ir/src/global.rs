@@ -52,10 +52,6 @@ impl Linkage {
     /// Whether the linker may put a different definition in its place. The loader may too: see
     /// [`Context::is_interposable`](crate::Context::is_interposable).
     pub(crate) fn allows_other_definition(self) -> bool {
-        self.is_interposable()
-    }
-
-    pub fn is_interposable(self) -> bool {
         matches!(self, Linkage::LinkOnce | Linkage::Weak | Linkage::ExternWeak | Linkage::Common)
     }
 }
@@ -165,17 +161,5 @@ impl Global {
             GlobalKind::Function(header) => !header.has_body,
             _ => false,
         }
-    }
-
-    /// The initializer, if it is certain to be what the program starts with.
-    pub fn definitive_initializer(&self) -> Option<Value> {
-        let variable = self.as_variable()?;
-        let replaceable = self.linkage.is_interposable() || self.linkage == Linkage::Appending;
-        variable.initializer.filter(|_| !replaceable && !variable.externally_initialized)
-    }
-
-    /// What every load from this variable sees, if it never changes.
-    pub fn constant_initializer(&self) -> Option<Value> {
-        self.definitive_initializer().filter(|_| self.as_variable().is_some_and(|v| v.is_constant))
     }
 }

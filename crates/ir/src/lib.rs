@@ -14,6 +14,7 @@
 
 mod attributes;
 mod builder;
+pub mod classes;
 mod cloning;
 mod constant;
 mod constraints;

@@ -26,6 +26,7 @@ mod intrinsic_calls;
 mod operations;
 
 pub use body::{reverify_function, verify_function, verify_new_function};
+pub use calls::KNOWN_BUNDLES;
 pub use debug_info::{verify_debug_info, verify_function_debug_info, verify_subprograms};
 pub use globals::{verify_constants_from, verify_globals};
 pub use instructions::is_checked_by_form;

@@ -1,16 +1,20 @@
 //! The order in which a pair is tried: as text, by running, and then by solving.
 
+mod bounds;
+
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use theriac_ir::{AttrKind, Block};
 use theriac_smt::Terms;
 
-use crate::encode::{Settings, encode, has_loops};
+use crate::encode::{Settings, encode};
 use crate::model::{Symbols, Universe};
 use crate::same::Comparer;
 use crate::solve::{Budget, Finding, Lemmas, Problem};
 use crate::{
-    Bound, Counterexample, Mismatch, Options, Report, Side, Stop, Trial, Verdict, replay, scalable,
+    Counterexample, Mismatch, Options, Report, Side, Stop, Trial, Verdict, interface, replay,
+    scalable,
 };
 
 /// Steps of the interpreter before the solver is asked, and after it has failed to settle the pair.
@@ -19,11 +23,12 @@ const LONG_RUN: u64 = 3_000_000;
 /// How long loops are unrolled further, when no bound is given.
 const DEEPENING: Duration = Duration::from_secs(1);
 const MAX_RUN_LANES: u64 = 50_000;
-const MAX_UNROLL: u32 = 256;
 
 /// Whether the two take and return the same types. If not, they cannot be compared.
 pub fn same_signatures(source: Side, target: Side) -> bool {
-    Comparer::new([source.view(), target.view()]).same_signatures()
+    let [source, target] = [source.view(), target.view()];
+    Comparer::new([source.cx, target.cx])
+        .same_types(source.global().value_type, target.global().value_type)
 }
 
 /// Whether `target` refines `source`: for every input, all that it can do the source can do.
@@ -34,26 +39,38 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     let scripts = options.keep_queries.then(RefCell::default);
     let budget =
         Budget { deadline, query: options.query_timeout, max_memory: options.max_memory, scripts };
-    let ending = if !same_signatures(source, target) {
-        Err(Stop::unsupported("functions with different signatures"))
-    } else if !options.always_verify && Comparer::new(views).same_functions() {
-        report.is_identical = true;
-        Ok(None)
-    } else {
+    let ending = if same_signatures(source, target) {
         let (undef_inputs, poison_inputs) = (options.undef_inputs, options.poison_inputs);
         let trial = Trial { source, target, vscale: 1, undef_inputs, poison_inputs, deadline };
-        at_every_scale(trial, options, &budget, &mut report)
+        let is_same = || Comparer::new(views.map(|view| view.cx)).same_functions(views);
+        match interface::pair_difference(views) {
+            // No proof can stand, but a run may still show a difference.
+            Some(why) => match at_every_scale(trial, false, options, &budget, &mut report) {
+                Ok(Some(found)) => Ok(Some(found)),
+                _ => Err(Stop::Unsupported(why)),
+            },
+            None if !options.always_verify && is_same() => {
+                report.is_identical = true;
+                Ok(None)
+            }
+            None => at_every_scale(trial, true, options, &budget, &mut report),
+        }
+    } else {
+        Err(Stop::unsupported("functions with different signatures"))
     };
+    if !matches!(ending, Ok(None)) {
+        (report.bound, report.unreached) = Default::default();
+    }
     (report.verdict, report.reason) = match ending {
         Ok(Some(example)) => {
             let reason = example.mismatch.message().to_owned();
-            (report.counterexample, report.bound) = (Some(example), None);
+            report.counterexample = Some(example);
             (Verdict::Wrong, reason)
         }
         Ok(None) => report.bound.map_or((Verdict::Correct, String::new()), |bound| {
-            (Verdict::Bounded, bound.to_string())
+            (Verdict::Bounded, format!("{bound}{}", bounds::describe_unreached(&report.unreached)))
         }),
-        Err(Stop::Unknown(why)) => (Verdict::Unknown, why),
+        Err(Stop::Unknown(why) | Stop::Doubt(why) | Stop::Strict(why)) => (Verdict::Unknown, why),
         Err(Stop::Unsupported(what)) => (Verdict::Unsupported, what),
     };
     report.queries = budget.scripts.map(RefCell::into_inner).unwrap_or_default();
@@ -68,19 +85,34 @@ fn is_quick_to_run(side: Side) -> bool {
     lanes.map(u64::from).sum::<u64>() <= MAX_RUN_LANES
 }
 
+/// Whether undef can come in from outside: in an argument, from memory or from a callee.
+fn takes_undef(side: Side) -> bool {
+    let view = side.view();
+    let may_be_undef = |x| view.argument_attrs(x).is_some_and(|set| !set.has(AttrKind::NoUndef));
+    view.function.arguments().any(may_be_undef)
+        || view.function.all_insts().any(|x| view.may_read_memory(x) || view.op(x).has_callee())
+}
+
 /// A counterexample, or `None` for a proof.
 type Ending = Result<Option<Box<Counterexample>>, Stop>;
 
-fn at_every_scale(trial: Trial, options: &Options, budget: &Budget, report: &mut Report) -> Ending {
+fn at_every_scale(
+    trial: Trial,
+    is_strict: bool,
+    options: &Options,
+    budget: &Budget,
+    report: &mut Report,
+) -> Ending {
     let scales = scalable::scales([trial.source.view(), trial.target.view()]);
     let mut ending = Ok(None);
     for vscale in scales.values {
         let terms = Terms::new();
         let symbols = Symbols::new(&terms);
         let (trial, lemmas) = (Trial { vscale, ..trial }, Lemmas::default());
-        match (Check { trial, options, budget, symbols: &symbols, lemmas, report: &mut *report })
-            .run()
-        {
+        let (symbols, unreached, report) = (&symbols, Default::default(), &mut *report);
+        let mut check =
+            Check { trial, is_strict, options, budget, symbols, lemmas, unreached, report };
+        match check.run() {
             Ok(None) => {}
             Ok(found) => return Ok(found),
             Err(stop) => ending = Err(stop),
@@ -96,18 +128,24 @@ fn at_every_scale(trial: Trial, options: &Options, budget: &Budget, report: &mut
 
 struct Check<'c> {
     trial: Trial<'c>,
+    /// See [`Settings::is_strict`].
+    is_strict: bool,
     options: &'c Options,
     budget: &'c Budget,
     symbols: &'c Symbols<'c>,
     lemmas: Lemmas,
+    /// The blocks of each side that no bound so far has reached.
+    unreached: [Vec<Block>; 2],
     report: &'c mut Report,
 }
 
 /// What is known once no execution within a bound shows a difference.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Coverage {
     is_partial: bool,
     is_empty: bool,
+    /// Whether the target's bound cuts off an execution that the source's does not.
+    target_runs_longer: bool,
 }
 
 enum Round {
@@ -121,12 +159,12 @@ impl Check<'_> {
             || !is_quick_to_run(self.trial.source)
             || !is_quick_to_run(self.trial.target)
         {
-            return self.deepen();
+            return self.solve();
         }
         if let Some(found) = self.trial.search(FIRST_RUN, 0) {
             return Ok(Some(self.gravest(Box::new(found))));
         }
-        let ending = self.deepen();
+        let ending = self.solve();
         let is_settled =
             matches!(ending, Ok(Some(_))) || ending.is_ok() && self.report.bound.is_none();
         if is_settled {
@@ -147,63 +185,33 @@ impl Check<'_> {
         let deadline = self.budget.deadline.min(Instant::now() + DEEPENING / 10);
         let budget = Budget { deadline, scripts: None, ..*self.budget };
         let unroll = self.options.unroll.map(|given| given.unwrap_or(2));
+        self.is_strict = false;
         match self.attempt(&budget, unroll, false, Some(found.mismatch)) {
             Ok(Round::Fails(other)) if other.mismatch < found.mismatch => other,
             _ => found,
         }
     }
 
-    fn deepen(&mut self) -> Ending {
-        let loops = [self.trial.source, self.trial.target].map(|side| has_loops(side.function));
-        let is_open = (0..2).any(|side| loops[side] && self.options.unroll[side].is_none());
-        let (enough, mut depth) = (Instant::now() + DEEPENING, 1);
-        let mut proven: Option<Bound> = None;
-        loop {
-            let unroll = self.options.unroll.map(|given| given.unwrap_or(depth));
-            let brief = Budget {
-                deadline: enough.min(self.budget.deadline),
-                scripts: None,
-                ..*self.budget
-            };
-            let budget = if proven.is_some() { &brief } else { self.budget };
-            let coverage = match self.round(budget, unroll) {
-                Ok(Round::Fails(found)) => return Ok(Some(found)),
-                Ok(Round::Holds(coverage)) => coverage,
-                Err(Stop::Unknown(_)) if proven.is_some() && Instant::now() >= brief.deadline => {
-                    break;
-                }
-                Err(stop) => return Err(stop),
-            };
-            if !coverage.is_partial {
-                let warning = "the source is always undefined, or its assumptions cannot hold";
-                self.report.warnings.extend(coverage.is_empty.then(|| warning.to_owned()));
-                self.report.loops_are_covered = loops.contains(&true);
-                return Ok(None);
-            }
-            let [source, target] = [0, 1].map(|side| loops[side].then_some(unroll[side]));
-            proven = (!coverage.is_empty).then_some(Bound { source, target });
-            if !is_open || depth >= MAX_UNROLL || Instant::now() >= enough && proven.is_some() {
-                break;
-            }
-            depth *= 2;
+    /// Where only the strict model may have a difference, looks for one that a run can show.
+    fn solve(&mut self) -> Ending {
+        let ending = self.deepen();
+        let Err(Stop::Strict(why)) = ending else { return ending };
+        self.is_strict = false;
+        match self.deepen() {
+            ending @ (Ok(Some(_)) | Err(Stop::Doubt(_))) => ending,
+            _ => Err(Stop::Strict(why)),
         }
-        self.report.bound = proven;
-        proven
-            .map(|_| None)
-            .ok_or_else(|| Stop::Unknown("no execution ends within the loop bound".into()))
     }
 
     /// Inputs that are not undef come first, since most mistakes show on them and cost less to find.
     fn round(&mut self, budget: &Budget, unroll: [u32; 2]) -> Result<Round, Stop> {
         self.lemmas.clear();
         let first = self.attempt(budget, unroll, false, None)?;
-        let view = self.trial.source.view();
-        let may_be_undef = |argument| {
-            view.argument_attrs(argument).is_some_and(|x| !x.has(theriac_ir::AttrKind::NoUndef))
-        };
         let Round::Holds(coverage) = first else { return Ok(first) };
-        if !self.options.undef_inputs || !view.function.arguments().any(may_be_undef) {
-            return Ok(first);
+        if !self.options.undef_inputs
+            || ![self.trial.source, self.trial.target].into_iter().any(takes_undef)
+        {
+            return Ok(Round::Holds(coverage));
         }
         Ok(match self.attempt(budget, unroll, true, None)? {
             Round::Holds(more) => Round::Holds(Coverage {
@@ -223,21 +231,36 @@ impl Check<'_> {
         below: Option<Mismatch>,
     ) -> Result<Round, Stop> {
         let trial = Trial { deadline: budget.deadline, ..self.trial };
-        let universe = Universe::new(self.symbols, [trial.source.view(), trial.target.view()])?;
         let (poison_inputs, vscale, limits) = (trial.poison_inputs, trial.vscale, budget.limits());
-        let mut encoding =
-            encode(&universe, &Settings { unroll, undef_inputs, poison_inputs, vscale, limits })?;
+        let is_strict = self.is_strict;
+        let settings = Settings { unroll, undef_inputs, poison_inputs, is_strict, vscale, limits };
+        let universe =
+            Universe::new(self.symbols, [trial.source.view(), trial.target.view()], &settings)?;
+        let mut encoding = encode(&universe, &settings)?;
         let problem = Problem::new(&universe, &mut encoding, budget, below)?;
         let replay = |model: &_, formulas: &_| {
             replay::replay(&trial, &universe, problem.sides(), model, formulas)
         };
-        Ok(match problem.solve(&mut self.lemmas, &replay)? {
-            Finding::Refuted(found) => Round::Fails(found),
-            Finding::Proven if below.is_some() => Round::Holds(Coverage::default()),
-            Finding::Proven => Round::Holds(Coverage {
-                is_partial: problem.is_cut_short(),
-                is_empty: !undef_inputs && problem.is_vacuous(),
-            }),
-        })
+        if let Finding::Refuted(found) = problem.solve(&mut self.lemmas, &replay)? {
+            return Ok(Round::Fails(found));
+        }
+        if below.is_some() {
+            return Ok(Round::Holds(Coverage::default()));
+        }
+        let mut coverage = Coverage { is_partial: problem.is_cut_short(), ..Coverage::default() };
+        if undef_inputs {
+            return Ok(Round::Holds(coverage));
+        }
+        coverage.is_empty = problem.is_vacuous();
+        if coverage.is_partial {
+            coverage.target_runs_longer = problem.target_runs_longer();
+            let is_worth_a_run =
+                coverage.target_runs_longer && (unroll[1] <= 2 || self.options.unroll[1].is_some());
+            if let Some(found) = is_worth_a_run.then(|| problem.run_past_bound(&replay)).flatten() {
+                return Ok(Round::Fails(Box::new(found)));
+            }
+            self.unreached = problem.unreached(&self.unreached);
+        }
+        Ok(Round::Holds(coverage))
     }
 }

@@ -10,20 +10,25 @@ mod behaviour;
 mod calls;
 mod compute;
 mod constants;
+mod contract;
 mod control;
 mod escape;
+mod footprint;
 mod frame;
 mod intrinsics;
 mod library;
+mod marks;
 mod order;
+mod ordered;
 mod promises;
 mod shape;
 mod state;
+mod undef;
 mod varargs;
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use theriac_base::Op;
 use theriac_ir::{Value, View};
 use theriac_semantics::{FloatEnvironment, Inexact};
@@ -36,21 +41,21 @@ pub(crate) use order::has_loops;
 pub(crate) use shape::{Leaf, element_count, leaves};
 
 use crate::model::{Family, Lane, Lanes, Store, Universe};
+use crate::pair::Role;
 use crate::{Approximation, Stop, Symbolic};
 use state::State;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Role {
-    Source,
-    Target,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// How often each loop may go round again, in the source and in the target.
     pub unroll: [u32; 2],
+    /// Whether arguments, the caller's memory and the results of calls may have undef bits.
     pub undef_inputs: bool,
     pub poison_inputs: bool,
+    /// Whether to hold the target to what no run can show: other threads, devices, the
+    /// floating-point environment, and promises that are not modelled. A proof needs this, and a
+    /// counterexample must do without.
+    pub is_strict: bool,
     pub vscale: u32,
     pub limits: Limits,
 }
@@ -107,6 +112,11 @@ struct Encoder<'e, 'a> {
     times: FxHashMap<Value, u32>,
     /// Whether the source has taken the address of a local as an integer.
     has_exposed_locals: bool,
+    /// That no argument is poison or has an undef bit.
+    arguments_are_defined: Term,
+    /// The source's calls that are tied to a place and have been paired with the target's.
+    claimed_calls: FxHashSet<usize>,
+    tags: footprint::TagNames,
     steps: u64,
     out: Behaviour,
 }
@@ -147,8 +157,11 @@ impl<'e, 'a> Encoder<'e, 'a> {
             lasting: Vec::new(),
             times: FxHashMap::default(),
             has_exposed_locals: false,
+            arguments_are_defined: Term::TRUE,
+            claimed_calls: FxHashSet::default(),
+            tags: footprint::TagNames::new(universe, role),
             steps: 0,
-            out: Behaviour::new(universe.t),
+            out: Behaviour::new(universe.t, view.block_count()),
         }
     }
 
@@ -166,7 +179,12 @@ impl<'e, 'a> Encoder<'e, 'a> {
         if self.out.choices.all.len() > MAX_CHOICES {
             return Err(Stop::Unknown("too many uses of values that may be undef".into()));
         }
+        self.mark_metadata()?;
         let result = match self.view.op(inst) {
+            op if op.is_intrinsic() && op != Op::Assume && self.view.has_bundles(inst) => {
+                Err(Stop::unsupported("operand bundles on an intrinsic"))
+            }
+            _ if self.uses_float_environment() => self.strict_float_operation(),
             op if op.is_pure() => self.pure_instruction(),
             Op::Phi => return Ok(()),
             Op::Alloca => self.alloca(),
@@ -174,7 +192,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
             Op::Store => self.store_instruction(),
             Op::AtomicRmw => self.read_modify_write(),
             Op::CmpXchg => self.compare_exchange(),
-            Op::Fence => Ok(Lanes::new()),
+            Op::Fence => self.fence(),
             Op::Call => self.call(),
             Op::VaArg => self.variable_argument(),
             Op::LandingPad => self.landing_pad(),
@@ -182,7 +200,8 @@ impl<'e, 'a> Encoder<'e, 'a> {
             op if op.is_intrinsic() => self.intrinsic(),
             _ => Err(self.unsupported_instruction()),
         };
-        self.define(inst, result?);
+        let result = self.apply_accuracy(result?);
+        self.define(inst, result);
         Ok(())
     }
 
@@ -257,29 +276,6 @@ impl<'e, 'a> Encoder<'e, 'a> {
         self.out.choices.add(variable, family, at, varies)
     }
 
-    /// One of the values that `lanes` can take.
-    fn fixed(&mut self, mut lanes: Lanes) -> Lanes {
-        let at = self.site();
-        self.out.choices.fix(self.t, lanes.iter_mut().flat_map(Lane::terms_mut), at);
-        lanes
-    }
-
-    /// Two of the values that `lanes` can take.
-    fn samples(&mut self, lanes: Lanes) -> [Lanes; 2] {
-        let (first, mut second, at) = (self.fixed(lanes.clone()), lanes, self.site());
-        self.out.choices.probe(self.t, second.iter_mut().flat_map(Lane::terms_mut), at);
-        [first, second]
-    }
-
-    fn require_defined(&mut self, lanes: Lanes) -> Lanes {
-        let t = self.t;
-        let [mut first, second] = self.samples(lanes);
-        let broken = |(a, b): (&Lane, &Lane)| t.or_all([a.poison, b.poison, t.ne(a.bits, b.bits)]);
-        self.undefined_if(t.or_all(first.iter().zip(&second).map(broken)));
-        first.iter_mut().for_each(|lane| lane.poison = Term::FALSE);
-        first
-    }
-
     /// When the current point is reached.
     fn guard(&self) -> Term {
         self.state.guard(self.t)
@@ -313,6 +309,19 @@ impl<'e, 'a> Encoder<'e, 'a> {
             let condition = self.here(condition);
             self.out.unmodelled.push((condition, what.into()));
         }
+    }
+
+    /// The target may not pass through here while `condition` holds, though no run shows why.
+    fn object_if(&mut self, condition: Term, why: impl Into<String>) {
+        if condition != Term::FALSE && self.settings.is_strict && self.role == Role::Target {
+            let condition = self.here(condition);
+            self.out.objections.push((condition, why.into()));
+        }
+    }
+
+    /// Notes that the strict model asks more here than a run can check.
+    fn note_constraint(&mut self, what_may_differ: &'static str) {
+        self.out.constraints.insert(what_may_differ);
     }
 
     /// For what may or may not be undefined: the target must avoid it, and the source neither

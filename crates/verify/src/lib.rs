@@ -11,6 +11,7 @@
 mod check;
 mod domain;
 mod encode;
+mod interface;
 mod judge;
 mod model;
 mod pair;
@@ -29,6 +30,7 @@ mod widths;
 
 pub use check::{same_signatures, verify};
 pub use domain::{Approximation, Symbolic};
+pub use interface::{OutsideDifference, outside_differences};
 pub use judge::{Judge, Proof};
 pub use pair::{Mismatch, Side};
 pub use reduce::{Reduction, reduce, reduce_function};

@@ -15,6 +15,17 @@ impl<'a> Side<'a> {
     }
 }
 
+/// As a number, the index into anything that is kept for both sides.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Role {
+    Source,
+    Target,
+}
+
+impl Role {
+    pub const BOTH: [Role; 2] = [Role::Source, Role::Target];
+}
+
 /// How a target fails to refine its source, the gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Mismatch {

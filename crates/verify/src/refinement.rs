@@ -68,8 +68,15 @@ impl Comparison<'_, '_> {
         let counts = |bits| t.not(t.is_zero(t.and(bits, t.not(a.poison))));
         let loses_object =
             t.and(counts(t.ones(8)), t.not(a.provenance.is_refined_by(t, b.provenance)));
-        let changed = t.ite(b.is_undef, t.ones(8), t.xor(source.bits, target.bits));
-        t.or(counts(b.poison), t.and(t.not(a.is_undef), t.or(counts(changed), loses_object)))
+        let changed =
+            t.ite(b.is_undef, t.ones(8), t.or(t.xor(source.bits, target.bits), b.undef_bits));
+        let changed = counts(t.and(changed, t.not(a.undef_bits)));
+        let has_type = t.and(counts(t.ones(8)), t.not(t.is_zero(a.stored_as)));
+        let loses_type = t.and(has_type, t.ne(a.stored_as, b.stored_as));
+        t.or(
+            counts(b.poison),
+            t.and(t.not(a.is_undef), t.or_all([changed, loses_object, loses_type])),
+        )
     }
 
     /// When some byte in `scope` that the source has is missing or different in the target.
@@ -237,5 +244,6 @@ pub fn differences(
         source.choices.refresh(t, again.iter_mut(), 0);
         seen.extend(again.into_iter().map(|x| (Mismatch::Undef, x)));
     }
+    seen.extend(target.objections.iter().map(|objection| (Mismatch::Memory, objection.0)));
     Ok(target.undefined.iter().map(|&x| (Mismatch::Undefined, x)).chain(seen).collect())
 }

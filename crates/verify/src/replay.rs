@@ -1,12 +1,12 @@
 //! A solver's model as inputs and a world for the interpreter.
 
 use rustc_hash::FxHashMap;
-use theriac_base::ApInt;
+use theriac_base::{ApInt, Op};
 use theriac_interp::{
     Answer, Birth, Byte, Call, Doubt, Layout, ObjectId, ObjectKind, OuterObject, Place,
 };
 use theriac_interp::{Pointer, Provenance, Reply, Val, Wanted, World};
-use theriac_ir::{Context, Type};
+use theriac_ir::{Context, Type, View};
 use theriac_smt::{Model, Term};
 
 use crate::encode::{self, Behaviour, EXCEPTION_LANE, element_count};
@@ -23,6 +23,8 @@ struct Modelled<'m, 'a> {
     vscale: u32,
     /// `None` for poison.
     bytes: FxHashMap<Cell, Option<u8>>,
+    /// The bits of each byte that are undef.
+    undef_bits: FxHashMap<Cell, u8>,
     /// The origin of each pointer that was read, by its first byte.
     origins: FxHashMap<Cell, u64>,
     objects: Vec<u64>,
@@ -51,12 +53,7 @@ pub fn replay(
     let arguments = world.arguments();
     let chosen =
         sides[1].choices.all.iter().filter(|chosen| !matches!(chosen.family, Family::Address(_)));
-    let inputs = chosen.clone().filter_map(|chosen| match chosen.family {
-        Family::Input(argument, lane) => {
-            Some(universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable)))
-        }
-        _ => None,
-    });
+    let inputs = chosen.clone().filter_map(|chosen| chosen.defined);
     let mut hints: Vec<ApInt> = Vec::new();
     for value in inputs.chain(chosen.map(|chosen| chosen.variable)).map(|term| model.eval(t, term))
     {
@@ -97,6 +94,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
             model,
             vscale,
             bytes,
+            undef_bits: FxHashMap::default(),
             origins,
             objects,
             read_only,
@@ -123,6 +121,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
                     };
                     world.bytes.extend((0..size).map(|index| (cell(index), byte(index))));
                 }
+                Symbol::UndefBits => drop(world.undef_bits.insert(cell(0), value.low_u64() as u8)),
                 Symbol::Origin(size) if size == universe.pointer_bytes() => {
                     world.origins.insert(cell(0), value.low_u64());
                 }
@@ -182,6 +181,19 @@ impl<'m, 'a> Modelled<'m, 'a> {
         )
     }
 
+    /// A pointer with any undef bit is undef as a whole.
+    fn scalar(&self, ty: Type, bits: Term, undef: Option<Term>, origin: Term) -> Val {
+        let t = self.universe.t;
+        let undef = self.model.eval(t, undef.unwrap_or(t.zero(t.width(bits))));
+        match ty.is_pointer() {
+            true if undef.is_zero() => {
+                Val::Pointer(self.pointer(self.number(bits), self.number(origin)))
+            }
+            true => Val::Undef,
+            false => Val::partly_undef(self.model.eval(t, bits), undef),
+        }
+    }
+
     fn arguments(&self) -> Vec<Val> {
         let (t, view, symbols) = (self.universe.t, self.universe.views[0], self.universe.symbols);
         let argument = |(index, lanes): (usize, &crate::model::Lanes)| {
@@ -189,19 +201,11 @@ impl<'m, 'a> Modelled<'m, 'a> {
             let leaves = encode::leaves(view.cx, ty, self.vscale).unwrap_or_default();
             let mut leaves = lanes.iter().zip(leaves).enumerate().map(|(lane, (value, leaf))| {
                 let bits = symbols.variable(Symbol::Input(index, lane), leaf.width);
+                let mask = self.sides[0].choices.partly_undef(value.bits).map(|parts| parts[1]);
                 if self.model.holds(t, value.poison) {
-                    Val::POISON
-                } else if value.bits != bits
-                    && self.model.holds(t, symbols.variable(Symbol::InputIsUndef(index, lane), 1))
-                {
-                    Val::Undef
-                } else if leaf.ty.is_pointer() {
-                    Val::Pointer(
-                        self.pointer(self.number(bits), self.number(value.provenance.object)),
-                    )
-                } else {
-                    Val::Bits(self.model.eval(t, bits))
+                    return Val::POISON;
                 }
+                self.scalar(leaf.ty, bits, mask, value.provenance.object)
             });
             self.assemble(view.cx, ty, &mut leaves)
         };
@@ -212,20 +216,14 @@ impl<'m, 'a> Modelled<'m, 'a> {
         let (t, symbols) = (self.universe.t, self.universe.symbols);
         let leaves = encode::leaves(cx, ty, self.vscale).unwrap_or_default();
         let mut leaves = (first_lane..).zip(leaves).map(|(lane, leaf)| {
-            let part = |symbol, width| {
-                self.model.eval(t, symbols.apply(symbol, width, &[id, t.int(16, lane)]))
-            };
-            let bits = part(Symbol::Reply, leaf.width);
-            if first_lane == 0 && part(Symbol::ReplyIsPoison, 1).is_one() {
-                Val::POISON
-            } else if leaf.ty.is_pointer() {
-                Val::Pointer(self.pointer(
-                    bits.low_u64(),
-                    part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS).low_u64(),
-                ))
-            } else {
-                Val::Bits(bits)
+            let part = |symbol, width| symbols.apply(symbol, width, &[id, t.int(16, lane)]);
+            if first_lane == 0 && self.model.holds(t, part(Symbol::ReplyIsPoison, 1)) {
+                return Val::POISON;
             }
+            let may_be_undef = first_lane == 0 && self.universe.undef_inputs;
+            let undef = may_be_undef.then(|| part(Symbol::ReplyUndefBits, leaf.width));
+            let origin = part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS);
+            self.scalar(leaf.ty, part(Symbol::Reply, leaf.width), undef, origin)
         });
         self.assemble(cx, ty, &mut leaves)
     }
@@ -235,6 +233,9 @@ impl<'m, 'a> Modelled<'m, 'a> {
             (self.base(object).wrapping_add(offset), u64::from(self.universe.pointer_bytes()));
         let bits = |address| self.bytes.get(&(epoch, object, address)).copied().unwrap_or(Some(0));
         let Some(own) = bits(address) else { return Byte::Poison(Birth::INPUT) };
+        if let Some(&undef) = self.undef_bits.get(&(epoch, object, address)).filter(|&&x| x != 0) {
+            return Byte::partly_undef(own, undef);
+        }
         let in_pointer = (0..size).find_map(|position| {
             let start = address.wrapping_sub(position);
             let origin = *self.origins.get(&(epoch, object, start))?;
@@ -273,14 +274,9 @@ impl<'m, 'a> Modelled<'m, 'a> {
 
     /// The encoder's record of the call that is being made.
     fn record(&self, call: &Call) -> Option<&'m encode::Call> {
-        let is_side = |side: usize| {
-            let view = self.universe.views[side];
-            std::ptr::eq(view.cx, call.context) && view.id() == call.at.function
-        };
-        let all = self.sides[usize::from(!is_side(0))]
-            .calls
-            .iter()
-            .filter(|record| record.inst == call.at.value);
+        let is_caller = |view: &View| std::ptr::eq(view.function, call.view.function);
+        let side = self.universe.views.iter().position(is_caller)?;
+        let all = self.sides[side].calls.iter().filter(|record| record.inst == call.at.value);
         let earlier = self.answered.iter().filter(|entry| entry.0 == call.at).count();
         let mut made = all.clone().filter(|record| self.model.holds(self.universe.t, record.guard));
         made.nth(earlier).or_else(|| all.clone().next())
@@ -346,7 +342,10 @@ impl World for Modelled<'_, '_> {
         let (t, symbols) = (self.universe.t, self.universe.symbols);
         self.answered.retain(|entry| entry.1 < call.event);
         let Some(record) = self.record(call) else {
-            return Reply::Refuse("a call that the encoder did not reach".into()).into();
+            // The model says nothing of a call from a callee, so any answer will do.
+            let no_call = t.zero(t.width(self.sides[0].events));
+            let result = self.reply(call.view.cx, no_call, 0, call.result_type);
+            return if call.may_return { Reply::Return(result) } else { Reply::Exit }.into();
         };
         self.answered.push((call.at, call.event, record.id));
         self.meet_locals(call);
@@ -356,7 +355,7 @@ impl World for Modelled<'_, '_> {
         } else if holds(Symbol::Unwinds) && call.may_unwind {
             Reply::Unwind
         } else {
-            Reply::Return(self.reply(call.context, record.id, 0, call.result_type))
+            Reply::Return(self.reply(call.view.cx, record.id, 0, call.result_type))
         };
         let calls = record.before.freeing_calls;
         let dies = |object: u64| {
@@ -397,6 +396,16 @@ impl World for Modelled<'_, '_> {
             ObjectId::Local(index) => self.locals.get(&index).map(|local| local.0),
         };
         object.map_or(Byte::Bits(0), |object| self.byte(token.into(), object, offset))
+    }
+
+    fn stops_at_volatile_store(&mut self, earlier: usize) -> bool {
+        let (t, source) = (self.universe.t, self.universe.views[0]);
+        let is_made =
+            |x: &&encode::Call| source.op(x.inst) == Op::Store && self.model.holds(t, x.guard);
+        let record = self.sides[0].calls.iter().filter(is_made).nth(earlier);
+        record.is_some_and(|x| {
+            self.model.holds(t, self.universe.symbols.apply(Symbol::Exits, 1, &[x.id]))
+        })
     }
 
     fn exception(&mut self, event: usize, cx: &Context, ty: Type) -> Option<Val> {

@@ -8,8 +8,10 @@ use crate::Counterexample;
 #[derive(Clone, Debug)]
 pub struct Options {
     /// How often each loop of the source, and of the target, may go round again. `None` starts at
-    /// one and doubles for about a second.
+    /// one and doubles for about a second, or for up to a quarter of the time until every block is
+    /// reached.
     pub unroll: [Option<u32>; 2],
+    /// Whether arguments, the caller's memory and the results of calls may have undef bits.
     pub undef_inputs: bool,
     pub poison_inputs: bool,
     /// For the whole pair.
@@ -73,6 +75,8 @@ impl Verdict {
 pub struct Bound {
     pub source: Option<u32>,
     pub target: Option<u32>,
+    /// Whether the options asked for a bound. If not, a proof within it is no answer.
+    pub is_given: bool,
 }
 
 impl fmt::Display for Bound {
@@ -91,6 +95,8 @@ pub struct Report {
     pub reason: String,
     pub counterexample: Option<Box<Counterexample>>,
     pub bound: Option<Bound>,
+    /// The labels of the blocks, of the source and of the target, that the bound does not reach.
+    pub unreached: [Vec<String>; 2],
     /// Whether the functions have loops, and every execution ends within the bound.
     pub loops_are_covered: bool,
     /// Whether the functions differ only in the names of their values.
@@ -106,6 +112,10 @@ pub struct Report {
 pub(crate) enum Stop {
     Unknown(String),
     Unsupported(String),
+    /// The difference that was found rests on something that is not pinned down.
+    Doubt(String),
+    /// The strict model has a difference, which a run may not be able to show.
+    Strict(String),
 }
 
 impl Stop {

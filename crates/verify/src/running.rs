@@ -15,8 +15,7 @@ use std::time::Instant;
 
 use theriac_base::ApInt;
 use theriac_interp::{
-    Action, Byte, Callee, Choices, Doubt, Ending, Options, Outcome, Search, Site, Val, Why, World,
-    is_library_function,
+    Action, Byte, Choices, Doubt, Ending, Options, Outcome, Search, Site, Val, Why, World,
 };
 use theriac_semantics::Inexact;
 
@@ -379,21 +378,17 @@ fn has_vague_call(source: &Outcome) -> bool {
 fn doubt(source: &Outcome, target: &Outcome) -> Option<String> {
     let of_source = source.doubts.iter().find_map(|doubt| match doubt {
         Doubt::Float(why) => Some(why.describe()),
-
         Doubt::Unchecked => Some("the source makes a promise that running does not check"),
         Doubt::Target => Some("the source depends on the target machine"),
-        Doubt::Unsettled | Doubt::Address => None,
+        Doubt::Unsettled | Doubt::Address | Doubt::Library(_) | Doubt::Body => None,
     });
-    let library = Inexact::Library;
-    let of_target = target.doubts.contains(&Doubt::Float(library)).then(|| library.describe());
+    let of_either = source.doubts.iter().chain(&target.doubts).find_map(|doubt| match doubt {
+        Doubt::Float(why @ Inexact::Library) => Some(why.describe().into()),
+        Doubt::Library(name) => Some(format!("the library function @{name} is not modelled")),
+        Doubt::Body => Some("a callee has a body that is not at hand".into()),
+        _ => None,
+    });
     let vague = has_vague_call(source)
         .then_some("a function of its arguments is also called on undef or poison");
-    of_source.or(of_target).or(vague).map(String::from).or_else(|| {
-        source.events.iter().chain(&target.events).find_map(|event| match &event.action {
-            Action::Call { callee: Callee::Named(name), .. } if is_library_function(name) => Some(
-                format!("the library function @{} is not modelled", String::from_utf8_lossy(name)),
-            ),
-            _ => None,
-        })
-    })
+    of_source.or(vague).map(String::from).or(of_either)
 }

@@ -5,6 +5,7 @@ use theriac_base::Op;
 use theriac_ir::{Attr, AttrList, Constant, Context, Detail, GlobalId, GlobalKind, Metadata};
 use theriac_ir::{MetadataKind, MetadataNode, Type, TypeData, Value, ValueKind, View};
 
+use crate::interface::relied_difference;
 use crate::model::global_name;
 
 /// Something of the source's and something of the target's that must be alike.
@@ -16,10 +17,10 @@ enum Goal {
     Metadata(Metadata, Metadata),
 }
 
-/// Once it has answered false, it must not be asked again.
 pub struct Comparer<'a> {
-    views: [View<'a>; 2],
     contexts: [&'a Context; 2],
+    /// Whether two globals of one name must also be alike in what a function may rely on.
+    looks_into_globals: bool,
     open: Vec<Goal>,
     assumed: FxHashSet<Goal>,
     /// The partner of each distinct node, from either side.
@@ -27,32 +28,61 @@ pub struct Comparer<'a> {
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(views: [View<'a>; 2]) -> Self {
+    pub fn new(contexts: [&'a Context; 2]) -> Self {
         let (open, assumed, distinct) = Default::default();
-        Comparer { views, contexts: views.map(|view| view.cx), open, assumed, distinct }
+        Comparer { contexts, looks_into_globals: true, open, assumed, distinct }
+    }
+
+    /// One that takes two globals of one name for the same.
+    pub fn by_name(contexts: [&'a Context; 2]) -> Self {
+        Comparer { looks_into_globals: false, ..Comparer::new(contexts) }
     }
 
     /// Whether a global holds the same in both modules, as far as a function may rely on it.
     pub fn same_globals(&mut self, a: GlobalId, b: GlobalId) -> bool {
-        self.want(Goal::Globals(a, b)) && self.settle()
+        self.answer(|this| this.want(Goal::Globals(a, b)))
     }
 
-    pub fn same_constant_lists(&mut self, a: &[Value], b: &[Value]) -> bool {
-        self.want_each(a, b, Goal::Constants) && self.settle()
+    pub fn same_constants(&mut self, a: Value, b: Value) -> bool {
+        self.answer(|this| this.want(Goal::Constants(a, b)))
     }
 
-    pub fn same_signatures(&mut self) -> bool {
-        let [a, b] = self.views.map(|view| view.global().value_type);
-        self.want(Goal::Types(a, b)) && self.settle()
+    pub fn same_types(&mut self, a: Type, b: Type) -> bool {
+        self.answer(|this| this.want(Goal::Types(a, b)))
     }
 
-    pub fn same_functions(&mut self) -> bool {
-        let [source, target] = self.views;
+    pub fn same_metadata(&mut self, a: Metadata, b: Metadata) -> bool {
+        self.answer(|this| this.want(Goal::Metadata(a, b)))
+    }
+
+    pub fn same_functions(&mut self, views: [View; 2]) -> bool {
+        self.answer(|this| this.functions(views))
+    }
+
+    /// Settles the goals that `ask` sets.
+    fn answer(&mut self, ask: impl FnOnce(&mut Self) -> bool) -> bool {
+        let holds = ask(self) && self.settle();
+        if !holds {
+            // Goals are assumed while they are open, and one of them has turned out false.
+            (self.open, self.assumed, self.distinct) = Default::default();
+        }
+        holds
+    }
+
+    fn functions(&mut self, views: [View; 2]) -> bool {
+        let [source, target] = views;
         let [blocks, other_blocks] =
-            self.views.map(|view| view.function.blocks().map(Value::from).collect::<Vec<_>>());
-        let [insts, other_insts] =
-            self.views.map(|view| view.function.all_insts().collect::<Vec<_>>());
+            views.map(|view| view.function.blocks().map(Value::from).collect::<Vec<_>>());
+        let [insts, other_insts] = views.map(|view| view.function.all_insts().collect::<Vec<_>>());
         if blocks.len() != other_blocks.len() || insts.len() != other_insts.len() {
+            return false;
+        }
+        let same_address = |(a, b): (&Value, &Value)| {
+            let [a, b] =
+                [(source, a), (target, b)].map(|(view, x)| view.block_address(x.as_block()?));
+            self.want_each(a.as_slice(), b.as_slice(), Goal::Constants)
+        };
+        if !blocks.iter().zip(&other_blocks).all(same_address) {
             return false;
         }
         let arguments = source.function.arguments().map(|argument| (argument, argument));
@@ -68,17 +98,17 @@ impl<'a> Comparer<'a> {
             && (b.prefix, b.prologue) == (None, None)
             && self.want_each(a.personality.as_slice(), b.personality.as_slice(), Goal::Constants)
             && self.same_attributes(a.attributes, b.attributes)
-            && insts.iter().all(|inst| self.same_instructions(*inst, partners[inst], &partners))
-            && self.same_signatures()
+            && insts.iter().all(|x| self.same_instructions(views, *x, partners[x], &partners))
+            && self.want(Goal::Types(source.global().value_type, target.global().value_type))
     }
 
     fn same_instructions(
         &mut self,
+        [source, target]: [View; 2],
         a: Value,
         b: Value,
         partners: &FxHashMap<Value, Value>,
     ) -> bool {
-        let [source, target] = self.views;
         let (ours, theirs) = (source.function.operands(a), target.function.operands(b));
         if (source.op(a), source.flags(a), ours.len())
             != (target.op(b), target.flags(b), theirs.len())
@@ -246,6 +276,9 @@ impl<'a> Comparer<'a> {
         use Constant::*;
         let [ours, theirs] = self.contexts;
         if let (Some(a), Some(b)) = (a.as_global(), b.as_global()) {
+            if !self.looks_into_globals {
+                return global_name(ours, a) == global_name(theirs, b);
+            }
             let same_headers = match (ours.global(a).as_function(), theirs.global(b).as_function())
             {
                 (Some(a), Some(b)) => {
@@ -259,7 +292,9 @@ impl<'a> Comparer<'a> {
                 && self.want(Goal::Globals(a, b));
         }
         let same_kind = match (ours.constant(a), theirs.constant(b)) {
-            (Some(Splat(_)), Some(Splat(_))) | (Some(Aggregate(_)), Some(Aggregate(_))) => true,
+            (Some(Splat(_)), Some(Splat(_)))
+            | (Some(Aggregate(_)), Some(Aggregate(_)))
+            | (Some(PtrAuth(_)), Some(PtrAuth(_))) => true,
             (Some(Expr(a)), Some(Expr(b))) => {
                 (a.op, a.flags, &a.in_range) == (b.op, b.flags, &b.in_range)
                     && self.same_details(a.detail, b.detail)
@@ -268,7 +303,12 @@ impl<'a> Comparer<'a> {
                 Some(a @ (Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) | InlineAsm(_))),
                 Some(b),
             ) => a == b,
-            (Some(a @ BlockAddress { .. }), Some(b)) => a == b,
+            (
+                Some(BlockAddress { function, label }),
+                Some(BlockAddress { function: b, label: at }),
+            ) => label == at && global_name(ours, *function) == global_name(theirs, *b),
+            (Some(&DsoLocalEquivalent(a)), Some(&DsoLocalEquivalent(b)))
+            | (Some(&NoCfi(a)), Some(&NoCfi(b))) => self.want(Goal::Constants(a.into(), b.into())),
             _ => false,
         };
         same_kind
@@ -281,12 +321,16 @@ impl<'a> Comparer<'a> {
     }
 
     fn globals(&mut self, a: GlobalId, b: GlobalId) -> bool {
-        let (a, b) = (self.contexts[0].global(a), self.contexts[1].global(b));
+        let [ours, theirs] = self.contexts;
+        let (a, b) = (ours.global(a), theirs.global(b));
+        if relied_difference(self.contexts, [a, b]).is_some() {
+            return false;
+        }
         match (&a.kind, &b.kind) {
-            (GlobalKind::Variable(ours), GlobalKind::Variable(theirs)) => {
-                let (first, second) = (a.constant_initializer(), b.constant_initializer());
-                ours.is_constant == theirs.is_constant
-                    && self.want(Goal::Types(a.value_type, b.value_type))
+            (GlobalKind::Variable(_), GlobalKind::Variable(_)) => {
+                let (first, second) =
+                    (ours.constant_initializer(a), theirs.constant_initializer(b));
+                self.want(Goal::Types(a.value_type, b.value_type))
                     && self.want_each(first.as_slice(), second.as_slice(), Goal::Constants)
             }
             (&GlobalKind::Alias { aliasee: a }, &GlobalKind::Alias { aliasee: b }) => {
@@ -318,5 +362,20 @@ impl<'a> Comparer<'a> {
             // Debug information has no bearing on behaviour.
             (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_that_failed_fails_again() {
+        let text = "@a = external global i8\n@b = external global i8\n";
+        let module = theriac_text::parse("globals.ll", text.as_bytes()).unwrap();
+        let [a, b] = [b"a", b"b"].map(|name| module.context.global_named(name).unwrap().into());
+        let mut comparer = Comparer::new([&module.context; 2]);
+        let answers = [(a, b), (a, b), (a, a)].map(|(x, y)| comparer.same_constants(x, y));
+        assert_eq!(answers, [false, false, true]);
     }
 }

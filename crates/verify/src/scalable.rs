@@ -13,7 +13,7 @@ pub struct Scales {
 }
 
 /// Arguments, instructions and operands, with the parts of constants.
-fn values(view: View) -> Vec<Value> {
+pub fn values(view: View) -> Vec<Value> {
     let with_operands = |inst| view.function.operands(inst).iter().copied().chain([inst]);
     let mut all: Vec<Value> = view.function.all_insts().flat_map(with_operands).collect();
     all.extend(view.function.arguments());

@@ -6,8 +6,10 @@
 
 mod abstraction;
 mod asker;
+mod coverage;
 mod guess;
 mod instance;
+mod matching;
 mod preferences;
 mod synthesis;
 
@@ -72,7 +74,7 @@ impl<'p, 'a> Problem<'p, 'a> {
         budget.limits().check(universe.t)?;
         let (source, target) = (&encoding.source, &encoding.target);
         let formula = Formula::new(universe, source, target, differences);
-        let first = formula.first_instance(universe.t, source, target);
+        let first = formula.first_instance(universe.t, [source, target], budget.limits())?;
         Ok(Problem { universe, source, target, budget, formula, first, later: RefCell::default() })
     }
 
@@ -88,7 +90,7 @@ impl<'p, 'a> Problem<'p, 'a> {
 
     pub fn solve(&self, lemmas: &mut Lemmas, replay: &Replay) -> Result<Finding, Stop> {
         let t = self.universe.t;
-        if self.formula.follows_from_defined_inputs(t, self.source, self.target) {
+        if self.formula.follows_from_defined_inputs(self.universe, self.source, self.target) {
             return Ok(Finding::Proven);
         }
         let premises = self.first.premises(t);
@@ -271,6 +273,17 @@ impl<'p, 'a> Problem<'p, 'a> {
                 && !self.is_possible(within, Some(EXTRA_SLICE)).unwrap_or(true)
     }
 
+    /// Why `model` may show a difference that only the strict model has.
+    fn objection(&self, model: &Model) -> Option<String> {
+        let holds = |&condition: &Term| model.holds(self.universe.t, condition);
+        if let Some(index) = self.first.formula.objections.iter().position(holds) {
+            return Some(self.target.objections[index].1.clone());
+        }
+        let constraints = self.source.constraints.union(&self.target.constraints);
+        let constraints: Vec<&str> = constraints.copied().collect();
+        (!constraints.is_empty()).then(|| constraints.join(", or "))
+    }
+
     /// Starting from a model in which the first instance has the difference `found`, looks for a
     /// counterexample, or for enough instances to prove that there is none.
     fn pursue(&self, found: Term, model: Model, replay: &Replay) -> Result<Finding, Stop> {
@@ -302,6 +315,9 @@ impl<'p, 'a> Problem<'p, 'a> {
                 spare = None;
                 continue;
             }
+            if let Some(why) = self.objection(&model) {
+                return Err(Stop::Strict(why));
+            }
             let doubt = self.first.formula.doubts.iter().position(|&x| model.holds(t, x));
             let mut doubts = self.source.doubts.iter().chain(&self.target.doubts);
             let doubt = doubt.and_then(|index| doubts.nth(index)).map(|entry| entry.1.clone());
@@ -312,10 +328,13 @@ impl<'p, 'a> Problem<'p, 'a> {
                     let certainty = Certainty::Confirmed;
                     return Ok(Finding::Refuted(Box::new(Counterexample { certainty, ..example })));
                 }
-                (outcome, doubt) => reason = reason.or(doubt).or(outcome.err()),
+                (outcome, doubt) => {
+                    reason = reason.or(doubt.map(Stop::Doubt)).or(outcome.err().map(Stop::Unknown))
+                }
             }
             level += 1;
         }
-        Err(Stop::Unknown(reason.unwrap_or_default()))
+        Err(reason
+            .expect("the last wish is for nothing, so it has ended the search or given a reason"))
     }
 }

@@ -176,6 +176,21 @@ fn check_site_attributes(view: View<'_>, call: Value, list: &CallAttrs, is_built
     Ok(())
 }
 
+/// The tags of the operand bundles that LLVM gives a meaning on any call.
+pub const KNOWN_BUNDLES: [&str; 11] = [
+    "cfguardtarget",
+    "clang.arc.attachedcall",
+    "convergencectrl",
+    "deactivation-symbol",
+    "deopt",
+    "funclet",
+    "gc-live",
+    "gc-transition",
+    "kcfi",
+    "preallocated",
+    "ptrauth",
+];
+
 fn check_bundles(view: View<'_>, call: Value) -> Check {
     let mut seen = SmallVec::<[&[u8]; 4]>::new();
     for (tag, operands) in view.bundles(call) {

@@ -100,7 +100,7 @@ impl Scopes<'_> {
             require!(!view.op(inst).is_record(), "invalid #dbg record DILocation");
             let is_inlinable = |callee: &Global| {
                 !callee.is_declaration()
-                    && !callee.linkage.is_interposable()
+                    && !callee.linkage.allows_other_definition()
                     && subprogram_of(callee).is_some()
             };
             require!(

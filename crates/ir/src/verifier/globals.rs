@@ -225,7 +225,7 @@ impl AliasWalk {
                 );
                 require!(
                     !(matches!(global.kind, GlobalKind::Alias { .. })
-                        && global.linkage.is_interposable()),
+                        && global.linkage.allows_other_definition()),
                     "Alias cannot point to an interposable alias"
                 );
             }

@@ -1,6 +1,7 @@
 //! Each `cases/PASS/NAME.ll` goes through `-passes=PASS`, or through the flags on a first line
-//! `; flags: …`. The result must be `NAME.out`, LLVM must accept it, and `theriac verify` must not
-//! refute it. `UPDATE_EXPECT=1` rewrites the `.out` files.
+//! `; flags: …`. The result must be `NAME.out`, LLVM must accept it, and `theriac verify` must give
+//! each function the verdict in `NAME.verdicts`, none of which is `wrong`. `UPDATE_EXPECT=1`
+//! rewrites both files.
 
 use crate::support::{entries, finish, llvm_tool, theriac};
 use expect_test::expect_file;
@@ -30,11 +31,51 @@ fn check_case(case: &Path, pass: &str) {
         let checked = finish(Command::new(opt).arg("-disable-output"), &result);
         assert_eq!((checked.status, checked.stderr.as_str()), (Some(0), ""));
     }
-    // The checker follows no calls, so `across_functions.rs` validates inlining in other ways.
-    if cfg!(feature = "verify") && pass != "always-inline" {
-        let verified = theriac(&["verify", "--timeout=3", case.to_str().unwrap(), "-"], &result);
-        assert!(matches!(verified.status, Some(0 | 3)), "{}{}", verified.stdout, verified.stderr);
+    if cfg!(feature = "verify") {
+        // The flags may set the target, which the source must then have too.
+        let mut unchanged = arguments.clone();
+        unchanged.retain(|argument| !argument.starts_with("-passes"));
+        let source = theriac(&unchanged, &source).success();
+        let recorded = expect_file![case.with_extension("verdicts")];
+        let old = std::fs::read_to_string(case.with_extension("verdicts")).unwrap_or_default();
+        recorded.assert_eq(&verdicts(&source, &result, &old));
     }
+}
+
+/// The machine's speed must decide nothing. So the bounds are given, a function that runs out of
+/// time gets much more, and one that is `recorded` as too hard only has to stand unrefuted.
+fn verdicts(source: &str, result: &str, recorded: &str) -> String {
+    let before = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&before, source).unwrap();
+    let verify = |flags: &[&str]| {
+        let files = ["verify", "--json", before.path().to_str().unwrap(), "-"];
+        let bounds = ["-src-unroll=2", "-tgt-unroll=2", "--smt-to=120000"];
+        let run = theriac(&[&files, &bounds[..], flags].concat(), result);
+        assert!(matches!(run.status, Some(0 | 3)), "{}{}", run.stdout, run.stderr);
+        run.stdout.lines().map(describe).collect::<Vec<_>>()
+    };
+    let settle = |(name, verdict): (String, String)| {
+        let too_hard = format!("@{name} unknown: timeout\n");
+        if recorded.contains(&too_hard) {
+            return too_hard;
+        }
+        let line = format!("@{name} {verdict}\n");
+        if !verdict.starts_with("unknown") || recorded.contains(&line) {
+            return line;
+        }
+        format!("@{name} {}\n", verify(&["--timeout=120", &format!("-func={name}")])[0].1)
+    };
+    verify(&["--timeout=3"]).into_iter().map(settle).collect()
+}
+
+/// The name in a line of JSON, and its verdict with the cause of any that is no proof.
+fn describe(line: &str) -> (String, String) {
+    let object: serde_json::Value = serde_json::from_str(line).unwrap();
+    let [function, global, verdict, reason] =
+        ["function", "global", "verdict", "reason"].map(|key| object[key].as_str().unwrap_or(""));
+    let is_proof = matches!(verdict, "correct" | "bounded");
+    let verdict = if is_proof { verdict.to_owned() } else { format!("{verdict}: {reason}") };
+    (format!("{function}{global}"), verdict)
 }
 
 fn check_folder(pass: &str) {

@@ -20,7 +20,8 @@ fn verify(flags: &[&str], input: &str) -> Finished {
 fn verdicts(finished: &Finished) -> Vec<String> {
     let verdict = |line| {
         let object: Value = serde_json::from_str(line).unwrap();
-        format!("{} {}", object["function"].as_str().unwrap(), object["verdict"].as_str().unwrap())
+        let name = object["function"].as_str().or(object["global"].as_str()).unwrap();
+        format!("{name} {}", object["verdict"].as_str().unwrap())
     };
     finished.stdout.lines().map(verdict).collect()
 }
@@ -89,7 +90,13 @@ fn pairs_are_reported_in_order_and_the_worst_sets_the_status() {
 }
 
 #[test]
-fn a_bounded_proof_says_so_and_fails_only_when_strict() {
+fn a_bounded_proof_passes_only_if_the_bound_was_given() {
+    let unasked = verify(&["--timeout=4", "-quiet"], &COUNTS_UP.replace("i8", "i32"));
+    assert_eq!(unasked.status, Some(3));
+    assert!(unasked.stdout.contains("bounded: proven only where no loop repeats"));
+    assert!(unasked.stdout.contains("  0 correct transformations\n"));
+    assert!(!unasked.stdout.contains("seems to be correct"));
+
     let output = verify(&["-src-unroll=3"], COUNTS_UP).success();
     assert!(output.contains(
         "seems to be correct! (bounded: proven only where no loop repeats more often than 3 in"
@@ -118,7 +125,7 @@ fn two_files_are_matched_by_name() {
         + &function("b", "add i8 %x, 1")
         + &function("c", "add i8 %x, 1");
     let finished = verify(&["--json", "-", after.to_str().unwrap()], &before);
-    assert_eq!(verdicts(&finished), ["a correct", "b wrong"]);
+    assert_eq!(verdicts(&finished), ["a correct", "b wrong", "c unsupported"]);
     assert!(finished.stderr.contains("@c is not checked"));
 }
 
@@ -190,4 +197,24 @@ fn a_pair_that_needs_more_memory_than_the_cap_is_unknown() {
     let finished = verify(&flags, &(plain + &by_carries));
     assert_eq!(finished.status, Some(3));
     assert!(finished.stdout.contains(r#""reason":"out of memory""#), "{}", finished.stdout);
+}
+
+#[test]
+fn a_difference_outside_the_bodies_has_a_line_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let module =
+        |value| format!("@count = global i8 {value}\ndefine void @f() {{\n ret void\n}}\n");
+    let after = folder.path().join("after.ll");
+    std::fs::write(&after, module(2)).unwrap();
+    let run = |flag| verify(&[flag, "-", after.to_str().unwrap()], &module(1));
+
+    let (text, json) = (run("-quiet"), run("--json"));
+    assert_eq!((text.status, json.status), (Some(3), Some(3)));
+    assert!(
+        text.stdout
+            .contains("\nERROR: Unsupported: @count differs: the target changes its initializer\n")
+    );
+    let expected = r#"{"function":null,"global":"count","verdict":"unsupported","reason":"the target changes its initializer"}"#;
+    assert_eq!(json.stdout.lines().nth(1), Some(expected));
+    assert_eq!(run("-func=f").status, Some(0));
 }

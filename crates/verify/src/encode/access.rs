@@ -9,12 +9,17 @@ use super::frame::Leak;
 use super::shape::{Leaf, element_count};
 use super::{Encoder, Role};
 use crate::Stop;
+use crate::interface::Item;
 use crate::model::{ByteInfo, Change, Family, Lane, Lanes, Memory, Provenance, Query, Storage};
-use crate::model::{Word, undef_byte};
+use crate::model::{Symbol, Word, undef_byte};
+
+const PADDING: &str = "a type that does not fill whole bytes is stored or loaded as another";
 
 /// A part of a value that starts on a byte: one scalar, or all the lanes of a vector of odd ones.
 struct Piece {
     offset: u64,
+    /// The number of its type, if that leaves bits over and bytes remember it.
+    padded_type: Option<usize>,
     leaf: Leaf,
     lanes: usize,
 }
@@ -50,11 +55,15 @@ impl Encoder<'_, '_> {
                 let stride = u64::from(leaf.width / 8);
                 pieces.extend((0..lanes as u64).map(|i| Piece {
                     offset: offset + i * stride,
+                    padded_type: None,
                     leaf,
                     lanes: 1,
                 }));
             } else {
-                pieces.push(Piece { offset, leaf, lanes });
+                let is_padded = !(leaf.width * lanes as u32).is_multiple_of(8);
+                let padded_type = (is_padded && self.universe.tracks_padding)
+                    .then(|| self.universe.numbering.number(self.role, Item::Type(ty)));
+                pieces.push(Piece { offset, padded_type, leaf, lanes });
             }
         }
         Ok(pieces)
@@ -80,12 +89,12 @@ impl Encoder<'_, '_> {
     /// For a lane of whole bytes.
     pub(super) fn word_of_bits(&self, lane: Lane) -> Word {
         let poison = self.poison_mask(lane.poison, 8);
-        let byte = ByteInfo { poison, is_undef: Term::FALSE, provenance: lane.provenance };
+        let byte = ByteInfo::new(self.t, poison, lane.provenance);
         let bytes = std::iter::repeat_n(byte, self.t.width(lane.bits) as usize / 8).collect();
         Word { bits: self.in_memory_order(lane.bits), bytes }
     }
 
-    /// The bits that pad the lanes to whole bytes are poison.
+    /// The bits that pad the lanes to whole bytes are unknown, or poison for a counterexample.
     fn word_of_odd_lanes(&self, piece: &Piece, lanes: &[Lane]) -> Word {
         let (t, width) = (self.t, 8 * piece.bytes());
         let mut parts: Vec<_> =
@@ -94,33 +103,66 @@ impl Encoder<'_, '_> {
             parts.reverse();
         }
         let padding = width - piece.leaf.width * lanes.len() as u32;
-        parts.extend((padding > 0).then(|| [t.zero(padding), t.ones(padding)]));
+        parts.extend((padding > 0).then(|| match piece.padded_type {
+            Some(ty) => [
+                self.universe.symbols.variable(Symbol::Padding(ty), padding),
+                self.poison_mask(t.and_all(lanes.iter().map(|lane| lane.poison)), padding),
+            ],
+            None => [t.zero(padding), t.ones(padding)],
+        }));
+        let stored_as = t.int(ByteInfo::TYPE_BITS, piece.padded_type.unwrap_or(0) as u64);
         let joined =
             |i: usize| parts[1..].iter().fold(parts[0][i], |low, high| t.concat(high[i], low));
         let [bits, mask] = [0, 1].map(|i| self.in_memory_order(joined(i)));
         let byte = |index| {
             let poison = t.extract(mask, 8 * index, 8);
-            ByteInfo { poison, is_undef: Term::FALSE, provenance: self.universe.nothing }
+            ByteInfo { stored_as, ..ByteInfo::new(t, poison, self.universe.nothing) }
         };
         Word { bits, bytes: (0..piece.bytes()).map(byte).collect() }
     }
 
-    pub(super) fn words_of(&mut self, ty: Type, lanes: &[Lane]) -> Result<Vec<(u64, Word)>, Stop> {
+    /// In memory that `is_compared`, undef bits stay undef, to be matched with those that the other
+    /// function copies or leaves in place. Elsewhere the value stays the term that it is.
+    pub(super) fn words_of(
+        &mut self,
+        ty: Type,
+        lanes: &[Lane],
+        is_compared: bool,
+    ) -> Result<Vec<(u64, Word)>, Stop> {
         let (t, mut rest, mut words) = (self.t, lanes, Vec::new());
         for piece in self.pieces(ty)? {
             let own;
             (own, rest) = rest.split_at(piece.lanes);
-            if !piece.leaf.width.is_multiple_of(8) {
-                words.push((piece.offset, self.word_of_odd_lanes(&piece, own)));
-                continue;
+            if piece.padded_type.is_some() {
+                self.note_constraint(PADDING);
             }
-            let (lane, mut word) = (own[0], self.word_of_bits(own[0]));
-            let is_plain_undef = t.is_var(lane.bits)
-                && self.out.choices.varies(t, lane.bits)
-                && lanes.iter().filter(|other| other.bits == lane.bits).count() == 1;
-            if is_plain_undef {
+            let is_whole = piece.leaf.width.is_multiple_of(8);
+            let is_alone = is_whole && lanes.iter().filter(|x| x.bits == own[0].bits).count() == 1;
+            let [bits, undef] = if is_alone && is_compared {
+                self.split_undef_bits(own[0].bits)
+            } else {
+                [own[0].bits, Term::FALSE]
+            };
+            let mut word = match is_whole {
+                true => self.word_of_bits(Lane { bits, ..own[0] }),
+                false => self.word_of_odd_lanes(&piece, own),
+            };
+            if is_alone && t.is_var(bits) && self.out.choices.varies(t, bits) {
                 word.bits = t.zero(piece.leaf.width);
                 word.bytes.iter_mut().for_each(|byte| byte.is_undef = Term::TRUE);
+            } else if is_alone && is_compared {
+                let undef = self.in_memory_order(undef);
+                for (index, byte) in (0..).zip(&mut word.bytes) {
+                    byte.undef_bits = t.extract(undef, 8 * index, 8);
+                }
+            }
+            // Such a byte may be as open as the target's undef bits, which the comparison cannot see.
+            if self.role == Role::Source && self.settings.undef_inputs {
+                let varies = self.out.choices.varies(t, word.bits);
+                self.doubt_if(
+                    t.bool(varies),
+                    "the source stores a value that is computed from undef",
+                );
             }
             words.push((piece.offset, word));
         }
@@ -146,6 +188,9 @@ impl Encoder<'_, '_> {
             };
         }
         let bits = self.in_memory_order(bits);
+        let undef =
+            word.bytes[1..].iter().fold(first.undef_bits, |low, x| t.concat(x.undef_bits, low));
+        let undef = self.in_memory_order(undef);
         if width.is_multiple_of(8) {
             let poison = t.or_all(word.bytes.iter().map(|byte| t.not(t.is_zero(byte.poison))));
             let same = |byte: &ByteInfo| t.eq(byte.provenance.object, first.provenance.object);
@@ -156,16 +201,26 @@ impl Encoder<'_, '_> {
                 provenance =
                     Provenance::ite(t, t.is_zero(bits), universe.null_provenance(), provenance);
             }
-            return [Lane { bits, poison, provenance }].into();
+            return [self.with_outside_undef(Lane { bits, poison, provenance }, undef)].into();
         }
         let mask =
             word.bytes[1..].iter().fold(first.poison, |low, byte| t.concat(byte.poison, low));
         let mask = self.in_memory_order(mask);
+        // The LangRef defines this load only after a store of the same type.
+        let ty = piece.padded_type.unwrap_or(0);
+        let is_other = |x: &ByteInfo| t.ne(x.stored_as, t.int(ByteInfo::TYPE_BITS, ty as u64));
+        let mut is_foreign = Term::FALSE;
+        if piece.padded_type.is_some() {
+            self.note_constraint(PADDING);
+            is_foreign = t.or_all(word.bytes.iter().map(|x| t.and(t.not(x.is_undef), is_other(x))));
+        }
         let lane = |index: usize| {
             let low =
                 width * if universe.big_endian { piece.lanes - 1 - index } else { index } as u32;
-            universe
-                .scalar(t.extract(bits, low, width), t.not(t.is_zero(t.extract(mask, low, width))))
+            let is_poison = t.not(t.is_zero(t.extract(mask, low, width)));
+            let lane = universe.scalar(t.extract(bits, low, width), is_poison);
+            let lane = self.inexact_if(is_foreign, lane, ty);
+            self.with_outside_undef(lane, t.extract(undef, low, width))
         };
         (0..piece.lanes).map(lane).collect()
     }
@@ -197,9 +252,14 @@ impl Encoder<'_, '_> {
         if !access.writes() {
             self.doubt_if_lasting(of, is_dead);
         }
-        for broken in [t.not(holds), t.not(is_allowed), misaligned] {
+        // A volatile access may use an address that is not memory.
+        let is_memory = if self.view.is_volatile(self.inst) { of.is_local(t) } else { Term::TRUE };
+        for broken in
+            [t.and(is_memory, t.not(holds)), t.and(is_memory, t.not(is_allowed)), misaligned]
+        {
             self.undefined_if(t.and(happens, broken));
         }
+        self.touch(pointer, size, access.writes());
         self.check_own_access(of, access, happens);
         self.check_aliasing(pointer, size, access.writes());
         gives_poison
@@ -241,8 +301,29 @@ impl Encoder<'_, '_> {
         lanes: &[Lane],
         align: u64,
     ) -> Result<(), Stop> {
+        let (t, nothing, to) = (self.t, self.universe.nothing, pointer.provenance);
+        self.overwrite(pointer, ty, lanes, align)?;
+        for &lane in lanes.iter().filter(|lane| lane.provenance != nothing) {
+            if self.role == Role::Target || to.is_local(t) != Term::TRUE {
+                self.leak(lane, Leak::Stored);
+            }
+            self.note_stored(lane.provenance, to, Term::TRUE);
+        }
+        Ok(())
+    }
+
+    /// Changes the bytes, and gives away none of the pointers among them.
+    pub(super) fn overwrite(
+        &mut self,
+        pointer: Lane,
+        ty: Type,
+        lanes: &[Lane],
+        align: u64,
+    ) -> Result<(), Stop> {
         let (t, universe, to) = (self.t, self.universe, pointer.provenance);
-        let (words, size) = (self.words_of(ty, lanes)?, self.store_size(ty)?);
+        let local = to.known_object(t).and_then(|number| self.out.objects.locals.get(&number));
+        let is_compared = !local.is_some_and(|local| local.is_only_loaded);
+        let (words, size) = (self.words_of(ty, lanes, is_compared)?, self.store_size(ty)?);
         if words.iter().map(|(_, word)| word.bytes.len() as u64).sum::<u64>() < size {
             self.doubt_if(
                 Term::TRUE,
@@ -258,12 +339,6 @@ impl Encoder<'_, '_> {
         for (offset, word) in words {
             let address = universe.displace(pointer.bits, universe.address(offset));
             self.change(Change::Write { to, address, align: align_at(align, offset), word });
-        }
-        for &lane in lanes.iter().filter(|lane| lane.provenance != universe.nothing) {
-            if self.role == Role::Target || to.is_local(t) != Term::TRUE {
-                self.leak(lane, Leak::Stored);
-            }
-            self.note_stored(lane.provenance, to, Term::TRUE);
         }
         Ok(())
     }
@@ -281,9 +356,6 @@ impl Encoder<'_, '_> {
         how: ModRef,
     ) -> Result<(Lane, Access, Term), Stop> {
         let access = self.view.access(self.inst).ok_or_else(|| self.unsupported_instruction())?;
-        if access.is_atomic() && self.newly_promises(theriac_ir::AttrKind::NoSync) {
-            return Err(Stop::unsupported("atomics in a target that alone is `nosync`"));
-        }
         let (pointer, size) =
             (self.defined_operand(operand)?, self.universe.address(self.store_size(ty)?));
         Ok((pointer, access, self.check_access(pointer, size, access.align.bytes(), how)))
@@ -298,14 +370,9 @@ impl Encoder<'_, '_> {
         {
             memory = Memory::INITIAL;
         }
-        if self.role == Role::Target
-            && view.attachment(self.inst, MetadataKind::INVARIANT_GROUP).is_some()
-        {
-            return Err(Stop::unsupported("`!invariant.group`"));
-        }
-        let lanes = match access.volatile {
-            true => self.volatile_event("load", vec![[pointer].into()], ty)?,
-            false => self.read(memory, pointer, ty, access.align.bytes())?,
+        let lanes = match self.ordered_access(pointer, ty, &[])? {
+            Some(lanes) => lanes,
+            None => self.read(memory, pointer, ty, access.align.bytes())?,
         };
         self.apply_result_promises(lanes.iter().map(|lane| lane.poisoned_if(t, is_dead)).collect())
     }
@@ -339,36 +406,22 @@ impl Encoder<'_, '_> {
 
     pub(super) fn store_instruction(&mut self) -> Result<Lanes, Stop> {
         let (ty, lanes) = (self.view.ty(self.view.operand(self.inst, 0)), self.operand_at(0)?);
-        if self.role == Role::Target
-            && [MetadataKind::INVARIANT_GROUP, MetadataKind::CAPTURES]
-                .iter()
-                .any(|&x| self.view.attachment(self.inst, x).is_some())
-        {
-            return Err(Stop::unsupported("`!invariant.group` and `!captures`"));
-        }
         let (pointer, access, _) = self.accessed(1, ty, ModRef::WRITE)?;
-        if access.volatile {
-            self.volatile_event("store", vec![[pointer].into(), lanes.clone()], Type::VOID)?;
+        if self.ordered_access(pointer, ty, std::slice::from_ref(&lanes))?.is_none() {
+            self.write(pointer, ty, &lanes, access.align.bytes())?;
         }
-        self.write(pointer, ty, &lanes, access.align.bytes())?;
         Ok(Lanes::new())
-    }
-
-    /// The pointer, alignment and old value of an `atomicrmw` or `cmpxchg`.
-    fn atomic_read(&mut self, ty: Type) -> Result<(Lane, u64, Lanes), Stop> {
-        let (pointer, access, _) = self.accessed(0, ty, ModRef::READ_WRITE)?;
-        if access.volatile {
-            return Err(Stop::unsupported("a volatile `atomicrmw` or `cmpxchg`"));
-        }
-        let align = access.align.bytes();
-        Ok((pointer, align, self.read(self.state.snapshot.memory, pointer, ty, align)?))
     }
 
     pub(super) fn read_modify_write(&mut self) -> Result<Lanes, Stop> {
         let (t, ty) = (self.t, self.view.ty(self.inst));
-        let (pointer, align, old) = self.atomic_read(ty)?;
+        let (pointer, Access { align, rmw: kind, .. }, _) =
+            self.accessed(0, ty, ModRef::READ_WRITE)?;
         let (operand, scalar) = (self.operand_at(1)?, self.lane_leaf(ty)?.scalar());
-        let kind = self.view.access(self.inst).map_or(RmwOp::Xchg, |access| access.rmw);
+        if let Some(old) = self.ordered_access(pointer, ty, std::slice::from_ref(&operand))? {
+            return Ok(old);
+        }
+        let old = self.read(self.state.snapshot.memory, pointer, ty, align.bytes())?;
         let combine = |(&old, &operand): (&Lane, &Lane)| {
             let (a, b, one) = (old.bits, operand.bits, t.int(scalar.width(), 1));
             let computed = |bits| Lane { bits, ..old }.poisoned_if(t, operand.poison);
@@ -394,23 +447,28 @@ impl Encoder<'_, '_> {
         };
         let new: Lanes = old.iter().zip(&operand).map(combine).collect();
         self.drain_domain();
-        self.write(pointer, ty, &new, align)?;
+        self.write(pointer, ty, &new, align.bytes())?;
         Ok(old)
     }
 
     pub(super) fn compare_exchange(&mut self) -> Result<Lanes, Stop> {
         let (t, ty) = (self.t, self.view.ty(self.view.operand(self.inst, 1)));
-        let (pointer, align, old) = self.atomic_read(ty)?;
-        let (expected, new) = (self.operand_at(1)?[0], self.operand_at(2)?);
+        let (pointer, Access { align, weak, .. }, _) = self.accessed(0, ty, ModRef::READ_WRITE)?;
+        let operands = [self.operand_at(1)?, self.operand_at(2)?];
+        if let Some(result) = self.ordered_access(pointer, ty, &operands)? {
+            return Ok(result);
+        }
+        let old = self.read(self.state.snapshot.memory, pointer, ty, align.bytes())?;
+        let (expected, new) = (operands[0][0], &operands[1]);
         let compared = self.fixed([old[0], expected][..].into());
         let poison = t.or(compared[0].poison, compared[1].poison);
         self.perhaps_undefined_if(poison, "`cmpxchg` compares poison");
         let mut succeeds = t.eq(compared[0].bits, compared[1].bits);
-        if self.view.access(self.inst).is_some_and(|access| access.weak) {
+        if weak {
             succeeds = t.and(succeeds, t.not(self.choose(1, Family::Spurious, false)));
         }
         let before = self.state.snapshot.memory;
-        self.write(pointer, ty, &new, align)?;
+        self.write(pointer, ty, new, align.bytes())?;
         self.change(Change::Merge(t.not(succeeds), before));
         Ok([old[0], self.universe.scalar(succeeds, poison)][..].into())
     }

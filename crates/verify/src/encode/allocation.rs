@@ -1,11 +1,13 @@
 //! The birth and death of local objects, on the stack and on the heap.
 
 use theriac_base::Op;
-use theriac_ir::{Attr, AttrKind, Detail, ModRef, Value, View};
+use theriac_ir::classes::Class;
+use theriac_ir::{Attr, AttrKind, Detail, MemoryKind, ModRef, Value, View};
 use theriac_smt::Term;
 
 use super::Encoder;
 use crate::Stop;
+use crate::interface::Feature;
 use crate::model::{Change, Family, LOCAL, Lane, Lanes, Local, Provenance, Storage, Symbol};
 use crate::model::{Word, undef_byte};
 
@@ -44,15 +46,32 @@ pub fn request(view: View, call: Value) -> Option<Request> {
         Some(("free" | "_ZdlPv" | "_ZdaPv", "vp") | ("_ZdlPvm" | "_ZdaPvm", "vpi")) => {
             Request { old: Some(0), ..plain }
         }
-        Some((_, types)) => declared_request(view, call, types.as_bytes())?,
-        None => return None,
+        _ => declared_request(view, call)?,
     };
     Some(known)
 }
 
+/// Only a function of the family that made an object may free it.
+fn family(view: View, call: Value) -> String {
+    let name = view.called_function(call).map_or(&[][..], |callee| &callee.name);
+    let declared =
+        view.call_attr_lists(call).map(|x| view.cx.attrs(x.function).string("alloc-family"));
+    let family: &[u8] = match view.library_function(call).map(|_| name) {
+        Some([b'_', b'Z', b'n', b'w', ..] | [b'_', b'Z', b'd', b'l', ..]) => b"new",
+        Some([b'_', b'Z', ..]) => b"new[]",
+        Some(_) => b"malloc",
+        None => declared[0].or(declared[1]).unwrap_or(name),
+    };
+    family.escape_ascii().to_string()
+}
+
 /// From the `allockind` attribute and its companions.
-fn declared_request(view: View, call: Value, types: &[u8]) -> Option<Request> {
+fn declared_request(view: View, call: Value) -> Option<Request> {
     let &Attr::Int(_, kind) = view.call_attr(call, AttrKind::AllocKind)? else { return None };
+    let is_opted_out =
+        view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin);
+    view.called_function(call).filter(|_| !is_opted_out)?;
+    let types = super::library::type_letters(view, call).into_bytes();
     let is = |index: &usize, letter| types.get(index + 1) == Some(&letter);
     let with = |attribute, letter| {
         (0..types.len() - 1)
@@ -96,20 +115,36 @@ impl Encoder<'_, '_> {
         let zeros = align.ilog2().min(self.universe.width - 1);
         let high = self.choose(self.universe.width - zeros, Family::Address(number), false);
         let base = if zeros == 0 { high } else { t.concat(high, t.zero(zeros)) };
-        Ok(self.add_local(number, storage, base, size))
+        Ok(self.add_local(number, storage, [base, size], align))
     }
 
     /// A new heap object at an address that a callee picked.
     pub(super) fn adopt(&mut self, base: Term, size: Term) -> Result<Provenance, Stop> {
         let (t, number) = (self.t, self.next_object()?);
-        let provenance = self.add_local(number, Storage::Heap, base, size).provenance;
+        let provenance = self.add_local(number, Storage::Heap, [base, size], 1).provenance;
         self.restrict_allocation(number, t.not(t.is_zero(base)));
         Ok(provenance)
     }
 
-    fn add_local(&mut self, number: u64, storage: Storage, base: Term, size: Term) -> Lane {
+    fn add_local(
+        &mut self,
+        number: u64,
+        storage: Storage,
+        [base, size]: [Term; 2],
+        align: u64,
+    ) -> Lane {
         let (origin, guard) = (self.inst, self.guard());
-        let local = Local { origin, guard, base, size, storage, neighbours: Vec::new() };
+        let is_only_loaded = crate::model::is_only_loaded(self.view, origin);
+        let local = Local {
+            origin,
+            guard,
+            base,
+            size,
+            storage,
+            align,
+            is_only_loaded,
+            neighbours: Vec::new(),
+        };
         self.out.objects.locals.insert(number, local);
         let view = self.view;
         let starts_dead = storage == Storage::Stack
@@ -215,6 +250,14 @@ impl Encoder<'_, '_> {
         );
         self.undefined_if(t.and(happens, forbidden));
         self.check_own_access(of, ModRef::WRITE, happens);
+        // Whether a local object is freed may change, as a leak is no difference.
+        let own = family(self.view, self.inst);
+        let is_own = |(number, local): (u64, &Local)| {
+            let is_heap = local.storage == Storage::Heap;
+            t.and(t.bool(is_heap && family(self.view, local.origin) == own), of.is(t, number))
+        };
+        let is_known_to_fit = t.or_all(self.out.objects.locals_in(of.reach).map(is_own));
+        self.mark_family("a call that frees", t.and(happens, t.not(is_known_to_fit)), of);
         self.end_life(Provenance::ite(t, happens, of, universe.nothing));
         let frees_outer = t.and_all([self.guard(), happens, t.not(of.is_local(t))]);
         if frees_outer != Term::FALSE {
@@ -223,12 +266,33 @@ impl Encoder<'_, '_> {
         }
     }
 
+    /// The target may use an allocator on an object only if the source uses the same one.
+    fn mark_family(&mut self, what: &str, condition: Term, of: Provenance) {
+        let family = family(self.view, self.inst);
+        let feature = Feature::new(Some(Class::Promise), format!("{what} as `{family}` does"), "");
+        self.mark_if(condition, feature, vec![of.object]);
+    }
+
+    /// An allocator keeps hidden state, which a `memory` attribute must allow for.
+    fn check_allocator_state(&mut self) {
+        let access = |view: View| view.function_attrs().memory().get(MemoryKind::Inaccessible);
+        let (own, inherited) = (access(self.view), access(self.universe.views[0]));
+        let why = "the target's `memory` attribute leaves out the state of the allocator";
+        self.object_if(self.t.bool(own.intersect(inherited) != inherited), why);
+    }
+
     pub(super) fn allocation_call(
         &mut self,
         request: Request,
         arguments: Vec<Lanes>,
     ) -> Result<Lanes, Stop> {
         let (t, view, universe) = (self.t, self.view, self.universe);
+        self.check_allocator_state();
+        self.mark_built_in_call(&arguments, |_| ModRef::NONE)?;
+        if request.old.is_some() && view.call_has(self.inst, AttrKind::NoFree) {
+            let feature = Feature::new(Some(Class::Promise), "`nofree` on a call that frees", "");
+            self.mark_if(Term::TRUE, feature, Vec::new());
+        }
         let mut defined = |index: Option<usize>| {
             index.map(|index| self.require_defined(arguments[index].clone())[0])
         };
@@ -255,10 +319,18 @@ impl Encoder<'_, '_> {
                 ));
             }
         };
-        let align = align.max(promised(AttrKind::Align).unwrap_or(1));
+        let promised_align = promised(AttrKind::Align).unwrap_or(1);
         let (size, is_huge) = self.total_size(&factors);
-        let fresh = self.allocate(Storage::Heap, size, align)?;
+        let fresh = self.allocate(Storage::Heap, size, align.max(promised_align))?;
         let number = fresh.provenance.known_object(t).unwrap_or(0);
+        let partner = self.source.and_then(|source| source.objects.locals.get(&number));
+        let is_overstated =
+            promised_align > partner.map_or(align, |partner| partner.align.max(align));
+        self.object_if(
+            t.bool(is_overstated),
+            "the target adds `align` on the result of an allocation",
+        );
+        self.mark_family("a call that allocates", Term::TRUE, fresh.provenance);
         // The two functions' allocations fail together. One that only the source makes succeeds.
         let mut fails = is_huge;
         if never_fails {

@@ -1,9 +1,14 @@
 //! What the encoder finds out about a function.
 
+use std::collections::BTreeSet;
+
 use theriac_ir::Value;
 use theriac_smt::{Term, Terms};
 
 use super::calls::Signature;
+use super::contract::Contract;
+use super::footprint::Touch;
+use super::marks::Mark;
 use super::promises::CallPromises;
 use super::state::COUNTER_BITS;
 use crate::model::{Choices, Lane, Lanes, Objects, Scope, Snapshot};
@@ -18,6 +23,14 @@ pub struct Behaviour {
     pub doubts: Vec<(Term, String)>,
     /// Executions that no proof covers, with the reason.
     pub unmodelled: Vec<(Term, String)>,
+    /// Executions of the target that the strict model refuses, with the reason.
+    pub objections: Vec<(Term, String)>,
+    /// What may differ in the strict model, though no run shows it.
+    pub constraints: BTreeSet<&'static str>,
+    pub touches: Vec<Touch>,
+    pub marks: Vec<Mark>,
+    /// When each block is reached.
+    pub reached: Vec<Term>,
     pub returned: Option<Exit>,
     pub unwound: Option<Exit>,
     /// The number of events, however the execution ends.
@@ -29,7 +42,9 @@ pub struct Behaviour {
     pub invariant_loads: Vec<(Term, Lane, u64)>,
     /// Whether a `freeze` turns something that may be undef into one value.
     pub freezes: bool,
-    /// Whether a fast-math flag leaves some result open.
+    /// Whether undef bits from outside matter in any way but through the uses of an argument.
+    pub depends_on_undef_bits: bool,
+    /// Whether a fast-math flag or the like leaves some result open.
     pub approximates: bool,
     /// Variables that stand for some place in memory where two states differ, if there is one.
     pub witnesses: Vec<Term>,
@@ -52,13 +67,18 @@ impl Behaviour {
         self.calls.iter().flat_map(|call| &call.arguments).flat_map(Passed::lanes)
     }
 
-    pub fn new(t: &Terms) -> Behaviour {
+    pub fn new(t: &Terms, blocks: usize) -> Behaviour {
         Behaviour {
             arguments: Vec::new(),
             undefined: Vec::new(),
             cut: Term::FALSE,
             doubts: Vec::new(),
             unmodelled: Vec::new(),
+            objections: Vec::new(),
+            constraints: BTreeSet::new(),
+            touches: Vec::new(),
+            marks: Vec::new(),
+            reached: vec![Term::FALSE; blocks],
             returned: None,
             unwound: None,
             events: t.zero(COUNTER_BITS),
@@ -67,6 +87,7 @@ impl Behaviour {
             choices: Choices::default(),
             invariant_loads: Vec::new(),
             freezes: false,
+            depends_on_undef_bits: false,
             approximates: false,
             witnesses: Vec::new(),
         }
@@ -103,8 +124,18 @@ impl Passed {
 pub enum Callee {
     Named(Box<[u8]>),
     Pointer(Lane),
-    /// Inline assembly or a volatile access, by its text.
+    /// Inline assembly, or an instruction that the outside can see, by its text.
     Special(Box<[u8]>),
+}
+
+impl Callee {
+    pub fn describe(&self) -> String {
+        match self {
+            Callee::Named(name) => format!("the call of @{}", String::from_utf8_lossy(name)),
+            Callee::Pointer(_) => "an indirect call".into(),
+            Callee::Special(_) => "the call of inline assembly".into(),
+        }
+    }
 }
 
 /// A call that the world answers.
@@ -125,6 +156,7 @@ pub struct Call {
     pub callee: Callee,
     pub arguments: Vec<Passed>,
     pub promises: CallPromises,
+    pub contract: Contract,
     /// The objects that it may read or write.
     pub visible: Scope,
     pub before: Snapshot,

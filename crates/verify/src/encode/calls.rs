@@ -2,18 +2,21 @@
 
 use theriac_base::{Flags, Op};
 use theriac_ir::Detail;
-
+use theriac_ir::classes::Class;
 use theriac_ir::{
-    Attr, AttrKind, Captures, Constant, MemoryEffects, MemoryKind, MetadataKind, ModRef, Type,
+    Attr, AttrKind, Captures, Constant, MemoryEffects, MemoryKind, MetadataKind, ModRef, TailKind,
+    Type,
 };
 use theriac_smt::Term;
 
 use super::compute::Computation;
+use super::contract::Contract;
 use super::frame::Leak;
-use super::promises::CallPromises;
+use super::promises::{CallPromises, ParameterPromises};
 use super::state::COUNTER_BITS;
 use super::{Call, Callee, Encoder, Leaf, Passed, Role, allocation};
 use crate::Stop;
+use crate::interface::Feature;
 use crate::model::{Change, Escapes, Lanes, Provenance, Scope, Storage, Symbol, global_name};
 use crate::refinement::{Comparison, Witness};
 
@@ -23,20 +26,15 @@ const MAX_CALLS: usize = 8000;
 /// The lanes of a reply from here on are those of the exception.
 pub const EXCEPTION_LANE: u64 = 1 << 15;
 
-/// What must be equal for two calls to mean the same.
-#[derive(Clone, PartialEq, Default, Debug)]
-pub struct Signature {
-    convention: u16,
-    /// The scalars of the result and then of each argument, with the attributes that say how they
-    /// are passed.
-    values: Vec<(Vec<Type>, u8)>,
-}
+/// The scalars of the result and then of each argument.
+pub type Signature = Vec<Vec<Type>>;
 
 pub(super) struct Request {
     pub callee: Callee,
     signature: Signature,
     arguments: Vec<Passed>,
     pub promises: CallPromises,
+    contract: Contract,
     result_type: Type,
 }
 
@@ -47,31 +45,33 @@ fn is_event(promises: &CallPromises) -> bool {
         || promises.effects.overall().writes() && !is_tame
         || promises.has(AttrKind::NoReturn)
         || promises.has_fresh_result
+        || promises.keeps_its_place
 }
 
 impl Encoder<'_, '_> {
     /// A `call` or an `invoke`. What follows is where it has returned.
     pub(super) fn call(&mut self) -> Result<Lanes, Stop> {
         let (view, inst) = (self.view, self.inst);
-        if view.has_bundles(inst) {
-            return Err(Stop::unsupported("operand bundles on a call"));
-        }
         if view.call_has(inst, AttrKind::ReturnsTwice) {
             return Err(Stop::unsupported("`returns_twice`"));
         }
         let arguments = self.call_arguments()?;
+        let calls_before = self.out.calls.len();
         let built_in = match (allocation::request(view, inst), view.other_intrinsic_name(inst)) {
-            (Some(request), _) => Some(self.allocation_call(request, arguments.clone())?),
             (_, Some(name)) => self.other_intrinsic(name, &arguments)?,
+            _ if self.must_stay_a_call() => None,
+            (Some(request), _) => Some(self.allocation_call(request, arguments.clone())?),
             _ => self.library_call(&arguments)?,
         };
         let mut result = match built_in {
             Some(result) => result,
             None => self.call_unknown(&arguments, |_| ())?,
         };
-        let is_returned =
-            |&index: &usize| view.param_attr(inst, index, AttrKind::Returned).is_some();
-        if let Some(index) = (0..arguments.len()).find(is_returned) {
+        let returned = match self.out.calls.get(calls_before) {
+            Some(call) => call.promises.returned,
+            None => view.first_param_with(inst, AttrKind::Returned),
+        };
+        if let Some(index) = returned.filter(|&index| index < arguments.len()) {
             let operands = &view.call_arguments(inst)[index..=index];
             let (ty, flags, detail) = (view.ty(inst), Flags::NONE, Detail::None);
             result = arguments[index].clone();
@@ -90,6 +90,14 @@ impl Encoder<'_, '_> {
         }
         let result = self.apply_fast_math(result)?;
         self.apply_result_promises(result)
+    }
+
+    /// Whether the current call says more than the meaning of a known callee covers.
+    pub(super) fn must_stay_a_call(&self) -> bool {
+        let (view, inst) = (self.view, self.inst);
+        let is_musttail = view.call_site(inst).is_some_and(|site| site.tail == TailKind::MustTail);
+        view.has_bundles(inst)
+            || self.settings.is_strict && (is_musttail || self.is_tied_to_place())
     }
 
     /// Leaves the call to the world, once `describe` has added what is known of it.
@@ -129,11 +137,17 @@ impl Encoder<'_, '_> {
             let fits =
                 view.called_function(inst).is_some() && header.calling_convention == convention;
             self.doubt_if(t.bool(!fits), "a call does not match its callee's type or convention");
+            let label = "a call that does not match its callee's type or convention";
+            let mismatch = Feature::new(Some(Class::Promise), label, "");
+            self.mark_if(t.bool(!fits), mismatch, vec![self.state.events]);
             let name = global_name(view.cx, id);
-            if theriac_interp::is_library_function(&name) || name.starts_with(b"llvm.") {
+            let (global, shown) = (view.cx.global(id), String::from_utf8_lossy(&name));
+            if view.library_function(inst).is_some() || name.starts_with(b"llvm.") {
+                self.doubt_if(Term::TRUE, format!("what @{shown} does is not known"));
+            } else if header.has_body && !view.cx.is_interposable(global) {
                 self.doubt_if(
                     Term::TRUE,
-                    format!("what @{} does is not known", String::from_utf8_lossy(&name)),
+                    format!("a proof does not look into the body of @{shown}"),
                 );
             }
             return Ok(Callee::Named(name));
@@ -153,39 +167,22 @@ impl Encoder<'_, '_> {
 
     fn request(&mut self, arguments: &[Lanes]) -> Result<Request, Stop> {
         let (view, inst) = (self.view, self.inst);
-        use AttrKind::{
-            ByVal, InAlloca, InReg, Nest, Preallocated, SExt, StructRet, SwiftError, SwiftSelf,
-            ZExt,
-        };
-        let passing = |has: &dyn Fn(AttrKind) -> bool| {
-            [SExt, ZExt, InReg, StructRet, Nest, SwiftSelf]
-                .into_iter()
-                .fold(0, |all, kind| all << 1 | u8::from(has(kind)))
-        };
-        let scalars =
-            |ty| Ok::<_, Stop>(self.leaves(ty)?.iter().map(|leaf| leaf.ty).collect::<Vec<_>>());
-        let mut values = vec![(
-            scalars(view.ty(inst))?,
-            passing(&|kind| view.result_attr(inst, kind).is_some()),
-        )];
+        use AttrKind::{ByVal, InAlloca, Preallocated, SwiftError};
+        let mut signature = vec![self.scalar_types(view.ty(inst))?];
         let mut passed = Vec::new();
         for (index, lanes) in arguments.iter().enumerate() {
             let attr = |kind| view.param_attr(inst, index, kind);
-            let operand = view.operand(inst, index);
-            if attr(InAlloca).or(attr(Preallocated)).or(attr(SwiftError)).is_some()
-                || operand.as_metadata().is_some()
-            {
+            if attr(InAlloca).or(attr(Preallocated)).or(attr(SwiftError)).is_some() {
                 return Err(Stop::unsupported(
-                    "metadata, `inalloca`, `preallocated` or `swifterror` arguments",
+                    "`inalloca`, `preallocated` or `swifterror` arguments",
                 ));
             }
-            values.push((scalars(view.ty(operand))?, passing(&|kind| attr(kind).is_some())));
+            signature.push(self.scalar_types(view.ty(view.operand(inst, index)))?);
             passed.push(match attr(ByVal) {
                 Some(&Attr::Type(_, ty)) => Passed::Contents(lanes[0], self.alloc_size(ty)?),
                 _ => Passed::Value(lanes.clone()),
             });
         }
-        let convention = view.call_site(inst).map_or(0, |site| site.calling_convention);
         let (callee, mut promises) = (self.callee()?, CallPromises::of_call(view, inst));
         if let Some(Constant::InlineAsm(asm)) =
             view.callee(inst).and_then(|callee| view.cx.constant(callee))
@@ -193,8 +190,22 @@ impl Encoder<'_, '_> {
         {
             promises.effects = promises.effects.with(MemoryKind::Inaccessible, ModRef::READ_WRITE);
         }
-        let signature = Signature { convention, values };
-        Ok(Request { callee, signature, arguments: passed, promises, result_type: view.ty(inst) })
+        // The callee gets the operands of bundles as further arguments, of which nothing is promised.
+        for &operand in view.bundles(inst).flat_map(|bundle| bundle.1) {
+            signature.push(self.scalar_types(view.ty(operand))?);
+            passed.push(Passed::Value(self.operand(operand)?));
+            promises.parameters.push(ParameterPromises::new(&[]));
+        }
+        if let Some(constraint) = self.call_constraint() {
+            self.note_constraint(constraint);
+            promises.keeps_its_place = true;
+        }
+        let (contract, result_type) = (self.contract(), view.ty(inst));
+        Ok(Request { callee, signature, arguments: passed, promises, contract, result_type })
+    }
+
+    fn scalar_types(&self, ty: Type) -> Result<Vec<Type>, Stop> {
+        Ok(self.leaves(ty)?.iter().map(|leaf| leaf.ty).collect())
     }
 
     /// An event that touches no memory of the program's.
@@ -217,27 +228,13 @@ impl Encoder<'_, '_> {
         promises: CallPromises,
         result_type: Type,
     ) -> Result<Lanes, Stop> {
-        let widths = |lanes: &Lanes| {
-            (lanes.iter().map(|lane| Type::int(self.t.width(lane.bits))).collect(), 0)
-        };
-        let result = (self.leaves(result_type)?.iter().map(|leaf| leaf.ty).collect(), 0);
-        let signature = Signature {
-            convention: 0,
-            values: [result].into_iter().chain(arguments.iter().map(widths)).collect(),
-        };
-
-        let arguments = arguments.into_iter().map(Passed::Value).collect();
-        self.ask_world(Request { callee, signature, arguments, promises, result_type })
-    }
-
-    pub(super) fn volatile_event(
-        &mut self,
-        what: &str,
-        arguments: Vec<Lanes>,
-        result_type: Type,
-    ) -> Result<Lanes, Stop> {
-        let flags = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoFree];
-        self.hidden_event(Callee::Special(what.as_bytes().into()), arguments, &flags, result_type)
+        let widths =
+            |lanes: &Lanes| lanes.iter().map(|lane| Type::int(self.t.width(lane.bits))).collect();
+        let result = self.scalar_types(result_type)?;
+        let signature = [result].into_iter().chain(arguments.iter().map(widths)).collect();
+        let (arguments, contract) =
+            (arguments.into_iter().map(Passed::Value).collect(), Contract::default());
+        self.ask_world(Request { callee, signature, arguments, promises, contract, result_type })
     }
 
     /// A target call is the same call as the source's, so it keeps whatever the source promised.
@@ -340,6 +337,7 @@ impl Encoder<'_, '_> {
             callee: request.callee,
             arguments: request.arguments,
             promises,
+            contract: request.contract,
             visible,
             before: self.state.snapshot.clone(),
         };
@@ -355,6 +353,10 @@ impl Encoder<'_, '_> {
             self.state.event_bounds = call.positions.map(|bound| bound + 1);
         } else {
             self.identify_query(&mut call)?;
+        }
+        self.check_contract(&call);
+        if call.is_event && call.visible.all_outer && !call.promises.has(AttrKind::NoSync) {
+            self.state.barriers = t.add(self.state.barriers, one);
         }
         let (id, promises) = (call.id, call.promises.clone());
         self.out.calls.push(call);
@@ -378,6 +380,12 @@ impl Encoder<'_, '_> {
         let mut result = self.reply(id, 0, &self.leaves(request.result_type)?, &escapes);
         if promises.has_fresh_result && request.result_type.is_pointer() {
             result[0].provenance = self.fresh_result(id, result[0].bits, escapes)?;
+        }
+        let may_be_undef = self.universe.undef_inputs;
+        for (index, lane) in (0..).zip(&mut result).filter(|_| may_be_undef) {
+            let (symbols, width) = (self.universe.symbols, t.width(lane.bits));
+            let mask = symbols.apply(Symbol::ReplyUndefBits, width, &[id, t.int(16, index)]);
+            *lane = self.with_outside_undef(*lane, mask);
         }
         Ok(result)
     }
@@ -431,7 +439,7 @@ impl Encoder<'_, '_> {
         for (other, objects, is_own) in
             earlier.rev().chain(in_source.rev()).filter(|entry| !entry.0.is_event)
         {
-            if !other.may_be(call) {
+            if !other.may_be(call) || is_own && !other.contract.passes_like(&call.contract) {
                 continue;
             }
             let witness = Witness::new(self.universe);
@@ -479,17 +487,22 @@ impl Encoder<'_, '_> {
         self.state.running = t.and(self.state.running, t.not(exits));
         if has(AttrKind::NoUnwind) {
             self.undefined_if(std::mem::replace(&mut unwinds, Term::FALSE));
-        } else if view.op(self.inst) == Op::Invoke {
-            self.branch(unwinds, self.destination(view.operands(self.inst).len() - 2))?;
-            self.state.assume(t, t.not(unwinds));
-            unwinds = Term::FALSE;
         } else {
-            let leaves = [
-                Leaf { ty: self.universe.pointer, width: self.universe.width },
-                Leaf { ty: Type::I32, width: 32 },
-            ];
-            let exception = self.exception(&leaves);
-            self.unwind_if(unwinds, exception);
+            if view.op(self.inst) == Op::Invoke {
+                let is_uncaught = self.is_uncaught(id);
+                let lands = t.and(unwinds, t.not(is_uncaught));
+                self.branch(lands, self.destination(view.operands(self.inst).len() - 2))?;
+                self.state.assume(t, t.not(lands));
+                unwinds = t.and(unwinds, is_uncaught);
+            }
+            if unwinds != Term::FALSE {
+                let leaves = [
+                    Leaf { ty: self.universe.pointer, width: self.universe.width },
+                    Leaf { ty: Type::I32, width: 32 },
+                ];
+                let exception = self.exception(&leaves);
+                self.unwind_if(unwinds, exception);
+            }
         }
         self.state.running = t.and(self.state.running, t.not(unwinds));
         if has(AttrKind::NoReturn) {
@@ -499,6 +512,23 @@ impl Encoder<'_, '_> {
         Ok(())
     }
 
+    /// When an exception passes by the landing pad of the current `invoke`.
+    fn is_uncaught(&mut self, id: Term) -> Term {
+        let view = self.view;
+        let is_selective = |&pad: &theriac_ir::Value| {
+            view.detail(pad) != Detail::Cleanup
+                && !view
+                    .operands(pad)
+                    .iter()
+                    .any(|&x| view.ty(x).is_pointer() && view.cx.is_zero(x))
+        };
+        if !self.settings.is_strict || self.own_landing_pad().filter(is_selective).is_none() {
+            return Term::FALSE;
+        }
+        self.note_constraint("an exception that a `landingpad` does not catch fares differently");
+        self.universe.symbols.apply(Symbol::IsUncaught, 1, &[id])
+    }
+
     /// What the last event threw.
     pub(super) fn exception(&self, leaves: &[Leaf]) -> Lanes {
         let mut lanes = self.reply(self.state.events, EXCEPTION_LANE, leaves, &Escapes::default());
@@ -506,7 +536,13 @@ impl Encoder<'_, '_> {
         lanes
     }
 
-    fn reply(&self, id: Term, first_lane: u64, leaves: &[Leaf], escapes: &Escapes) -> Lanes {
+    pub(super) fn reply(
+        &self,
+        id: Term,
+        first_lane: u64,
+        leaves: &[Leaf],
+        escapes: &Escapes,
+    ) -> Lanes {
         let (t, universe) = (self.t, self.universe);
         let lane = |(lane, leaf): (u64, &Leaf)| {
             let part =
@@ -533,8 +569,8 @@ impl Call {
             self.positions[0] <= other.positions[1] && other.positions[0] <= self.positions[1];
         self.is_event == other.is_event
             && (overlap || !needs_position)
-            && self.signature == other.signature
             && (self.callee == other.callee || is_indirect(self) || is_indirect(other))
+            && self.signature == other.signature
     }
 
     pub fn sees_stack(

@@ -44,7 +44,11 @@ impl Encoder<'_, '_> {
         };
         let (ty, flags, detail) = (view.ty(inst), view.flags(inst), view.detail(inst));
         let result = self.compute(Computation { op, ty, flags, detail, operands }, lanes)?;
-        if op.is_intrinsic() { self.apply_result_promises(result) } else { Ok(result) }
+        if op.is_intrinsic() {
+            self.mark_built_in_call(&[], |_| theriac_ir::ModRef::NONE)?;
+        }
+        let has_promises = op.is_intrinsic() || !view.function.attachments(inst).is_empty();
+        if has_promises { self.apply_result_promises(result) } else { Ok(result) }
     }
 
     pub(super) fn compute(

@@ -85,12 +85,14 @@ impl Encoder<'_, '_> {
     fn global(&mut self, id: GlobalId, depth: u32) -> Result<Lanes, Stop> {
         let global = self.view.cx.global(id);
         match global.kind {
-            GlobalKind::Alias { aliasee } if !global.linkage.is_interposable() => {
+            GlobalKind::Alias { aliasee } if !self.view.cx.is_interposable(global) => {
                 return self.nested_constant(aliasee, depth + 1);
             }
             GlobalKind::Variable(_) | GlobalKind::Function(_) => {}
             _ => {
-                return Err(Stop::unsupported("the address of a weak alias or an ifunc"));
+                return Err(Stop::unsupported(
+                    "the address of an ifunc, or of an alias that can be replaced",
+                ));
             }
         }
         let provenance =
@@ -114,7 +116,8 @@ impl Encoder<'_, '_> {
             let Some(global) = id.map(|id| self.view.cx.global(id)) else { continue };
             let size =
                 self.view.cx.alloc_size(global.value_type).filter(|&size| size <= MAX_IMAGE_BYTES);
-            if let (Some(initializer), Some(size)) = (global.constant_initializer(), size)
+            if let (Some(initializer), Some(size)) =
+                (self.view.cx.constant_initializer(global), size)
                 && !self.store.images.contains_key(&object)
             {
                 let undef =
@@ -151,7 +154,7 @@ impl Encoder<'_, '_> {
                     return Err(Stop::unsupported("a constant global with undef vector lanes"));
                 }
                 let lanes = self.constant(value)?;
-                for (offset, word) in self.words_of(ty, &lanes)? {
+                for (offset, word) in self.words_of(ty, &lanes, true)? {
                     for index in 0..word.bytes.len() {
                         image[start + offset as usize + index] =
                             word.slice(self.t, index, index + 1);

@@ -74,6 +74,7 @@ impl Encoder<'_, '_> {
         let Some((state, values)) = merge(self.t, self.store, edges) else { return Ok(None) };
         let (view, entered) = (self.view, state.branches());
         self.state = state;
+        self.out.reached[block.index()] = self.t.or(self.out.reached[block.index()], self.guard());
         let mut rest = &values[..];
         for phi in view.function.phis(block) {
             self.inst = phi;
@@ -173,34 +174,10 @@ impl Encoder<'_, '_> {
     /// The exception is the one that the last event threw.
     pub(super) fn landing_pad(&mut self) -> Result<Lanes, Stop> {
         let (view, inst) = (self.view, self.inst);
-        if self.role == super::Role::Target && !self.has_source_clauses() {
-            return Err(Stop::unsupported("a `landingpad` whose clauses differ from the source's"));
-        }
         if view.detail(inst) != Detail::Cleanup {
             let catches_all = view.operands(inst).iter().any(|&clause| view.cx.is_zero(clause));
             self.doubt_if(self.t.bool(!catches_all), "which exceptions are caught is not modelled");
         }
         Ok(self.exception(&self.leaves(view.ty(inst))?))
-    }
-
-    /// Every landing pad is taken to catch everything, which is sound only if they are all alike or
-    /// the two functions have the same ones in the same order.
-    fn has_source_clauses(&self) -> bool {
-        let views = self.universe.views;
-        let [source, target] = views.map(|view| {
-            let pads = view.function.all_insts().filter(|&inst| view.op(inst) == Op::LandingPad);
-            pads.collect::<Vec<_>>()
-        });
-        let mut comparer = crate::same::Comparer::new(views);
-        let mut alike = |a, b| {
-            views[0].detail(a) == views[1].detail(b)
-                && comparer.same_constant_lists(views[0].operands(a), views[1].operands(b))
-        };
-        let only_cleans =
-            |view: theriac_ir::View, pads: &[_]| pads.iter().all(|&x| view.operands(x).is_empty());
-        only_cleans(views[0], &source) && only_cleans(views[1], &target)
-            || source.len() == target.len()
-                && source.iter().zip(&target).all(|(&a, &b)| alike(a, b))
-            || source.iter().all(|&a| target.iter().all(|&b| alike(a, b)))
     }
 }

@@ -1,5 +1,6 @@
 //! Entering and leaving the function, and the promises that it makes about itself.
 
+use theriac_ir::classes::Class;
 use theriac_ir::{Attr, AttrKind, Captures, MemoryKind, ModRef, Value, View};
 use theriac_smt::Term;
 
@@ -7,6 +8,7 @@ use super::promises::{CallPromises, ParameterPromises, ValuePromises};
 use super::state::{State, merge};
 use super::{Encoder, Exit, Role};
 use crate::Stop;
+use crate::interface::Feature;
 use crate::model::{Change, Family, Lane, Lanes, OBJECT_BITS, Provenance, Scope, Storage, Symbol};
 
 /// What is given away of a pointer.
@@ -26,6 +28,10 @@ fn parameter(view: View, index: usize) -> ParameterPromises {
 impl Encoder<'_, '_> {
     pub(super) fn own_parameter(&self, index: usize) -> ParameterPromises {
         parameter(self.view, index)
+    }
+
+    pub(super) fn source_parameter(&self, index: usize) -> ParameterPromises {
+        parameter(self.universe.views[0], index)
     }
 
     /// Whether this is the target, and it has a function attribute that the source lacks.
@@ -69,27 +75,30 @@ impl Encoder<'_, '_> {
             let variable = |symbol: fn(usize, usize) -> Symbol, width| {
                 universe.symbols.variable(symbol(index, lane), width)
             };
-            let flag = |symbol, allowed| {
-                if allowed && may_be_undefined { variable(symbol, 1) } else { Term::FALSE }
-            };
             let mut value = universe.scalar(variable(Symbol::Input, leaf.width), Term::FALSE);
             if leaf.ty.is_pointer() {
                 let object = Provenance::outer(t, variable(Symbol::InputObject, OBJECT_BITS - 1));
                 value.provenance = universe.incoming(value.bits, object);
             }
-            let is_undef = flag(Symbol::InputIsUndef, self.settings.undef_inputs);
-            if is_undef != Term::FALSE {
-                let undef = self.choose(leaf.width, Family::Input(index, lane), true);
-                value = Lane::ite(t, is_undef, universe.scalar(undef, Term::FALSE), value);
+            if may_be_undefined && self.settings.undef_inputs {
+                let mask = variable(Symbol::InputUndefBits, leaf.width);
+                value = self.with_undef_bits(value, mask, Family::Input(index, lane));
+                self.arguments_are_defined = t.and(self.arguments_are_defined, t.is_zero(mask));
             }
-            lanes.push(
-                value.poisoned_if(t, flag(Symbol::InputIsPoison, self.settings.poison_inputs)),
-            );
+            if may_be_undefined && self.settings.poison_inputs {
+                value.poison = variable(Symbol::InputIsPoison, 1);
+            }
+            lanes.push(value);
         }
         self.out.arguments.push(lanes.clone());
         let promises = ValuePromises::new(view, &[attrs]);
         self.note_lasting(&promises, &lanes);
         let mut lanes = self.apply_promises(&promises, view.ty(argument), lanes)?;
+        if view.function_has(AttrKind::NoCreateUndefOrPoison) {
+            let is_poison = t.or_all(lanes.iter().map(|lane| lane.poison));
+            let is_poison = self.out.choices.as_defined(t, is_poison);
+            self.arguments_are_defined = t.and(self.arguments_are_defined, t.not(is_poison));
+        }
         if let Some(ty) = attrs.ty(AttrKind::ByVal) {
             let align = attrs.int(AttrKind::Align).unwrap_or(view.cx.abi_align(ty).bytes());
             let size = universe.address(self.alloc_size(ty)?);
@@ -100,6 +109,10 @@ impl Encoder<'_, '_> {
             lanes[0] = copy;
         } else if attrs.has(AttrKind::Writable) && promises.dereferenceable > 0 {
             self.undefined_if(t.not(self.out.objects.is_writable(universe, lanes[0].provenance)));
+            self.touch(lanes[0], universe.address(promises.dereferenceable), true);
+        } else if attrs.has(AttrKind::Writable) {
+            let feature = Feature::new(Some(Class::Promise), "`writable`", index);
+            self.mark_if(Term::TRUE, feature, Vec::new());
         }
         if let Some(Attr::Initializes(ranges)) = attrs.get(AttrKind::Initializes) {
             // Until it is written, such a byte reads as poison through this pointer. To make it so
@@ -146,6 +159,11 @@ impl Encoder<'_, '_> {
             if local.storage != Storage::Heap {
                 self.state.snapshot.alive.remove(number);
             }
+        }
+        if view.function_has(AttrKind::NoCreateUndefOrPoison) {
+            let is_broken = self.settle(lanes.clone()).1;
+            self.out.depends_on_undef_bits = true;
+            self.undefined_if(t.and(self.arguments_are_defined, is_broken));
         }
         let promises = ValuePromises::new(view, &[view.cx.attrs(view.own_attrs().result)]);
         let lanes = self.apply_promises(&promises, view.result_type(), lanes)?;
@@ -259,7 +277,7 @@ impl Encoder<'_, '_> {
             } else if is_captured && own.captures != inherited.captures
                 || may_be_misused && !inherited.implies(&own)
             {
-                self.undefined_if(is_based);
+                self.break_promise_if(is_based, &format!("an attribute on argument {index}"));
             }
         }
     }
@@ -291,10 +309,25 @@ impl Encoder<'_, '_> {
         let is_new_noalias = |&index: &usize| {
             self.own_parameter(index).is_noalias && !parameter(source, index).is_noalias
         };
-        let may_break = beyond_arguments
-            || self.newly_promises(AttrKind::NoFree) && callee.may_free()
-            || [AttrKind::NoSync, AttrKind::NoRecurse, AttrKind::NoCallback].into_iter().any(lacks)
-            || touches_memory && self.universe.tracked.iter().any(is_new_noalias);
-        self.undefined_if(t.or(t.bool(may_break), through_arguments));
+        let flags = [AttrKind::NoSync, AttrKind::NoRecurse, AttrKind::NoCallback];
+        let frees = self.newly_promises(AttrKind::NoFree) && callee.may_free();
+        let shares = touches_memory && self.universe.tracked.iter().any(is_new_noalias);
+        let broken = (flags.into_iter().find(|&kind| lacks(kind)))
+            .or(frees.then_some(AttrKind::NoFree))
+            .or(shares.then_some(AttrKind::NoAlias));
+        let condition = t.or(t.bool(beyond_arguments || broken.is_some()), through_arguments);
+        self.break_promise_if(
+            condition,
+            &format!("`{}`", broken.unwrap_or(AttrKind::Memory).name()),
+        );
+    }
+
+    /// For a promise that only the target makes, and that the current instruction may break.
+    fn break_promise_if(&mut self, condition: Term, promise: &str) {
+        if self.settings.is_strict {
+            self.object_if(condition, format!("the target adds {promise}, which may not hold"));
+        } else {
+            self.undefined_if(condition);
+        }
     }
 }

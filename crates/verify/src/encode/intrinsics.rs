@@ -1,16 +1,24 @@
 //! Intrinsics that touch memory, or that depend on more than their operands.
 
 use theriac_base::Op;
+use theriac_ir::classes::{Class, Subject};
 use theriac_ir::{AttrKind, ModRef, TailKind, Type};
 use theriac_smt::Term;
 
 use super::{Callee, Encoder};
 use crate::Stop;
+use crate::interface::Feature;
 use crate::model::{Change, Family, Lane, Lanes, Storage};
 
 impl Encoder<'_, '_> {
     pub(super) fn intrinsic(&mut self) -> Result<Lanes, Stop> {
         let (t, view, op) = (self.t, self.view, self.view.op(self.inst));
+        if !matches!(
+            op,
+            Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline
+        ) {
+            self.mark_built_in_call(&[], |_| ModRef::NONE)?;
+        }
         match op {
             Op::Assume => self.assume()?,
             Op::LifetimeStart | Op::LifetimeEnd => self.lifetime_marker(op == Op::LifetimeStart)?,
@@ -35,14 +43,6 @@ impl Encoder<'_, '_> {
             Op::ObjectSize => return self.object_size(),
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => {
                 let arguments = self.call_arguments()?;
-                if view.is_volatile(self.inst) {
-                    let is_fill = matches!(op, Op::Memset | Op::MemsetInline);
-                    self.volatile_event(
-                        if is_fill { "fill" } else { "copy" },
-                        arguments.clone(),
-                        Type::VOID,
-                    )?;
-                }
                 if view.call_site(self.inst).is_some_and(|site| site.tail == TailKind::Tail) {
                     let on_stack = |x: &Lanes| {
                         self.out.objects.has_storage(self.universe, x[0].provenance, Storage::Stack)
@@ -63,11 +63,17 @@ impl Encoder<'_, '_> {
         let length = t.zext_or_trunc(given, universe.width);
         self.undefined_if(t.ne(t.zext_or_trunc(length, t.width(given)), given));
         let (target, target_align) = self.range_argument(arguments, 0, length);
+        self.mark_built_in_call(arguments, |x| if x == 0 { ModRef::WRITE } else { ModRef::READ })?;
+        self.mark_library_use(op, target, length);
+        let is_volatile = self.view.is_volatile(self.inst);
         if matches!(op, Op::Memset | Op::MemsetInline) {
             self.check_access(target, length, 1, ModRef::WRITE);
+            if is_volatile && self.volatile_transfer(arguments)? {
+                return Ok(());
+            }
             let value = arguments[1][0];
             let words =
-                self.words_of(Type::I8, &[Lane { bits: t.trunc(value.bits, 8), ..value }])?;
+                self.words_of(Type::I8, &[Lane { bits: t.trunc(value.bits, 8), ..value }], true)?;
             let (to, byte) = (target.provenance, words[0].1.clone());
             self.change(Change::Fill { to, range: Some([target.bits, length]), byte });
             return Ok(());
@@ -85,6 +91,9 @@ impl Encoder<'_, '_> {
                 overlap,
             ]));
         }
+        if is_volatile && self.volatile_transfer(arguments)? {
+            return Ok(());
+        }
         self.prepare_constants(from.reach)?;
         let (addresses, align) = ([target.bits, source.bits], target_align.min(source_align));
         self.change(Change::Copy { to, from, addresses, length, align });
@@ -95,6 +104,23 @@ impl Encoder<'_, '_> {
         Ok(())
     }
 
+    /// The `inline` intrinsics are certain to call no function. Where the source has one, the target
+    /// may use the others only as the source does.
+    fn mark_library_use(&mut self, op: Op, target: Lane, length: Term) {
+        let (t, source) = (self.t, self.universe.views[0]);
+        let is_inline = |op| matches!(op, Op::MemcpyInline | Op::MemsetInline);
+        if !is_inline(op) && source.function.all_insts().any(|inst| is_inline(source.op(inst))) {
+            let label = "a copy or fill that may call the library, where the source's is `inline`";
+            let is_local = target.provenance.is_local(t);
+            let address = t.ite(is_local, self.universe.address(0), target.bits);
+            self.mark_if(
+                Term::TRUE,
+                Feature::new(Some(Class::Promise), label, ""),
+                vec![address, length],
+            );
+        }
+    }
+
     /// A pointer that must be well defined unless `length` is zero, and its alignment.
     pub(super) fn range_argument(
         &mut self,
@@ -103,14 +129,13 @@ impl Encoder<'_, '_> {
         length: Term,
     ) -> (Lane, u64) {
         let t = self.t;
-        let [first, second] = self.samples(arguments[index].clone()).map(|lanes| lanes[0]);
-        let is_undefined = t.or(first.poison, t.ne(first.bits, second.bits));
+        let (first, is_undefined) = self.settle(arguments[index].clone());
         self.undefined_if(t.and(t.not(t.is_zero(length)), is_undefined));
         let align = match self.view.param_attr(self.inst, index, AttrKind::Align) {
             Some(&theriac_ir::Attr::Int(_, align)) => align,
             _ => 1,
         };
-        (Lane { poison: Term::FALSE, ..first }, align)
+        (Lane { poison: Term::FALSE, ..first[0] }, align)
     }
 
     /// Only null has an alignment that is no power of two.
@@ -126,7 +151,7 @@ impl Encoder<'_, '_> {
         let condition = self.defined_operand(0)?.bits;
         self.undefined_if(t.not(condition));
         for (tag, operands) in
-            view.bundles(self.inst).filter(|x| !matches!(x.0, b"ignore" | b"cold"))
+            view.bundles(self.inst).filter(|x| Class::of(Subject::Bundle, x.0) != Some(Class::Hint))
         {
             let mut values = Vec::new();
             for &operand in operands {
@@ -199,16 +224,18 @@ impl Encoder<'_, '_> {
             "experimental.gc.",
             "localescape",
         ];
-        if identities.into_iter().any(is) {
-            Ok(arguments.first().cloned())
-        } else if is("va_") {
-            self.list_intrinsic(name, arguments)
-        } else if is("prefetch") {
-            Ok(Some(Lanes::new()))
-        } else if beyond_calls.into_iter().any(is) {
-            Err(Stop::unsupported(format!("`llvm.{}`", String::from_utf8_lossy(name))))
-        } else {
-            Ok(None)
+        if beyond_calls.into_iter().any(is) {
+            return Err(Stop::unsupported(format!("`llvm.{}`", String::from_utf8_lossy(name))));
         }
+        let result = match () {
+            _ if self.must_stay_a_call() => None,
+            _ if identities.into_iter().any(is) => arguments.first().cloned(),
+            _ if is("va_") => self.list_intrinsic(name, arguments)?,
+            _ => is("prefetch").then(Lanes::new),
+        };
+        if result.is_some() {
+            self.mark_built_in_call(arguments, |_| ModRef::NONE)?;
+        }
+        Ok(result)
     }
 }

@@ -1,7 +1,7 @@
 //! Functions of the C library whose meaning LLVM knows.
 
 use theriac_base::{Flags, Op};
-use theriac_ir::{AttrKind, Detail, ModRef, Type, Value, View};
+use theriac_ir::{Detail, ModRef, Type, Value, View};
 use theriac_semantics::Choice;
 use theriac_smt::Term;
 
@@ -32,14 +32,9 @@ const SCANNERS: [(&str, &str); 14] = [
     ("strstr", "ppp"),
 ];
 
-/// The callee's name and signature: the result and then the parameters, with `p` for a pointer,
-/// `i` an integer, `f` a float and `v` void.
-pub fn known_name(view: View<'_>, call: Value) -> Option<(&str, String)> {
-    if !view.op(call).has_callee()
-        || view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin)
-    {
-        return None;
-    }
+/// The result and then the parameters of a call, with `p` for a pointer, `i` an integer, `f` a
+/// float and `v` void.
+pub fn type_letters(view: View, call: Value) -> String {
     let letter = |value: &Value| match view.ty(*value) {
         Type::VOID => 'v',
         ty if ty.is_pointer() => 'p',
@@ -47,8 +42,12 @@ pub fn known_name(view: View<'_>, call: Value) -> Option<(&str, String)> {
         ty if ty.is_float() => 'f',
         _ => '?',
     };
-    let name = std::str::from_utf8(&view.called_function(call)?.name).ok()?;
-    Some((name, [call].iter().chain(view.call_arguments(call)).map(letter).collect()))
+    [call].iter().chain(view.call_arguments(call)).map(letter).collect()
+}
+
+/// The name and the [`type_letters`] of a call that is certain to be of the library.
+pub fn known_name(view: View, call: Value) -> Option<(&'static str, String)> {
+    Some((view.library_function(call)?.name(), type_letters(view, call)))
 }
 
 impl Encoder<'_, '_> {
@@ -56,6 +55,10 @@ impl Encoder<'_, '_> {
     pub(super) fn library_call(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
         let result = self.built_in_call(arguments)?;
         if result.is_some() {
+            let name = self.view.library_function(self.inst).map_or("", |function| function.name());
+            if !matches!(name, "memcpy" | "memmove" | "memset") {
+                self.mark_built_in_call(arguments, |_| ModRef::READ)?;
+            }
             return Ok(result);
         }
         self.require_accessible(arguments);
@@ -160,7 +163,7 @@ impl Encoder<'_, '_> {
             ("strlen", "ip") | ("strnlen", "ipi") | ("strchr", "ppi") | ("memchr", "ppii") => {
                 return self.search_bytes(name, arguments);
             }
-            (_, "ff" | "fff") if is_uniform => {
+            (_, "ff" | "fff") if is_uniform && !self.is_strict_float() => {
                 let is_quiet = !view.call_effects(inst).overall().writes();
                 let Some(op) = theriac_interp::math_function(name, ty, operands.len(), is_quiet)
                 else {
@@ -185,8 +188,9 @@ impl Encoder<'_, '_> {
                 (1..=count).filter(|&x| reach.has(x)).filter_map(|x| self.universe.global(x));
             !reach.has_unnamed()
                 && !reach.has_locals()
-                && globals
-                    .all(|x| x.is_constant && x.size.is_some_and(|size| size <= KNOWN_SCAN_LIMIT))
+                && globals.all(|x| {
+                    x.is_constant && t.is_const(x.size) && x.least_size <= KNOWN_SCAN_LIMIT
+                })
         };
         let bound = limit.map(|limit| t.unsigned_bounds(limit[0].bits).1);
         bound.is_some_and(|bound| bound.limited(u32::MAX) <= 4 * SCAN_LIMIT as u32)
@@ -209,14 +213,15 @@ impl Encoder<'_, '_> {
         let is_dead =
             self.check_access(at, t.ite(reaches, one, universe.address(0)), 1, ModRef::READ);
         let lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
-        let [first, second] = self.samples(lanes).map(|lanes| lanes[0]);
-        let is_undefined =
-            t.and(reaches, t.or_all([is_dead, first.poison, t.ne(first.bits, second.bits)]));
-        if is_strict {
+        let (settled, is_broken) = self.settle(lanes.clone());
+        let is_undefined = t.and(reaches, t.or(is_dead, is_broken));
+        let first = if is_strict {
             self.undefined_if(is_undefined);
+            settled[0]
         } else {
             self.doubt_if(is_undefined, "`memcmp` reads a byte that is undef or poison");
-        }
+            self.fixed(lanes)[0]
+        };
         let size = self.out.objects.size(universe, at.provenance);
         let may_be_inside = t.unsigned_bounds(size).1.low_u64() > index && is_inside != Term::FALSE;
         Ok((first.poisoned_if(t, is_dead), t.bool(may_be_inside)))

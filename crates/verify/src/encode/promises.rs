@@ -47,6 +47,11 @@ impl ParameterPromises {
         }
     }
 
+    /// Of a pointer that is accessed only as `access` says, and not kept.
+    pub fn uncaptured(access: ModRef) -> Self {
+        ParameterPromises { access, captures: Captures::NONE, ..ParameterPromises::new(&[]) }
+    }
+
     pub fn has(&self, kind: AttrKind) -> bool {
         self.others.iter().any(|attr| attr.kind() == Some(kind))
     }
@@ -72,13 +77,28 @@ pub struct CallPromises {
     pub parameters: Vec<ParameterPromises>,
     pub is_tail: bool,
     pub has_fresh_result: bool,
+    /// The argument that is also the result.
+    pub returned: Option<usize>,
+    /// Whether a constraint makes it an event, whatever it does to memory.
+    pub keeps_its_place: bool,
     pub flags: Vec<AttrKind>,
 }
 
 /// A violation of one of the first three shows in how the call ends, so those are never compared.
-const FLAGS: [AttrKind; 8] = {
+const FLAGS: [AttrKind; 10] = {
     use AttrKind::*;
-    [NoUnwind, WillReturn, NoReturn, NoFree, NoSync, NoCallback, NoRecurse, Speculatable]
+    [
+        NoUnwind,
+        WillReturn,
+        NoReturn,
+        NoFree,
+        NoSync,
+        NoCallback,
+        NoRecurse,
+        Speculatable,
+        MustProgress,
+        NoCreateUndefOrPoison,
+    ]
 };
 
 impl CallPromises {
@@ -99,13 +119,23 @@ impl CallPromises {
             parameters: (0..view.call_arguments(call).len()).map(parameter).collect(),
             is_tail: matches!(tail, TailKind::Tail | TailKind::MustTail),
             has_fresh_result: view.result_attr(call, AttrKind::NoAlias).is_some(),
+            returned: view.first_param_with(call, AttrKind::Returned),
+            keeps_its_place: false,
             flags: FLAGS.into_iter().filter(|&kind| view.call_has(call, kind)).collect(),
         }
     }
 
     pub fn new(effects: MemoryEffects, flags: &[AttrKind]) -> Self {
         let (parameters, flags) = (Vec::new(), flags.to_vec());
-        CallPromises { effects, parameters, is_tail: false, has_fresh_result: false, flags }
+        CallPromises {
+            effects,
+            parameters,
+            is_tail: false,
+            has_fresh_result: false,
+            returned: None,
+            keeps_its_place: false,
+            flags,
+        }
     }
 
     pub fn has(&self, kind: AttrKind) -> bool {
@@ -134,11 +164,15 @@ impl CallPromises {
 
     /// Whether whatever keeps these promises keeps `other`, leaving aside how the call ends.
     pub fn implies(&self, other: &Self) -> bool {
-        let holds =
-            |&kind: &AttrKind| self.has(kind) || kind == AttrKind::NoFree && !self.may_free();
+        let holds = |&kind: &AttrKind| match kind {
+            AttrKind::NoFree => !self.may_free(),
+            AttrKind::MustProgress => self.has(kind) || self.has(AttrKind::WillReturn),
+            _ => self.has(kind),
+        };
         self.effects.intersect(other.effects) == self.effects
             && self.parameters.iter().zip(&other.parameters).all(|(a, b)| a.implies(b))
             && (self.has_fresh_result || !other.has_fresh_result)
+            && (self.returned == other.returned || other.returned.is_none())
             && other.flags.iter().filter(|kind| !FLAGS[..3].contains(kind)).all(holds)
     }
 }

@@ -24,6 +24,8 @@ pub struct State {
     pub held: BTreeMap<(u64, Secret), Term>,
     pub events: Term,
     pub event_bounds: [u32; 2],
+    /// The number of events so far that may have synchronized with another thread.
+    pub barriers: Term,
 }
 
 fn merge_conditions<K: Ord + Copy>(
@@ -58,6 +60,7 @@ impl State {
             held: BTreeMap::new(),
             events: t.zero(COUNTER_BITS),
             event_bounds: [0, 0],
+            barriers: t.zero(COUNTER_BITS),
         }
     }
 
@@ -89,6 +92,7 @@ impl State {
         self.assume(t, t.or(mine, condition));
         self.running = t.ite(condition, other.running, self.running);
         self.events = t.ite(condition, other.events, self.events);
+        self.barriers = t.ite(condition, other.barriers, self.barriers);
         let ([low, high], [other_low, other_high]) = (self.event_bounds, other.event_bounds);
         self.event_bounds = [low.min(other_low), high.max(other_high)];
         merge_conditions(t, condition, &other.escaped_arguments, &mut self.escaped_arguments);

@@ -9,11 +9,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use theriac_semantics::Choice;
 use theriac_smt::{Term, Terms};
 
+use super::{Symbol, Symbols};
+
 /// Where a choice comes from. The source first tries what the target chose in the same family.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Family {
     /// An undef argument, and a lane of it.
     Input(usize, usize),
+    /// Undef bits in memory or in the result of a call, by a term that both functions are likely to
+    /// have for that value.
+    Outside(Term),
     /// An `undef` constant, or memory that was never written.
     Undef,
     Operation(Choice),
@@ -30,6 +35,8 @@ pub struct Chosen {
     /// A hash of the uses that led to this copy.
     pub path: u64,
     pub varies: bool,
+    /// For undef bits from outside, the value that they have if they are not undef.
+    pub defined: Option<Term>,
     /// Whether it is the second of two samples, taken to see if they can differ.
     pub is_probe: bool,
 }
@@ -40,15 +47,85 @@ pub struct Choices {
     varying: FxHashMap<Term, Chosen>,
     /// Whether each term seen so far contains a varying variable.
     contains_varying: FxHashMap<Term, bool>,
+    /// The bits and the undef mask of each term that is no more than a partly undef value.
+    partly_undef: FxHashMap<Term, [Term; 2]>,
+    /// Each term seen so far, with no bit from outside taken to be undef.
+    as_defined: FxHashMap<Term, Term>,
+    /// The same, with one variable for all the choices of a family.
+    as_shared: FxHashMap<Term, Term>,
+    families: FxHashMap<Term, Family>,
+}
+
+/// Rebuilds `root` with its variables replaced, remembering each step in `known`.
+fn rewrite(
+    t: &Terms,
+    root: Term,
+    known: &mut FxHashMap<Term, Term>,
+    replace: impl Fn(Term) -> Option<Term>,
+) -> Term {
+    let mut stack = vec![root];
+    while let Some(&term) = stack.last() {
+        let before = t.operands(term);
+        if known.contains_key(&term) {
+            stack.pop();
+        } else if let Some(&operand) = before.iter().find(|operand| !known.contains_key(operand)) {
+            stack.push(operand);
+        } else {
+            let after: Vec<Term> = before.iter().map(|operand| known[operand]).collect();
+            let same = replace(term).or((after[..] == before[..]).then_some(term));
+            known.insert(term, same.unwrap_or_else(|| t.rebuild(term, &after)));
+        }
+    }
+    known[&root]
 }
 
 impl Choices {
     pub fn add(&mut self, variable: Term, family: Family, path: u64, varies: bool) -> Term {
-        self.record(Chosen { variable, family, path, varies, is_probe: false })
+        self.record(Chosen { variable, family, path, varies, defined: None, is_probe: false })
+    }
+
+    /// `bits`, but for those of `mask`, which each use chooses anew.
+    pub fn add_undef_bits(
+        &mut self,
+        t: &Terms,
+        [bits, mask]: [Term; 2],
+        family: Family,
+        path: u64,
+    ) -> Term {
+        let (variable, defined) = (t.var("undef", t.width(bits)), Some(self.as_defined(t, bits)));
+        self.record(Chosen { variable, family, path, varies: true, defined, is_probe: false });
+        // In this form it is `bits` itself, to the rewriter, once `bits` is chosen.
+        let value = t.xor(bits, t.and(t.xor(bits, variable), mask));
+        if value != bits {
+            self.partly_undef.insert(value, [bits, mask]);
+        }
+        value
+    }
+
+    /// The bits and the undef mask of a value that only passes on what came from outside.
+    pub fn partly_undef(&self, value: Term) -> Option<[Term; 2]> {
+        self.partly_undef.get(&value).copied()
+    }
+
+    /// The use of `term` at which each undef bit from outside has its defined value.
+    pub fn as_defined(&mut self, t: &Terms, term: Term) -> Term {
+        if !self.varies(t, term) {
+            return term;
+        }
+        rewrite(t, term, &mut self.as_defined, |x| self.varying.get(&x)?.defined)
+    }
+
+    /// A term that is equal in both functions if `term` differs only in their own choices.
+    pub fn as_shared(&mut self, symbols: &Symbols, term: Term) -> Term {
+        let (t, term) = (symbols.t, self.as_defined(symbols.t, term));
+        let shared =
+            |x| Some(symbols.variable(Symbol::Choice(*self.families.get(&x)?), t.width(x)));
+        rewrite(t, term, &mut self.as_shared, shared)
     }
 
     fn record(&mut self, chosen: Chosen) -> Term {
         self.all.push(chosen);
+        self.families.insert(chosen.variable, chosen.family);
         if chosen.varies {
             self.varying.insert(chosen.variable, chosen);
         }
@@ -120,6 +197,11 @@ impl Choices {
                     t.rebuild(term, &operands)
                 }
             };
+            if let Some([bits, mask]) = self.partly_undef(term)
+                && self.varies(t, copy)
+            {
+                self.partly_undef.insert(copy, [copies.get(&bits).copied().unwrap_or(bits), mask]);
+            }
             copies.insert(term, copy);
         }
         for root in roots {

@@ -24,6 +24,9 @@ pub struct Local {
     pub base: Term,
     pub size: Term,
     pub storage: Storage,
+    pub align: u64,
+    /// Whether its contents leave it only through loads.
+    pub is_only_loaded: bool,
     /// The locals that may be alive when its life begins, and when they are.
     pub neighbours: Vec<(u64, Term)>,
 }

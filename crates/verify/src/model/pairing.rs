@@ -10,7 +10,7 @@ use theriac_base::Op;
 use theriac_ir::{AttrKind, Detail, Value, View};
 
 use super::LOCAL;
-use crate::encode::Role;
+use crate::pair::Role;
 
 pub struct Pairing {
     /// The source's allocation for each of the target's that has one.
@@ -26,13 +26,22 @@ enum Kind<'a> {
 
 /// Whether the address of `allocation` is used for more than accesses.
 fn is_shown(view: View, allocation: Value) -> bool {
+    has_other_use(view, allocation, &[Op::Memcpy, Op::Memmove, Op::Memset])
+}
+
+/// Whether its contents leave `allocation` only through loads.
+pub fn is_only_loaded(view: View, allocation: Value) -> bool {
+    view.op(allocation) == Op::Alloca && !has_other_use(view, allocation, &[Op::Memset])
+}
+
+fn has_other_use(view: View, allocation: Value, transfers: &[Op]) -> bool {
     let (mut stack, mut seen) = (vec![allocation], FxHashSet::default());
     while let Some(pointer) = stack.pop() {
         for found in view.uses(pointer) {
             match view.op(found.user) {
                 Op::Store if found.index == 1 => {}
                 Op::Load | Op::LifetimeStart | Op::LifetimeEnd => {}
-                Op::Memcpy | Op::Memmove | Op::Memset => {}
+                op if transfers.contains(&op) => {}
                 Op::GetElementPtr => stack.extend(seen.insert(found.user).then_some(found.user)),
                 _ => return true,
             }

@@ -19,7 +19,12 @@ const MAX_TABLE_ENTRIES: usize = 4096;
 pub struct ByteInfo {
     /// One bit for each of the byte's.
     pub poison: Term,
+    /// Whether it is undef as a whole, as memory is before it is written.
     pub is_undef: Term,
+    /// The bits that were undef when they came from outside.
+    pub undef_bits: Term,
+    /// The number of the type that it was stored as, if that type leaves bits over, or else zero.
+    pub stored_as: Term,
     pub provenance: Provenance,
 }
 
@@ -31,10 +36,19 @@ pub struct Word {
 }
 
 impl ByteInfo {
+    pub const TYPE_BITS: u32 = 16;
+
+    pub fn new(t: &Terms, poison: Term, provenance: Provenance) -> ByteInfo {
+        let (undef_bits, stored_as) = (t.zero(8), t.zero(Self::TYPE_BITS));
+        ByteInfo { poison, is_undef: Term::FALSE, undef_bits, stored_as, provenance }
+    }
+
     fn ite(t: &Terms, condition: Term, then: ByteInfo, other: ByteInfo) -> ByteInfo {
         ByteInfo {
             poison: t.ite(condition, then.poison, other.poison),
             is_undef: t.ite(condition, then.is_undef, other.is_undef),
+            undef_bits: t.ite(condition, then.undef_bits, other.undef_bits),
+            stored_as: t.ite(condition, then.stored_as, other.stored_as),
             provenance: Provenance::ite(t, condition, then.provenance, other.provenance),
         }
     }
@@ -342,7 +356,8 @@ impl Store {
 }
 
 pub fn undef_byte(universe: &Universe) -> ByteInfo {
-    ByteInfo { poison: universe.t.zero(8), is_undef: Term::TRUE, provenance: universe.nothing }
+    let t = universe.t;
+    ByteInfo { is_undef: Term::TRUE, ..ByteInfo::new(t, t.zero(8), universe.nothing) }
 }
 
 fn initial_word(universe: &Universe, query: Query) -> Word {
@@ -366,9 +381,20 @@ fn unknown_word(universe: &Universe, epoch: Term, query: Query, escapes: &Escape
     } else {
         universe.nothing
     };
-    let byte = |index| {
+    let byte = |index: u32| {
         let poison = t.ite(t.bit(contents, 8 * size + index), t.ones(8), t.zero(8));
-        ByteInfo { poison, is_undef: Term::FALSE, provenance }
+        let mut byte = ByteInfo::new(t, poison, provenance);
+        let of_byte = |symbol, width| {
+            let address = universe.displace(query.address, universe.address(index.into()));
+            universe.symbols.apply(symbol, width, &[epoch, query.provenance.object, address])
+        };
+        if universe.undef_inputs {
+            byte.undef_bits = of_byte(Symbol::UndefBits, 8);
+        }
+        if universe.tracks_padding {
+            byte.stored_as = of_byte(Symbol::StoredAs, ByteInfo::TYPE_BITS);
+        }
+        byte
     };
     Word { bits: t.trunc(contents, 8 * size), bytes: (0..size).map(byte).collect() }
 }

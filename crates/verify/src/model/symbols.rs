@@ -5,15 +5,23 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use theriac_smt::{Function, Term, Terms};
 
+use super::Family;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Symbol {
     // Variables, of an argument and a lane of it
     Input(usize, usize),
     InputIsPoison(usize, usize),
-    InputIsUndef(usize, usize),
+    InputUndefBits(usize, usize),
     InputObject(usize, usize),
+    /// Stands for any choice of a family, in terms that are only compared with each other.
+    Choice(Family),
     /// The high bits of the address of the global with this number.
     GlobalAddress(u64),
+    /// How much larger than its type the global with this number is.
+    GlobalExcess(u64),
+    /// The bits that pad a stored value of the type with this number to whole bytes.
+    Padding(usize),
     /// Whether the weak global with this number is missing, or the allocation of this local fails.
     IsAbsent(u64),
 
@@ -36,13 +44,24 @@ pub enum Symbol {
     /// An object, and above it a basis.
     Origin(u32),
 
+    // Functions of an epoch, an object and the address of one byte
+    UndefBits,
+    /// The number of the type that it was stored as, if that type does not fill whole bytes.
+    StoredAs,
+
+    /// From a result to what may be given in its place, for the reason with this number.
+    Inexact(usize),
+
     // Functions of a call, and of a lane of its result
     Reply,
     ReplyIsPoison,
+    ReplyUndefBits,
     ReplyOrigin,
     ReplySize,
     Exits,
     Unwinds,
+    /// Whether its exception matches none of the clauses of its landing pad.
+    IsUncaught,
 }
 
 /// Makes each unknown once, so that encodings of one pair share their terms.

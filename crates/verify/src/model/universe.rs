@@ -2,24 +2,29 @@
 
 use std::cell::{Ref, RefCell};
 
-use rustc_hash::FxHashMap;
-use theriac_base::ApInt;
-use theriac_ir::{AttrKind, Context, Global, GlobalId, Linkage, MemoryKind, Type, View};
+use rustc_hash::{FxHashMap, FxHashSet};
+use theriac_base::{ApInt, Op};
+use theriac_ir::{AttrKind, Context, Global, GlobalId, MemoryKind, Type, View};
 use theriac_smt::{Term, Terms};
 
 use super::lane::BASIS_BITS;
 use super::{LOCAL, Lane, OBJECT_BITS, Pairing, Provenance, Reach, Symbol, Symbols};
 use crate::Stop;
+use crate::encode::Settings;
+use crate::interface::Numbering;
 use crate::same::Comparer;
 
 pub struct GlobalObject {
     pub name: Box<[u8]>,
     pub base: Term,
-    /// `None` where the module does not say.
-    pub size: Option<u64>,
+    pub size: Term,
+    /// That of its type. A definition elsewhere may be larger.
+    pub least_size: u64,
     pub is_constant: bool,
     /// Whether it may share its address with another constant.
     pub is_mergeable: bool,
+    /// Whether what replaces it may be an alias of another global.
+    pub is_interposable: bool,
     /// In the source's module and in the target's.
     pub ids: [Option<GlobalId>; 2],
 }
@@ -38,6 +43,11 @@ pub struct Universe<'a> {
     /// The arguments whose derived pointers are told apart from others.
     pub tracked: Vec<usize>,
     pub pairing: Pairing,
+    pub numbering: Numbering<'a>,
+    /// Whether what comes from outside may be undef.
+    pub undef_inputs: bool,
+    /// Whether bytes remember a type that does not fill them.
+    pub tracks_padding: bool,
     globals: RefCell<Vec<GlobalObject>>,
     global_numbers: RefCell<FxHashMap<Box<[u8]>, u64>>,
     /// The addresses that are known to be a small constant away from another.
@@ -60,7 +70,7 @@ pub fn global_name(cx: &Context, id: GlobalId) -> Box<[u8]> {
     earlier.count().to_string().into_bytes().into()
 }
 
-fn find_global(cx: &Context, name: &[u8]) -> Option<GlobalId> {
+pub fn find_global(cx: &Context, name: &[u8]) -> Option<GlobalId> {
     cx.global_named(name).or_else(|| {
         let rank = std::str::from_utf8(name).ok()?.parse().ok()?;
         cx.global_ids().filter(|&id| cx.global(id).name.is_empty()).nth(rank)
@@ -87,8 +97,34 @@ fn is_tracked(view: View, argument: usize) -> bool {
             || kinds.iter().any(|&kind| attrs.has(kind)))
 }
 
+/// Whether some load or store is of a type that leaves bits over, as `i20` and `<3 x i2>` do.
+fn accesses_padded_type(view: View) -> bool {
+    let accessed = |inst| match view.op(inst) {
+        Op::Load => Some(view.ty(inst)),
+        Op::Store => Some(view.ty(view.operand(inst, 0))),
+        _ => None,
+    };
+    let (cx, mut seen) = (view.cx, FxHashSet::default());
+    let mut types: Vec<Type> = view.function.all_insts().filter_map(accessed).collect();
+    while let Some(ty) = types.pop() {
+        if !ty.is_aggregate() {
+            if cx.min_size_in_bits(ty).is_some_and(|bits| !bits.is_multiple_of(8)) {
+                return true;
+            }
+        } else if seen.insert(ty) {
+            let fields = cx.struct_body(ty).map_or(1, |body| body.fields.len() as u64);
+            types.extend((0..fields).filter_map(|index| cx.element_type(ty, index)));
+        }
+    }
+    false
+}
+
 impl<'a> Universe<'a> {
-    pub fn new(symbols: &'a Symbols<'a>, views: [View<'a>; 2]) -> Result<Self, Stop> {
+    pub fn new(
+        symbols: &'a Symbols<'a>,
+        views: [View<'a>; 2],
+        settings: &Settings,
+    ) -> Result<Self, Stop> {
         let (t, pointer) = (symbols.t, pointer_type(views));
         let space = pointer.address_space().unwrap_or(0);
         let [layout, other] = views.map(|view| view.cx.layout());
@@ -125,6 +161,9 @@ impl<'a> Universe<'a> {
             nothing: Provenance::of(t, 0),
             tracked,
             pairing: Pairing::new(views),
+            numbering: Numbering::new(views.map(|view| view.cx)),
+            undef_inputs: settings.undef_inputs,
+            tracks_padding: settings.is_strict && views.into_iter().any(accesses_padded_type),
             globals: RefCell::default(),
             global_numbers: RefCell::default(),
             displacements: RefCell::default(),
@@ -171,7 +210,7 @@ impl<'a> Universe<'a> {
     fn describe_global(&self, name: Box<[u8]>, number: u64) -> Result<GlobalObject, Stop> {
         let ids = self.views.map(|view| find_global(view.cx, &name));
         if let [Some(source), Some(target)] = ids
-            && !Comparer::new(self.views).same_globals(source, target)
+            && !Comparer::new(self.views.map(|view| view.cx)).same_globals(source, target)
         {
             let name = String::from_utf8_lossy(&name);
             return Err(Stop::unsupported(format!("@{name} differs between the modules")));
@@ -185,14 +224,21 @@ impl<'a> Universe<'a> {
         // A pass may raise the alignment of a global, for both functions alike.
         let zeros = u32::from(found.iter().map(alignment).max().unwrap_or(0)).min(self.width - 1);
         let high = self.symbols.variable(Symbol::GlobalAddress(number), self.width - zeros);
-        let is_open = global.is_declaration() || global.linkage == Linkage::Appending;
-        let size = cx.alloc_size(global.value_type).filter(|&size| size > 0 || !is_open);
+        let least_size =
+            if is_function { 1 } else { cx.alloc_size(global.value_type).unwrap_or(0) };
+        let mut size = self.address(least_size);
+        if !is_function && !cx.has_known_size(global) {
+            let excess = self.symbols.variable(Symbol::GlobalExcess(number), self.width - 2);
+            size = self.t.add(size, self.t.zext(excess, self.width));
+        }
         Ok(GlobalObject {
             name,
             base: if zeros == 0 { high } else { self.t.concat(high, self.t.zero(zeros)) },
-            size: if is_function { Some(1) } else { size },
+            size,
+            least_size,
             is_constant: global.as_variable().is_none_or(|variable| variable.is_constant),
             is_mergeable: global.unnamed_addr.is_some(),
+            is_interposable: !global.is_declaration() && cx.is_interposable(global),
             ids,
         })
     }
@@ -210,8 +256,8 @@ impl<'a> Universe<'a> {
     }
 
     pub fn outer_size(&self, object: Term) -> Term {
-        match self.known_global(object).and_then(|global| global.size) {
-            Some(size) => self.address(size),
+        match self.known_global(object) {
+            Some(global) => global.size,
             None if object == self.nothing.object => self.address(0),
             None => {
                 self.t.zext(self.symbols.apply(Symbol::Size, self.width - 1, &[object]), self.width)
@@ -354,6 +400,8 @@ impl<'a> Universe<'a> {
         let may_merge = |a, b| match (self.known_global(a), self.known_global(b)) {
             (Some(a), Some(b)) => {
                 a.is_constant && b.is_constant && (a.is_mergeable || b.is_mergeable)
+                    || a.is_interposable
+                    || b.is_interposable
             }
             _ => false,
         };

@@ -35,7 +35,7 @@ impl<'a> Evidence<'a> {
         let mut evidence =
             Evidence { view, results: FxHashMap::default(), successors: FxHashMap::default() };
         let mut terminator = None;
-        for step in outcome.iter().flat_map(|outcome| &outcome.trace) {
+        for step in outcome.iter().flat_map(|outcome| &outcome.trace).filter(|x| x.depth == 0) {
             let value = step.at.value;
             evidence.results.insert(value, step.result.as_ref());
             if let Some(block) = view.block_of(value) {

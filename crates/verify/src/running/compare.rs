@@ -274,7 +274,7 @@ fn how_it_ends(ending: &Ending) -> &'static str {
     match ending {
         Ending::Returned(_) => "returns",
         Ending::Unwound => "unwinds",
-        Ending::Exited => "ends in a call",
+        Ending::Exited => "ends in a call or a volatile store",
         _ => "never ends",
     }
 }
@@ -348,12 +348,12 @@ fn volatile_accesses_agree(
     source: &Outcome,
     target: &Outcome,
 ) -> bool {
-    let accesses = |outcome: &Outcome| -> Vec<(Pointer, u64, Option<Val>)> {
+    let accesses = |outcome: &Outcome| -> Vec<(Pointer, (u64, bool), Option<Val>)> {
         let outer = outcome.events.iter().filter_map(|event| match &event.action {
-            Action::Volatile { pointer, size, stored }
+            Action::Volatile { pointer, size, is_float, stored }
                 if !matches!(pointer.object(), Some(ObjectId::Local(_))) =>
             {
-                Some((*pointer, *size, stored.clone()))
+                Some((*pointer, (*size, *is_float), stored.clone()))
             }
             _ => None,
         });

@@ -33,6 +33,8 @@ pub(super) struct Improvised<'w> {
     integers: Vec<ApInt>,
     bytes: FxHashMap<(Option<u32>, ObjectId, u64), Byte>,
     answers: FxHashMap<(u32, usize), Answer>,
+    /// Whether each volatile store so far ends the run.
+    stops: Vec<bool>,
 }
 
 impl<'w> Improvised<'w> {
@@ -54,6 +56,7 @@ impl<'w> Improvised<'w> {
             integers: Vec::new(),
             bytes: FxHashMap::default(),
             answers: FxHashMap::default(),
+            stops: Vec::new(),
         }
     }
 
@@ -210,6 +213,8 @@ impl<'w> Improvised<'w> {
         }
         let mut bytes: Vec<Byte> = if self.trial.poison_inputs && self.rarely(12) {
             vec![Byte::Poison(theriac_interp::Birth::INPUT); wanted.size as usize]
+        } else if self.trial.undef_inputs && self.rarely(12) {
+            vec![Byte::Undef; wanted.size as usize]
         } else if wanted.is_pointer {
             let pointer = self.pointer(&[]);
             (0..wanted.size as u8).map(|index| Byte::Pointer { pointer, index }).collect()
@@ -230,24 +235,17 @@ impl<'w> Improvised<'w> {
     }
 
     fn answer(&mut self, call: &Call) -> Answer {
-        let sides = [self.trial.source, self.trial.target];
-        let is_caller = |side: &&crate::Side| {
-            std::ptr::eq(&side.module.context, call.context)
-                && side.function.id() == call.at.function
-        };
-        let side = sides.iter().find(is_caller).unwrap_or(&sides[0]);
-        let sets = View::new(call.context, side.function)
-            .call_attr_lists(call.at.value)
-            .map(|list| call.context.attrs(list.result));
+        let (view, cx) = (call.view, call.view.cx);
+        let sets = view.call_attr_lists(call.at.value).map(|list| cx.attrs(list.result));
         // Optimizers do not keep the order of exceptions among calls that may be reordered.
-        let may_unwind = call.may_unwind
-            && (is_ordered(call) || side.function.op(call.at.value).is_terminator());
+        let may_unwind =
+            call.may_unwind && (is_ordered(call) || view.op(call.at.value).is_terminator());
         let reply = if may_unwind && self.rarely(6) {
             Reply::Unwind
         } else if !call.may_return || call.may_exit && self.rarely(8) {
             Reply::Exit
         } else {
-            let result = self.value(call.context, call.result_type, &sets, &mut { MAX_LANES });
+            let result = self.value(cx, call.result_type, &sets, &mut { MAX_LANES });
             result.map_or_else(|| Reply::Refuse("a result of this type".into()), Reply::Return)
         };
         let mut answer = Answer::from(reply);
@@ -273,9 +271,11 @@ impl World for Improvised<'_> {
             let size = cx.alloc_size(global.value_type);
 
             layout.align = layout.align.max(cx.global_align(global).bytes());
-            let is_open_ended = global.is_declaration() && size == Some(0);
-            layout.size =
-                layout.size.max(if is_open_ended { self.roomy } else { size.unwrap_or(1) });
+            // The definition that the program ends up with may be larger.
+            let is_open = global.as_variable().is_some() && !cx.has_known_size(global);
+            let excess =
+                if is_open && (size == Some(0) || self.rarely(2)) { self.roomy } else { 0 };
+            layout.size = layout.size.max(size.unwrap_or(1).saturating_add(excess));
             writable &= global.as_variable().is_some_and(|variable| !variable.is_constant);
         }
         let index = self.add_object(ObjectKind::Global, layout);
@@ -307,6 +307,14 @@ impl World for Improvised<'_> {
         wanted: Wanted,
     ) -> Byte {
         self.byte(Some(token), object, offset, wanted)
+    }
+
+    fn stops_at_volatile_store(&mut self, earlier: usize) -> bool {
+        while self.stops.len() <= earlier {
+            let stops = self.rarely(3);
+            self.stops.push(stops);
+        }
+        self.stops[earlier]
     }
 
     fn call(&mut self, call: &Call) -> Answer {

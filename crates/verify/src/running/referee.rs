@@ -7,9 +7,7 @@ use theriac_interp::{
     Answer, Byte, Call, Callee, Layout, Memory, ObjectId, OuterObject, Place, Pointer, Reply, Val,
     Wanted, World,
 };
-use theriac_ir::{
-    Attr, AttrKind, Captures, Context, MemoryEffects, MemoryKind, ModRef, Type, View,
-};
+use theriac_ir::{Attr, AttrKind, Captures, Context, MemoryEffects, MemoryKind, ModRef, Type};
 
 use super::Trial;
 use super::compare::{Comparison, Pairing, callee_name, part_of};
@@ -20,9 +18,10 @@ const MAX_CALLS: usize = 1000;
 /// A call of the source, and its answer.
 pub(super) struct Answered {
     pub callee: Callee,
-    at: Place,
     event: usize,
     arguments: Vec<Val>,
+    /// What it may do through each argument, and the bits of what it may capture.
+    parameters: Vec<(ModRef, u8)>,
     memory: Memory,
     effects: MemoryEffects,
     may_free: bool,
@@ -97,12 +96,15 @@ impl<'r> Referee<'r> {
                 break;
             }
         }
-        let answer = answer.unwrap_or_else(|| self.world.call(call));
+        let mut answer = answer.unwrap_or_else(|| self.world.call(call));
+        if let (Reply::Return(result), Some(argument)) = (&mut answer.reply, returned(call)) {
+            *result = argument.clone();
+        }
         self.own.calls.push(Answered {
             callee: call.callee.clone(),
-            at: call.at,
             event: call.event,
             arguments: call.arguments.to_vec(),
+            parameters: (0..call.arguments.len()).map(|index| parameter(call, index)).collect(),
             memory: call.memory.clone(),
             effects: call.effects,
             may_free: call.may_free,
@@ -145,14 +147,13 @@ impl<'r> Referee<'r> {
                 Err(_) => {}
             }
         }
-        if self.trial.target.view().call_has(call.at.value, AttrKind::Speculatable) {
+        if call.view.call_has(call.at.value, AttrKind::Speculatable) {
             return Ok(self.world.call(call));
         }
         Err(objection)
     }
 
     fn promises_no_more(&self, earlier: &Answered, call: &Call) -> Result<(), String> {
-        let (source, target) = (self.trial.source.view(), self.trial.target.view());
         let lends = |val: &Val| val.find_leaf(&mut |leaf| leaf.as_pointer()?.object()).is_some();
         let mut allowed = call.effects;
         if !earlier.arguments.iter().any(lends) {
@@ -164,11 +165,20 @@ impl<'r> Referee<'r> {
         if earlier.may_free && !call.may_free && allowed == call.effects {
             return Err("`nofree`".into());
         }
+        let promised = call.view.first_param_with(call.at.value, AttrKind::Returned);
+        if let (Reply::Return(result), Some(index)) = (&earlier.answer.reply, promised)
+            && returned(call).is_some()
+            && [result, &earlier.arguments[index]]
+                .iter()
+                .all(|x| x.is_fixed() && x.poison().is_none())
+            && *result != earlier.arguments[index]
+        {
+            return Err("`returned`".into());
+        }
         let access = earlier.effects.get(MemoryKind::Argument);
         for index in (0..earlier.arguments.len()).filter(|&index| lends(&earlier.arguments[index]))
         {
-            let own = parameter(source, earlier.at, index);
-            let other = parameter(target, call.at, index);
+            let (own, other) = (earlier.parameters[index], parameter(call, index));
             if own.0.intersect(access).union(other.0) != other.0 {
                 return Err(format!("what it may do through argument {index}"));
             }
@@ -180,8 +190,16 @@ impl<'r> Referee<'r> {
     }
 }
 
+/// The argument that a call promises to return as it is.
+fn returned<'c>(call: &Call<'c>) -> Option<&'c Val> {
+    let (view, inst) = (call.view, call.at.value);
+    let index = view.first_param_with(inst, AttrKind::Returned)?;
+    call.arguments.get(index).filter(|_| view.ty(view.operand(inst, index)) == call.result_type)
+}
+
 /// What a call may do through an argument, and the bits of what it may capture.
-fn parameter(view: View, call: Place, index: usize) -> (ModRef, u8) {
+fn parameter(call: &Call, index: usize) -> (ModRef, u8) {
+    let (view, call) = (call.view, call.at);
     let has = |kind| view.param_attr(call.value, index, kind).is_some();
     if has(AttrKind::ByVal) {
         return (ModRef::READ, 0);
@@ -334,6 +352,10 @@ impl World for Referee<'_> {
         let in_source =
             self.own.pairing.iter().rfind(|pair| *pair.1 == object).map_or(object, |pair| *pair.0);
         self.world.clobbered_byte(token, in_source, offset, wanted)
+    }
+
+    fn stops_at_volatile_store(&mut self, earlier: usize) -> bool {
+        self.world.stops_at_volatile_store(earlier)
     }
 
     fn exception(&mut self, event: usize, context: &Context, ty: Type) -> Option<Val> {

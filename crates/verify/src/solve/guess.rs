@@ -59,7 +59,7 @@ fn property(universe: &Universe, symbol: Symbol, object: u64) -> Option<u64> {
     match symbol {
         _ if object == 0 => None,
         Symbol::Base => Some(object << PAGE_BITS),
-        Symbol::Size => Some(global.and_then(|global| global.size).unwrap_or(1 << (PAGE_BITS - 1))),
+        Symbol::Size => Some(global.map_or(1 << (PAGE_BITS - 1), |global| global.least_size)),
         Symbol::Writable => Some(global.is_none_or(|global| !global.is_constant).into()),
         _ => None,
     }

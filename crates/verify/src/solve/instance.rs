@@ -3,10 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::ApInt;
 use theriac_semantics::Choice;
-use theriac_smt::{Term, Terms};
+use theriac_smt::{Limits, Term, Terms};
 
+use super::matching::Matcher;
+use crate::Stop;
 use crate::encode::Behaviour;
-use crate::model::{Chosen, Family, Symbol, Universe};
+use crate::model::{Chosen, Family, Universe};
 use crate::refinement::Difference;
 
 /// How many of the places where the source needs a well-defined value are tried at extremes.
@@ -26,6 +28,8 @@ pub struct Formula {
     /// Those of the source and then of the target, as is `unmodelled`.
     pub doubts: Vec<Term>,
     pub unmodelled: Vec<Term>,
+    /// Those of the target, which are among the differences too.
+    pub objections: Vec<Term>,
     /// What each function computes, as far as that is seen outside memory.
     pub results: [Vec<Term>; 2],
     /// The variable for the value of each input that may be undef.
@@ -57,10 +61,7 @@ impl Formula {
             lists.into_iter().flatten().map(|entry| entry.0).collect()
         };
         let input = |chosen: &Chosen| match chosen.family {
-            Family::Input(argument, lane) => Some((
-                chosen.family,
-                universe.symbols.variable(Symbol::Input(argument, lane), t.width(chosen.variable)),
-            )),
+            Family::Input(..) => Some((chosen.family, chosen.defined?)),
             _ => None,
         };
         let mut formula = Formula {
@@ -71,21 +72,12 @@ impl Formula {
             differences,
             doubts: conditions([&source.doubts, &target.doubts]),
             unmodelled: conditions([&source.unmodelled, &target.unmodelled]),
+            objections: target.objections.iter().map(|objection| objection.0).collect(),
             inputs: source.choices.all.iter().filter_map(input).collect(),
             first_uses: FxHashMap::default(),
             results: [source, target].map(Behaviour::results),
         };
-        // The inputs of which none is undef have been dealt with before.
-        let is_undef = |family: &Family| match *family {
-            Family::Input(argument, lane) => {
-                Some(universe.symbols.variable(Symbol::InputIsUndef(argument, lane), 1))
-            }
-            _ => None,
-        };
-        let flags: Vec<Term> =
-            source.choices.all.iter().filter_map(|x| is_undef(&x.family)).collect();
-        formula.given.extend((!flags.is_empty()).then(|| t.or_all(flags)));
-        // Where an input is undef its variable is free, and can stand for the target's first use.
+        // Where a bit is undef the input's variable is free, and can stand for the target's first use.
         // A target that uses it once then gives the same terms as if it were never undef.
         let mut inputs = formula.inputs.clone();
         let used = formula.chosen(t, target).into_iter().filter(|chosen| !chosen.is_probe);
@@ -97,7 +89,13 @@ impl Formula {
     }
 
     fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
-        let lists = [&mut self.given, &mut self.defined, &mut self.doubts, &mut self.unmodelled];
+        let lists = [
+            &mut self.given,
+            &mut self.defined,
+            &mut self.doubts,
+            &mut self.unmodelled,
+            &mut self.objections,
+        ];
         let differences = self.differences.iter_mut().map(|found| &mut found.1);
         lists
             .into_iter()
@@ -148,16 +146,17 @@ impl Formula {
     /// undef once, so the source can take that value at every use, and freezes none.
     pub fn follows_from_defined_inputs(
         &self,
-        t: &Terms,
+        universe: &Universe,
         source: &Behaviour,
         target: &Behaviour,
     ) -> bool {
         let is_another_use = |x: &Chosen| {
             matches!(x.family, Family::Input(..)) && self.inputs[&x.family] != x.variable
         };
-        !self.inputs.is_empty()
+        universe.undef_inputs
+            && !target.depends_on_undef_bits
             && !source.freezes
-            && !self.chosen(t, target).iter().any(is_another_use)
+            && !self.chosen(universe.t, target).iter().any(is_another_use)
     }
 
     /// Which differences are linked to the marked ones by choices of the source. The addresses of
@@ -213,7 +212,12 @@ impl Formula {
     }
 
     /// The source copies the target's choices, where it can tell which correspond.
-    pub fn first_instance(&self, t: &Terms, source: &Behaviour, target: &Behaviour) -> Instance {
+    pub fn first_instance(
+        &self,
+        t: &Terms,
+        [source, target]: [&Behaviour; 2],
+        limits: Limits,
+    ) -> Result<Instance, Stop> {
         type Groups = FxHashMap<(Family, bool, u32), Vec<Chosen>>;
         let key = |x: &Chosen| {
             (
@@ -228,15 +232,17 @@ impl Formula {
             groups
         };
         let own = self.chosen(t, source);
-        let (ours, theirs) = (group(&own), group(&self.chosen(t, target)));
-        let mut ranks: FxHashMap<_, usize> = FxHashMap::default();
+        let targets = self.chosen(t, target);
+        let (ours, theirs) = (group(&own), group(&targets));
+        let counterparts: FxHashMap<Term, Term> = ours
+            .iter()
+            .flat_map(|(key, ours)| counterparts(ours, theirs.get(key).map_or(&[], |x| x)))
+            .collect();
         let mut choices = Vec::new();
         for chosen in &own {
-            let width = t.width(chosen.variable);
-            let rank = ranks.entry(key(chosen)).and_modify(|rank| *rank += 1).or_insert(0);
-            let others = theirs.get(&key(chosen)).map_or(&[][..], |others| others);
-            let counterpart = counterpart(chosen, *rank, &ours[&key(chosen)], others);
-            let usual = self.inputs.get(&chosen.family).copied().unwrap_or_else(|| t.zero(width));
+            let (width, counterpart) =
+                (t.width(chosen.variable), counterparts.get(&chosen.variable).copied());
+            let usual = chosen.defined.unwrap_or_else(|| t.zero(width));
             let term = match (chosen.family, counterpart) {
                 (Family::Address(number), _) => {
                     shared_address(t, [source, target], number, chosen.variable)
@@ -250,24 +256,55 @@ impl Formula {
             };
             choices.push((chosen.variable, term));
         }
+        self.match_uses(t, [&own, &targets], &mut choices, limits)?;
         let witnesses = source.witnesses.iter().chain(&target.witnesses).copied().collect();
         let mut formula = self.substitute(t, &choices);
-        formula.defined.extend(self.defined_at_extremes(t, &own, &choices));
-        Instance { formula, choices, witnesses, is_laid_out: true }
+        formula.defined.extend(self.defined_at_extremes(t, [&own, &targets], &choices, limits)?);
+        Ok(Instance { formula, choices, witnesses, is_laid_out: true })
     }
 
-    /// The source is undefined if any of its choices make it so. Where it needs two samples of an undef
-    /// input to agree, these are the likeliest pairs to differ.
+    /// Improves the `choices` for the uses of undef bits from outside.
+    fn match_uses(
+        &self,
+        t: &Terms,
+        uses: [&[Chosen]; 2],
+        choices: &mut [(Term, Term)],
+        limits: Limits,
+    ) -> Result<(), Stop> {
+        if uses.iter().any(|side| side.iter().all(|chosen| chosen.defined.is_none())) {
+            return Ok(());
+        }
+        let others = uses[0].iter().zip(&*choices).filter(|entry| entry.0.defined.is_none());
+        let others: Vec<(Term, Term)> = others.map(|entry| *entry.1).collect();
+        let mut matcher = Matcher::new(t, &self.terms(), uses, &others);
+        let differences = self.differences.iter().map(|found| found.1);
+        let (shared, own): (Vec<Term>, Vec<Term>) =
+            differences.partition(|&x| matcher.has_source_use(x));
+        for difference in shared {
+            limits.check(t)?;
+            matcher.overlay(&[difference]);
+        }
+        // Where only the target looks at a value, the source is likely to need it defined.
+        matcher.overlay(&[&self.defined[..], &own].concat());
+        for (variable, term) in choices {
+            *term = matcher.partners.get(variable).copied().unwrap_or(*term);
+        }
+        Ok(())
+    }
+
+    /// The source is undefined if any of its choices make it so. Where it needs the samples of an
+    /// undef input to agree, these are the likeliest to differ.
     fn defined_at_extremes(
         &self,
         t: &Terms,
-        own: &[Chosen],
+        [own, targets]: [&[Chosen]; 2],
         choices: &[(Term, Term)],
-    ) -> Vec<Term> {
+        limits: Limits,
+    ) -> Result<Vec<Term>, Stop> {
         let probes: FxHashSet<Term> =
             own.iter().filter(|x| x.is_probe).map(|x| x.variable).collect();
         if probes.is_empty() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let mut sampled = probes;
         for term in t.subterms(&self.defined) {
@@ -276,44 +313,58 @@ impl Formula {
             }
         }
         let defined: Vec<Term> =
-            self.defined.iter().copied().filter(|x| sampled.contains(x)).take(MAX_PROBED).collect();
-        let at = |(is_signed, alternates): (bool, bool)| {
-            let extreme = |(chosen, &(variable, usual)): (&Chosen, &(Term, Term))| {
-                let Family::Input(argument, _) = chosen.family else { return (variable, usual) };
-                let low = if is_signed {
-                    ApInt::signed_min(t.width(variable))
-                } else {
-                    ApInt::zero(t.width(variable))
-                };
-                let is_high = chosen.is_probe != (alternates && argument % 2 == 1);
-                (variable, t.constant(if is_high { !low } else { low }))
+            self.defined.iter().copied().filter(|x| sampled.contains(x)).collect();
+        let probed_at = |defined: &[Term], value: &dyn Fn(&Chosen, Term) -> Term| {
+            let choice = |(chosen, &(variable, usual)): (&Chosen, &(Term, Term))| {
+                let bits = chosen.defined.filter(|_| chosen.is_probe);
+                (variable, bits.map_or(usual, |bits| value(chosen, bits)))
             };
-            t.substitute(&defined, &own.iter().zip(choices).map(extreme).collect::<Vec<_>>())
+            limits.check(t)?;
+            Ok::<_, Stop>(
+                t.substitute(defined, &own.iter().zip(choices).map(choice).collect::<Vec<_>>()),
+            )
         };
-        [(true, false), (true, true), (false, false), (false, true)]
-            .into_iter()
-            .flat_map(at)
-            .collect()
+        let mut all = probed_at(&defined, &|_, bits| t.not(bits))?;
+        for probe in targets.iter().filter(|x| x.is_probe && x.defined.is_some()).take(MAX_PROBED) {
+            let copy =
+                |own: &Chosen, bits| if own.family == probe.family { probe.variable } else { bits };
+            all.extend(probed_at(&defined, &copy)?);
+        }
+        for mode in 0..8 {
+            let (is_signed, alternates, is_high) = (mode & 1 != 0, mode & 2 != 0, mode & 4 != 0);
+            let extreme = |chosen: &Chosen, bits: Term| {
+                let Family::Input(argument, _) = chosen.family else { return bits };
+                let width = t.width(bits);
+                let low = if is_signed { ApInt::signed_min(width) } else { ApInt::zero(width) };
+                t.constant(if is_high != (alternates && argument % 2 == 1) { !low } else { low })
+            };
+            all.extend(probed_at(&defined[..defined.len().min(MAX_PROBED)], &extreme)?);
+        }
+        Ok(all)
     }
 }
 
-/// The target's choice for the source's `rank`th in one family.
-fn counterpart(chosen: &Chosen, rank: usize, ours: &[Chosen], theirs: &[Chosen]) -> Option<Term> {
-    let same_path = |other: &&Chosen| other.path == chosen.path;
-    let earlier = ours[..rank].iter().filter(same_path).count();
-    let by_path = theirs.iter().filter(same_path).nth(earlier);
-    let by_rank = match chosen.family {
-        _ if ours.len() == theirs.len() => theirs.get(rank),
-        Family::Input(..) if ours.len().is_multiple_of(theirs.len()) => {
-            theirs.get(rank % theirs.len())
-        }
-        Family::Input(..) => theirs.first(),
-        // The last operations are the likeliest to correspond.
-        _ => theirs.get((rank + theirs.len()).saturating_sub(ours.len())),
+/// The target's choice for each of the source's in one family, where there is a likely one.
+fn counterparts(ours: &[Chosen], theirs: &[Chosen]) -> Vec<(Term, Term)> {
+    // The earliest is last, to be taken first.
+    let mut by_path: FxHashMap<u64, Vec<Term>> = FxHashMap::default();
+    theirs.iter().rev().for_each(|x| by_path.entry(x.path).or_default().push(x.variable));
+    let paths_agree =
+        ours.len() != theirs.len() || ours.iter().all(|x| by_path.contains_key(&x.path));
+    let counterpart = |(rank, chosen): (usize, &Chosen)| {
+        let by_rank = match chosen.family {
+            _ if ours.len() == theirs.len() => theirs.get(rank),
+            Family::Input(..) | Family::Outside(_) if ours.len().is_multiple_of(theirs.len()) => {
+                theirs.get(rank % theirs.len())
+            }
+            Family::Input(..) | Family::Outside(_) => theirs.first(),
+            // The last operations are the likeliest to correspond.
+            _ => theirs.get((rank + theirs.len()).saturating_sub(ours.len())),
+        };
+        let same_path = by_path.get_mut(&chosen.path).filter(|_| paths_agree).and_then(Vec::pop);
+        Some((chosen.variable, same_path.or(by_rank.map(|other| other.variable))?))
     };
-    let is_reliable =
-        ours.len() != theirs.len() || ours.iter().all(|x| theirs.iter().any(|y| x.path == y.path));
-    by_path.filter(|_| is_reliable).or(by_rank).map(|other| other.variable)
+    ours.iter().enumerate().filter_map(counterpart).collect()
 }
 
 /// The high bits of the target's address for an object, if the source's fits there.

@@ -16,18 +16,40 @@ pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term
     let plain = t.and_all(problem.source.arguments.iter().flatten().map(|lane| t.not(lane.poison)));
     let calm = t.and_all(calm_world(problem, asserted));
     let neat = t.and_all(neat_arguments(problem));
+    let masks = undef_masks(problem, asserted);
+    let whole = t.and_all(masks.iter().map(|&x| t.or(t.is_zero(x), t.is_zero(t.not(x)))));
+    // With few undef bits, the interpreter can try every execution of the source.
+    let sparse = t.and_all(masks.iter().map(|&x| t.or(t.is_zero(x), t.is_power_of_two(x))));
     let mut wishes = vec![
-        vec![found, beyond_doubt, tidy, neat, plain, calm],
+        vec![found, beyond_doubt, tidy, neat, plain, calm, whole],
         vec![found, beyond_doubt, tidy, plain, calm],
         vec![found, beyond_doubt, tidy, neat],
         vec![found, beyond_doubt, tidy],
         vec![beyond_doubt, tidy],
         vec![beyond_doubt],
-        Vec::new(),
     ];
+    if beyond_doubt != Term::TRUE || sparse != Term::TRUE {
+        wishes.push(vec![found, tidy, neat, plain, calm, sparse]);
+        wishes.push(vec![tidy, sparse]);
+    }
+    wishes.push(Vec::new());
     wishes.iter_mut().for_each(|wish| wish.retain(|&x| x != Term::TRUE));
     wishes.dedup();
     wishes
+}
+
+/// Each term that says which bits of something from outside are undef.
+fn undef_masks(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
+    let (universe, symbols) = (problem.universe, problem.universe.symbols);
+    if !universe.undef_inputs {
+        return Vec::new();
+    }
+    let is_mask = |&term: &Term| {
+        matches!(symbols.application(term), Some((Symbol::UndefBits | Symbol::ReplyUndefBits, _)))
+    };
+    let arguments = symbols.variables().into_iter();
+    let arguments = arguments.filter(|x| matches!(x.1, Symbol::InputUndefBits(..))).map(|x| x.0);
+    universe.t.applications(asserted).into_iter().filter(is_mask).chain(arguments).collect()
 }
 
 fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
@@ -59,6 +81,9 @@ fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     }
     for (number, global) in (1..).zip(universe.globals().iter()) {
         wishes.push(on_page(t.int(OBJECT_BITS, number), global.base));
+        wishes.push(
+            t.ule(global.size, universe.address(global.least_size.max(1 << (PAGE_BITS - 1)))),
+        );
     }
     wishes
 }
@@ -77,7 +102,8 @@ fn neat_arguments(problem: &Problem) -> Vec<Term> {
     pointers.into_iter().map(wish).collect()
 }
 
-/// No poison from outside, no pointer from outside to a named global, and calls that return.
+/// No poison from outside, no pointer from outside to a named global, calls that return, and
+/// globals no larger than their types.
 fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     let (universe, t) = (problem.universe, problem.universe.t);
     let is_unnamed = |object| {
@@ -98,5 +124,8 @@ fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     };
     let arguments =
         problem.target.arguments.iter().flatten().map(|lane| is_unnamed(lane.provenance.object));
-    t.applications(asserted).into_iter().filter_map(wish).chain(arguments).collect()
+    let globals = universe.globals();
+    let sizes = globals.iter().filter(|global| global.least_size > 0);
+    let sizes = sizes.map(|global| t.eq(global.size, universe.address(global.least_size)));
+    t.applications(asserted).into_iter().filter_map(wish).chain(arguments).chain(sizes).collect()
 }

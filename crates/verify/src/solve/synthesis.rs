@@ -57,10 +57,9 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         let own = problem.source.choices.all.iter().map(|chosen| chosen.variable);
         let barred: FxHashSet<Term> = own.chain(problem.first.witnesses.iter().copied()).collect();
         results.retain(|&x| !t.variables(&[x]).iter().any(|variable| barred.contains(variable)));
-        let inputs = problem.source.arguments.iter().flatten().map(|lane| {
-            t.as_ite(lane.bits)
-                .map_or(lane.bits, |[_, a, b]| if barred.contains(&a) { b } else { a })
-        });
+        let defined =
+            |bits| problem.source.choices.partly_undef(bits).map_or(bits, |parts| parts[0]);
+        let inputs = problem.source.arguments.iter().flatten().map(|lane| defined(lane.bits));
         let inputs = inputs.filter(|x| t.is_var(*x) && !barred.contains(x)).collect();
         Search {
             problem,
@@ -271,9 +270,12 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         };
         let goals = [chosen_by_target(true), fitting(&mut self.results.iter().copied())].concat();
         let inputs = fitting(&mut self.inputs.iter().copied());
+        let is_free = |x: &Term| !t.variables(&[*x]).iter().any(|x| self.barred.contains(x));
+        let defined = Vec::from_iter(chosen.defined.filter(is_free));
         let mut menu = [
             &[latest][..],
             &goals,
+            &defined,
             &[t.zero(width), t.ones(width), t.not(latest)],
             &self.corrections(chosen),
         ]

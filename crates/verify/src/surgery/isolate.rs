@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use theriac_ir::{
-    Constant, Context, Editor, Function, GlobalId, GlobalKind, Linkage, MetadataKind, Module, Value,
+    Constant, Context, Editor, Function, GlobalId, GlobalKind, Linkage, Metadata, MetadataKind,
+    Module, NamedMetadata, Value,
 };
 
 /// A module with the bodies of `kept` only, the globals that they need, and no debug information.
@@ -33,7 +34,17 @@ pub fn isolate(module: &Module, kept: &[GlobalId]) -> Module {
     }
     context.comdats.clear();
     context.module_asm.clear();
-    context.metadata.named_mut().clear();
+    let metadata = &context.metadata;
+    let is_interposition = |&flag: &Metadata| {
+        let key = metadata.tuple_operand(flag, 1).and_then(|key| metadata.string(key));
+        key == Some(b"SemanticInterposition")
+    };
+    // This flag decides what the functions may assume of the globals.
+    let mut flags = metadata.named_operands("llvm.module.flags").iter().copied();
+    let flag = flags.find(is_interposition);
+    let name = b"llvm.module.flags".as_slice().into();
+    *context.metadata.named_mut() =
+        flag.map(|flag| NamedMetadata { name, operands: vec![flag] }).into_iter().collect();
     Module { context, functions }
 }
 

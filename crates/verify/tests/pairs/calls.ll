@@ -1,3 +1,5 @@
+target triple = "x86_64-unknown-linux-gnu"
+
 declare void @f(i8)
 declare void @g(ptr)
 declare i8 @pure(i8) memory(none) nounwind willreturn
@@ -343,7 +345,7 @@ define i1 @tgt_ordered_bytes(ptr %p, ptr %q, i64 %n) {
   ret i1 %r
 }
 
-; unsupported: bundles
+; correct
 define void @src_bundle() {
   call void @f(i8 0) ["tag"()]
   ret void

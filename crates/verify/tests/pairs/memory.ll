@@ -218,7 +218,7 @@ define void @tgt_compare_unwritten() {
   unreachable
 }
 
-; correct
+; unknown: atomic operations or fences differ
 define i8 @src_exchange(ptr %p) {
   %r = atomicrmw and ptr %p, i8 -1 monotonic
   ret i8 %r

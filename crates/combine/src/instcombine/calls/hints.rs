@@ -52,9 +52,8 @@ pub(crate) fn assumed_non_null(c: &mut Combiner, inst: Value) -> Option<Value> {
         && earlier.any(|earlier| earlier == load);
     drop(earlier);
     let empty = applies.then(|| cx.metadata.intern_tuple(&[]))?;
-    for kind in [MetadataKind::NONNULL, MetadataKind::NOUNDEF] {
-        c.editor.set_attachment(load, kind, Some(empty));
-    }
+    // Not `!noundef`: a pointer with one bit set passes the test whatever its other bits are.
+    c.editor.set_attachment(load, MetadataKind::NONNULL, Some(empty));
     c.editor.erase(inst);
     c.revisit_users(load);
     Some(inst)

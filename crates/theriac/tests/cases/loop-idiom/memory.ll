@@ -9,8 +9,8 @@ rows:
   br label %cells
 cells:
   %j = phi i64 [ 0, %rows ], [ %j.next, %cells ]
-  %low = getelementptr [2 x { i16, i16 }], ptr %p, i64 %i, i64 %j, i32 0
-  %high = getelementptr [2 x { i16, i16 }], ptr %p, i64 %i, i64 %j, i32 1
+  %low = getelementptr inbounds [2 x { i16, i16 }], ptr %p, i64 %i, i64 %j, i32 0
+  %high = getelementptr inbounds [2 x { i16, i16 }], ptr %p, i64 %i, i64 %j, i32 1
   store i16 -1, ptr %high
   store i16 -1, ptr %low
   %j.next = add i64 %j, 1
@@ -18,7 +18,7 @@ cells:
   br i1 %more, label %cells, label %row.done
 row.done:
   %i.next = add i64 %i, 1
-  %more.rows = icmp ult i64 %i.next, 3
+  %more.rows = icmp ult i64 %i.next, 2
   br i1 %more.rows, label %rows, label %exit
 exit:
   ret void

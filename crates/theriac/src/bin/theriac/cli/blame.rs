@@ -197,6 +197,6 @@ impl Blame {
         if !self.json {
             output::to_stdout(tally.summary())?;
         }
-        Ok(tally.status())
+        Ok(tally.status(self.checking.is_bounded()))
     }
 }

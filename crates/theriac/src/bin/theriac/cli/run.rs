@@ -142,7 +142,6 @@ impl Run {
         let options = Options {
             max_steps: self.max_steps.unwrap_or(if self.trace { 1_000_000 } else { 100_000_000 }),
             trace: self.trace,
-            enter_calls: true,
             whole_program: true,
             forgets: true,
             vscale: self.vscale,

@@ -17,7 +17,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use theriac_ir::Module;
 use theriac_passes::{PassManager, Pipeline, Settings};
-use theriac_verify::{Report, Verdict};
+use theriac_verify::{OutsideDifference, Report, Verdict};
 
 use super::threads::Threads;
 use super::{Failure, input, output};
@@ -26,7 +26,8 @@ use pairs::{Pair, Selection};
 /// Prove that a target function refines a source, or show an input on which it does not
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  theriac verify pair.ll\n  theriac verify before.ll after.ll \
-    -func=main\n\nExit status: 0 correct or bounded, 1 wrong, 2 bad input, 3 unknown or unsupported")]
+    -func=main\n\nExit status: 0 correct, or proven within a bound that was given; 1 wrong; 2 bad input; \
+    3 anything else")]
 pub struct Options {
     /// A module with @src and @tgt, or the first of two; - is standard input
     #[arg(default_value = "-")]
@@ -45,7 +46,7 @@ pub struct Options {
     /// Also check that the source refines the target
     #[arg(long)]
     bidirectional: bool,
-    /// Exit with 3 for a proof that holds only within a loop bound
+    /// Exit with 3 for a proof within a loop bound, even if that bound was given
     #[arg(long)]
     strict: bool,
     /// Do not print the functions
@@ -64,13 +65,13 @@ pub struct Options {
 /// The flags that say how a pair is checked.
 #[derive(clap::Args)]
 pub struct Checking {
-    /// How often each loop of the source may repeat [default: deepen for about a second]
+    /// How often each loop of the source may repeat [default: deepen for a few seconds]
     #[arg(long, value_name = "N")]
     src_unroll: Option<u32>,
     /// The same for the target
     #[arg(long, value_name = "N")]
     tgt_unroll: Option<u32>,
-    /// Assume that no argument is undef
+    /// Assume that no argument, no memory of the caller's and no result of a call has undef bits
     #[arg(long)]
     disable_undef_input: bool,
     /// Assume that no argument is poison
@@ -99,6 +100,11 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Checking {
+    /// Whether a proof within a loop bound is what the user asked for.
+    pub fn is_bounded(&self) -> bool {
+        self.src_unroll.is_some() || self.tgt_unroll.is_some()
+    }
+
     /// Caps the process's memory, and gives the options for one of `at_once` pairs that are checked
     /// at the same time.
     pub fn start(&self, at_once: usize) -> theriac_verify::Options {
@@ -188,7 +194,20 @@ impl Options {
         progress.iter().for_each(ProgressBar::finish_and_clear);
         printed?;
 
-        let verdicts = printer.into_inner().expect("no thread panics while it prints").verdicts;
+        let mut verdicts = printer.into_inner().expect("no thread panics while it prints").verdicts;
+        if !self.checking.is_bounded() {
+            verdicts
+                .iter_mut()
+                .filter(|x| **x == Verdict::Bounded)
+                .for_each(|x| *x = Verdict::Unknown);
+        }
+        for difference in self.outside_differences(&source, target.as_ref(), &pairs) {
+            verdicts.push(Verdict::Unsupported);
+            output::to_stdout(match self.json {
+                true => format!("{}\n", json::outside_difference(&difference)),
+                false => text::outside_difference(&difference),
+            })?;
+        }
         if !self.json {
             output::to_stdout(text::summary(&verdicts))?;
         }
@@ -198,6 +217,19 @@ impl Options {
             Some(Verdict::Bounded) if self.strict => 3,
             _ => 0,
         })
+    }
+
+    /// With two files that are compared as wholes, how they differ outside the bodies.
+    fn outside_differences(
+        &self,
+        source: &Module,
+        target: Option<&Module>,
+        pairs: &[Pair],
+    ) -> Vec<OutsideDifference> {
+        let is_by_name = pairs.iter().all(|x| pairs::name(x.source) == pairs::name(x.target));
+        let is_whole = self.second.is_some() && self.selection.takes_all() && is_by_name;
+        let target = target.filter(|_| is_whole);
+        target.map_or(Vec::new(), |target| theriac_verify::outside_differences(source, target))
     }
 
     /// What to print for a pair, and its verdict.

@@ -141,11 +141,13 @@ impl Tally {
         })
     }
 
-    pub fn status(&self) -> u8 {
+    /// A proof within a loop bound passes only if the user asked for one.
+    pub fn status(&self, is_bounded: bool) -> u8 {
         match self.verdicts.iter().flatten().min() {
             Some(Verdict::Wrong) => 1,
             _ if self.refused > 0 => 2,
             Some(Verdict::Unknown | Verdict::Unsupported) => 3,
+            Some(Verdict::Bounded) if !is_bounded => 3,
             _ if self.failed > 0 => 3,
             _ => 0,
         }

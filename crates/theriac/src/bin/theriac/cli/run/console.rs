@@ -63,7 +63,7 @@ fn string(call: &Call, argument: &Val, limit: usize) -> Option<Vec<u8>> {
     let object = call.memory.object(pointer.object()?).filter(|object| object.alive)?;
     let initializer = object
         .global
-        .and_then(|id| call.context.constant(call.context.global(id).as_variable()?.initializer?));
+        .and_then(|id| call.view.cx.constant(call.view.cx.global(id).as_variable()?.initializer?));
     let mut text = Vec::new();
     for offset in pointer.address.wrapping_sub(object.address)..object.size {
         let byte = match (object.byte(offset), initializer) {

@@ -1,7 +1,7 @@
 //! A counterexample in words and in LLVM's syntax, for both kinds of report.
 
 use theriac_base::Op;
-use theriac_interp::{Action, Birth, Byte, Cause, Ending, ObjectId, Outcome, Pointer, Provenance};
+use theriac_interp::{Birth, Byte, Cause, Ending, ObjectId, Outcome, Place, Pointer, Provenance};
 use theriac_interp::{Undefined, Val, describe_cause, show_constant};
 use theriac_ir::{Type, View};
 use theriac_text::{FunctionText, constant_to_string, type_to_string};
@@ -96,11 +96,27 @@ impl<'a> Narrator<'a> {
         Narrator { view: side.view(), text: FunctionText::new(side.view()), outcome }
     }
 
+    fn function_name(&self, at: Place) -> String {
+        constant_to_string(self.view.cx, at.function.into())
+    }
+
+    /// Only the function under test is shown instruction by instruction.
+    fn place(&self, at: Place) -> String {
+        match at.value {
+            _ if at.function != self.view.id() => format!("in {}", self.function_name(at)),
+            inst if self.view.is_instruction(inst) => format!("in: {}", self.text.inst(inst)),
+            argument => format!("on {}", self.text.typed_value(argument)),
+        }
+    }
+
     fn object_name(&self, id: ObjectId) -> String {
         let object = self.outcome.memory.object(id);
         match (object.and_then(|x| x.global), object.and_then(|x| x.origin), id) {
             (Some(global), ..) => constant_to_string(self.view.cx, global.into()),
-            (_, Some(origin), _) => self.text.value(origin.value),
+            (_, Some(origin), _) if origin.function == self.view.id() => {
+                self.text.value(origin.value)
+            }
+            (_, Some(origin), _) => format!("(an object of {})", self.function_name(origin)),
             (_, _, ObjectId::Outer(number) | ObjectId::Local(number)) => {
                 format!("@object.{number}")
             }
@@ -147,7 +163,10 @@ impl<'a> Narrator<'a> {
                 Byte::Bits(bits) => format!(" {bits:02x}"),
                 Byte::Pointer { pointer, index: 0 } => format!(" [ptr {}]", self.pointer(*pointer)),
                 Byte::Pointer { .. } => String::new(),
-                Byte::Undef | Byte::Varying(..) => " undef".to_owned(),
+                Byte::Undef | Byte::Varying(..) => match byte.as_partly_undef() {
+                    Some((bits, undef)) => format!(" {bits:02x}(undef bits {undef:02x})"),
+                    None => " undef".to_owned(),
+                },
                 Byte::Poison(_) | Byte::Partial { .. } => " poison".to_owned(),
             };
             lines.last_mut().into_iter().for_each(|line| *line += &shown);
@@ -156,15 +175,8 @@ impl<'a> Narrator<'a> {
     }
 
     fn origin(&self, birth: Birth) -> String {
-        match birth.at.filter(|at| at.function == self.view.id()) {
-            Some(at) if self.view.is_instruction(at.value) => {
-                format!("{} in: {}", describe_cause(birth.cause), self.text.inst(at.value))
-            }
-            Some(at) => {
-                format!("{} on {}", describe_cause(birth.cause), self.text.typed_value(at.value))
-            }
-            None => describe_cause(birth.cause),
-        }
+        let place = birth.at.map(|at| format!(" {}", self.place(at)));
+        describe_cause(birth.cause) + &place.unwrap_or_default()
     }
 
     fn execution(&self) -> Execution {
@@ -213,13 +225,8 @@ impl<'a> Narrator<'a> {
     }
 
     fn ending(&self) -> String {
-        let last_call =
-            self.outcome.events.iter().rfind(|event| matches!(event.action, Action::Call { .. }));
-        let in_call = || {
-            last_call
-                .map(|event| format!(" in: {}", self.text.inst(event.at.value)))
-                .unwrap_or_default()
-        };
+        let last_event = self.outcome.events.last();
+        let in_call = || last_event.map(|x| format!(" {}", self.place(x.at))).unwrap_or_default();
         match &self.outcome.ending {
             Ending::Returned(_) if self.view.result_type() == Type::VOID => "void".to_owned(),
             Ending::Returned(result) => {
@@ -231,11 +238,8 @@ impl<'a> Narrator<'a> {
                     None => show(result),
                 }
             }
-            Ending::Undefined { why, at } if self.view.is_instruction(at.value) => {
-                format!("undefined behaviour, {why}, in: {}", self.text.inst(at.value))
-            }
             Ending::Undefined { why, at } => {
-                format!("undefined behaviour, {why}, on {}", self.text.typed_value(at.value))
+                format!("undefined behaviour, {why}, {}", self.place(*at))
             }
             Ending::Unwound => "an exception".to_owned(),
             Ending::Exited => format!("none, it exits{}", in_call()),

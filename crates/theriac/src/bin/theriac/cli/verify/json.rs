@@ -1,7 +1,7 @@
 //! The report as JSON.
 
 use serde_json::{Value, json};
-use theriac_verify::{Report, Side};
+use theriac_verify::{OutsideDifference, Report, Side, Verdict};
 
 use super::example::{Example, Execution};
 use super::pairs::{Pair, name, spelled};
@@ -21,8 +21,18 @@ pub fn report(pair: &Pair, report: &Report) -> Value {
         "reason": report.reason,
         "seconds": report.time.as_micros() as f64 / 1e6,
         "bound": report.bound.map(|bound| json!({ "source": bound.source, "target": bound.target })),
+        "unreached": report.bound.map(|_| json!({ "source": report.unreached[0], "target": report.unreached[1] })),
         "warnings": report.warnings,
         "counterexample": report.counterexample.as_ref().map(|found| example(&Example::new(pair, found))),
+    })
+}
+
+pub fn outside_difference(difference: &OutsideDifference) -> Value {
+    json!({
+        "function": null,
+        "global": difference.global,
+        "verdict": Verdict::Unsupported.name(),
+        "reason": difference.reason,
     })
 }
 

@@ -114,6 +114,11 @@ impl Selection {
         }
     }
 
+    /// Whether no flag names a function.
+    pub fn takes_all(&self) -> bool {
+        self.func.is_empty() && self.src_fn.is_none() && self.tgt_fn.is_none()
+    }
+
     fn wants(&self, side: Side) -> bool {
         let is_meant = |wanted| wanted == name(side) || has_number(side, wanted);
         self.func.is_empty() || self.func.iter().map(|wanted| plain(wanted)).any(is_meant)

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use theriac_text::function_to_string;
-use theriac_verify::{Report, Verdict};
+use theriac_verify::{OutsideDifference, Report, Verdict};
 
 use super::example::{Example, Execution};
 use super::pairs::{Pair, spelled};
@@ -32,7 +32,12 @@ pub fn report(pair: &Pair, report: &Report, subject: &str) -> String {
             format!("{subject} seems to be correct! (the loop bound covers every execution)\n")
         }
         Verdict::Correct => format!("{subject} seems to be correct!\n"),
-        Verdict::Bounded => format!("{subject} seems to be correct! (bounded: proven {reason})\n"),
+        Verdict::Bounded if report.bound.is_some_and(|bound| bound.is_given) => {
+            format!("{subject} seems to be correct! (bounded: proven {reason})\n")
+        }
+        Verdict::Bounded => format!(
+            "ERROR: Couldn't prove the correctness of the transformation: bounded: proven {reason}\n"
+        ),
         Verdict::Wrong => format!("{subject} doesn't verify!\n\nERROR: {reason}\n"),
         Verdict::Unknown => {
             format!("ERROR: Couldn't prove the correctness of the transformation: {reason}\n")
@@ -41,6 +46,11 @@ pub fn report(pair: &Pair, report: &Report, subject: &str) -> String {
     };
     let shown = report.counterexample.as_ref().map(|found| example(&Example::new(pair, found)));
     format!("{warnings}{verdict}{}\n", shown.unwrap_or_default())
+}
+
+pub fn outside_difference(difference: &OutsideDifference) -> String {
+    let subject = difference.global.as_ref().map_or("the module".into(), |name| format!("@{name}"));
+    format!("{RULE}ERROR: Unsupported: {subject} differs: {}\n\n", difference.reason)
 }
 
 pub fn example(example: &Example) -> String {

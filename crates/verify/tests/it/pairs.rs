@@ -6,22 +6,9 @@
 
 use std::time::Duration;
 
-use theriac_ir::Module;
-use theriac_verify::{Options, Report, Side, Verdict, verify};
+use theriac_verify::{Options, Verdict, verify};
 
-fn parse(text: &str) -> Module {
-    theriac_text::parse("pair.ll", text.as_bytes()).unwrap_or_else(|error| panic!("{error}"))
-}
-
-fn side<'a>(module: &'a Module, name: &str) -> Side<'a> {
-    let function = module.function_named(name.as_bytes()).unwrap_or_else(|| panic!("no @{name}"));
-    Side { module, function }
-}
-
-fn patient() -> Options {
-    let time = Duration::from_secs(300);
-    Options { timeout: time, query_timeout: time, unroll: [Some(4); 2], ..Options::default() }
-}
+use crate::support::{check_modules, parse, patient, side};
 
 fn check_file(text: &str) {
     let (module, mut failures, mut count) = (parse(text), Vec::new(), 0);
@@ -55,17 +42,13 @@ macro_rules! files {
     ($($name:ident),*) => {$(
         #[test]
         fn $name() {
-            check_file(include_str!(concat!("pairs/", stringify!($name), ".ll")));
+            check_file(include_str!(concat!("../pairs/", stringify!($name), ".ll")));
         }
     )*};
 }
 
-files!(values, undef, memory, aliasing, calls, loops);
-
-fn check_modules(source: &str, target: &str, options: &Options) -> Report {
-    let (source, target) = (parse(source), parse(target));
-    verify(side(&source, "f"), side(&target, "f"), options)
-}
+files!(values, undef, undef_inputs, memory, aliasing, calls, loops);
+files!(threads, volatile, constraints, promises, definitions);
 
 #[test]
 fn a_constant_that_differs_between_modules_is_never_correct() {
@@ -90,6 +73,16 @@ fn a_promise_added_to_a_declaration_is_a_difference() {
 }
 
 #[test]
+fn a_callee_need_not_return_its_argument() {
+    let with = |attribute| {
+        format!(
+            "declare i8 @g(i8)\ndefine void @f(i8 %x) {{\n call i8 @g(i8 {attribute} %x)\n ret void\n}}"
+        )
+    };
+    assert_eq!(check_modules(&with(""), &with("returned"), &patient()).verdict, Verdict::Wrong);
+}
+
+#[test]
 fn undef_and_poison_inputs_can_be_ruled_out() {
     let frozen = "define i8 @f(i8 %x) {\n %r = freeze i8 %x\n ret i8 %r\n}";
     let verdict = |undef_inputs, poison_inputs| {
@@ -98,6 +91,56 @@ fn undef_and_poison_inputs_can_be_ruled_out() {
     };
     let verdicts = [verdict(true, false), verdict(false, true), verdict(false, false)];
     assert_eq!(verdicts, [Verdict::Wrong, Verdict::Wrong, Verdict::Correct]);
+}
+
+#[test]
+fn ruling_out_undef_covers_memory_and_results_too() {
+    let options = Options { undef_inputs: false, ..patient() };
+    for read in ["load i8, ptr %p", "call i8 %p()"] {
+        let [source, target] = ["mul i8 %x, 2", "add i8 %x, %x"].map(|twice| {
+            format!("define i8 @f(ptr %p) {{\n %x = {read}\n %r = {twice}\n ret i8 %r\n}}")
+        });
+        assert_eq!(check_modules(&source, &target, &patient()).verdict, Verdict::Wrong);
+        assert_eq!(check_modules(&source, &target, &options).verdict, Verdict::Correct);
+    }
+}
+
+/// Counts to `%n`, and runs `rare` on trip number `trip`.
+fn counting(trip: u32, rare: &str) -> String {
+    format!(
+        "define i32 @f(i32 noundef %n) {{
+        entry:\n br label %head
+        head:\n %i = phi i32 [ 0, %entry ], [ %next, %latch ]\n %is = icmp eq i32 %i, {trip}
+          br i1 %is, label %rare, label %latch
+        rare:\n {rare}\n br label %latch
+        latch:\n %next = add i32 %i, 1\n %more = icmp ult i32 %next, %n
+          br i1 %more, label %head, label %done
+        done:\n ret i32 %next\n}}"
+    )
+}
+
+#[test]
+fn a_bound_grows_until_it_reaches_every_block_or_names_those_it_does_not() {
+    let options = Options { unroll: [None; 2], runs_first: false, ..patient() };
+    let late = check_modules(&counting(40, ""), &counting(40, "%r = udiv i32 1, 0"), &options);
+    assert_eq!(late.verdict, Verdict::Wrong);
+
+    let report = check_modules(
+        &counting(9, ""),
+        &counting(9, "%r = udiv i32 1, 0"),
+        &Options { runs_first: false, ..patient() },
+    );
+    assert_eq!(report.verdict, Verdict::Bounded);
+    assert!(report.reason.ends_with("does not reach %rare in the source or %rare in the target"));
+}
+
+#[test]
+fn a_target_that_never_ends_on_one_input_is_wrong() {
+    let waits = "define void @f(i32 noundef %x) {
+        entry:\n %y = mul i32 %x, 40503\n %is = icmp eq i32 %y, 77\n br label %wait
+        wait:\n br i1 %is, label %wait, label %done\n done:\n ret void\n}";
+    let report = check_modules("define void @f(i32 noundef %x) {\n ret void\n}", waits, &patient());
+    assert_eq!(report.verdict, Verdict::Wrong);
 }
 
 #[test]

@@ -1,0 +1,78 @@
+//! What is compared rather than encoded: the attributes and metadata whose class in
+//! [`theriac_ir::classes`] is not `Modelled`, and everything outside the bodies.
+
+mod features;
+mod globals;
+mod modules;
+mod numbering;
+mod shape;
+
+use theriac_ir::{AttrKind, Global, LibFunc, View};
+
+pub(crate) use features::{Attribute, Feature, Position, attachment, attributes, difference};
+pub(crate) use globals::relied_difference;
+pub use modules::{OutsideDifference, outside_differences};
+pub(crate) use numbering::{Item, Numbering};
+
+use crate::model::{find_global, global_name};
+use crate::pair::Role;
+use crate::same::Comparer;
+
+/// Why the target may not stand in for the source, whatever the two compute.
+pub(crate) fn pair_difference(views: [View; 2]) -> Option<String> {
+    let numbering = Numbering::new(views.map(|view| view.cx));
+    let [source, target] = Role::BOTH.map(|role| {
+        let (view, global) = (views[role as usize], views[role as usize].global());
+        let mut features = globals::header(&numbering, role, global);
+        features.extend(globals::section(view.cx, global));
+        features
+    });
+    difference(&source, &target)
+        .or_else(|| shape::difference(&numbering, views))
+        .or_else(|| mentioned_difference(&numbering, views))
+}
+
+/// A difference between the two modules in a global that either function names.
+fn mentioned_difference(numbering: &Numbering, views: [View; 2]) -> Option<String> {
+    let contexts = views.map(|view| view.cx);
+    if std::ptr::eq(contexts[0], contexts[1]) {
+        return None;
+    }
+    let mut names: Vec<Box<[u8]>> = Vec::new();
+    for view in views {
+        let mentioned = crate::scalable::values(view).into_iter().filter_map(|x| x.as_global());
+        names.extend(mentioned.map(|id| global_name(view.cx, id)));
+    }
+    names.sort_unstable();
+    names.dedup();
+    let mut comparer = Comparer::by_name(contexts);
+    names.iter().filter(|name| !name.starts_with(b"llvm.")).find_map(|name| {
+        let found = match contexts.map(|cx| Some(cx.global(find_global(cx, name)?))) {
+            [Some(source), Some(target)] => relied_difference(contexts, [source, target])
+                .or_else(|| globals::contents_difference(&mut comparer, [source, target]))
+                .or_else(|| callee_difference(numbering, [source, target])),
+            [None, Some(new)] if has_attribute(numbering, new, AttrKind::Speculatable) => {
+                Some("the target alone declares it, as `speculatable`".into())
+            }
+            _ => None,
+        };
+        Some(format!("@{} differs between the modules: {}", String::from_utf8_lossy(name), found?))
+    })
+}
+
+fn has_attribute(numbering: &Numbering, global: &Global, kind: AttrKind) -> bool {
+    let cx = numbering.context(Role::Target);
+    global.as_function().is_some_and(|x| cx.attrs(cx.call_attrs(x.attributes).function).has(kind))
+}
+
+fn callee_difference(numbering: &Numbering, globals: [&Global; 2]) -> Option<String> {
+    let mut headers = Role::BOTH.map(|x| globals::header(numbering, x, globals[x as usize]));
+    // A call of one of these need not match a call of the source, where promises are compared.
+    let is_understood = LibFunc::named(&globals[1].name).is_some()
+        || has_attribute(numbering, globals[1], AttrKind::Speculatable)
+        || has_attribute(numbering, globals[1], AttrKind::AllocKind);
+    if is_understood {
+        globals::count_as_promises(&mut headers);
+    }
+    difference(&headers[0], &headers[1])
+}

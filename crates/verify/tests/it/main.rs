@@ -1,0 +1,4 @@
+mod classes;
+mod modules;
+mod pairs;
+mod support;
