@@ -198,7 +198,8 @@ impl Check<'_> {
         let Err(Stop::Strict(why)) = ending else { return ending };
         self.is_strict = false;
         match self.deepen() {
-            ending @ (Ok(Some(_)) | Err(Stop::Doubt(_))) => ending,
+            ending @ Ok(Some(_)) => ending,
+            Err(Stop::Doubt(doubt)) => Err(Stop::Doubt(format!("{why}; {doubt}"))),
             _ => Err(Stop::Strict(why)),
         }
     }
