@@ -1,7 +1,7 @@
 //! Extends a proof from a sample of the types to all of them, as a user's rule needs.
 //!
 //! Most of the queries take a millisecond, and some would never end. So each first gets a moment,
-//! and then those that are left get the full time, until one fails. The report lists exactly the
+//! and then those that are left get more time, until one fails. The report lists exactly the
 //! types that were proven.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +17,12 @@ use super::typing::{Typing, every_typing, typings};
 use super::{Counterexample, EXTRA_SHARE, Options, Report, Verdict, decide, encode, pair, reals};
 
 /// All the queries of a family get this many times the limit for one, summed over the threads.
-const BUDGET: u32 = 6;
+const BUDGET: u32 = 3;
+/// After this many widths at which a moment was not enough, the others do not get one.
+const MAX_HARD_WIDTHS: usize = 8;
+/// The part of the time limit for a width below one that is known to be too hard. Each bit
+/// multiplies the time there, so all of it would gain a width or two.
+const HARD_SHARE: u32 = 5;
 
 /// One member of the family at one choice of types.
 struct Goal {
@@ -50,7 +55,6 @@ struct Progress {
 
 struct Prover<'a> {
     family: &'a [Rule],
-    timeout: Duration,
     progress: Mutex<Progress>,
 }
 
@@ -81,12 +85,13 @@ pub(super) fn extend(
         has_example,
         ..Progress::default()
     };
-    let prover = Prover { family, timeout: options.timeout, progress: Mutex::new(progress) };
-    prover.run(&goals, Round::Quick);
+    let prover = Prover { family, progress: Mutex::new(progress) };
+    prover.run(&goals, Round::Quick, options.timeout / EXTRA_SHARE);
+    let share = if hard_widths.is_empty() { 1 } else { HARD_SHARE };
     prover.progress().hard_widths = hard_widths;
-    prover.run(&goals, Round::Patient);
+    prover.run(&goals, Round::Patient, options.timeout / share);
     prover.progress().time_left = options.timeout;
-    prover.run(&goals, Round::Testing);
+    prover.run(&goals, Round::Testing, options.timeout);
 
     let Progress { proven, mut tested_widths, has_example, mut faults, .. } =
         std::mem::take(&mut *prover.progress());
@@ -141,7 +146,10 @@ impl Progress {
     fn is_worth_trying(&self, goal: &Goal, round: Round) -> bool {
         let width = goal.typing.width;
         let has_hope = match round {
-            Round::Quick => goal.is_usual || !self.hard_widths.contains(&width),
+            Round::Quick if goal.is_usual => true,
+            Round::Quick => {
+                self.hard_widths.len() < MAX_HARD_WIDTHS && !self.hard_widths.contains(&width)
+            }
             Round::Patient => self.hard_widths.first().is_none_or(|&hard| width < hard),
             Round::Testing => !self.tested_widths.contains(&width),
         };
@@ -157,13 +165,13 @@ impl Prover<'_> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn run(&self, goals: &[Goal], round: Round) {
+    fn run(&self, goals: &[Goal], round: Round, timeout: Duration) {
         // The bridge hands out the goals in order.
         let due = goals.iter().enumerate();
         let due = due.filter(|(_, goal)| self.progress().is_worth_trying(goal, round));
         due.par_bridge().for_each(|(index, goal)| {
             let start = Instant::now();
-            let outcome = self.attempt(goal, round);
+            let outcome = self.attempt(goal, round, timeout);
             let mut progress = self.progress();
             progress.time_left = progress.time_left.saturating_sub(start.elapsed());
             match outcome {
@@ -178,10 +186,14 @@ impl Prover<'_> {
     }
 
     /// Whether the goal holds, or under [`Round::Testing`] seems to.
-    fn attempt(&self, goal: &Goal, round: Round) -> Result<bool, Counterexample> {
+    fn attempt(
+        &self,
+        goal: &Goal,
+        round: Round,
+        timeout: Duration,
+    ) -> Result<bool, Counterexample> {
         let (rule, terms) = (&self.family[goal.member], Terms::new());
         let Ok(encoding) = encode::encode(&terms, rule, &goal.typing) else { return Ok(false) };
-        let timeout = if round == Round::Quick { self.timeout / EXTRA_SHARE } else { self.timeout };
         let mut query = Query::new(&terms, &encoding, timeout);
         let needs_example = !self.progress().has_example;
         if needs_example && query.has_example() == Ok(true) {
