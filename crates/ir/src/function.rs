@@ -10,6 +10,9 @@
 mod blocks;
 mod fixpoint;
 mod names;
+mod operands;
+
+pub(crate) use operands::Slots;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
 use std::ops::Range;
@@ -26,8 +29,7 @@ pub(crate) struct Node {
     pub marks: u8,
     pub flags: Flags,
     pub ty: Type,
-    pub first_operand: u32,
-    pub operand_count: u32,
+    pub operands: Slots,
     pub first_use: u32,
     pub block: u32,
     pub detail: Detail,
@@ -49,25 +51,15 @@ impl Node {
     pub const CHANGED: u8 = Node::EDITED | Node::RECOMPUTED;
 
     #[inline(always)]
-    pub const fn new(op: Op, ty: Type, flags: Flags, detail: Detail, first_operand: u32) -> Node {
+    pub const fn new(op: Op, ty: Type, flags: Flags, detail: Detail, operands: Slots) -> Node {
         let marks = Node::CHANGED;
-        Node {
-            op,
-            marks,
-            flags,
-            ty,
-            first_operand,
-            operand_count: 0,
-            first_use: NIL,
-            block: NIL,
-            detail,
-        }
+        Node { op, marks, flags, ty, operands, first_use: NIL, block: NIL, detail }
     }
 
     /// Where its operands are.
     #[inline(always)]
     pub fn slots(&self) -> Range<usize> {
-        self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
+        self.operands.range()
     }
 }
 
@@ -139,7 +131,7 @@ pub struct Function {
     pub(crate) nodes: Vec<Node>,
     pub(crate) neighbours: Vec<Neighbours>,
     pub(crate) sides: Vec<Side>,
-    pub(crate) operands: Vec<Value>,
+    pub(crate) operands: operands::Operands,
     pub(crate) links: Vec<Link>,
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) first_block: u32,
@@ -161,7 +153,7 @@ impl Function {
             nodes: Vec::new(),
             neighbours: Vec::new(),
             sides: Vec::new(),
-            operands: Vec::new(),
+            operands: Default::default(),
             links: Vec::new(),
             blocks: Vec::new(),
             first_block: NIL,
@@ -179,10 +171,9 @@ impl Function {
     /// As [`Function::new`], in the memory that this body had.
     pub fn restart(&mut self, id: GlobalId, params: &[Type]) {
         (self.id, self.argument_count) = (id, params.len() as u32);
-        self.nodes.clear();
+        self.clear_nodes();
         self.neighbours.clear();
         self.sides.clear();
-        self.operands.clear();
         self.links.clear();
         self.blocks.clear();
         (self.first_block, self.last_block) = (NIL, NIL);
@@ -207,7 +198,8 @@ impl Function {
     #[inline]
     pub(crate) fn push_node(&mut self, op: Op, ty: Type, flags: Flags, detail: Detail) -> Value {
         let value = Value::local(self.nodes.len());
-        self.nodes.push(Node::new(op, ty, flags, detail, self.operands.len() as u32));
+        let at_the_end = self.operands.slots(self.operands.len() as u32, 0);
+        self.nodes.push(Node::new(op, ty, flags, detail, at_the_end));
         self.neighbours.push(Neighbours::NONE);
         self.sides.push(Side::UNPLACED);
         value
@@ -264,8 +256,10 @@ impl Function {
     /// in it, which takes no branch.
     #[inline(always)]
     fn node(&self, value: Value) -> &Node {
-        static NOT_LOCAL: Node =
-            Node { marks: 0, ..Node::new(Op::NotLocal, Type::VOID, Flags::NONE, Detail::None, 0) };
+        static NOT_LOCAL: Node = Node {
+            marks: 0,
+            ..Node::new(Op::NotLocal, Type::VOID, Flags::NONE, Detail::None, Slots::NONE)
+        };
         self.nodes.get(value.bits() as usize).unwrap_or(&NOT_LOCAL)
     }
 
@@ -289,12 +283,6 @@ impl Function {
     #[inline]
     pub fn detail(&self, value: Value) -> Detail {
         self.node(value).detail
-    }
-
-    /// See [`Detail`] for their order.
-    #[inline]
-    pub fn operands(&self, value: Value) -> &[Value] {
-        &self.operands[self.node(value).slots()]
     }
 
     #[inline]
@@ -357,7 +345,7 @@ impl Function {
     pub(crate) fn incoming_start(&self, phi: Value) -> usize {
         let node = &self.nodes[phi.index()];
         let Detail::Phi { capacity } = node.detail else { panic!("{phi:?} is not a phi") };
-        (node.first_operand + capacity) as usize
+        (node.operands.first() + capacity) as usize
     }
 
     /// The block from which operand `index` of a phi comes.
@@ -405,7 +393,7 @@ impl Function {
         let user = self.links[slot as usize].user as usize;
         Use {
             user: Value::from_bits(user as u32),
-            index: (slot - self.nodes[user].first_operand) as usize,
+            index: (slot - self.nodes[user].operands.first()) as usize,
         }
     }
 

@@ -31,8 +31,6 @@ impl Editor<'_> {
             }
             None => data.first = user,
         }
-        let (node, operand_count) =
-            (Node::new(op, ty, flags, detail, first_operand), operands.len() as u32);
         f.neighbours.push(Neighbours { previous, next: NIL });
         f.sides.push(Side { order, ..Side::UNPLACED });
         let mut is_well_placed = true;
@@ -53,8 +51,10 @@ impl Editor<'_> {
             f.operands.push(operand);
             f.links.push(Link { user, previous: NIL, next });
         }
+        let slots = f.operands.slots(first_operand, operands.len() as u32);
+        let node = Node::new(op, ty, flags, detail, slots);
         let marks = node.marks | (Node::WELL_PLACED * u8::from(is_well_placed));
-        f.nodes.push(Node { block: block.0, operand_count, marks, ..node });
+        f.nodes.push(Node { block: block.0, marks, ..node });
         f.version += 1;
         f.cfg_version += 1;
         inst
