@@ -4,8 +4,8 @@ use super::Overloads;
 use crate::{Context, Type, TypeData};
 use theriac_base::FloatKind;
 
-const WRONG_RESULT: &str = "Intrinsic has incorrect return type!";
-const WRONG_ARGUMENT: &str = "Intrinsic has incorrect argument type!";
+const WRONG_RESULT: &str = "the type of the result does not fit this intrinsic";
+const WRONG_ARGUMENT: &str = "the type of an argument does not fit this intrinsic";
 
 /// The types that fit a slot. A number is that of an overload.
 #[derive(Clone, Copy)]
@@ -144,8 +144,8 @@ impl Signature {
             Some(index) if index < results.len() => Err(WRONG_RESULT),
             Some(_) => Err(WRONG_ARGUMENT),
             None if variadic == self.variadic => Ok(overloads),
-            None if variadic => Err("Intrinsic was not defined with variable arguments!"),
-            None => Err("Callsite was not defined with variable arguments!"),
+            None if variadic => Err("this intrinsic is not variadic"),
+            None => Err("this intrinsic is variadic, so its type needs '...'"),
         }
     }
 }

@@ -53,9 +53,15 @@ fn types_are_matched_and_mangled() {
     assert_eq!(gather, "llvm.masked.gather.v4i32.v4p0");
     assert_eq!(name("llvm.vector.reduce.add", Type::I32, &[ints]), "llvm.vector.reduce.add.v4i32");
     let wrong_result = name("llvm.vector.reduce.add", Type::I8, &[ints]);
-    assert_eq!(wrong_result, "Intrinsic has incorrect return type!");
-    assert_eq!(name("llvm.ctpop", Type::I8, &[ints]), "Intrinsic has incorrect argument type!");
-    assert_eq!(name("llvm.ctpop", Type::I8, &[]), "Intrinsic has incorrect argument type!");
+    assert_eq!(wrong_result, "the type of the result does not fit this intrinsic");
+    assert_eq!(
+        name("llvm.ctpop", Type::I8, &[ints]),
+        "the type of an argument does not fit this intrinsic"
+    );
+    assert_eq!(
+        name("llvm.ctpop", Type::I8, &[]),
+        "the type of an argument does not fit this intrinsic"
+    );
 
     let named = cx.intern_type(TypeData::Named { name: b"node"[..].into(), numbered: false });
     cx.set_struct_body(named, StructBody { fields: [Type::I8].into(), packed: false });

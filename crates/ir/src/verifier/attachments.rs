@@ -16,48 +16,51 @@ pub(super) fn check(view: View<'_>, inst: Value, Attachment { kind, node }: Atta
         MetadataKind::TBAA => {
             let accesses =
                 matches!(op, Op::Load | Op::Store | Op::VaArg | Op::AtomicRmw | Op::CmpXchg);
-            require!(accesses || is_call, "This instruction shall not have a TBAA access tag!");
-            require!(!operands().is_empty(), "TBAA metadata cannot have 0 operands");
+            require!(accesses || is_call, "!tbaa belongs only on a memory access or a call");
+            require!(!operands().is_empty(), "a !tbaa tag cannot be empty");
         }
         MetadataKind::RANGE => {
-            require!(op == Op::Load || is_call, "Ranges are only for loads, calls and invokes!");
+            require!(op == Op::Load || is_call, "!range belongs only on a load or a call");
             return check_ranges(cx, operands(), cx.scalar_type(ty));
         }
         MetadataKind::NONNULL => {
-            require!(ty.is_pointer(), "nonnull applies only to pointer types");
+            require!(ty.is_pointer(), "!nonnull needs a pointer result");
             require!(
                 op == Op::Load,
-                "nonnull applies only to load instructions, use attributes for calls or invokes"
+                "!nonnull belongs only on a load: a call takes the 'nonnull' attribute"
             );
-            require!(operands().is_empty(), "nonnull metadata must be empty");
+            require!(operands().is_empty(), "!nonnull takes the empty node, '!{{}}'");
         }
         MetadataKind::ALIGN => {
-            require!(ty.is_pointer(), "align applies only to pointer types");
+            require!(ty.is_pointer(), "!align needs a pointer result");
             require!(
                 op == Op::Load,
-                "align applies only to load instructions, use attributes for calls or invokes"
+                "!align belongs only on a load: a call takes the 'align' attribute"
             );
-            let bytes = only_i64().ok_or("align metadata value must be one i64!")?;
-            require!(bytes.is_power_of_two(), "align metadata value must be a power of 2!");
-            require!(bytes <= 1 << 32, "alignment is larger that implementation defined limit");
+            let bytes = only_i64().ok_or("!align takes a single i64")?;
+            require!(bytes.is_power_of_two(), "the number in !align is not a power of two");
+            require!(bytes <= 1 << 32, "the number in !align is above the limit of 4294967296");
         }
         MetadataKind::DEREFERENCEABLE | MetadataKind::DEREFERENCEABLE_OR_NULL => {
-            const BOTH: &str = "dereferenceable, dereferenceable_or_null";
-            require!(ty.is_pointer(), "{BOTH} apply only to pointer types");
+            const BOTH: &str = "!dereferenceable and !dereferenceable_or_null";
+            require!(ty.is_pointer(), "{BOTH} need a pointer result");
             require!(
                 matches!(op, Op::Load | Op::IntToPtr),
-                "{BOTH} apply only to load and inttoptr instructions"
+                "{BOTH} belong only on a load or an inttoptr"
             );
-            require!(only_i64().is_some(), "{BOTH} metadata value must be an i64!");
+            require!(only_i64().is_some(), "{BOTH} take a single i64");
         }
         MetadataKind::FPMATH => {
-            require!(cx.supports_fast_math(ty), "fpmath requires a floating point result!");
-            require!(operands().len() == 1, "fpmath takes one operand!");
+            require!(
+                cx.supports_fast_math(ty),
+                "!fpmath belongs only on an instruction that gives a float"
+            );
+            require!(operands().len() == 1, "!fpmath holds a single number, the accuracy");
         }
         MetadataKind::INVARIANT_GROUP => {
             require!(
                 matches!(op, Op::Load | Op::Store),
-                "invariant.group metadata is only for loads and stores"
+                "!invariant.group belongs only on a load or a store"
             );
         }
         MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS => {
@@ -70,22 +73,31 @@ pub(super) fn check(view: View<'_>, inst: Value, Attachment { kind, node }: Atta
 }
 
 fn check_ranges(cx: &Context, bounds: &[Option<Metadata>], ty: Type) -> Check {
-    require!(bounds.len().is_multiple_of(2), "Unfinished range!");
-    require!(!bounds.is_empty(), "It should have at least one range!");
+    require!(
+        bounds.len().is_multiple_of(2),
+        "!range takes pairs of bounds, but has an odd number of them"
+    );
+    require!(!bounds.is_empty(), "!range needs a pair of bounds");
     let bound = |bound: Option<Metadata>| -> Result<ApInt, String> {
         let value = bound.and_then(|bound| cx.int_value(cx.metadata.constant(bound)?));
-        let value = value.ok_or("The limits of a range must be integers!")?;
-        require!(ty.int_width() == Some(value.width()), "Range types must match instruction type!");
+        let value = value.ok_or("a bound in !range is not an integer constant")?;
+        require!(
+            ty.int_width() == Some(value.width()),
+            "a bound in !range does not have the type of the result"
+        );
         Ok(value)
     };
     let range = |pair: &[Option<Metadata>]| Ok::<_, String>((bound(pair[0])?, bound(pair[1])?));
     let mut previous: Option<(ApInt, ApInt)> = None;
     for pair in bounds.chunks_exact(2) {
         let current = range(pair)?;
-        require!(current.0 != current.1, "Range must not be empty!");
+        require!(current.0 != current.1, "the two bounds of a pair in !range are equal");
         if let Some(previous) = &previous {
             check_apart(previous, &current)?;
-            require!(previous.0.slt(&current.0), "Intervals are not in order");
+            require!(
+                previous.0.slt(&current.0),
+                "the pairs in !range must be sorted by their signed lower bounds"
+            );
         }
         previous = Some(current);
     }
@@ -100,25 +112,34 @@ fn check_apart(first: &(ApInt, ApInt), second: &(ApInt, ApInt)) -> Check {
         |(lower, upper): &(ApInt, ApInt), value: &ApInt| (value - lower).ult(&(upper - lower));
     require!(
         !contains(first, &second.0) && !contains(second, &first.0),
-        "Intervals are overlapping"
+        "two pairs in !range overlap"
     );
-    require!(first.1 != second.0 && second.1 != first.0, "Intervals are contiguous");
+    require!(
+        first.1 != second.0 && second.1 != first.0,
+        "two pairs in !range touch: write them as one"
+    );
     Ok(())
 }
 
 fn check_scope(cx: &Context, scope: Option<Metadata>) -> Check {
     let tuple = |node: Option<Metadata>| cx.metadata.tuple(node?);
-    let scope = tuple(scope).ok_or("scope list must consist of MDNodes")?;
-    require!(matches!(scope.len(), 2 | 3), "scope must have two or three operands");
-    let domain = tuple(scope[1]).ok_or("second scope operand must be MDNode")?;
-    require!(matches!(domain.len(), 1 | 2), "domain must have one or two operands");
+    let scope = tuple(scope).ok_or("an entry in this list of alias scopes is not a node")?;
+    require!(
+        matches!(scope.len(), 2 | 3),
+        "an alias scope holds its identity, its domain and at most a name"
+    );
+    let domain = tuple(scope[1]).ok_or("the domain of an alias scope is not a node")?;
+    require!(
+        matches!(domain.len(), 1 | 2),
+        "an alias domain holds its identity and at most a name"
+    );
     Ok(())
 }
 
 fn check_profile(view: View<'_>, inst: Value, operands: &[Option<Metadata>]) -> Check {
     let (cx, op) = (view.cx, view.op(inst));
     let text = |index: usize| cx.metadata.string((*operands.get(index)?)?);
-    let name = text(0).ok_or("expected string with name of the !prof annotation")?;
+    let name = text(0).ok_or("!prof must start with a string that names its kind")?;
     if name != b"branch_weights" {
         return Ok(());
     }
@@ -129,13 +150,20 @@ fn check_profile(view: View<'_>, inst: Value, operands: &[Option<Metadata>]) -> 
         Op::Select => 2..=2,
         Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr | Op::CallBr => edges..=edges,
         _ if op == Op::Call || op.is_intrinsic() => 1..=1,
-        _ => return Err("!prof branch_weights are not allowed for this instruction".into()),
+        _ => {
+            return Err(
+                "branch weights belong only on a branch, a switch, a select or a call".into()
+            );
+        }
     };
-    require!(expected.contains(&weights.len()), "Wrong number of operands in !prof branch_weights");
+    require!(
+        expected.contains(&weights.len()),
+        "this instruction takes another number of branch weights"
+    );
     let int = |weight: Option<Metadata>| cx.int_value(cx.metadata.constant(weight?)?);
     require!(
         weights.iter().all(|&weight| int(weight).is_some()),
-        "!prof branch_weights operand is not a const int"
+        "each branch weight must be an integer constant"
     );
     Ok(())
 }

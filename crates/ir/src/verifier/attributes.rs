@@ -119,7 +119,7 @@ fn check_clashes(attrs: &Attrs, clashes: &[[AttrKind; 2]]) -> Check {
     for &[first, second] in clashes {
         require!(
             !(attrs.has(first) && attrs.has(second)),
-            "Attributes '{} and {}' are incompatible!",
+            "'{}' and '{}' cannot be used together",
             first.name(),
             second.name()
         );
@@ -135,15 +135,14 @@ pub(super) fn check_list(
     params: &[Type],
     is_intrinsic: bool,
 ) -> Check {
-    require!(list.params.len() <= params.len(), "Attribute after last parameter!");
+    require!(
+        list.params.len() <= params.len(),
+        "there are attributes for more parameters than exist"
+    );
     if list.result != AttrSet::EMPTY {
         let attrs = cx.attrs(list.result);
         let stray = attrs.kind_mask() & !ON_RESULTS;
-        require!(
-            stray == 0,
-            "Attribute '{}' does not apply to function return values",
-            first_name(stray)
-        );
+        require!(stray == 0, "a result cannot have the attribute '{}'", first_name(stray));
         check_value(cx, attrs, result)?;
     }
     let mut seen = 0;
@@ -151,26 +150,29 @@ pub(super) fn check_list(
         let attrs = cx.attrs(set);
         let kinds = attrs.kind_mask();
         let stray = kinds & !ON_PARAMETERS;
-        require!(stray == 0, "Attribute '{}' does not apply to parameters", first_name(stray));
+        require!(stray == 0, "a parameter cannot have the attribute '{}'", first_name(stray));
         check_value(cx, attrs, ty)?;
         if kinds & !PLAIN == 0 {
             continue;
         }
         let repeated = seen & kinds & ON_ONE_PARAMETER;
-        require!(repeated == 0, "More than one parameter has attribute {}!", first_name(repeated));
+        require!(repeated == 0, "only one parameter can be '{}'", first_name(repeated));
         seen |= kinds;
-        require!(is_intrinsic || !attrs.has(ImmArg), "immarg attribute only applies to intrinsics");
+        require!(
+            is_intrinsic || !attrs.has(ImmArg),
+            "only a parameter of an intrinsic can be 'immarg'"
+        );
         require!(
             !attrs.has(Returned) || can_return(cx, ty, result),
-            "Incompatible argument and return types for 'returned' attribute"
+            "a 'returned' parameter must have the type of the result"
         );
         require!(
             !attrs.has(StructRet) || index < 2,
-            "Attribute 'sret' is not on first or second parameter!"
+            "only one of the first two parameters can be 'sret'"
         );
         require!(
             !attrs.has(InAlloca) || index + 1 == params.len(),
-            "inalloca isn't on the last parameter!"
+            "only the last parameter can be 'inalloca'"
         );
     }
     if list.function == AttrSet::EMPTY {
@@ -179,7 +181,7 @@ pub(super) fn check_list(
     let attrs = cx.attrs(list.function);
     require!(
         seen & mask(&[Writable]) == 0 || attrs.memory().get(MemoryKind::Argument).writes(),
-        "Attribute writable and memory without argmem: write are incompatible!"
+        "a parameter is 'writable', but 'memory' forbids writing through arguments"
     );
     check_function_set(attrs, params)
 }
@@ -210,11 +212,15 @@ fn check_value_fully(cx: &Context, attrs: &Attrs, ty: Type) -> Check {
             | unless(ty != Type::VOID, mask(&[NoUndef]))
             | unless(!attrs.has(NoFPClass) || cx.supports_fast_math(ty), mask(&[NoFPClass]))
             | unless(lane.is_int(), mask(&[Range])));
-    require!(misfits == 0, "Attribute '{}' applied to incompatible type!", first_name(misfits));
+    require!(
+        misfits == 0,
+        "a value of this type cannot have the attribute '{}'",
+        first_name(misfits)
+    );
     if let Some((lower, _)) = attrs.range() {
         require!(
             Some(lower.width()) == lane.int_width(),
-            "Range bit width must match type bit width!"
+            "the 'range' attribute and its value differ in width"
         );
     }
     if kinds.count_ones() > 1 {
@@ -224,25 +230,22 @@ fn check_value_fully(cx: &Context, attrs: &Attrs, ty: Type) -> Check {
         for kind in PASSED_IN_MEMORY.into_iter().filter(|&kind| kind != StructRet) {
             let Some(passed) = attrs.ty(kind) else { continue };
             let name = kind.name();
-            require!(cx.is_sized(passed), "Attribute '{name}' does not support unsized types!");
+            require!(cx.is_sized(passed), "the type in '{name}' has no size");
             require!(
                 cx.min_alloc_size(passed).is_some_and(|size| size < 1 << 32),
-                "huge '{name}' arguments are unsupported"
+                "the type in '{name}' must be smaller than 4 GiB"
             );
         }
     }
     if let Some(Attr::Initializes(ranges)) = attrs.get(Initializes) {
-        require!(!ranges.is_empty(), "Attribute 'initializes' does not support empty list");
+        require!(!ranges.is_empty(), "'initializes' needs at least one range");
         require!(
             ranges.iter().all(|(start, end)| start < end)
                 && ranges.windows(2).all(|pair| pair[0].1 < pair[1].0),
-            "Attribute 'initializes' does not support unordered ranges"
+            "the ranges in 'initializes' must be sorted, apart and not empty"
         );
     }
-    require!(
-        attrs.int(NoFPClass) != Some(0),
-        "Attribute 'nofpclass' must have at least one test bit set"
-    );
+    require!(attrs.int(NoFPClass) != Some(0), "'nofpclass' names no class");
     Ok(())
 }
 
@@ -250,40 +253,41 @@ fn check_combination(attrs: &Attrs) -> Check {
     let kinds = attrs.kind_mask();
     require!(
         !attrs.has(ImmArg) || kinds & !mask(&[ImmArg, Range]) == 0,
-        "Attribute 'immarg' is incompatible with other attributes except the 'range' attribute"
+        "an 'immarg' parameter can have no other attribute than 'range'"
     );
     let ways_to_pass = (kinds & mask(&[ByVal, InAlloca, Preallocated, Nest, ByRef])).count_ones()
         + u32::from(attrs.has(StructRet) || attrs.has(InReg));
     require!(
         ways_to_pass <= 1,
-        "Attributes 'byval', 'inalloca', 'preallocated', 'inreg', 'nest', 'byref', and 'sret' are \
-         incompatible!"
+        "an argument is passed in one way only: choose among 'byref', 'byval', 'inalloca', \
+         'nest', 'preallocated', and 'sret' or 'inreg'"
     );
     check_clashes(attrs, &VALUE_CLASHES)
 }
 
 fn check_function_set(attrs: &Attrs, params: &[Type]) -> Check {
     let stray = attrs.kind_mask() & ON_VALUES_ONLY;
-    require!(stray == 0, "Attribute '{}' does not apply to functions!", first_name(stray));
+    require!(stray == 0, "'{}' is an attribute of a value, not of a function", first_name(stray));
     check_clashes(attrs, &FUNCTION_CLASHES)?;
     require!(
         !attrs.has(OptNone) || attrs.has(NoInline),
-        "Attribute 'optnone' requires 'noinline'!"
+        "an 'optnone' function must also be 'noinline'"
     );
     let halves = |kind| attrs.int(kind).map(|both| ((both >> 32) as u32, both as u32));
     if let Some((size, count)) = halves(AllocSize) {
         for index in [size].into_iter().chain((count != u32::MAX).then_some(count)) {
-            let param =
-                params.get(index as usize).ok_or("'allocsize' argument is out of bounds")?;
-            require!(param.is_int(), "'allocsize' argument must refer to an integer parameter");
+            let param = params
+                .get(index as usize)
+                .ok_or("'allocsize' names a parameter that does not exist")?;
+            require!(param.is_int(), "'allocsize' names a parameter that is not an integer");
         }
     }
     if let Some((least, most)) = halves(VScaleRange) {
-        require!(least > 0, "'vscale_range' minimum must be greater than 0");
-        require!(least.is_power_of_two(), "'vscale_range' minimum must be power-of-two value");
+        require!(least > 0, "'vscale_range' cannot start at 0");
+        require!(least.is_power_of_two(), "'vscale_range' must start at a power of two");
         if most != 0 {
-            require!(least <= most, "'vscale_range' minimum cannot be greater than maximum");
-            require!(most.is_power_of_two(), "'vscale_range' maximum must be power-of-two value");
+            require!(least <= most, "'vscale_range' ends before it starts");
+            require!(most.is_power_of_two(), "'vscale_range' must end at a power of two");
         }
     }
     attrs.int(AllocKind).map_or(Ok(()), check_allocation_kind)
@@ -291,15 +295,9 @@ fn check_function_set(attrs: &Attrs, params: &[Type]) -> Check {
 
 fn check_allocation_kind(bits: u64) -> Check {
     let (action, is_free, modifiers) = (bits & 0b111, bits & 0b100 != 0, bits >> 3);
-    require!(
-        action.is_power_of_two(),
-        "'allockind()' requires exactly one of alloc, realloc, and free"
-    );
-    require!(
-        !is_free || modifiers == 0,
-        "'allockind(\"free\")' doesn't allow uninitialized, zeroed, or aligned modifiers."
-    );
-    require!(modifiers & 0b11 != 0b11, "'allockind()' can't be both zeroed and uninitialized");
+    require!(action.is_power_of_two(), "'allockind' must name one action: alloc, realloc or free");
+    require!(!is_free || modifiers == 0, "in 'allockind', free must stand alone");
+    require!(modifiers & 0b11 != 0b11, "in 'allockind', zeroed contradicts uninitialized");
     Ok(())
 }
 
@@ -327,7 +325,7 @@ pub(super) fn check_strings(attrs: &Attrs) -> Check {
         };
         require!(
             is_valid,
-            "invalid value for '{}' attribute: {}",
+            "the attribute '{}' cannot have the value '{}'",
             key.escape_ascii(),
             value.escape_ascii()
         );

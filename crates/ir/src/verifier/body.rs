@@ -80,9 +80,9 @@ fn check_arguments(view: View<'_>) -> Check {
     require!(
         view.global().as_function().is_some()
             && params.is_some_and(|params| arguments.eq(params.iter().copied())),
-        "Argument value does not match function argument type!"
+        "the arguments of this body do not fit the function's type"
     );
-    require!(view.blocks().next().is_some(), "function body requires at least one basic block");
+    require!(view.blocks().next().is_some(), "this function's body is empty");
     Ok(())
 }
 
@@ -90,15 +90,18 @@ fn check_arguments(view: View<'_>) -> Check {
 fn check_edges(view: View<'_>, block: Block) -> Check {
     require!(
         view.last_node(block).is_some_and(|last| view.op(last).is_terminator()),
-        "Basic Block does not have terminator!"
+        "this block must end in a terminator, such as 'ret' or 'br'"
     );
     for successor in view.successors(block) {
-        require!(view.has_block(successor), "Referring to a basic block in another function!");
-        require!(successor != view.entry(), "Entry block to function must not have predecessors!");
+        require!(
+            view.has_block(successor),
+            "this block branches to a block that is not in its function"
+        );
+        require!(successor != view.entry(), "nothing can branch to the entry block");
     }
     require!(
         block != view.entry() || view.block_address(block).is_none(),
-        "blockaddress may not be used with the entry block!"
+        "the entry block's address cannot be taken"
     );
     Ok(())
 }
@@ -127,14 +130,17 @@ impl<'a> Body<'a> {
         let view = self.view;
         let node = &view.function.nodes[inst.index()];
         let (op, operands) = (node.op, &view.function.operands[node.slots()]);
-        require!(!previous.is_terminator(), "Terminator found in the middle of a basic block!");
+        require!(!previous.is_terminator(), "this comes after its block's terminator");
         if op.is_record() {
             let is_live = |value: &Value| !value.is_local() || view.op(*value) != Op::Erased;
-            require!(operands.iter().all(is_live), "#dbg record names an erased value");
+            require!(operands.iter().all(is_live), "this debug record names an erased value");
             return Ok(());
         }
         if op == Op::Phi {
-            require!(previous == Op::Phi, "PHI nodes not grouped at top of basic block!");
+            require!(
+                previous == Op::Phi,
+                "a phi must come before all other instructions of its block"
+            );
             self.check_phi(block, inst)?;
         }
         for (index, &operand) in operands.iter().enumerate() {
@@ -146,12 +152,12 @@ impl<'a> Body<'a> {
                 let global = view.cx.global(id);
                 require!(
                     !matches!(global.kind, GlobalKind::Removed),
-                    "Referencing a global that has been removed"
+                    "this uses a global that has been removed"
                 );
                 require!(
                     !(view.cx.has_reserved_name(id) && global.as_function().is_some())
                         || op.has_callee() && index >= view.call_arguments(inst).len(),
-                    "Cannot take the address of an intrinsic!"
+                    "an intrinsic can only be called"
                 );
             }
         }
@@ -184,7 +190,7 @@ impl<'a> Body<'a> {
         let Some(home) = view.block_of(value) else {
             require!(
                 matches!(view.op(value), Op::Argument | Op::LocalMetadata),
-                "Instruction referencing instruction not embedded in a basic block!"
+                "this uses an instruction that is in no block"
             );
             return Ok(());
         };
@@ -195,8 +201,9 @@ impl<'a> Body<'a> {
         }
         require!(
             value != found.user || view.op(value) == Op::Phi,
-            "Only PHI nodes may reference their own value!"
+            "this instruction uses its own result, which only a phi can do"
         );
+        // Scripts that reduce test cases look for this sentence, so it is the one that LLVM prints.
         Err("Instruction does not dominate all uses!".into())
     }
 
@@ -222,18 +229,18 @@ impl<'a> Body<'a> {
         }
         require!(
             view.operands(phi).len() == self.predecessors.len(),
-            "PHINode should have one entry for each predecessor of its parent basic block!"
+            "a phi needs exactly one value for each edge into its block"
         );
         self.incoming.clear();
         self.incoming.extend(view.incoming(phi).map(|(value, from)| (from, value.bits())));
         self.incoming.sort_unstable();
         require!(
             self.incoming.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0] == pair[1]),
-            "PHI node has multiple entries for the same basic block with different incoming values!"
+            "this phi has two different values for one predecessor"
         );
         require!(
             self.incoming.iter().map(|(from, _)| from).eq(&self.predecessors),
-            "PHI node entries do not match predecessors!"
+            "the blocks that this phi lists are not those that branch here"
         );
         Ok(())
     }

@@ -20,8 +20,8 @@ pub(super) fn check(view: View<'_>, call: Value, site: &CallSite) -> Check {
     let mut is_intrinsic = true;
     let mut is_asm = false;
     if let Some(callee) = view.callee(call) {
-        require!(view.ty(callee).is_pointer(), "Called function must be a pointer!");
-        let signature = cx.signature(site.function_type).ok_or("Called function has no type!")?;
+        require!(view.ty(callee).is_pointer(), "the callee is not a pointer");
+        let signature = cx.signature(site.function_type).ok_or("this call has no function type")?;
         check_arguments(signature, result, &types)?;
         match (callee.as_global().map(|id| cx.global(id)), cx.constant(callee)) {
             (Some(global), _) if global.name.starts_with(b"llvm.") => {
@@ -30,12 +30,15 @@ pub(super) fn check(view: View<'_>, call: Value, site: &CallSite) -> Check {
             (_, Some(Constant::Undeclared { name, .. })) if name.starts_with("llvm.") => {}
             (_, constant) => {
                 (is_intrinsic, is_asm) = (false, matches!(constant, Some(Constant::InlineAsm(_))));
-                require!(op != Op::CallBr || is_asm, "Callbr is currently only used for asm-goto!");
+                require!(
+                    op != Op::CallBr || is_asm,
+                    "callbr can only call inline assembly or an intrinsic"
+                );
                 check_ordinary_signature(signature)?;
             }
         }
     } else {
-        let intrinsic = Intrinsic::of(op).ok_or("Only calls can have a call site!")?;
+        let intrinsic = Intrinsic::of(op).ok_or("this is not a call, but it has a call site")?;
         intrinsic.overloads(cx, result, &types, false)?;
         intrinsic_calls::check(view, call, intrinsic, arguments)?;
     }
@@ -48,7 +51,7 @@ pub(super) fn check(view: View<'_>, call: Value, site: &CallSite) -> Check {
         check_bundles(view, call)?;
     }
     if site.tail == TailKind::MustTail {
-        require!(!is_asm, "cannot use musttail call with inline asm");
+        require!(!is_asm, "a call to inline assembly cannot be 'musttail'");
         check_must_return(view, call)?;
         if !is_intrinsic {
             check_tail_convention(view, site)?;
@@ -93,9 +96,12 @@ fn check_operand_count(view: View<'_>, call: Value, site: &CallSite) -> Check {
     };
     let bundled: usize = site.bundles.iter().map(|bundle| bundle.operand_count as usize).sum();
     let trailing = destinations + usize::from(op.has_callee());
-    require!(operands.len() >= bundled + trailing, "invalid {} operands", op.name());
+    require!(operands.len() >= bundled + trailing, "{} cannot have these operands", op.name());
     let destinations = &operands[operands.len() - trailing..][..destinations];
-    require!(destinations.iter().all(|to| to.as_block().is_some()), "expected a basic block");
+    require!(
+        destinations.iter().all(|to| to.as_block().is_some()),
+        "a destination of this instruction is not a block"
+    );
     Ok(())
 }
 
@@ -103,21 +109,24 @@ fn check_arguments(signature: &FunctionType, result: Type, types: &[Type]) -> Ch
     let fixed = signature.params.len();
     require!(
         types.len() == fixed || signature.variadic && types.len() > fixed,
-        "Incorrect number of arguments passed to called function!"
+        "the number of arguments does not fit the call's function type"
     );
     require!(
         types[..fixed] == *signature.params,
-        "Call parameter type does not match function signature!"
+        "the type of an argument does not fit the call's function type"
     );
-    require!(result == signature.result, "The result of call has the wrong type!");
+    require!(
+        result == signature.result,
+        "the type of the result does not fit the call's function type"
+    );
     Ok(())
 }
 
 /// Only intrinsics may take or give these types.
 pub(super) fn check_ordinary_signature(signature: &FunctionType) -> Check {
     for (ty, name) in [(Type::METADATA, "metadata"), (Type::TOKEN, "token")] {
-        require!(!signature.params.contains(&ty), "Function takes {name} but isn't an intrinsic");
-        require!(signature.result != ty, "Function returns a {name} but isn't an intrinsic");
+        require!(!signature.params.contains(&ty), "only an intrinsic can have a {name} parameter");
+        require!(signature.result != ty, "only an intrinsic can have a {name} result");
     }
     Ok(())
 }
@@ -134,7 +143,7 @@ fn check_named_intrinsic(
     let Some(header) = callee.as_function() else { return Ok(()) };
     require!(
         callee.value_type == site.function_type,
-        "Intrinsic called with incompatible signature"
+        "this call does not have the type that the intrinsic is declared with"
     );
     let arguments = view.call_arguments(call);
     let Some(intrinsic) = Intrinsic::lookup(&callee.name) else {
@@ -152,25 +161,25 @@ fn check_site_attributes(view: View<'_>, call: Value, list: &CallAttrs, is_built
     if cx.attrs(list.function).has(AttrKind::Speculatable) && view.callee(call).is_some() {
         require!(
             cx.attrs(declared().function).has(AttrKind::Speculatable),
-            "speculatable attribute may not apply to call sites"
+            "a call can be 'speculatable' only if its callee is"
         );
     }
     for (index, &set) in list.params.iter().enumerate() {
         let attrs = cx.attrs(set);
         require!(
             is_builtin || !attrs.has(AttrKind::ElementType),
-            "Attribute 'elementtype' can only be applied to intrinsics and inline asm."
+            "'elementtype' belongs only on a call to an intrinsic or to inline assembly"
         );
         if attrs.has(AttrKind::ImmArg) {
             let is_declared = match Intrinsic::of(view.op(call)) {
                 Some(intrinsic) => intrinsic.is_immediate(index),
                 None => cx.attrs(declared().param(index)).has(AttrKind::ImmArg),
             };
-            require!(is_declared, "immarg may not apply only to call sites");
+            require!(is_declared, "an argument can be 'immarg' only if the callee's parameter is");
         }
         require!(
             !attrs.has(AttrKind::SwiftError) || view.is_swifterror(view.operand(call, index)),
-            "swifterror argument should come from an alloca or parameter"
+            "only a 'swifterror' alloca or parameter can be passed as 'swifterror'"
         );
     }
     Ok(())
@@ -206,14 +215,13 @@ fn check_bundles(view: View<'_>, call: Value) -> Check {
             b"ptrauth" => types().eq([Type::I32, Type::I64]) && operands[0].is_constant(),
             _ => continue,
         };
-        require!(fits, "Invalid operands of the {} operand bundle", tag.escape_ascii());
-        require!(!seen.contains(&tag), "Multiple {} operand bundles", tag.escape_ascii());
+        require!(fits, "the '{}' bundle cannot have these operands", tag.escape_ascii());
+        require!(!seen.contains(&tag), "a call can have only one '{}' bundle", tag.escape_ascii());
         require!(
             tag != b"convergencectrl"
                 || !view.call_has(call, AttrKind::Convergent)
                 || view.convergence_control(operands[0]).is_some(),
-            "Convergence control tokens can only be produced by calls to the convergence control \
-             intrinsics."
+            "the token in 'convergencectrl' must come from a convergence intrinsic"
         );
         seen.push(tag);
     }
@@ -226,36 +234,43 @@ fn check_must_return(view: View<'_>, call: Value) -> Check {
     if let Some(cast) = next.filter(|&cast| view.op(cast) == Op::BitCast) {
         require!(
             view.operands(cast) == [call],
-            "bitcast following musttail call must use the call"
+            "only the result of a 'musttail' call can be cast after it"
         );
         (result, next) = (cast, view.next_inst(cast));
     }
     let ret = next.filter(|&ret| view.op(ret) == Op::Ret);
-    let ret = ret.ok_or("musttail call must precede a ret with an optional bitcast")?;
+    let ret =
+        ret.ok_or("after a 'musttail' call comes 'ret', with at most a bitcast between them")?;
     require!(
         view.operands(ret)
             .iter()
             .all(|&value| value == result || view.cx.is_undef_or_poison(value)),
-        "musttail call result must be returned"
+        "the 'ret' after a 'musttail' call returns another value"
     );
     Ok(())
 }
 
 fn check_tail_convention(view: View<'_>, site: &CallSite) -> Check {
     use AttrKind::*;
-    const CANNOT: &str = "cannot guarantee tail call due to mismatched";
+    const DIFFER: &str = "this 'musttail' call and its function differ in";
     let cx = view.cx;
     let signatures = cx.signature(view.global().value_type).zip(cx.signature(site.function_type));
     let Some((caller, callee)) = signatures else { return Ok(()) };
-    require!(caller.variadic == callee.variadic, "{CANNOT} varargs");
-    require!(caller.result == callee.result, "{CANNOT} return types");
-    require!(view.header().calling_convention == site.calling_convention, "{CANNOT} calling conv");
+    require!(caller.variadic == callee.variadic, "{DIFFER} being variadic");
+    require!(caller.result == callee.result, "{DIFFER} the type of the result");
+    require!(
+        view.header().calling_convention == site.calling_convention,
+        "{DIFFER} calling convention"
+    );
     if matches!(site.calling_convention, TAIL_CONVENTION | SWIFT_TAIL_CONVENTION) {
-        require!(!caller.variadic, "cannot guarantee tailcc tail call for varargs function");
+        require!(
+            !caller.variadic,
+            "a 'musttail' call in this calling convention cannot be variadic"
+        );
         return Ok(());
     }
-    require!(caller.params.len() == callee.params.len(), "{CANNOT} parameter counts");
-    require!(caller.params == callee.params, "{CANNOT} parameter types");
+    require!(caller.params.len() == callee.params.len(), "{DIFFER} the number of parameters");
+    require!(caller.params == callee.params, "{DIFFER} the types of the parameters");
     let lists = [view.own_attrs(), cx.call_attrs(site.attributes)];
     let abi = [
         StructRet,
@@ -273,7 +288,7 @@ fn check_tail_convention(view: View<'_>, site: &CallSite) -> Check {
         let [own, passed] = lists.map(|list| cx.attrs(list.param(index)));
         require!(
             abi.iter().all(|&kind| own.get(kind) == passed.get(kind)),
-            "{CANNOT} ABI impacting function attributes"
+            "{DIFFER} how a parameter is passed"
         );
     }
     Ok(())

@@ -72,34 +72,28 @@ fn check_call(
     if control == Some(ConvergenceControl::Entry) {
         require!(
             view.function_has(AttrKind::Convergent),
-            "Entry intrinsic can occur only in a convergent function."
+            "'convergence.entry' needs a function that is 'convergent'"
         );
         require!(
             view.block_of(call) == Some(view.entry()),
-            "Entry intrinsic can occur only in the entry block."
+            "'convergence.entry' is outside the entry block"
         );
-        require!(
-            is_first,
-            "Entry intrinsic cannot be preceded by a convergent operation in the same basic block."
-        );
+        require!(is_first, "'convergence.entry' must be the first convergent call of its block");
     }
     if control == Some(ConvergenceControl::Loop) {
-        require!(has_token, "Loop intrinsic must have a convergencectrl token operand.");
-        require!(
-            is_first,
-            "Loop intrinsic cannot be preceded by a convergent operation in the same basic block."
-        );
+        require!(has_token, "'convergence.loop' needs a 'convergencectrl' bundle");
+        require!(is_first, "'convergence.loop' must be the first convergent call of its block");
     } else {
         require!(
             control.is_none() || !has_token,
-            "Entry or anchor intrinsic cannot have a convergencectrl token operand."
+            "'convergence.entry' and 'convergence.anchor' take no 'convergencectrl' bundle"
         );
     }
     let controlled = has_token || control.is_some();
     if view.call_has(call, AttrKind::Convergent) {
         require!(
             *is_controlled.get_or_insert(controlled) == controlled,
-            "Cannot mix controlled and uncontrolled convergence in the same function."
+            "either all convergent calls of a function use tokens, or none does"
         );
     }
     Ok(())
@@ -108,7 +102,7 @@ fn check_call(
 /// After a use of a token, those made since its definition may not be used.
 fn end_inner_regions(usable: &mut Vec<Value>, token: Value) -> Check {
     let depth = usable.iter().rposition(|&other| other == token);
-    usable.truncate(depth.ok_or("Convergence region is not well-nested.")? + 1);
+    usable.truncate(depth.ok_or("this token's region was ended by a use of an outer token")? + 1);
     Ok(())
 }
 
@@ -137,12 +131,11 @@ fn check_cycles(
     }
     require!(
         view.convergence_control(user) == Some(ConvergenceControl::Loop),
-        "Convergence token used by an instruction other than llvm.experimental.convergence.loop \
-         in a cycle that does not contain the token's definition."
+        "inside a cycle, only 'convergence.loop' can use a token from outside it"
     );
     require!(
         on_cycles.iter().all(|&other| tree.dominates(block, other)),
-        "Cycle heart must dominate all blocks in the cycle."
+        "this 'convergence.loop' does not dominate its whole cycle"
     );
     Ok(())
 }

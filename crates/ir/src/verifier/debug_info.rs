@@ -35,14 +35,14 @@ fn check_subprogram(cx: &Context, global: &Global, described: &mut FxHashSet<Met
     };
     require!(
         cx.metadata.debug_kind(node) == Some(DebugKind::Subprogram),
-        "function !dbg attachment must be a subprogram"
+        "the !dbg of this function is not a !DISubprogram"
     );
     if header.has_body {
         require!(
             cx.metadata.is_distinct(node),
-            "function definition may only have a distinct !dbg attachment"
+            "the !DISubprogram of a definition must be 'distinct'"
         );
-        require!(described.insert(node), "DISubprogram attached to more than one function");
+        require!(described.insert(node), "two functions share one !DISubprogram");
     }
     Ok(())
 }
@@ -97,7 +97,7 @@ impl Scopes<'_> {
     fn check_node(&mut self, inst: Value) -> Check {
         let view = self.view;
         let Some(node) = view.debug_location(inst) else {
-            require!(!view.op(inst).is_record(), "invalid #dbg record DILocation");
+            require!(!view.op(inst).is_record(), "this debug record has no location");
             let is_inlinable = |callee: &Global| {
                 !callee.is_declaration()
                     && !callee.linkage.allows_other_definition()
@@ -105,16 +105,16 @@ impl Scopes<'_> {
             };
             require!(
                 !view.called_function(inst).is_some_and(is_inlinable),
-                "inlinable function call in a function with debug info must have a !dbg location"
+                "this call needs a !dbg location, since it could be inlined"
             );
             return Ok(());
         };
-        let location = view.cx.metadata.location(node).ok_or("invalid !dbg metadata attachment")?;
+        let location = view.cx.metadata.location(node).ok_or("this !dbg is not a !DILocation")?;
         let outer = location.inlined_at.unwrap_or(location.scope);
         if self.last_checked.replace(outer) != Some(outer) {
             require!(
                 self.owner(outer) == Some(self.subprogram),
-                "!dbg attachment points at wrong subprogram for function"
+                "the scope of this location lies outside the function's !DISubprogram"
             );
         }
         if view.op(inst).is_record() { self.check_record(inst, location) } else { Ok(()) }
@@ -127,17 +127,17 @@ impl Scopes<'_> {
         let is_label = view.op(record) == Op::DbgLabel;
         let kind = if is_label { DebugKind::Label } else { DebugKind::LocalVariable };
         let described = operand(0).filter(|&node| metadata.debug_kind(node) == Some(kind));
-        let described = described.ok_or("invalid #dbg record variable")?;
+        let described = described.ok_or("this debug record names no local variable or label")?;
         let scope = metadata.node_field(described, "scope");
         require!(
             scope.and_then(|scope| self.owner(scope)) == self.owner(location.scope),
-            "mismatched subprogram between #dbg record variable and DILocation"
+            "the variable and the location of this debug record lie in different subprograms"
         );
         if is_label {
             return Ok(());
         }
         let expression = operand(1).and_then(|node| metadata.expression(node));
-        check_expression(expression.ok_or("invalid #dbg record expression")?)
+        check_expression(expression.ok_or("this debug record has no !DIExpression")?)
     }
 }
 
@@ -150,7 +150,7 @@ fn check_expression(elements: &[u64]) -> Check {
             dwarf::STACK_VALUE => next.is_none_or(|next| next == dwarf::FRAGMENT),
             code => code >= dwarf::DEREF,
         };
-        require!(is_valid, "invalid expression");
+        require!(is_valid, "the !DIExpression of this debug record is malformed");
     }
     Ok(())
 }

@@ -26,58 +26,55 @@ pub(super) fn check(
     if op.is_exception_pad() || op == Op::Resume {
         require!(
             view.header().personality.is_some(),
-            "{} needs to be in a function with a personality.",
-            class_name(op)
+            "this {} needs a 'personality' on its function",
+            op.name()
         );
     }
     match op {
         Op::Invoke => {
             require!(
                 first_op(operands[operands.len() - 2]).is_exception_pad(),
-                "The unwind destination does not have an exception handling instruction!"
+                "the block that this invoke unwinds to does not start with an exception pad"
             );
         }
         Op::LandingPad => {
             check_clauses(view, inst)?;
             require!(
                 *exception_type.get_or_insert(view.ty(inst)) == view.ty(inst),
-                "The landingpad instruction should have a consistent result type inside a function."
+                "this landingpad's type differs from that of an earlier landingpad or resume"
             );
         }
         Op::Resume => {
             require!(
                 *exception_type.get_or_insert(view.ty(operands[0])) == view.ty(operands[0]),
-                "The resume instruction should have a consistent result type inside a function."
+                "this resume's type differs from that of an earlier landingpad or resume"
             );
         }
         Op::CatchPad => {
             require!(
                 view.op(operands[0]) == Op::CatchSwitch,
-                "CatchPadInst needs to be directly nested in a CatchSwitchInst."
+                "the parent of this catchpad is not a catchswitch"
             );
         }
         Op::CleanupPad | Op::CatchSwitch => {
             let is_none = matches!(view.cx.constant(operands[0]), Some(Constant::Zero));
             require!(
                 is_none || matches!(view.op(operands[0]), Op::CatchPad | Op::CleanupPad),
-                "{} has an invalid parent.",
-                class_name(op)
+                "the parent of this {} must be a catchpad, a cleanuppad or 'none'",
+                op.name()
             );
         }
         Op::CatchRet => {
-            require!(
-                view.op(operands[0]) == Op::CatchPad,
-                "CatchReturnInst needs to be provided a CatchPad"
-            );
+            require!(view.op(operands[0]) == Op::CatchPad, "catchret can only leave a catchpad");
         }
         Op::CleanupRet => {
             require!(
                 view.op(operands[0]) == Op::CleanupPad,
-                "CleanupReturnInst needs to be provided a CleanupPad"
+                "cleanupret can only leave a cleanuppad"
             );
             require!(
                 operands[1..].iter().copied().all(is_funclet_exit),
-                "CleanupReturnInst must unwind to an EH block which is not a landingpad."
+                "the block that this cleanupret unwinds to does not start with a funclet's pad"
             );
         }
         _ => {}
@@ -87,37 +84,30 @@ pub(super) fn check(
             operands[1..].split_at(usize::from(view.detail(inst) == Detail::Unwinds));
         require!(
             unwind.iter().copied().all(is_funclet_exit),
-            "CatchSwitchInst must unwind to an EH block which is not a landingpad."
+            "the block that this catchswitch unwinds to does not start with a funclet's pad"
         );
-        require!(!handlers.is_empty(), "CatchSwitchInst cannot have empty handler list");
+        require!(!handlers.is_empty(), "this catchswitch has no handler");
         require!(
             handlers.iter().all(|&handler| first_op(handler) == Op::CatchPad),
-            "CatchSwitchInst handlers must be catchpads"
+            "a handler of this catchswitch does not start with a catchpad"
         );
     }
     if op.is_exception_pad() { check_pad_placement(view, block, inst) } else { Ok(()) }
-}
-
-fn class_name(op: Op) -> &'static str {
-    match op {
-        Op::LandingPad => "LandingPadInst",
-        Op::CatchPad => "CatchPadInst",
-        Op::CleanupPad => "CleanupPadInst",
-        Op::CatchSwitch => "CatchSwitchInst",
-        _ => "ResumeInst",
-    }
 }
 
 fn check_clauses(view: View<'_>, pad: Value) -> Check {
     let clauses = view.operands(pad);
     require!(
         !clauses.is_empty() || view.detail(pad) == Detail::Cleanup,
-        "LandingPadInst needs at least one clause or to be a cleanup."
+        "this landingpad needs 'cleanup', 'catch' or 'filter'"
     );
     for &clause in clauses {
-        require!(clause.is_constant(), "clause argument must be a constant");
+        require!(clause.is_constant(), "a clause of this landingpad is not a constant");
         let ty = view.ty(clause);
-        require!(ty.is_pointer() || ty.is_array(), "Catch operand does not have pointer type!");
+        require!(
+            ty.is_pointer() || ty.is_array(),
+            "a landingpad catches a pointer, or filters an array"
+        );
     }
     Ok(())
 }
@@ -126,26 +116,25 @@ fn check_pad_placement(view: View<'_>, block: Block, pad: Value) -> Check {
     let op = view.op(pad);
     require!(
         view.first_non_phi(block) == Some(pad),
-        "{} not the first non-PHI instruction in the block.",
-        class_name(op)
+        "only phis can come before this {} in its block",
+        op.name()
     );
-    require!(block != view.entry(), "EH pad cannot be in entry block.");
+    require!(block != view.entry(), "the entry block cannot start with an exception pad");
     for from in view.predecessors(block) {
         let terminator = view.terminator(from);
         let unwinds_here =
             view.op(terminator) == Op::Invoke && view.successors(from).next() != Some(block);
         let (is_allowed, message) = match op {
-            Op::LandingPad => (
-                unwinds_here,
-                "Block containing LandingPadInst must be jumped to only by the unwind edge of an invoke.",
-            ),
+            Op::LandingPad => {
+                (unwinds_here, "only an invoke that unwinds can enter a landingpad's block")
+            }
             Op::CatchPad => (
                 terminator == view.operand(pad, 0),
-                "Block containing CatchPadInst must be jumped to only by its catchswitch.",
+                "only its own catchswitch can enter a catchpad's block",
             ),
             _ => (
                 unwinds_here || matches!(view.op(terminator), Op::CleanupRet | Op::CatchSwitch),
-                "EH pad must be jumped to via an unwind edge",
+                "only unwinding can enter this pad's block",
             ),
         };
         require!(is_allowed, "{message}");

@@ -48,39 +48,39 @@ fn check_linkage(global: &Global) -> Check {
     if global.is_declaration() {
         require!(
             matches!(linkage, Linkage::External | Linkage::ExternWeak),
-            "Global is external, but doesn't have external or weak linkage!"
+            "a declaration's linkage can only be 'external' or 'extern_weak'"
         );
     }
     require!(
         global.comdat.is_none()
             || !global.is_declaration() && linkage != Linkage::AvailableExternally,
-        "Declaration may not be in a Comdat!"
+        "only a definition can have a comdat"
     );
     require!(
         linkage != Linkage::Appending
             || global.as_variable().is_some() && global.value_type.is_array(),
-        "Only global arrays can have appending linkage!"
+        "this is 'appending', but it is not a variable of array type"
     );
     require!(
         !linkage.is_local() || global.visibility == Visibility::Default,
-        "symbol with local linkage must have default visibility"
+        "a 'private' or 'internal' global cannot be 'hidden' or 'protected'"
     );
     match global.dll_storage {
         Some(DllStorage::Export) => {
             require!(
                 global.visibility != Visibility::Hidden,
-                "dllexport GlobalValue must have default or protected visibility"
+                "a 'dllexport' global cannot be 'hidden'"
             );
         }
         Some(DllStorage::Import) => {
             require!(
                 global.visibility == Visibility::Default,
-                "dllimport GlobalValue must have default visibility"
+                "a 'dllimport' global cannot be 'hidden' or 'protected'"
             );
-            require!(!global.dso_local, "GlobalValue with DLLImport Storage is dso_local!");
+            require!(!global.dso_local, "a 'dllimport' global cannot be 'dso_local'");
             require!(
                 global.is_declaration() || linkage == Linkage::AvailableExternally,
-                "Global is marked as dllimport, but not external"
+                "a 'dllimport' global cannot be defined here"
             );
         }
         None => {}
@@ -90,19 +90,22 @@ fn check_linkage(global: &Global) -> Check {
 
 fn check_variable(cx: &Context, global: &Global, variable: &Variable) -> Check {
     let ty = global.value_type;
-    require!(operations::is_data(ty) && ty != Type::TOKEN, "invalid type for global variable");
-    require!(!cx.is_scalable(ty), "Globals cannot contain scalable types");
+    require!(
+        operations::is_data(ty) && ty != Type::TOKEN,
+        "a global variable cannot have this type"
+    );
+    require!(!cx.is_scalable(ty), "the size of a global variable cannot depend on vscale");
     let Some(initializer) = variable.initializer else { return Ok(()) };
     require!(
         initializer.is_constant() && cx.constant_type(initializer) == ty,
-        "Global variable initializer type does not match global variable type!"
+        "the initializer is not a constant of the variable's type"
     );
-    require!(cx.is_sized(ty), "Global variable initializer must be sized");
+    require!(cx.is_sized(ty), "this variable is defined, but its type has no size");
     check_not_intrinsic(cx, initializer)?;
     if global.linkage == Linkage::Common {
-        require!(cx.is_zero(initializer), "'common' global must have a zero initializer!");
-        require!(!variable.is_constant, "'common' global may not be marked constant!");
-        require!(global.comdat.is_none(), "'common' global may not be in a Comdat!");
+        require!(cx.is_zero(initializer), "a 'common' variable can only start as zero");
+        require!(!variable.is_constant, "a 'common' variable is written 'global', not 'constant'");
+        require!(global.comdat.is_none(), "a 'common' variable takes no comdat");
     }
     let element = cx.element_type(ty, 0).unwrap_or(Type::VOID);
     let has_its_type = match &*global.name {
@@ -112,32 +115,41 @@ fn check_variable(cx: &Context, global: &Global, variable: &Variable) -> Check {
         b"llvm.used" | b"llvm.compiler.used" => element.is_pointer(),
         _ => return Ok(()),
     };
-    require!(global.linkage == Linkage::Appending, "invalid linkage for intrinsic global variable");
-    require!(has_its_type, "wrong type for intrinsic global variable");
+    require!(
+        global.linkage == Linkage::Appending,
+        "a variable with this reserved name must be 'appending'"
+    );
+    require!(
+        has_its_type,
+        "this array's elements do not have the type that its reserved name requires"
+    );
     Ok(())
 }
 
 fn check_header(cx: &Context, global: &Global, header: &FunctionHeader) -> Check {
-    require!(global.linkage != Linkage::Common, "Functions may not have common linkage");
+    require!(global.linkage != Linkage::Common, "only a variable can be 'common'");
     let count = |kind| global.attachments.iter().filter(|found| found.kind == kind).count();
     if header.has_body {
-        require!(global.linkage != Linkage::ExternWeak, "invalid linkage for function definition");
-        require!(Intrinsic::lookup(&global.name).is_none(), "llvm intrinsics cannot be defined!");
-        require!(count(MetadataKind::PROF) < 2, "function must have a single !prof attachment");
+        require!(
+            global.linkage != Linkage::ExternWeak,
+            "a function with a body cannot be 'extern_weak'"
+        );
+        require!(
+            Intrinsic::lookup(&global.name).is_none(),
+            "this is the name of an intrinsic, which can have no body"
+        );
+        require!(count(MetadataKind::PROF) < 2, "this function has more than one !prof");
     } else {
         require!(
             header.personality.is_none(),
-            "Function declaration shouldn't have a personality routine"
+            "only a function with a body can have a 'personality'"
         );
-        require!(
-            count(MetadataKind::PROF) == 0,
-            "function declaration may not have a !prof attachment"
-        );
+        require!(count(MetadataKind::PROF) == 0, "only a function with a body can have !prof");
     }
     let attrs = cx.attrs(cx.call_attrs(header.attributes).function);
     require!(
         !attrs.has(AttrKind::JumpTable) || global.unnamed_addr == Some(crate::UnnamedAddr::Global),
-        "Attribute 'jumptable' requires 'unnamed_addr'"
+        "a 'jumptable' function must also be 'unnamed_addr'"
     );
     Ok(())
 }
@@ -150,13 +162,13 @@ fn check_signature(
     is_intrinsic: bool,
 ) -> Check {
     let signature =
-        cx.signature(global.value_type).ok_or("A function must have a function type!")?;
+        cx.signature(global.value_type).ok_or("this function's type is not a function type")?;
     require!(
         signature
             .params
             .iter()
             .all(|&ty| ty != Type::VOID && ty != Type::LABEL && !ty.is_function()),
-        "Function arguments must have first-class types!"
+        "a parameter cannot be void, a label or a function"
     );
     if !is_intrinsic {
         calls::check_ordinary_signature(signature)?;
@@ -164,18 +176,15 @@ fn check_signature(
     let list = cx.call_attrs(header.attributes);
     attributes::check_list(cx, list, signature.result, &signature.params, is_intrinsic)?;
     let attrs = cx.attrs(list.function);
-    require!(
-        !attrs.has(AttrKind::Builtin),
-        "Attribute 'builtin' can only be applied to a callsite."
-    );
+    require!(!attrs.has(AttrKind::Builtin), "'builtin' belongs on a call, not on a function");
     let on_a_parameter = |kind| list.params.iter().any(|&set| cx.attrs(set).has(kind));
     require!(
         is_intrinsic || !on_a_parameter(AttrKind::ElementType),
-        "Attribute 'elementtype' can only be applied to a callsite."
+        "'elementtype' belongs on a call, not on a function"
     );
     require!(
         signature.result == Type::VOID || !on_a_parameter(AttrKind::StructRet),
-        "functions with 'sret' argument must return void"
+        "this function has both an 'sret' parameter and a result"
     );
     attributes::check_strings(attrs)
 }
@@ -187,16 +196,15 @@ fn has_indirect_linkage(global: &Global) -> bool {
 fn check_alias(cx: &Context, global: &Global, aliasee: Value) -> Check {
     require!(
         has_indirect_linkage(global),
-        "Alias should have private, internal, linkonce, weak, linkonce_odr, weak_odr, external, or \
-         available_externally linkage!"
+        "an alias cannot be 'appending', 'common' or 'extern_weak'"
     );
     require!(
         aliasee.as_global().is_some() || cx.as_expr(aliasee).is_some(),
-        "Aliasee should be either GlobalValue or ConstantExpr"
+        "an alias must name a global or a constant expression"
     );
     require!(
         cx.constant_type(aliasee) == Type::pointer(global.address_space),
-        "Alias and aliasee types should match!"
+        "this alias and what it names differ in type"
     );
     Ok(())
 }
@@ -221,16 +229,16 @@ impl AliasWalk {
                 let is_external = global.linkage == Linkage::AvailableExternally;
                 require!(
                     may_be_external || !global.is_declaration() && !is_external,
-                    "Alias must point to a definition"
+                    "this alias names a global that is not defined here"
                 );
                 require!(
                     !(matches!(global.kind, GlobalKind::Alias { .. })
                         && global.linkage.allows_other_definition()),
-                    "Alias cannot point to an interposable alias"
+                    "this alias names another alias that the linker may replace"
                 );
             }
             if let Some(&is_finished) = self.is_finished.get(&value) {
-                require!(is_finished, "Aliases cannot form a cycle");
+                require!(is_finished, "this alias leads into a cycle of aliases");
                 continue;
             }
             self.is_finished.insert(value, false);
@@ -247,17 +255,16 @@ impl AliasWalk {
 fn check_ifunc(cx: &Context, global: &Global, resolver: Value) -> Check {
     require!(
         has_indirect_linkage(global),
-        "IFunc should have private, internal, linkonce, weak, linkonce_odr, weak_odr, or external \
-         linkage!"
+        "an ifunc cannot be 'appending', 'common' or 'extern_weak'"
     );
     let Some(resolver) = resolver.as_global().map(|id| cx.global(id)) else { return Ok(()) };
     if matches!(resolver.kind, GlobalKind::Alias { .. }) {
         return Ok(());
     }
     let signature = cx.signature(resolver.value_type).filter(|_| resolver.as_function().is_some());
-    let signature = signature.ok_or("IFunc must have a Function resolver")?;
-    require!(!resolver.is_declaration(), "IFunc resolver must be a definition");
-    require!(signature.result.is_pointer(), "IFunc resolver must return a pointer");
+    let signature = signature.ok_or("this ifunc's resolver is not a function")?;
+    require!(!resolver.is_declaration(), "this ifunc's resolver has no body");
+    require!(signature.result.is_pointer(), "the result of this ifunc's resolver is not a pointer");
     Ok(())
 }
 
@@ -267,14 +274,17 @@ fn check_not_intrinsic(cx: &Context, value: Value) -> Check {
         !global
             .is_some_and(|global| global.as_function().is_some()
                 && Intrinsic::lookup(&global.name).is_some()),
-        "Cannot take the address of an intrinsic!"
+        "an intrinsic can only be called"
     );
     Ok(())
 }
 
 fn check_constant(cx: &Context, value: Value) -> Check {
     let parts = cx.constant_operands(value);
-    require!(parts.iter().all(|part| part.is_constant()), "A constant is made of constants only!");
+    require!(
+        parts.iter().all(|part| part.is_constant()),
+        "a constant has an operand that is not a constant"
+    );
     let ty = cx.constant_type(value);
     match cx.constant(value) {
         Some(Constant::Expr(expr)) => {
@@ -284,7 +294,7 @@ fn check_constant(cx: &Context, value: Value) -> Check {
             let fits = |(index, &part)| cx.element_type(ty, index) == Some(cx.constant_type(part));
             require!(
                 cx.element_count(ty) == Some(parts.len() as u64) && (0..).zip(parts).all(fits),
-                "The elements of a constant do not match its type!"
+                "the elements of a constant do not fit its type"
             );
             Ok(())
         }

@@ -38,7 +38,7 @@ fn check_flags(view: View<'_>, op: Op, ty: Type, flags: Flags) -> Check {
     require!(allowed.contains(flags), "{} cannot have the flags {:?}", op.name(), flags - allowed);
     require!(
         !flags.intersects(Flags::FAST) || is_float(),
-        "fast-math-flags specified for {} without floating-point scalar or vector return type",
+        "this {} gives no float, so it cannot have fast-math flags",
         op.name()
     );
     Ok(())
@@ -47,30 +47,30 @@ fn check_flags(view: View<'_>, op: Op, ty: Type, flags: Flags) -> Check {
 fn check_other(view: View<'_>, op: Op, ty: Type, detail: Detail, operands: &[Value]) -> Check {
     match (op, detail, operands) {
         (Op::Alloca, Detail::Alloca { ty: allocated, swifterror, .. }, &[count]) => {
-            require!(ty.is_pointer(), "The result of alloca has the wrong type!");
-            require!(view.cx.is_sized(allocated), "Cannot allocate unsized type");
-            require!(view.ty(count).is_int(), "Alloca array size must have integer type");
+            require!(ty.is_pointer(), "the result of an alloca must be a pointer");
+            require!(view.cx.is_sized(allocated), "the type in this alloca has no size");
+            require!(view.ty(count).is_int(), "the count in this alloca is not an integer");
             if swifterror {
-                require!(allocated.is_pointer(), "swifterror alloca must have pointer type");
+                require!(allocated.is_pointer(), "a 'swifterror' alloca can only hold a pointer");
                 require!(
                     view.cx.unsigned_value(count) == Some(1),
-                    "swifterror alloca must not be array allocation"
+                    "a 'swifterror' alloca can only have a count of 1"
                 );
             }
         }
         (Op::Phi, ..) => {
-            require!(ty != Type::TOKEN, "PHI nodes cannot have token type!");
-            require!(ty != Type::VOID, "phi node must have first class type");
+            require!(ty != Type::TOKEN, "a token cannot pass through a phi");
+            require!(ty != Type::VOID, "a phi cannot be void");
             require!(
                 operands.iter().all(|&value| view.ty(value) == ty),
-                "PHI node operands are not the same type as the result!"
+                "an incoming value does not have this phi's type"
             );
         }
         (Op::VaArg, _, [_]) => {
-            require!(is_data(ty), "va_arg requires operand with first class type");
+            require!(is_data(ty), "va_arg cannot read a value of this type");
         }
         (Op::LandingPad, ..) | (Op::CatchPad | Op::CleanupPad, _, [_, ..]) => {}
-        _ => return Err(format!("invalid {} operands", op.name())),
+        _ => return Err(format!("{} cannot have these operands", op.name())),
     }
     Ok(())
 }
@@ -81,13 +81,13 @@ fn check_terminator(view: View<'_>, op: Op, operands: &[Value]) -> Check {
             let returned = operands.first().map_or(Type::VOID, |&value| view.ty(value));
             require!(
                 returned == view.result_type(),
-                "Function return type does not match operand type of return inst!"
+                "the returned value does not have the function's result type"
             );
             &[]
         }
         (Op::Br, [_]) => operands,
         (Op::CondBr, &[condition, _, _]) => {
-            require!(view.ty(condition) == Type::I1, "Branch condition is not 'i1' type!");
+            require!(view.ty(condition) == Type::I1, "a branch can only test an i1");
             &operands[1..]
         }
         (Op::Switch, [condition, _, cases @ ..]) if cases.len() % 2 == 0 => {
@@ -95,30 +95,39 @@ fn check_terminator(view: View<'_>, op: Op, operands: &[Value]) -> Check {
             &operands[1..2]
         }
         (Op::IndirectBr, [address, destinations @ ..]) => {
-            require!(view.ty(*address).is_pointer(), "Indirectbr operand must have pointer type!");
+            require!(view.ty(*address).is_pointer(), "indirectbr can only jump to a pointer");
             destinations
         }
         (Op::CatchSwitch, [_, _, ..]) | (Op::CatchRet, [_, _]) | (Op::CleanupRet, [_] | [_, _]) => {
             &operands[1..]
         }
         (Op::Unreachable, []) | (Op::Resume, [_]) => &[],
-        _ => return Err(format!("invalid {} operands", op.name())),
+        _ => return Err(format!("{} cannot have these operands", op.name())),
     };
-    require!(destinations.iter().all(|to| to.as_block().is_some()), "expected a basic block");
+    require!(
+        destinations.iter().all(|to| to.as_block().is_some()),
+        "a destination of this instruction is not a block"
+    );
     Ok(())
 }
 
 fn check_cases(view: View<'_>, ty: Type, cases: &[Value]) -> Check {
-    require!(ty.is_int(), "switch condition must have integer type");
+    require!(ty.is_int(), "a switch can only test an integer");
     let mut values = SmallVec::<[u32; 32]>::new();
     for case in cases.chunks_exact(2) {
-        require!(view.cx.int_value(case[0]).is_some(), "case value is not a constant integer");
-        require!(view.ty(case[0]) == ty, "Switch constants must all be same type as switch value!");
-        require!(case[1].as_block().is_some(), "expected a basic block");
+        require!(
+            view.cx.int_value(case[0]).is_some(),
+            "each case of a switch must be an integer constant"
+        );
+        require!(view.ty(case[0]) == ty, "a case does not have the type that this switch tests");
+        require!(case[1].as_block().is_some(), "a destination of this instruction is not a block");
         values.push(case[0].bits());
     }
     values.sort_unstable();
-    require!(values.windows(2).all(|pair| pair[0] != pair[1]), "duplicate case value in switch");
+    require!(
+        values.windows(2).all(|pair| pair[0] != pair[1]),
+        "two cases of this switch have the same value"
+    );
     Ok(())
 }
 
@@ -133,32 +142,36 @@ fn check_access(view: View<'_>, op: Op, ty: Type, access: Access, operands: &[Va
             let accessed = view.ty(new);
             require!(
                 view.ty(expected) == accessed,
-                "compare value and new value type do not match"
+                "the two values of this cmpxchg differ in type"
             );
             (pointer, accessed, cx.struct_type(&[accessed, Type::I1]))
         }
         (Op::Fence, []) => {
             require!(
                 access.ordering > AtomicOrdering::Monotonic,
-                "fence instructions may only have acquire, release, acq_rel, or seq_cst ordering."
+                "a fence needs an ordering stronger than 'monotonic'"
             );
             return Ok(());
         }
-        _ => return Err(format!("invalid {} operands", op.name())),
+        _ => return Err(format!("{} cannot have these operands", op.name())),
     };
-    require!(view.ty(pointer).is_pointer(), "{} operand must be a pointer", op.name());
-    require!(ty == result, "The result of {} has the wrong type!", op.name());
+    require!(view.ty(pointer).is_pointer(), "the address of this {} is not a pointer", op.name());
+    require!(
+        ty == result,
+        "the result of this {} does not have the type that its operands give",
+        op.name()
+    );
     require!(
         accessed.is_int() || accessed.is_pointer() || cx.is_sized(accessed),
-        "{} unsized types is not allowed",
-        if op == Op::Load { "loading" } else { "storing" }
+        "the type that this {} accesses has no size",
+        op.name()
     );
     if access.is_atomic() || !matches!(op, Op::Load | Op::Store) {
         return check_atomic(view, op, accessed, access);
     }
     require!(
         access.scope == SyncScope::SYSTEM,
-        "Non-atomic {} cannot have SynchronizationScope specified",
+        "only an atomic {} can have a 'syncscope'",
         op.name()
     );
     Ok(())
@@ -173,41 +186,44 @@ fn check_atomic(view: View<'_>, op: Op, ty: Type, access: Access) -> Check {
     match op {
         Op::Load | Op::Store => {
             let (banned, word) =
-                if op == Op::Load { (Release, "Release") } else { (Acquire, "Acquire") };
+                if op == Op::Load { (Release, "release") } else { (Acquire, "acquire") };
             require!(
                 ordering != banned && ordering != AcqRel,
-                "atomic {name} cannot use {word} ordering"
+                "an atomic {name} cannot be '{word}' or 'acq_rel'"
             );
             require!(
                 is_scalar(lane),
-                "atomic {name} operand must have integer, pointer, floating point, or vector type!"
+                "an atomic {name} can only access integers, pointers, floats and vectors of them"
             );
         }
         Op::CmpXchg => {
-            require!(ordering > Unordered, "invalid cmpxchg success ordering");
+            require!(
+                ordering > Unordered,
+                "a cmpxchg must be at least 'monotonic' when it succeeds"
+            );
             require!(
                 matches!(access.failure_ordering, Monotonic | Acquire | SeqCst),
-                "invalid cmpxchg failure ordering"
+                "a cmpxchg must be 'monotonic', 'acquire' or 'seq_cst' when it fails"
             );
             require!(
                 ty.is_int() || ty.is_pointer(),
-                "cmpxchg operand must have integer or pointer type"
+                "a cmpxchg can only exchange integers and pointers"
             );
         }
         _ => {
-            require!(ordering > Unordered, "atomicrmw cannot be unordered");
+            require!(ordering > Unordered, "an atomicrmw must be at least 'monotonic'");
             let (fits, wanted) = match access.rmw {
-                Xchg => (is_scalar(ty), "an integer, floating point, or pointer type"),
+                Xchg => (is_scalar(ty), "an integer, a float or a pointer"),
                 FAdd | FSub | FMax | FMin | FMaximum | FMinimum => {
-                    (lane.is_float(), "a floating point type")
+                    (lane.is_float(), "a float or a vector of floats")
                 }
                 _ => (ty.is_int(), "an integer"),
             };
-            require!(fits, "atomicrmw {rmw} operand must be {wanted}");
+            require!(fits, "'atomicrmw {rmw}' takes {wanted}");
         }
     }
     let bits = view.cx.size_in_bits(ty).unwrap_or(0);
-    require!(bits >= 8, "atomic memory access' size must be byte-sized");
-    require!(bits.is_power_of_two(), "atomic memory access' operand must have a power-of-two size");
+    require!(bits >= 8, "an atomic access needs at least 8 bits");
+    require!(bits.is_power_of_two(), "the size of this atomic access is not a power of two");
     Ok(())
 }

@@ -15,8 +15,7 @@ pub(super) fn check(
     check_immediates(view, call, arguments, |index| intrinsic.is_immediate(index))?;
     require!(
         view.op(call) != Op::Invoke || can_be_invoked(intrinsic.name()),
-        "Cannot invoke an intrinsic other than donothing, patchpoint, statepoint, coro_resume, \
-         coro_destroy, clang.arc.attachedcall or wasm.(re)throw"
+        "this intrinsic takes 'call', not 'invoke'"
     );
     match intrinsic.op() {
         Some(op) => check_operation(view, call, op, arguments),
@@ -41,7 +40,7 @@ pub(super) fn check_immediates(
         let int = view.cx.int_value(argument);
         require!(
             int.is_some() || view.cx.float_bits(argument).is_some(),
-            "immarg operand has non-immediate parameter"
+            "an 'immarg' argument must be an integer or float constant"
         );
         if let Some(int) = int
             && let Some(Attr::Range(lower, upper)) = view.param_attr(call, index, AttrKind::Range)
@@ -49,7 +48,7 @@ pub(super) fn check_immediates(
         {
             require!(
                 (&int - lower).ult(&(upper - lower)),
-                "immarg value {int} out of range [{lower}, {upper})"
+                "the 'immarg' argument {int} is not in [{lower}, {upper})"
             );
         }
     }
@@ -66,15 +65,15 @@ fn check_operation(view: View<'_>, call: Value, op: Op, arguments: &[Value]) -> 
         Op::LifetimeStart | Op::LifetimeEnd => {
             require!(
                 view.op(arguments[0]) == Op::Alloca || cx.is_poison(arguments[0]),
-                "llvm.lifetime.start/end can only be used on alloca or poison"
+                "a lifetime marker must name an alloca, or poison"
             );
         }
         Op::Assume if view.has_bundles(call) => return check_assume_bundles(view, call),
         Op::Bswap => {
-            require!(width() % 16 == 0, "bswap must be an even number of bytes");
+            require!(width() % 16 == 0, "llvm.bswap needs a width that is a multiple of 16");
         }
         Op::SCmp | Op::UCmp => {
-            require!(width() >= 2, "result type must be at least 2 bits wide");
+            require!(width() >= 2, "llvm.{name} needs a result wider than i1");
             return check_same_lanes(view, name, result, type_of(0));
         }
         Op::Lrint | Op::Llrint | Op::Lround | Op::Llround | Op::FPToSISat | Op::FPToUISat => {
@@ -84,16 +83,13 @@ fn check_operation(view: View<'_>, call: Value, op: Op, arguments: &[Value]) -> 
             return check_scale(name, width(), number(2));
         }
         Op::IsFPClass => {
-            require!(number(1) < 1 << 10, "unsupported bits for llvm.is.fpclass test mask");
+            require!(number(1) < 1 << 10, "the mask of llvm.is.fpclass must be less than 1024");
         }
         Op::PtrMask => {
-            require!(
-                cx.scalar_type(result).is_pointer(),
-                "llvm.ptrmask intrinsic first argument must be pointer or vector of pointers"
-            );
+            require!(cx.scalar_type(result).is_pointer(), "llvm.ptrmask can only mask pointers");
             require!(
                 type_of(1) == cx.index_type(result),
-                "llvm.ptrmask intrinsic second argument must match the pointer's index type"
+                "the mask of llvm.ptrmask must have the pointer's index type"
             );
         }
         Op::ReduceAdd
@@ -105,16 +101,13 @@ fn check_operation(view: View<'_>, call: Value, op: Op, arguments: &[Value]) -> 
         | Op::ReduceUMax
         | Op::ReduceSMin
         | Op::ReduceSMax => {
-            require!(result.is_int(), "Intrinsic has incorrect argument type!");
+            require!(result.is_int(), "the type of an argument does not fit this intrinsic");
         }
         Op::ReduceFAdd | Op::ReduceFMul | Op::ReduceFMin | Op::ReduceFMax => {
-            require!(result.is_float(), "Intrinsic has incorrect argument type!");
+            require!(result.is_float(), "the type of an argument does not fit this intrinsic");
         }
         Op::StepVector => {
-            require!(
-                width() >= 8,
-                "stepvector only supported for vectors of integers with a bitwidth of at least 8."
-            );
+            require!(width() >= 8, "llvm.stepvector needs integer lanes of 8 bits or more");
         }
         Op::VectorExtract => return check_subvector(view, name, type_of(0), result, number(1)),
         Op::VectorInsert => return check_subvector(view, name, result, type_of(1), number(2)),
@@ -127,7 +120,7 @@ fn check_same_lanes(view: View<'_>, name: &str, result: Type, argument: Type) ->
     let shape = |ty: Type| (view.cx.min_lanes(ty), ty.is_scalable_vector());
     require!(
         shape(result) == shape(argument),
-        "llvm.{name}: argument and result must have the same number of elements"
+        "the argument and the result of llvm.{name} differ in their number of lanes"
     );
     Ok(())
 }
@@ -145,16 +138,16 @@ fn check_subvector(view: View<'_>, name: &str, whole: Type, part: Type, start: u
     let lanes = |ty| u64::from(cx.min_lanes(ty).unwrap_or(1));
     require!(
         cx.scalar_type(whole) == cx.scalar_type(part),
-        "llvm.{name}: the vectors must have the same element type."
+        "the vectors of llvm.{name} differ in the type of their lanes"
     );
     require!(
         start.is_multiple_of(lanes(part)),
-        "llvm.{name}: the index must be a constant multiple of the subvector's known minimum length."
+        "the subvector's length does not divide the index of llvm.{name}"
     );
     require!(
         whole.is_scalable_vector() != part.is_scalable_vector()
             || start.saturating_add(lanes(part)) <= lanes(whole),
-        "llvm.{name} would overrun."
+        "the subvector of llvm.{name} goes past the end of the vector"
     );
     Ok(())
 }
@@ -162,7 +155,7 @@ fn check_subvector(view: View<'_>, name: &str, whole: Type, part: Type, start: u
 fn check_assume_bundles(view: View<'_>, call: Value) -> Check {
     require!(
         view.operand(call, 0) == Value::TRUE,
-        "assume with operand bundles must have i1 true condition"
+        "an llvm.assume with bundles can only have the argument 'i1 true'"
     );
     for (tag, operands) in view.bundles(call) {
         let is_pointer = |value: &Value| view.ty(*value).is_pointer();
@@ -179,11 +172,14 @@ fn check_assume_bundles(view: View<'_>, call: Value) -> Check {
             b"dereferenceable" => pointer_then_ints(2),
             _ => {
                 let kind = str::from_utf8(tag).ok().and_then(AttrKind::from_name);
-                require!(kind.is_some(), "tags must be valid attribute names");
+                require!(
+                    kind.is_some(),
+                    "a bundle of this llvm.assume is not named after an attribute"
+                );
                 operands.len() <= 2
             }
         };
-        require!(fits, "invalid arguments for the '{}' assumption", tag.escape_ascii());
+        require!(fits, "the '{}' assumption cannot have these operands", tag.escape_ascii());
     }
     Ok(())
 }
@@ -193,30 +189,30 @@ fn check_by_name(view: View<'_>, call: Value, name: &str, arguments: &[Value]) -
     let number = |index: usize| cx.unsigned_value(arguments[index]).unwrap_or(u64::MAX);
     match name {
         "prefetch" => {
-            require!(number(1) < 2, "rw argument to llvm.prefetch must be 0-1");
-            require!(number(2) < 4, "locality argument to llvm.prefetch must be 0-3");
-            require!(number(3) < 2, "cache type argument to llvm.prefetch must be 0-1");
+            require!(number(1) < 2, "llvm.prefetch is for reading (0) or writing (1)");
+            require!(number(2) < 4, "llvm.prefetch takes a locality from 0 to 3");
+            require!(number(3) < 2, "llvm.prefetch is for instructions (0) or data (1)");
         }
         "va_start" => {
             require!(
                 cx.signature(view.global().value_type).is_some_and(|own| own.variadic),
-                "va_start called in a non-varargs function"
+                "llvm.va_start needs a variadic function"
             );
         }
         "threadlocal.address" => {
             let global = arguments[0].as_global().map(|id| cx.global(id));
             require!(
                 global.is_some_and(|global| global.thread_local.is_some()),
-                "llvm.threadlocal.address first argument must be a thread-local GlobalValue"
+                "llvm.threadlocal.address takes a 'thread_local' global"
             );
         }
         "gcroot" | "gcread" | "gcwrite" | "experimental.gc.statepoint" => {
-            require!(view.header().gc.is_some(), "Enclosing function does not use GC.");
+            require!(view.header().gc.is_some(), "llvm.{name} needs a 'gc' on its function");
         }
         "experimental.guard" | "experimental.deoptimize" => {
             require!(
                 view.bundles(call).any(|(tag, _)| tag == b"deopt"),
-                "llvm.{name} must have exactly one \"deopt\" operand bundle"
+                "llvm.{name} needs a 'deopt' bundle"
             );
         }
         "sdiv.fix" | "sdiv.fix.sat" | "udiv.fix" | "udiv.fix.sat" => {
@@ -225,7 +221,7 @@ fn check_by_name(view: View<'_>, call: Value, name: &str, arguments: &[Value]) -
         _ if name.ends_with(".element.unordered.atomic") => {
             require!(
                 number(3).is_power_of_two(),
-                "element size of the element-wise atomic memory intrinsic must be a power of 2"
+                "the element size of llvm.{name} is not a power of two"
             );
         }
         _ => {}

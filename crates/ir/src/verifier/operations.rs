@@ -62,23 +62,23 @@ pub fn gep_result_type(
     operands: &[Value],
     type_of: impl Fn(Value) -> Type,
 ) -> Result<Type, String> {
-    const NO_POINTER: &str = "base of getelementptr must be a pointer";
+    const NO_POINTER: &str = "the first operand of this getelementptr is not a pointer";
     let (&base, indices) = operands.split_first().ok_or(NO_POINTER)?;
     let mut result = type_of(base);
     require!(cx.scalar_type(result).is_pointer(), "{NO_POINTER}");
-    require!(cx.is_sized(source), "base element of getelementptr must be sized");
+    require!(cx.is_sized(source), "the type that this getelementptr steps over has no size");
     require!(
         !(source.is_struct() && cx.is_scalable(source)),
-        "getelementptr cannot target structure that contains scalable vector type"
+        "a struct that holds a scalable vector has no offsets for getelementptr"
     );
     let mut indexed = source;
     for (position, &index) in indices.iter().enumerate() {
         let ty = type_of(index);
-        require!(cx.scalar_type(ty).is_int(), "getelementptr index must be an integer");
+        require!(cx.scalar_type(ty).is_int(), "an index of this getelementptr is not an integer");
         if ty.is_vector() {
             require!(
                 !result.is_vector() || same_shape(cx, result, ty),
-                "getelementptr vector index has a wrong number of elements"
+                "the vectors in this getelementptr differ in their number of lanes"
             );
             result = cx.with_scalar(ty, cx.scalar_type(result));
         }
@@ -89,7 +89,8 @@ pub fn gep_result_type(
                 false => Some(0),
             };
             let element = field.and_then(|field| cx.element_type(indexed, field));
-            indexed = element.ok_or("invalid getelementptr indices")?;
+            indexed =
+                element.ok_or("an index of this getelementptr names no member of its type")?;
         }
     }
     Ok(result)
@@ -139,59 +140,71 @@ pub(super) fn check(
         }
         (_, Detail::None, &[left, right]) if op.class() == OpClass::Binary => {
             let (input, lane) = (type_of(left), cx.scalar_type(ty));
-            require!(
-                input == type_of(right),
-                "Both operands to a binary operator are not of the same type!"
-            );
+            require!(input == type_of(right), "the operands of this {name} differ in type");
             let takes_floats = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem);
             require!(
                 if takes_floats { lane.is_float() } else { lane.is_int() },
-                "invalid operand type for instruction"
+                "{name} cannot take a value of this type"
             );
             input
         }
         (_, Detail::None, &[value]) if op.is_cast() => {
-            require!(cast_is_valid(cx, op, type_of(value), ty), "invalid cast opcode for {name}");
+            require!(
+                cast_is_valid(cx, op, type_of(value), ty),
+                "{name} cannot convert between these types"
+            );
             ty
         }
         (Op::ICmp, Detail::IntCompare(_), &[left, right])
         | (Op::FCmp, Detail::FloatCompare(_), &[left, right]) => {
             let input = type_of(left);
             let lane = cx.scalar_type(input);
-            require!(input == type_of(right), "Both operands to {name} are not of the same type!");
+            require!(input == type_of(right), "the operands of this {name} differ in type");
             if op == Op::ICmp {
-                require!(lane.is_int() || lane.is_pointer(), "icmp requires integer operands");
+                require!(
+                    lane.is_int() || lane.is_pointer(),
+                    "icmp can only compare integers and pointers"
+                );
             } else {
-                require!(lane.is_float(), "fcmp requires floating point operands");
+                require!(lane.is_float(), "fcmp can only compare floats");
             }
             if input.is_vector() { cx.with_scalar(input, Type::I1) } else { Type::I1 }
         }
         (Op::FNeg, Detail::None, &[value]) => {
-            require!(cx.scalar_type(ty).is_float(), "invalid operand type for instruction");
+            require!(cx.scalar_type(ty).is_float(), "{name} cannot take a value of this type");
             type_of(value)
         }
         (Op::Freeze, Detail::None, &[value]) => {
-            require!(is_data(ty), "invalid operand type for instruction");
+            require!(is_data(ty), "{name} cannot take a value of this type");
             type_of(value)
         }
         (Op::Select, Detail::None, &[condition, if_true, if_false]) => {
             check_select(cx, [condition, if_true, if_false].map(type_of))?
         }
         (_, Detail::None, _) => member_result_type(cx, op, operands, type_of)
-            .ok_or_else(|| format!("invalid {name} operands"))?,
-        _ => return Err(format!("invalid {name} operands")),
+            .ok_or_else(|| format!("{name} cannot have these operands"))?,
+        _ => return Err(format!("{name} cannot have these operands")),
     };
-    require!(ty == expected, "The result of {name} has the wrong type!");
+    require!(
+        ty == expected,
+        "the result of this {name} does not have the type that its operands give"
+    );
     Ok(())
 }
 
 fn check_select(cx: &Context, [condition, ty, other]: [Type; 3]) -> Result<Type, String> {
-    require!(ty == other, "both values to select must have same type");
-    require!(ty != Type::TOKEN && is_data(ty), "select values cannot have token type");
-    require!(cx.scalar_type(condition) == Type::I1, "select condition must be i1 or <n x i1>");
+    require!(ty == other, "the arms of this select differ in type");
+    require!(
+        ty != Type::TOKEN && is_data(ty),
+        "a select cannot choose between values of this type"
+    );
+    require!(
+        cx.scalar_type(condition) == Type::I1,
+        "a select can only test an i1 or a vector of i1"
+    );
     require!(
         !condition.is_vector() || same_shape(cx, condition, ty),
-        "vector select requires selected vectors to have the same vector length as select condition"
+        "the condition and the arms of this select differ in their number of lanes"
     );
     Ok(ty)
 }

@@ -56,7 +56,7 @@ fn inside_a_function() {
         2:17: error: LLVM no longer has 'zext' constant expressions: compute this with a 'zext' instruction
         2:14: error: use of undefined value '@use': add the line 'declare i8 @use(i8)'
         2:11: error: '@llvm.nothing' is not declared, and LLVM 22 has no such intrinsic
-        2:1: error: Intrinsic has incorrect argument type!
+        2:1: error: the type of an argument does not fit this intrinsic
         2:1: error: this instruction gives no value, so it cannot have a name
         2:15: error: expected ',' (the type that is accessed comes first, as in 'i32, ptr %p'), but found 'null'
         2:31: error: an alignment must be a power of two, and at most 4294967296

@@ -68,7 +68,7 @@ fn a_familiar_line_is_still_checked_for_what_its_names_decide() {
             "declare void @llvm.lifetime.start.p0(ptr)",
             "  %s = alloca i8\n  call void @llvm.lifetime.start.p0(ptr HOLE)\n  ret void",
             ["%s", "%p"],
-            "can only be used on alloca",
+            "must name an alloca",
         ),
         (
             "",
@@ -86,19 +86,19 @@ fn a_familiar_line_is_still_checked_for_what_its_names_decide() {
             "declare void @f() speculatable\ndeclare void @g()",
             "  call void HOLE() speculatable\n  ret void",
             ["@f", "@g"],
-            "speculatable attribute may not apply",
+            "only if its callee is",
         ),
         (
             "declare void @f(ptr swifterror)",
             "  %s = alloca swifterror ptr\n  call void @f(ptr swifterror HOLE)\n  ret void",
             ["%s", "%p"],
-            "swifterror argument should come from",
+            "can be passed as 'swifterror'",
         ),
         (
             "!0 = !{!1, !1, i64 0}\n!1 = !{!\"root\"}\n!2 = !{}",
             "  store i8 0, ptr %p, !tbaa HOLE\n  ret void",
             ["!0", "!2"],
-            "cannot have 0 operands",
+            "tag cannot be empty",
         ),
     ];
     for (declarations, body, [good, bad], cause) in cases {

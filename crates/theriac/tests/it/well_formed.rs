@@ -8,47 +8,41 @@ const PRELUDE: &str = "declare void @callee()\ndeclare i32 @personality(...)\n";
 /// Bodies of `define void @f(i32 %x, ptr %p, i1 %c)`, with a part of the message.
 const BAD_BODIES: &[(&str, &str)] = &[
     ("%a = add i32 %b, 1\n%b = add i32 %x, 1", "does not dominate all uses"),
-    ("%a = add i32 %a, 1", "Only PHI nodes may reference their own value"),
+    ("%a = add i32 %a, 1", "uses its own result"),
     (
         "br i1 %c, label %l, label %m\nl:\n%a = add i32 %x, 1\nbr label %m\nm:\n%b = add i32 %a, 1",
         "does not dominate",
     ),
-    ("e:\nbr label %e\nl:", "Entry block to function must not have predecessors"),
-    ("e:\nbr label %l\nl:\n%a = add i32 %x, 1\n%b = phi i32 [0, %e]", "not grouped at top"),
-    (
-        "e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e]",
-        "one entry for each predecessor",
-    ),
-    (
-        "e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e], [1, %e]",
-        "multiple entries for the same",
-    ),
-    ("e:\nbr label %l\nl:\n%a = phi i32 [0, %l]", "do not match predecessors"),
-    ("%a = load atomic i24, ptr %p acquire, align 4", "power-of-two size"),
-    ("%a = load i32, ptr %p, !range !{i32 1, i32 5, i32 3, i32 9}", "Intervals are overlapping"),
-    ("%a = load i32, ptr %p, !range !{i8 1, i8 5}", "Range types must match"),
-    ("%a = load i32, ptr %p, !nonnull !{}", "nonnull applies only to pointer types"),
-    ("%a = load ptr, ptr %p, !align !{i64 3}", "must be a power of 2"),
+    ("e:\nbr label %e\nl:", "nothing can branch to the entry block"),
+    ("e:\nbr label %l\nl:\n%a = add i32 %x, 1\n%b = phi i32 [0, %e]", "must come before all other"),
+    ("e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e]", "one value for each edge"),
+    ("e:\nbr i1 %c, label %l, label %l\nl:\n%a = phi i32 [0, %e], [1, %e]", "two different values"),
+    ("e:\nbr label %l\nl:\n%a = phi i32 [0, %l]", "not those that branch here"),
+    ("%a = load atomic i24, ptr %p acquire, align 4", "not a power of two"),
+    ("%a = load i32, ptr %p, !range !{i32 1, i32 5, i32 3, i32 9}", "in !range overlap"),
+    ("%a = load i32, ptr %p, !range !{i8 1, i8 5}", "does not have the type of the result"),
+    ("%a = load i32, ptr %p, !nonnull !{}", "!nonnull needs a pointer"),
+    ("%a = load ptr, ptr %p, !align !{i64 3}", "!align is not a power of two"),
     (
         "%a = select i1 %c, i32 0, i32 1, !prof !{!\"branch_weights\", i32 1}",
-        "Wrong number of operands",
+        "another number of branch weights",
     ),
-    ("%a = call i32 @llvm.ctlz.i32(i32 %x, i1 %c)", "immarg operand has non-immediate"),
-    ("%a = call i8 @llvm.bswap.i8(i8 0)", "even number of bytes"),
-    ("%a = call i1 @llvm.scmp.i1.i32(i32 %x, i32 %x)", "at least 2 bits wide"),
-    ("call void @llvm.lifetime.start.p0(ptr %p)", "can only be used on alloca or poison"),
+    ("%a = call i32 @llvm.ctlz.i32(i32 %x, i1 %c)", "'immarg' argument must be"),
+    ("%a = call i8 @llvm.bswap.i8(i8 0)", "a multiple of 16"),
+    ("%a = call i1 @llvm.scmp.i1.i32(i32 %x, i32 %x)", "wider than i1"),
+    ("call void @llvm.lifetime.start.p0(ptr %p)", "must name an alloca"),
     ("call void @llvm.assume(i1 true) [\"align\"(ptr %p)]", "'align' assumption"),
-    ("call void @llvm.va_start.p0(ptr %p)", "non-varargs function"),
-    ("call void %p(i32 nonnull %x)", "applied to incompatible type"),
-    ("call void %p(i32 zeroext signext %x)", "'zeroext and signext' are incompatible"),
-    ("call void @callee() [\"deopt\"(), \"deopt\"()]", "Multiple deopt operand bundles"),
-    ("musttail call void @callee()", "mismatched parameter counts"),
-    ("musttail call void @f(i32 %x, ptr %p, i1 %c)\nfence seq_cst", "must precede a ret"),
+    ("call void @llvm.va_start.p0(ptr %p)", "needs a variadic function"),
+    ("call void %p(i32 nonnull %x)", "cannot have the attribute 'nonnull'"),
+    ("call void %p(i32 zeroext signext %x)", "'zeroext' and 'signext' cannot be used"),
+    ("call void @callee() [\"deopt\"(), \"deopt\"()]", "only one 'deopt' bundle"),
+    ("musttail call void @callee()", "differ in the number of parameters"),
+    ("musttail call void @f(i32 %x, ptr %p, i1 %c)\nfence seq_cst", "call comes 'ret'"),
     (
         "invoke void @callee() to label %l unwind label %l\nl:",
-        "does not have an exception handling",
+        "does not start with an exception pad",
     ),
-    ("br label %l\nl:\n%a = landingpad i32 cleanup", "only by the unwind edge of an invoke"),
+    ("br label %l\nl:\n%a = landingpad i32 cleanup", "only an invoke that unwinds"),
     (
         "%a = invoke i32 %p() to label %l unwind label %m\nm:\n%b = landingpad i32 cleanup\nresume i32 %a\nl:",
         "does not dominate",
@@ -56,18 +50,21 @@ const BAD_BODIES: &[(&str, &str)] = &[
 ];
 
 const BAD_MODULES: &[(&str, &str)] = &[
-    ("@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "Aliases cannot form a cycle"),
-    ("@a = alias i8, ptr @callee", "Alias must point to a definition"),
-    ("@g = common global i32 1", "must have a zero initializer"),
-    ("@g = appending global i32 1", "Only global arrays can have appending linkage"),
-    ("$c = comdat any\n@g = external global i32, comdat($c)", "may not be in a Comdat"),
-    ("@i = ifunc void (), ptr @callee", "resolver must be a definition"),
-    ("declare void @g() optnone", "'optnone' requires 'noinline'"),
-    ("declare void @g(i32 immarg)", "immarg attribute only applies to intrinsics"),
-    ("declare ptr @g(ptr) allocsize(0)", "must refer to an integer parameter"),
-    ("declare i8 @g(i32 returned)", "for 'returned' attribute"),
-    ("declare void @g() \"frame-pointer\"=\"some\"", "invalid value for 'frame-pointer'"),
-    ("define void @llvm.trap() {\nret void\n}", "llvm intrinsics cannot be defined"),
+    ("@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "a cycle of aliases"),
+    ("@a = alias i8, ptr @callee", "not defined here"),
+    ("@g = common global i32 1", "can only start as zero"),
+    ("@g = appending global i32 1", "not a variable of array type"),
+    (
+        "$c = comdat any\n@g = external global i32, comdat($c)",
+        "only a definition can have a comdat",
+    ),
+    ("@i = ifunc void (), ptr @callee", "resolver has no body"),
+    ("declare void @g() optnone", "must also be 'noinline'"),
+    ("declare void @g(i32 immarg)", "of an intrinsic can be 'immarg'"),
+    ("declare ptr @g(ptr) allocsize(0)", "a parameter that is not an integer"),
+    ("declare i8 @g(i32 returned)", "a 'returned' parameter must have"),
+    ("declare void @g() \"frame-pointer\"=\"some\"", "'frame-pointer' cannot have the value"),
+    ("define void @llvm.trap() {\nret void\n}", "can have no body"),
 ];
 
 /// Bodies of a convergent function, in which `%t = entry`, `%t = anchor`, `%t = loop %u` and
@@ -82,33 +79,33 @@ const CONVERGENCE: &[(&str, Option<&str>)] = &[
         "br i1 %c, label %l, label %m\nl:\n%t = anchor\nuse %t\nbr label %m\nm:\nbr i1 %c, label %l, label %n\nn:",
         None,
     ),
-    ("br label %l\nl:\n%t = entry", Some("only in the entry block")),
-    ("%u = anchor\n%t = entry", Some("Entry intrinsic cannot be preceded")),
-    ("%t = entry\n%u = loop %t", Some("Loop intrinsic cannot be preceded")),
-    ("%t = call token @llvm.experimental.convergence.loop()", Some("must have a convergencectrl")),
+    ("br label %l\nl:\n%t = entry", Some("outside the entry block")),
+    ("%u = anchor\n%t = entry", Some("entry' must be the first")),
+    ("%t = entry\n%u = loop %t", Some("loop' must be the first")),
+    ("%t = call token @llvm.experimental.convergence.loop()", Some("needs a 'convergencectrl'")),
     (
         "%t = entry\n%u = call token @llvm.experimental.convergence.anchor() [\"convergencectrl\"(token %t)]",
-        Some("cannot have a convergencectrl"),
+        Some("take no 'convergencectrl'"),
     ),
-    ("%t = entry\ncall void @callee() convergent", Some("Cannot mix controlled and uncontrolled")),
+    ("%t = entry\ncall void @callee() convergent", Some("use tokens, or none does")),
     ("%t = entry\ncall void @callee() [\"convergencectrl\"(token %t)]", None),
-    ("use none", Some("can only be produced by calls")),
-    ("%t = anchor\n%u = anchor\nuse %t\nuse %u", Some("not well-nested")),
+    ("use none", Some("must come from a convergence intrinsic")),
+    ("%t = anchor\n%u = anchor\nuse %t\nuse %u", Some("region was ended")),
     (
         "%t = anchor\n%u = anchor\nbr i1 %c, label %l, label %m\nl:\nuse %t\nbr label %m\nm:\nuse %u",
-        Some("not well-nested"),
+        Some("region was ended"),
     ),
     (
         "%t = entry\nbr label %l\nl:\nuse %t\nbr i1 %c, label %l, label %m\nm:",
-        Some("in a cycle that does not contain"),
+        Some("a token from outside"),
     ),
     (
         "%t = entry\nbr label %l\nl:\nbr label %m\nm:\n%u = loop %t\nbr i1 %c, label %l, label %n\nn:",
-        Some("heart must dominate"),
+        Some("does not dominate its whole cycle"),
     ),
     (
         "%t = entry\nbr i1 %c, label %l, label %m\nl:\n%u = loop %t\nbr label %m\nm:\nbr i1 %c, label %l, label %n\nn:",
-        Some("heart must dominate"),
+        Some("does not dominate its whole cycle"),
     ),
 ];
 
@@ -156,7 +153,7 @@ fn convergence_tokens_obey_the_static_rules() {
         format!("define void @f(i1 %c) {attributes} {{\n{}\nret void\n}}", lines.join("\n"))
     };
     CONVERGENCE.iter().for_each(|&(body, cause)| check(&function("convergent", body), cause));
-    check(&function("", "%t = entry"), Some("only in a convergent function"));
+    check(&function("", "%t = entry"), Some("a function that is 'convergent'"));
 }
 
 #[test]
@@ -181,7 +178,7 @@ fn broken_debug_info_is_dropped_with_a_warning() {
     };
     for (scope, is_kept) in [("!5", true), ("!4", false), ("!6", false)] {
         let finished = theriac(&["opt", "-S"], module(scope));
-        assert_eq!(finished.stderr.contains("points at wrong subprogram"), !is_kept);
+        assert_eq!(finished.stderr.contains("outside the function's !DISubprogram"), !is_kept);
         assert_eq!(finished.success().contains("!dbg"), is_kept);
     }
 }
