@@ -43,7 +43,7 @@ pub use pipeline::{ChangeStyle, Checks, Diagnostics, Optimized, Pipeline, Report
 pub use pipeline::{Explanation, Finding, Validation, Validator};
 pub use rules::Rules;
 
-/// Runs the manual's example as a test. The link keeps the page inside the packaged crate.
+/// Runs the manual's example as a test. Cargo moves the page when it packages the crate.
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Manual;
