@@ -1,5 +1,9 @@
 //! The `target datalayout` string, decoded.
 
+mod defaults;
+
+pub use defaults::default_data_layout;
+
 use crate::Align;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -16,16 +16,13 @@ mod parse;
 mod print;
 mod source;
 mod spelling;
-mod target;
-mod upgrade;
 
 pub use error::{Error, Severity};
-pub use parse::{BodyEditor, Options, Reading, parse, parse_and_edit, parse_with};
+pub use parse::{BodyEditor, Options, ParsedModule, parse, parse_and_edit, parse_with};
 pub use print::{
     BatchPrinter, DiagnosticText, FunctionText, PrintedBatch, constant_to_string,
     function_to_string, metadata_to_string, to_string, type_to_string, write, write_batches,
 };
-pub use target::default_data_layout;
 
 /// What the parser refuses at once, so that nothing after it can overflow a stack or a table.
 pub mod limits {

@@ -55,17 +55,17 @@ impl Default for Options {
     }
 }
 
-pub struct Reading {
+pub struct ParsedModule {
     pub module: Module,
     pub warnings: Vec<Error>,
 }
 
 /// Reads and checks a module. `name` is for messages and for the `; ModuleID` line.
 pub fn parse(name: &str, bytes: &[u8]) -> Result<Module, Error> {
-    parse_with(name, bytes, &Options::default()).map(|reading| reading.module)
+    parse_with(name, bytes, &Options::default()).map(|parsed| parsed.module)
 }
 
-pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<Reading, Error> {
+pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<ParsedModule, Error> {
     let refuse = |cause: &str| Err(Error::locate(name, b"", Fault::new(0, cause), Severity::Error));
     if source::is_bitcode(bytes) {
         return refuse("this is bitcode: turn it into text with llvm-dis");
@@ -73,16 +73,29 @@ pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<Reading
     if bytes.len() > limits::FILE_SIZE {
         return refuse("the file is larger than the limit of 2 GiB: split it with llvm-extract");
     }
-    let text = source::decode(bytes);
-    // Neither a layout unlike LLVM's nor a fence is looked for until the quick way has failed.
+    let mut text = source::decode(bytes);
+    // The guess is fast, but only an exact outline tells an error from an unusual layout.
     if let Some(outline) = Outline::guess(&text)
-        && let Ok(reading) = read(name, &text, &outline, options)
+        && let Ok(parsed) = read(name, &text, &outline, options)
     {
-        return Ok(reading);
+        return Ok(parsed);
     }
-    read_carefully(name, &text, options).or_else(|error| match source::unfence(&text) {
-        Some(text) => read_carefully(name, &text, options),
-        None => Err(error),
+    // Markdown has no outline. A fence inside a string or a comment of IR is not Markdown.
+    let mut outline = Outline::scan(&text);
+    if outline.is_err()
+        && let Some(code) = source::unfence(&text)
+    {
+        outline = Outline::scan(&code);
+        text = code.into();
+    }
+    let ends_open = outline.as_ref().is_ok_and(|outline| outline.ends_open);
+    outline.and_then(|outline| read(name, &text, &outline, options)).map_err(|fault| {
+        Error::locate(
+            name,
+            &text,
+            source::add_likely_cause(&text, fault, ends_open),
+            Severity::Error,
+        )
     })
 }
 
@@ -113,16 +126,13 @@ pub fn parse_and_edit<E: BodyEditor>(
     module::read_and_edit(name, &text, &Outline::guess(&text)?, options, edit_globals, new_editor)
 }
 
-fn read_carefully(name: &str, text: &[u8], options: &Options) -> Result<Reading, Error> {
-    let locate = |fault, ends_open| {
-        Error::locate(name, text, source::add_likely_cause(text, fault, ends_open), Severity::Error)
-    };
-    let outline = Outline::scan(text).map_err(|fault| locate(fault, false))?;
-    read(name, text, &outline, options).map_err(|fault| locate(fault, outline.ends_open))
-}
-
-fn read(name: &str, text: &[u8], outline: &Outline, options: &Options) -> Result<Reading, Fault> {
+fn read(
+    name: &str,
+    text: &[u8],
+    outline: &Outline,
+    options: &Options,
+) -> Result<ParsedModule, Fault> {
     let (module, warnings) = module::read(name, text, outline, options)?;
     let locate = |warning| Error::locate(name, text, warning, Severity::Warning);
-    Ok(Reading { module, warnings: warnings.into_iter().map(locate).collect() })
+    Ok(ParsedModule { module, warnings: warnings.into_iter().map(locate).collect() })
 }

@@ -2,24 +2,19 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::error::Fault;
 use crate::spelling::name_length;
 
-/// The text as 8-bit bytes without a byte-order mark.
+/// Removes a byte-order mark, and converts the text to UTF-8 if the mark says UTF-16.
 pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
-        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-        [1..=127, 0, 1..=127, 0, ..] => from_utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => from_utf16(bytes, u16::from_be_bytes),
-        _ => Cow::Borrowed(bytes),
+    match Encoding::for_bom(bytes) {
+        None => bytes.into(),
+        // IR strings hold arbitrary bytes, which decoding as UTF-8 would replace.
+        Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].into(),
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
     }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, [u8]> {
-    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-    Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
 }
 
 /// Whether the bytes start like LLVM bitcode, bare or in its wrapper.
@@ -32,6 +27,14 @@ fn fence_language(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii();
     let marks = line.iter().take_while(|byte| matches!(byte, b'`' | b'~')).count();
     (marks >= 3).then(|| line[marks..].trim_ascii())
+}
+
+/// Whether a Markdown code fence starts at `at`, with only spaces before it on its line.
+pub fn is_fence_at(text: &[u8], at: usize) -> bool {
+    let (before, after) = text.split_at(at);
+    let previous = before.iter().rfind(|&&byte| !matches!(byte, b' ' | b'\t'));
+    matches!(previous, None | Some(b'\n' | b'\r'))
+        && fence_language(&after[..after.len().min(3)]).is_some()
 }
 
 /// Empties every line outside the Markdown code blocks that hold IR. `None` without a fence.
@@ -85,7 +88,9 @@ pub fn add_likely_cause(text: &[u8], fault: Fault, ends_open: bool) -> Fault {
     let rest = text.get(fault.at()..).unwrap_or_default().trim_ascii_end();
     let line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
     let is_curly = |bytes: &[u8]| matches!(bytes, [0xe2, 0x80, 0x9c | 0x9d]);
-    let cause = if line.windows(3).any(is_curly) && !fault.message().contains("curly") {
+    let cause = if memchr::memchr(0, text).is_some() {
+        "the file has NUL bytes, as UTF-16 without a byte-order mark does: save it as UTF-8"
+    } else if line.windows(3).any(is_curly) && !fault.message().contains("curly") {
         "this line has a curly quote: replace it with a straight \""
     } else if has_demangled_name(text, fault.at()) {
         "a name here looks demangled: in Compiler Explorer, turn off \"Demangle identifiers\""
@@ -103,13 +108,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn decodes_every_unicode_form() {
+    fn decodes_by_the_byte_order_mark() {
         let little: Vec<u8> = "; é".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = "; é".encode_utf16().flat_map(u16::to_be_bytes).collect();
         let marked = [[&[0xff, 0xfe], &little[..]].concat(), [&[0xfe, 0xff], &big[..]].concat()];
-        for bytes in marked.into_iter().chain([little, big, "\u{feff}; é".into()]) {
+        for bytes in marked.into_iter().chain(["\u{feff}; é".into()]) {
             assert_eq!(&*decode(&bytes), "; é".as_bytes());
         }
+        assert_eq!(&*decode(&little), little);
+        assert_eq!(&*decode(b"\xef\xbb\xbf\xe9"), b"\xe9");
     }
 
     #[test]

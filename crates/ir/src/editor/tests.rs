@@ -82,7 +82,7 @@ fn splicing_moves_the_tail_of_a_block() {
 }
 
 #[test]
-fn an_edit_ends_the_vouching_for_an_instruction_and_a_new_type_that_for_its_users() {
+fn an_edit_clears_the_verified_mark_and_a_new_type_clears_it_on_users() {
     type Edit = fn(&mut Editor, [Value; 2]);
     let edits: [Edit; 4] = [
         |editor, [_, sum]| editor.set_operand(sum, 1, Value::TRUE),

@@ -280,7 +280,7 @@ impl<'t> Body<'_, 't, '_> {
                 Some(mut new) => {
                     if new.kind == MetadataKind::TBAA {
                         self.scratch.access_tag_at = Some(at + "!tbaa ".len());
-                        new.node = crate::upgrade::access_tag(self.cx, new.node);
+                        new.node = theriac_ir::upgrade::upgrade_tbaa_tag(self.cx, new.node);
                     }
                     match attachments.binary_search_by_key(&new.kind, |known| known.kind) {
                         Ok(index) => attachments[index] = new,

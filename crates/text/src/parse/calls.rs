@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
+use theriac_ir::upgrade::can_declare;
 use theriac_ir::{
     AttrSet, Bundle, CallAttrs, CallSite, CallSiteId, Constant, Detail, InlineAsm, TailKind, Type,
     Value,
@@ -11,7 +12,6 @@ use super::body::{Body, Shape};
 use super::cursor::Name;
 use super::parser::Parser;
 use crate::error::{Parsed, fail};
-use crate::upgrade::can_declare;
 
 /// All of a call but its operands. Few calls differ in it, so each thread remembers those it met.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -17,7 +17,7 @@ use std::vec::IntoIter;
 use rustc_hash::FxHashMap;
 use theriac_ir::{
     Block, Comdat, ComdatKind, Context, DataLayout, Editor, Function, Global, GlobalId, Module,
-    NamedMetadata, Place, Triple, Type, Value, VerifierError,
+    NamedMetadata, Place, Triple, Type, Value, VerifierError, default_data_layout, upgrade,
 };
 
 use super::body::{Definition, Scratch};
@@ -28,7 +28,7 @@ use super::outline::{Outline, Span};
 use super::parser::{BlockAddress, Filtered, GlobalUse, Parser, Symbols};
 use super::{Options, type_definitions};
 use crate::error::{Fault, Parsed, fail};
-use crate::{parallel, target, upgrade};
+use crate::parallel;
 
 const BYTES_PER_TASK: usize = 64 << 10;
 /// What the head of a global costs, whatever the size of the rest.
@@ -61,10 +61,8 @@ pub fn read(
     let functions = definitions.into_iter().map(|definition| definition.function).collect();
     let mut module = Module { context: std::mem::take(&mut reader.cx), functions };
     let mut warnings: Vec<Fault> = notes.filtered.into_iter().flatten().collect();
-    let unsound_record = upgrade::intrinsics(&mut module, notes.calls_undeclared)
+    let dropped = upgrade::upgrade_module(&mut module, notes.calls_undeclared)
         .map_err(|error| reader.locate(&module.context, error))?;
-    upgrade::module_flags(&mut module.context);
-    let dropped = upgrade::drop_unusable_debug_info(&mut module, unsound_record);
     warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     if options.verify {
         theriac_ir::verify_module(&module)
@@ -159,7 +157,7 @@ impl<'t, 'o> Reader<'t, 'o> {
         }
         let (at, text) = match &options.data_layout {
             Some(text) => (0, text.clone()),
-            None if layout.1.is_empty() => match target::default_data_layout(&self.cx.triple) {
+            None if layout.1.is_empty() => match default_data_layout(&self.cx.triple) {
                 Some(text) => (0, text),
                 None if options.lenient => layout,
                 None => fail!(

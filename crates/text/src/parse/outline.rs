@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 use super::cursor::Cursor;
 use crate::error::Parsed;
-use crate::parallel;
+use crate::{parallel, source};
 
 const BYTES_PER_PIECE: usize = 256 << 10;
 /// Each may have to look as far as the end of the file for its start.
@@ -81,6 +81,9 @@ impl Outline {
                 match cursor.peek() {
                     b'(' | b'[' | b'{' => depth += 1,
                     b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+                    b'`' | b'~' if source::is_fence_at(text, cursor.at) => {
+                        return Err(cursor.expected("LLVM IR"));
+                    }
                     _ => {}
                 }
                 skip_token(&mut cursor)?;

@@ -75,7 +75,7 @@ pub struct Notes<'t> {
 }
 
 impl Notes<'_> {
-    pub fn is_unremarkable(&self) -> bool {
+    pub fn is_clean(&self) -> bool {
         self.undefined.is_none()
             && self.filtered.iter().all(Option::is_none)
             && !self.calls_undeclared

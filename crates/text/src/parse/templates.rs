@@ -11,6 +11,7 @@
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 use theriac_base::{Op, prefetch};
+use theriac_ir::upgrade::is_current_tbaa_tag;
 use theriac_ir::{
     Attachment, Block, Detail, MetadataKind, TailKind, Type, Value, is_checked_by_form,
 };
@@ -21,7 +22,6 @@ use super::node_graph::MISSING;
 use crate::bytes::{CHUNK, first_where, run_length, short_number};
 use crate::error::Parsed;
 use crate::spelling::name_length;
-use crate::upgrade::is_current_access_tag;
 
 /// Lines of more words than this are rarely repeated. A word is up to sixteen bytes, and ends after
 /// the first sigil or line break.
@@ -115,7 +115,7 @@ struct Template {
     /// A `ret` only fits a function with this result.
     result_type: Type,
     /// Whether a check of the line that it was learnt from holds for the others.
-    vouches: bool,
+    is_verified: bool,
 }
 
 /// The parts of templates are in arenas, so that those in use share few cache lines.
@@ -303,7 +303,7 @@ impl<'t> Body<'_, 't, '_> {
         if let Some((mention, attachment)) = template.annotations.access_tag {
             let Some(tag) = node(line.mention(mention).number) else { return Ok(None) };
             if is_access_tag.get(tag.index()) != Some(&true) {
-                if !is_current_access_tag(self.cx, tag) {
+                if !is_current_tbaa_tag(self.cx, tag) {
                     return Ok(None);
                 }
                 is_access_tag.resize(is_access_tag.len().max(tag.index() + 1), false);
@@ -323,7 +323,7 @@ impl<'t> Body<'_, 't, '_> {
                 attachments[usize::from(index)].node = tag;
             }
         }
-        if template.vouches {
+        if template.is_verified {
             self.editor.mark_verified(inst);
         }
         self.parser.cursor.next_line(line.end);
@@ -349,7 +349,7 @@ impl<'t> Body<'_, 't, '_> {
                 annotations,
                 attachments: Run::push(&mut templates.attachments, attachments),
                 result_type: self.result_type,
-                vouches: is_checked_by_form(self.editor.view(), inst),
+                is_verified: is_checked_by_form(self.editor.view(), inst),
             };
             table.insert_unique(line.hash, template, |known| known.hash);
         }

@@ -1,5 +1,6 @@
 //! Variables, aliases, and the headers of functions.
 
+use theriac_ir::upgrade::is_unknown_intrinsic;
 use theriac_ir::{
     Function, FunctionHeader, Global, GlobalId, GlobalKind, Linkage, Symbol, ThreadLocal, Value,
     Variable, Visibility,
@@ -127,7 +128,7 @@ impl Writer<'_> {
         let signature = cx.signature(global.value_type).expect("a function type");
         let attrs = cx.call_attrs(header.attributes);
         self.attribute_comment(attrs.function);
-        self.put_if(crate::upgrade::is_unknown_intrinsic(&global.name), "; Unknown intrinsic\n");
+        self.put_if(is_unknown_intrinsic(&global.name), "; Unknown intrinsic\n");
         if body.is_some() {
             self.put("define");
         } else {

@@ -23,6 +23,23 @@ fn every_encoding_gives_the_clean_result() {
 }
 
 #[test]
+fn utf16_without_a_byte_order_mark_is_refused_with_its_cause() {
+    for text in [CANONICAL[1], "@g = global i8 0\n", "; comment\n@g = global i8 0"] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let message = reprint(text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>());
+            assert!(message.contains("UTF-16 without a byte-order mark"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_fence_counts_only_outside_strings() {
+    let printed = reprint("@s = constant [5 x i8] c\"\n```\n\"");
+    assert!(printed.contains(r#"c"\0A```\0A""#), "{printed}");
+    assert_eq!(reprint("@g = global i8 0\n```\n"), reprint("@g = global i8 0"));
+}
+
+#[test]
 fn errors_inside_a_fence_keep_their_lines() {
     assert!(reprint("Look:\n```\n@g = global i8 x\n```").starts_with("<stdin>:3:16: error"));
 }

@@ -8,16 +8,16 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use theriac_ir::{
-    Context, Function, GlobalId, View, verify_constants_from, verify_function_debug_info,
+    Context, Function, GlobalId, View, upgrade, verify_constants_from, verify_function_debug_info,
     verify_globals, verify_subprograms,
 };
 
 use super::{BYTES_PER_HEAD, Reader, find_addressed_blocks};
+use crate::parallel;
 use crate::parse::body::{BYTES_PER_VALUE, Scratch};
 use crate::parse::outline::{Outline, Span};
 use crate::parse::parser::{BlockAddress, Parser};
 use crate::parse::{BodyEditor, Options};
-use crate::{parallel, upgrade};
 
 /// The bodies in this much text fit in the second-level cache.
 const BYTES_PER_BATCH: usize = 256 << 10;
@@ -49,23 +49,22 @@ pub fn read_and_edit<E: BodyEditor>(
     let bodies = reader.tails_without_bodies()?;
     reader.ignored_entities().ok()?;
     let is_current = reader.symbols.uses.iter().all(|global| !global.is_outdated);
-    (is_current && reader.is_unremarkable()).then_some(())?;
-    upgrade::intrinsic_attributes(&mut reader.cx);
-    upgrade::module_flags(&mut reader.cx);
+    (is_current && reader.is_clean()).then_some(())?;
+    upgrade::upgrade_globals(&mut reader.cx);
     verify_globals(&reader.cx).and_then(|()| verify_subprograms(&reader.cx)).ok()?;
     edit_globals(&mut reader.cx);
     let checked_constants = reader.cx.constant_count();
 
     let editors = reader.edit_bodies(&bodies, new_editor)?;
-    (reader.is_unremarkable() && reader.symbols.notes().block_addresses.is_empty()).then_some(())?;
+    (reader.is_clean() && reader.symbols.notes().block_addresses.is_empty()).then_some(())?;
     verify_constants_from(&reader.cx, checked_constants).ok()?;
     Some((reader.cx, editors))
 }
 
 impl<'t> Reader<'t, '_> {
     /// Whether nothing so far calls for an error, a warning or an upgrade.
-    fn is_unremarkable(&self) -> bool {
-        self.symbols.notes().is_unremarkable() && !upgrade::has_unusable_debug_info(&self.cx)
+    fn is_clean(&self) -> bool {
+        self.symbols.notes().is_clean() && !upgrade::has_unusable_debug_info(&self.cx)
     }
 
     fn tails_without_bodies(&mut self) -> Option<Vec<BodyText>> {
@@ -141,8 +140,8 @@ impl<'t> Reader<'t, '_> {
         for (body, &slot) in bodies.iter().zip(&slots) {
             self.read_body(parser, scratch, &mut batch[slot], body, addresses)?;
         }
-        let has_sound_debug_info = |body| verify_function_debug_info(View::new(cx, body)).is_ok();
-        (editor.accepts(cx, batch) && batch.iter().all(has_sound_debug_info)).then_some(())?;
+        let has_valid_debug_info = |body| verify_function_debug_info(View::new(cx, body)).is_ok();
+        (editor.accepts(cx, batch) && batch.iter().all(has_valid_debug_info)).then_some(())?;
         editor.edit(cx, batch).then_some(())
     }
 
@@ -159,7 +158,7 @@ impl<'t> Reader<'t, '_> {
         parser.body_into(function, *id, &self.tails[id.0 as usize], text.end, scratch).ok()?;
         parser.finish(text).ok()?;
         let mut notes = self.symbols.notes();
-        notes.is_unremarkable().then_some(())?;
+        notes.is_clean().then_some(())?;
         let inner: Vec<_> =
             notes.block_addresses.extract_if(.., |address| address.function == *id).collect();
         // What it says of another body's blocks may come after that one was edited.

@@ -1,10 +1,10 @@
 //! Old forms of metadata, and debug info that LLVM would drop.
 
-use rustc_hash::FxHashMap;
-use theriac_ir::{
+use crate::{
     Context, Editor, Metadata, MetadataKind, MetadataNode, Module, Place, Type, Value,
     VerifierError,
 };
+use rustc_hash::FxHashMap;
 
 const DEBUG_INFO_VERSION: u64 = 3;
 // How the linker merges a module flag.
@@ -14,16 +14,16 @@ const MIN: u64 = 8;
 
 /// Whether it is a well-formed `!tbaa` tag with a struct path.
 #[inline]
-pub fn is_current_access_tag(cx: &Context, tag: Metadata) -> bool {
+pub fn is_current_tbaa_tag(cx: &Context, tag: Metadata) -> bool {
     matches!(cx.metadata.tuple(tag), Some(&[Some(first), _, _, ..]) if cx.metadata.string(first).is_none())
 }
 
 /// The `!tbaa` tag with a struct path for what may be an old scalar tag.
 #[inline]
-pub fn access_tag(cx: &Context, tag: Metadata) -> Metadata {
+pub fn upgrade_tbaa_tag(cx: &Context, tag: Metadata) -> Metadata {
     let table = &cx.metadata;
     let Some(operands @ &[Some(_), ..]) = table.tuple(tag) else { return tag };
-    if is_current_access_tag(cx, tag) {
+    if is_current_tbaa_tag(cx, tag) {
         return tag;
     }
     let offset = Some(table.intern_constant(cx.zero(Type::I64)));
@@ -37,7 +37,7 @@ pub fn access_tag(cx: &Context, tag: Metadata) -> Metadata {
 }
 
 /// Some flags were once merged more strictly.
-pub fn module_flags(cx: &mut Context) {
+pub fn upgrade_module_flags(cx: &mut Context) {
     let upgraded = |flag: Metadata| {
         let &[Some(behaviour), Some(key), value] = cx.metadata.tuple(flag)? else { return None };
         let new = match (
@@ -63,17 +63,17 @@ pub fn module_flags(cx: &mut Context) {
 
 /// Drops all debug info of a well-formed module if some of it is broken, and then says why.
 pub fn drop_broken_debug_info(module: &mut Module) -> Option<VerifierError> {
-    let VerifierError { message, place } = theriac_ir::verify_debug_info(module).err()?;
+    let VerifierError { message, place } = crate::verify_debug_info(module).err()?;
     strip(module);
     Some(VerifierError { message: format!("ignoring invalid debug info: {message}"), place })
 }
 
-/// Drops all debug info if it is of another version or has an unsound record, and then says why.
+/// Drops all debug info if it is of another version or has an invalid record, and then says why.
 pub fn drop_unusable_debug_info(
     module: &mut Module,
-    unsound_record: Option<Place>,
+    invalid_record: Option<Place>,
 ) -> Option<VerifierError> {
-    if let Some(place) = unsound_record {
+    if let Some(place) = invalid_record {
         strip(module);
         let message =
             "ignoring invalid debug info: this call needs a !dbg location and metadata nodes";

@@ -1,13 +1,13 @@
 //! Declares the intrinsics that are called, replaces outdated ones, and rewrites the calls.
 
-use rustc_hash::FxHashMap;
-use theriac_base::{Flags, Op};
-use theriac_ir::intrinsics::Intrinsic;
-use theriac_ir::{
+use crate::intrinsics::Intrinsic;
+use crate::{
     Align, Attr, AttrKind, AttrList, CallAttrs, CallSite, Constant, Context, Detail, Editor,
     FunctionHeader, Global, GlobalId, GlobalKind, Module, Place, Position, Type, Value,
     VerifierError, View, dwarf,
 };
+use rustc_hash::FxHashMap;
+use theriac_base::{Flags, Op};
 
 use super::declarations::{Plan, Rewrite, operation, plan, plan_for};
 
@@ -22,8 +22,8 @@ struct Job {
 }
 
 /// New declarations go to the end in LLVM's order: those for undeclared names by name, and then
-/// those that replace others. Gives a debug call that made an unsound record, if there was one.
-pub fn intrinsics(
+/// those that replace others. Gives a debug call that made an invalid record, if there was one.
+pub fn upgrade_intrinsics(
     module: &mut Module,
     calls_undeclared: bool,
 ) -> Result<Option<Place>, VerifierError> {
@@ -68,8 +68,8 @@ pub fn intrinsics(
             calls: calls.remove(&callee).unwrap_or_default(),
         })
         .collect();
-    let mut unsound = None;
-    jobs.iter().try_for_each(|job| job.run(module, &mut unsound)).map(|()| unsound)
+    let mut invalid_record = None;
+    jobs.iter().try_for_each(|job| job.run(module, &mut invalid_record)).map(|()| invalid_record)
 }
 
 fn calls_by_callee(module: &Module) -> FxHashMap<Value, Vec<Call>> {
@@ -89,9 +89,8 @@ fn calls_by_callee(module: &Module) -> FxHashMap<Value, Vec<Call>> {
     calls
 }
 
-/// An intrinsic has its own attributes, whatever was written.
-/// All that [`intrinsics`] does where none is outdated or undeclared.
-pub fn intrinsic_attributes(cx: &mut Context) {
+/// Gives each declared intrinsic its own attributes, whatever was written.
+pub fn reset_intrinsic_attributes(cx: &mut Context) {
     for id in cx.global_ids() {
         if plan_for(cx, cx.global(id)).is_some() {
             set_attributes(cx, id);
@@ -136,7 +135,11 @@ impl Job {
         );
     }
 
-    fn run(&self, module: &mut Module, unsound: &mut Option<Place>) -> Result<(), VerifierError> {
+    fn run(
+        &self,
+        module: &mut Module,
+        invalid_record: &mut Option<Place>,
+    ) -> Result<(), VerifierError> {
         let Module { context: cx, functions } = module;
         match self.plan.rewrite {
             Rewrite::None | Rewrite::Pad | Rewrite::LiteralResult | Rewrite::Alignment { .. } => {
@@ -154,14 +157,16 @@ impl Job {
             if site.function_type != self.old_type
                 || self.plan.rewrite != Rewrite::None && view.op(call) != Op::Call
             {
-                return Err(refuse("Intrinsic called with incompatible signature"));
+                return Err(refuse(
+                    "this call does not have the type that the intrinsic is declared with",
+                ));
             }
             let arguments = view.call_arguments(call).to_vec();
             if self.plan.name.is_empty() {
                 if self.plan.rewrite != Rewrite::Delete
-                    && !makes_sound_record(view, call, &arguments)
+                    && !makes_valid_record(view, call, &arguments)
                 {
-                    *unsound = Some(place);
+                    *invalid_record = Some(place);
                 }
                 replace_by_record(
                     &mut Editor::new(cx, function),
@@ -328,7 +333,7 @@ fn underlying_alloca(f: View<'_>, pointer: Value) -> Option<Value> {
 }
 
 /// Whether a debug call has a location, and nodes where a record can hold nothing else.
-fn makes_sound_record(f: View<'_>, call: Value, arguments: &[Value]) -> bool {
+fn makes_valid_record(f: View<'_>, call: Value, arguments: &[Value]) -> bool {
     let table = &f.cx.metadata;
     let is_node = |value: &Value| {
         value

@@ -34,7 +34,7 @@ const FIXED: &[(&str, &str)] = &[
 
 /// Each part is known by its position alone: opt and llc normalize `-mtriple`, but not a module's
 /// own triple, before they pick a layout.
-struct Triple<'a> {
+struct Components<'a> {
     architecture: &'a str,
     vendor: &'a str,
     system: &'a str,
@@ -46,7 +46,7 @@ pub fn default_data_layout(triple: &str) -> Option<String> {
     let mut parts = triple.splitn(4, '-');
     let [architecture, vendor, system, environment] =
         [(); 4].map(|()| parts.next().unwrap_or_default());
-    let triple = Triple { architecture, vendor, system, environment };
+    let triple = Components { architecture, vendor, system, environment };
     Some(match architecture {
         "" | "unknown" => String::new(),
         "x86_64" | "x86_64h" | "amd64" => triple.x86_64(),
@@ -95,7 +95,7 @@ fn endian(is_big: bool) -> char {
     if is_big { 'E' } else { 'e' }
 }
 
-impl Triple<'_> {
+impl Components<'_> {
     fn runs_on(&self, systems: &[&str]) -> bool {
         systems.iter().any(|system| self.system.starts_with(system))
     }

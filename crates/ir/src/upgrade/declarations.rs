@@ -1,8 +1,8 @@
 //! What the declaration of an intrinsic becomes.
 
+use crate::intrinsics::{Intrinsic, is_uniquely_named};
+use crate::{Context, Global, Type};
 use theriac_base::Op;
-use theriac_ir::intrinsics::{Intrinsic, is_uniquely_named};
-use theriac_ir::{Context, Global, Type};
 
 /// How the arguments of a call change.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
