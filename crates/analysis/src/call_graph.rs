@@ -23,7 +23,7 @@ pub struct Component {
 }
 
 impl CallGraph {
-    /// The graph of the calls that `is_edge` picks.
+    /// Builds the graph from the calls that `is_edge` accepts.
     pub fn new(module: &Module, is_edge: impl Fn(View, Value) -> bool) -> CallGraph {
         let functions: Vec<GlobalId> = module.functions.iter().map(|body| body.id()).collect();
         let callees_of = |view: View| {
@@ -40,7 +40,7 @@ impl CallGraph {
         CallGraph { callees: views.map(callees_of).collect(), functions }
     }
 
-    /// The strongly connected components, each after all that it calls.
+    /// Returns the strongly connected components, each after all that it calls.
     #[doc(alias = "scc_iterator")]
     pub fn components(&self) -> Vec<Component> {
         let mut components: Vec<Component> = Vec::new();
@@ -57,7 +57,8 @@ impl CallGraph {
     }
 }
 
-/// Tarjan's algorithm, with a stack of its own so that a long chain of calls cannot overflow ours.
+/// Runs Tarjan's algorithm with an explicit stack, so that a long chain of calls cannot overflow
+/// the thread's.
 fn strongly_connected(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let (mut number, mut low) = (vec![UNVISITED; edges.len()], vec![UNVISITED; edges.len()]);
     let (mut components, mut open, mut count) = (Vec::new(), Vec::new(), 0);

@@ -1,5 +1,5 @@
-//! Constant folding. What a lane computes comes from the semantics; this adds vectors,
-//! aggregates, `undef` and addresses.
+//! Folds constants. The semantics computes each lane; this module adds vectors, aggregates, `undef`
+//! and addresses.
 
 mod address;
 mod bytes;
@@ -18,8 +18,9 @@ use theriac_semantics::{Shape, shape};
 const MAX_LANES: u32 = 4096;
 const MAX_EXPRESSION_DEPTH: u32 = 8;
 
-/// A constant that may replace a pure operation on these operands, if they are all constants.
-/// A broken promise of `flags` and undefined behaviour both give poison.
+/// Folds a pure operation whose operands are all constants. A violated flag and undefined behaviour
+/// both give poison.
+#[doc(alias = "ConstantFoldInstOperands")]
 pub fn fold_constant(
     view: View,
     op: Op,
@@ -42,8 +43,9 @@ pub fn fold_constant(
     }
 }
 
-/// A constant that may replace an instruction: a pure one on constants, a load of constant
-/// memory, a call to the math library, or a phi of one constant. As in LLVM, arithmetic that breaks a flag's promise wraps.
+/// Folds a pure instruction on constants, a load of constant memory, a call to the math library, or
+/// a phi of one constant. As in LLVM, arithmetic that violates `nsw` or `nuw` wraps.
+#[doc(alias = "ConstantFoldInstruction")]
 pub fn fold_instruction(view: View, inst: Value) -> Option<Value> {
     let (op, operands) = (view.op(inst), view.operands(inst));
     if !operands.iter().all(|operand| operand.is_constant()) || view.is_strict(op) {
@@ -66,7 +68,7 @@ pub fn fold_instruction(view: View, inst: Value) -> Option<Value> {
     }
 }
 
-/// Whether a constant is made of numbers alone, with no address in it.
+/// Returns whether a constant is made of numbers alone, with no address in it.
 fn is_plain(view: View, value: Value, depth: u32) -> bool {
     let is_address = matches!(view.cx.constant(value), Some(Constant::BlockAddress { .. }));
     let parts = view.cx.constant_operands(value);
@@ -76,7 +78,8 @@ fn is_plain(view: View, value: Value, depth: u32) -> bool {
         && parts.iter().all(|&part| is_plain(view, part, depth + 1))
 }
 
-/// A constant expression in its canonical form; any other value itself.
+/// Folds a constant expression to its canonical form. Any other value is returned unchanged.
+#[doc(alias = "ConstantFoldConstant")]
 pub fn refold_constant(view: View, value: Value) -> Value {
     refold(view, value, 0)
 }

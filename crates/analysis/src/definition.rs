@@ -1,10 +1,11 @@
-//! One view of instructions and constant expressions, and their description for the semantics.
+//! Gives instructions and constant expressions one interface, and describes them to the semantics.
 
 use theriac_base::{Flags, Op};
 use theriac_ir::{Context, Detail, Type, Value, View};
 use theriac_semantics::{FloatEnvironment, Operation, Predicate, Scalar};
 
-/// How a value is computed.
+/// The operation and operands of an instruction or a constant expression.
+#[doc(alias = "Operator")]
 #[derive(Clone, Copy)]
 pub struct Definition<'a> {
     pub op: Op,
@@ -27,7 +28,7 @@ impl<'a> Definition<'a> {
         }
     }
 
-    /// [`Op::NotLocal`] unless it is a constant expression.
+    /// Describes a constant. Its operation is [`Op::NotLocal`] unless it is a constant expression.
     pub fn of_constant(cx: &'a Context, value: Value) -> Definition<'a> {
         match cx.as_expr(value) {
             Some(expr) => Definition {
@@ -46,14 +47,14 @@ impl<'a> Definition<'a> {
     }
 }
 
-/// How this function treats subnormal floats.
+/// Returns how this function treats subnormal floats.
 pub fn float_environment(view: View) -> FloatEnvironment {
     let read =
         |key| view.function_attrs().string(key).map(|text| str::from_utf8(text).unwrap_or("?"));
     FloatEnvironment::from_attributes(read("denormal-fp-math"), read("denormal-fp-math-f32"))
 }
 
-/// The lane type of an integer, float or pointer, or of a vector of them.
+/// Returns the lane type of an integer, float or pointer, or of a vector of them.
 pub(crate) fn scalar_of(cx: &Context, ty: Type) -> Option<Scalar> {
     let lane = cx.scalar_type(ty);
     let pointer_width = || lane.address_space().map(|space| cx.layout().pointer(space).bits);
@@ -63,7 +64,7 @@ pub(crate) fn scalar_of(cx: &Context, ty: Type) -> Option<Scalar> {
     }
 }
 
-/// An operation as the semantics knows it, given the types of its first operand and its result.
+/// Describes an operation to the semantics, given the types of its first operand and its result.
 pub fn operation_of(
     view: View,
     op: Op,

@@ -1,7 +1,8 @@
-//! Sets of values, and what each operation makes of them. Nothing here looks at a function.
+//! Abstract domains (sets of values) and their transfer functions. Nothing here looks at a
+//! function.
 //!
 //! A transfer function covers every result that is not poison. Integers are held in `u128`s, so
-//! that sets are `Copy`; of a wider integer nothing is known.
+//! that sets are `Copy`. Nothing is known about a wider integer.
 
 mod bits_transfer;
 mod demanded;
@@ -17,13 +18,13 @@ pub use floats::{KnownFpClass, class};
 pub use known_bits::KnownBits;
 pub use range::Range;
 
-/// The widest integer that facts are kept about.
+/// The width of the widest integer that is analyzed.
 pub const MAX_WIDTH: u32 = 128;
 
-/// The lowest `count` bits.
+/// Returns a mask of the lowest `count` bits.
 #[inline]
 pub fn low_mask(count: u32) -> u128 {
-    // A shift of two words by a variable amount takes ten instructions.
+    // A table is faster, since a variable shift of a `u128` takes ten instructions.
     static MASKS: [u128; MAX_WIDTH as usize + 1] = {
         let (mut masks, mut count) = ([u128::MAX; _], 0);
         while count < MAX_WIDTH as usize {
@@ -35,7 +36,7 @@ pub fn low_mask(count: u32) -> u128 {
     MASKS[count.min(MAX_WIDTH) as usize]
 }
 
-/// The highest `count` of `width` bits.
+/// Returns a mask of the highest `count` of `width` bits.
 #[inline]
 pub fn high_mask(width: u32, count: u32) -> u128 {
     low_mask(width) & !low_mask(width.saturating_sub(count))

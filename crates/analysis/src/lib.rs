@@ -1,4 +1,4 @@
-//! Facts about values and memory, and constant folding.
+//! Value tracking, alias analysis, constant folding and the call graph.
 //!
 //! | To learn | Use |
 //! |---|---|

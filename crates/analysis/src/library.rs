@@ -5,16 +5,16 @@ use smallvec::SmallVec;
 use theriac_base::{Flags, Float, FloatKind, Op};
 use theriac_ir::{AttrKind, Detail, TailKind, Value, View};
 
-/// The name of the library function that a call means, if a transform may replace the call.
+/// Returns the name of the library function that a call means, if a transform may replace the call.
 #[inline]
 pub fn library_name(view: View, call: Value) -> Option<&'static str> {
     let (function, site) = (view.library_function(call)?, view.call_site(call)?);
     let is_plain = site.bundles.is_empty() && matches!(site.tail, TailKind::None | TailKind::Tail);
-    // The code generator would turn what replaces it into a call to this very function.
+    // Inside the library function itself, the replacement could be lowered to a recursive call.
     (is_plain && *view.global().name != *function.name().as_bytes()).then(|| function.name())
 }
 
-/// The name of a call to `<math.h>` in the default environment, without its type suffix.
+/// Returns the name of a call to `<math.h>` in the default environment, without its type suffix.
 fn math_stem<'a>(view: View<'a>, call: Value) -> Option<&'a str> {
     let ty = view.ty(call);
     let kind = ty.float_kind().filter(|_| view.op(call) == Op::Call)?;
@@ -29,7 +29,7 @@ fn math_stem<'a>(view: View<'a>, call: Value) -> Option<&'a str> {
     }
 }
 
-/// The operation that a call to `<math.h>` does, and whether it may also set `errno`.
+/// Returns the operation that a call to `<math.h>` does, and whether it may also set `errno`.
 pub fn math_operation(view: View, call: Value) -> Option<(Op, bool)> {
     use Op::*;
     let stem = math_stem(view, call)?;
@@ -52,8 +52,9 @@ pub fn math_operation(view: View, call: Value) -> Option<(Op, bool)> {
     }
 }
 
-/// The result of a call to `<math.h>` on constants, if it sets no `errno`. Such a call does
+/// Returns the result of a call to `<math.h>` on constants, if it sets no `errno`. Such a call does
 /// nothing else, and may be erased.
+#[doc(alias = "ConstantFoldCall")]
 pub fn fold_library_call(view: View, call: Value) -> Option<Value> {
     let (cx, ty) = (view.cx, view.ty(call));
     let (kind, arguments) =
@@ -68,7 +69,7 @@ pub fn fold_library_call(view: View, call: Value) -> Option<Value> {
     let (op, sets_errno) = math_operation(view, call)?;
     let folded = fold_constant(view, op, ty, Flags::NONE, Detail::None, arguments)?;
     let result = float(folded)?;
-    // An error makes a NaN or an infinity out of none, or loses precision near zero.
+    // A math error shows as a new NaN or infinity, or as a loss of precision near zero.
     let is_exact_zero =
         floats[0].is_zero() || op == Op::FRem || floats[0] == Float::one(kind) && op != Op::Atan2;
     let is_passed_on =
@@ -78,7 +79,7 @@ pub fn fold_library_call(view: View, call: Value) -> Option<Value> {
     (!sets_errno || succeeds && !is_undefined_angle).then_some(folded)
 }
 
-/// As [`View::is_trivially_dead`], and also for an unused call that [`fold_library_call`] folds.
+/// Extends [`View::is_trivially_dead`] to unused calls that [`fold_library_call`] folds.
 #[inline]
 pub fn is_dead(view: View, value: Value) -> bool {
     view.is_unused(value)

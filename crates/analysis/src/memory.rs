@@ -1,4 +1,4 @@
-//! What pointers point into, and which accesses may overlap.
+//! Alias analysis, underlying objects and capture tracking.
 
 mod alias;
 mod available;

@@ -1,4 +1,4 @@
-//! Facts about the values of one function.
+//! Value tracking: what is known about the values of one function.
 
 mod annotations;
 mod bits;
@@ -24,11 +24,12 @@ use theriac_ir::{Block, Context, DominatorTree, Type, Value, View};
 const MAX_DEPTH: u32 = 6;
 /// Nothing is learnt from a phi with more incoming values.
 const MAX_INCOMING: usize = 16;
-/// The lanes of a longer constant or shuffle mask are not looked at one by one.
+/// Longer constants and shuffle masks are not examined lane by lane.
 const MAX_LANES: u32 = 128;
 
-/// Asks about values. Unless it is about poison, a fact means: in each lane, the value is poison
-/// or the fact holds. `false` and `None` mean that it is not known.
+/// Answers questions about values. Except for questions about poison, an answer means that each
+/// lane is poison or has the property. `false` and `None` mean that nothing is known.
+#[doc(alias("ValueTracking", "SimplifyQuery"))]
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub view: View<'a>,
@@ -44,13 +45,13 @@ impl<'a> Query<'a> {
         Query { view, dominators: None, cache: None, at: None, depth: 0 }
     }
 
-    /// Edges may have been removed since the tree was built, but none added.
+    /// Adds a dominator tree. Edges may have been removed since it was built, but none added.
     #[inline]
     pub fn with_dominators(self, dominators: &'a DominatorTree) -> Query<'a> {
         Query { dominators: Some(dominators), ..self }
     }
 
-    /// All queries that share a cache must have the same function and dominator tree.
+    /// Adds a cache. All queries that share it must have the same function and dominator tree.
     #[inline]
     pub fn with_cache(self, cache: &'a QueryCache) -> Query<'a> {
         Query { cache: Some(cache), ..self }
@@ -60,32 +61,32 @@ impl<'a> Query<'a> {
         self.dominators
     }
 
-    /// Also uses the branches and `assume`s that hold where this instruction runs.
+    /// Sets the context instruction, so that the branches and `assume`s that hold there are used.
     #[inline]
     pub fn at(self, inst: Value) -> Query<'a> {
         Query { at: self.view.is_instruction(inst).then_some(inst), ..self }
     }
 
-    /// Looks at a value's own definition and little more.
+    /// Limits the depth to a value's own definition and little more.
     #[inline]
     pub fn shallow(self) -> Query<'a> {
         Query { depth: self.depth.max(MAX_DEPTH - 2), ..self }
     }
 
-    /// The query for an operand, while the budget lasts.
+    /// Returns the query for an operand, or `None` at the depth limit.
     #[inline]
     fn deeper(self) -> Option<Query<'a>> {
         (self.depth < MAX_DEPTH).then_some(Query { depth: self.depth + 1, ..self })
     }
 
-    /// The width of a lane of an integer or pointer.
+    /// Returns the width of a lane of an integer or pointer.
     #[inline]
     fn width(self, value: Value) -> Option<u32> {
         let ty = self.view.ty(value);
         ty.int_width().or_else(|| other_width(self.view.cx, ty))
     }
 
-    /// The bits of an integer constant of at most 128 bits, or of a splat of one.
+    /// Returns the bits of an integer constant of at most 128 bits, or of a splat of one.
     #[inline]
     fn number(self, value: Value) -> Option<u128> {
         if let Some((ty, signed)) = value.as_inline_int() {
@@ -98,7 +99,8 @@ impl<'a> Query<'a> {
         (int.width() <= crate::MAX_WIDTH).then(|| int.low_u128())
     }
 
-    /// The lanes of a constant that are not poison. An expression or a long vector comes whole.
+    /// Returns the lanes of a constant that are not poison. An expression or a long vector is
+    /// returned whole.
     fn constant_lanes(self, value: Value) -> impl Iterator<Item = Value> + use<'a> {
         let cx = self.view.cx;
         let splat = cx.splat_value(value);
@@ -112,20 +114,20 @@ impl<'a> Query<'a> {
         whole.into_iter().chain(lanes.iter().copied()).filter(move |&lane| !cx.is_poison(lane))
     }
 
-    /// `x`, if `value` is `xor x, -1`.
+    /// Matches `xor x, -1` and returns `x`.
     #[inline(always)]
     fn not_of(self, value: Value) -> Option<Value> {
         let [operand, ones] = self.view.matches(value, Op::Xor)?;
         (self.number(ones)? == crate::low_mask(self.width(value)?)).then_some(operand)
     }
 
-    /// `x`, if `value` is `sub 0, x`.
+    /// Matches `sub 0, x` and returns `x`.
     fn negation_of(self, value: Value) -> Option<Value> {
         let [zero, operand] = self.view.matches(value, Op::Sub)?;
         (self.number(zero) == Some(0)).then_some(operand)
     }
 
-    /// The other operand of a commutative `op` that has `known` as one.
+    /// Matches a commutative `op` of `known` and `x`, and returns `x`.
     fn other_operand(self, value: Value, op: Op, known: Value) -> Option<Value> {
         match self.view.matches(value, op)? {
             [first, other] | [other, first] if first == known => Some(other),
@@ -133,7 +135,8 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Each value that a phi may take, with its block and a short query at the end of that block.
+    /// Returns each incoming value of a phi, with its block and a shallow query at the end of that
+    /// block.
     fn incoming(
         self,
         phi: Value,
@@ -147,7 +150,7 @@ impl<'a> Query<'a> {
         (function.operands(phi).len() <= MAX_INCOMING).then(|| entries.map(at_end))
     }
 
-    /// The start, the instruction and the step of `phi [start], [phi op step]`.
+    /// Matches the recurrence `phi [start], [phi op step]`.
     fn recurrence(self, phi: Value) -> Option<Recurrence<'a>> {
         let view = self.view;
         let values: [Value; 2] = view.matches(phi, Op::Phi)?;
@@ -173,7 +176,7 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// The operands whose lanes are all that a lane of a vector operation can hold.
+    /// Returns the operands that every lane of a vector operation's result is taken from.
     fn lane_sources(self, value: Value) -> Option<&'a [Value]> {
         let (view, operands) = (self.view, self.view.function.operands(value));
         match view.op(value) {

@@ -1,15 +1,16 @@
-//! The optional promises that an instruction can carry.
+//! The poison-generating and fast-math flags of instructions.
 
 use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 /// A set of flags. Dropping any of them from an instruction is always sound.
+#[doc(alias("FastMathFlags", "GEPNoWrapFlags"))]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct Flags(u16);
 
 impl Flags {
     pub const NONE: Flags = Flags(0);
-    /// Always accompanied by [`Flags::NUSW`], which it implies.
+    /// This flag implies [`Flags::NUSW`], which is always set with it.
     pub const INBOUNDS: Flags = Flags(1);
     pub const NUSW: Flags = Flags(1 << 1);
     pub const NUW: Flags = Flags(1 << 2);
@@ -51,7 +52,7 @@ impl Flags {
         (Self::AFN, "afn"),
     ];
 
-    /// The flags that a keyword stands for: `fast` and `inbounds` give several.
+    /// Returns the flags that a keyword stands for: `fast` and `inbounds` give several.
     pub fn from_name(name: &str) -> Option<Flags> {
         match name {
             "fast" => Some(Self::FAST),
@@ -84,12 +85,12 @@ impl Flags {
         self.0 & other.0 != 0
     }
 
-    /// These flags if `condition` holds, otherwise none.
+    /// Returns these flags if `condition` holds, and none otherwise.
     pub const fn when(self, condition: bool) -> Flags {
         if condition { self } else { Self::NONE }
     }
 
-    /// The single flags in the set, with their spellings.
+    /// Returns the single flags in the set, with their spellings.
     pub fn iter(self) -> impl Iterator<Item = (Flags, &'static str)> {
         Self::NAMED.into_iter().filter(move |(flag, _)| self.contains(*flag))
     }

@@ -13,7 +13,7 @@ macro_rules! with_soft {
     };
 }
 
-/// As `with_soft`, but runs `$ppc` for the pair of doubles.
+/// Works like `with_soft`, but runs `$ppc` for `ppc_fp128`.
 macro_rules! with_ieee {
     ($kind:expr, $Soft:ident => $body:expr, $ppc:expr) => {
         with_ieee!(@match $kind, $Soft, $body, $ppc; Half Half, BFloat BFloat, Float Single,
@@ -46,6 +46,7 @@ use rustc_apfloat::Float as _;
 use crate::{ApInt, FloatPredicate};
 
 /// A value of some format. Equality is that of the bits: NaN equals itself and `-0 != 0`.
+#[doc(alias = "APFloat")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Float {
     kind: FloatKind,
@@ -71,7 +72,7 @@ macro_rules! tests {
 }
 
 impl Float {
-    /// Bits past the width of the format are dropped.
+    /// Makes a float from its bits. Bits past the width of the format are dropped.
     pub fn from_bits(kind: FloatKind, bits: u128) -> Self {
         Self { kind, bits: bits & u128::MAX >> (128 - kind.bits()) }
     }
@@ -102,7 +103,7 @@ impl Float {
         zero: Soft::ZERO;
         one: Soft::from_u128(1).value;
         infinity: Soft::INFINITY;
-        /// Positive, quiet and without payload.
+        /// The positive quiet NaN without a payload.
         nan: Soft::qnan(None);
         signaling_nan: Soft::snan(None);
         largest: Soft::largest();
@@ -116,11 +117,11 @@ impl Float {
         is_signaling;
         is_infinite;
         is_finite;
-        /// Of either sign.
+        /// Returns whether the value is zero, of either sign.
         is_zero;
         is_denormal;
         is_normal;
-        /// The sign bit is set, as it may be for zero and NaN.
+        /// Returns whether the sign bit is set, as it may be for zero and NaN.
         is_negative;
         is_integer;
     }
@@ -133,7 +134,7 @@ impl Float {
         self.is_zero() && self.is_negative()
     }
 
-    /// The one bit of an `llvm.is.fpclass` mask that the value belongs to.
+    /// Returns the one bit of an `llvm.is.fpclass` mask that the value belongs to.
     pub fn class_bit(self) -> u16 {
         if self.is_nan() {
             return if self.is_signaling() { 1 } else { 2 };
@@ -147,7 +148,7 @@ impl Float {
         1 << if self.is_negative() { 5 - magnitude } else { 6 + magnitude }
     }
 
-    /// `None` if either is NaN.
+    /// Compares two numbers. Returns `None` if either is NaN.
     pub fn order(self, other: Self) -> Option<Ordering> {
         debug_assert_eq!(self.kind, other.kind);
         with_soft!(self.kind, Soft => {
@@ -155,7 +156,7 @@ impl Float {
         })
     }
 
-    /// `fcmp predicate self, other`.
+    /// Evaluates `fcmp predicate self, other`.
     pub fn compare(self, predicate: FloatPredicate, other: Self) -> bool {
         let outcome = match self.order(other) {
             Some(Ordering::Equal) => FloatPredicate::EQUAL,
@@ -166,13 +167,13 @@ impl Float {
         predicate.outcomes() & outcome != 0
     }
 
-    /// Decimal or C99 hexadecimal text, `inf` or `nan`, rounded to the format.
+    /// Parses decimal or C99 hexadecimal text, `inf` or `nan`, and rounds it to the format.
     pub fn parse(kind: FloatKind, text: &str) -> Option<Self> {
         with_soft!(kind, Soft => Some(Self::from_soft(kind, text.parse::<Soft>().ok()?)))
     }
 }
 
-/// Decimal, with enough digits to read the value back.
+/// Prints in decimal, with enough digits to read the value back.
 impl fmt::Display for Float {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         with_soft!(self.kind, Soft => fmt::Display::fmt(&Soft::from_bits(self.bits), f))

@@ -12,6 +12,7 @@ mod tests;
 mod text;
 
 /// An integer of `width` bits. The bits above the width are always zero.
+#[doc(alias = "APInt")]
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ApInt(Repr);
 
@@ -67,19 +68,19 @@ impl ApInt {
         Self::from_i128(width, value.into())
     }
 
-    /// An `i1`.
+    /// Makes an `i1`.
     #[inline]
     pub fn from_bool(value: bool) -> Self {
         Self::from_u64(1, value.into())
     }
 
-    /// Least significant word first; truncates or zero-extends.
+    /// Reads words, least significant first, and truncates or zero-extends them.
     #[inline(never)]
     pub fn from_words(width: u32, words: &[u64]) -> Self {
         Self::from_word_fn(width, |index| words.get(index).copied().unwrap_or(0))
     }
 
-    /// Least significant byte first; truncates or zero-extends.
+    /// Reads bytes, least significant first, and truncates or zero-extends them.
     pub fn from_le_bytes(width: u32, bytes: &[u8]) -> Self {
         Self::from_word_fn(width, |index| {
             let chunk = bytes.iter().skip(index * 8).take(8);
@@ -125,19 +126,19 @@ impl ApInt {
         Self::low_bits(width, width - 1)
     }
 
-    /// Only bit `index` set; zero if there is no such bit.
+    /// Sets only bit `index`. The result is zero if there is no such bit.
     #[inline]
     pub fn one_bit(width: u32, index: u32) -> Self {
         Self::one(width).shl(index)
     }
 
-    /// The lowest `count` bits set; all of them if `count` exceeds the width.
+    /// Sets the lowest `count` bits, or all of them if `count` exceeds the width.
     #[inline]
     pub fn low_bits(width: u32, count: u32) -> Self {
         !Self::all_ones(width).shl(count)
     }
 
-    /// The highest `count` bits set; all of them if `count` exceeds the width.
+    /// Sets the highest `count` bits, or all of them if `count` exceeds the width.
     #[inline]
     pub fn high_bits(width: u32, count: u32) -> Self {
         !Self::all_ones(width).lshr(count)
@@ -150,7 +151,7 @@ impl ApInt {
         }
     }
 
-    /// Least significant word first.
+    /// Returns the words, least significant first.
     #[inline]
     pub fn words(&self) -> &[u64] {
         match &self.0 {
@@ -159,13 +160,13 @@ impl ApInt {
         }
     }
 
-    /// Least significant byte first, the last one padded with zeros.
+    /// Returns the bytes, least significant first. The last one is padded with zeros.
     pub fn to_le_bytes(&self) -> Vec<u8> {
         let bytes = self.words().iter().flat_map(|word| word.to_le_bytes());
         bytes.take(self.width().div_ceil(8) as usize).collect()
     }
 
-    /// Zero past the end.
+    /// Returns one word, or zero past the end.
     #[inline]
     fn word(&self, index: usize) -> u64 {
         self.words().get(index).copied().unwrap_or(0)
@@ -205,44 +206,44 @@ impl ApInt {
         self.inline().unwrap_or_else(|| u128::from(self.word(1)) << 64 | u128::from(self.word(0)))
     }
 
-    /// The unsigned value, if it fits.
+    /// Returns the unsigned value, if it fits.
     #[inline]
     pub fn to_u128(&self) -> Option<u128> {
         self.inline().or_else(|| (self.active_bits() <= 128).then(|| self.low_u128()))
     }
 
-    /// The signed value, if it fits.
+    /// Returns the signed value, if it fits.
     #[inline]
     pub fn to_i128(&self) -> Option<i128> {
         self.inline_signed()
             .or_else(|| (self.significant_bits() <= 128).then(|| self.low_u128() as i128))
     }
 
-    /// The unsigned value, if it fits.
+    /// Returns the unsigned value, if it fits.
     #[inline]
     pub fn to_u64(&self) -> Option<u64> {
         self.to_u128()?.try_into().ok()
     }
 
-    /// The unsigned value, if it fits.
+    /// Returns the unsigned value, if it fits.
     #[inline]
     pub fn to_u32(&self) -> Option<u32> {
         self.to_u128()?.try_into().ok()
     }
 
-    /// The signed value, if it fits.
+    /// Returns the signed value, if it fits.
     #[inline]
     pub fn to_i64(&self) -> Option<i64> {
         self.to_i128()?.try_into().ok()
     }
 
-    /// The unsigned value, or `limit` if that is smaller.
+    /// Returns the unsigned value, or `limit` if that is smaller.
     #[inline]
     pub fn limited(&self, limit: u32) -> u32 {
         self.to_u32().map_or(limit, |value| value.min(limit))
     }
 
-    /// The value as an amount by which an integer of this width can be shifted.
+    /// Returns the value as a shift amount, if it is less than the width.
     #[inline]
     pub fn shift_amount(&self) -> Option<u32> {
         self.to_u32().filter(|&amount| amount < self.width())

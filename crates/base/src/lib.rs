@@ -1,5 +1,5 @@
 //! The vocabulary that every other crate shares: wide integers, floats, and the one table of
-//! operations, flags and predicates. Also a hint to the processor's cache.
+//! operations, flags and predicates. It also wraps the prefetch instruction.
 //!
 //! Nothing here knows about modules, functions or solvers.
 

@@ -30,6 +30,7 @@ const ANY: u8 = u8::MAX;
 
 macro_rules! operations {
     ($($op:ident = $name:literal, $class:ident, $arity:expr, $flags:ident $(, $mark:ident)?;)*) => {
+        #[doc(alias = "Opcode")]
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
         pub enum Op { $($op),* }
 
@@ -49,7 +50,7 @@ macro_rules! operations {
 }
 
 operations! {
-    // Instructions that compute a value
+    // These instructions compute a value.
     Add = "add", Binary, 2, WRAP, commutative;
     Mul = "mul", Binary, 2, WRAP, commutative;
     Sub = "sub", Binary, 2, WRAP;
@@ -94,7 +95,7 @@ operations! {
     ExtractValue = "extractvalue", Value, ANY, NONE;
     InsertValue = "insertvalue", Value, ANY, NONE;
 
-    // Other instructions
+    // These are the other instructions.
     Phi = "phi", Other, ANY, FAST;
     Call = "call", Other, ANY, FAST;
     Alloca = "alloca", Other, 1, NONE;
@@ -120,7 +121,7 @@ operations! {
     Resume = "resume", Terminator, 1, NONE;
     Unreachable = "unreachable", Terminator, 0, NONE;
 
-    // Intrinsics that are functions of their operands
+    // These intrinsics are pure functions of their operands.
     Ctpop = "ctpop", PureIntrinsic, 1, NONE;
     Bswap = "bswap", PureIntrinsic, 1, NONE;
     BitReverse = "bitreverse", PureIntrinsic, 1, NONE;
@@ -222,7 +223,7 @@ operations! {
     VScale = "vscale", PureIntrinsic, 0, NONE;
     StepVector = "stepvector", PureIntrinsic, 0, NONE;
 
-    // Intrinsics that touch memory or depend on more than their operands
+    // These intrinsics touch memory or depend on more than their operands.
     Assume = "assume", EffectIntrinsic, 1, NONE;
     LifetimeStart = "lifetime.start", EffectIntrinsic, 1, NONE;
     LifetimeEnd = "lifetime.end", EffectIntrinsic, 1, NONE;
@@ -238,7 +239,7 @@ operations! {
     DoNothing = "donothing", EffectIntrinsic, 0, NONE;
     SideEffect = "sideeffect", EffectIntrinsic, 0, NONE;
 
-    // Nodes of a function that are not instructions
+    // These nodes of a function are not instructions.
     DbgValue = "dbg_value", Record, ANY, NONE;
     DbgDeclare = "dbg_declare", Record, ANY, NONE;
     DbgDeclareValue = "dbg_declare_value", Record, ANY, NONE;
@@ -251,7 +252,7 @@ operations! {
     LocalMetadata = "localmetadata", Pseudo, 1, NONE;
 }
 
-/// Where a class's operations start and end, since two comparisons are quicker than a table.
+/// Returns where a class's operations start and end, since two comparisons are faster than a table.
 const fn span(class: OpClass) -> (u8, u8) {
     let mut first = 0;
     while CLASSES[first] as u8 != class as u8 {
@@ -279,7 +280,7 @@ impl Op {
         &ROWS[self as usize]
     }
 
-    /// The keyword, or an intrinsic's name without `llvm.` and type suffixes.
+    /// Returns the keyword, or an intrinsic's name without `llvm.` and type suffixes.
     #[inline]
     pub fn name(self) -> &'static str {
         self.row().name
@@ -290,24 +291,25 @@ impl Op {
         CLASSES[self as usize]
     }
 
-    /// The number of operands, where it is fixed. Operand bundles do not count.
+    /// Returns the number of operands, where it is fixed. Operand bundles do not count.
     pub fn arity(self) -> Option<usize> {
         (self.row().arity != ANY).then_some(self.row().arity.into())
     }
 
-    /// The flags it may carry. Fast-math flags also need a floating-point type.
+    /// Returns the flags that the operation may carry. Fast-math flags also need a floating-point
+    /// type.
     #[inline]
     pub fn allowed_flags(self) -> Flags {
         self.row().flags
     }
 
-    /// Whether the first two operands can be exchanged.
+    /// Returns whether the first two operands can be exchanged.
     #[inline]
     pub fn is_commutative(self) -> bool {
         self.row().commutative
     }
 
-    /// The intrinsic with this [name](Op::name).
+    /// Returns the intrinsic with this [name](Op::name).
     pub fn from_intrinsic_name(name: &str) -> Option<Op> {
         Op::ALL.iter().copied().find(|op| op.is_intrinsic() && op.name() == name)
     }
@@ -338,7 +340,7 @@ impl Op {
             | self.is_in(const { span(OpClass::EffectIntrinsic) })
     }
 
-    /// Whether it only computes a result from its operands. It may still be undefined
+    /// Returns whether it only computes a result from its operands. It may still be undefined
     /// behaviour, as a division by zero is.
     #[inline]
     pub fn is_pure(self) -> bool {
@@ -346,7 +348,7 @@ impl Op {
             | self.is_in(const { span(OpClass::PureIntrinsic) })
     }
 
-    /// Whether its last operand is a callee.
+    /// Returns whether its last operand is a callee.
     #[inline]
     pub fn has_callee(self) -> bool {
         matches!(self, Op::Call | Op::Invoke | Op::CallBr)

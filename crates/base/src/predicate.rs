@@ -1,5 +1,6 @@
 //! The predicates of `icmp` and `fcmp`.
 
+#[doc(alias("ICmpInst", "CmpPredicate"))]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub enum IntPredicate {
     Eq,
@@ -28,25 +29,27 @@ impl IntPredicate {
         Self::ALL.into_iter().find(|predicate| predicate.name() == name)
     }
 
-    /// Holds exactly when `self` does not.
+    /// Returns the predicate that holds exactly when `self` does not.
+    #[doc(alias = "getInversePredicate")]
     pub fn inverse(self) -> Self {
         use IntPredicate::*;
         [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
     }
 
-    /// The same comparison with its operands exchanged.
+    /// Returns the same comparison with its operands exchanged.
+    #[doc(alias = "getSwappedPredicate")]
     pub fn swapped(self) -> Self {
         use IntPredicate::*;
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
-    /// Signed for unsigned and the reverse; equalities stay.
+    /// Swaps signed and unsigned. Equalities are unchanged.
     pub fn flipped_signedness(self) -> Self {
         use IntPredicate::*;
         [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
     }
 
-    /// `<` for `<=` and the reverse; equalities stay.
+    /// Swaps strict and non-strict, such as `<` and `<=`. Equalities are unchanged.
     pub fn flipped_strictness(self) -> Self {
         use IntPredicate::*;
         [Eq, Ne, Uge, Ugt, Ule, Ult, Sge, Sgt, Sle, Slt][self as usize]
@@ -71,6 +74,7 @@ impl IntPredicate {
 
 /// The discriminant is the set of outcomes for which the comparison holds:
 /// 1 equal, 2 greater, 4 less, 8 unordered.
+#[doc(alias = "FCmpInst")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub enum FloatPredicate {
     False,
@@ -121,12 +125,12 @@ impl FloatPredicate {
         Self::ALL[usize::from(outcomes & 15)]
     }
 
-    /// Holds exactly when `self` does not.
+    /// Returns the predicate that holds exactly when `self` does not.
     pub fn inverse(self) -> Self {
         Self::from_outcomes(!self.outcomes())
     }
 
-    /// The same comparison with its operands exchanged.
+    /// Returns the same comparison with its operands exchanged.
     pub fn swapped(self) -> Self {
         let outcomes = self.outcomes();
         let kept = outcomes & (Self::EQUAL | Self::UNORDERED);

@@ -27,7 +27,8 @@ impl Model<'_> {
         Some(cost)
     }
 
-    /// `pmaddwd` and `pmuludq` multiply lanes whose upper halves are known.
+    /// Prices a multiplication as `pmaddwd` or `pmuludq`, if the upper halves of its lanes are
+    /// known.
     fn narrow_multiply(self, view: View<'_>, shape: Shape, factors: [Value; 2]) -> Option<Cost> {
         let register = self.legal(shape).register;
         let [left, right] =
@@ -45,7 +46,7 @@ impl Model<'_> {
         (fits && !is_shift && register.is_vector()).then(|| self.measured("mul.narrow", shape))?
     }
 
-    /// `right` describes the second operand.
+    /// Prices a binary operation. `right` describes the second operand.
     pub(crate) fn arithmetic(self, op: Op, shape: Shape, right: Operand) -> Cost {
         let plain = |op| self.arithmetic(op, shape, Operand::ANY);
         let by_constant = |op| self.arithmetic(op, shape, right.plain());
@@ -99,7 +100,8 @@ impl Model<'_> {
         }
     }
 
-    /// SSE compares only for equal and signed greater; the rest take further instructions.
+    /// Prices an `icmp`. SSE compares only for equal and signed greater, so other predicates cost
+    /// more.
     pub(crate) fn icmp(self, predicate: IntPredicate, shape: Shape, right: Operand) -> Cost {
         use IntPredicate::*;
         let name = match predicate {

@@ -1,4 +1,5 @@
-//! Conversions. The table names one by its operation and source element, under its result.
+//! Prices casts. The table lists one by its operation and source element, under the shape of its
+//! result.
 
 use crate::{Cost, CostKind, Element, Model, Shape};
 use theriac_base::Op;
@@ -55,11 +56,11 @@ impl Model<'_> {
         let parts = self.legal(from).parts.max(self.legal(to).parts);
         if parts > 1 {
             let half = self.convert(op, from.with_lanes(lanes / 2), to.with_lanes(lanes / 2));
-            // Once only the throughput has grown with a split, it stays so.
+            // If one split raised only the throughput, further splits do the same.
             let only_throughput_grows = parts > 2 && half.get(CostKind::CodeSize) == 1;
             return if only_throughput_grows { half.at_throughput_of(half * 2) } else { half * 2 };
         }
-        // Fewer lanes than fill a register cost as much as those that do.
+        // A partly filled register costs as much as a full one.
         if from.bits().max(to.bits()) < 128 {
             return self.convert(op, from.with_lanes(2 * lanes), to.with_lanes(2 * lanes));
         }

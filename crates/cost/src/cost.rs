@@ -4,6 +4,7 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Mul, Sub};
 
+#[doc(alias = "TargetCostKind")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum CostKind {
     /// Reciprocal throughput.
@@ -18,7 +19,7 @@ impl CostKind {
     pub const ALL: [CostKind; 4] =
         [CostKind::Throughput, CostKind::CodeSize, CostKind::Latency, CostKind::SizeLatency];
 
-    /// As `-cost-kind` spells it.
+    /// Returns the name as `-cost-kind` spells it.
     pub fn name(self) -> &'static str {
         ["throughput", "code-size", "latency", "size-latency"][self as usize]
     }
@@ -29,6 +30,7 @@ impl CostKind {
 }
 
 /// A number for each of [`CostKind::ALL`]. It displays as `-cost-kind=all` prints it.
+#[doc(alias = "InstructionCost")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Cost(pub [i64; 4]);
 
@@ -49,12 +51,12 @@ impl Cost {
         self
     }
 
-    /// The one number, if all four kinds agree.
+    /// Returns the one number, if all four kinds agree.
     pub fn as_flat(self) -> Option<i64> {
         (self == Cost::flat(self.0[0])).then_some(self.0[0])
     }
 
-    /// These costs, but with the throughput of `other`.
+    /// Replaces the throughput by that of `other`.
     pub(crate) fn at_throughput_of(self, other: Cost) -> Cost {
         self.with(CostKind::Throughput, other.get(CostKind::Throughput))
     }

@@ -1,4 +1,4 @@
-//! Intrinsics: from the table, or else as their expansions, or else lane by lane.
+//! Prices an intrinsic from the table, or else as its expansion, or else by scalarizing it.
 
 use crate::model::variable_vectors;
 use crate::operand::Operand;
@@ -7,10 +7,10 @@ use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
 use theriac_ir::intrinsics::Intrinsic;
 use theriac_ir::{AttrKind, Value, View};
 
-/// A call into the maths library.
+/// The cost of a call into the math library.
 const LIBRARY_CALL: Cost = Cost([10, 1, 10, 10]);
 const EXPENSIVE: Cost = Cost::flat(4);
-/// Those that leave no code behind, other than [`Op`]s.
+/// The intrinsics that generate no code and are not [`Op`]s.
 const FREE: &str = "annotation ptr.annotation var.annotation pseudoprobe arithmetic.fence \
     invariant.start invariant.end launder.invariant.group strip.invariant.group ssa.copy \
     threadlocal.address experimental.widenable.condition experimental.gc.result \
@@ -93,7 +93,7 @@ impl Model<'_> {
         })
     }
 
-    /// For a call to an `llvm.*` function that is not an [`Op`].
+    /// Prices a call to an `llvm.*` function that is not an [`Op`].
     pub(crate) fn named_intrinsic(self, view: View<'_>, call: Value) -> Option<Cost> {
         let Some(intrinsic) = Intrinsic::lookup(&view.called_function(call)?.name) else {
             return Some(Cost::BASIC);
@@ -135,7 +135,7 @@ impl Model<'_> {
         Some(each * result.lanes + self.scalarized(result, &variable_vectors(view, call)))
     }
 
-    /// `movbe` swaps bytes on their way from or to memory.
+    /// Returns whether a `bswap` folds into a load or store as `movbe`.
     fn folds_into_access(self, view: View<'_>, swap: Value, shape: Shape) -> bool {
         let source = view.operand(swap, 0);
         let is_stored =
@@ -146,7 +146,7 @@ impl Model<'_> {
             && (is_stored || view.op(source) == Op::Load && view.has_one_use(source))
     }
 
-    /// A binary operation, or an intrinsic whose operands and result are all of one shape.
+    /// Prices a binary operation, or an intrinsic whose operands and result all have one shape.
     pub fn operation(self, op: Op, shape: Shape) -> Cost {
         if op.is_binary() {
             return self.arithmetic(op, shape, Operand::ANY);
@@ -158,7 +158,7 @@ impl Model<'_> {
         })
     }
 
-    /// `None` if it has neither a row nor an expansion.
+    /// Prices an operation from its row or its expansion. Returns `None` if it has neither.
     fn expanded(self, op: Op, shape: Shape) -> Option<Cost> {
         use Op::*;
         if let Some(cost) = self.measured(table_name(op), shape) {
@@ -169,7 +169,7 @@ impl Model<'_> {
         let choose = |predicate| compare(predicate) + self.select(shape);
         let parts = self.legal(shape).parts;
         let has_instructions = matches!(shape.element, Element::F32 | Element::F64);
-        // Splitting is charged as much again.
+        // A type that is split pays twice for each part.
         let native = Cost::BASIC * if parts > 1 { 2 * parts } else { 1 };
         let flags = || self.operation(Xor, shape.with_element(Element::I1));
         Some(match op {
@@ -220,7 +220,7 @@ impl Model<'_> {
         })
     }
 
-    /// Multiplies at twice the width, and joins the middle bits of the two halves.
+    /// Prices a multiplication at twice the width, and the joining of the product's middle bits.
     fn fixed_point_product(self, op: Op, shape: Shape) -> Cost {
         let wide = match shape.element {
             Element::I64 => Shape { words: 2 * shape.words, ..shape },
@@ -235,7 +235,7 @@ impl Model<'_> {
             + self.operation(Op::Or, shape)
     }
 
-    /// By repeated squaring.
+    /// Prices `powi` as repeated squaring.
     fn power(self, shape: Shape, power: i64) -> Cost {
         let size = power.unsigned_abs();
         let multiplications = (64 - size.leading_zeros() + size.count_ones()).saturating_sub(2);
@@ -257,7 +257,8 @@ impl Model<'_> {
             + self.select(to)
     }
 
-    /// Registers are combined into one, which is then folded in half until one lane is left.
+    /// Prices a reduction. Registers are combined into one, which is then halved until one lane is
+    /// left.
     fn reduction(self, op: Op, step: Op, shape: Shape) -> Cost {
         if let Some(cost) = self.measured(table_name(op), shape).filter(|_| shape.is_vector()) {
             return cost;
@@ -288,7 +289,7 @@ impl Model<'_> {
     }
 }
 
-/// What a `vp.*` intrinsic does to the lanes that are on, if that is a binary operation.
+/// Returns the binary operation that a `vp.*` intrinsic applies to its enabled lanes.
 fn predicated_operation(name: &str) -> Option<Op> {
     let plain = name.strip_prefix("vp.")?;
     Op::ALL.iter().copied().find(|op| op.is_binary() && op.name() == plain)

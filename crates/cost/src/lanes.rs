@@ -1,4 +1,4 @@
-//! Moving single lanes in and out of vectors, which is the overhead of scalarizing.
+//! Prices moving single lanes in and out of vectors, which is the scalarization overhead.
 
 use crate::{Cost, Element, Feature, Model, Shape};
 use theriac_base::Op;
@@ -8,7 +8,7 @@ use theriac_ir::{Value, View};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Destination {
     Vector,
-    /// Nothing else in it matters, so lane 0 takes a plain move of this many instructions.
+    /// The other lanes do not matter, so lane 0 takes a plain move of this many instructions.
     Undefined {
         moves: u32,
     },
@@ -21,7 +21,7 @@ impl Model<'_> {
         let is_insert = view.op(inst) == Op::InsertElement;
         let index = cx.unsigned_value(*operands.last()?).and_then(|index| index.try_into().ok());
         let Some(index) = index else {
-            // Through the stack.
+            // The lane is moved through the stack.
             let (whole, lane) = (self.transfer(shape), self.transfer(shape.scalar()));
             return Some(match is_insert {
                 true => whole.store + lane.store + whole.load,
@@ -43,12 +43,13 @@ impl Model<'_> {
         Some(self.insert(shape, index, into))
     }
 
-    /// Whether `pinsr` and `pextr` exist for this element.
+    /// Returns whether `pinsr` and `pextr` exist for this element.
     fn has_lane_moves(self, element: Element) -> bool {
         element == Element::I16 || !element.is_float() && self.has(Feature::Sse41)
     }
 
-    /// The register's element, the index within its 128 bits, and whether those are not its first.
+    /// Returns the register's element type, the lane's index within its 128 bits, and whether those
+    /// are above the first 128.
     fn locate(self, shape: Shape, index: u32) -> Option<(Element, u32, bool)> {
         let register = Some(self.legal(shape).register).filter(|register| register.is_vector())?;
         let (index, per_xmm) = (index % register.lanes, 128 / register.element.bits());
@@ -80,14 +81,14 @@ impl Model<'_> {
         within_xmm + Cost::flat(2 * i64::from(is_upper))
     }
 
-    /// How many of the 128-bit pieces that hold lanes of `shape` are not first in their register.
+    /// Counts the 128-bit pieces of `shape` that are not the first in their register.
     fn upper_pieces(self, shape: Shape) -> u32 {
         let register = self.legal(shape).register;
         let per_xmm = (128 / register.element.bits()).clamp(1, register.lanes);
         shape.lanes.div_ceil(per_xmm) - shape.lanes.div_ceil(register.lanes)
     }
 
-    /// Each lane's index within its 128 bits, with the shape of those.
+    /// Returns, for each lane, the shape of its 128-bit piece and its index there.
     fn xmm_lanes(self, shape: Shape) -> impl Iterator<Item = (Shape, u32)> {
         let register = self.legal(shape).register;
         let xmm = match register.bits() > 128 {
@@ -129,7 +130,7 @@ impl Model<'_> {
         Cost::BASIC * (moves + (legal.part.lanes - 1) * legal.parts)
     }
 
-    /// The overhead of taking `operands` apart and putting `result` together.
+    /// Returns the overhead of taking `operands` apart and putting `result` together.
     pub(crate) fn scalarized(self, result: Shape, operands: &[Shape]) -> Cost {
         self.insert_all(result) + operands.iter().map(|&shape| self.extract_all(shape)).sum()
     }

@@ -26,7 +26,7 @@ impl Model<'_> {
             None => AGGREGATE_THROUGHPUT,
             Some(shape) => {
                 let align = view.access(inst)?.align;
-                // A constant that is no immediate is first loaded from the constant pool.
+                // A constant that is not an immediate is first loaded from the constant pool.
                 let is_pooled = Operand::of(view, value).is_constant
                     && (shape.element.is_float() || self.legal(shape).register.is_vector());
                 let pool =
@@ -44,7 +44,7 @@ impl Model<'_> {
         Some(others.with(CostKind::Throughput, throughput))
     }
 
-    /// What other operations pay for going through memory.
+    /// Returns the costs of a load and a store, for operations that go through memory.
     pub(crate) fn transfer(self, shape: Shape) -> Transfer {
         let align = Align::from_log2(shape.bits().div_ceil(8).next_power_of_two().ilog2() as u8);
         let cost =
@@ -52,7 +52,7 @@ impl Model<'_> {
         Transfer { load: cost(true), store: cost(false) }
     }
 
-    /// A vector moves in the largest pieces that fit what is left of it.
+    /// Counts the moves of a vector, each of which takes the largest piece that still fits.
     fn moves(self, shape: Shape, align: Align, is_load: bool) -> i64 {
         let legal = self.legal(shape);
         let (register, lane_bits) = (legal.register.bits(), shape.element.bits());
@@ -82,7 +82,8 @@ impl Model<'_> {
         moves.into()
     }
 
-    /// What it takes to get a piece of 32 bits or less into or out of the middle of a register.
+    /// Counts the instructions that move a piece of 32 bits or less into or out of the middle of a
+    /// register.
     fn piece_insertions(self, bits: u32, is_load: bool) -> u32 {
         match bits {
             _ if bits == 16 || self.has(Feature::Sse41) => 1,
@@ -92,7 +93,7 @@ impl Model<'_> {
         }
     }
 
-    /// `name` is that of the intrinsic; `data` is the vector that it loads or stores.
+    /// Prices the masked intrinsic `name`. `data` is the vector that it loads or stores.
     pub(crate) fn masked_access(self, name: &str, data: Shape, mask_is_constant: bool) -> Cost {
         let is_load = matches!(name, "masked.load" | "masked.gather" | "masked.expandload");
         let is_contiguous = matches!(name, "masked.load" | "masked.store");
@@ -126,7 +127,7 @@ impl Model<'_> {
         })
     }
 
-    /// Free if it fits an addressing mode: base + index × scale + 32-bit displacement.
+    /// Prices a `getelementptr`. It is free if it fits base + index × scale + 32-bit displacement.
     pub(crate) fn address(self, view: View<'_>, gep: Value) -> Cost {
         let (Detail::Gep(source), [base, indices @ ..]) = (view.detail(gep), view.operands(gep))
         else {

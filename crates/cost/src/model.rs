@@ -1,4 +1,4 @@
-//! From an instruction to the part of the model that prices it.
+//! Dispatches each instruction to the part of the model that prices it.
 
 use crate::operand::Operand;
 use crate::{Cost, CostKind, Feature, Legal, Shape, Table, Target};
@@ -12,6 +12,7 @@ const INLINED_LIBRARY_CALLS: &str = "copysign fabs fmin fmax sin cos tan asin ac
     cosh tanh sqrt exp10 pow exp2";
 const INLINED_EXACT_NAMES: &str = "floor floorf ceil round ffs ffsl abs labs llabs";
 
+#[doc(alias("TargetTransformInfo", "TTI"))]
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
     table: &'a Table,
@@ -29,7 +30,8 @@ impl<'a> Model<'a> {
         Model { table, target }
     }
 
-    /// `None` where x86 cannot do it at all, as for scalable vectors.
+    /// Returns the cost of an instruction, or `None` if x86 cannot do it, as with scalable vectors.
+    #[doc(alias = "getInstructionCost")]
     pub fn instruction(self, view: View<'_>, inst: Value) -> Option<Cost> {
         let (op, operands) = (view.op(inst), view.operands(inst));
         let shape = |value| Shape::of(view.cx, view.ty(value));
@@ -93,19 +95,19 @@ impl<'a> Model<'a> {
         shape.legalize(self.target)
     }
 
-    /// What the table says of the registers that `shape` takes.
+    /// Looks up the cost of an operation on the registers that `shape` is legalized to.
     pub(crate) fn measured(self, operation: &str, shape: Shape) -> Option<Cost> {
         let Legal { parts, part, register } = self.legal(shape);
         let row = self.table.find(self.target.features, operation, &[part, register])?;
         Some(row.for_parts(parts))
     }
 
-    /// What the table says of `shape` itself, legal or not.
+    /// Looks up the cost of an operation on `shape` itself, whether or not it is legal.
     pub(crate) fn measured_exactly(self, operation: &str, shape: Shape) -> Option<Cost> {
         self.table.find(self.target.features, operation, &[shape]).map(|row| row.first)
     }
 
-    /// For an operation of which nothing is known but that each register takes `each` cycles.
+    /// Prices an operation that takes `each` cycles for each register.
     pub(crate) fn per_register(self, shape: Shape, each: u32) -> Cost {
         Cost::BASIC.with(CostKind::Throughput, i64::from(self.legal(shape).parts) * i64::from(each))
     }
@@ -125,7 +127,7 @@ fn call(view: View<'_>, call: Value) -> Cost {
     if is_inlined { Cost::BASIC } else { Cost::BASIC * (params as u32 + 1) }
 }
 
-/// The shapes of an instruction's arguments that are vectors in registers, each value once.
+/// Returns the shapes of an instruction's arguments that are vectors in registers, each value once.
 pub(crate) fn variable_vectors(view: View<'_>, call: Value) -> Vec<Shape> {
     let arguments = view.call_arguments(call);
     let is_new =

@@ -7,7 +7,7 @@ use theriac_ir::{Constant, Value, View};
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub(crate) struct Operand {
     pub is_constant: bool,
-    /// All lanes are alike. True of every scalar constant.
+    /// Whether all lanes are equal, which is true of every scalar constant.
     pub is_splat: bool,
     pub is_power_of_two: bool,
     pub is_negated_power_of_two: bool,
@@ -52,12 +52,12 @@ impl Operand {
         }
     }
 
-    /// Without what is known of its value.
+    /// Drops what is known about the operand's value.
     pub fn plain(self) -> Operand {
         Operand { is_constant: self.is_constant, is_splat: self.is_splat, ..Operand::ANY }
     }
 
-    /// What the table adds to an operation's name for it.
+    /// Returns the suffix that the table adds to an operation's name for such an operand.
     pub fn variant(self) -> &'static str {
         match (self.is_constant, self.is_splat) {
             (true, true) => "/const/splat",
@@ -68,7 +68,8 @@ impl Operand {
     }
 }
 
-/// How many low bits hold the lanes of `value`, and whether the rest are sign bits, not zeros.
+/// Returns how many low bits hold the lanes of `value`, and whether the rest are sign bits, not
+/// zeros.
 pub(crate) fn significant_bits(view: View<'_>, value: Value) -> Option<(u32, bool)> {
     let cx = view.cx;
     if let op @ (Op::ZExt | Op::SExt) = view.op(value) {

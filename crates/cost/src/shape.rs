@@ -5,7 +5,7 @@ use std::fmt;
 use theriac_base::FloatKind;
 use theriac_ir::{Context, Type};
 
-/// Longer vectors have no cost: some estimates visit each lane.
+/// Longer vectors get no cost, because some estimates visit each lane.
 const MAX_LANES: u32 = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
@@ -41,7 +41,7 @@ impl Element {
         self > Element::I64
     }
 
-    /// The narrowest integer that holds `bits`, or the widest.
+    /// Returns the narrowest integer that holds `bits`, or the widest.
     pub(crate) fn int(bits: u32) -> Element {
         Element::ALL[..4].iter().copied().find(|int| int.bits() >= bits).unwrap_or(Element::I64)
     }
@@ -51,20 +51,20 @@ impl Element {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub struct Shape {
     pub element: Element,
-    /// 1 for a scalar.
+    /// The number of lanes, which is 1 for a scalar.
     pub lanes: u32,
-    /// How many `i64`s a wide integer takes; otherwise 1.
+    /// The number of `i64`s that a wide integer takes, or 1 for any other element.
     pub words: u32,
 }
 
-/// A shape in registers.
+/// A shape after type legalization.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Legal {
     /// How many registers it is split into.
     pub parts: u32,
-    /// What goes into each.
+    /// The shape that goes into each register.
     pub part: Shape,
-    /// That, promoted and widened to fill the register.
+    /// The part, promoted and widened to fill the register.
     pub register: Shape,
 }
 
@@ -73,7 +73,7 @@ impl Shape {
         Shape { element, lanes, words: 1 }
     }
 
-    /// `None` for aggregates, scalable vectors and what is not data.
+    /// Returns the shape of a type. Aggregates, scalable vectors and types without data have none.
     pub fn of(cx: &Context, ty: Type) -> Option<Shape> {
         let lanes =
             if ty.is_vector() { cx.lanes(ty).filter(|&lanes| lanes <= MAX_LANES)? } else { 1 };
@@ -127,6 +127,7 @@ impl Shape {
         Shape::new(element, self.lanes)
     }
 
+    #[doc(alias = "getTypeLegalizationCost")]
     pub fn legalize(self, target: Target) -> Legal {
         let (element, lanes) = (self.element, self.lanes.next_power_of_two());
         let has_vectors = match element {

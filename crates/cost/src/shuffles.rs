@@ -54,7 +54,8 @@ impl Model<'_> {
         })
     }
 
-    /// `None` unless `piece` is aligned well enough to be cheaper than a permutation.
+    /// Prices the extraction of `piece`, if it is aligned well enough to be cheaper than a
+    /// permutation.
     pub(crate) fn extract_subvector(self, whole: Shape, start: u32, piece: Shape) -> Option<Cost> {
         let (register, legal) = (self.legal(whole).register, self.legal(piece));
         let size = legal.register.lanes;
@@ -71,7 +72,8 @@ impl Model<'_> {
         is_aligned.then(|| Cost::flat(shuffles + i64::from(start % register.lanes >= size)))
     }
 
-    /// `None` unless the mask, over inputs of `lanes` lanes, is an insertion that is cheap as such.
+    /// Prices a mask over inputs of `lanes` lanes, if it is a subvector insertion that is cheap as
+    /// such.
     fn insert_subvector(self, whole: Shape, mask: &Mask, lanes: u32) -> Option<Cost> {
         let (start, length) = masks::insertion(mask, lanes)?;
         let (register, legal) = (self.legal(whole).register, self.legal(whole.with_lanes(length)));
@@ -87,7 +89,7 @@ impl Model<'_> {
         (length == 1 && has_insertps).then_some(Cost::BASIC)
     }
 
-    /// For a mask as long as its inputs.
+    /// Prices a shuffle whose mask is as long as its inputs.
     fn shuffle(self, shape: Shape, mask: &Mask) -> Cost {
         let (lanes, legal) = (shape.lanes, self.legal(shape));
         let sources = masks::sources(mask, lanes);
@@ -126,7 +128,8 @@ impl Model<'_> {
         measured(kind, shape)
     }
 
-    /// Each result register is merged from the input registers that it reads, two at a time.
+    /// Prices a shuffle of a split type. Each result register is merged from the input registers
+    /// that it reads, two at a time.
     fn split_shuffle(self, shape: Shape, mask: &Mask) -> Cost {
         let part = self.legal(shape).part;
         let size = part.lanes;
@@ -160,7 +163,7 @@ impl Model<'_> {
         total
     }
 
-    /// Any permutation of one input or two.
+    /// Prices an arbitrary permutation of one or two inputs.
     pub(crate) fn permute(self, shape: Shape, sources: u32) -> Cost {
         let legal = self.legal(shape);
         let (kind, count) = match legal.parts {

@@ -12,7 +12,7 @@ const LINE_WIDTH: usize = 100;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Row {
     pub first: Cost,
-    /// For each register after the first, when the type is split.
+    /// The cost of each register after the first, when the type is split.
     pub further: Cost,
 }
 
@@ -59,7 +59,7 @@ struct Entry {
 #[derive(Default)]
 pub struct Table {
     sections: Vec<Section>,
-    /// By operation, in the order of their sections.
+    /// The entries of each operation, in the order of their sections.
     entries: FxHashMap<String, Vec<Entry>>,
 }
 
@@ -103,8 +103,8 @@ impl Table {
         }
     }
 
-    /// The row from the last section that has one for `operation`, or for it with fewer of its
-    /// `/variant`s. Within a section, more variants and then earlier shapes come first.
+    /// Returns the row from the last section that has one for `operation`, or for it with fewer of
+    /// its `/variant`s. Within a section, more variants and then earlier shapes come first.
     pub(crate) fn find(
         &self,
         features: Features,

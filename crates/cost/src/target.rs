@@ -52,7 +52,7 @@ features! {
     NoZmm = "no-zmm",
 }
 
-/// A set of features that holds all that its members imply.
+/// A set of features that is closed under implication.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Features(u64);
 
@@ -72,13 +72,13 @@ impl Features {
         FEATURES[feature as usize].2.iter().fold(own, |all, &implied| all.with(implied))
     }
 
-    /// Without `feature` and all that imply it.
+    /// Removes `feature` and all features that imply it.
     fn without(self, feature: Feature) -> Features {
         let needing = FEATURES.iter().filter(|row| Features(0).with(row.0).has(feature));
         Features(needing.fold(self.0, |left, row| left & !(1 << row.0 as u32)))
     }
 
-    /// The features and CPUs that `names` lists between spaces. `None` if one is unknown.
+    /// Parses features and CPUs that are separated by spaces. Returns `None` if one is unknown.
     pub fn parse(names: &str) -> Option<Features> {
         names.split_ascii_whitespace().try_fold(Features(0), |all, name| match named(name) {
             Some(feature) => Some(all.with(feature)),
@@ -130,13 +130,15 @@ impl fmt::Display for TargetError {
 impl std::error::Error for TargetError {}
 
 /// An x86-64 processor, as one function may use it.
+#[doc(alias = "X86Subtarget")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Target {
     pub features: Features,
 }
 
 impl Target {
-    /// `attributes` is as in `-mattr`. Features that change no cost are ignored.
+    /// Makes a target. `attributes` is written as for `-mattr`, and features that change no cost
+    /// are ignored.
     pub fn new(cpu: &str, tune_cpu: Option<&str>, attributes: &str) -> Result<Target, TargetError> {
         let cpu = if cpu.is_empty() { "x86-64" } else { cpu };
         let mut features =
@@ -154,12 +156,12 @@ impl Target {
         Ok(Target { features: features.with(Feature::Sse2) })
     }
 
-    /// From the module's triple and the function's attributes.
+    /// Reads the target from the module's triple and the function's attributes.
     pub fn of_function(view: View<'_>) -> Result<Target, TargetError> {
         Target::overriding(view, None, "")
     }
 
-    /// As [`Target::of_function`], but `cpu` takes the place of the function's own CPU, tuning and
+    /// Works like [`Target::of_function`], but `cpu` replaces the function's own CPU, tuning and
     /// features, and `attributes` apply last.
     pub fn overriding(
         view: View<'_>,
@@ -196,7 +198,7 @@ impl Target {
         self.features.has(feature)
     }
 
-    /// The width of the widest vector registers in use.
+    /// Returns the width of the widest vector registers in use.
     pub fn vector_bits(self) -> u32 {
         match (self.has(Feature::Avx512) && !self.has(Feature::NoZmm), self.has(Feature::Avx)) {
             (true, _) => 512,

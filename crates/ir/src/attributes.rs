@@ -12,6 +12,7 @@ use crate::intern::Interner;
 use crate::{Context, Type};
 use theriac_base::ApInt;
 
+#[doc(alias = "Attribute")]
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Attr {
     Flag(AttrKind),
@@ -21,14 +22,14 @@ pub enum Attr {
     /// their first number in the high 32 bits; an absent second is `u32::MAX` and 0. `allockind`
     /// has the bits alloc 1, realloc 2, free 4, uninitialized 8, zeroed 16, aligned 32.
     Int(AttrKind, u64),
-    /// From the first up to, but not including, the second; it may wrap.
+    /// A half-open range, which may wrap.
     Range(ApInt, ApInt),
     Initializes(Box<[(i64, i64)]>),
     String(Box<[u8]>, Box<[u8]>),
 }
 
 impl Attr {
-    /// `None` for a string attribute.
+    /// Returns the kind, or `None` for a string attribute.
     pub fn kind(&self) -> Option<AttrKind> {
         match self {
             Attr::Flag(kind) | Attr::Type(kind, _) | Attr::Int(kind, _) => Some(*kind),
@@ -46,16 +47,18 @@ impl Attr {
     }
 }
 
+#[doc(alias = "AttributeSet")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct AttrSet(u32);
 
+#[doc(alias = "AttributeList")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct AttrList(pub(crate) Handle);
 
 impl AttrSet {
     pub const EMPTY: AttrSet = AttrSet(0);
 
-    /// A dense index, for side tables.
+    /// Returns a dense index, for side tables.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -99,7 +102,7 @@ impl Attrs {
         &self.sorted
     }
 
-    /// Bit `kind as u32` is set for each kind that it has.
+    /// Returns a mask with bit `kind as u32` set for each kind in the set.
     #[inline]
     pub(crate) fn kind_mask(&self) -> u128 {
         self.kinds
@@ -153,13 +156,13 @@ impl Attrs {
     }
 }
 
-/// A list with what most questions about a call need, so that they look no further.
+/// An attribute list with masks that answer most questions about a call directly.
 #[derive(Clone)]
 pub(crate) struct ListEntry {
     pub attrs: CallAttrs,
-    /// As [`Attrs::kind_mask`], for the function's set.
+    /// The [`Attrs::kind_mask`] of the function attributes.
     function_kinds: u128,
-    /// The same for the result's and all the parameters' together.
+    /// The union of the masks of the result and of all parameters.
     value_kinds: u128,
     pub memory: MemoryEffects,
 }
@@ -199,7 +202,7 @@ impl Default for AttributeTables {
 }
 
 impl Context {
-    /// Of two attributes of one kind or key, the later is kept.
+    /// Interns a set. Of two attributes with one kind or key, the later is kept.
     pub fn attr_set(&self, mut attrs: Vec<Attr>) -> AttrSet {
         attrs.reverse();
         attrs.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));

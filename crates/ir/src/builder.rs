@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
 
 /// Inserts instructions one after another. Get one from [`Editor::at`].
+#[doc(alias = "IRBuilder")]
 pub struct Builder<'e, 'a> {
     pub editor: &'e mut Editor<'a>,
     position: Position,
@@ -48,13 +49,13 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.place(inst)
     }
 
-    /// An instruction with no detail, or an intrinsic with a plain call site.
+    /// Builds an instruction that has no detail, or an intrinsic with a plain call site.
     pub fn op(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
         let detail = if op.is_intrinsic() { Detail::Call(CallSiteId::PLAIN) } else { Detail::None };
         self.build(op, ty, flags, detail, operands)
     }
 
-    /// An instruction or intrinsic whose result has the type of its operands.
+    /// Builds an instruction or intrinsic whose result has the type of its operands.
     pub fn binary(&mut self, op: Op, flags: Flags, left: Value, right: Value) -> Value {
         self.op(op, self.editor.ty(left), flags, &[left, right])
     }
@@ -68,7 +69,7 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.op(Op::Freeze, self.editor.ty(value), Flags::NONE, &[value])
     }
 
-    /// `value` itself if it has the type already.
+    /// Builds a cast, or returns `value` if it already has the type.
     pub fn cast(&mut self, op: Op, value: Value, to: Type) -> Value {
         if self.editor.ty(value) == to { value } else { self.op(op, to, Flags::NONE, &[value]) }
     }
@@ -125,7 +126,7 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.build(Op::GetElementPtr, ty, flags, Detail::Gep(source), &operands)
     }
 
-    /// `base` moved by a constant number of bytes; `base` itself for none.
+    /// Adds a constant number of bytes to `base`. An offset of zero returns `base`.
     pub fn byte_offset(&mut self, flags: Flags, base: Value, offset: i64) -> Value {
         if offset == 0 {
             return base;
@@ -165,7 +166,7 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.op(Op::InsertValue, self.editor.ty(aggregate), Flags::NONE, &[aggregate, value, index])
     }
 
-    /// A call with the C convention and no attributes.
+    /// Builds a call with the C convention and no attributes.
     pub fn call(&mut self, function_type: Type, callee: Value, arguments: &[Value]) -> Value {
         self.call_with(CallSite { function_type, ..CallSite::default() }, callee, arguments)
     }

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 pub enum Class {
     /// The checker encodes its meaning, on both sides.
     Modelled,
-    /// A promise that is not modelled: it may be dropped, and never added or changed.
+    /// A guarantee that is not modelled: it may be dropped, and never added or changed.
     Promise,
     /// Part of the interface: it must stay the same.
     Interface,
@@ -37,13 +37,13 @@ pub enum Subject {
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     pub subject: Subject,
-    /// With `_` for each space.
+    /// The name, with `_` for each space.
     pub name: &'static str,
     pub class: Class,
     pub reason: Option<&'static str>,
 }
 
-/// Every row, in the order of the table.
+/// Returns every row, in the order of the table.
 pub fn rows() -> Vec<Row> {
     let (mut rows, mut subject) = (Vec::<Row>::new(), Subject::Attribute);
     let (mut class, mut start) = (Class::Modelled, 0);
@@ -90,7 +90,7 @@ fn parse_class(word: &str) -> Class {
 
 struct Table {
     exact: FxHashMap<(Subject, &'static [u8]), Class>,
-    /// The longest first.
+    /// The rows that match by prefix, longest first.
     prefixes: Vec<(Subject, &'static [u8], Class)>,
 }
 

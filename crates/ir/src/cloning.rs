@@ -1,11 +1,11 @@
-//! Copying instructions and whole bodies, with a map from the originals to their copies.
+//! Clones instructions and whole bodies, with a map from the originals to their copies.
 
 use crate::{Block, Detail, Editor, Position, Type, Value, View};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_base::Op;
 
-/// What stands for each original value or block in a copy.
+/// Maps each original value or block to its replacement in a copy.
 #[doc(alias = "ValueToValueMapTy")]
 #[derive(Clone, Default)]
 pub struct ValueMap(FxHashMap<Value, Value>);
@@ -19,7 +19,7 @@ impl ValueMap {
         self.0.get(&original.into()).copied()
     }
 
-    /// The copy of a value, or the value itself if it has none.
+    /// Returns the copy of a value, or the value itself if it has none.
     pub fn map(&self, value: Value) -> Value {
         self.get(value).unwrap_or(value)
     }
@@ -29,15 +29,15 @@ impl ValueMap {
     }
 }
 
-/// How a copy of a body differs from its original. A method returns `None` to give up.
+/// Customizes how a body is cloned. A method returns `None` to abandon the clone.
 #[doc(alias = "ValueMapper", alias = "ValueMapTypeRemapper")]
 pub trait Remapper {
-    /// What is added to the name of each instruction and block.
+    /// Returns what is added to the name of each instruction and block.
     fn name_suffix(&self) -> &str {
         ""
     }
 
-    /// Whether debug records and debug locations are copied.
+    /// Returns whether debug records and debug locations are copied.
     fn keeps_debug_info(&self) -> bool {
         true
     }
@@ -50,7 +50,7 @@ pub trait Remapper {
         Some(source.detail(inst))
     }
 
-    /// What takes the place of the constant that is operand `index` of `inst`.
+    /// Returns the replacement for the constant that is operand `index` of `inst`.
     fn constant(&self, source: View, inst: Value, index: usize) -> Option<Value> {
         Some(source.operand(inst, index))
     }
@@ -159,7 +159,7 @@ impl Cloner<'_, '_> {
         }
     }
 
-    /// The copy of a value that metadata describes, or poison for a local that has none yet.
+    /// Maps a value that is used as metadata. A local that has no copy yet becomes poison.
     fn described(&self, value: Value) -> Value {
         match (self.map.get(value), self.source.ty(value)) {
             (Some(copy), _) => copy,

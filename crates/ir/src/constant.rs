@@ -7,7 +7,7 @@ use theriac_base::{ApInt, Flags, Op};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Constant {
-    /// Only integers too large for the handle: read integers with [`Context::int_value`].
+    /// An integer that is too large for the handle. Read integers with [`Context::int_value`].
     Int(ApInt),
     /// The bits of a float.
     Float(ApInt),
@@ -30,7 +30,8 @@ pub enum Constant {
     },
     DsoLocalEquivalent(GlobalId),
     NoCfi(GlobalId),
-    /// Pointer, key, discriminator, address discriminator, deactivation symbol.
+    /// The pointer, key, discriminator, address discriminator and deactivation symbol of a
+    /// `ptrauth`.
     PtrAuth(Box<[Value]>),
     InlineAsm(Box<InlineAsm>),
     /// A function that a pass wants to call and the module does not declare yet.
@@ -76,7 +77,7 @@ impl Context {
         Value::pooled(index, kind)
     }
 
-    /// `None` for what is not a constant, for globals, and for small integers.
+    /// Returns the table entry of a constant. Globals, small integers and other values have none.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<&Constant> {
         Some(self.pooled(value.as_pooled()?))
@@ -88,7 +89,8 @@ impl Context {
         &self.constants.get(index).1
     }
 
-    /// A dense index below [`Context::constant_count`], for the values that have a [`Constant`].
+    /// Returns a dense index below [`Context::constant_count`], for the values that have a
+    /// [`Constant`].
     pub fn constant_index(&self, value: Value) -> Option<usize> {
         value.as_pooled().map(|index| index as usize)
     }
@@ -97,7 +99,7 @@ impl Context {
         self.constants.len() as usize
     }
 
-    /// The type of any value but a local.
+    /// Returns the type of any value but a local.
     #[inline]
     pub fn constant_type(&self, value: Value) -> Type {
         if let Some((ty, _)) = value.as_inline_int() {
@@ -117,7 +119,7 @@ impl Context {
         }
     }
 
-    /// A scalar integer as wide as `value`.
+    /// Returns a scalar integer as wide as `value`.
     pub fn scalar_int(&self, value: &ApInt) -> Value {
         let inline = value.to_i64().and_then(|signed| Value::inline_int(value.width(), signed));
         inline.unwrap_or_else(|| {
@@ -125,13 +127,13 @@ impl Context {
         })
     }
 
-    /// An integer, or a splat of it if `ty` is a vector.
+    /// Returns an integer, or a splat of it if `ty` is a vector.
     pub fn int(&self, ty: Type, value: &ApInt) -> Value {
         debug_assert_eq!(self.scalar_width(ty), Some(value.width()));
         self.splat(ty, self.scalar_int(value))
     }
 
-    /// As [`Context::int`], with `value` truncated or sign-extended to the type.
+    /// Works like [`Context::int`], with `value` truncated or sign-extended to the type.
     #[inline]
     pub fn small_int(&self, ty: Type, value: i64) -> Value {
         let width = self.scalar_width(ty).expect("an integer type");
@@ -145,7 +147,7 @@ impl Context {
         }
     }
 
-    /// The float with these bits, or a splat of it if `ty` is a vector.
+    /// Returns the float with these bits, or a splat of it if `ty` is a vector.
     pub fn float(&self, ty: Type, bits: ApInt) -> Value {
         self.splat(ty, self.intern_constant(self.scalar_type(ty), Constant::Float(bits)))
     }
@@ -168,7 +170,7 @@ impl Context {
         self.intern_constant(ty, Constant::Poison)
     }
 
-    /// A vector with `lane` in every lane, or `lane` itself if `ty` is not a vector.
+    /// Returns a vector with `lane` in every lane, or `lane` itself if `ty` is not a vector.
     #[inline]
     pub fn splat(&self, ty: Type, lane: Value) -> Value {
         if ty.is_vector() { self.vector_splat(ty, lane) } else { lane }
@@ -194,7 +196,7 @@ impl Context {
         self.intern_constant(ty, if is_zero { Constant::Zero } else { Constant::Bytes(bytes) })
     }
 
-    /// A vector, array or struct of constants.
+    /// Returns a vector, array or struct of constants.
     pub fn aggregate(&self, ty: Type, elements: &[Value]) -> Value {
         let Some((&first, rest)) = elements.split_first() else { return self.zero(ty) };
         if let Some(kind) = self.uniform_kind(first)
@@ -216,7 +218,7 @@ impl Context {
         self.intern_constant(ty, Constant::Aggregate(elements.into()))
     }
 
-    /// A constant expression, exactly as given: nothing is folded.
+    /// Interns a constant expression exactly as given, without folding.
     pub fn expr(
         &self,
         op: Op,
@@ -236,7 +238,7 @@ impl Context {
         }
     }
 
-    /// A scalar integer constant.
+    /// Returns the value of a scalar integer constant.
     #[inline]
     pub fn int_value(&self, value: Value) -> Option<ApInt> {
         if let Some((ty, signed)) = value.as_inline_int() {
@@ -253,7 +255,7 @@ impl Context {
         }
     }
 
-    /// A scalar integer constant read as signed, if it fits.
+    /// Returns a scalar integer constant read as signed, if it fits.
     #[inline]
     pub fn signed_value(&self, value: Value) -> Option<i64> {
         match value.as_inline_int() {
@@ -262,7 +264,7 @@ impl Context {
         }
     }
 
-    /// A scalar integer constant read as unsigned, if it fits.
+    /// Returns a scalar integer constant read as unsigned, if it fits.
     #[inline]
     pub fn unsigned_value(&self, value: Value) -> Option<u64> {
         match value.as_inline_int() {
@@ -271,7 +273,7 @@ impl Context {
         }
     }
 
-    /// The bits of a scalar float constant.
+    /// Returns the bits of a scalar float constant.
     pub fn float_bits(&self, value: Value) -> Option<&ApInt> {
         match self.constant(value)? {
             Constant::Float(bits) => Some(bits),
@@ -279,7 +281,8 @@ impl Context {
         }
     }
 
-    /// The one lane of a constant vector whose lanes are all alike; any other constant itself.
+    /// Returns the lane of a constant vector whose lanes are all equal, or a scalar constant
+    /// itself.
     #[inline]
     pub fn splat_value(&self, value: Value) -> Option<Value> {
         match value.as_pooled() {
@@ -298,7 +301,7 @@ impl Context {
         }
     }
 
-    /// As [`Context::splat_value`], but poison lanes match anything. Undef lanes do not.
+    /// Works like [`Context::splat_value`], but poison lanes match anything. Undef lanes do not.
     #[inline]
     pub fn splat_value_allowing_poison(&self, value: Value) -> Option<Value> {
         match value.as_pooled() {
@@ -320,13 +323,13 @@ impl Context {
         }
     }
 
-    /// A scalar integer constant, or the lane of an exact splat of one.
+    /// Returns a scalar integer constant, or the lane of an exact splat of one.
     #[inline]
     pub fn splat_int(&self, value: Value) -> Option<ApInt> {
         self.int_value(self.splat_value(value)?)
     }
 
-    /// A field, element or lane of a constant. `None` out of range or for an expression.
+    /// Returns a field, element or lane of a constant, or `None` out of range or for an expression.
     pub fn element(&self, value: Value, index: u64) -> Option<Value> {
         let (ty, constant) = self.constants.get(value.as_pooled()?);
         let count = match self.type_data(*ty)? {
@@ -345,14 +348,14 @@ impl Context {
         }
     }
 
-    /// The source lane of each lane of a `shufflevector`, `None` where it is poison.
+    /// Returns the source lane of each lane of a `shufflevector`, `None` where it is poison.
     pub fn shuffle_mask(&self, mask: Value) -> Vec<Option<u32>> {
         let lanes = self.min_lanes(self.constant_type(mask)).unwrap_or(0);
         let source = |lane| Some(self.unsigned_value(self.element(mask, lane)?)? as u32);
         (0..u64::from(lanes)).map(source).collect()
     }
 
-    /// Whether every bit is zero: 0, `+0.0`, `null` or `zeroinitializer`.
+    /// Returns whether every bit is zero: 0, `+0.0`, `null` or `zeroinitializer`.
     #[inline]
     pub fn is_zero(&self, value: Value) -> bool {
         if let Some((_, signed)) = value.as_inline_int() {
@@ -366,7 +369,7 @@ impl Context {
         value.is_pooled_as(Pooled::Poison)
     }
 
-    /// `undef` itself, not `poison`.
+    /// Returns whether `value` is `undef`. This is false for `poison`.
     #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
         value.is_pooled_as(Pooled::Undef)
@@ -377,7 +380,7 @@ impl Context {
         self.is_undef(value) | self.is_poison(value)
     }
 
-    /// The constants that this one is built from.
+    /// Returns the constants that this one is built from.
     pub fn constant_operands(&self, value: Value) -> &[Value] {
         match self.constant(value) {
             Some(Constant::Splat(lane)) => std::slice::from_ref(lane),

@@ -15,7 +15,8 @@ pub enum ConvergenceControl {
     Loop,
 }
 
-/// Whether it computes on floats. To load, store, select or `bitcast` one only moves its bits.
+/// Returns whether `op` computes on floats. A load, store, select or `bitcast` only moves their
+/// bits.
 #[inline]
 pub fn is_float_operation(op: Op) -> bool {
     use Op::*;
@@ -25,7 +26,7 @@ pub fn is_float_operation(op: Op) -> bool {
         || (ReduceFAdd..=ReduceFMaximum).contains(&op)
 }
 
-/// Whether it may raise a floating-point exception or read the rounding mode.
+/// Returns whether `op` may raise a floating-point exception or read the rounding mode.
 #[inline]
 fn uses_float_environment(op: Op) -> bool {
     is_float_operation(op) && !matches!(op, Op::FNeg | Op::Fabs | Op::CopySign | Op::IsFPClass)
@@ -38,20 +39,20 @@ impl View<'_> {
         kinds.iter().fold(false, |found, &kind| found | entry.function_has(kind))
     }
 
-    /// Whether this function may observe the exceptions or the rounding of such an operation. One
-    /// must then not be introduced, speculated, merged or rewritten.
+    /// Returns whether this function may observe the exceptions or the rounding of `op`. If so,
+    /// `op` must not be introduced, speculated, merged or rewritten.
     #[inline]
     pub fn is_strict(self, op: Op) -> bool {
         uses_float_environment(op) && self.function_has(AttrKind::StrictFP)
     }
 
-    /// Whether code that needs no float or vector register may become code that does.
+    /// Returns whether code that needs no float or vector register may become code that does.
     pub fn may_introduce_floats(self) -> bool {
         !self.function_has_any(&[AttrKind::NoImplicitFloat, AttrKind::StrictFP])
     }
 
-    /// Whether a load or store may run where the program had none, or cover more bytes. A sanitizer
-    /// would report it, however harmless it is to the machine.
+    /// Returns whether a load or store may run where the program had none, or cover more bytes. A
+    /// sanitizer would report it, however harmless it is to the machine.
     #[inline]
     pub fn may_speculate_accesses(self) -> bool {
         use AttrKind::*;
@@ -65,7 +66,7 @@ impl View<'_> {
         ])
     }
 
-    /// Whether the markers of a lifetime in which nothing happens may go. A sanitizer needs them to
+    /// Returns whether the markers of an empty lifetime may be removed. A sanitizer needs them to
     /// catch an access outside it.
     pub fn may_drop_empty_lifetimes(self) -> bool {
         use AttrKind::*;
@@ -77,14 +78,14 @@ impl View<'_> {
         ])
     }
 
-    /// Whether a condition may be branched on where the program did not test it. MemorySanitizer
-    /// would report it if it is uninitialized.
+    /// Returns whether a condition may be branched on where the program did not test it.
+    /// MemorySanitizer would report it if it is uninitialized.
     pub fn may_speculate_branches(self) -> bool {
         !self.function_has(AttrKind::SanitizeMemory)
     }
 
-    /// Whether a garbage collector may move what such a pointer, or a vector of them, points to. It
-    /// updates only the copies that are SSA values of that type.
+    /// Returns whether a garbage collector may move what such a pointer, or a vector of them,
+    /// points to. It updates only the copies that are SSA values of that type.
     #[inline]
     pub fn is_collected_pointer(self, ty: Type) -> bool {
         self.cx.scalar_type(ty).address_space().is_some_and(|space| {
@@ -92,13 +93,13 @@ impl View<'_> {
         })
     }
 
-    /// Whether an instruction may move to where other branches decide if it runs.
+    /// Returns whether an instruction may move to where other branches decide if it runs.
     #[inline]
     pub fn may_change_control_dependence(self, inst: Value) -> bool {
         self.local_type(inst) != Type::TOKEN && !self.call_has(inst, AttrKind::Convergent)
     }
 
-    /// Whether a copy of an instruction may take its place on some of the paths to it.
+    /// Returns whether an instruction may be duplicated into some of the paths that lead to it.
     pub fn may_duplicate(self, inst: Value) -> bool {
         let op = self.op(inst);
         !matches!(op, Op::Alloca | Op::NoAliasScopeDecl)
@@ -107,7 +108,7 @@ impl View<'_> {
             && !self.call_has(inst, AttrKind::NoDuplicate)
     }
 
-    /// Whether one instruction may stand for this one and for another that is like it.
+    /// Returns whether this instruction may be merged with an identical one.
     #[inline]
     pub fn may_merge(self, inst: Value) -> bool {
         let is_unique = |tail| {
@@ -130,8 +131,8 @@ impl View<'_> {
         }
     }
 
-    /// Whether a block's instructions may come to be in another block, or its predecessors be led
-    /// through one. The `entry` and `loop` intrinsics belong to their place in the CFG.
+    /// Returns whether a block's instructions may move to another block, or a block be put before
+    /// it. The `entry` and `loop` convergence intrinsics are tied to their place in the CFG.
     #[inline]
     pub fn may_restructure(self, block: Block) -> bool {
         let is_bound = |inst| {

@@ -1,4 +1,4 @@
-//! Debug records: reading them, and keeping them useful when the values they name go away.
+//! Reads debug records, and salvages them when the values that they name are erased.
 
 use crate::{Context, Detail, Editor, Location, Metadata, Type, Use, Value, View};
 use smallvec::{SmallVec, smallvec};
@@ -43,7 +43,7 @@ pub mod dwarf {
     }
 }
 
-/// Longer expressions cost more than they tell.
+/// Salvaging gives up on longer expressions, which cost more than they help.
 const MAX_EXPRESSION_LENGTH: usize = 128;
 
 type Operations = SmallVec<[u64; 8]>;
@@ -57,8 +57,9 @@ fn offset_operations(offset: i64) -> Operations {
 }
 
 impl Context {
-    /// The location for one instruction that stands for two: theirs if they agree, otherwise
-    /// line 0, so that a debugger does not claim either.
+    /// Returns the location for an instruction that replaces two. If theirs differ it has line 0,
+    /// so that a debugger shows neither.
+    #[doc(alias = "getMergedLocation")]
     pub fn merged_location(
         &self,
         first: Option<Metadata>,
@@ -78,7 +79,7 @@ impl Context {
 }
 
 impl View<'_> {
-    /// Where a debug record's locations start among its operands.
+    /// Returns where a debug record's locations start among its operands.
     pub fn first_record_location(self, record: Value) -> usize {
         match self.op(record) {
             Op::DbgLabel => 1,
@@ -87,7 +88,8 @@ impl View<'_> {
         }
     }
 
-    /// An operand of `inst`, and the operations that compute `inst` from it.
+    /// Describes `inst` as one of its operands and the DWARF operations that compute `inst` from
+    /// it.
     fn as_dwarf(self, inst: Value) -> Option<(Value, Operations)> {
         let (cx, operands) = (self.cx, self.operands(inst));
         let source = *operands.first()?;
@@ -129,7 +131,8 @@ impl View<'_> {
         (source != inst).then_some((source, operations))
     }
 
-    /// The expression of a record, with `prefix` applied to the location at operand `index`.
+    /// Returns the expression of a record, with `prefix` applied to the location at operand
+    /// `index`.
     fn prefixed_expression(self, record: Value, index: usize, prefix: &[u64]) -> Option<Metadata> {
         let location = index.checked_sub(self.first_record_location(record))? as u64;
         let old = self.cx.metadata.expression(self.operand(record, 1).as_metadata()?)?;
@@ -157,6 +160,7 @@ impl View<'_> {
 
 impl Editor<'_> {
     /// Rewrites the debug records that name `inst` in terms of its operand, or else as poison.
+    #[doc(alias = "salvageDebugInfo")]
     pub fn salvage_debug_uses(&mut self, inst: Value) {
         let salvage = self.view().as_dwarf(inst);
         let uses: SmallVec<[Use; 4]> = self.debug_uses(inst).collect();

@@ -45,7 +45,7 @@ pub enum Detail {
     },
     Access(Access),
     Call(CallSiteId),
-    /// The editor keeps the incoming blocks this many slots after the values.
+    /// The incoming blocks are stored this many operand slots after the values.
     Phi {
         capacity: u32,
     },
@@ -82,7 +82,7 @@ impl Align {
         size.wrapping_add(self.bytes() - 1) & !(self.bytes() - 1)
     }
 
-    /// The alignment of an address `offset` bytes from one with this alignment.
+    /// Returns the alignment of an address `offset` bytes from one with this alignment.
     pub fn at_offset(self, offset: u64) -> Align {
         Align(self.0.min(offset.trailing_zeros() as u8))
     }
@@ -114,7 +114,8 @@ macro_rules! keywords {
 pub(crate) use keywords;
 
 keywords! {
-    /// Ordered by strength, except that neither of `Acquire` and `Release` implies the other.
+    /// The orderings are sorted by strength, except that neither of `Acquire` and `Release` implies
+    /// the other.
     AtomicOrdering {
         NotAtomic = "", Unordered = "unordered", Monotonic = "monotonic", Acquire = "acquire",
         Release = "release", AcqRel = "acq_rel", SeqCst = "seq_cst",
@@ -131,7 +132,8 @@ keywords! {
 }
 
 impl RmwOp {
-    /// The operation on the old value and the operand that gives the new value, where one does.
+    /// Returns the operation on the old value and the operand that gives the new value, where one
+    /// does.
     pub fn operation(self) -> Option<theriac_base::Op> {
         use theriac_base::Op;
         Some(match self {
@@ -162,7 +164,7 @@ keywords! {
     TailKind { None = "", Tail = "tail", MustTail = "musttail", NoTail = "notail" }
 }
 
-/// See [`Context::sync_scope`].
+/// A synchronization scope; see [`Context::sync_scope`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct SyncScope(u8);
 
@@ -176,16 +178,16 @@ pub struct Access {
     pub volatile: bool,
     pub ordering: AtomicOrdering,
     pub scope: SyncScope,
-    /// For `cmpxchg`.
+    /// The ordering of a `cmpxchg` that fails.
     pub failure_ordering: AtomicOrdering,
-    /// For `cmpxchg`.
+    /// Whether a `cmpxchg` may fail spuriously.
     pub weak: bool,
-    /// For `atomicrmw`.
+    /// The operation of an `atomicrmw`.
     pub rmw: RmwOp,
 }
 
 impl Access {
-    /// Neither volatile nor atomic.
+    /// Makes an access that is neither volatile nor atomic.
     pub const fn simple(align: Align) -> Access {
         Access {
             align,
@@ -206,7 +208,7 @@ impl Access {
         !self.volatile && !self.is_atomic()
     }
 
-    /// Not volatile, and at most `unordered`.
+    /// Returns whether the access is not volatile, and at most `unordered`.
     pub fn is_unordered(self) -> bool {
         !self.volatile && self.ordering <= AtomicOrdering::Unordered
     }
@@ -216,22 +218,25 @@ impl Access {
 pub struct CallSiteId(pub(crate) Handle);
 
 impl CallSiteId {
-    /// [`CallSite::default`]: what a new call to an intrinsic has.
+    /// The id of [`CallSite::default`], which a new call to an intrinsic has.
     pub const PLAIN: CallSiteId = CallSiteId(Handle::FIRST);
 }
 
+#[doc(alias = "OperandBundleUse")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Bundle {
     pub tag: Symbol,
     pub operand_count: u32,
 }
 
+#[doc(alias = "CallBase")]
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct CallSite {
-    /// `void` for an intrinsic operation, whose type follows from its operands.
+    /// The callee's type. It is `void` for an intrinsic operation, whose type follows from its
+    /// operands.
     pub function_type: Type,
     pub attributes: AttrList,
-    /// LLVM's number for it; 0 is C.
+    /// LLVM's number for the calling convention, in which 0 is C.
     pub calling_convention: u16,
     pub tail: TailKind,
     pub bundles: SmallVec<[Bundle; 1]>,
@@ -260,7 +265,7 @@ impl Context {
         self.call_sites.get(id.0.index())
     }
 
-    /// The scope with this name; the empty name is the system's. `None` past 256 scopes.
+    /// Interns a scope by name. The empty name is the system scope. Returns `None` past 256 scopes.
     pub fn sync_scope(&self, name: &[u8]) -> Option<SyncScope> {
         u8::try_from(self.sync_scopes.intern(name.into())).ok().map(SyncScope)
     }

@@ -20,7 +20,9 @@ struct Entry {
 
 const UNREACHABLE: Entry = Entry { parent: NIL, enter: NIL, size: 0, depth: 0 };
 
-/// As in LLVM, an unreachable block is dominated by every block. So is one added since.
+/// A dominator tree. As in LLVM, every block dominates an unreachable block. A block added after
+/// the tree was built counts as unreachable.
+#[doc(alias = "DomTree")]
 #[derive(Clone)]
 pub struct DominatorTree {
     entries: Vec<Entry>,
@@ -30,13 +32,13 @@ pub struct DominatorTree {
 }
 
 impl DominatorTree {
-    /// Whether no block or edge has changed since it was built.
+    /// Returns whether no block or edge has changed since it was built.
     pub fn is_current(&self, function: &Function) -> bool {
         self.cfg_version == function.cfg_version()
     }
 
-    /// Keeps queries true after `block` was put on an edge out of `parent` whose end has other
-    /// ways in. The block is not added to the orders.
+    /// Updates the tree after `block` was put on an edge from `parent` to a block with other
+    /// predecessors. The block is not added to the traversal orders.
     pub fn add_leaf(&mut self, block: Block, parent: Block) {
         let Entry { enter, depth, .. } = *self.entry(parent);
         self.entries.resize(self.entries.len().max(block.index() + 1), UNREACHABLE);
@@ -53,24 +55,25 @@ impl DominatorTree {
         self.entry(block).enter != NIL
     }
 
+    #[doc(alias = "getIDom")]
     #[inline]
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
         let parent = self.entry(block).parent;
         (parent != NIL).then_some(Block(parent))
     }
 
-    /// The entry's depth is 0.
+    /// Returns the depth of a block in the tree. The entry's depth is 0.
     pub fn depth(&self, block: Block) -> u32 {
         self.entry(block).depth
     }
 
-    /// The reachable blocks, each directly followed by those it dominates. A block also comes
-    /// after all its predecessors, except along back edges.
+    /// Returns the reachable blocks, each directly followed by those it dominates. A block also
+    /// comes after all its predecessors, except along back edges.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder
     }
 
-    /// Where a reachable block is in [`DominatorTree::preorder`].
+    /// Returns where a reachable block is in [`DominatorTree::preorder`].
     pub fn preorder_index(&self, block: Block) -> u32 {
         self.entry(block).enter
     }
@@ -79,7 +82,7 @@ impl DominatorTree {
         &self.reverse_postorder
     }
 
-    /// The reachable blocks that `block` dominates, itself first.
+    /// Returns the reachable blocks that `block` dominates, itself first.
     pub fn subtree(&self, block: Block) -> &[Block] {
         let entry = self.entry(block);
         self.preorder.get(entry.enter as usize..).map_or(&[], |rest| &rest[..entry.size as usize])
@@ -94,7 +97,7 @@ impl DominatorTree {
         })
     }
 
-    /// Every block dominates itself.
+    /// Returns whether `dominator` dominates `block`. Every block dominates itself.
     #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (outer, inner) = (self.entry(dominator), self.entry(block));
@@ -108,7 +111,8 @@ impl DominatorTree {
         dominator != block && self.dominates(dominator, block)
     }
 
-    /// Both blocks must be reachable.
+    /// Returns the nearest common dominator. Both blocks must be reachable.
+    #[doc(alias = "findNearestCommonDominator")]
     pub fn common_dominator(&self, mut first: Block, second: Block) -> Block {
         while !self.dominates(first, second) {
             first = self.immediate_dominator(first).expect("the entry dominates every block");
@@ -116,7 +120,8 @@ impl DominatorTree {
         first
     }
 
-    /// Whether every path to `block` takes the edge. False if the two have several edges.
+    /// Returns whether every path to `block` takes the edge. It is false if several edges join
+    /// `from` and `to`.
     pub fn edge_dominates(
         &self,
         function: &Function,
@@ -132,8 +137,8 @@ impl DominatorTree {
         others.next() == Some(from) && others.next().is_none()
     }
 
-    /// Whether `value` has been computed on every path to the instruction `at`. Arguments and
-    /// constants always have. For a phi's operand, see [`DominatorTree::dominates_use`].
+    /// Returns whether `value` has been computed on every path to the instruction `at`. Arguments
+    /// and constants always have. For a phi's operand, see [`DominatorTree::dominates_use`].
     #[inline]
     pub fn is_available(&self, function: &Function, value: Value, at: Value) -> bool {
         let (Some(home), Some(block)) = (function.block_of(value), function.block_of(at)) else {
@@ -149,7 +154,7 @@ impl DominatorTree {
         self.dominates(home, block)
     }
 
-    /// As [`DominatorTree::is_available`], where a phi reads its operand on the incoming edge.
+    /// Works like [`DominatorTree::is_available`], but a phi uses its operand on the incoming edge.
     pub fn dominates_use(&self, function: &Function, value: Value, found: Use) -> bool {
         if function.op(found.user) != Op::Phi {
             return self.is_available(function, value, found.user);

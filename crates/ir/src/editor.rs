@@ -1,5 +1,5 @@
-//! The one way to change a function. It keeps use lists, instruction order, debug records and
-//! version counters true, and can keep a journal for a worklist.
+//! The one way to change a function. It maintains use lists, instruction order, debug records and
+//! version counters, and can keep a journal for a worklist.
 
 mod append;
 mod blocks;
@@ -51,7 +51,7 @@ impl<'a> Editor<'a> {
         self.view().ty(value)
     }
 
-    /// For the methods of [`Function`] that set names and hints, and reserve space.
+    /// Gives access to the methods of [`Function`] that set names and hints, and reserve space.
     pub fn names(&mut self) -> &mut Function {
         self.function
     }
@@ -79,8 +79,8 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Runs an edit that only puts `inst` in other words, or writes down what is known of it, so that
-    /// it stays [simplified](Function::is_simplified) if it was.
+    /// Runs an edit that only puts `inst` in canonical form or adds inferred flags, so that it
+    /// stays [simplified](Function::is_simplified) if it was.
     #[inline]
     pub fn canonicalize(&mut self, inst: Value, edit: impl FnOnce(&mut Self)) {
         let before = self.function.nodes[inst.index()].marks;
@@ -88,9 +88,10 @@ impl<'a> Editor<'a> {
         self.function.nodes[inst.index()].marks &= before | !Node::RECOMPUTED;
     }
 
-    /// Lets [`reverify_function`](crate::reverify_function) pass over the form of `inst` until that is
-    /// edited. An instruction that differs only in which locals, blocks and globals it names must
-    /// be checked no later, and [`is_checked_by_form`](crate::is_checked_by_form) must hold for it.
+    /// Lets [`reverify_function`](crate::reverify_function) skip the type checks of `inst` until it
+    /// is edited. [`is_checked_by_form`](crate::is_checked_by_form) must hold for `inst`, and an
+    /// instruction that differs only in the locals, blocks and globals that it names must be
+    /// verified no later than it.
     #[inline]
     pub fn mark_verified(&mut self, inst: Value) {
         self.function.nodes[inst.index()].marks |= Node::VERIFIED;
@@ -101,7 +102,7 @@ impl<'a> Editor<'a> {
         self.function.nodes[inst.index()].marks &= !Node::VERIFIED;
     }
 
-    /// A node that is in no block yet. For a phi, use [`Editor::create_phi`].
+    /// Creates a node that is in no block yet. For a phi, use [`Editor::create_phi`].
     #[inline]
     pub fn create(
         &mut self,
@@ -117,7 +118,7 @@ impl<'a> Editor<'a> {
         inst
     }
 
-    /// A copy of an instruction or debug record, without its name, that is in no block yet.
+    /// Copies an instruction or debug record. The copy has no name and is in no block yet.
     pub fn duplicate(&mut self, inst: Value) -> Value {
         let node = self.function.nodes[inst.index()];
         let copy = if node.op == Op::Phi {
@@ -220,6 +221,7 @@ impl<'a> Editor<'a> {
     /// Deletes an instruction or debug record that nothing uses. Debug records that described it
     /// are rewritten in terms of its operands where possible. A terminator's successors keep
     /// their phi entries.
+    #[doc(alias = "eraseFromParent")]
     pub fn erase(&mut self, inst: Value) {
         debug_assert!(self.is_unused(inst), "{:?} is still used", self.op(inst));
         if self.function.sides[inst.index()].first_debug_use != NIL {
@@ -249,6 +251,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Erases `value` if it is an instruction that nothing needs, then likewise its operands.
+    #[doc(alias = "RecursivelyDeleteTriviallyDeadInstructions")]
     pub fn erase_if_dead(&mut self, value: Value) -> bool {
         if !self.view().is_trivially_dead(value) {
             return false;

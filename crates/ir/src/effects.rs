@@ -4,7 +4,8 @@ use crate::{AtomicOrdering, AttrKind, Constant, MemoryEffects, MemoryKind, ModRe
 use theriac_base::Op;
 
 impl View<'_> {
-    /// What a call or an intrinsic may do to memory.
+    /// Returns what a call or an intrinsic may do to memory.
+    #[doc(alias = "getMemoryEffects")]
     pub fn call_effects(self, call: Value) -> MemoryEffects {
         let on_arguments = |access| MemoryEffects::only(MemoryKind::Argument, access);
         let hidden = |access| MemoryEffects::only(MemoryKind::Inaccessible, access);
@@ -43,7 +44,7 @@ impl View<'_> {
         MemoryEffects::everywhere(access)
     }
 
-    /// A volatile access, or a volatile `memcpy`, `memmove` or `memset`.
+    /// Returns whether `inst` is a volatile access, or a volatile `memcpy`, `memmove` or `memset`.
     pub fn is_volatile(self, inst: Value) -> bool {
         match self.op(inst) {
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => {
@@ -53,7 +54,8 @@ impl View<'_> {
         }
     }
 
-    /// Whether it may read or write memory. An ordered or volatile access counts as doing both.
+    /// Returns whether it may read or write memory. An ordered or volatile access counts as doing
+    /// both.
     #[inline]
     pub fn memory_access(self, inst: Value) -> ModRef {
         let op = self.op(inst);
@@ -83,7 +85,7 @@ impl View<'_> {
         self.memory_access(inst).writes()
     }
 
-    /// Whether an exception may leave the function from here.
+    /// Returns whether an exception may leave the function from here.
     #[inline]
     pub fn may_throw(self, inst: Value) -> bool {
         match self.op(inst) {
@@ -95,7 +97,7 @@ impl View<'_> {
         }
     }
 
-    /// Whether it certainly ends, by returning or by unwinding.
+    /// Returns whether it certainly ends, by returning or by unwinding.
     #[inline]
     pub fn will_return(self, inst: Value) -> bool {
         match self.op(inst) {
@@ -106,7 +108,8 @@ impl View<'_> {
         }
     }
 
-    /// Whether the next instruction, or a successor, certainly runs after this one.
+    /// Returns whether the next instruction, or a successor, certainly runs after this one.
+    #[doc(alias = "isGuaranteedToTransferExecutionToSuccessor")]
     #[inline(always)]
     pub fn always_continues(self, inst: Value) -> bool {
         let op = self.op(inst);
@@ -124,13 +127,15 @@ impl View<'_> {
         }
     }
 
+    #[doc(alias = "mayHaveSideEffects")]
     #[inline]
     pub fn may_have_side_effects(self, inst: Value) -> bool {
         !self.op(inst).is_pure()
             && (self.may_write_memory(inst) || self.may_throw(inst) || !self.will_return(inst))
     }
 
-    /// Whether `value` is an unused instruction that can simply be erased.
+    /// Returns whether `value` is an unused instruction that can simply be erased.
+    #[doc(alias = "isInstructionTriviallyDead")]
     #[inline]
     pub fn is_trivially_dead(self, value: Value) -> bool {
         self.is_unused(value) && self.is_instruction(value) && self.is_removable_if_unused(value)
@@ -173,7 +178,7 @@ impl View<'_> {
         !matches!(behaviour, Some(b"fpexcept.ignore" | b"fpexcept.maytrap"))
     }
 
-    /// Intrinsics that are declared to write memory only so that they stay in order.
+    /// Matches the intrinsics that are declared to write memory only so that they stay in order.
     fn is_droppable_intrinsic(self, call: Value) -> bool {
         self.other_intrinsic_name(call).is_some_and(|name| {
             let prefixes: [&[u8]; 4] = [

@@ -20,7 +20,7 @@ use theriac_base::{Flags, FloatPredicate, IntPredicate, Op, prefetch};
 
 /// The end of a list, or an absent index.
 pub(crate) const NIL: u32 = u32::MAX;
-/// Of each arena.
+/// How many cache lines of each arena to prefetch.
 const MAX_PREFETCHED_LINES: usize = 1024;
 
 #[derive(Clone, Copy)]
@@ -38,16 +38,17 @@ pub(crate) struct Node {
 const _: () = assert!(size_of::<Node>() == 32);
 
 impl Node {
-    /// It was made or edited since [`Function::mark_fixpoint`].
+    /// The node was created or edited since [`Function::mark_fixpoint`].
     pub const EDITED: u8 = 1;
-    /// See [`Editor::mark_verified`](crate::Editor::mark_verified). Any edit of its form clears it.
+    /// The node was [marked as verified](crate::Editor::mark_verified), and its form was not edited
+    /// since.
     pub const VERIFIED: u8 = 2;
-    /// Since then it had an edit that may let it, or a user, be simplified.
+    /// Since the fixpoint, the node had an edit that may let it or a user be simplified.
     pub const RECOMPUTED: u8 = 4;
-    /// See [`Function::note_examined`]. Any edit clears it.
+    /// The node was not edited since [`Function::note_examined`].
     pub const EXAMINED: u8 = 8;
-    /// When it was appended, each local that it uses plainly dominated it.
-    pub const WELL_PLACED: u8 = 16;
+    /// When the node was appended, each local that it uses trivially dominated it.
+    pub const OPERANDS_DOMINATE: u8 = 16;
     pub const CHANGED: u8 = Node::EDITED | Node::RECOMPUTED;
 
     #[inline(always)]
@@ -56,14 +57,14 @@ impl Node {
         Node { op, marks, flags, ty, operands, first_use: NIL, block: NIL, detail }
     }
 
-    /// Where its operands are.
+    /// Returns the range of its operands in the arena.
     #[inline(always)]
     pub fn slots(&self) -> Range<usize> {
         self.operands.range()
     }
 }
 
-/// A node's place in its block. These are apart, so that a walk waits for few cache lines.
+/// A node's links within its block. They are stored apart, so that a walk touches few cache lines.
 #[derive(Clone, Copy)]
 pub(crate) struct Neighbours {
     pub previous: u32,
@@ -77,12 +78,12 @@ impl Neighbours {
 /// The parts of a node that matching a pattern does not read.
 #[derive(Clone, Copy)]
 pub(crate) struct Side {
-    /// Increases along a block.
+    /// A number that increases along a block, for comparing positions.
     pub order: u64,
     pub name: u32,
     pub debug_location: Option<Metadata>,
     pub attachments: u32,
-    /// Debug records use a value through a list of their own, so that they never change a decision.
+    /// Debug records have a use list of their own, so that they never affect optimization.
     pub first_debug_use: u32,
 }
 
@@ -113,14 +114,14 @@ pub(crate) struct BlockData {
     pub name: u32,
     pub address: Option<Value>,
     pub placed: bool,
-    /// Whether an instruction came or went since [`Function::mark_fixpoint`].
+    /// Whether an instruction was inserted or removed since [`Function::mark_fixpoint`].
     pub is_rearranged: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Use {
     pub user: Value,
-    /// Which of its operands.
+    /// The index of the operand in the user.
     pub index: usize,
 }
 
@@ -136,7 +137,8 @@ pub struct Function {
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) first_block: u32,
     pub(crate) last_block: u32,
-    /// Runs that never change, each after a header whose kind is the run's length.
+    /// Immutable runs of attachments. Each follows a header whose `kind` field holds the run's
+    /// length.
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) names: names::Names,
     pub(crate) version: u64,
@@ -145,7 +147,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// A body with arguments and no blocks.
+    /// Creates a body with arguments and no blocks.
     pub fn new(id: GlobalId, params: &[Type]) -> Function {
         let mut function = Function {
             id,
@@ -168,7 +170,7 @@ impl Function {
         function
     }
 
-    /// As [`Function::new`], in the memory that this body had.
+    /// Works like [`Function::new`], but reuses this body's memory.
     pub fn restart(&mut self, id: GlobalId, params: &[Type]) {
         (self.id, self.argument_count) = (id, params.len() as u32);
         self.clear_nodes();
@@ -205,8 +207,8 @@ impl Function {
         value
     }
 
-    /// Starts to bring the body, or the start of a large one, into the cache. That is far quicker
-    /// than missing at each link of a list.
+    /// Prefetches the body, or the start of a large one. That is far faster than a cache miss at
+    /// each link of a list.
     pub fn prefetch(&self) {
         fn start_of<T>(arena: &[T]) {
             arena
@@ -227,17 +229,17 @@ impl Function {
         self.id
     }
 
-    /// Changes with every edit.
+    /// Returns a number that changes with every edit.
     pub fn version(&self) -> u64 {
         self.version
     }
 
-    /// Changes whenever a block or an edge does.
+    /// Returns a number that changes whenever a block or an edge does.
     pub fn cfg_version(&self) -> u64 {
         self.cfg_version
     }
 
-    /// One more than the largest [`Value::index`], erased values included.
+    /// Returns one more than the largest [`Value::index`], erased values included.
     pub fn value_count(&self) -> usize {
         self.nodes.len()
     }
@@ -246,14 +248,14 @@ impl Function {
         (0..self.argument_count as usize).map(Value::local)
     }
 
-    /// Which argument `value` is.
+    /// Returns the position of `value` among the arguments, if it is one.
     #[inline]
     pub fn argument_index(&self, value: Value) -> Option<usize> {
         (value.bits() < self.argument_count).then(|| value.index())
     }
 
-    /// The tags of other values put them past the end of the table. They get a node with nothing
-    /// in it, which takes no branch.
+    /// Returns the node of a local. Other values have tags that put them past the end of the table,
+    /// and get an empty node without a branch.
     #[inline(always)]
     fn node(&self, value: Value) -> &Node {
         static NOT_LOCAL: Node = Node {
@@ -263,13 +265,14 @@ impl Function {
         self.nodes.get(value.bits() as usize).unwrap_or(&NOT_LOCAL)
     }
 
-    /// [`Op::NotLocal`] for constants, globals, blocks and metadata.
+    /// Returns the operation, which is [`Op::NotLocal`] for constants, globals, blocks and
+    /// metadata.
     #[inline]
     pub fn op(&self, value: Value) -> Op {
         self.node(value).op
     }
 
-    /// See [`View::ty`](crate::View::ty) for any value.
+    /// Returns the type of a local. For any value, use [`View::ty`](crate::View::ty).
     #[inline]
     pub fn local_type(&self, local: Value) -> Type {
         self.nodes[local.index()].ty
@@ -290,19 +293,19 @@ impl Function {
         self.operands(inst)[index]
     }
 
-    /// The operands, if `value` is an `op` with `N` of them.
+    /// Returns the operands, if `value` is an `op` with `N` of them.
     #[inline]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
         if self.op(value) == op { self.operands(value).try_into().ok() } else { None }
     }
 
-    /// `None` for anything but an instruction or debug record that is in a block.
+    /// Returns the block of an instruction or debug record, or `None` if `value` is in no block.
     #[inline]
     pub fn block_of(&self, value: Value) -> Option<Block> {
         Some(Block(self.node(value).block)).filter(|block| block.0 != NIL)
     }
 
-    /// Whether it is in a block: not an argument, a constant, or erased.
+    /// Returns whether `value` is in a block, and so is not an argument, a constant, or erased.
     #[inline]
     pub fn is_instruction(&self, value: Value) -> bool {
         self.block_of(value).is_some()
@@ -320,13 +323,13 @@ impl Function {
         }
     }
 
-    /// For a `load`, `store`, `atomicrmw`, `cmpxchg` or `fence`.
+    /// Returns how a `load`, `store`, `atomicrmw`, `cmpxchg` or `fence` accesses memory.
     #[inline]
     pub fn access(&self, value: Value) -> Option<Access> {
         if let Detail::Access(access) = self.detail(value) { Some(access) } else { None }
     }
 
-    /// The address of a `load`, `store`, `atomicrmw` or `cmpxchg`.
+    /// Returns the address of a `load`, `store`, `atomicrmw` or `cmpxchg`.
     #[inline]
     pub fn accessed_pointer(&self, inst: Value) -> Option<Value> {
         match self.op(inst) {
@@ -336,7 +339,7 @@ impl Function {
         }
     }
 
-    /// The callee of a `call`, `invoke` or `callbr`. Intrinsic operations have none.
+    /// Returns the callee of a `call`, `invoke` or `callbr`. Intrinsic operations have none.
     #[inline]
     pub fn callee(&self, inst: Value) -> Option<Value> {
         self.operands(inst).last().copied().filter(|_| self.op(inst).has_callee())
@@ -348,13 +351,13 @@ impl Function {
         (node.operands.first() + capacity) as usize
     }
 
-    /// The block from which operand `index` of a phi comes.
+    /// Returns the block from which operand `index` of a phi comes.
     #[inline]
     pub fn incoming_block(&self, phi: Value, index: usize) -> Block {
         self.operands[self.incoming_start(phi) + index].as_block().expect("an incoming block")
     }
 
-    /// A phi's values with their blocks: one entry for each edge, so a block may repeat.
+    /// Returns a phi's values with their blocks: one entry for each edge, so a block may repeat.
     pub fn incoming(&self, phi: Value) -> impl ExactSizeIterator<Item = (Value, Block)> + Clone {
         let blocks = &self.operands[self.incoming_start(phi)..];
         let pairs = self.operands(phi).iter().zip(blocks);
@@ -365,7 +368,7 @@ impl Function {
         self.incoming(phi).find(|&(_, block)| block == from).map(|(value, _)| value)
     }
 
-    /// A switch's case values with their destinations. The default is operand 1.
+    /// Returns a switch's case values with their destinations. The default is operand 1.
     pub fn cases(
         &self,
         switch: Value,
@@ -397,31 +400,32 @@ impl Function {
         }
     }
 
-    /// The uses of a local or a block, newest first. Constants and globals have no use lists.
+    /// Returns the uses of a local or a block, newest first. Constants and globals have no use
+    /// lists.
     #[inline]
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> + Clone {
         self.use_slots(self.first_use(value)).map(|slot| self.use_at(slot))
     }
 
-    /// The user of each use: an instruction that uses it twice comes twice.
+    /// Returns the user of each use: an instruction that uses it twice comes twice.
     #[inline]
     pub fn users(&self, value: Value) -> impl Iterator<Item = Value> + Clone {
         let slots = self.use_slots(self.first_use(value));
         slots.map(|slot| Value::from_bits(self.links[slot as usize].user))
     }
 
-    /// The uses of a local by debug records, which [`Function::uses`] leaves out.
+    /// Returns the uses of a local by debug records, which [`Function::uses`] leaves out.
     pub fn debug_uses(&self, local: Value) -> impl Iterator<Item = Use> + Clone {
         self.use_slots(self.sides[local.index()].first_debug_use).map(|slot| self.use_at(slot))
     }
 
-    /// Meaningful for locals and blocks only.
+    /// Returns whether a local or a block has no uses. It means nothing for other values.
     #[inline]
     pub fn is_unused(&self, value: Value) -> bool {
         self.first_use(value) == NIL
     }
 
-    /// False for constants and globals.
+    /// Returns whether `value` has exactly one use. It is false for constants and globals.
     #[inline]
     pub fn has_one_use(&self, value: Value) -> bool {
         self.links.get(self.first_use(value) as usize).is_some_and(|link| link.next == NIL)
@@ -432,7 +436,8 @@ impl Function {
         self.sides[inst.index()].debug_location
     }
 
-    /// The metadata on an instruction, by kind, without `!dbg`. Empty for any other value.
+    /// Returns the metadata on an instruction, sorted by kind and without `!dbg`. Other values have
+    /// none.
     #[inline]
     pub fn attachments(&self, value: Value) -> &[Attachment] {
         let header =

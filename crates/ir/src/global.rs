@@ -49,8 +49,8 @@ impl Linkage {
         matches!(self, Linkage::Internal | Linkage::Private)
     }
 
-    /// Whether the linker may put a different definition in its place. The loader may too: see
-    /// [`Context::is_interposable`](crate::Context::is_interposable).
+    /// Returns whether the linker may put a different definition in its place. The loader may too:
+    /// see [`Context::is_interposable`](crate::Context::is_interposable).
     pub(crate) fn allows_other_definition(self) -> bool {
         matches!(self, Linkage::LinkOnce | Linkage::Weak | Linkage::ExternWeak | Linkage::Common)
     }
@@ -62,12 +62,13 @@ pub struct Comdat {
     pub kind: ComdatKind,
 }
 
+#[doc(alias = "GlobalValue")]
 #[derive(Clone, Debug)]
 pub struct Global {
-    /// Empty for one that is only numbered.
+    /// The name, which is empty for a global that is only numbered.
     pub name: Box<[u8]>,
     pub kind: GlobalKind,
-    /// A variable's contents, or a function's type.
+    /// The type of a variable's contents, or a function's type.
     pub value_type: Type,
     pub address_space: u32,
     pub linkage: Linkage,
@@ -94,10 +95,11 @@ pub enum GlobalKind {
     IFunc {
         resolver: Value,
     },
-    /// Upgraded away or deleted. It keeps its id, and is not printed.
+    /// The global was deleted or replaced by an upgrade. It keeps its id, and is not printed.
     Removed,
 }
 
+#[doc(alias = "GlobalVariable")]
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
     pub initializer: Option<Value>,
@@ -120,7 +122,7 @@ pub struct FunctionHeader {
 }
 
 impl Global {
-    /// With external linkage and no other property.
+    /// Creates a global with external linkage and no other property.
     pub fn new(name: &[u8], value_type: Type, kind: GlobalKind) -> Global {
         Global {
             name: name.into(),

@@ -1,4 +1,4 @@
-//! Which globals use which, and removing those that nothing needs.
+//! Finds the uses of globals, and removes globals that are dead.
 //!
 //! Globals have no use lists, so that threads can edit different bodies at once. A pass that needs
 //! their uses collects them for the whole module, and the result is a snapshot.
@@ -18,7 +18,7 @@ const BINDING_ATTACHMENTS: [MetadataKind; 2] =
     [MetadataKind::ASSOCIATED, MetadataKind::IMPLICIT_REF];
 
 impl Linkage {
-    /// Whether the module may drop a definition that it does not use itself.
+    /// Returns whether the module may drop a definition that it does not use itself.
     #[doc(alias = "isDiscardableIfUnused")]
     pub fn is_discardable_if_unused(self) -> bool {
         use Linkage::*;
@@ -27,7 +27,7 @@ impl Linkage {
 }
 
 impl Context {
-    /// The globals that some constants name, at any depth, sorted and without repeats.
+    /// Returns the globals that some constants name, at any depth, sorted and without repeats.
     pub fn globals_in(&self, constants: impl IntoIterator<Item = Value>) -> Vec<GlobalId> {
         let (mut globals, mut pending, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for constant in constants {
@@ -51,7 +51,7 @@ impl Context {
         globals
     }
 
-    /// The constants that a global holds outside its body.
+    /// Returns the constants that a global holds outside its body.
     fn constants_of(&self, id: GlobalId) -> impl Iterator<Item = Value> {
         let global = self.global(id);
         let operands = match &global.kind {
@@ -72,7 +72,7 @@ impl Context {
 /// The declaration of each intrinsic operation met so far, by its result and operand types.
 type Declarations = FxHashMap<(Op, Type, SmallVec<[Type; 4]>), Option<GlobalId>>;
 
-/// An intrinsic operation has no callee, but it uses its declaration all the same.
+/// Returns the declaration that an intrinsic operation uses, although it has no callee.
 fn declaration_of(view: View, inst: Value, known: &mut Declarations) -> Option<GlobalId> {
     let types = view.operands(inst).iter().map(|&operand| view.ty(operand)).collect();
     *known.entry((view.op(inst), view.ty(inst), types)).or_insert_with(|| {
@@ -101,9 +101,9 @@ fn constants_in_body(view: View, declarations: &mut Declarations) -> Vec<Value> 
 /// The uses of globals by other globals: in bodies, initializers, aliasees and function headers.
 /// As in LLVM, a mention in debug records or in descriptive metadata is not a use.
 pub struct GlobalUses {
-    /// By global, the globals that it uses.
+    /// For each global, the globals that it uses.
     used: Vec<Vec<GlobalId>>,
-    /// By global, the globals that use it.
+    /// For each global, the globals that use it.
     users: Vec<Vec<GlobalId>>,
 }
 
@@ -124,12 +124,12 @@ impl GlobalUses {
         GlobalUses { used, users }
     }
 
-    /// The globals that this one uses, in the module's order.
+    /// Returns the globals that this one uses, in the module's order.
     pub fn used_by(&self, user: GlobalId) -> &[GlobalId] {
         &self.used[user.0 as usize]
     }
 
-    /// The globals that use this one, in the module's order.
+    /// Returns the globals that use this one, in the module's order.
     pub fn users(&self, global: GlobalId) -> &[GlobalId] {
         &self.users[global.0 as usize]
     }

@@ -11,7 +11,7 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-/// On a cache line of its own, so that threads in different shards do not contend.
+/// Each shard has a cache line of its own, so that threads in different shards do not contend.
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard(Mutex<HashTable<(u32, u32)>>);
@@ -54,7 +54,7 @@ impl<T> Interner<T> {
         self.items.push(item) as u32
     }
 
-    /// As [`Interner::push_distinct`], for an item that holds its own index.
+    /// Works like [`Interner::push_distinct`], for an item that holds its own index.
     pub fn push_distinct_with(&self, build: impl FnOnce(u32) -> T) -> u32 {
         self.items.push_with(|index| build(index as u32)) as u32
     }

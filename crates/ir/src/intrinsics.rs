@@ -1,6 +1,6 @@
 //! LLVM's target-independent intrinsics: their signatures, attributes and names.
 //!
-//! The facts are in `intrinsics/table.txt`. Intrinsics of one target (`llvm.x86.*`) are not known
+//! They are listed in `intrinsics/table.txt`. Intrinsics of one target (`llvm.x86.*`) are not known
 //! here, and stay as they were written.
 
 mod declare;
@@ -30,7 +30,7 @@ pub struct Intrinsic {
 }
 
 impl Intrinsic {
-    /// The intrinsic that a function of this name stands for, whatever its type suffixes.
+    /// Returns the intrinsic that a function of this name stands for, whatever its type suffixes.
     pub fn lookup(function_name: &[u8]) -> Option<Intrinsic> {
         let whole = function_name.strip_prefix(b"llvm.")?;
         let mut name = whole;
@@ -42,7 +42,7 @@ impl Intrinsic {
         }
     }
 
-    /// `None` unless `op` is an intrinsic.
+    /// Returns the intrinsic that `op` is, if it is one.
     #[inline]
     pub fn of(op: Op) -> Option<Intrinsic> {
         TABLE.by_op[op as usize]
@@ -52,12 +52,12 @@ impl Intrinsic {
         &TABLE.entries[usize::from(self.entry)]
     }
 
-    /// Without `llvm.` and type suffixes.
+    /// Returns the name, without `llvm.` and type suffixes.
     pub fn name(self) -> &'static str {
         self.name
     }
 
-    /// The operation that calls to it become, if it has one.
+    /// Returns the operation that calls to it become, if it has one.
     pub fn op(self) -> Option<Op> {
         self.op
     }
@@ -66,12 +66,12 @@ impl Intrinsic {
         self.entry().signature().slots().any(|slot| slot.shape.is_overload())
     }
 
-    /// Whether argument `index` must be a literal integer or float.
+    /// Returns whether argument `index` must be a literal integer or float.
     pub fn is_immediate(self, index: usize) -> bool {
         self.entry().signature().params.get(index).is_some_and(|slot| slot.is_immediate)
     }
 
-    /// Matches a function type against the signature. The error is in LLVM's words.
+    /// Matches a function type against the signature. The error is a message for the verifier.
     pub fn overloads(
         self,
         cx: &Context,
@@ -82,14 +82,14 @@ impl Intrinsic {
         self.entry().signature().match_types(cx, result, params, variadic)
     }
 
-    /// The name, with `llvm.`, of its declaration for these types.
+    /// Returns the name, with `llvm.`, of its declaration for these types.
     pub fn mangled_name(self, cx: &Context, overloads: &[Type]) -> Vec<u8> {
         let mut name = Vec::with_capacity(32);
         mangle::write_name(cx, self, overloads.iter().copied(), &mut name);
         name
     }
 
-    /// What LLVM gives its declaration in place of the attributes that were written.
+    /// Returns the attributes that LLVM gives its declaration, in place of those that were written.
     pub fn attributes(self, cx: &Context, result: Type, params: &[Type]) -> AttrList {
         self.entry().attributes(cx, result, params)
     }

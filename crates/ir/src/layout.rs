@@ -13,7 +13,8 @@ pub struct PointerSpec {
     pub index_bits: u32,
     pub abi: Align,
     pub preferred: Align,
-    /// Its integer value is unstable or not all of it, so it must not be rebuilt from one.
+    /// Whether the pointer is unstable or more than its integer value, so that it must not be
+    /// rebuilt from one.
     pub non_integral: bool,
 }
 
@@ -22,7 +23,7 @@ type AlignSpec = (u32, Align, Align);
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct DataLayout {
-    /// As it was written.
+    /// The layout string as it was written.
     pub text: String,
     pub big_endian: bool,
     pub program_address_space: u32,
@@ -195,7 +196,8 @@ impl DataLayout {
         }
     }
 
-    /// An address space that is not listed is laid out as address space 0.
+    /// Returns the layout of a pointer. An address space that is not listed is laid out as address
+    /// space 0.
     #[inline]
     pub fn pointer(&self, address_space: u32) -> PointerSpec {
         let listed = self.pointers.iter().find(|spec| spec.address_space == address_space);
@@ -206,7 +208,8 @@ impl DataLayout {
         self.native_widths.contains(&width)
     }
 
-    /// A width that is not listed takes the next larger one's alignments, or the largest's.
+    /// Returns an integer's ABI and preferred alignments. A width that is not listed takes those of
+    /// the next larger one, or of the largest.
     pub(crate) fn int_alignments(&self, bits: u32) -> (Align, Align) {
         let spec = self.ints.iter().find(|spec| spec.0 >= bits).or(self.ints.last());
         spec.map_or((Align::ONE, Align::ONE), |spec| (spec.1, spec.2))

@@ -1,7 +1,7 @@
 //! The C and C++ libraries: which functions each target has, their prototypes and their ABI.
 //!
-//! A name alone means nothing. Whoever relies on what a library function does asks
-//! [`View::library_function`], and whoever creates a call to one asks [`View::library_callee`].
+//! A name alone proves nothing. Use [`View::library_function`] to recognize a call, and
+//! [`View::library_callee`] to create one.
 
 mod abi;
 mod availability;
@@ -17,10 +17,11 @@ use std::sync::LazyLock;
 use theriac_base::FloatKind;
 
 /// A row of `library/table.txt`.
+#[doc(alias = "TargetLibraryInfo")]
 #[derive(Debug)]
 pub struct LibFunc {
     name: Box<str>,
-    /// There are several where ABIs pass a C type in different ways.
+    /// The accepted prototypes. There are several where ABIs pass a C type in different ways.
     prototypes: SmallVec<[Box<str>; 1]>,
     availability: Availability,
 }
@@ -52,12 +53,12 @@ static TABLE: LazyLock<FxHashMap<Box<[u8]>, LibFunc>> = LazyLock::new(|| {
 });
 
 impl LibFunc {
-    /// The row for a name, whatever the target.
+    /// Returns the row for a name, whatever the target.
     pub fn named(name: &[u8]) -> Option<&'static LibFunc> {
         (name.len() <= LONGEST_NAME && !name.starts_with(b"llvm.")).then(|| TABLE.get(name))?
     }
 
-    /// Every row, in no set order.
+    /// Returns every row, in no set order.
     pub fn all() -> impl Iterator<Item = &'static LibFunc> {
         TABLE.values()
     }
@@ -66,7 +67,7 @@ impl LibFunc {
         &self.name
     }
 
-    /// Whether the module's target has it.
+    /// Returns whether the module's target has it.
     pub fn is_available(&self, cx: &Context) -> bool {
         match cx.triple.arch() {
             Arch::Gpu => false,
@@ -75,7 +76,7 @@ impl LibFunc {
         }
     }
 
-    /// Whether a function type is its prototype on the module's target.
+    /// Returns whether a function type is its prototype on the module's target.
     pub fn has_type(&self, cx: &Context, function_type: Type) -> bool {
         let Some(signature) = cx.signature(function_type) else { return false };
         self.prototypes.iter().any(|prototype| {
@@ -109,24 +110,25 @@ fn is_c_type(cx: &Context, letter: u8, ty: Type) -> bool {
         b'q' => width == Some(64),
         b'f' => ty.float_kind() == Some(FloatKind::Float),
         b'd' => ty.float_kind() == Some(FloatKind::Double),
-        // Compilers have flags that choose among these.
+        // Compiler flags can make `long double` any of these formats.
         b'e' => ty.float_kind().is_some_and(|kind| kind.bits() >= 64),
         b'?' => ty != Type::VOID,
         _ => unreachable!("the table of library functions has no type '{}'", letter as char),
     }
 }
 
-/// Whether the linker looks for it outside the module.
+/// Returns whether the linker looks for it outside the module.
 fn is_imported(function: &Global) -> bool {
     function.is_declaration() || function.linkage == Linkage::AvailableExternally
 }
 
 impl View<'_> {
-    /// The library function that a `call` or `invoke` is certain to mean: the target has it, with
-    /// this prototype and convention, the module has none of its own, and neither the call nor
-    /// this function has opted out.
+    /// Returns the library function that a `call` or `invoke` is certain to mean: the target has
+    /// it, with this prototype and convention, the module has none of its own, and neither the call
+    /// nor this function has opted out.
     ///
     /// The call may still be `strictfp` or `musttail`, or have operand bundles.
+    #[doc(alias = "getLibFunc")]
     #[inline]
     pub fn library_function(self, call: Value) -> Option<&'static LibFunc> {
         let callee = self.callee(call)?;
@@ -162,7 +164,8 @@ impl View<'_> {
             && self.has_library_function(function)
     }
 
-    /// Whether the target has it, and this function's `no-builtins` and `no-builtin-NAME` allow it.
+    /// Returns whether the target has it, and this function's `no-builtins` and `no-builtin-NAME`
+    /// allow it.
     pub fn has_library_function(self, function: &LibFunc) -> bool {
         let forbids = |attr: &Attr| match attr {
             Attr::String(key, _) => key.strip_prefix(b"no-builtin").is_some_and(|rest| {
@@ -173,11 +176,11 @@ impl View<'_> {
         function.is_available(self.cx) && !self.function_attrs().all().iter().any(forbids)
     }
 
-    /// Whether this function may begin to depend on a library function, by a call or by an
+    /// Returns whether this function may begin to depend on a library function, by a call or by an
     /// intrinsic that the code generator turns into one.
     pub fn may_introduce_call_to(self, name: &str) -> bool {
         let function = LibFunc::named(name.as_bytes());
-        // Inside the function itself, the call would recurse for ever.
+        // A call from inside the library function itself would recurse for ever.
         function.is_some_and(|function| self.has_library_function(function))
             && *self.global().name != *name.as_bytes()
             && self.cx.global_named(name.as_bytes()).is_none_or(|id| {
@@ -186,9 +189,9 @@ impl View<'_> {
             })
     }
 
-    /// The callee and the call site for a new call to a library function, with the convention and
-    /// the attributes that the target's ABI asks for. A callee that the module lacks is declared
-    /// once the passes are done.
+    /// Returns the callee and the call site for a new call to a library function, with the
+    /// convention and the attributes that the target's ABI asks for. A callee that the module lacks
+    /// is declared once the passes are done.
     pub fn library_callee(self, name: &str, function_type: Type) -> Option<(Value, CallSite)> {
         let (cx, function) = (self.cx, LibFunc::named(name.as_bytes())?);
         if !self.may_introduce_call_to(name) || !function.has_type(cx, function_type) {

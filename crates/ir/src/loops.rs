@@ -12,14 +12,16 @@ pub struct Loop(u32);
 struct LoopData {
     header: Block,
     parent: u32,
-    /// How many loops it is made of, itself included.
+    /// The number of loops in its nest, itself included.
     size: u32,
-    /// Those in no inner loop.
+    /// The blocks that are in no inner loop.
     own_blocks: Vec<Block>,
 }
 
-/// Edges are read from the function on each query, so the forest stays true while edits keep
-/// every block in its loop and each new block is announced with [`LoopForest::add_block`].
+/// The loops of a function. Edges are read from the function on each query, so the forest stays
+/// valid while edits keep every block in its loop and report each new block to
+/// [`LoopForest::add_block`].
+#[doc(alias = "LoopInfo")]
 #[derive(Clone, Default)]
 pub struct LoopForest {
     loops: Vec<LoopData>,
@@ -27,7 +29,7 @@ pub struct LoopForest {
     is_irreducible: bool,
 }
 
-/// The outermost loop found so far around `id`, with path halving.
+/// Returns the outermost loop found so far around `id`, with path halving.
 fn outermost(roots: &mut [u32], mut id: u32) -> u32 {
     while roots[id as usize] != id {
         roots[id as usize] = roots[roots[id as usize] as usize];
@@ -43,7 +45,8 @@ impl LoopForest {
             LoopForest { innermost: vec![NIL; function.block_count()], ..LoopForest::default() };
         let mut is_later = vec![false; function.block_count()];
         let (mut roots, mut pending) = (Vec::new(), Vec::new());
-        // Backwards, so that a loop is complete before the one around it is found.
+        // Headers are visited backwards, so that a loop is complete before the one around it is
+        // found.
         for &header in order.iter().rev() {
             is_later[header.index()] = true;
             for from in function.predecessors(header).filter(|from| is_later[from.index()]) {
@@ -105,12 +108,12 @@ impl LoopForest {
         self.loops.is_empty()
     }
 
-    /// Whether the function also has cycles with several entries, which are not loops.
+    /// Returns whether the function also has cycles with several entries, which are not loops.
     pub fn is_irreducible(&self) -> bool {
         self.is_irreducible
     }
 
-    /// Every loop, each after those inside it.
+    /// Returns every loop, each after those inside it.
     pub fn innermost_first(&self) -> impl Iterator<Item = Loop> + use<> {
         (0..self.loops.len() as u32).rev().map(Loop)
     }
@@ -127,12 +130,12 @@ impl LoopForest {
         Some(Loop(self.data(id).parent)).filter(|parent| parent.0 != NIL)
     }
 
-    /// The loop itself, then all loops inside it.
+    /// Returns the loop itself, then all loops inside it.
     pub fn nest(&self, id: Loop) -> impl Iterator<Item = Loop> + Clone + use<> {
         (id.0..id.0 + self.data(id).size).map(Loop)
     }
 
-    /// The innermost loop that `block` is in.
+    /// Returns the innermost loop that `block` is in.
     pub fn loop_of(&self, block: Block) -> Option<Loop> {
         self.innermost.get(block.index()).filter(|&&id| id != NIL).map(|&id| Loop(id))
     }
@@ -141,7 +144,7 @@ impl LoopForest {
         self.loop_of(block).is_some_and(|inner| inner.0.wrapping_sub(id.0) < self.data(id).size)
     }
 
-    /// Whether `value` is defined outside the loop.
+    /// Returns whether `value` is defined outside the loop.
     pub fn is_invariant(&self, function: &Function, id: Loop, value: Value) -> bool {
         function.block_of(value).is_none_or(|block| !self.contains(id, block))
     }
@@ -156,7 +159,8 @@ impl LoopForest {
         self.loops[id.0 as usize].own_blocks.push(block);
     }
 
-    /// The blocks that are in no inner loop, the header first. Erased ones stay listed, empty.
+    /// Returns the blocks that are in no inner loop, the header first. Erased ones stay listed,
+    /// empty.
     pub fn own_blocks(&self, id: Loop) -> &[Block] {
         &self.data(id).own_blocks
     }
@@ -165,21 +169,21 @@ impl LoopForest {
         self.nest(id).flat_map(|inner| self.own_blocks(inner)).copied()
     }
 
-    /// Each edge that leaves the loop, as its two ends.
+    /// Returns each edge that leaves the loop, as its two ends.
     pub fn exit_edges(&self, function: &Function, id: Loop) -> SmallVec<[(Block, Block); 4]> {
         let edges =
             self.blocks(id).flat_map(|from| function.successors(from).map(move |to| (from, to)));
         edges.filter(|&(_, to)| !self.contains(id, to)).collect()
     }
 
-    /// The one block with an edge back to the header, if there is one such edge.
+    /// Returns the one block with an edge back to the header, if there is one such edge.
     pub fn latch(&self, function: &Function, id: Loop) -> Option<Block> {
         let mut inside =
             function.predecessors(self.header(id)).filter(|&from| self.contains(id, from));
         inside.next().filter(|_| inside.next().is_none())
     }
 
-    /// The one block that enters the loop, if it does nothing else but branch there.
+    /// Returns the one block that enters the loop, if it does nothing else but branch there.
     pub fn preheader(&self, function: &Function, id: Loop) -> Option<Block> {
         let mut outside =
             function.predecessors(self.header(id)).filter(|&from| !self.contains(id, from));
@@ -209,7 +213,8 @@ mod tests {
         function
     }
 
-    /// By the definition: the header, and all that reach a back edge without passing it.
+    /// Computes a loop by its definition: the header, and all blocks that reach a back edge without
+    /// passing it.
     fn natural_loop(function: &Function, tree: &DominatorTree, header: Block) -> Vec<Block> {
         let into = |block| function.predecessors(block).filter(|&from| tree.is_reachable(from));
         let mut pending: Vec<Block> =

@@ -1,5 +1,5 @@
-//! What an instruction promises: weakening it, and merging two into one that keeps only what both
-//! promised.
+//! Drops and intersects the flags, attributes and metadata of instructions, for speculating and
+//! merging them.
 
 use crate::{
     Access, Attachment, Attr, AttrKind, AttrSet, CallAttrs, CallSite, Captures, Context, Detail,
@@ -8,16 +8,16 @@ use crate::{
 use smallvec::SmallVec;
 use theriac_base::{ApInt, Flags, Op};
 
-/// Breaking one of these makes the value poison.
+/// Violating one of these attributes makes the value poison.
 const POISON_ATTRS: [AttrKind; 4] =
     [AttrKind::Align, AttrKind::NonNull, AttrKind::Range, AttrKind::NoFPClass];
 const POISON_METADATA: [MetadataKind; 3] =
     [MetadataKind::RANGE, MetadataKind::NONNULL, MetadataKind::ALIGN];
-/// Breaking one of these is undefined behaviour at once.
+/// Violating one of these attributes is immediate undefined behaviour.
 const UB_ATTRS: [AttrKind; 3] =
     [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
 
-/// Whether the attribute is only a promise or a hint. The rest change what a call does.
+/// Returns whether the attribute is only a guarantee or a hint. The others change what a call does.
 fn is_droppable(kind: AttrKind) -> bool {
     use AttrKind::*;
     matches!(
@@ -58,7 +58,7 @@ fn is_droppable(kind: AttrKind) -> bool {
     )
 }
 
-/// The smallest wrapping range that holds both; `None` if that is every value.
+/// Returns the smallest wrapping range that holds both; `None` if that is every value.
 fn range_union(first: (&ApInt, &ApInt), second: (&ApInt, &ApInt)) -> Option<(ApInt, ApInt)> {
     let covers = |lower: &ApInt, upper: &ApInt, (from, to): (&ApInt, &ApInt)| {
         let (size, start, length) = (upper - lower, from - lower, to - from);
@@ -78,26 +78,26 @@ fn weaker_attr(first: &Attr, second: &Attr) -> Option<Attr> {
             range_union((a, b), (c, d)).map(|(a, b)| Attr::Range(a, b))
         }
         (&Attr::Int(kind, a), &Attr::Int(_, b)) => {
-            let (merged, promises_nothing) = match kind {
+            let (merged, unconstrained) = match kind {
                 AttrKind::Memory => (a | b, MemoryEffects::ANY.0.into()),
                 AttrKind::Captures => (a | b, Captures::ALL.0.into()),
                 AttrKind::NoFPClass => (a & b, 0),
                 _ => (a.min(b), 0),
             };
-            (merged != promises_nothing).then_some(Attr::Int(kind, merged))
+            (merged != unconstrained).then_some(Attr::Int(kind, merged))
         }
         _ => None,
     }
 }
 
 impl Context {
-    /// `None` if they differ in an attribute that cannot be dropped.
+    /// Intersects two sets. Returns `None` if they differ in an attribute that cannot be dropped.
     fn common_attrs(&self, first: AttrSet, second: AttrSet) -> Option<AttrSet> {
         if first == second {
             return Some(first);
         }
         let (first, second) = (self.attrs(first), self.attrs(second));
-        // The alignment of a copy that the call makes is part of how it is called.
+        // The alignment of a `byval` copy is part of the calling convention.
         let fixed_align = first.has(AttrKind::ByVal);
         let is_fixed = |attr: &&Attr| {
             attr.kind()
@@ -135,7 +135,7 @@ impl Context {
         Some(CallSite { attributes, tail, ..first.clone() })
     }
 
-    /// The one wrapping range that covers a `!range` node's intervals.
+    /// Returns the one wrapping range that covers a `!range` node's intervals.
     fn range_hull(&self, node: Metadata) -> Option<(ApInt, ApInt)> {
         let bound = |index| self.int_value(self.metadata.tuple_constant(node, index)?);
         let pairs = self.metadata.tuple(node)?.len() / 2;
@@ -202,8 +202,9 @@ impl View<'_> {
         }
     }
 
-    /// Whether two instructions would do the same given the same operands, promises aside. The
-    /// operands themselves, and a phi's blocks, are the caller's to compare.
+    /// Returns whether two instructions would do the same on the same operands, ignoring what can
+    /// be dropped from them. The caller must compare the operands, and a phi's blocks.
+    #[doc(alias = "isSameOperationAs")]
     pub fn is_same_operation(self, first: Value, second: Value) -> bool {
         let (a, b) = (self.operands(first), self.operands(second));
         self.op(first) == self.op(second)
@@ -213,7 +214,7 @@ impl View<'_> {
             && self.common_detail(first, second).is_some()
     }
 
-    /// Whether a flag, call attribute or metadata can make this instruction poison.
+    /// Returns whether a flag, call attribute or metadata can make this instruction poison.
     pub fn has_poison_generating_annotations(self, inst: Value) -> bool {
         let has_any =
             |&set: &AttrSet| POISON_ATTRS.iter().any(|&kind| self.cx.attrs(set).has(kind));
@@ -242,14 +243,16 @@ impl Editor<'_> {
     }
 
     /// Removes the flags, call attributes and metadata that can make this instruction poison.
+    #[doc(alias = "dropPoisonGeneratingAnnotations")]
     pub fn drop_poison_generating(&mut self, inst: Value) {
         self.set_flags(inst, self.flags(inst) - Flags::POISON_GENERATING);
         self.retain_attachments(inst, |kind| !POISON_METADATA.contains(&kind));
         self.drop_call_attrs(inst, &POISON_ATTRS, self.op(inst).is_pure());
     }
 
-    /// Removes the promises whose breach is undefined behaviour, and metadata that we do not know,
-    /// before the instruction moves to where it may run when it did not.
+    /// Removes the attributes and metadata whose violation is undefined behaviour, and unknown
+    /// metadata. Call this before speculating the instruction.
+    #[doc(alias = "dropUBImplyingAttrsAndMetadata")]
     pub fn drop_ub_implying(&mut self, inst: Value) {
         let hints = [
             MetadataKind::ANNOTATION,
@@ -263,12 +266,14 @@ impl Editor<'_> {
         self.drop_call_attrs(inst, &UB_ATTRS, true);
     }
 
-    /// Weakens `survivor` until it promises only what `other` did too, so that it can stand for
-    /// both: the one place where instructions merge. The caller then replaces `other`.
+    /// Intersects the flags, attributes and metadata of `survivor` with those of `other`, so that
+    /// it can replace both. Every merge of instructions goes through here. The caller then replaces
+    /// `other`.
     ///
     /// `survivor_moves` is false if it stays where it is and dominates `other`: what its own
-    /// execution proves then still holds. If the two are different operations, `survivor` loses
-    /// all that could make it poison.
+    /// execution proves then still holds. If the two are different operations, `survivor` loses all
+    /// that could make it poison.
+    #[doc(alias("combineMetadata", "andIRFlags"))]
     pub fn merge_into(&mut self, survivor: Value, other: Value, survivor_moves: bool) {
         if self.op(survivor) != self.op(other) {
             return self.drop_poison_generating(survivor);

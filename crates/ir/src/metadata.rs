@@ -23,7 +23,7 @@ impl Metadata {
         Metadata(NonZeroU32::MIN.saturating_add(index))
     }
 
-    /// A dense index, for side tables.
+    /// Returns a dense index, for side tables.
     #[inline]
     pub fn index(self) -> usize {
         self.0.get() as usize - 1
@@ -31,6 +31,7 @@ impl Metadata {
 }
 
 /// A `!DILocation`.
+#[doc(alias("DILocation", "DebugLoc"))]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Location {
     pub line: u32,
@@ -67,11 +68,12 @@ pub enum FieldValue {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Field {
-    /// Which of [`DebugKind::fields`].
+    /// The field's index in [`DebugKind::fields`].
     pub index: u8,
     pub value: FieldValue,
 }
 
+#[doc(alias = "MDNode")]
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum MetadataNode {
     String(Box<[u8]>),
@@ -84,8 +86,8 @@ pub enum MetadataNode {
 }
 
 impl MetadataNode {
-    /// Visits the metadata that it refers to, but for the strings of fields, in the order in which
-    /// LLVM numbers them.
+    /// Visits the node's operands in the order in which LLVM numbers them. Strings in fields are
+    /// skipped.
     #[inline]
     pub fn for_each_operand(&self, mut visit: impl FnMut(Metadata)) {
         match self {
@@ -133,7 +135,7 @@ impl MetadataNode {
         }
     }
 
-    /// A field of a `!DI…` node, by its name in the text.
+    /// Returns a field of a `!DI…` node, by its name in the text.
     pub fn field(&self, name: &str) -> Option<FieldValue> {
         let Self::Debug(kind, fields) = self else { return None };
         let is_named = |field: &&Field| kind.fields()[usize::from(field.index)].name == name;
@@ -141,7 +143,8 @@ impl MetadataNode {
     }
 }
 
-/// `!name = !{…}`.
+/// A definition of the form `!name = !{…}`.
+#[doc(alias = "NamedMDNode")]
 #[derive(Clone, Debug)]
 pub struct NamedMetadata {
     pub name: Box<[u8]>,
@@ -168,12 +171,12 @@ impl Clone for CustomKind {
     }
 }
 
-/// Equal nodes that are not `distinct` have one handle.
+/// The metadata of a module. Equal nodes that are not `distinct` have one handle.
 #[derive(Clone, Default)]
 pub struct MetadataTable {
-    /// In the order they are printed.
+    /// The named metadata, in the order in which it is printed.
     named: Vec<NamedMetadata>,
-    /// Remembers that module flag until `named` changes.
+    /// Caches the `SemanticInterposition` module flag until `named` changes.
     pub(crate) semantic_interposition: OnceLock<bool>,
     nodes: Interner<Entry>,
     kinds: Interner<CustomKind>,
@@ -181,7 +184,7 @@ pub struct MetadataTable {
 }
 
 impl MetadataTable {
-    /// One more than the largest [`Metadata::index`].
+    /// Returns one more than the largest [`Metadata::index`].
     pub fn count(&self) -> usize {
         self.nodes.len() as usize
     }
@@ -216,7 +219,7 @@ impl MetadataTable {
         Metadata::from_index(self.nodes.push_distinct_with(entry))
     }
 
-    /// A handle for a node on a cycle, to be given its contents by [`MetadataTable::fill`].
+    /// Reserves a handle for a node on a cycle. [`MetadataTable::fill`] gives it its contents.
     pub fn reserve(&self) -> Metadata {
         self.add_distinct(|_| MetadataNode::Tuple(Box::default()))
     }
@@ -237,12 +240,12 @@ impl MetadataTable {
         if let MetadataNode::Constant(value) = self.node(metadata) { Some(*value) } else { None }
     }
 
-    /// Every constant that some metadata holds, in no set order.
+    /// Returns every constant that some metadata holds, in no set order.
     pub fn constants(&self) -> impl Iterator<Item = Value> {
         self.constants.iter().map(|(_, &value)| value)
     }
 
-    /// The operands of a `!{…}`; `None` among them is `null`.
+    /// Returns the operands of a `!{…}`; `None` among them is `null`.
     pub fn tuple(&self, metadata: Metadata) -> Option<&[Option<Metadata>]> {
         if let MetadataNode::Tuple(operands) = self.node(metadata) { Some(operands) } else { None }
     }
@@ -255,7 +258,7 @@ impl MetadataTable {
         }
     }
 
-    /// The DWARF operations and arguments of a `!DIExpression`.
+    /// Returns the DWARF operations and arguments of a `!DIExpression`.
     pub fn expression(&self, metadata: Metadata) -> Option<&[u64]> {
         if let MetadataNode::Expression(elements) = self.node(metadata) {
             Some(elements)
@@ -264,12 +267,13 @@ impl MetadataTable {
         }
     }
 
-    /// Which `!DI…` node it is. `None` for locations and expressions too.
+    /// Returns the kind of a `!DI…` node. Locations and expressions have none.
     pub fn debug_kind(&self, metadata: Metadata) -> Option<DebugKind> {
         if let MetadataNode::Debug(kind, _) = self.node(metadata) { Some(*kind) } else { None }
     }
 
-    /// A field of a `!DI…` node that holds a node or a string, such as `"scope"` or `"name"`.
+    /// Returns a field of a `!DI…` node that holds a node or a string, such as `"scope"` or
+    /// `"name"`.
     pub fn node_field(&self, metadata: Metadata, name: &str) -> Option<Metadata> {
         match self.node(metadata).field(name)? {
             FieldValue::Metadata(operand) => Some(operand),
@@ -277,7 +281,7 @@ impl MetadataTable {
         }
     }
 
-    /// A field of a `!DI…` node that holds a number. Most are left out when they are 0.
+    /// Returns a field of a `!DI…` node that holds a number. Most are left out when they are 0.
     pub fn int_field(&self, metadata: Metadata, name: &str) -> Option<u64> {
         match self.node(metadata).field(name)? {
             FieldValue::Int(value) => Some(value),
@@ -285,7 +289,7 @@ impl MetadataTable {
         }
     }
 
-    /// The size in bits of a `!DILocalVariable`, seen through typedefs and qualifiers.
+    /// Returns the size in bits of a `!DILocalVariable`, seen through typedefs and qualifiers.
     pub fn variable_size(&self, variable: Metadata) -> Option<u64> {
         let base = |&ty: &Metadata| {
             self.node_field(ty, "baseType")
@@ -313,13 +317,13 @@ impl MetadataTable {
         &mut self.named
     }
 
-    /// The operands of `!name = !{…}`.
+    /// Returns the operands of `!name = !{…}`.
     pub fn named_operands(&self, name: &str) -> &[Metadata] {
         let named = self.named.iter().find(|named| *named.name == *name.as_bytes());
         named.map_or(&[], |named| &named.operands)
     }
 
-    /// The value of an entry of `!llvm.module.flags`.
+    /// Returns the value of an entry of `!llvm.module.flags`.
     pub fn module_flag(&self, key: &str) -> Option<Metadata> {
         let key_of = |flag| self.string(self.tuple_operand(flag, 1)?);
         let mut flags = self.named_operands("llvm.module.flags").iter();
@@ -349,8 +353,8 @@ impl MetadataTable {
         self.intern(MetadataNode::Expression(elements.into()))
     }
 
-    /// The kind with this name, mentioned at a byte offset of the input. Kinds that are not fixed
-    /// print in the order of their first mentions, which no thread's timing changes.
+    /// Interns a kind that is mentioned at a byte offset of the input. Custom kinds print in the
+    /// order of their first mentions, which does not depend on thread timing.
     pub fn kind(&self, name: &[u8], mention: usize) -> MetadataKind {
         let fixed = MetadataKind::FIXED_NAMES;
         if let Some(index) = fixed.iter().position(|known| known.as_bytes() == name) {
@@ -373,7 +377,7 @@ impl MetadataTable {
         self.custom_kind(kind).map_or_else(fixed, |custom| &custom.name)
     }
 
-    /// Sorts kinds into the order in which they are printed.
+    /// Returns a key that sorts kinds into the order in which they are printed.
     pub fn kind_order(&self, kind: MetadataKind) -> (bool, usize) {
         let custom = self.custom_kind(kind);
         custom.map_or((false, kind.0 as usize), |custom| (true, custom.first_mention.load(Relaxed)))

@@ -23,22 +23,23 @@ pub struct Module {
 pub struct Symbol(u32);
 
 /// Everything but function bodies. Handles mean nothing in another context, except in a clone.
+#[doc(alias = "LLVMContext")]
 #[derive(Clone)]
 pub struct Context {
-    /// What `; ModuleID` shows.
+    /// The name that `; ModuleID` shows.
     pub identifier: String,
     pub source_filename: Box<[u8]>,
     pub triple: Triple,
     pub module_asm: Vec<u8>,
     pub comdats: Vec<Comdat>,
-    /// In the order they are printed. Add to it with [`Context::add_global`].
+    /// The globals, in the order in which they are printed. Add one with [`Context::add_global`].
     pub globals: Vec<Global>,
     pub metadata: MetadataTable,
     layout: DataLayout,
     global_names: FxHashMap<Box<[u8]>, GlobalId>,
-    /// By global: whether its name starts with `llvm.`, which spares a look at the name.
+    /// Caches, for each global, whether its name starts with `llvm.`.
     reserved_names: Vec<bool>,
-    /// By global: the library function of its name, for the same reason.
+    /// Caches, for each global, the library function with its name.
     library_rows: Vec<Option<&'static LibFunc>>,
     has_convergence_tokens: bool,
     symbols: Interner<Box<[u8]>>,
@@ -116,7 +117,7 @@ impl Context {
         self.global_names.get(name).copied()
     }
 
-    /// Whether the name starts with `llvm.`.
+    /// Returns whether the name starts with `llvm.`.
     #[inline]
     pub(crate) fn has_reserved_name(&self, id: GlobalId) -> bool {
         self.reserved_names[id.0 as usize]
@@ -127,7 +128,8 @@ impl Context {
         self.library_rows[id.0 as usize]
     }
 
-    /// False if the module declares no intrinsic that makes one, which spares a search of its bodies.
+    /// Returns whether the module declares a convergence intrinsic. If not, no body needs to be
+    /// searched for tokens.
     #[inline]
     pub(crate) fn has_convergence_tokens(&self) -> bool {
         self.has_convergence_tokens
@@ -138,7 +140,7 @@ impl Context {
         self.global_names.reserve(count);
     }
 
-    /// Appends a global. Its name, if it has one, now finds it.
+    /// Appends a global, and enters its name in the symbol table.
     pub fn add_global(&mut self, global: Global) -> GlobalId {
         let id = GlobalId(self.globals.len() as u32);
         if !global.name.is_empty() {
@@ -166,7 +168,7 @@ impl Context {
 }
 
 impl Module {
-    /// The body of the function with this name.
+    /// Returns the body of the function with this name.
     pub fn function_named(&self, name: &[u8]) -> Option<&Function> {
         self.body(self.context.global_named(name)?)
     }

@@ -57,7 +57,7 @@ impl Context {
         })
     }
 
-    /// The type that a target extension type is stored as, where we know it.
+    /// Returns the type that a target extension type is stored as, where we know it.
     fn storage_type(&self, ty: Type) -> Option<Type> {
         let TypeData::Target { name, types, ints } = self.type_data(ty)? else { return None };
         let scalable =
@@ -75,7 +75,7 @@ impl Context {
         }
     }
 
-    /// Whether its size is a multiple of `vscale`.
+    /// Returns whether its size is a multiple of `vscale`.
     #[inline]
     pub fn is_scalable(&self, ty: Type) -> bool {
         ty.table_index().is_some() && self.is_scalable_composite(ty)
@@ -92,7 +92,7 @@ impl Context {
         self.min_size_in_bits(ty).is_some()
     }
 
-    /// The size, taking `vscale` as 1. `None` for a type without a size.
+    /// Returns the size, taking `vscale` as 1, or `None` for an unsized type.
     pub fn min_size_in_bits(&self, ty: Type) -> Option<u64> {
         if let Some(width) = ty.int_width() {
             Some(width.into())
@@ -111,7 +111,7 @@ impl Context {
         }
     }
 
-    /// `None` for a type without a size, or a scalable one.
+    /// Returns the size, or `None` for an unsized or scalable type.
     #[inline]
     pub fn size_in_bits(&self, ty: Type) -> Option<u64> {
         match ty.int_width() {
@@ -120,12 +120,12 @@ impl Context {
         }
     }
 
-    /// The bytes that a store writes. `None` as for [`Context::size_in_bits`].
+    /// Returns how many bytes a store writes, or `None` for an unsized or scalable type.
     pub fn store_size(&self, ty: Type) -> Option<u64> {
         self.size_in_bits(ty).map(|bits| bits.div_ceil(8))
     }
 
-    /// The stride of an array of it. `None` as for [`Context::size_in_bits`].
+    /// Returns the stride of an array of `ty`, or `None` for an unsized or scalable type.
     pub fn alloc_size(&self, ty: Type) -> Option<u64> {
         self.min_alloc_size(ty).filter(|_| !self.is_scalable(ty))
     }
@@ -146,8 +146,9 @@ impl Context {
         self.alignments(ty).1
     }
 
-    /// The alignment that a global is sure to have. Code generators give a variable that states none
-    /// and cannot be replaced the preferred one of its type, and 16 if it is larger than that.
+    /// Returns the alignment that a global is sure to have. A variable that states none and cannot
+    /// be replaced gets its type's preferred alignment, and at least 16 if it is larger than 16
+    /// bytes.
     pub fn global_align(&self, global: &Global) -> Align {
         let size = global.as_variable().and_then(|_| self.alloc_size(global.value_type));
         match (global.align, size) {
@@ -184,13 +185,14 @@ impl Context {
         }
     }
 
-    /// `None` unless `ty` is a struct of fixed size.
+    /// Returns the offsets of the fields, if `ty` is a struct of fixed size.
     pub fn struct_layout(&self, ty: Type) -> Option<&StructLayout> {
         let layout = self.aggregate_layout(ty).filter(|layout| ty.is_struct() && !layout.scalable);
         layout.map(|layout| &*layout.offsets)
     }
 
-    /// The integer type of offsets from a pointer, or a vector of it for a vector of pointers.
+    /// Returns the integer type of offsets from a pointer, or a vector of it for a vector of
+    /// pointers.
     #[inline]
     pub fn index_type(&self, pointer: Type) -> Type {
         match pointer {
@@ -205,7 +207,7 @@ impl Context {
         self.with_scalar(pointer, Type::int(self.layout().pointer(space).index_bits))
     }
 
-    /// The integer type as wide as a pointer, or a vector of it for a vector of pointers.
+    /// Returns the integer type as wide as a pointer, or a vector of it for a vector of pointers.
     pub fn int_pointer_type(&self, pointer: Type) -> Type {
         let space = self.scalar_type(pointer).address_space().unwrap_or(0);
         self.with_scalar(pointer, Type::int(self.layout().pointer(space).bits))
@@ -216,13 +218,15 @@ impl Context {
         space.is_some_and(|space| self.layout().pointer(space).non_integral)
     }
 
-    /// Whether such a pointer is its address and no more, so that it compares as its integer does.
+    /// Returns whether such a pointer consists of its address alone, so that it compares as its
+    /// integer does.
     pub fn is_plain_address(&self, pointer: Type) -> bool {
         let spec = self.layout().pointer(self.scalar_type(pointer).address_space().unwrap_or(0));
         !spec.non_integral && spec.index_bits == spec.bits
     }
 
-    /// `None` if a stride is scalable, or an index does not fit the type.
+    /// Splits the offset of a `getelementptr` into its parts. Returns `None` if a stride is
+    /// scalable, or an index does not fit the type.
     pub fn gep_offsets(&self, source: Type, indices: &[Value]) -> Option<GepOffsets> {
         let mut offsets = GepOffsets::default();
         let mut ty = source;

@@ -35,7 +35,7 @@ pub enum Os {
     #[default]
     Unknown,
     Aix,
-    /// Any of Apple's.
+    /// Any of Apple's systems.
     Darwin,
     Emscripten,
     FreeBsd,
@@ -81,7 +81,7 @@ impl fmt::Display for Triple {
 }
 
 impl Triple {
-    /// With each part in its place, as `opt -mtriple` spells it.
+    /// Moves each component to its place, as `opt -mtriple` does.
     pub fn normalized(&self) -> Triple {
         Triple { text: self.parts.join("-"), ..self.clone() }
     }
@@ -96,22 +96,22 @@ impl Triple {
         self.os
     }
 
-    /// The system's name with its version, as in `macosx14.0`.
+    /// Returns the system's name with its version, as in `macosx14.0`.
     pub fn os_name(&self) -> &str {
         self.parts.get(SYSTEM).map_or("", String::as_str)
     }
 
-    /// With its version, as in `gnueabihf` or `android21`.
+    /// Returns the environment with its version, as in `gnueabihf` or `android21`.
     pub fn environment(&self) -> &str {
         self.parts.get(ENVIRONMENT).map_or("", String::as_str)
     }
 
-    /// Windows with its own C library, and not Cygwin's.
+    /// Returns whether the system is Windows with its own C library, and not Cygwin's.
     pub fn is_native_windows(&self) -> bool {
         self.os == Os::Windows && self.environment() != "cygnus"
     }
 
-    /// The width of C's `int`.
+    /// Returns the width of C's `int`.
     pub fn int_width(&self) -> u32 {
         if matches!(self.arch, Arch::Avr | Arch::Msp430) { 16 } else { 32 }
     }
@@ -138,31 +138,31 @@ fn arrange(text: &str) -> Vec<&str> {
         belongs_at(place, parts[place])
             && (place != ENVIRONMENT || names::is_environment(parts[place]))
     };
-    let mut settled: Vec<usize> = (0..parts.len().min(4)).filter(stays).collect();
+    let mut placed: Vec<usize> = (0..parts.len().min(4)).filter(stays).collect();
     for place in 0..4 {
-        let is_candidate = |at: &usize| !settled.contains(at) && belongs_at(place, parts[*at]);
+        let is_candidate = |at: &usize| !placed.contains(at) && belongs_at(place, parts[*at]);
         let from = (0..parts.len()).find(is_candidate);
-        let Some(from) = from.filter(|_| !settled.contains(&place)) else { continue };
+        let Some(from) = from.filter(|_| !placed.contains(&place)) else { continue };
         if from > place {
             let part = std::mem::take(&mut parts[from]);
-            insert(&mut parts, &settled, place, part);
+            insert(&mut parts, &placed, place, part);
         }
-        for at in (from..place).filter(|at| !settled.contains(at)) {
+        for at in (from..place).filter(|at| !placed.contains(at)) {
             let part = std::mem::take(&mut parts[at]);
-            insert(&mut parts, &settled, at + 1, part);
+            insert(&mut parts, &placed, at + 1, part);
         }
-        settled.push(place);
+        placed.push(place);
     }
     // In `arm-none-eabi`, it is the system that is absent.
-    if settled.contains(&0) && settled.contains(&ENVIRONMENT) && parts[1..3] == ["none", ""] {
+    if placed.contains(&0) && placed.contains(&ENVIRONMENT) && parts[1..3] == ["none", ""] {
         parts.swap(VENDOR, SYSTEM);
     }
     parts
 }
 
-/// Shifts the parts that are not settled to the right, as far as the next gap.
-fn insert<'a>(parts: &mut Vec<&'a str>, settled: &[usize], start: usize, mut carried: &'a str) {
-    for at in (start..parts.len()).filter(|at| !settled.contains(at)) {
+/// Inserts a component, shifting those that are not yet placed to the right as far as the next gap.
+fn insert<'a>(parts: &mut Vec<&'a str>, placed: &[usize], start: usize, mut carried: &'a str) {
+    for at in (start..parts.len()).filter(|at| !placed.contains(at)) {
         carried = std::mem::replace(&mut parts[at], carried);
         if carried.is_empty() {
             return;

@@ -117,7 +117,7 @@ impl Type {
         Type::tagged(FLOAT, index.expect("every kind is listed") as u32)
     }
 
-    /// The width of a scalar integer.
+    /// Returns the width of a scalar integer.
     #[inline]
     pub fn int_width(self) -> Option<u32> {
         self.payload_if(INT)
@@ -148,7 +148,7 @@ impl Type {
         self.tag() == POINTER
     }
 
-    /// Fixed or scalable.
+    /// Returns whether this is a fixed or scalable vector.
     #[inline]
     pub fn is_vector(self) -> bool {
         matches!(self.tag(), VECTOR | SCALABLE_VECTOR)
@@ -163,7 +163,7 @@ impl Type {
         self.tag() == ARRAY
     }
 
-    /// Literal or identified.
+    /// Returns whether this is a literal or identified struct.
     pub fn is_struct(self) -> bool {
         self.tag() == STRUCT
     }
@@ -180,13 +180,13 @@ impl Type {
         self.tag() == TARGET
     }
 
-    /// A dense index below [`Context::type_count`], for the types that have [`TypeData`].
+    /// Returns a dense index below [`Context::type_count`], for the types that have [`TypeData`].
     #[inline]
     pub fn table_index(self) -> Option<usize> {
         (self.tag() >= VECTOR).then_some((self.0 & PAYLOAD_MASK) as usize)
     }
 
-    /// The handle as a number, which means something only in its own context.
+    /// Returns the handle as a number, which means something only in its own context.
     pub fn bits(self) -> u32 {
         self.0
     }
@@ -237,7 +237,7 @@ impl Context {
         self.intern_type(TypeData::Array { element, len })
     }
 
-    /// A literal struct that is not packed.
+    /// Returns a literal struct that is not packed.
     pub fn struct_type(&self, fields: &[Type]) -> Type {
         self.intern_type(TypeData::Struct(StructBody { fields: fields.into(), packed: false }))
     }
@@ -255,7 +255,7 @@ impl Context {
         Type::tagged(FUNCTION, self.types.intern_by((result, params, variadic), is_same, build))
     }
 
-    /// Gives an identified struct its body. False if it had one.
+    /// Gives an identified struct its body. Returns false if it already had one.
     pub fn set_struct_body(&self, named: Type, body: StructBody) -> bool {
         self.type_entry(named).is_some_and(|entry| entry.named_body.set(body).is_ok())
     }
@@ -265,13 +265,14 @@ impl Context {
         ty.table_index().map(|index| self.types.get(index as u32))
     }
 
-    /// `None` for scalars and the other types that live in the handle.
+    /// Returns the table entry of a type. Scalars and the other types that live in the handle have
+    /// none.
     #[inline]
     pub fn type_data(&self, ty: Type) -> Option<&TypeData> {
         self.type_entry(ty).map(|entry| &entry.data)
     }
 
-    /// `None` for an opaque struct, and for what is no struct.
+    /// Returns the body of a struct, or `None` for an opaque struct or any other type.
     pub fn struct_body(&self, ty: Type) -> Option<&StructBody> {
         let entry = self.type_entry(ty)?;
         match &entry.data {
@@ -287,31 +288,32 @@ impl Context {
         }
     }
 
-    /// A vector's element type; any other type itself.
+    /// Returns the element type of a vector, and any other type unchanged.
     #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
         if ty.is_vector() { self.lane_type(ty) } else { ty }
     }
 
-    /// Out of line, like the other paths for vectors, to keep those for scalars in the code cache.
+    /// This is out of line, like the other vector paths, to keep the scalar paths in the
+    /// instruction cache.
     #[cold]
     #[inline(never)]
     fn lane_type(&self, vector: Type) -> Type {
         self.element_type(vector, 0).unwrap_or(vector)
     }
 
-    /// The width of an integer, or of the lanes of a vector of integers.
+    /// Returns the width of an integer, or of the lanes of a vector of integers.
     #[inline]
     pub fn scalar_width(&self, ty: Type) -> Option<u32> {
         self.scalar_type(ty).int_width()
     }
 
-    /// The lanes of a fixed vector.
+    /// Returns the lanes of a fixed vector.
     pub fn lanes(&self, ty: Type) -> Option<u32> {
         self.min_lanes(ty).filter(|_| !ty.is_scalable_vector())
     }
 
-    /// The lanes of a vector, taking `vscale` as 1.
+    /// Returns the lanes of a vector, taking `vscale` as 1.
     pub fn min_lanes(&self, ty: Type) -> Option<u32> {
         match self.type_data(ty)? {
             TypeData::Vector { lanes, .. } => Some(*lanes),
@@ -319,7 +321,7 @@ impl Context {
         }
     }
 
-    /// `scalar`, or a vector of it with as many lanes as `shape`.
+    /// Returns `scalar`, or a vector of it with as many lanes as `shape`.
     #[inline]
     pub fn with_scalar(&self, shape: Type, scalar: Type) -> Type {
         if shape.is_vector() { self.with_lane_type(shape, scalar) } else { scalar }
@@ -336,7 +338,7 @@ impl Context {
         }
     }
 
-    /// The number of fields, array elements or fixed lanes.
+    /// Returns the number of fields, array elements or fixed lanes.
     pub fn element_count(&self, ty: Type) -> Option<u64> {
         match self.type_data(ty)? {
             TypeData::Vector { lanes, scalable: false, .. } => Some(u64::from(*lanes)),
@@ -345,7 +347,7 @@ impl Context {
         }
     }
 
-    /// The type of a field, or of any element of an array or vector.
+    /// Returns the type of a field, or of any element of an array or vector.
     pub fn element_type(&self, ty: Type, index: u64) -> Option<Type> {
         match self.type_data(ty)? {
             TypeData::Vector { element, .. } | TypeData::Array { element, .. } => Some(*element),
@@ -353,7 +355,7 @@ impl Context {
         }
     }
 
-    /// The types that this one is directly made of. A function's result comes first.
+    /// Returns the types that this one is directly made of. A function's result comes first.
     pub fn inner_types(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> {
         let (first, rest): (_, &[Type]) = match self.type_data(ty) {
             Some(TypeData::Vector { element, .. } | TypeData::Array { element, .. }) => {
@@ -371,7 +373,7 @@ impl Context {
             .any(|index| matches!(self.types.get(index).data, TypeData::Named { .. }))
     }
 
-    /// Whether a call, phi or select of this type may carry fast-math flags.
+    /// Returns whether a call, phi or select of this type may carry fast-math flags.
     pub fn supports_fast_math(&self, mut ty: Type) -> bool {
         if let Some(TypeData::Struct(body)) = self.type_data(ty) {
             match body.fields.split_first() {

@@ -4,10 +4,12 @@ use crate::{Metadata, Type};
 use std::fmt;
 
 /// Anything that can be an operand. Equal constants are equal values.
+#[doc(alias = "Instruction")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(u32);
 
 /// A basic block of one function. Indices are dense, for side tables.
+#[doc(alias = "BasicBlock")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub struct Block(pub(crate) u32);
 
@@ -26,7 +28,7 @@ pub enum ValueKind {
     Metadata(Metadata),
 }
 
-/// What the handle of a constant in the table says of it, since passes keep asking.
+/// What the handle of an interned constant says about it, because passes ask so often.
 #[derive(Clone, Copy)]
 pub(crate) enum Pooled {
     Other,
@@ -67,7 +69,7 @@ impl Value {
         (self.tag() == tag).then_some(self.0 & INDEX_MASK)
     }
 
-    /// The local with this [index](Value::index).
+    /// Returns the local with this [index](Value::index).
     #[inline]
     pub fn local(index: usize) -> Value {
         Value::tagged(0, index as u32)
@@ -88,7 +90,7 @@ impl Value {
         if value { Value::TRUE } else { Value::FALSE }
     }
 
-    /// `signed` must already be sign-extended from `width`.
+    /// Packs a small integer into a handle. `signed` must already be sign-extended from `width`.
     #[inline]
     pub(crate) fn inline_int(width: u32, signed: i64) -> Option<Value> {
         let class = width.trailing_zeros().saturating_sub(2);
@@ -98,7 +100,7 @@ impl Value {
         (-limit..limit).contains(&signed).then_some(Value(bits))
     }
 
-    /// The type and signed value of an integer held in the handle. Larger ones give `None`.
+    /// Returns the type and signed value of an integer held in the handle. Larger ones give `None`.
     #[inline]
     pub fn as_inline_int(self) -> Option<(Type, i64)> {
         const TYPES: [Type; 6] = {
@@ -131,20 +133,21 @@ impl Value {
         self.tag() == 0
     }
 
-    /// True for globals too, as in LLVM.
+    /// Returns whether this is a constant. As in LLVM, globals are constants.
     #[inline]
     pub fn is_constant(self) -> bool {
         self.tag() >= GLOBAL
     }
 
-    /// A local's dense index, below [`Function::value_count`](crate::Function::value_count).
+    /// Returns a local's dense index, below
+    /// [`Function::value_count`](crate::Function::value_count).
     #[inline]
     pub fn index(self) -> usize {
         debug_assert!(self.is_local(), "{self:?} is not a local");
         self.0 as usize
     }
 
-    /// For hashing, and for orders that never reach the output.
+    /// Returns the raw handle, for hashing and for orders that never reach the output.
     #[inline]
     pub fn bits(self) -> u32 {
         self.0
@@ -177,7 +180,7 @@ impl Value {
 }
 
 impl Block {
-    /// Below [`Function::block_count`](crate::Function::block_count).
+    /// Returns a dense index below [`Function::block_count`](crate::Function::block_count).
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize

@@ -1,4 +1,4 @@
-//! Whether a module obeys LLVM's rules for IR. Messages are in LLVM's words.
+//! The IR verifier, which checks that a module is well formed.
 //!
 //! The checks rely on two things only: that handles belong to this module, and that a call's
 //! operands include those of its bundles. Anything else that is wrong is an error, not a panic.
@@ -65,6 +65,7 @@ fn at(place: Place) -> impl FnOnce(String) -> VerifierError {
 }
 
 /// Checks the globals, then the bodies in parallel. The error is the first in that order.
+#[doc(alias("verifyModule", "Verifier"))]
 pub fn verify_module(module: &Module) -> Result<(), VerifierError> {
     let cx = &module.context;
     let check = |function| verify_function(View::new(cx, function)).err();
@@ -74,7 +75,7 @@ pub fn verify_module(module: &Module) -> Result<(), VerifierError> {
 }
 
 impl VerifierError {
-    /// The message and its place, for a module that has no source text to point into.
+    /// Returns the message and its place, for a module that has no source text to point into.
     pub fn describe(&self, module: &Module) -> String {
         let body = match self.place {
             Place::Block { function, .. } | Place::Instruction { function, .. } => {

@@ -50,36 +50,37 @@ impl<'a> View<'a> {
         self.cx.call_attrs(self.header().attributes)
     }
 
-    /// The attributes of this function itself.
+    /// Returns the attributes of this function itself.
     pub fn function_attrs(self) -> &'a Attrs {
         self.cx.attrs(self.own_attrs().function)
     }
 
-    /// `None` unless `value` is an argument.
+    /// Returns the attributes of `value`, if it is an argument.
     pub fn argument_attrs(self, value: Value) -> Option<&'a Attrs> {
         self.argument_index(value).map(|index| self.cx.attrs(self.own_attrs().param(index)))
     }
 
-    /// Whether this function itself has the attribute.
+    /// Returns whether this function itself has the attribute.
     #[inline]
     pub fn function_has(self, kind: AttrKind) -> bool {
         let list = self.header().attributes;
         list.0.may_have(kind) && self.cx.list_entry(list).function_has(kind)
     }
 
-    /// Whether address zero of a pointer type may be accessed here.
+    /// Returns whether address zero of a pointer type may be accessed here.
+    #[doc(alias = "NullPointerIsDefined")]
     pub fn null_is_valid(self, pointer: Type) -> bool {
         self.cx.scalar_type(pointer).address_space() != Some(0)
             || self.function_has(AttrKind::NullPointerIsValid)
     }
 
-    /// For a `call`, `invoke`, `callbr` or intrinsic operation.
+    /// Returns the call site of a `call`, `invoke`, `callbr` or intrinsic operation.
     #[inline]
     pub fn call_site(self, value: Value) -> Option<&'a CallSite> {
         if let Detail::Call(id) = self.detail(value) { Some(self.cx.call_site(id)) } else { None }
     }
 
-    /// A call's arguments, without bundle operands, destinations or callee.
+    /// Returns a call's arguments, without bundle operands, destinations or callee.
     pub fn call_arguments(self, call: Value) -> &'a [Value] {
         let operands = self.function.operands(call);
         let trailing = match self.op(call) {
@@ -94,7 +95,7 @@ impl<'a> View<'a> {
         &operands[..operands.len() - trailing - bundled as usize]
     }
 
-    /// Each operand bundle's tag and operands.
+    /// Returns each operand bundle's tag and operands.
     pub fn bundles(self, call: Value) -> impl Iterator<Item = (&'a [u8], &'a [Value])> {
         let mut rest = &self.function.operands(call)[self.call_arguments(call).len()..];
         self.bundle_list(call).iter().map(move |&Bundle { tag, operand_count }| {
@@ -116,7 +117,7 @@ impl<'a> View<'a> {
         !self.bundle_list(value).is_empty()
     }
 
-    /// The function that a call names directly, with the type that it has.
+    /// Returns the function that a call names directly, if the call has that function's type.
     #[inline]
     pub fn called_function(self, call: Value) -> Option<&'a Global> {
         let global = self.cx.global(self.callee(call)?.as_global()?);
@@ -125,7 +126,7 @@ impl<'a> View<'a> {
         fits.then_some(global)
     }
 
-    /// The attributes written on a call, and those of the function that it calls. Intrinsic
+    /// Returns the attributes written on a call, and those of the function that it calls. Intrinsic
     /// operations have only the first: what they do is known from their [`Op`].
     #[inline]
     pub fn call_attr_lists(self, call: Value) -> [&'a CallAttrs; 2] {
@@ -145,14 +146,14 @@ impl<'a> View<'a> {
         [self.cx.list_entry(site.attributes), self.cx.list_entry(declared)]
     }
 
-    /// False only if neither a call nor its callee has the attribute anywhere.
+    /// Returns false only if neither a call nor its callee has the attribute anywhere.
     #[inline(always)]
     pub(crate) fn call_may_have(self, call: Value, kind: AttrKind) -> bool {
         let Detail::Call(site) = self.detail(call) else { return false };
         site.0.may_have(kind) || self.named_callee_attributes(call).0.may_have(kind)
     }
 
-    /// Those of the function that a call names, whether or not its type fits.
+    /// Returns the attributes of the function that a call names, whether or not its type fits.
     #[inline(never)]
     fn named_callee_attributes(self, call: Value) -> AttrList {
         let callee = self.callee(call).and_then(Value::as_global);
@@ -160,7 +161,7 @@ impl<'a> View<'a> {
         header.map_or(AttrList::EMPTY, |header| header.attributes)
     }
 
-    /// Whether a call or its callee has this function attribute.
+    /// Returns whether a call or its callee has this function attribute.
     #[inline(always)]
     pub fn call_has(self, call: Value, kind: AttrKind) -> bool {
         self.call_may_have(call, kind) && self.call_lists_have(call, kind)
@@ -172,23 +173,23 @@ impl<'a> View<'a> {
         site.function_has(kind) | callee.function_has(kind)
     }
 
-    /// A function attribute of a call, or else of its callee.
+    /// Returns a function attribute of a call, or else of its callee.
     pub fn call_attr(self, call: Value, kind: AttrKind) -> Option<&'a Attr> {
         let list = self.call_lists(call).into_iter().find(|list| list.function_has(kind))?;
         self.cx.attrs(list.attrs.function).get(kind)
     }
 
-    /// An attribute on the result of a call, or else of its callee.
+    /// Returns an attribute on the result of a call, or else of its callee.
     pub fn result_attr(self, call: Value, kind: AttrKind) -> Option<&'a Attr> {
         self.value_attr(call, kind, |attrs| attrs.result)
     }
 
-    /// An attribute on an argument of a call, or else on its callee's parameter.
+    /// Returns an attribute on an argument of a call, or else on its callee's parameter.
     pub fn param_attr(self, call: Value, index: usize, kind: AttrKind) -> Option<&'a Attr> {
         self.value_attr(call, kind, |attrs| attrs.param(index))
     }
 
-    /// The first argument that has an attribute, on a call or on its callee.
+    /// Returns the first argument that has an attribute, on a call or on its callee.
     #[inline]
     pub fn first_param_with(self, call: Value, kind: AttrKind) -> Option<usize> {
         self.call_may_have(call, kind).then_some(())?;
@@ -214,14 +215,15 @@ impl<'a> View<'a> {
         find(site).or_else(|| find(callee))
     }
 
-    /// The name of a called `llvm.*` function that is not an [`Op`], without that prefix.
+    /// Returns the name of a called `llvm.*` function that is not an [`Op`], without that prefix.
     #[inline]
     pub fn other_intrinsic_name(self, call: Value) -> Option<&'a [u8]> {
         self.callee(call)?.as_global().filter(|&id| self.cx.has_reserved_name(id))?;
         self.called_function(call)?.name.strip_prefix(b"llvm.")
     }
 
-    /// Whether operand `index` may be replaced by a phi or a select of such operands.
+    /// Returns whether operand `index` may be replaced by a phi or a select of such operands.
+    #[doc(alias = "canReplaceOperandWithVariable")]
     pub fn operand_can_vary(self, inst: Value, index: usize) -> bool {
         let operand = self.operand(inst, index);
         if matches!(self.ty(operand), Type::LABEL | Type::METADATA | Type::TOKEN)

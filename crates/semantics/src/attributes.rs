@@ -1,4 +1,5 @@
-//! Promises about a value. Each function returns the lane, poisoned where the promise is broken.
+//! The attributes and metadata that constrain a value. Each function returns the lane, made poison
+//! where the constraint is violated.
 
 use theriac_base::{ApInt, Flags, FloatKind};
 
@@ -11,8 +12,8 @@ fn poison_if<D: Domain>(d: &mut D, broken: &D::Bool, lane: LaneOf<D>) -> LaneOf<
     Lane::new(lane.bits, d.or(&lane.poison, broken))
 }
 
-/// The `range` attribute and `!range`: the value is in one of the half-open, possibly wrapping
-/// `ranges`. Equal bounds make an empty range.
+/// Applies the `range` attribute or `!range`: the value must be in one of the half-open, possibly
+/// wrapping `ranges`. Equal bounds make an empty range.
 pub fn range<D: Domain>(d: &mut D, ranges: &[(ApInt, ApInt)], lane: LaneOf<D>) -> LaneOf<D> {
     let mut outside = d.boolean(true);
     for (low, high) in ranges {
@@ -44,7 +45,7 @@ pub fn nonnull<D: Domain>(d: &mut D, address: LaneOf<D>) -> LaneOf<D> {
     poison_if(d, &null, address)
 }
 
-/// `alignment` is a power of two.
+/// Applies `align`. `alignment` must be a power of two.
 pub fn align<D: Domain>(d: &mut D, alignment: u64, address: LaneOf<D>) -> LaneOf<D> {
     let mask = ApInt::from_u64(d.width(&address.bits), alignment - 1);
     let low = d.with_constant(BitsOp::And, &address.bits, mask);
@@ -52,7 +53,7 @@ pub fn align<D: Domain>(d: &mut D, alignment: u64, address: LaneOf<D>) -> LaneOf
     poison_if(d, &misaligned, address)
 }
 
-/// What `nnan`, `ninf` and `nsz` do to a result, such as that of a `phi`, `select` or `call`.
+/// Applies `nnan`, `ninf` and `nsz` to a result, such as that of a `phi`, `select` or `call`.
 pub fn fast_math<D: Domain>(
     d: &mut D,
     kind: FloatKind,
@@ -60,22 +61,26 @@ pub fn fast_math<D: Domain>(
     lane: LaneOf<D>,
 ) -> LaneOf<D> {
     let Lane { bits, mut poison } = lane;
-    promise_finite(d, kind, flags, &bits, &mut poison);
+    poison_unless_finite(d, kind, flags, &bits, &mut poison);
     if d.known(&poison) == Some(true) {
         return Lane::new(bits, poison);
     }
     Lane::new(any_zero_sign(d, kind, flags, bits), poison)
 }
 
-pub(crate) fn promise_finite<D: Domain>(
+pub(crate) fn poison_unless_finite<D: Domain>(
     d: &mut D,
     kind: FloatKind,
     flags: &FlagSet<D::Bool>,
     bits: &D::Bits,
     poison: &mut D::Bool,
 ) {
-    flags.promise(d, Flags::NNAN, poison, |d| d.in_classes(kind, bits, FloatClasses::NAN));
-    flags.promise(d, Flags::NINF, poison, |d| d.in_classes(kind, bits, FloatClasses::INFINITE));
+    flags.poison_if_violated(d, Flags::NNAN, poison, |d| {
+        d.in_classes(kind, bits, FloatClasses::NAN)
+    });
+    flags.poison_if_violated(d, Flags::NINF, poison, |d| {
+        d.in_classes(kind, bits, FloatClasses::INFINITE)
+    });
 }
 
 pub(crate) fn any_zero_sign<D: Domain>(

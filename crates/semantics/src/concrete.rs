@@ -19,7 +19,7 @@ impl ConcreteLane {
         Lane::new(ApInt::zero(width), true)
     }
 
-    /// The bits, unless they are poison.
+    /// Returns the bits, unless they are poison.
     pub fn value(&self) -> Option<&ApInt> {
         (!self.poison).then_some(&self.bits)
     }
@@ -27,9 +27,9 @@ impl ConcreteLane {
 
 /// Resolves nondeterminism.
 pub trait Chooser {
-    /// Any value of `width` bits.
+    /// Chooses any value of `width` bits.
     fn bits(&mut self, width: u32, why: Choice) -> ApInt;
-    /// Any number below `count`, which is at least two.
+    /// Chooses any number below `count`, which is at least two.
     fn index(&mut self, count: usize, why: Choice) -> usize;
 }
 
@@ -43,7 +43,7 @@ impl<C: Chooser + ?Sized> Chooser for &mut C {
     }
 }
 
-/// Always chooses zero, and so what LLVM's folder does.
+/// Always chooses zero, which gives the result of LLVM's constant folder.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct ChooseZero;
 
@@ -63,7 +63,7 @@ pub struct Concrete<C = ChooseZero> {
     pub chooser: C,
     /// The first undefined behaviour.
     pub ub: Option<Ub>,
-    /// Why a result is only one of several; a reason that makes it unreliable comes first.
+    /// Why the result is only one of several. A reason that makes it unreliable takes precedence.
     pub inexact: Option<Inexact>,
     /// How many choices were made.
     pub choices: u32,
@@ -74,7 +74,7 @@ impl<C: Chooser> Concrete<C> {
         Concrete { chooser, ub: None, inexact: None, choices: 0 }
     }
 
-    /// Whether every result so far is one that the program could give.
+    /// Returns whether every result so far is one that the program could give.
     pub fn is_reliable(&self) -> bool {
         !matches!(self.inexact, Some(Inexact::DynamicDenormals | Inexact::Format))
     }
@@ -86,8 +86,9 @@ impl<C: Chooser> Concrete<C> {
     }
 }
 
-/// A constant that may replace a lane-wise operation on constants, or `None` if there is none.
-/// Undefined behaviour gives poison. A function of the math library gets this machine's result.
+/// Folds a lane-wise operation on constants, or returns `None` if no constant may replace it.
+/// Undefined behaviour gives poison. Functions of the math library are computed by the `libm`
+/// crate.
 pub fn fold(
     operation: &Operation,
     flags: Flags,
@@ -265,7 +266,7 @@ impl<C: Chooser> Domain for Concrete<C> {
     }
 }
 
-/// Not the host's library, whose last bit would make the output depend on the machine.
+/// Uses the `libm` crate, because the host's library would make the last bit depend on the machine.
 fn library_function(op: Op, x: f64, y: f64) -> f64 {
     match op {
         Op::Sin => libm::sin(x),

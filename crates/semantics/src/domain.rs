@@ -18,8 +18,8 @@ pub trait Domain: Sized {
     fn and(&mut self, a: &Self::Bool, b: &Self::Bool) -> Self::Bool;
     fn or(&mut self, a: &Self::Bool, b: &Self::Bool) -> Self::Bool;
 
-    /// The value of a condition where that is evident. `None` is always a right answer, but
-    /// costs work and choices that turn out not to matter.
+    /// Returns the value of a condition if it is evident. `None` is always correct, but causes work
+    /// and choices that turn out not to matter.
     fn known(&self, condition: &Self::Bool) -> Option<bool>;
 
     fn width(&self, a: &Self::Bits) -> u32;
@@ -29,17 +29,17 @@ pub trait Domain: Sized {
     fn binary(&mut self, op: BitsOp, a: &Self::Bits, b: &Self::Bits) -> Self::Bits;
     fn compare(&mut self, op: Comparison, a: &Self::Bits, b: &Self::Bits) -> Self::Bool;
 
-    /// `width` bits from bit `low` up.
+    /// Extracts `width` bits from bit `low` up.
     fn extract(&mut self, a: &Self::Bits, low: u32, width: u32) -> Self::Bits;
     fn concat(&mut self, high: &Self::Bits, low: &Self::Bits) -> Self::Bits;
     /// Widens to `width`, which is more than the width of `a`.
     fn extend(&mut self, a: &Self::Bits, width: u32, signed: bool) -> Self::Bits;
 
-    /// IEEE-754 arithmetic on bit patterns of format `kind`, rounding to nearest even. Which NaN
-    /// it returns is unspecified.
+    /// Does IEEE-754 arithmetic on bit patterns of format `kind`, rounding to nearest even. Which
+    /// NaN it returns is unspecified.
     fn float(&mut self, op: FloatOp, kind: FloatKind, operands: &[&Self::Bits]) -> Self::Bits;
 
-    /// Any value: the execution may go on with each. Zero stands for what LLVM's folder picks.
+    /// Chooses a value nondeterministically. Zero stands for what LLVM's constant folder picks.
     fn choose(&mut self, width: u32, why: Choice) -> Self::Bits;
 
     fn undefined_if(&mut self, condition: Self::Bool, why: Ub);
@@ -50,7 +50,7 @@ pub trait Domain: Sized {
     /// A checker must not refute by such a result in the source, nor rely on it in the target.
     fn inexact_if(&mut self, condition: Self::Bool, why: Inexact, value: Self::Bits) -> Self::Bits;
 
-    /// Any one of `options`, of which the first is what LLVM's folder picks.
+    /// Chooses any one of `options`. The first is what LLVM's constant folder picks.
     fn pick(&mut self, options: &[Self::Bits], why: Choice) -> Self::Bits {
         let mut picked = options[0].clone();
         if options.len() > 1 {
@@ -65,7 +65,7 @@ pub trait Domain: Sized {
         picked
     }
 
-    /// Whether the exact result of `op` differs from the wrapped one.
+    /// Returns whether the exact result of `op` differs from the wrapped one.
     fn overflows(
         &mut self,
         op: Wrapping,
@@ -83,7 +83,7 @@ pub trait Domain: Sized {
         self.not(&same)
     }
 
-    /// Whether a float is in one of `classes`.
+    /// Returns whether a float is in one of `classes`.
     fn in_classes(&mut self, kind: FloatKind, a: &Self::Bits, classes: FloatClasses) -> Self::Bool {
         format::in_classes(self, kind, a, classes)
     }
@@ -94,7 +94,7 @@ pub enum UnaryOp {
     Not,
     Neg,
     Ctpop,
-    /// The width for zero, as is `Cttz`.
+    /// For an operand of zero this gives the width, as does `Cttz`.
     Ctlz,
     Cttz,
     Bswap,
@@ -157,7 +157,7 @@ pub enum FloatOp {
     Fma,
     Sqrt,
     RoundToIntegral(Rounding),
-    /// To another format.
+    /// Converts to another format.
     Convert(FloatKind),
     /// The operand is an integer of any width, and `kind` is the result's format.
     FromInt {

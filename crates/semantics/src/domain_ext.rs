@@ -4,13 +4,13 @@ use theriac_base::{ApInt, IntPredicate};
 
 use crate::{BitsOp, Choice, Comparison, Domain, Lane, LaneOf};
 
-/// Implemented for every domain.
+/// Shorthands that every [`Domain`] has.
 pub trait DomainExt: Domain {
     fn number(&mut self, width: u32, value: u64) -> Self::Bits {
         self.constant(ApInt::from_u64(width, value))
     }
 
-    /// `value`, as wide as `like`.
+    /// Makes the constant `value`, as wide as `like`.
     fn number_like(&mut self, like: &Self::Bits, value: u64) -> Self::Bits {
         self.number(self.width(like), value)
     }
@@ -43,7 +43,8 @@ pub trait DomainExt: Domain {
         self.compare(Comparison::Slt, a, &zero)
     }
 
-    /// Whether `a`, as an unsigned number, is less than `bound`, which need not fit its width.
+    /// Returns whether `a`, as an unsigned number, is less than `bound`, which need not fit its
+    /// width.
     fn is_below(&mut self, a: &Self::Bits, bound: u64) -> Self::Bool {
         let width = self.width(a);
         if width < 64 && bound >> width != 0 {
@@ -67,7 +68,7 @@ pub trait DomainExt: Domain {
         }
     }
 
-    /// `a` and not `b`.
+    /// Computes `a & !b`.
     fn unless(&mut self, a: &Self::Bool, b: &Self::Bool) -> Self::Bool {
         let not_b = self.not(b);
         self.and(a, &not_b)
@@ -96,7 +97,7 @@ pub trait DomainExt: Domain {
         Lane::new(bits, self.bool_ite(test, &then.poison, &other.poison))
     }
 
-    /// Like [`Domain::ite`], but makes no choices for a `then` that is evidently not taken.
+    /// Works like [`Domain::ite`], but does not run `then` if it is evidently not taken.
     fn replace_if(
         &mut self,
         test: &Self::Bool,
@@ -110,13 +111,13 @@ pub trait DomainExt: Domain {
         self.ite(test, &then, &value)
     }
 
-    /// A condition as an `i1`.
+    /// Converts a condition to an `i1`.
     fn to_bit(&mut self, condition: &Self::Bool) -> Self::Bits {
         let (one, zero) = (self.number(1, 1), self.number(1, 0));
         self.ite(condition, &one, &zero)
     }
 
-    /// An `i1` as a condition.
+    /// Converts an `i1` to a condition.
     fn is_set(&mut self, bit: &Self::Bits) -> Self::Bool {
         self.equals_constant(bit, ApInt::from_u64(1, 1))
     }
@@ -135,7 +136,7 @@ pub trait DomainExt: Domain {
         }
     }
 
-    /// Whether truncation to `width` changes the number.
+    /// Returns whether truncation to `width` changes the number.
     fn truncation_loses(&mut self, a: &Self::Bits, width: u32, signed: bool) -> Self::Bool {
         if width >= self.width(a) {
             return self.boolean(false);

@@ -18,9 +18,9 @@ pub struct Effects {
     pub nondeterminism: bool,
 }
 
-/// The effects of one lane of an operation whose shape is neither structural nor impure; of
-/// those, anything is assumed. `constants` has the value of each operand that is known; it may be
-/// shorter than the operands.
+/// Finds the effects of one lane of an operation. A structural or impure one is assumed to have
+/// them all. `constants` has the value of each operand that is known, and may be shorter than the
+/// operands.
 pub fn effects(operation: &Operation, flags: Flags, constants: &[Option<&ApInt>]) -> Effects {
     run(operation, flags, constants, None).0
 }
@@ -33,7 +33,8 @@ pub fn can_create_poison(
     effects(operation, flags, constants).poison
 }
 
-/// Whether poison in that operand makes the result poison, lane for lane.
+/// Returns whether poison in that operand makes the result poison, lane for lane.
+#[doc(alias = "propagatesPoison")]
 pub fn propagates_poison(op: Op, operand: usize) -> bool {
     match shape(op) {
         Shape::Impure => false,
@@ -55,7 +56,7 @@ fn index_poison_propagates(op: Op, operand: usize) -> bool {
     result.poison == Some(true)
 }
 
-/// The operation at some types that suit it, for questions that do not depend on them.
+/// Instantiates the operation at arbitrary valid types, for questions that do not depend on them.
 fn some_instance(op: Op) -> Operation {
     let (int, float) = (Scalar::Int(32), Scalar::Float(FloatKind::Float));
     match op {
@@ -87,7 +88,7 @@ fn operand_width(operation: &Operation, position: usize) -> u32 {
     }
 }
 
-/// Also says whether the result is certainly poison.
+/// Runs the definition, and returns its effects and whether the result is certainly poison.
 fn run(
     operation: &Operation,
     flags: Flags,

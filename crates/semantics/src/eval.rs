@@ -11,15 +11,17 @@ use crate::{
 /// How an operation maps operand lanes to result lanes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Shape {
-    /// Each lane by [`eval`]. A scalar operand of a vector operation serves every lane.
+    /// Each lane is computed by [`eval`]. A scalar operand of a vector operation is used for every
+    /// lane.
     Lanewise,
-    /// Each lane of both fields by [`eval_pair`].
+    /// Each lane of both fields is computed by [`eval_pair`].
     Pair,
-    /// By [`eval_reduction`].
+    /// The result is computed by [`eval_reduction`].
     Reduction,
-    /// Moves lanes, or depends on types or the data layout: see [`crate::vector`], [`crate::gep`].
+    /// It moves lanes, or depends on types or the data layout: see [`crate::vector`] and
+    /// [`crate::gep`].
     Structural,
-    /// Not a function of its operands.
+    /// The result is not a function of the operands.
     Impure,
 }
 
@@ -58,8 +60,8 @@ fn reduction_step(op: Op) -> Option<Op> {
     })
 }
 
-/// One lane of an operation of [`Shape::Lanewise`], or of a `bitcast` that keeps the lanes.
-/// Immediate arguments, such as the second of `ctlz`, are operands like the others.
+/// Evaluates one lane of an operation of [`Shape::Lanewise`], or of a `bitcast` that keeps the
+/// lanes. Immediate arguments, such as the second of `ctlz`, are operands like the others.
 ///
 /// # Panics
 /// If the operation has another shape, or the operands do not fit it.
@@ -97,7 +99,7 @@ fn mark_unmodelled<D: Domain>(domain: &mut D, operation: &Operation, lane: LaneO
     Lane::new(domain.inexact_if(always, Inexact::Format, lane.bits), lane.poison)
 }
 
-/// Fast-math flags speak only of the arm that is taken.
+/// Evaluates a `select`. Its fast-math flags apply only to the arm that is chosen.
 fn select<D: Domain>(
     domain: &mut D,
     operation: &Operation,
@@ -120,7 +122,7 @@ fn freeze<D: Domain>(domain: &mut D, lane: &LaneOf<D>) -> LaneOf<D> {
     domain.defined_lane(bits)
 }
 
-/// One lane of both fields of an operation of [`Shape::Pair`].
+/// Evaluates one lane of both fields of an operation of [`Shape::Pair`].
 pub fn eval_pair<D: Domain>(
     domain: &mut D,
     operation: &Operation,
@@ -139,8 +141,8 @@ pub fn eval_pair<D: Domain>(
     fields.map(|bits| mark_unmodelled(domain, operation, Lane::new(bits, poison.clone())))
 }
 
-/// An operation of [`Shape::Reduction`]. `lanes` holds the start value, if there is one, and then
-/// the vector.
+/// Evaluates an operation of [`Shape::Reduction`]. `lanes` holds the start value, if there is one,
+/// and then the vector.
 pub fn eval_reduction<D: Domain>(
     domain: &mut D,
     operation: &Operation,

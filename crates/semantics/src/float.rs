@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use theriac_base::{ApInt, Flags, FloatKind, FloatPredicate, Op, Rounding};
 
-use crate::attributes::{any_zero_sign, promise_finite};
+use crate::attributes::{any_zero_sign, poison_unless_finite};
 use crate::format::Format;
 use crate::{
     BitsOp, Choice, Comparison, DenormalMode, Domain, DomainExt, FlagSet, FloatClasses, FloatOp,
@@ -42,15 +42,15 @@ impl<'a, D: Domain> Floats<'a, D> {
         let mut inputs: SmallVec<[D::Bits; 3]> =
             operands.iter().map(|lane| lane.bits.clone()).collect();
         for input in &mut inputs[..floats] {
-            promise_finite(self.d, self.kind, self.flags, input, &mut self.poison);
+            poison_unless_finite(self.d, self.kind, self.flags, input, &mut self.poison);
             if !matches!(op, Op::FNeg | Op::Fabs | Op::CopySign | Op::IsFPClass) {
                 *input = self.read(input);
             }
         }
         let mut bits = self.compute(&inputs);
         if let Scalar::Float(kind) = self.operation.result {
-            bits = self.licensed(bits);
-            promise_finite(self.d, kind, self.flags, &bits, &mut self.poison);
+            bits = self.mark_rewritable(bits);
+            poison_unless_finite(self.d, kind, self.flags, &bits, &mut self.poison);
             bits = any_zero_sign(self.d, kind, self.flags, bits);
         }
         Lane::new(bits, self.poison)
@@ -65,7 +65,7 @@ impl<'a, D: Domain> Floats<'a, D> {
                 format.with_sign(self.d, a, &never)
             }
             Op::CopySign => {
-                let sign = self.loose_zero(&inputs[1]);
+                let sign = self.nsz_operand(&inputs[1]);
                 let negative = format.is_negative(self.d, &sign);
                 format.with_sign(self.d, a, &negative)
             }
@@ -74,7 +74,7 @@ impl<'a, D: Domain> Floats<'a, D> {
             Op::FMul => self.arithmetic(FloatOp::Mul, &[a, &inputs[1]]),
             Op::FRem => self.arithmetic(FloatOp::Rem, &[a, &inputs[1]]),
             Op::FDiv => {
-                let divisor = self.loose_zero(&inputs[1]);
+                let divisor = self.nsz_operand(&inputs[1]);
                 self.arithmetic(FloatOp::Div, &[a, &divisor])
             }
             Op::Fma => self.arithmetic(FloatOp::Fma, &[a, &inputs[1], &inputs[2]]),
@@ -101,7 +101,9 @@ impl<'a, D: Domain> Floats<'a, D> {
             Op::FCmp => self.compare(a, &inputs[1]),
             Op::IsFPClass => self.test_classes(a, &inputs[1]),
             Op::UIToFP | Op::SIToFP => {
-                self.flags.promise(self.d, Flags::NNEG, &mut self.poison, |d| d.is_negative(a));
+                self.flags.poison_if_violated(self.d, Flags::NNEG, &mut self.poison, |d| {
+                    d.is_negative(a)
+                });
                 self.d.float(FloatOp::FromInt { signed: op == Op::SIToFP }, self.kind, &[a])
             }
             Op::FPToUI | Op::FPToSI => {
@@ -145,12 +147,13 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.d.in_classes(self.kind, bits, classes)
     }
 
-    /// An operand of which the sign of a zero shows in more than the sign of a zero result.
-    fn loose_zero(&mut self, bits: &D::Bits) -> D::Bits {
+    /// Applies `nsz` to an operand whose zero's sign can change more than the sign of a zero
+    /// result.
+    fn nsz_operand(&mut self, bits: &D::Bits) -> D::Bits {
         any_zero_sign(self.d, self.kind, self.flags, bits.clone())
     }
 
-    /// An operand as arithmetic sees it.
+    /// Reads an operand as arithmetic sees it.
     fn read(&mut self, bits: &D::Bits) -> D::Bits {
         let mut bits = bits.clone();
         if self.kind == FloatKind::X86Fp80 {
@@ -183,8 +186,8 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.flush(kind, self.operation.environment.denormals(kind).output, bits, must)
     }
 
-    /// Marks a result that the rewrite flags allow to change.
-    fn licensed(&mut self, mut bits: D::Bits) -> D::Bits {
+    /// Marks a result as inexact under the fast-math flags that allow rewrites.
+    fn mark_rewritable(&mut self, mut bits: D::Bits) -> D::Bits {
         let relevant = match self.operation.op {
             Op::FAdd | Op::FSub | Op::Fma | Op::FMulAdd => Flags::REASSOC | Flags::CONTRACT,
             Op::FMul => Flags::REASSOC | Flags::CONTRACT | Flags::ARCP,
@@ -219,9 +222,9 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.nan_if(&nan, number, inputs)
     }
 
-    /// `number`, or where `nan` holds, any NaN that may come of `inputs`.
+    /// Returns `number`, or where `nan` holds, any NaN that may result from `inputs`.
     fn nan_if(&mut self, nan: &D::Bool, number: D::Bits, inputs: &[&D::Bits]) -> D::Bits {
-        // Under `nnan` no one sees which NaN it is.
+        // Under `nnan` the result is poison, so the choice of NaN does not matter.
         let nnan = self.flags.get(self.d, Flags::NNAN);
         let unseen = nnan.is_some_and(|nnan| self.d.known(&nnan) == Some(true));
         if self.d.known(nan) == Some(false) {
@@ -260,7 +263,8 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.d.ite(nan, &any, &number)
     }
 
-    /// The magnitude in format `to` of a NaN with the high bits of the fraction of `input`.
+    /// Returns the magnitude of a NaN in format `to` that has the high bits of the fraction of
+    /// `input`.
     fn carried_nan(&mut self, input: &D::Bits, to: Format) -> D::Bits {
         let kept = to.fraction.min(self.format.fraction);
         let mut fraction = self.d.extract(input, self.format.fraction - kept, kept);
@@ -293,7 +297,7 @@ impl<'a, D: Domain> Floats<'a, D> {
         let mut operands: SmallVec<[&D::Bits; 2]> = inputs.iter().collect();
         let mut floats = inputs.len();
         if matches!(op, Op::Pow | Op::Powi | Op::Atan2) {
-            first = self.loose_zero(&inputs[0]);
+            first = self.nsz_operand(&inputs[0]);
             operands[0] = &first;
         }
         if op == Op::Powi {
@@ -316,7 +320,7 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.d.ite(&huge, &limit, &narrow)
     }
 
-    /// For numbers, whether `a` is less than `b` in the order where -0 is less than +0.
+    /// Returns whether the number `a` is less than the number `b`, counting -0 as less than +0.
     fn precedes(&mut self, a: &D::Bits, b: &D::Bits) -> D::Bool {
         let (format, d) = (self.format, &mut *self.d);
         let (a_negative, b_negative) = (format.is_negative(d, a), format.is_negative(d, b));
@@ -342,7 +346,7 @@ impl<'a, D: Domain> Floats<'a, D> {
         let zeros = self.d.and(&a_zero, &b_zero);
         let outcomes = predicate.outcomes();
         let has = |outcome| outcomes & outcome != 0;
-        // Of the three ordered outcomes, test the one that the predicate sets apart.
+        // Only the one ordered outcome that the predicate treats unlike the other two is tested.
         let (less, greater) = (has(FloatPredicate::LESS), has(FloatPredicate::GREATER));
         let equal = has(FloatPredicate::EQUAL);
         let (test, wanted) = if less != greater {
@@ -402,7 +406,7 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.d.inexact_if(odd, Inexact::Format, holds)
     }
 
-    /// The integer, and whether it fails to fit the result.
+    /// Returns the integer, and whether it fails to fit the result.
     fn truncate_to_integer(&mut self, a: &D::Bits, signed: bool) -> (D::Bits, D::Bool) {
         let (format, d, width) = (self.format, &mut *self.d, self.operation.result.width());
         let power = width - u32::from(signed);
@@ -432,7 +436,7 @@ impl<'a, D: Domain> Floats<'a, D> {
         self.d.replace_if(&unfit, bits, |d, bits| d.choose(d.width(bits), Choice::Unspecified))
     }
 
-    /// The fraction and the exponent.
+    /// Returns the fraction and the exponent.
     pub fn frexp(mut self, a: &D::Bits) -> [D::Bits; 2] {
         let a = &self.read(a);
         let (zero, subnormal) =

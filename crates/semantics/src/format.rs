@@ -7,6 +7,7 @@ use theriac_base::{ApInt, FloatKind};
 use crate::{BitsOp, Comparison, Domain, DomainExt};
 
 /// A mask of `llvm.is.fpclass` or `nofpclass`.
+#[doc(alias = "FPClassTest")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct FloatClasses(pub u16);
 
@@ -52,7 +53,7 @@ impl Format {
         self.exponent + self.fraction
     }
 
-    /// The least magnitude with this biased exponent.
+    /// Returns the least magnitude with this biased exponent.
     fn binade(self, biased: u32) -> ApInt {
         ApInt::from_u128(self.magnitude_width(), u128::from(biased) << self.fraction)
     }
@@ -61,12 +62,13 @@ impl Format {
         self.binade((1 << self.exponent) - 1)
     }
 
-    /// The preferred NaN, which is also the least quiet one.
+    /// Returns the preferred NaN, which is also the least quiet one.
     pub fn quiet_nan(self) -> ApInt {
         self.infinity().with_bit(self.fraction - 1, true)
     }
 
-    /// The least magnitude that is `2^power` or more, or with `plus_one`, `2^power + 1` or more.
+    /// Returns the least magnitude that is at least `2^power`, or `2^power + 1` if `plus_one` is
+    /// set.
     pub fn at_least(self, power: u32, plus_one: bool) -> ApInt {
         if power > self.bias() {
             return self.infinity();
@@ -119,7 +121,7 @@ impl Format {
         d.resize(&bits, self.kind.bits(), false)
     }
 
-    /// Whether an `x86_fp80`'s explicit leading bit contradicts its exponent.
+    /// Returns whether an `x86_fp80`'s explicit leading bit contradicts its exponent.
     pub fn is_noncanonical<D: Domain>(self, d: &mut D, bits: &D::Bits) -> D::Bool {
         if self.kind != FloatKind::X86Fp80 {
             return d.boolean(false);
@@ -152,7 +154,8 @@ pub(crate) fn in_classes<D: Domain>(
     d.bool_ite(&sign, &negative, &positive)
 }
 
-/// `wanted` is for zero, subnormal, normal, infinite, signaling and quiet, in order of magnitude.
+/// Tests the class of a magnitude. `wanted` has an entry for zero, subnormal, normal, infinite,
+/// signaling and quiet, in that order.
 fn in_intervals<D: Domain>(
     d: &mut D,
     format: Format,

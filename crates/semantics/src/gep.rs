@@ -1,4 +1,4 @@
-//! The address that a `getelementptr` computes, and what its flags promise.
+//! The address that a `getelementptr` computes, and when its flags make it poison.
 
 use theriac_base::Flags;
 
@@ -12,7 +12,7 @@ pub struct Step<Bits, Bool> {
     pub stride: u64,
 }
 
-/// One lane of the result. `base` is an address of at least `index_width` bits.
+/// Computes one lane of the result. `base` is an address of at least `index_width` bits.
 ///
 /// `in_bounds` is asked, under `inbounds`, whether the object that the base points into holds or
 /// ends at the base plus a signed offset of `index_width` bits. It is given that offset and the
@@ -63,7 +63,8 @@ pub fn address<D: Domain>(
         total = d.binary(BitsOp::Add, &total, &offset);
         address = next;
         if let Some(inside) = &mut inside {
-            // By offset, not by index: stepping over a type of no size goes nowhere.
+            // This tests the offset and not the index, because stepping over a type of size zero
+            // does not move.
             let (nonzero, here) = (d.is_nonzero(&offset), in_bounds(d, &total, &address));
             moves = d.or(&moves, &nonzero);
             *inside = d.and(inside, &here);
@@ -82,7 +83,7 @@ pub fn address<D: Domain>(
     Lane::new(address, poison)
 }
 
-/// Whether the step from `address` to `next` leaves the unsigned range.
+/// Returns whether the step from `address` to `next` leaves the unsigned range.
 fn address_wraps<D: Domain>(
     d: &mut D,
     signed: bool,

@@ -7,7 +7,7 @@ use crate::{
     Wrapping,
 };
 
-/// `poison` is that of the operands.
+/// Evaluates an integer operation. `poison` starts as the poison of the operands.
 pub(crate) fn eval<D: Domain>(
     d: &mut D,
     operation: &Operation,
@@ -38,12 +38,13 @@ fn unary<D: Domain>(
     let width = operation.result.width();
     match operation.op {
         Op::Trunc => {
-            flags.promise(d, Flags::NUW, poison, |d| d.truncation_loses(a, width, false));
-            flags.promise(d, Flags::NSW, poison, |d| d.truncation_loses(a, width, true));
+            flags
+                .poison_if_violated(d, Flags::NUW, poison, |d| d.truncation_loses(a, width, false));
+            flags.poison_if_violated(d, Flags::NSW, poison, |d| d.truncation_loses(a, width, true));
             d.resize(a, width, false)
         }
         Op::ZExt => {
-            flags.promise(d, Flags::NNEG, poison, |d| d.is_negative(a));
+            flags.poison_if_violated(d, Flags::NNEG, poison, |d| d.is_negative(a));
             d.resize(a, width, false)
         }
         Op::SExt => d.resize(a, width, true),
@@ -67,14 +68,14 @@ fn binary<D: Domain>(
     match op {
         Op::Add | Op::Sub | Op::Mul => {
             let (op, _) = wrapping(op);
-            flags.promise(d, Flags::NUW, poison, |d| d.overflows(op, false, a, b));
-            flags.promise(d, Flags::NSW, poison, |d| d.overflows(op, true, a, b));
+            flags.poison_if_violated(d, Flags::NUW, poison, |d| d.overflows(op, false, a, b));
+            flags.poison_if_violated(d, Flags::NSW, poison, |d| d.overflows(op, true, a, b));
             d.binary(op.into(), a, b)
         }
         Op::And => d.binary(BitsOp::And, a, b),
         Op::Xor => d.binary(BitsOp::Xor, a, b),
         Op::Or => {
-            flags.promise(d, Flags::DISJOINT, poison, |d| {
+            flags.poison_if_violated(d, Flags::DISJOINT, poison, |d| {
                 let common = d.binary(BitsOp::And, a, b);
                 d.is_nonzero(&common)
             });
@@ -87,7 +88,7 @@ fn binary<D: Domain>(
             let Predicate::Int(predicate) = operation.predicate else {
                 unreachable!("icmp needs an integer predicate")
             };
-            flags.promise(d, Flags::SAMESIGN, poison, |d| {
+            flags.poison_if_violated(d, Flags::SAMESIGN, poison, |d| {
                 let (a, b) = (d.is_negative(a), d.is_negative(b));
                 d.exactly_one(&a, &b)
             });
@@ -114,7 +115,7 @@ fn binary<D: Domain>(
     }
 }
 
-/// The arithmetic behind an operation, and whether it is signed.
+/// Returns the arithmetic behind an operation, and whether it is signed.
 fn wrapping(op: Op) -> (Wrapping, bool) {
     match op {
         Op::Add | Op::UAddSat | Op::UAddWithOverflow => (Wrapping::Add, false),
@@ -161,7 +162,7 @@ pub(crate) fn divide<D: Domain>(
     let (quotient, remainder) =
         if signed { (BitsOp::SDiv, BitsOp::SRem) } else { (BitsOp::UDiv, BitsOp::URem) };
     let mut poison = d.any_poison(operands);
-    flags.promise(d, Flags::EXACT, &mut poison, |d| {
+    flags.poison_if_violated(d, Flags::EXACT, &mut poison, |d| {
         let rest = d.binary(remainder, &a.bits, &b.bits);
         d.is_nonzero(&rest)
     });
@@ -193,8 +194,8 @@ fn shift<D: Domain>(
     };
     match op {
         Op::Shl => {
-            flags.promise(d, Flags::NUW, poison, |d| loses(d, BitsOp::LShr));
-            flags.promise(d, Flags::NSW, poison, |d| loses(d, BitsOp::AShr));
+            flags.poison_if_violated(d, Flags::NUW, poison, |d| loses(d, BitsOp::LShr));
+            flags.poison_if_violated(d, Flags::NSW, poison, |d| loses(d, BitsOp::AShr));
         }
         Op::UShlSat => {
             let (overflows, limit) = (loses(d, BitsOp::LShr), d.constant(ApInt::all_ones(width)));
@@ -204,12 +205,12 @@ fn shift<D: Domain>(
             let (overflows, limit) = (loses(d, BitsOp::AShr), signed_limit(d, a, width));
             return d.ite(&overflows, &limit, &shifted);
         }
-        _ => flags.promise(d, Flags::EXACT, poison, |d| loses(d, BitsOp::Shl)),
+        _ => flags.poison_if_violated(d, Flags::EXACT, poison, |d| loses(d, BitsOp::Shl)),
     }
     shifted
 }
 
-/// The signed extreme of `width` bits that has the sign of `a`.
+/// Returns the signed extreme of `width` bits that has the sign of `a`.
 fn signed_limit<D: Domain>(d: &mut D, a: &D::Bits, width: u32) -> D::Bits {
     let negative = d.is_negative(a);
     let least = d.constant(ApInt::signed_min(width));
@@ -217,7 +218,7 @@ fn signed_limit<D: Domain>(d: &mut D, a: &D::Bits, width: u32) -> D::Bits {
     d.ite(&negative, &least, &greatest)
 }
 
-/// `abs`, `ctlz` and `cttz`, whose second argument makes one input poison.
+/// Evaluates `abs`, `ctlz` or `cttz`, whose second argument makes one input poison.
 fn with_poison_case<D: Domain>(
     d: &mut D,
     op: Op,

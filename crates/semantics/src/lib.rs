@@ -1,8 +1,7 @@
 //! What each LLVM operation means, stated once over a [`Domain`].
 //!
-//! The constant folder, the interpreter, the verifier and the rule prover all run these
-//! definitions, and the analyses are tested against them. Nothing here knows about modules,
-//! memory or solvers.
+//! The constant folder, the interpreter, the checker and the rule prover all run these definitions,
+//! and the analyses are tested against them. Nothing here knows about modules, memory or solvers.
 //!
 //! | To evaluate | Call |
 //! |---|---|

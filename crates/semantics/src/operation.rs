@@ -52,6 +52,7 @@ pub enum DenormalMode {
 }
 
 /// How subnormal results and operands are treated.
+#[doc(alias = "denormal-fp-math")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Denormals {
     pub output: DenormalMode,
@@ -81,8 +82,8 @@ pub struct FloatEnvironment {
 }
 
 impl FloatEnvironment {
-    /// From the values of `"denormal-fp-math"` and `"denormal-fp-math-f32"`. A value that cannot
-    /// be read promises nothing, and so counts as `dynamic`.
+    /// Parses the values of `"denormal-fp-math"` and `"denormal-fp-math-f32"`. A value that cannot
+    /// be read guarantees nothing, and so counts as `dynamic`.
     pub fn from_attributes(general: Option<&str>, single: Option<&str>) -> Self {
         let dynamic = Denormals { output: DenormalMode::Dynamic, input: DenormalMode::Dynamic };
         let read = |text| Denormals::parse(text).unwrap_or(dynamic);
@@ -102,13 +103,14 @@ pub struct Operation {
     pub predicate: Predicate,
     /// The lane type of the first operand. It matters only where that is a float.
     pub operand: Scalar,
-    /// The lane type of the result. Of a pair, the second: `i1`, or the exponent of `frexp`.
+    /// The lane type of the result. For a pair it is the second field: `i1`, or the exponent of
+    /// `frexp`.
     pub result: Scalar,
     pub environment: FloatEnvironment,
 }
 
 impl Operation {
-    /// An operation whose result has the type of its operands.
+    /// Returns an operation whose result has the type of its operands.
     pub fn new(op: Op, ty: Scalar) -> Self {
         Self::converting(op, ty, ty)
     }
@@ -154,7 +156,7 @@ impl<Bool: Clone> FlagSet<Bool> {
         self
     }
 
-    /// When `flag` is present, or `None` for never.
+    /// Returns the condition under which `flag` is present, or `None` if it never is.
     #[inline]
     pub fn get<D: Domain<Bool = Bool>>(&self, domain: &mut D, flag: Flags) -> Option<Bool> {
         if self.certain.contains(flag) {
@@ -164,9 +166,9 @@ impl<Bool: Clone> FlagSet<Bool> {
         (domain.known(&entry.1) != Some(false)).then(|| entry.1.clone())
     }
 
-    /// Adds to `poison` the case that `flag` is present and its promise is `broken`.
+    /// Adds to `poison` the case that `flag` is present and its condition is `broken`.
     #[inline]
-    pub(crate) fn promise<D: Domain<Bool = Bool>>(
+    pub(crate) fn poison_if_violated<D: Domain<Bool = Bool>>(
         &self,
         domain: &mut D,
         flag: Flags,

@@ -42,8 +42,8 @@ pub fn insert_element<D: Domain>(
     vector.iter().enumerate().map(replace).collect()
 }
 
-/// `shufflevector`, on lanes of any representation. A mask element that is `poison` or `undef`
-/// is `None`.
+/// Evaluates `shufflevector` on lanes of any representation. A mask element that is `poison` or
+/// `undef` is `None`.
 pub fn shuffle<L: Clone>(
     first: &[L],
     second: &[L],

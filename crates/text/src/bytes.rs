@@ -1,8 +1,9 @@
-//! Looks at sixteen bytes at once. `memchr` costs too much to start for runs this short.
+//! Scans sixteen bytes at once. The setup of `memchr` costs too much for runs this short.
 
 pub const CHUNK: usize = 16;
 
-/// The index of the first byte that passes `test`, or [`CHUNK`]. `test` must have no branches.
+/// Returns the index of the first byte that passes `test`, or [`CHUNK`]. `test` must have no
+/// branches.
 #[inline(always)]
 pub fn first_where(chunk: &[u8; CHUNK], test: impl Fn(u8) -> bool) -> usize {
     let mut marks = [0; CHUNK];
@@ -27,7 +28,7 @@ fn first_marked(marks: [u8; CHUNK]) -> usize {
     u128::from_le_bytes(marks).trailing_zeros() as usize / 8
 }
 
-/// How many bytes at the start of `text` pass `test`, which must have no branches.
+/// Returns how many bytes at the start of `text` pass `test`, which must have no branches.
 #[inline(always)]
 pub fn run_length(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
     let mut rest = text;
@@ -40,8 +41,8 @@ pub fn run_length(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
     text.len() - rest.len() + rest.iter().take_while(|&&byte| test(byte)).count()
 }
 
-/// A number of one to eight digits at the start of `text`, and its length. `None` also near the
-/// end of the text.
+/// Returns a number of one to eight digits at the start of `text`, and its length. `None` also near
+/// the end of the text.
 #[inline(always)]
 pub fn short_number(text: &[u8]) -> Option<(u32, usize)> {
     let mut number = 0;

@@ -12,12 +12,13 @@ pub enum Severity {
 }
 
 /// Displays as `file:line:column: error: message`, the line, and a caret.
+#[doc(alias = "SMDiagnostic")]
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Error {
     pub file: String,
-    /// Counted from 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// Counted in characters, from 1.
+    /// The column, counted in characters from 1.
     pub column: usize,
     pub severity: Severity,
     pub message: String,
@@ -42,7 +43,7 @@ impl Error {
             line: line_ends.count() + 1,
             column: width + 1,
             severity,
-            message: message.chars().map(harmless).collect(),
+            message: message.chars().map(printable).collect(),
             excerpt: excerpt(&before, width, after.trim_end()),
         }
     }
@@ -51,17 +52,17 @@ impl Error {
 fn excerpt(before: &str, width: usize, after: &str) -> String {
     let hidden = width.saturating_sub(CONTEXT);
     let mut line = String::from(if hidden > 0 { "..." } else { "" });
-    line.extend(before.chars().skip(hidden).map(harmless));
+    line.extend(before.chars().skip(hidden).map(printable));
     let indent: String = line.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-    line.extend(after.chars().take(CONTEXT).map(harmless));
+    line.extend(after.chars().take(CONTEXT).map(printable));
     if after.chars().nth(CONTEXT).is_some() {
         line.push_str("...");
     }
     format!("{line}\n{indent}^")
 }
 
-/// Control characters in the input must not reach the terminal.
-fn harmless(character: char) -> char {
+/// Replaces a control character, so that none from the input reaches the terminal.
+fn printable(character: char) -> char {
     if character.is_control() && character != '\t' { '\u{fffd}' } else { character }
 }
 
@@ -75,7 +76,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// A byte offset and a message. Boxed, so that the parser's results fit in registers.
+/// A byte offset and a message. It is boxed so that the parser's results fit in registers.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault(Box<(usize, String)>);
 

@@ -12,7 +12,7 @@ pub fn is_valid_expression(elements: &[u64]) -> bool {
         let before = &elements[..elements.len() - rest.len()];
         rest = &rest[operation.len()..];
         let is_valid = match *operation {
-            // Nothing after a register is looked at.
+            // LLVM does not check what follows a register operation.
             [0x50..=0x6f] | [0x70..=0x8f, _] => return true,
             [FRAGMENT, _, _] => rest.is_empty(),
             [STACK_VALUE] => matches!(rest, [] | [FRAGMENT, ..]),

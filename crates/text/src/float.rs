@@ -9,7 +9,7 @@ use crate::parse::as_str;
 const FRACTION_BITS: u32 = 52;
 const EXPONENT_MASK: u64 = 0x7ff << FRACTION_BITS;
 
-/// The letter after `0x` for a format that is not written as a double.
+/// Returns the letter after `0x` for a format that is not written as a double.
 fn letter(kind: FloatKind) -> Option<u8> {
     match kind {
         FloatKind::Half => Some(b'H'),
@@ -21,7 +21,7 @@ fn letter(kind: FloatKind) -> Option<u8> {
     }
 }
 
-/// The bits of a literal as a `kind`, or why it is not one.
+/// Returns the bits of a literal as a `kind`, or why it is not one.
 pub fn parse(kind: FloatKind, literal: &[u8]) -> Result<u128, &'static str> {
     const MALFORMED: &str = "it is not a floating-point number";
     let hex = |digits: &[u8]| match digits {
@@ -58,7 +58,8 @@ pub fn parse(kind: FloatKind, literal: &[u8]) -> Result<u128, &'static str> {
     }
 }
 
-/// A NaN keeps its payload and stays signalling, which a conversion would not do.
+/// Narrows a double exactly. A NaN keeps its payload and stays signalling, which a conversion would
+/// not do.
 fn narrow(double: u64, kind: FloatKind) -> Option<u128> {
     if !f64::from_bits(double).is_nan() {
         let value = Float::from_bits(FloatKind::Double, double.into());
@@ -97,7 +98,7 @@ pub fn push(out: &mut Vec<u8>, kind: FloatKind, bits: u128) {
     written.expect("a vector accepts every write");
 }
 
-/// Six significant digits, if they read back as the same number.
+/// Formats a number with six significant digits, if they read back as the same number.
 fn short_decimal(value: f64) -> Option<String> {
     let sign = if value.is_sign_negative() { "-" } else { "" };
     if !value.is_finite() || value == 0.0 {

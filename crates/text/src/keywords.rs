@@ -25,7 +25,7 @@ pub const CALLING_CONVENTIONS: &[(&str, u16)] = &[
     ("cheriot_compartmentcalleecc", 126), ("cheriot_librarycallcc", 127),
 ];
 
-/// `riscv_vls_cc(32)` and on, for each power of two.
+/// The numbers of `riscv_vls_cc(N)`, one for each power of two from 32 up.
 pub const RISCV_VLS_CONVENTIONS: RangeInclusive<u16> = 112..=123;
 
 /// Each group comes before its members, so that printing prefers it.

@@ -24,17 +24,18 @@ pub use print::{
     function_to_string, metadata_to_string, to_string, type_to_string, write, write_batches,
 };
 
-/// What the parser refuses at once, so that nothing after it can overflow a stack or a table.
+/// The limits past which the parser refuses input, so that nothing after it can overflow a stack or
+/// a table.
 pub mod limits {
     /// The width of an integer. It is LLVM's own limit.
     pub const INT_WIDTH: u32 = theriac_ir::Type::MAX_INT_WIDTH;
-    /// The lanes of a vector.
+    /// The number of lanes in a vector.
     pub const LANES: u32 = 1 << 20;
-    /// Brackets within brackets, in types, constants and metadata.
+    /// The depth of nested brackets in types, constants and metadata.
     pub const NESTING: u32 = 256;
-    /// Types within types, seen through the names of structs.
+    /// The depth of nested types, including those behind the names of structs.
     pub const TYPE_DEPTH: u32 = 1024;
-    /// The types that are spelt out in place of a name that is not a struct's.
+    /// The number of types that a name for a non-struct type expands to.
     pub const ALIAS_SIZE: u32 = 4096;
     /// The size of a file, in bytes.
     pub const FILE_SIZE: usize = (1 << 31) - 1;

@@ -1,4 +1,4 @@
-//! Splits work into runs that are worth a thread's while.
+//! Splits work into runs that are large enough to give to a thread.
 
 use std::ops::Range;
 
@@ -9,7 +9,8 @@ pub fn runs(count: usize, limit: usize, weight: impl Fn(usize) -> usize) -> Vec<
     cut(count, weight, |total| total >= limit)
 }
 
-/// As [`runs`], but with several threads the last ones grow shorter, so that all finish together.
+/// Works like [`runs`], but with several threads the last runs grow shorter, so that all finish
+/// together.
 pub fn tapering_runs(
     count: usize,
     limit: usize,

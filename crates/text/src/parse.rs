@@ -40,9 +40,9 @@ use crate::{limits, source};
 pub struct Options {
     /// Whether to refuse IR that is not well formed. Passes rely on it.
     pub verify: bool,
-    /// Its normal form replaces the module's target triple.
+    /// A triple that replaces the module's own, once it is normalized.
     pub triple: Option<String>,
-    /// Replaces the module's data layout.
+    /// A data layout that replaces the module's own.
     pub data_layout: Option<String>,
     /// Whether to read on, with a warning, where metadata or comdats are used but not defined, as
     /// in what Compiler Explorer shows.
@@ -61,6 +61,7 @@ pub struct ParsedModule {
 }
 
 /// Reads and checks a module. `name` is for messages and for the `; ModuleID` line.
+#[doc(alias("LLParser", "parseAssembly"))]
 pub fn parse(name: &str, bytes: &[u8]) -> Result<Module, Error> {
     parse_with(name, bytes, &Options::default()).map(|parsed| parsed.module)
 }
@@ -101,19 +102,20 @@ pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<ParsedM
 
 /// What one thread does with each batch of bodies that [`parse_and_edit`] reads.
 pub trait BodyEditor: Send {
-    /// Whether the bodies are well formed. The globals are known to be.
+    /// Verifies the bodies, and returns whether they are well formed. The globals are already
+    /// verified.
     fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool;
 
-    /// The bodies are neighbours in the module, in any order. False to give up.
+    /// Edits bodies that are neighbours in the module, in any order. Returns false to give up.
     fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool;
 }
 
-/// As [`parse_with`] and then an edit of each body, in far less time and memory, since it keeps none.
-/// It gives the rest of the module, and each thread's editor, which may have used a
+/// Does [`parse_with`] and an edit of each body in far less time and memory, since it keeps no
+/// body. Returns the rest of the module and each thread's editor, which may have used a
 /// [`BatchPrinter`](crate::BatchPrinter). `edit_globals` runs before the first body is read.
 ///
-/// `None` for a module with an error or a warning, an outdated intrinsic or a layout unlike
-/// LLVM's. Some bodies may have been edited by then; start again with [`parse_with`].
+/// Returns `None` for a module with an error, a warning, an outdated intrinsic or a layout unlike
+/// LLVM's. Some bodies may have been edited by then, so start again with [`parse_with`].
 pub fn parse_and_edit<E: BodyEditor>(
     name: &str,
     bytes: &[u8],

@@ -21,7 +21,7 @@ pub use module::{write, write_batches};
 use numbering::Numbering;
 use writer::Writer;
 
-/// The module's text. It is all ASCII, but for the module's identifier.
+/// Returns the module's text. It is all ASCII, but for the module's identifier.
 pub fn to_string(module: &Module) -> String {
     let mut text = Vec::new();
     write(module, &mut text).expect("a vector accepts every write");
@@ -42,22 +42,23 @@ pub fn type_to_string(cx: &Context, ty: Type) -> String {
     print_with(cx, &Numbering::default(), |writer| writer.ty(ty))
 }
 
-/// A constant or global, without its type.
+/// Formats a constant or global, without its type.
 pub fn constant_to_string(cx: &Context, constant: Value) -> String {
     print_with(cx, &Numbering::default(), |writer| writer.constant(constant))
 }
 
-/// One node, with the nodes that it names numbered from 1.
+/// Formats one node, with the nodes that it names numbered from 1.
 pub fn metadata_to_string(cx: &Context, metadata: Metadata) -> String {
     print_with(cx, &Numbering::of_node(cx, metadata), |writer| writer.metadata_body(metadata))
 }
 
-/// A definition, ending in a newline. Attribute groups and metadata are numbered from 0.
+/// Formats a definition, ending in a newline. Attribute groups and metadata are numbered from 0.
 pub fn function_to_string(view: View<'_>) -> String {
     print_with(view.cx, &Numbering::of_function(view), |writer| writer.definition(view.function))
 }
 
 /// Prints the parts of one function, which is numbered once.
+#[doc(alias = "ModuleSlotTracker")]
 pub struct FunctionText<'a> {
     view: View<'a>,
     numbering: Numbering,
@@ -95,17 +96,17 @@ impl<'a> FunctionText<'a> {
         })
     }
 
-    /// An instruction or debug record, without indentation or a final newline.
+    /// Formats an instruction or debug record, without indentation or a final newline.
     pub fn inst(&self, inst: Value) -> String {
         self.print(|body| body.node(inst))
     }
 
-    /// Any operand or block: `%x`, `%3`, `@g`, `42`.
+    /// Formats any operand or block, such as `%x`, `%3`, `@g` or `42`.
     pub fn value(&self, value: impl Into<Value>) -> String {
         self.print(|body| body.value(value.into()))
     }
 
-    /// An operand after its type: `i32 %x`.
+    /// Formats an operand after its type, such as `i32 %x`.
     pub fn typed_value(&self, value: impl Into<Value>) -> String {
         self.print(|body| body.typed(value.into()))
     }

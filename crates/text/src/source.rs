@@ -17,19 +17,19 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Whether the bytes start like LLVM bitcode, bare or in its wrapper.
+/// Returns whether the bytes start like LLVM bitcode, bare or in its wrapper.
 pub fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
 }
 
-/// What follows the marks of a Markdown code fence, if the line is one.
+/// Returns what follows the marks of a Markdown code fence, if the line is one.
 fn fence_language(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii();
     let marks = line.iter().take_while(|byte| matches!(byte, b'`' | b'~')).count();
     (marks >= 3).then(|| line[marks..].trim_ascii())
 }
 
-/// Whether a Markdown code fence starts at `at`, with only spaces before it on its line.
+/// Returns whether a Markdown code fence starts at `at`, with only spaces before it on its line.
 pub fn is_fence_at(text: &[u8], at: usize) -> bool {
     let (before, after) = text.split_at(at);
     let previous = before.iter().rfind(|&&byte| !matches!(byte, b' ' | b'\t'));
@@ -37,7 +37,8 @@ pub fn is_fence_at(text: &[u8], at: usize) -> bool {
         && fence_language(&after[..after.len().min(3)]).is_some()
 }
 
-/// Empties every line outside the Markdown code blocks that hold IR. `None` without a fence.
+/// Empties every line outside the Markdown code blocks that hold IR. Returns `None` if there is no
+/// fence.
 pub fn unfence(text: &[u8]) -> Option<Vec<u8>> {
     let lines = || {
         let lines = text.split(|&byte| byte == b'\n');
@@ -70,7 +71,7 @@ pub fn unfence(text: &[u8]) -> Option<Vec<u8>> {
     (!languages.is_empty()).then_some(kept)
 }
 
-/// Whether the line has a name like the ones in `@square(int)(i32 %x)` and `@ns::count`.
+/// Returns whether the line has a name like the ones in `@square(int)(i32 %x)` and `@ns::count`.
 fn has_demangled_name(text: &[u8], at: usize) -> bool {
     let at = at.min(text.len());
     let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
@@ -83,7 +84,7 @@ fn has_demangled_name(text: &[u8], at: usize) -> bool {
     })
 }
 
-/// Adds to a message what the line suggests has really gone wrong.
+/// Adds the likely cause to an error message, where the text suggests one.
 pub fn add_likely_cause(text: &[u8], fault: Fault, ends_open: bool) -> Fault {
     let rest = text.get(fault.at()..).unwrap_or_default().trim_ascii_end();
     let line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();

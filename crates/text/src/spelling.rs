@@ -12,7 +12,8 @@ static NAME_BYTES: [bool; 256] = {
     table
 };
 
-/// Whether the byte is printed in a name without quotes. It has no branches, so it vectorizes.
+/// Returns whether the byte is printed in a name without quotes. It has no branches, so it
+/// vectorizes.
 #[inline(always)]
 pub const fn is_bare(byte: u8) -> bool {
     ((byte | 0x20).wrapping_sub(b'a') < 26)
@@ -26,13 +27,13 @@ fn is_unescaped(byte: u8) -> bool {
     (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\\')
 }
 
-/// Whether the byte is read in a name without quotes.
+/// Returns whether the byte is read in a name without quotes.
 #[inline(always)]
 pub fn is_name_byte(byte: u8) -> bool {
     NAME_BYTES[usize::from(byte)]
 }
 
-/// How many name bytes the text starts with.
+/// Returns how many name bytes the text starts with.
 #[inline(always)]
 pub fn name_length(text: &[u8]) -> usize {
     run_length(text, |byte| is_bare(byte) | (byte == b'$'))
@@ -93,7 +94,8 @@ pub fn push_unsigned(out: &mut Vec<u8>, value: u64) {
     if value >= 100_000_000 {
         return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
     }
-    // Splits into halves, pairs and digits, each step on all parts at once; the first is lowest.
+    // The number is split into halves, pairs and digits, each step on all parts at once. The first
+    // digit is the lowest byte.
     let halves = (value / 10_000) | ((value % 10_000) << 32);
     let hundreds = ((halves * 10_486) >> 20) & 0x7f_0000_007f;
     let pairs = hundreds | ((halves - 100 * hundreds) << 16);

@@ -8,7 +8,7 @@ use theriac_ir::{Constant, ConstantExpr, Context, Detail, Linkage, Type, Value};
 
 type InRange = Option<(ApInt, ApInt)>;
 
-/// A scalar `getelementptr`, as one offset in bytes where the indices are numbers.
+/// Folds a scalar `getelementptr`. Integer indices become a single offset in bytes.
 pub(super) fn gep(
     cx: &Context,
     ty: Type,
@@ -72,7 +72,7 @@ pub(super) fn gep(
     Some(cx.intern_constant(ty, Constant::Expr(Box::new(expr))))
 }
 
-/// The address of `null`, or of a pointer made from a number.
+/// Returns the address of `null`, or of a pointer made from a number.
 fn numeric_address(cx: &Context, pointer: Value) -> Option<ApInt> {
     let ty = cx.constant_type(pointer);
     let width = cx.int_pointer_type(ty).int_width()?;
@@ -93,7 +93,7 @@ pub(super) fn int_to_pointer(cx: &Context, value: Value, ty: Type) -> Option<Val
     Some(cx.expr(Op::IntToPtr, ty, Flags::NONE, Detail::None, &[value]))
 }
 
-/// The pointer whose whole address `value` is.
+/// Returns `p` if `value` is a cast of `p` to an integer that keeps the whole address.
 fn address_source(cx: &Context, value: Value) -> Option<Value> {
     let cast = cx.as_expr(value).filter(|expr| expr.op == Op::PtrToInt)?;
     let pointer = cast.operands[0];
@@ -101,7 +101,7 @@ fn address_source(cx: &Context, value: Value) -> Option<Value> {
 }
 
 impl Fold<'_> {
-    /// A scalar operation of which an operand or the result is not a number.
+    /// Folds a scalar operation whose operands or result are not all plain numbers.
     pub(super) fn symbolic(self, ty: Type, operands: &[Value]) -> Option<Value> {
         let cx = self.view.cx;
         let expression =
@@ -140,7 +140,7 @@ impl Fold<'_> {
     }
 }
 
-/// The difference of two addresses in one object.
+/// Folds the difference of two addresses in one object.
 fn distance(cx: &Context, ty: Type, left: Value, right: Value) -> Option<Value> {
     let pointer = |value| {
         cx.as_expr(value).filter(|expr| expr.op == Op::PtrToInt).map(|expr| expr.operands[0])

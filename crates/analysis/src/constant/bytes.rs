@@ -1,4 +1,4 @@
-//! Constants as memory: loading any type from any offset of one.
+//! Reads a constant as memory, so that a load of any type at any offset can fold.
 
 use super::address::int_to_pointer;
 use super::structural::bitcast;
@@ -9,13 +9,15 @@ use theriac_ir::{Constant, Context, Detail, Type, Value};
 const MAX_BYTES: u64 = 256;
 const MAX_DEPTH: u32 = 32;
 
-/// What a load of `ty` from a constant pointer into a constant global gives.
+/// Folds a load of `ty` from a constant pointer into a constant global.
+#[doc(alias = "ConstantFoldLoadFromConstPtr")]
 pub fn load_from_constant(cx: &Context, pointer: Value, ty: Type) -> Option<Value> {
     let (base, offset) = strip_constant_pointer(cx, pointer);
     reinterpret_constant(cx, cx.constant_initializer(cx.global(base.as_global()?))?, offset, ty)
 }
 
-/// What a load of `ty` gives, `offset` bytes into memory that holds `constant` and nothing else.
+/// Folds a load of `ty` at `offset` bytes into memory that holds only `constant`.
+#[doc(alias = "ConstantFoldLoadFromConst")]
 pub fn reinterpret_constant(cx: &Context, constant: Value, offset: i64, ty: Type) -> Option<Value> {
     let source = cx.constant_type(constant);
     if offset == 0 && source == ty {
@@ -86,7 +88,7 @@ fn read(cx: &Context, mut constant: Value, mut offset: u64, ty: Type, depth: u32
     }
 }
 
-/// Whether storing it is known to write every byte that it spans.
+/// Returns whether a store of `ty` is known to write every byte that it spans.
 fn is_dense(cx: &Context, ty: Type) -> bool {
     let element = if ty.is_array() { cx.element_type(ty, 0).unwrap_or(ty) } else { ty };
     !element.is_aggregate()
@@ -119,7 +121,7 @@ fn element_offset(cx: &Context, ty: Type, index: u64) -> Option<u64> {
     }
 }
 
-/// `None` for a vector whose lanes are not whole bytes.
+/// Returns the distance between elements, or `None` for a vector whose lanes are not whole bytes.
 fn stride(cx: &Context, ty: Type) -> Option<u64> {
     let element = cx.element_type(ty, 0)?;
     match ty.is_vector() {
@@ -128,7 +130,7 @@ fn stride(cx: &Context, ty: Type) -> Option<u64> {
     }
 }
 
-/// The last field, element or lane that starts at or before `offset`, and where it starts.
+/// Returns the last field, element or lane that starts at or before `offset`, and where it starts.
 fn part_at(cx: &Context, constant: Value, offset: u64) -> Option<(Value, u64)> {
     let ty = cx.constant_type(constant);
     let index = match cx.struct_layout(ty) {
@@ -138,7 +140,7 @@ fn part_at(cx: &Context, constant: Value, offset: u64) -> Option<(Value, u64)> {
     Some((cx.element(constant, index)?, element_offset(cx, ty, index)?))
 }
 
-/// Padding, undef and poison read as zero.
+/// Returns one byte of a constant. Padding, undef and poison read as zero.
 fn byte_at(cx: &Context, mut constant: Value, mut offset: u64) -> Option<u8> {
     for _ in 0..MAX_DEPTH {
         let ty = cx.constant_type(constant);
@@ -164,7 +166,8 @@ fn byte_at(cx: &Context, mut constant: Value, mut offset: u64) -> Option<u8> {
     None
 }
 
-/// The bytes from a constant pointer to the end of the constant global that it points into.
+/// Returns the bytes from a constant pointer to the end of the constant global that it points into.
+#[doc(alias = "getConstantStringInfo")]
 pub fn constant_string(cx: &Context, pointer: Value) -> Option<Vec<u8>> {
     const MAX_LENGTH: u64 = 1 << 12;
     let (base, offset) = strip_constant_pointer(cx, pointer);

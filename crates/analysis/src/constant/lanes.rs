@@ -9,7 +9,7 @@ use theriac_semantics::{
     ChooseZero, Concrete, ConcreteLane, eval_pair, eval_reduction, fold, propagates_poison,
 };
 
-/// A scalar number or poison. Undef reads as zero, which is one of its values.
+/// Converts a scalar constant to a lane. Undef reads as zero, which is one of its values.
 pub(super) fn lane_of(cx: &Context, value: Value) -> Option<ConcreteLane> {
     if let Some(bits) = cx.int_value(value).or_else(|| cx.float_bits(value).cloned()) {
         return Some(ConcreteLane::defined(bits));
@@ -30,7 +30,7 @@ pub(super) fn constant_of(cx: &Context, ty: Type, lane: ConcreteLane) -> Value {
     }
 }
 
-/// The lanes of a fixed vector constant, or a scalar alone.
+/// Returns the lanes of a fixed vector constant, or a scalar alone.
 pub(super) fn lanes_of(cx: &Context, value: Value) -> Option<Vec<Value>> {
     let ty = cx.constant_type(value);
     if !ty.is_vector() {
@@ -40,7 +40,7 @@ pub(super) fn lanes_of(cx: &Context, value: Value) -> Option<Vec<Value>> {
     (0..count).map(|lane| cx.element(value, lane.into())).collect()
 }
 
-/// Applies `each` to the operands' lanes. A scalar operand serves every lane.
+/// Applies `each` to the operands' lanes. A scalar operand is used for every lane.
 pub(super) fn map_lanes(
     cx: &Context,
     ty: Type,
@@ -80,7 +80,7 @@ impl Fold<'_> {
         match self.op {
             Op::Select => return self.select(ty, operands),
             Op::Expect | Op::ExpectWithProbability => return Some(operands[0]),
-            // Its users know better which value to choose.
+            // `freeze undef` stays, because its users know better which value to choose.
             Op::Freeze if cx.is_undef_or_poison(operands[0]) => return None,
             Op::Freeze => {
                 return (!ty.is_aggregate() && cx.as_expr(operands[0]).is_none())
@@ -133,7 +133,8 @@ impl Fold<'_> {
             map_lanes(cx, field_type, operands, |values| {
                 let is_poison = values.iter().any(|&value| cx.is_poison(value));
                 if values.len() == 2 && !is_poison && values.iter().any(|&v| cx.is_undef(v)) {
-                    // The undef is taken as the other's complement, the other itself, or zero.
+                    // The undef is chosen as the other operand's complement, as the other operand,
+                    // or as zero.
                     let adds = matches!(self.op, Op::UAddWithOverflow | Op::SAddWithOverflow);
                     return Some(cx.small_int(lane_type, -i64::from(adds && index == 0)));
                 }

@@ -67,7 +67,8 @@ impl Fold<'_> {
     }
 }
 
-/// `Some(None)` if the index may be out of range, which gives poison.
+/// Returns the lane that `index` selects, or `Some(None)` if it may be out of range and give
+/// poison.
 fn lane_index(cx: &Context, vector: Value, index: Value) -> Option<Option<u64>> {
     let ty = cx.constant_type(vector);
     let count = u64::from(cx.min_lanes(ty)?);

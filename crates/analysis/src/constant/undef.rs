@@ -7,7 +7,7 @@ use theriac_ir::{Detail, Type, Value};
 use theriac_semantics::FloatEnvironment;
 
 impl Fold<'_> {
-    /// The result that LLVM chooses. With `None`, each undef is to be read as zero.
+    /// Returns the result that LLVM chooses. `None` means that each undef is to be read as zero.
     pub(super) fn with_undef(self, ty: Type, operands: &[Value]) -> Option<Value> {
         use Op::*;
         let cx = self.view.cx;

@@ -4,7 +4,7 @@ use super::{KnownBits, MAX_WIDTH, Range, active_bits, high_mask, low_mask, sign_
 use theriac_base::{Flags, Op};
 
 impl KnownBits {
-    /// Whether [`KnownBits::transfer`] can say anything about this operation.
+    /// Returns whether [`KnownBits::transfer`] can say anything about this operation.
     #[inline(always)]
     pub fn understands(op: Op) -> bool {
         use Op::*;
@@ -44,7 +44,8 @@ impl KnownBits {
         )
     }
 
-    /// The bits of a result that is `width` bits wide. One that is always poison may get any.
+    /// Computes the known bits of a result of `width` bits. A result that is always poison may get
+    /// any bits.
     #[inline]
     pub fn transfer(op: Op, flags: Flags, width: u32, operands: &[KnownBits]) -> KnownBits {
         if width > MAX_WIDTH || operands[0].width > MAX_WIDTH {
@@ -146,7 +147,7 @@ fn apply(op: Op, flags: Flags, width: u32, operands: &[KnownBits]) -> KnownBits 
 }
 
 fn add_or_subtract(op: Op, flags: Flags, a: KnownBits, b: KnownBits) -> KnownBits {
-    // Anything can be added to what is known, unless the sum must not wrap past a high one.
+    // If one addend is unknown, so is the sum, unless `nuw` keeps the other's leading ones.
     let keeps_high_ones = flags.contains(Flags::NUW) && (a.is_negative() || b.is_negative());
     if a.is_unknown() && b.is_unknown()
         || op == Op::Add && (a.is_unknown() || b.is_unknown()) && !keeps_high_ones

@@ -1,11 +1,12 @@
-//! Which bits of an operand the wanted bits of a result depend on.
+//! Finds the bits of an operand that the demanded bits of a result depend on.
 
 use super::{KnownBits, MAX_WIDTH, active_bits, high_mask, low_mask, sign_bit};
 use theriac_base::Op;
 
-/// The bits of operand `index` that can change the `demanded` bits of a result `width` bits wide,
-/// while the other operands stay as they are and have the `known` bits. Flags are not counted:
-/// whoever changes the remaining bits must drop them.
+/// Returns the bits of operand `index` that can change the `demanded` bits of a result `width` bits
+/// wide, while the other operands stay as they are and have the `known` bits. Flags are not
+/// counted: whoever changes the remaining bits must drop them.
+#[doc(alias = "DemandedBits")]
 pub fn demanded_operand_bits(
     op: Op,
     width: u32,
@@ -27,7 +28,7 @@ pub fn demanded_operand_bits(
         (Op::Xor | Op::Trunc | Op::ZExt, _) | (Op::Select, 1 | 2) => demanded,
         (Op::SExt, _) if demanded > all => demanded | sign_bit(known[0].width),
         (Op::SExt, _) => demanded,
-        // Bits where the other operand is zero from the bottom up neither carry nor borrow.
+        // The other operand's trailing zeros neither carry nor borrow.
         (Op::Add, _) | (Op::Sub, 0) => {
             up_to_highest & !(low_mask(other.min_trailing_zeros()) & !demanded)
         }

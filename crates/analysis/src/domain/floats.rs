@@ -14,7 +14,7 @@ pub mod class {
     pub const ZERO: u16 = 0x060;
     pub const NEGATIVE_ZERO: u16 = 0x020;
     pub const POSITIVE_ZERO: u16 = 0x040;
-    /// With the sign bit set, and not NaN.
+    /// The classes with the sign bit set, which leave out NaN.
     pub const NEGATIVE: u16 = 0x03c;
     pub const POSITIVE: u16 = 0x3c0;
     pub const BELOW_ZERO: u16 = NEGATIVE & !ZERO;
@@ -22,22 +22,23 @@ pub mod class {
     pub const FINITE: u16 = NORMAL | SUBNORMAL | ZERO;
     pub const ALL: u16 = 0x3ff;
 
-    /// The classes of the negations.
+    /// Returns the classes that `fneg` gives for an operand in `classes`.
     pub fn negated(classes: u16) -> u16 {
         classes & NAN | u16::from(((classes >> 2) as u8).reverse_bits()) << 2
     }
 
-    /// The classes of the absolute values.
+    /// Returns the classes that `fabs` gives for an operand in `classes`.
     pub fn absolute(classes: u16) -> u16 {
         (classes | negated(classes)) & !NEGATIVE
     }
 }
 
+#[doc(alias = "KnownFPClass")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct KnownFpClass {
     /// A mask of [`class`]es.
     pub classes: u16,
-    /// The sign bit, of a NaN too.
+    /// The sign bit, if it is known. It holds for a NaN too.
     pub sign: Option<bool>,
 }
 
@@ -77,7 +78,7 @@ impl KnownFpClass {
         }
     }
 
-    /// What is left of an operand or result under fast-math flags.
+    /// Removes the classes that fast-math flags rule out for an operand or a result.
     pub fn under(self, flags: Flags) -> KnownFpClass {
         let unless = |flag, classes: u16| if flags.contains(flag) { !classes } else { ALL };
         let kept = self.within(unless(Flags::NNAN, NAN) & unless(Flags::NINF, INFINITE));
@@ -88,7 +89,7 @@ impl KnownFpClass {
         }
     }
 
-    /// With the zeros that subnormals may become.
+    /// Adds the zeros that subnormals may be flushed to.
     fn flushed(self, mode: DenormalMode) -> KnownFpClass {
         let zeros = if self.may_be(SUBNORMAL & NEGATIVE) { ZERO } else { POSITIVE_ZERO };
         if mode != DenormalMode::Ieee && self.may_be(SUBNORMAL) {
@@ -98,8 +99,8 @@ impl KnownFpClass {
         }
     }
 
-    /// The classes of a result. `operands` has the leading operands that are floats; `squares` says
-    /// that the first two are one value.
+    /// Computes the classes of a result. `operands` holds the leading operands that are floats, and
+    /// `squares` says that the first two are the same value.
     pub fn transfer(
         operation: &Operation,
         flags: Flags,
@@ -143,8 +144,8 @@ impl KnownFpClass {
         result.under(flags)
     }
 
-    /// The outcomes, as in [`FloatPredicate::outcomes`], that comparing with `other` may have.
-    /// `flushes` says that subnormals may be read as zero.
+    /// Returns the outcomes, as in [`FloatPredicate::outcomes`], that comparing with `other` may
+    /// have. `flushes` says that subnormals may be read as zero.
     pub fn outcomes(self, other: KnownFpClass, flushes: bool) -> u8 {
         let mode = if flushes { DenormalMode::Dynamic } else { DenormalMode::Ieee };
         let ranks = |floats: KnownFpClass| {
@@ -161,7 +162,7 @@ impl KnownFpClass {
             | when(exceeds(b, a), FloatPredicate::LESS)
     }
 
-    /// The classes in which some value compares so with `bound`.
+    /// Returns the classes that have a value `x` for which `fcmp predicate x, bound` holds.
     pub fn satisfying(predicate: FloatPredicate, bound: Float, flushes: bool) -> u16 {
         let kind = bound.kind();
         let is_least = bound.abs() == Float::smallest_normal(kind);
@@ -212,7 +213,7 @@ fn sum(a: u16, b: u16) -> u16 {
         | side(NEGATIVE)
 }
 
-/// A product, or with `divides` a quotient.
+/// Returns the classes of a product, or of a quotient if `divides` is set.
 fn product(a: u16, b: u16, squares: bool, divides: bool) -> u16 {
     let both = |x: u16, y: u16| a & x != 0 && b & y != 0;
     let (shrinks, grows) = if divides { (INFINITE, ZERO) } else { (ZERO, INFINITE) };
@@ -226,7 +227,7 @@ fn product(a: u16, b: u16, squares: bool, divides: bool) -> u16 {
     when((a | b) & NAN != 0 || is_invalid, NAN) | magnitudes & signs
 }
 
-/// Sends each class of `from` that `classes` has to the classes `to` of the same sign.
+/// If `classes` has a class in `from`, returns the classes in `to` that have its sign.
 fn keeping_sign(classes: u16, from: u16, to: u16) -> u16 {
     [POSITIVE, NEGATIVE]
         .into_iter()

@@ -17,7 +17,7 @@ impl KnownBits {
         KnownBits { zero: 0, one: 0, width }
     }
 
-    /// Truncates `value`.
+    /// Makes every bit known. `value` is truncated to the width.
     #[inline]
     pub fn constant(width: u32, value: u128) -> KnownBits {
         KnownBits::new(width, !value, value)
@@ -29,7 +29,7 @@ impl KnownBits {
         KnownBits { zero: zero & mask, one: one & mask, width }
     }
 
-    /// The leading bits that all numbers from `low` to `high` share.
+    /// Returns the leading bits that all numbers from `low` to `high` share.
     pub fn between(width: u32, low: u128, high: u128) -> KnownBits {
         let shared = !low_mask(active_bits((low ^ high) & low_mask(width)));
         KnownBits::new(width, !low & shared, low & shared)
@@ -62,7 +62,7 @@ impl KnownBits {
         self.value().map(|_| self.ones())
     }
 
-    /// Whether no value has these bits.
+    /// Returns whether some bit is known to be both zero and one, so that no value fits.
     #[inline]
     pub fn is_impossible(self) -> bool {
         self.zero & self.one != 0
@@ -118,13 +118,13 @@ impl KnownBits {
         self.min_leading_zeros().max((!self).min_leading_zeros()).max(1)
     }
 
-    /// What is known of a value that both describe.
+    /// Combines two descriptions that both hold, like LLVM's `unionWith`.
     #[inline]
     pub fn refine(self, other: KnownBits) -> KnownBits {
         KnownBits { zero: self.zero | other.zero, one: self.one | other.one, ..self }
     }
 
-    /// What is known of a value that either describes.
+    /// Combines two descriptions of which either holds, like LLVM's `intersectWith`.
     #[inline]
     pub fn merge(self, other: KnownBits) -> KnownBits {
         KnownBits { zero: self.zero & other.zero, one: self.one & other.one, ..self }
@@ -155,7 +155,7 @@ impl KnownBits {
         KnownBits::new(width, extend(self.zero), extend(self.one))
     }
 
-    /// By less than the width, as for the other shifts.
+    /// Shifts left. As for the other shifts, `amount` must be less than the width.
     pub fn shift_left(self, amount: u32) -> KnownBits {
         KnownBits::new(self.width, self.zero << amount | low_mask(amount), self.one << amount)
     }

@@ -5,6 +5,7 @@ use theriac_base::{ApInt, IntPredicate};
 
 /// The numbers from `first` to `last`, both included, counting modulo `2^width`. The bounds of a
 /// range wider than [`MAX_WIDTH`] mean nothing.
+#[doc(alias = "ConstantRange")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Range {
     first: u128,
@@ -14,7 +15,7 @@ pub struct Range {
 }
 
 impl Range {
-    /// Truncates the bounds.
+    /// Makes an inclusive range. The bounds are truncated to the width.
     #[inline]
     pub fn new(width: u32, first: u128, last: u128) -> Range {
         let mask = low_mask(width);
@@ -38,7 +39,7 @@ impl Range {
         Range::new(width, value, value)
     }
 
-    /// As in the `range` attribute: equal bounds give the empty range.
+    /// Makes a range as the `range` attribute does, so equal bounds give the empty range.
     pub fn half_open(lower: &ApInt, upper: &ApInt) -> Range {
         if lower == upper {
             return Range::empty(lower.width());
@@ -46,20 +47,21 @@ impl Range {
         Range::new(lower.width(), lower.low_u128(), upper.low_u128().wrapping_sub(1))
     }
 
-    /// The numbers of this width between two unsigned bounds.
+    /// Returns the numbers of this width between two unsigned bounds.
     pub fn unsigned(width: u32, low: u128, high: u128) -> Range {
         let high = high.min(low_mask(width));
         if low > high { Range::empty(width) } else { Range::new(width, low, high) }
     }
 
-    /// The numbers of this width between two signed bounds.
+    /// Returns the numbers of this width between two signed bounds.
     pub fn signed(width: u32, low: i128, high: i128) -> Range {
         let least = to_signed(width, sign_bit(width));
         let (low, high) = (low.max(least), high.min(!least));
         if low > high { Range::empty(width) } else { Range::new(width, low as u128, high as u128) }
     }
 
-    /// Where the sign is unknown, `signed` chooses which order the range does not wrap in.
+    /// Makes the range that covers `bits`. If the sign is unknown, `signed` chooses the order in
+    /// which it does not wrap.
     #[inline]
     pub fn from_known_bits(bits: KnownBits, signed: bool) -> Range {
         match signed {
@@ -68,7 +70,8 @@ impl Range {
         }
     }
 
-    /// The numbers that compare so with at least one number of `other`.
+    /// Returns every `x` for which `icmp predicate x, y` holds for some `y` in `other`.
+    #[doc(alias = "makeAllowedICmpRegion")]
     pub fn satisfying(predicate: IntPredicate, other: Range) -> Range {
         use IntPredicate::*;
         let width = other.width;
@@ -94,7 +97,7 @@ impl Range {
         self.width
     }
 
-    /// The first and the last number, unless it is empty.
+    /// Returns the first and the last number, unless it is empty.
     pub fn bounds(self) -> Option<(u128, u128)> {
         (!self.is_empty).then_some((self.first, self.last))
     }
@@ -108,7 +111,7 @@ impl Range {
         self.span() == low_mask(self.width)
     }
 
-    /// One less than the number of its numbers.
+    /// Returns the size of the range minus one.
     #[inline]
     pub(super) fn span(self) -> u128 {
         self.position(self.last)
@@ -173,7 +176,7 @@ impl Range {
         }
     }
 
-    /// Each number plus `offset`, wrapping.
+    /// Adds `offset` to each member, with wrapping.
     pub fn shifted(self, offset: u128) -> Range {
         if self.is_empty {
             return self;
@@ -181,7 +184,7 @@ impl Range {
         Range::new(self.width, self.first.wrapping_add(offset), self.last.wrapping_add(offset))
     }
 
-    /// The smallest range that has all the numbers common to both.
+    /// Returns the smallest range that has all the numbers common to both.
     #[inline]
     pub fn intersect(self, other: Range) -> Range {
         if other.is_full() || self.is_empty {
@@ -203,7 +206,7 @@ impl Range {
         }
     }
 
-    /// The smallest range that has the numbers of both.
+    /// Returns the smallest range that has the numbers of both.
     pub fn union(self, other: Range) -> Range {
         let spanning = [
             Range::new(self.width, self.first, other.last),
@@ -214,7 +217,7 @@ impl Range {
         candidates.min_by_key(|range| range.span()).unwrap_or(Range::full(self.width))
     }
 
-    /// The outcome of a comparison, if it is the same for all pairs.
+    /// Returns the outcome of a comparison, if it is the same for all pairs.
     pub fn compare(self, predicate: IntPredicate, other: Range) -> Option<bool> {
         if self.is_empty || other.is_empty {
             return None;

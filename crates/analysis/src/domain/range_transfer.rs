@@ -31,7 +31,7 @@ fn signed_extremes(op: Op, a: Range, b: Range) -> Extremes<i128> {
 }
 
 impl Range {
-    /// Whether an `add`, `sub` or `mul` overflows, if that is the same for all pairs.
+    /// Returns whether an `add`, `sub` or `mul` overflows, if that is the same for all pairs.
     pub fn overflows(op: Op, signed: bool, a: Range, b: Range) -> Option<bool> {
         let width = a.width();
         if width > MAX_WIDTH {
@@ -52,7 +52,7 @@ impl Range {
         fits.then_some(false)
     }
 
-    /// The results of an `add`, `sub` or `mul` for the pairs that do not overflow.
+    /// Returns the results of an `add`, `sub` or `mul` for the pairs that do not overflow.
     pub(super) fn without_wrap(op: Op, signed: bool, a: Range, b: Range) -> Range {
         let width = a.width();
         if signed {
@@ -65,7 +65,7 @@ impl Range {
         }
     }
 
-    /// Whether [`Range::transfer`] can say anything about this operation.
+    /// Returns whether [`Range::transfer`] can say anything about this operation.
     #[inline]
     pub fn understands(op: Op) -> bool {
         use Op::*;
@@ -102,7 +102,7 @@ impl Range {
         )
     }
 
-    /// The range of a result that is `width` bits wide.
+    /// Returns the range of a result that is `width` bits wide.
     pub fn transfer(op: Op, flags: Flags, width: u32, operands: &[Range]) -> Range {
         let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
         if width > MAX_WIDTH || a.width() > MAX_WIDTH {
@@ -232,7 +232,8 @@ impl Range {
 
 fn shift(op: Op, flags: Flags, a: Range, least: u32, most: u32) -> Range {
     let width = a.width();
-    // No flag's promise lets a shift go past a constant's last one or sign bit.
+    // With `exact`, `nuw` or `nsw`, a shift cannot push out a constant's set bits or change its
+    // sign.
     let most = match (op, a.value().filter(|&value| value != 0)) {
         (Op::LShr | Op::AShr, Some(value)) if flags.contains(Flags::EXACT) => {
             most.min(value.trailing_zeros())

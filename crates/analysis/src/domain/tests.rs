@@ -1,5 +1,5 @@
-//! Each transfer function against the semantics: exhaustively at small widths, where the share of
-//! best possible answers is recorded too, and at random at wide ones.
+//! Tests each transfer function against the semantics. Small widths are tested exhaustively, which
+//! also records how many answers are optimal. Large widths are tested at random.
 
 use super::*;
 use expect_test::expect;
@@ -18,7 +18,7 @@ struct Case {
 }
 
 impl Case {
-    /// Every combination of flags.
+    /// Returns a case for every combination of flags.
     fn all(op: Op, width: u32) -> impl Iterator<Item = Case> {
         let allowed = op.allowed_flags().bits();
         let subsets = (0..=allowed).filter(move |bits| bits & !allowed == 0);
@@ -45,7 +45,7 @@ impl Case {
         }
     }
 
-    /// `None` for poison and undefined behaviour.
+    /// Evaluates the case. Poison and undefined behaviour give `None`.
     fn run(self, operands: &[u128]) -> Option<u128> {
         let operation = Operation::converting(
             self.op,
@@ -57,7 +57,7 @@ impl Case {
         fold(&operation, self.flags, &lanes)?.value().map(ApInt::low_u128)
     }
 
-    /// The result for each tuple of operands, by its digits.
+    /// Tabulates the result for every tuple of operands.
     fn table(self) -> impl Fn(&[u128]) -> Option<u128> {
         let values: Vec<Vec<u128>> =
             self.operand_widths().iter().map(|&width| (0..1 << width).collect()).collect();
@@ -85,7 +85,7 @@ fn for_each_tuple<T: Copy>(sets: &[&[T]], mut visit: impl FnMut(&[T])) {
 /// A set of integers, as the tests see it.
 trait Set: Copy + std::fmt::Debug {
     fn all(width: u32) -> Vec<Self>;
-    /// A random set that has `value`.
+    /// Returns a random set that has `value`.
     fn around(rng: &mut Rng, width: u32, value: u128) -> Self;
     fn has(self, value: u128) -> bool;
     fn apply(case: Case, operands: &[Self]) -> Self;
@@ -152,7 +152,7 @@ fn bitmap(values: impl IntoIterator<Item = u128>) -> u64 {
     values.into_iter().fold(0, |map, value| map | 1 << value)
 }
 
-/// Checks soundness, and returns how many of the answers were the best possible, and of how many.
+/// Checks soundness, and returns the number of optimal answers and the number of all answers.
 fn check_exhaustively<S: Set>(case: Case) -> (usize, usize) {
     let table = case.table();
     let with_members =
@@ -422,7 +422,7 @@ impl Chooser for Random {
     }
 }
 
-/// Both ends of each class, and a few numbers between.
+/// Returns both ends of each class, and a few numbers between.
 fn edge_floats(kind: FloatKind) -> Vec<Float> {
     let (normal, one) = (Float::smallest_normal(kind), Float::one(kind));
     let ends = [

@@ -1,7 +1,7 @@
-//! Whether two locations may overlap.
+//! Decides whether two memory locations may overlap.
 
-use super::capture::Escapes;
-use super::decompose::Decomposed;
+use super::capture::EarliestEscapes;
+use super::decompose::DecomposedGep;
 use super::object::wrap_offset;
 use super::tags::TagCache;
 use super::{
@@ -14,6 +14,7 @@ use theriac_ir::{Value, View};
 const MAX_OBJECTS: usize = 4;
 const MAX_MERGES: usize = 6;
 
+#[doc(alias = "AliasResult")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Alias {
     No,
@@ -24,15 +25,16 @@ pub enum Alias {
     Must,
 }
 
-/// Alias queries about one function. It stays true under edits that capture no pointer anew.
+/// Answers alias queries about one function. Its caches stay valid while no edit adds a capture.
 ///
 /// A value that both locations depend on is taken to be the same in both, as it is within one
 /// iteration of a loop.
+#[doc(alias("AAResults", "BasicAA"))]
 #[derive(Default)]
 pub struct AliasAnalysis {
-    pub(super) escapes: Escapes,
+    pub(super) escapes: EarliestEscapes,
     pub(super) tags: TagCache,
-    /// By local index. A pointer's object stays an object of it, unless that is erased.
+    /// Caches the underlying object of each local. An entry stays valid until its object is erased.
     objects: Vec<Option<Value>>,
 }
 
@@ -68,7 +70,7 @@ impl AliasAnalysis {
         if is_disjoint { Alias::No } else { Alias::May }
     }
 
-    /// [`underlying_object`], remembered.
+    /// Returns [`underlying_object`], through the cache.
     #[inline]
     pub fn object(&mut self, view: View, pointer: Value) -> Value {
         if !pointer.is_local() {
@@ -85,7 +87,7 @@ impl AliasAnalysis {
         *self.objects[pointer.index()].insert(underlying_object(view, pointer))
     }
 
-    /// The objects that a phi or select chooses among; otherwise the object itself.
+    /// Returns the objects that a phi or select chooses among, or else the object itself.
     pub(super) fn candidates(&mut self, view: View, object: Value) -> Objects {
         let mut found = Objects::new();
         let mut pending: SmallVec<[Value; 8]> = smallvec::smallvec![object];
@@ -110,7 +112,7 @@ impl AliasAnalysis {
         found
     }
 
-    /// Whether an access of `size` bytes based on `other` cannot be to `object`.
+    /// Returns whether an access of `size` bytes based on `other` cannot touch `object`.
     fn excludes(&mut self, view: View, object: Value, other: Value, size: Option<u64>) -> bool {
         if !object.is_local() && object.as_global().is_none() {
             let is_null = view.cx.is_zero(object) && !view.null_is_valid(view.ty(object));
@@ -127,11 +129,11 @@ impl AliasAnalysis {
                 Op::Argument => true,
                 Op::NotLocal => view.cx.as_expr(other).is_none(),
                 Op::Load | Op::IntToPtr | Op::ExtractValue | Op::ExtractElement => {
-                    self.escapes.is_private(view, object, Some(other))
+                    self.escapes.is_not_captured_before(view, object, Some(other))
                 }
                 // A call may return what it captures itself.
                 Op::Call | Op::Invoke if underlying_object(view, other) == other => {
-                    self.escapes.is_private(view, object, view.next_inst(other))
+                    self.escapes.is_not_captured_before(view, object, view.next_inst(other))
                 }
                 _ => false,
             };
@@ -146,8 +148,8 @@ impl AliasAnalysis {
 }
 
 fn by_offsets(view: View, first: &MemoryLocation, second: &MemoryLocation) -> Alias {
-    let start = Decomposed::new(view, first.pointer);
-    let mut distance = Decomposed::new(view, second.pointer);
+    let start = DecomposedGep::new(view, first.pointer);
+    let mut distance = DecomposedGep::new(view, second.pointer);
     if start.base != distance.base {
         return Alias::May;
     }

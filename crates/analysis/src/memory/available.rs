@@ -1,12 +1,13 @@
-//! The value that a load would read, from an access shortly before it in its block.
+//! Finds the value that a load would read, from an access shortly before it in its block.
 
 use super::{AliasAnalysis, MemoryLocation, strip_constant_offsets};
 use crate::reinterpret_constant;
 use theriac_base::Op;
 use theriac_ir::{Context, Type, Value, View};
 
-/// A value with the bits that `load` reads: a stored value, an earlier load, or a constant. It
-/// has the load's size, and a type that one `bitcast` or `ptrtoint` turns into the load's.
+/// Returns a value with the bits that `load` reads: a stored value, an earlier load, or a constant.
+/// It has the load's size, and a type that one `bitcast` or `ptrtoint` turns into the load's.
+#[doc(alias = "FindAvailableLoadedValue")]
 pub fn available_value(
     view: View,
     aliases: &mut AliasAnalysis,
@@ -63,7 +64,8 @@ fn provided(view: View, inst: Value, pointer: Value, ty: Type) -> Option<Value> 
     }
 }
 
-/// Not from an integer to a pointer: the cast would guess a provenance that the load does not.
+/// An integer is never converted to a pointer, since the cast would guess a provenance that the
+/// load does not have.
 fn converts(cx: &Context, from: Type, to: Type) -> bool {
     let is_number = |ty| cx.scalar_type(ty).is_int() || cx.scalar_type(ty).is_float();
     let is_address = from.is_pointer() && to.is_int() && !cx.is_non_integral_pointer(from);

@@ -1,4 +1,4 @@
-//! Whether, and from where on, a pointer can be reached other than through its own uses.
+//! Tracks whether a pointer is captured, and from which instruction on.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,7 +9,7 @@ const MAX_USES: usize = 200;
 
 enum Effect {
     None,
-    /// The user's result is the pointer again.
+    /// The user's result is derived from the pointer, so its uses count too.
     Derives,
     Captures,
 }
@@ -45,7 +45,8 @@ fn effect_of(view: View, found: Use) -> Effect {
         }
         Store => captures_if(found.index == 0 || is_volatile()),
         AtomicRmw | CmpXchg => captures_if(found.index != 0 || is_volatile()),
-        // Knowing an address gives no right to access it. Nothing here runs after a return.
+        // An address alone gives no right to access it, and a return captures only once the
+        // function has ended.
         ICmp | PtrToAddr | Ret | LifetimeStart | LifetimeEnd | Assume | ObjectSize | VaArg => {
             Effect::None
         }
@@ -59,7 +60,8 @@ fn effect_of(view: View, found: Use) -> Effect {
     }
 }
 
-/// Shows `visit` each instruction that may capture the pointer. False if there were too many uses.
+/// Calls `visit` on each instruction that may capture the pointer. Returns false if there are too
+/// many uses.
 fn visit_captures(view: View, pointer: Value, mut visit: impl FnMut(Value)) -> bool {
     let mut pointers: SmallVec<[Value; 16]> = smallvec::smallvec![pointer];
     let (mut next, mut budget) = (0, MAX_USES);
@@ -85,6 +87,7 @@ fn visit_captures(view: View, pointer: Value, mut visit: impl FnMut(Value)) -> b
 
 /// Whether, while the function runs, memory may be accessed through a copy of this local pointer
 /// that is not computed from it by offsets, casts, phis and selects.
+#[doc(alias = "PointerMayBeCaptured")]
 pub fn may_be_captured(view: View, pointer: Value) -> bool {
     let mut is_captured = !pointer.is_local();
     !visit_captures(view, pointer, |_| is_captured = true) || is_captured
@@ -93,7 +96,8 @@ pub fn may_be_captured(view: View, pointer: Value) -> bool {
 #[derive(Clone, Copy)]
 enum Escape {
     Never,
-    /// Not before the block with this rank, nor before this instruction of it.
+    /// The pointer is not captured before the block with this rank, nor before this instruction in
+    /// it.
     From(u32, Option<Value>),
 }
 
@@ -135,14 +139,14 @@ impl Ranks {
     }
 }
 
-/// Where each local object first escapes. An edit that adds no capture keeps this true.
+/// Caches where each local object is first captured. It stays valid while no edit adds a capture.
 #[derive(Default)]
-pub(super) struct Escapes {
+pub(super) struct EarliestEscapes {
     objects: FxHashMap<Value, Escape>,
     ranks: Option<Ranks>,
 }
 
-impl Escapes {
+impl EarliestEscapes {
     fn find(&mut self, view: View, object: Value) -> Escape {
         let mut captures = SmallVec::<[Value; 8]>::new();
         if !visit_captures(view, object, |inst| captures.push(inst)) {
@@ -167,10 +171,17 @@ impl Escapes {
         earliest
     }
 
-    /// Whether the object is certainly not captured when `inst` starts, or ever for `None`.
-    pub fn is_private(&mut self, view: View, object: Value, inst: Option<Value>) -> bool {
+    /// Returns whether the object is certainly not captured before `inst`, or not at all if that is
+    /// `None`.
+    pub fn is_not_captured_before(
+        &mut self,
+        view: View,
+        object: Value,
+        inst: Option<Value>,
+    ) -> bool {
         if self.ranks.as_ref().is_some_and(|ranks| ranks.cfg_version != view.cfg_version()) {
-            // Ranking again after each change of the graph would take quadratic time.
+            // The blocks are not ranked again after each CFG change, which would take quadratic
+            // time.
             return match self.objects.get(&object) {
                 Some(escape) => matches!(escape, Escape::Never),
                 None => {

@@ -1,4 +1,4 @@
-//! A pointer as a base, a constant, and a sum of scaled variables.
+//! Decomposes a pointer into a base, a constant offset and a sum of scaled indices.
 
 use super::object::{constant_offset, wrap_offset};
 use crate::{Definition, Query};
@@ -10,28 +10,28 @@ const MAX_STEPS: usize = 8;
 const MAX_TERMS: usize = 6;
 const MAX_INDEX_DEPTH: usize = 4;
 
-/// `value`, extended to the index width, times `scale`.
+/// A variable index: `value`, extended to the index width, times `scale`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Term {
+pub(super) struct VariableIndex {
     pub value: Value,
     pub signed: bool,
     pub scale: i64,
 }
 
-/// All sums and products wrap at the index width.
+/// A decomposed pointer. All its sums and products wrap at the index width.
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct Decomposed {
+pub(super) struct DecomposedGep {
     pub base: Value,
     pub offset: i64,
-    pub terms: SmallVec<[Term; 2]>,
+    pub terms: SmallVec<[VariableIndex; 2]>,
     /// Whether each step was `inbounds`, and no arithmetic on an index can have wrapped.
     pub is_exact: bool,
 }
 
-impl Decomposed {
-    pub fn new(view: View, pointer: Value) -> Decomposed {
+impl DecomposedGep {
+    pub fn new(view: View, pointer: Value) -> DecomposedGep {
         let mut sum =
-            Decomposed { base: pointer, offset: 0, terms: SmallVec::new(), is_exact: true };
+            DecomposedGep { base: pointer, offset: 0, terms: SmallVec::new(), is_exact: true };
         let (cx, ty) = (view.cx, view.ty(pointer));
         for _ in 0..MAX_STEPS {
             let gep = Definition::of(view, sum.base);
@@ -51,7 +51,11 @@ impl Decomposed {
                 }
                 sum.offset = sum.offset.wrapping_add(offsets.constant);
                 for (value, stride) in offsets.variable {
-                    sum.add_index(view, Term { value, signed: true, scale: stride as i64 }, width);
+                    sum.add_index(
+                        view,
+                        VariableIndex { value, signed: true, scale: stride as i64 },
+                        width,
+                    );
                 }
             }
             sum.is_exact &= gep.flags.contains(Flags::INBOUNDS);
@@ -61,7 +65,7 @@ impl Decomposed {
     }
 
     /// Adds a term, after moving the constants in its value out to the offset and the scale.
-    fn add_index(&mut self, view: View, mut term: Term, index_width: Option<u32>) {
+    fn add_index(&mut self, view: View, mut term: VariableIndex, index_width: Option<u32>) {
         for _ in 0..MAX_INDEX_DEPTH {
             let inst = Definition::of(view, term.value);
             let is_full_width = view.ty(term.value).int_width() == index_width;
@@ -98,7 +102,7 @@ impl Decomposed {
         self.add_term(term);
     }
 
-    fn add_term(&mut self, term: Term) {
+    fn add_term(&mut self, term: VariableIndex) {
         match self
             .terms
             .iter_mut()
@@ -110,23 +114,23 @@ impl Decomposed {
         self.terms.retain(|term| term.scale != 0);
     }
 
-    /// Leaves the distance from `other`, which has the same base.
-    pub fn subtract(&mut self, other: &Decomposed) {
+    /// Subtracts `other`, which has the same base, leaving the distance between the two.
+    pub fn subtract(&mut self, other: &DecomposedGep) {
         self.offset = self.offset.wrapping_sub(other.offset);
         self.is_exact &= other.is_exact;
         for &term in &other.terms {
-            self.add_term(Term { scale: term.scale.wrapping_neg(), ..term });
+            self.add_term(VariableIndex { scale: term.scale.wrapping_neg(), ..term });
         }
     }
 
-    /// Whether this distance, which has variables, always leaves room for `before` bytes at its
-    /// start and `after` bytes at its end.
+    /// Returns whether this distance, which has variables, always leaves room for `before` bytes at
+    /// its start and `after` bytes at its end.
     pub fn keeps_apart(&self, view: View, index_width: u32, before: u64, after: u64) -> bool {
         let (before, after, offset) =
             (i128::from(before), i128::from(after), i128::from(self.offset));
         let common =
             self.terms.iter().fold(0, |common, term| gcd(common, term.scale.unsigned_abs()));
-        // Of a sum that wraps, only a power of two remains a divisor.
+        // If the sum may wrap, only the power of two in the GCD still divides it.
         let modulus = match self.is_exact {
             true => i128::from(common),
             false => 1 << common.trailing_zeros().min(index_width),

@@ -7,7 +7,7 @@ use theriac_ir::{Value, View};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct MemoryLocation {
     pub pointer: Value,
-    /// With `None`, any part of the object, before the pointer too.
+    /// The size in bytes. `None` means any part of the object, even before the pointer.
     pub size: Option<u64>,
     pub tags: AliasTags,
 }
@@ -17,7 +17,7 @@ impl MemoryLocation {
         MemoryLocation { pointer, size, tags: AliasTags::default() }
     }
 
-    /// What a `load`, `store`, `atomicrmw` or `cmpxchg` accesses.
+    /// Returns the location that a `load`, `store`, `atomicrmw` or `cmpxchg` accesses.
     pub fn of(view: View, inst: Value) -> Option<MemoryLocation> {
         let pointer = view.accessed_pointer(inst)?;
         let moved = match view.op(inst) {
@@ -29,13 +29,13 @@ impl MemoryLocation {
         Some(MemoryLocation { pointer, size, tags: AliasTags::of(view, inst) })
     }
 
-    /// What a `memcpy` or `memmove` reads.
+    /// Returns the location that a `memcpy` or `memmove` reads.
     pub fn source(view: View, inst: Value) -> Option<MemoryLocation> {
         matches!(view.op(inst), Op::Memcpy | Op::MemcpyInline | Op::Memmove)
             .then(|| MemoryLocation::of_block(view, inst, 1))
     }
 
-    /// What a `memcpy`, `memmove` or `memset` writes.
+    /// Returns the location that a `memcpy`, `memmove` or `memset` writes.
     pub fn destination(view: View, inst: Value) -> Option<MemoryLocation> {
         use Op::*;
         matches!(view.op(inst), Memcpy | MemcpyInline | Memmove | Memset | MemsetInline)

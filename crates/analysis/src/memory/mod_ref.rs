@@ -1,4 +1,4 @@
-//! What an instruction may do to a location.
+//! Decides whether an instruction may read or write a location.
 
 use super::{
     Alias, AliasAnalysis, AliasTags, MemoryLocation, is_local_object, is_read_only_object,
@@ -7,7 +7,9 @@ use theriac_base::Op;
 use theriac_ir::{AtomicOrdering, AttrKind, Detail, MemoryKind, ModRef, TailKind, Value, View};
 
 impl AliasAnalysis {
-    /// An access that orders other accesses counts as reading and writing all shared memory.
+    /// Returns what `inst` may do to `location`. An access that orders others counts as reading and
+    /// writing all shared memory.
+    #[doc(alias = "getModRefInfo")]
     pub fn mod_ref(&mut self, view: View, inst: Value, location: &MemoryLocation) -> ModRef {
         let access = self.unmasked(view, inst, location);
         if access.writes() && self.is_constant_memory(view, location) {
@@ -16,7 +18,7 @@ impl AliasAnalysis {
         access
     }
 
-    /// Whether nothing may write to the location while the function runs.
+    /// Returns whether nothing may write to the location while the function runs.
     pub fn is_constant_memory(&mut self, view: View, location: &MemoryLocation) -> bool {
         is_read_only_object(view, self.object(view, location.pointer))
             || location.tags.is_immutable(view.cx)
@@ -93,7 +95,8 @@ impl AliasAnalysis {
         if is_stack && frees_stack(view, call, object) {
             return ModRef::READ_WRITE;
         }
-        // After `setjmp` returns again, later stores have happened, to anything but locals.
+        // When `setjmp` returns a second time, later stores may have changed anything but the
+        // stack.
         let may_rerun = || !is_stack && view.call_has(call, AttrKind::ReturnsTwice);
         let is_tail = || {
             view.call_site(call)
@@ -103,7 +106,7 @@ impl AliasAnalysis {
             && is_local_object(view, object)
             && !view.has_bundles(call)
             && (is_stack && is_tail()
-                || !may_rerun() && self.escapes.is_private(view, object, Some(call)))
+                || !may_rerun() && self.escapes.is_not_captured_before(view, object, Some(call)))
         {
             anywhere = ModRef::NONE;
         }
@@ -135,7 +138,7 @@ impl AliasAnalysis {
     }
 }
 
-/// Whether a call is a `stackrestore` that may end the life of this `alloca`.
+/// Returns whether a call is a `stackrestore` that may end the life of this `alloca`.
 fn frees_stack(view: View, call: Value, alloca: Value) -> bool {
     let is_static = view.block_of(alloca) == Some(view.entry())
         && view.operand(alloca, 0).is_constant()

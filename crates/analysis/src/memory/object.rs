@@ -9,13 +9,13 @@ use theriac_ir::{
 
 const MAX_STEPS: usize = 16;
 
-/// The argument that a call is declared to return.
+/// Returns the argument that a call is declared to return.
 pub fn returned_argument(view: View, call: Value) -> Option<Value> {
     let index = view.first_param_with(call, AttrKind::Returned)?;
     view.call_arguments(call).get(index).copied()
 }
 
-/// The pointer that this one is computed from in one step.
+/// Returns the pointer that this one is computed from in one step.
 #[inline]
 pub(crate) fn derived_from(view: View, pointer: Value) -> Option<Value> {
     let definition = Definition::of(view, pointer);
@@ -33,13 +33,14 @@ fn aliasee(cx: &Context, value: Value) -> Option<Value> {
     cx.definitive_aliasee(cx.global(value.as_global()?))
 }
 
-/// The pointer left after offsets and casts are taken off. It may still be a phi or a select.
+/// Strips offsets and casts from a pointer. The result may still be a phi or a select.
+#[doc(alias = "getUnderlyingObject")]
 pub fn underlying_object(view: View, pointer: Value) -> Value {
     let chain = std::iter::successors(Some(pointer), |&pointer| derived_from(view, pointer));
     chain.take(MAX_STEPS).last().unwrap_or(pointer)
 }
 
-/// The bytes that a `getelementptr` adds, if that is one number.
+/// Returns the offset in bytes that a `getelementptr` adds, if it is constant.
 #[inline]
 pub fn constant_offset(cx: &Context, gep: Definition) -> Option<i64> {
     let Detail::Gep(source) = gep.detail else { return None };
@@ -51,7 +52,8 @@ pub fn constant_offset(cx: &Context, gep: Definition) -> Option<i64> {
     indices.iter().all(is_number).then(|| cx.gep_offsets(source, indices))?.map(|sum| sum.constant)
 }
 
-/// Sign-extends an offset from the index width of a pointer type. `None` past 64 bits.
+/// Sign-extends an offset from the index width of a pointer type. Returns `None` if that is over 64
+/// bits.
 #[inline]
 pub(crate) fn wrap_offset(cx: &Context, pointer: Type, offset: i64) -> Option<i64> {
     let unused = 64u32.checked_sub(cx.layout().pointer(pointer.address_space()?).index_bits)?;
@@ -82,12 +84,13 @@ fn strip<'a>(
     (pointer, offset)
 }
 
-/// A pointer as a base of the same type plus a number of bytes, which wraps.
+/// Splits a pointer into a base of the same type and a wrapping offset in bytes.
+#[doc(alias = "stripAndAccumulateConstantOffsets")]
 pub fn strip_constant_offsets(view: View, pointer: Value) -> (Value, i64) {
     strip(view.cx, (pointer, view.ty(pointer)), Flags::NONE, |value| Definition::of(view, value))
 }
 
-/// As [`strip_constant_offsets`], through `inbounds` steps only.
+/// Works like [`strip_constant_offsets`], but only through `inbounds` steps.
 pub fn strip_inbounds_offsets(view: View, pointer: Value) -> (Value, i64) {
     strip(view.cx, (pointer, view.ty(pointer)), Flags::INBOUNDS, |value| {
         Definition::of(view, value)
@@ -99,19 +102,19 @@ pub(crate) fn strip_constant_pointer(cx: &Context, pointer: Value) -> (Value, i6
     strip(cx, (pointer, cx.constant_type(pointer)), Flags::NONE, definition_of)
 }
 
-/// The size that a variable is declared with. Its definition may be larger.
+/// Returns the size that a variable is declared with. Its definition may be larger.
 pub(crate) fn global_size(cx: &Context, global: &Global) -> Option<u64> {
     global.as_variable().and_then(|_| cx.alloc_size(global.value_type))
 }
 
-/// Whether it is certain to be an object in memory, and not a missing or an absolute symbol.
+/// Returns whether a global is certainly an object in memory, and not a missing or absolute symbol.
 pub(crate) fn has_address(global: &Global) -> bool {
     matches!(global.kind, GlobalKind::Variable(_) | GlobalKind::Function(_))
         && global.linkage != Linkage::ExternWeak
         && global.attachments.iter().all(|found| found.kind != MetadataKind::ABSOLUTE_SYMBOL)
 }
 
-/// Whether no other global can have this one's address.
+/// Returns whether no other global can have this one's address.
 pub(crate) fn is_distinct_global(cx: &Context, global: &Global) -> bool {
     let takes_room =
         global.as_function().is_some() || global_size(cx, global).is_some_and(|size| size > 0);
@@ -121,7 +124,8 @@ pub(crate) fn is_distinct_global(cx: &Context, global: &Global) -> bool {
         && global.unnamed_addr != Some(UnnamedAddr::Global)
 }
 
-/// The exact size of the allocation that starts at `object`.
+/// Returns the exact size of the allocation that starts at `object`.
+#[doc(alias = "getObjectSize")]
 pub fn object_size(view: View, object: Value) -> Option<u64> {
     let cx = view.cx;
     if let Some(id) = object.as_global() {
@@ -150,7 +154,9 @@ pub fn is_noalias_call(view: View, value: Value) -> bool {
     view.op(value).has_callee() && view.result_attr(value, AttrKind::NoAlias).is_some()
 }
 
-/// Whether only pointers derived from it in this function can access its memory, until it escapes.
+/// Returns whether `value` is an object that only pointers derived from it can access until it is
+/// captured.
+#[doc(alias = "isIdentifiedFunctionLocal")]
 pub fn is_local_object(view: View, value: Value) -> bool {
     match view.argument_attrs(value) {
         Some(attrs) => attrs.has(AttrKind::NoAlias) || attrs.has(AttrKind::ByVal),
@@ -158,7 +164,8 @@ pub fn is_local_object(view: View, value: Value) -> bool {
     }
 }
 
-/// Whether it is an object that does not overlap any other such object.
+/// Returns whether `value` is an identified object, which overlaps no other identified object.
+#[doc(alias = "isIdentifiedObject")]
 pub fn is_identified_object(view: View, value: Value) -> bool {
     match value.as_global() {
         Some(id) => {
@@ -168,7 +175,7 @@ pub fn is_identified_object(view: View, value: Value) -> bool {
     }
 }
 
-/// Whether nothing may write to this object while the function runs.
+/// Returns whether nothing may write to this object while the function runs.
 pub fn is_read_only_object(view: View, object: Value) -> bool {
     if let Some(attrs) = view.argument_attrs(object) {
         return attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly);

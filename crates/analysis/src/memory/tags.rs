@@ -1,13 +1,14 @@
-//! What `!tbaa`, `!alias.scope` and `!noalias` promise.
+//! Type-based and scoped alias analysis, from `!tbaa`, `!alias.scope` and `!noalias`.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_ir::{Context, Metadata, MetadataKind, Value, View};
 
 const MAX_TYPE_DEPTH: usize = 64;
-/// Scope lists are compared pairwise.
+/// Bounds the work of comparing two scope lists pair by pair.
 const MAX_SCOPE_PAIRS: usize = 4096;
 
+#[doc(alias = "AAMDNodes")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct AliasTags {
     pub tbaa: Option<Metadata>,
@@ -29,14 +30,14 @@ impl AliasTags {
         tags
     }
 
-    /// Whether the access type says that the memory never changes.
+    /// Returns whether the access type says that the memory never changes.
     pub(super) fn is_immutable(self, cx: &Context) -> bool {
         let tag = self.tbaa.filter(|&tag| cx.metadata.tuple(tag).is_some_and(|tag| tag.len() == 4));
         tag.is_some_and(|tag| type_path(cx, tag).is_some() && number(cx, tag, 3) == Some(1))
     }
 }
 
-/// Remembers the answers, which depend only on the metadata.
+/// Caches the answers, which depend only on the metadata.
 #[derive(Default)]
 pub(super) struct TagCache {
     types: FxHashMap<(Metadata, Metadata), bool>,
@@ -64,8 +65,8 @@ fn number(cx: &Context, tuple: Metadata, index: usize) -> Option<u64> {
 
 type TypePath = SmallVec<[(Metadata, u64); 8]>;
 
-/// The types that an access tag lies in, each with the offset in it, from its base to the root.
-/// `None` for any format but the one with struct paths that the LangRef describes.
+/// Returns the types that enclose an access, each with the offset in it, from the tag's base to the
+/// root. Only the struct-path format of the LangRef is understood.
 fn type_path(cx: &Context, tag: Metadata) -> Option<TypePath> {
     let table = &cx.metadata;
     let (mut node, mut offset) = (table.tuple_operand(tag, 0)?, number(cx, tag, 2)?);

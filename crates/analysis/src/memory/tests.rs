@@ -51,7 +51,7 @@ fn last_two(view: View, is_wanted: impl Fn(Op) -> bool) -> [Value; 2] {
     *found.last_chunk().unwrap()
 }
 
-/// Of two `i32` accesses, through `%a` and `%b`.
+/// Compares two `i32` accesses, through `%a` and `%b`.
 fn alias(setup: &str) -> Alias {
     alias_of_stores(&format!("{setup}; store i32 0, ptr %a; store i32 0, ptr %b"))
 }
@@ -64,7 +64,7 @@ fn alias_of_stores(body: &str) -> Alias {
     })
 }
 
-/// What the last call does to what the last store writes.
+/// Returns what the last call does to what the last store writes.
 fn effect(body: &str) -> ModRef {
     with_body(body, |view| {
         let last = |op| view.all_insts().filter(|&inst| view.op(inst) == op).last().unwrap();

@@ -1,4 +1,4 @@
-//! What attributes and metadata promise about a value.
+//! Reads what attributes and metadata say about a value.
 
 use super::Query;
 use crate::Range;
@@ -6,7 +6,7 @@ use theriac_base::Op;
 use theriac_ir::{Attachment, Attr, AttrKind, Detail, MetadataKind, Value};
 
 impl<'a> Query<'a> {
-    /// An attribute of an argument, or of a call's result.
+    /// Returns an attribute of an argument, or of a call's result.
     #[inline]
     pub(super) fn attribute(self, value: Value, kind: AttrKind) -> Option<&'a Attr> {
         match self.view.detail(value) {
@@ -16,9 +16,10 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Whether the value is a load of which nothing can be learnt, from promises or from its uses.
+    /// Returns whether `value` is a load about which neither its metadata nor its uses say
+    /// anything.
     #[inline(always)]
-    pub(super) fn is_blank(self, value: Value) -> bool {
+    pub(super) fn is_opaque_load(self, value: Value) -> bool {
         let is_silent =
             |found: &Attachment| matches!(found.kind, MetadataKind::TBAA | MetadataKind::NOUNDEF);
         self.view.op(value) == Op::Load
@@ -26,8 +27,8 @@ impl<'a> Query<'a> {
             && self.view.attachments(value).iter().all(is_silent)
     }
 
-    /// The number in an attribute, or in the metadata that says the same of a load.
-    pub(super) fn promised_number(
+    /// Returns the number in an attribute, or in the equivalent metadata of a load.
+    pub(super) fn annotated_number(
         self,
         value: Value,
         attribute: AttrKind,
@@ -40,7 +41,7 @@ impl<'a> Query<'a> {
         cx.unsigned_value(cx.metadata.tuple_constant(self.view.attachment(value, metadata)?, 0)?)
     }
 
-    pub(super) fn is_promised(
+    pub(super) fn has_annotation(
         self,
         value: Value,
         attribute: AttrKind,
@@ -52,9 +53,9 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Combines the parts of an integer's `range` attribute or `!range`, one of which it is in.
+    /// Maps each interval of a `range` attribute or `!range` with `read`, and merges the results.
     #[inline]
-    pub(super) fn promised_ranges<T>(
+    pub(super) fn annotated_ranges<T>(
         self,
         value: Value,
         read: impl Fn(Range) -> T,
@@ -73,7 +74,7 @@ impl<'a> Query<'a> {
         parts.try_fold(first, |all, part| Some(merge(all, part?)))
     }
 
-    /// The values that `vscale` may have in this function.
+    /// Returns the values that `vscale` may have in this function.
     pub(super) fn vscale(self, width: u32) -> Range {
         let Some(bounds) = self.view.function_attrs().int(AttrKind::VScaleRange) else {
             return Range::unsigned(width, 1, u128::MAX);

@@ -7,23 +7,24 @@ use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::{Align, AttrKind, Detail, GlobalKind, MetadataKind, Type, Value};
 
 impl Query<'_> {
-    /// The bits of an integer or pointer. Of any other value, one unknown bit.
+    /// Computes the known bits of an integer or pointer. Any other value gives one unknown bit.
+    #[doc(alias = "computeKnownBits")]
     #[inline]
     pub fn known_bits(self, value: Value) -> KnownBits {
         if let Some((ty, signed)) = value.as_inline_int() {
             return KnownBits::constant(ty.int_width().unwrap_or(1), i128::from(signed) as u128);
         }
-        self.remembered_bits(value)
+        self.cached_bits(value)
     }
 
     #[inline(never)]
-    fn remembered_bits(self, value: Value) -> KnownBits {
-        if self.is_blank(value)
+    fn cached_bits(self, value: Value) -> KnownBits {
+        if self.is_opaque_load(value)
             && let Some(width) = self.view.local_type(value).int_width()
         {
             return KnownBits::unknown(width);
         }
-        self.remembered(|cache| &cache.bits, value, || self.find_bits(value))
+        self.cached(|cache| &cache.bits, value, || self.find_bits(value))
     }
 
     fn find_bits(self, value: Value) -> KnownBits {
@@ -45,6 +46,7 @@ impl Query<'_> {
         if bits.is_impossible() { KnownBits::unknown(width) } else { bits }
     }
 
+    #[doc(alias = "MaskedValueIsZero")]
     pub fn bits_are_zero(self, value: Value, mask: &ApInt) -> bool {
         mask.is_zero() || mask.is_subset_of(&self.known_bits(value).zeros())
     }
@@ -70,16 +72,17 @@ impl Query<'_> {
         Align::from_log2(zeros as u8)
     }
 
+    #[doc(alias = "haveNoCommonBitsSet")]
     pub fn have_no_common_bits(self, a: Value, b: Value) -> bool {
         if self.is_masked_by_inverse(a, b) || self.is_masked_by_inverse(b, a) {
             return true;
         }
         let second = self.known_bits(b);
-        // With nothing known of one, the other would have to be zero.
+        // If no bit of `b` is known to be zero, `a` would have to be zero, so it is not analyzed.
         second.zero != 0 && self.known_bits(a).zero | second.zero == second.mask()
     }
 
-    /// Whether `a` is at most `~m` and `b` at most `m`, bit for bit.
+    /// Returns whether, for some `m`, the bits of `a` are within `~m` and those of `b` within `m`.
     fn is_masked_by_inverse(self, a: Value, b: Value) -> bool {
         let view = self.view;
         let factors = |value| view.matches(value, Op::And).unwrap_or([value; 2]);
@@ -106,15 +109,15 @@ impl Query<'_> {
         let Definition { op, flags, operands, .. } = definition;
         match op {
             Op::NotLocal => return self.bits_of_constant(value, width),
-            Op::Argument | Op::Load => return self.promised_bits(value, width),
+            Op::Argument | Op::Load => return self.annotated_bits(value, width),
             _ => {}
         }
-        let promised = if let Detail::Call(_) = definition.detail {
-            self.promised_bits(value, width)
+        let annotated = if let Detail::Call(_) = definition.detail {
+            self.annotated_bits(value, width)
         } else {
             unknown
         };
-        let Some(deeper) = self.deeper() else { return promised };
+        let Some(deeper) = self.deeper() else { return annotated };
         let bits = match op {
             _ if KnownBits::understands(op) => {
                 let mut known = [unknown; 3];
@@ -123,7 +126,7 @@ impl Query<'_> {
                     *slot = deeper.known_bits(operand);
                 }
                 let bits = KnownBits::transfer(op, flags, width, &known[..count]);
-                deeper.refine_by_shape(definition, bits, known[0])
+                deeper.refine_by_related_operands(definition, bits, known[0])
             }
             Op::Select => {
                 let arm =
@@ -174,11 +177,11 @@ impl Query<'_> {
                     .unwrap_or(unknown)
             }
         };
-        bits.refine(promised)
+        bits.refine(annotated)
     }
 
-    /// What follows from two operands being related.
-    fn refine_by_shape(
+    /// Refines `bits` where one operand is computed from the other.
+    fn refine_by_related_operands(
         self,
         definition: Definition,
         bits: KnownBits,
@@ -248,15 +251,15 @@ impl Query<'_> {
         self.constant_lanes(value).map(of_lane).reduce(KnownBits::merge).unwrap_or(unknown)
     }
 
-    fn promised_bits(self, value: Value, width: u32) -> KnownBits {
+    fn annotated_bits(self, value: Value, width: u32) -> KnownBits {
         let unknown = KnownBits::unknown(width);
         if !self.view.local_type(value).is_pointer() {
             return self
-                .promised_ranges(value, Range::known_bits, KnownBits::merge)
+                .annotated_ranges(value, Range::known_bits, KnownBits::merge)
                 .unwrap_or(unknown);
         }
-        let promised =
-            self.promised_number(value, AttrKind::Align, MetadataKind::ALIGN).unwrap_or(1);
+        let annotated =
+            self.annotated_number(value, AttrKind::Align, MetadataKind::ALIGN).unwrap_or(1);
         let assumed = self.assumed_bundles(value, b"align").filter_map(|arguments| {
             let number = |index: usize| {
                 arguments
@@ -265,7 +268,7 @@ impl Query<'_> {
             };
             Some(Align::from_bytes(number(0)?)?.at_offset(number(1)?).bytes())
         });
-        unknown.with_zeros(low_mask(assumed.fold(promised, u64::max).trailing_zeros()))
+        unknown.with_zeros(low_mask(assumed.fold(annotated, u64::max).trailing_zeros()))
     }
 
     fn bits_of_arm(self, arm: Value, condition: Value, holds: bool) -> KnownBits {
@@ -303,7 +306,7 @@ impl Query<'_> {
         inductive.refine(common.unwrap_or(unknown))
     }
 
-    /// The bits of the start that no step changes.
+    /// Returns the known bits of the start value that no step changes.
     fn bits_of_recurrence(self, recurrence: Recurrence) -> KnownBits {
         let start = recurrence.at_start.known_bits(recurrence.start);
         if start.is_unknown() {
@@ -314,7 +317,7 @@ impl Query<'_> {
         let width = start.width;
         let leading = |bits: KnownBits| high_mask(width, bits.min_leading_zeros());
         let aligned = low_mask(start.min_trailing_zeros().min(step.min_trailing_zeros()));
-        // Each guess is kept only if one step from it stays within it.
+        // A guess is kept only if it is inductive: one step from it must stay within it.
         let guesses = [
             (start.zero, start.one),
             (low_mask(start.min_trailing_zeros()), 0),
@@ -387,7 +390,7 @@ impl Query<'_> {
             .unwrap_or(unknown)
     }
 
-    /// What the outcome of a test says about the bits of `value`.
+    /// Returns what the outcome of a test says about the bits of `value`.
     pub(super) fn bits_from_test(
         self,
         value: Value,

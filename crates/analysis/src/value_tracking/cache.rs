@@ -1,4 +1,5 @@
-//! The latest answers, since whatever is tried on one instruction asks about the same few values.
+//! Caches the latest answers, since the folds tried on one instruction ask about the same few
+//! values.
 
 use std::cell::Cell;
 
@@ -10,7 +11,8 @@ use crate::{KnownBits, Range};
 
 const SLOTS: usize = 64;
 
-/// Never changes an answer: an entry holds for one question about one version of the function.
+/// A cache that never changes an answer: each entry is for one question about one version of the
+/// function.
 #[derive(Default)]
 pub struct QueryCache {
     generation: u32,
@@ -23,7 +25,7 @@ pub struct QueryCache {
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Question {
     value: Value,
-    /// A constant, for no place.
+    /// The context instruction, or a constant if there is none.
     at: Value,
     depth: u32,
     generation: u32,
@@ -41,7 +43,7 @@ impl<T> Default for Answers<T> {
 }
 
 impl QueryCache {
-    /// Must be called before it is used with another function or dominator tree.
+    /// Empties the cache. Call this before using it with another function or dominator tree.
     pub fn clear(&mut self) {
         match self.generation.checked_add(1) {
             Some(next) => self.generation = next,
@@ -51,9 +53,9 @@ impl QueryCache {
 }
 
 impl Query<'_> {
-    /// What `compute` gives, which may depend only on `value` and this query.
+    /// Returns the cached result of `compute`, which may depend only on `value` and this query.
     #[inline]
-    pub(super) fn remembered<T: Copy>(
+    pub(super) fn cached<T: Copy>(
         self,
         answers: impl FnOnce(&QueryCache) -> &Answers<T>,
         value: Value,

@@ -9,7 +9,7 @@ use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::Value;
 
 impl Query<'_> {
-    /// The value of `icmp predicate a, b`, if it is always the same.
+    /// Returns the value of `icmp predicate a, b`, if it is always the same.
     pub fn compare(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
         use IntPredicate::*;
         if a == b {
@@ -18,7 +18,7 @@ impl Query<'_> {
         if !a.is_local() && b.is_local() {
             return self.compare(predicate.swapped(), b, a);
         }
-        if predicate.is_equality() && self.is_compared_here(a) && self.is_blank(a) {
+        if predicate.is_equality() && self.is_compared_here(a) && self.is_opaque_load(a) {
             return None;
         }
         let is_pointer = self.view.ty(a).is_pointer();
@@ -26,7 +26,7 @@ impl Query<'_> {
             if matches!(predicate, Ult | Uge) || self.is_non_zero(a) {
                 return Some(matches!(predicate, Ne | Ugt | Uge));
             }
-        } else if predicate.is_equality() && self.differ_by_shape(a, b) {
+        } else if predicate.is_equality() && self.differ_by_definition(a, b) {
             return Some(predicate == Ne);
         }
         let by_value = if is_pointer {
@@ -55,7 +55,8 @@ impl Query<'_> {
         })
     }
 
-    /// From how one is computed from the other, or from the conditions that hold.
+    /// Decides a comparison from how one operand is computed from the other, or from dominating
+    /// conditions.
     pub(super) fn is_ordered(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
         use IntPredicate::*;
         let signed = predicate.is_signed();
@@ -93,7 +94,7 @@ impl Query<'_> {
         answer
     }
 
-    /// Whether `a <= b` follows from their definitions.
+    /// Returns whether `a <= b` follows from their definitions.
     pub(super) fn is_at_most(self, signed: bool, a: Value, b: Value) -> bool {
         use Op::*;
         if a == b {
@@ -156,13 +157,13 @@ impl Query<'_> {
             Some(id) => is_distinct_global(view.cx, view.cx.global(id)),
             None => view.op(object) == Op::Alloca || view.op(object) == Op::Argument,
         };
-        // If the two met, one object would start inside the other.
+        // If the pointers were equal, one object would start inside the other.
         let overlaps = |object, distance: i64| {
             object_size(view, object).is_some_and(|size| (distance as u64) < size)
         };
         let is_real = |object| is_storage(object) && overlaps(object, 0);
         let distance = first_offset.wrapping_sub(second_offset);
-        // Two locals that are never alive together may share their address.
+        // Two allocas whose lifetimes never overlap may share an address.
         let is_scoped =
             |object| {
                 view.op(object) == Op::Alloca

@@ -1,18 +1,19 @@
-//! The branches and `assume`s that hold at the query's instruction.
+//! Finds the branch conditions and `assume`s that hold at the context instruction.
 //!
-//! They are found through the uses of the value asked about, so there is no index to keep true.
+//! They are found through the uses of the value in question, so there is no assumption cache to
+//! keep up to date.
 
 use super::Query;
 use smallvec::SmallVec;
 use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Block, Type, Value};
 
-/// How many uses of one value are looked at.
+/// At most this many uses of one value are examined.
 pub(super) const MAX_USERS: usize = 24;
 const MAX_NESTING: u32 = 4;
 const MAX_SCAN: usize = 16;
 
-/// `left predicate right`, which is known to hold.
+/// The comparison `left predicate right`, which is known to hold.
 #[derive(Clone, Copy)]
 pub(super) struct Comparison {
     pub predicate: IntPredicate,
@@ -45,8 +46,9 @@ impl FirstTests {
 }
 
 impl<'a> Query<'a> {
-    /// The operands of `and` or `or` on booleans, in either spelling, and whether it is `and`.
-    pub(super) fn junction(self, value: Value) -> Option<(bool, [Value; 2])> {
+    /// Matches `and` or `or` on booleans, also in the `select` form. Returns whether it is `and`,
+    /// and the operands.
+    pub(super) fn match_logical_op(self, value: Value) -> Option<(bool, [Value; 2])> {
         let view = self.view;
         match (view.op(value), view.operands(value)) {
             (op @ (Op::And | Op::Or), &[a, b]) => Some((op == Op::And, [a, b])),
@@ -57,10 +59,10 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Shows `visit` the simple conditions that follow from `condition` having this value.
+    /// Calls `visit` on each simple condition that follows from `condition` being `holds`.
     pub(super) fn split(self, condition: Value, holds: bool, visit: &mut impl FnMut(Value, bool)) {
         let Some(deeper) = self.deeper() else { return visit(condition, holds) };
-        match (self.junction(condition), self.not_of(condition)) {
+        match (self.match_logical_op(condition), self.not_of(condition)) {
             (Some((is_and, parts)), _) if is_and == holds => {
                 parts.into_iter().for_each(|part| deeper.split(part, holds, visit));
             }
@@ -69,7 +71,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// The comparison that holds when an `icmp` has this value.
+    /// Returns the comparison that holds when an `icmp` has this value.
     pub(super) fn comparison(self, condition: Value, holds: bool) -> Option<Comparison> {
         let predicate = self.view.int_predicate(condition)?;
         let [left, right] = self.view.matches(condition, Op::ICmp)?;
@@ -80,14 +82,16 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// The branch condition, and its value, under which control goes from one block to another.
+    /// Returns the branch condition, and its value, under which control goes from one block to
+    /// another.
     pub(super) fn edge_condition(self, from: Block, to: Option<Block>) -> Option<(Value, bool)> {
         let [condition, if_true, if_false] =
             self.view.matches(self.view.last_node(from)?, Op::CondBr)?;
         (if_true != if_false).then(|| (condition, if_true.as_block() == to))
     }
 
-    /// Whether it is worth looking for conditions. A value with one use is in no other's.
+    /// Returns whether to look for conditions on `value`. With a single use, no condition mentions
+    /// it.
     #[inline]
     pub(super) fn has_context(self, value: Value) -> bool {
         self.at.is_some()
@@ -95,14 +99,15 @@ impl<'a> Query<'a> {
             && (!self.view.has_one_use(value) || self.depth == 0 && !self.is_compared_here(value))
     }
 
-    /// Whether the value's latest use is by the comparison at which the query stands.
+    /// Returns whether the newest use of `value` is the context instruction, and that is a
+    /// comparison.
     #[inline]
     pub(super) fn is_compared_here(self, value: Value) -> bool {
         let user = self.view.users(value).next();
         user == self.at && user.is_some_and(|user| self.view.op(user) == Op::ICmp)
     }
 
-    /// Shows `visit` each test of `value`, or of one operation on it, whose outcome is known.
+    /// Calls `visit` on each test of `value`, or of one operation on it, whose outcome is known.
     #[inline]
     pub(super) fn known_tests(self, value: Value, mut visit: impl FnMut(Value, bool)) {
         let find = || {
@@ -110,7 +115,7 @@ impl<'a> Query<'a> {
             self.find_tests(value, &mut |test, holds| tests.add(test, holds));
             tests
         };
-        let tests = Query { depth: 0, ..self }.remembered(|cache| &cache.tests, value, find);
+        let tests = Query { depth: 0, ..self }.cached(|cache| &cache.tests, value, find);
         match tests.first.get(..tests.count) {
             Some(all) => all.iter().for_each(|&(test, holds)| visit(test, holds)),
             None => self.find_tests(value, &mut visit),
@@ -143,7 +148,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// The value of a boolean, from a branch on it or an `assume` of it.
+    /// Returns the value of a boolean, from a branch on it or an `assume` of it.
     pub(super) fn outcome(self, condition: Value, nesting: u32) -> Option<bool> {
         let view = self.view;
         let block = view.block_of(self.at?)?;
@@ -161,7 +166,7 @@ impl<'a> Query<'a> {
             Op::And | Op::Or | Op::Select
                 if nesting < MAX_NESTING && view.local_type(user) == Type::I1 =>
             {
-                let (is_and, parts) = self.junction(user)?;
+                let (is_and, parts) = self.match_logical_op(user)?;
                 self.outcome(user, nesting + 1)
                     .filter(|&holds| holds == is_and && parts.contains(&condition))
             }
@@ -183,7 +188,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Whether `inst` has run whenever the query's instruction starts.
+    /// Returns whether `inst` has always run when the context instruction starts.
     pub(super) fn has_run(self, inst: Value) -> bool {
         let view = self.view;
         let Some(at) = self.at else { return false };
@@ -197,7 +202,7 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Whether `later` certainly runs once `first`, shortly before it, starts.
+    /// Returns whether `later` certainly runs once `first`, shortly before it, starts.
     pub(super) fn leads_to(self, first: Value, later: Value) -> bool {
         let view = self.view;
         let continues = |inst: &Value| *inst == later || view.always_continues(*inst);
@@ -213,12 +218,14 @@ impl<'a> Query<'a> {
 
     pub(super) fn assume_holds(self, assume: Value) -> bool {
         self.has_run(assume)
-            || self.at.is_some_and(|at| self.leads_to(at, assume) && !self.only_feeds(at, assume))
+            || self
+                .at
+                .is_some_and(|at| self.leads_to(at, assume) && !self.is_ephemeral_to(at, assume))
     }
 
-    /// Whether `inst` exists only to compute what is assumed. To simplify it by that very
-    /// assumption would be sound, and would throw the assumption away.
-    fn only_feeds(self, inst: Value, assume: Value) -> bool {
+    /// Returns whether `inst` exists only to compute the condition of `assume`. Simplifying it by
+    /// that assumption would be sound, but would lose the assumption.
+    fn is_ephemeral_to(self, inst: Value, assume: Value) -> bool {
         let view = self.view;
         let mut feeders: SmallVec<[Value; 16]> = smallvec::smallvec![assume];
         for earlier in view.insts_before(assume) {
@@ -235,7 +242,8 @@ impl<'a> Query<'a> {
         false
     }
 
-    /// The arguments, after the value itself, of each `assume` bundle with this tag that holds.
+    /// Returns the arguments, after the value itself, of each `assume` bundle with this tag that
+    /// holds.
     pub(super) fn assumed_bundles(
         self,
         value: Value,

@@ -8,6 +8,7 @@ use theriac_ir::{Attr, AttrKind, Value};
 use theriac_semantics::DenormalMode;
 
 impl Query<'_> {
+    #[doc(alias = "computeKnownFPClass")]
     pub fn float_classes(self, value: Value) -> KnownFpClass {
         let view = self.view;
         let Some(kind) = view.cx.scalar_type(view.ty(value)).float_kind() else {
@@ -32,7 +33,7 @@ impl Query<'_> {
         floats
     }
 
-    /// The value of `fcmp predicate a, b` with these flags, if it is always the same.
+    /// Returns the value of `fcmp predicate a, b` with these flags, if it is always the same.
     pub fn compare_floats(
         self,
         predicate: FloatPredicate,
@@ -136,7 +137,7 @@ impl Query<'_> {
         }
     }
 
-    /// The classes that `value` can be in, given the outcome of a test.
+    /// Returns the classes that `value` can be in, given the outcome of a test.
     fn classes_from_test(self, value: Value, kind: FloatKind, test: Value, holds: bool) -> u16 {
         let view = self.view;
         let &[tested, bound] = view.operands(test) else { return class::ALL };

@@ -6,7 +6,8 @@ use crate::{MAX_WIDTH, Range};
 use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
 use theriac_ir::{Type, Value};
 
-/// Of two integers: equal, then the signed and unsigned orders `<<`, `<>`, `><`, `>>`.
+/// Returns the outcomes for which `predicate` holds. The five bits stand for equality, and then for
+/// the signed and unsigned orders `<<`, `<>`, `><` and `>>`.
 fn outcomes(predicate: IntPredicate) -> u8 {
     use IntPredicate::*;
     match predicate {
@@ -21,13 +22,14 @@ fn outcomes(predicate: IntPredicate) -> u8 {
 
 const SAME_SIGN: u8 = 0b10011;
 
-/// True if all possible outcomes are wanted, false if none is.
+/// Returns true if all possible outcomes are wanted, and false if none is.
 fn decide(possible: u8, wanted: u8) -> Option<bool> {
     [true, false].into_iter().find(|&holds| possible & if holds { !wanted } else { wanted } == 0)
 }
 
 impl Query<'_> {
-    /// The value of `other` wherever `condition` is `holds`. Both are booleans of one type.
+    /// Returns the value of `other` wherever `condition` is `holds`. Both are booleans of one type.
+    #[doc(alias = "isImpliedCondition")]
     pub fn implies(self, condition: Value, holds: bool, other: Value) -> Option<bool> {
         if condition == other {
             return Some(holds);
@@ -46,13 +48,13 @@ impl Query<'_> {
         if let Some(inverse) = self.not_of(condition) {
             return deeper.implies(inverse, !holds, other);
         }
-        if let Some((is_and, parts)) = self.junction(other) {
+        if let Some((is_and, parts)) = self.match_logical_op(other) {
             let answers = parts.map(|part| deeper.implies(condition, holds, part));
             if answers.contains(&Some(!is_and)) || answers == [Some(is_and); 2] {
                 return Some(if answers == [Some(is_and); 2] { is_and } else { !is_and });
             }
         }
-        match self.junction(condition) {
+        match self.match_logical_op(condition) {
             Some((is_and, parts)) if is_and == holds => {
                 parts.into_iter().find_map(|part| deeper.implies(part, holds, other))
             }
@@ -65,7 +67,8 @@ impl Query<'_> {
         }
     }
 
-    /// The value of a boolean, from the branches and `assume`s that hold.
+    /// Returns the value of a boolean, from the branches and `assume`s that hold.
+    #[doc(alias = "isImpliedByDomCondition")]
     pub fn condition_value(self, condition: Value) -> Option<bool> {
         let view = self.view;
         if view.ty(condition) != Type::I1 || !condition.is_local() {
@@ -85,7 +88,7 @@ impl Query<'_> {
         })
     }
 
-    /// An `icmp`, or a `trunc nuw` to a boolean as a comparison with zero.
+    /// Reads an `icmp` as a comparison, and a `trunc nuw` to `i1` as a comparison with zero.
     fn as_comparison(self, test: Value, holds: bool) -> Option<Comparison> {
         let view = self.view;
         match view.matches(test, Op::Trunc) {
@@ -97,7 +100,8 @@ impl Query<'_> {
         }
     }
 
-    /// `same_sign` says that what is asked matters only for operands of one sign.
+    /// Decides `asked` from the outcome of `test`. With `same_sign`, it matters only for operands
+    /// of one sign.
     pub(super) fn test_decides(
         self,
         test: Value,
@@ -158,7 +162,7 @@ impl Query<'_> {
         range.compare(asked.predicate, bound(asked.right))
     }
 
-    /// `c <= a < b <= d` gives `c < d`.
+    /// Decides by transitivity: `c <= a < b <= d` gives `c < d`.
     fn decide_by_order(self, known: Comparison, asked: Comparison) -> Option<bool> {
         use IntPredicate::*;
         let ascending = |comparison: Comparison| {

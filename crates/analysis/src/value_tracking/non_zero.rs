@@ -7,7 +7,8 @@ use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{AttrKind, Constant, MetadataKind, Use, Value};
 
 impl Query<'_> {
-    /// Of an integer or a pointer.
+    /// Returns whether an integer or a pointer is known not to be zero.
+    #[doc(alias = "isKnownNonZero")]
     pub fn is_non_zero(self, value: Value) -> bool {
         if let Some((_, signed)) = value.as_inline_int() {
             return signed != 0;
@@ -34,17 +35,17 @@ impl Query<'_> {
         }
     }
 
-    fn is_promised_non_zero(self, value: Value) -> bool {
+    fn is_annotated_non_zero(self, value: Value) -> bool {
         let ty = self.view.local_type(value);
         if !self.view.cx.scalar_type(ty).is_pointer() {
-            return self.promised_ranges(value, |range| !range.contains(0), |a, b| a && b)
+            return self.annotated_ranges(value, |range| !range.contains(0), |a, b| a && b)
                 == Some(true);
         }
         let has_storage = || {
-            self.is_promised(value, AttrKind::Dereferenceable, MetadataKind::DEREFERENCEABLE)
+            self.has_annotation(value, AttrKind::Dereferenceable, MetadataKind::DEREFERENCEABLE)
                 || self.attribute(value, AttrKind::ByVal).is_some()
         };
-        self.is_promised(value, AttrKind::NonNull, MetadataKind::NONNULL)
+        self.has_annotation(value, AttrKind::NonNull, MetadataKind::NONNULL)
             || has_storage() && !self.view.null_is_valid(ty)
     }
 
@@ -57,8 +58,8 @@ impl Query<'_> {
             NotLocal => {
                 return self.constant_lanes(value).all(|lane| self.is_non_zero_constant(lane));
             }
-            Argument | Load => return self.is_promised_non_zero(value),
-            _ if view.call_site(value).is_some() && self.is_promised_non_zero(value) => {
+            Argument | Load => return self.is_annotated_non_zero(value),
+            _ if view.call_site(value).is_some() && self.is_annotated_non_zero(value) => {
                 return true;
             }
             _ => {}
@@ -161,7 +162,7 @@ impl Query<'_> {
         }
     }
 
-    /// Whether `flag` is `x == 0`, extended: exactly one of the two is zero.
+    /// Returns whether `flag` is an extension of `x == 0`, so that exactly one of the two is zero.
     fn extends_zero_test(self, flag: Value, x: Value) -> bool {
         let view = self.view;
         let test = matches!(view.op(flag), Op::ZExt | Op::SExt)
@@ -239,7 +240,7 @@ impl Query<'_> {
             || self.assumed_bundles(value, b"nonnull").next().is_some()
     }
 
-    /// Whether null for this argument would be undefined behaviour.
+    /// Returns whether null for this argument would be undefined behaviour.
     fn call_rules_out_null(self, call: Value, index: usize) -> bool {
         let (view, ty) = (self.view, self.view.ty(self.view.operand(call, index)));
         if !view.cx.scalar_type(ty).is_pointer() {
@@ -252,12 +253,13 @@ impl Query<'_> {
             || has(AttrKind::Dereferenceable) && !view.null_is_valid(ty)
     }
 
-    /// Of two integers or pointers.
+    /// Returns whether two integers or pointers are known to differ.
+    #[doc(alias = "isKnownNonEqual")]
     pub fn are_unequal(self, a: Value, b: Value) -> bool {
         if a == b {
             return false;
         }
-        self.differ_by_shape(a, b)
+        self.differ_by_definition(a, b)
             || {
                 let (a, b) = (self.known_bits(a), self.known_bits(b));
                 a.zero & b.one != 0 || a.one & b.zero != 0
@@ -265,7 +267,7 @@ impl Query<'_> {
             || self.depth == 0 && self.compare_by_context(IntPredicate::Ne, a, b) == Some(true)
     }
 
-    pub(super) fn differ_by_shape(self, a: Value, b: Value) -> bool {
+    pub(super) fn differ_by_definition(self, a: Value, b: Value) -> bool {
         let is_zero = |value| self.view.cx.is_zero(value);
         if is_zero(a) || is_zero(b) {
             return self.is_non_zero(if is_zero(b) { a } else { b });
@@ -273,18 +275,18 @@ impl Query<'_> {
         let Some(deeper) = self.deeper().filter(|_| a.is_local() && b.is_local()) else {
             return false;
         };
-        if let Some((a, b)) = deeper.behind_one_injection(a, b) {
+        if let Some((a, b)) = deeper.invertible_operands(a, b) {
             return deeper.are_unequal(a, b);
         }
-        deeper.walks_away_from(a, b)
-            || deeper.walks_away_from(b, a)
+        deeper.is_receding_recurrence(a, b)
+            || deeper.is_receding_recurrence(b, a)
             || deeper.is_changed_from(a, b)
             || deeper.is_changed_from(b, a)
             || self.phis_differ(a, b)
     }
 
-    /// The inputs of two values that one invertible function computes.
-    fn behind_one_injection(self, a: Value, b: Value) -> Option<(Value, Value)> {
+    /// Matches `f(x)` and `f(y)` for one invertible `f`, and returns `x` and `y`.
+    fn invertible_operands(self, a: Value, b: Value) -> Option<(Value, Value)> {
         let view = self.view;
         let op = Some(view.op(a)).filter(|&op| op == view.op(b))?;
         let shared = view.flags(a) & view.flags(b);
@@ -311,7 +313,7 @@ impl Query<'_> {
         }
     }
 
-    /// Whether `changed` is computed from `base` in a way that never gives `base`.
+    /// Returns whether `changed` is computed from `base` in a way that never gives `base`.
     fn is_changed_from(self, changed: Value, base: Value) -> bool {
         let view = self.view;
         let (op, flags, operands) = (view.op(changed), view.flags(changed), view.operands(changed));
@@ -336,8 +338,9 @@ impl Query<'_> {
         }
     }
 
-    /// Whether `pointer` starts past `other`, and a loop only moves it further that way.
-    fn walks_away_from(self, pointer: Value, other: Value) -> bool {
+    /// Returns whether `pointer` is a recurrence that starts past `other` and only moves further
+    /// away.
+    fn is_receding_recurrence(self, pointer: Value, other: Value) -> bool {
         let view = self.view;
         if !matches!(view.op(pointer), Op::Phi | Op::GetElementPtr)
             || !view.ty(pointer).is_pointer()
@@ -371,7 +374,7 @@ impl Query<'_> {
         self.incoming(a).is_some_and(|mut incoming| {
             incoming.all(|(query, value, from)| {
                 let Some(other) = view.incoming_value(b, from) else { return false };
-                query.behind_one_injection(value, other) == Some((a, b))
+                query.invertible_operands(value, other) == Some((a, b))
                     || query.are_unequal(value, other)
             })
         })

@@ -1,4 +1,4 @@
-//! Where poison and undef can come from, and where they go.
+//! Tracks where poison and undef can arise, and how they propagate.
 
 use super::Query;
 use super::conditions::MAX_USERS;
@@ -22,30 +22,33 @@ fn propagates_poison(op: Op, index: usize) -> bool {
     PROPAGATION[op as usize] >> index.min(2) & 1 == 1
 }
 
-/// Which of the two is to be ruled out.
+/// Says whether poison, undef or both are to be ruled out.
 #[derive(Clone, Copy)]
-struct Unwanted {
+struct UndefPoisonKind {
     undef: bool,
     poison: bool,
 }
 
 impl Query<'_> {
-    /// Whether no lane or field is poison.
+    /// Returns whether no lane or field is poison.
+    #[doc(alias = "isGuaranteedNotToBePoison")]
     pub fn is_not_poison(self, value: Value) -> bool {
-        self.is_free_of(value, Unwanted { undef: false, poison: true })
+        self.is_free_of(value, UndefPoisonKind { undef: false, poison: true })
     }
 
-    /// Whether every use of it sees the same value, which may be poison.
+    /// Returns whether every use of `value` sees the same value, which may be poison.
+    #[doc(alias = "isGuaranteedNotToBeUndef")]
     pub fn is_not_undef(self, value: Value) -> bool {
-        self.is_free_of(value, Unwanted { undef: true, poison: false })
+        self.is_free_of(value, UndefPoisonKind { undef: true, poison: false })
     }
 
-    /// Whether it is neither undef nor poison.
+    /// Returns whether `value` is known to be neither undef nor poison.
+    #[doc(alias = "isGuaranteedNotToBeUndefOrPoison")]
     pub fn is_well_defined(self, value: Value) -> bool {
-        self.is_free_of(value, Unwanted { undef: true, poison: true })
+        self.is_free_of(value, UndefPoisonKind { undef: true, poison: true })
     }
 
-    fn is_free_of(self, value: Value, unwanted: Unwanted) -> bool {
+    fn is_free_of(self, value: Value, unwanted: UndefPoisonKind) -> bool {
         let view = self.view;
         if value.as_inline_int().is_some() {
             return true;
@@ -64,10 +67,10 @@ impl Query<'_> {
                 _ => operands_are_free(view.cx.constant_operands(value)),
             },
             Op::Freeze | Op::Alloca => true,
-            _ if self.is_promised(value, AttrKind::NoUndef, MetadataKind::NOUNDEF) => true,
+            _ if self.has_annotation(value, AttrKind::NoUndef, MetadataKind::NOUNDEF) => true,
             Op::Argument | Op::Load | Op::Call | Op::Invoke => {
-                self.is_promised(value, AttrKind::Dereferenceable, MetadataKind::DEREFERENCEABLE)
-                    || self.is_promised(
+                self.has_annotation(value, AttrKind::Dereferenceable, MetadataKind::DEREFERENCEABLE)
+                    || self.has_annotation(
                         value,
                         AttrKind::DereferenceableOrNull,
                         MetadataKind::DEREFERENCEABLE_OR_NULL,
@@ -91,11 +94,12 @@ impl Query<'_> {
                     && !(unwanted.poison && self.can_create_poison(value, true))
             }
         };
-        is_free || value.is_local() && self.would_be_undefined(value, !unwanted.undef, 0)
+        is_free || value.is_local() && self.program_undefined_if(value, !unwanted.undef, 0)
     }
 
-    /// Whether the program could not get here if `value` were poison, or unless `only_poison`, undef.
-    fn would_be_undefined(self, value: Value, only_poison: bool, nesting: u32) -> bool {
+    /// Returns whether poison in `value` would be undefined behaviour before the context
+    /// instruction. Without `only_poison`, the same must hold for undef.
+    fn program_undefined_if(self, value: Value, only_poison: bool, nesting: u32) -> bool {
         let view = self.view;
         let start =
             if view.is_instruction(value) { Some(value) } else { view.first_inst(view.entry()) };
@@ -106,7 +110,8 @@ impl Query<'_> {
                         start == user && start != value || self.leads_to(start, user)
                     })
         };
-        // A use can speak for a vector only as a whole, and then it is not passed on by lane.
+        // A use says something about a vector only as a whole, so propagation by lane does not
+        // count.
         let is_scalar =
             !view.local_type(value).is_vector() && !view.local_type(value).is_aggregate();
         view.uses(value).take(MAX_USERS >> (2 * nesting)).any(|found| {
@@ -115,7 +120,7 @@ impl Query<'_> {
                 && nesting < 2
                 && propagates_poison(view.op(found.user), found.index);
             self.needs_defined(found, only_poison) && is_certain(found.user)
-                || passes_on && self.would_be_undefined(found.user, true, nesting + 1)
+                || passes_on && self.program_undefined_if(found.user, true, nesting + 1)
         })
     }
 
@@ -135,8 +140,9 @@ impl Query<'_> {
         }
     }
 
-    /// Whether `inst` may be poison though no operand is. Without `consider_flags`, its flags,
-    /// attributes and metadata are taken to be dropped.
+    /// Returns whether `inst` may be poison though no operand is. Without `consider_flags`, its
+    /// flags, attributes and metadata are taken to be dropped.
+    #[doc(alias = "canCreatePoison")]
     pub fn can_create_poison(self, inst: Value, consider_flags: bool) -> bool {
         let view = self.view;
         let Definition { op, flags, operands, .. } = Definition::of(view, inst);
@@ -169,7 +175,7 @@ impl Query<'_> {
         }
     }
 
-    /// What the semantics says of a pure operation without flags, given its constant operands.
+    /// Returns the effects of a pure operation without flags, given its constant operands.
     pub(super) fn effects(self, inst: Value) -> Option<Effects> {
         let (view, cx) = (self.view, self.view.cx);
         let Definition { op, detail, operands, .. } = Definition::of(view, inst);
@@ -193,7 +199,8 @@ impl Query<'_> {
         Some(all)
     }
 
-    /// Whether `other` is poison wherever `value` is. For vectors this holds lane for lane.
+    /// Returns whether `other` is poison wherever `value` is. For vectors this holds lane for lane.
+    #[doc(alias = "impliesPoison")]
     pub fn implies_poison(self, value: Value, other: Value) -> bool {
         if self.shallow().passes_poison(value, other) || self.is_not_poison(value) {
             return true;

@@ -6,7 +6,8 @@ use theriac_base::{Flags, Op};
 use theriac_ir::{AttrKind, Value};
 
 impl Query<'_> {
-    /// With `or_zero`, whether at most one bit is set.
+    /// Returns whether exactly one bit is set, or at most one if `or_zero` is set.
+    #[doc(alias = "isKnownToBeAPowerOfTwo")]
     pub fn is_power_of_two(self, value: Value, or_zero: bool) -> bool {
         let view = self.view;
         if !value.is_local() {
@@ -79,7 +80,7 @@ impl Query<'_> {
                     || isolates(operands[0], operands[1])
                     || isolates(operands[1], operands[0])
             }
-            // One more than a mask of low bits.
+            // A mask of low bits plus one is a power of two, unless it wraps to zero.
             Add if self.number(operands[1]) == Some(1)
                 && (or_zero || flags.contains(Flags::NUW)) =>
             {

@@ -10,23 +10,24 @@ use theriac_ir::{Detail, Value};
 const RANGE_DEPTH: u32 = 3;
 
 impl Query<'_> {
-    /// The range of an integer or pointer.
+    /// Returns the range of an integer or pointer.
+    #[doc(alias = "computeConstantRange")]
     pub fn range(self, value: Value) -> Range {
         self.range_with(value, self.known_bits(value), false)
     }
 
-    /// Narrows the range of a value's bits. `signed` says which order matters more.
+    /// Computes a range, starting from the known `bits`. `signed` says which order matters more.
     pub(super) fn range_with(self, value: Value, bits: KnownBits, signed: bool) -> Range {
         if let Some(number) = bits.value() {
             return Range::single(bits.width, number);
         }
         let of_bits = Range::from_known_bits(bits, signed);
-        if bits.width > MAX_WIDTH || self.is_blank(value) {
+        if bits.width > MAX_WIDTH || self.is_opaque_load(value) {
             return of_bits;
         }
         let query = Query { depth: self.depth.max(super::MAX_DEPTH - RANGE_DEPTH), ..self };
         let interval = || query.interval(value, bits.width, self.has_context(value));
-        let range = self.remembered(|cache| &cache.intervals, value, interval).intersect(of_bits);
+        let range = self.cached(|cache| &cache.intervals, value, interval).intersect(of_bits);
         if range.is_empty() { of_bits } else { range }
     }
 
@@ -44,7 +45,7 @@ impl Query<'_> {
                 .reduce(Range::union)
                 .unwrap_or(Range::full(width));
         }
-        if !has_context && self.is_blank(value) {
+        if !has_context && self.is_opaque_load(value) {
             return Range::full(width);
         }
         let mut range = self.interval_of_definition(value, width);
@@ -66,8 +67,8 @@ impl Query<'_> {
         let (op, operands) = (view.op(value), view.operands(value));
         let is_annotated =
             matches!(op, Op::Argument | Op::Load) || matches!(view.detail(value), Detail::Call(_));
-        let promised = is_annotated
-            .then(|| self.promised_ranges(value, |range| range, Range::union))
+        let annotated = is_annotated
+            .then(|| self.annotated_ranges(value, |range| range, Range::union))
             .flatten();
         let computed = match (op, self.deeper()) {
             (_, None) => full,
@@ -112,10 +113,10 @@ impl Query<'_> {
             }
             _ => full,
         };
-        computed.intersect(promised.unwrap_or(full))
+        computed.intersect(annotated.unwrap_or(full))
     }
 
-    /// What the outcome of a test says about the range of `value`.
+    /// Returns what the outcome of a test says about the range of `value`.
     pub(super) fn range_from_test(
         self,
         value: Value,
@@ -134,7 +135,7 @@ impl Query<'_> {
         Range::satisfying(predicate, bound).shifted(offset.wrapping_neg())
     }
 
-    /// A value as another plus a constant.
+    /// Splits a value into `x` and `C` of `x + C`.
     pub(super) fn without_offset(self, value: Value) -> (Value, u128) {
         let view = self.view;
         let adds = view.op(value) == Op::Add || view.flags(value).contains(Flags::DISJOINT);
@@ -142,7 +143,7 @@ impl Query<'_> {
         offset.map_or((value, 0), |offset| (view.operand(value, 0), offset))
     }
 
-    /// Whether an `add`, `sub`, `mul` or `shl` of these overflows, if that is known.
+    /// Returns whether an `add`, `sub`, `mul` or `shl` of these overflows, if that is known.
     pub fn overflows(self, op: Op, signed: bool, a: Value, b: Value) -> Option<bool> {
         let second = self.known_bits(b);
         let width = second.width;
@@ -163,9 +164,10 @@ impl Query<'_> {
             Range::signed(width, range.signed_min().max(limit), range.signed_max().min(!limit))
         };
         let second = range(b, second);
-        // Only an operand that changes nothing could make up for one about which nothing is known.
-        let is_hopeless = second.is_full() && op != Op::Sub && a.is_local();
-        if !is_hopeless
+        // If `b` may be anything, only an identity element in `a` rules out overflow, and that is a
+        // constant.
+        let cannot_decide = second.is_full() && op != Op::Sub && a.is_local();
+        if !cannot_decide
             && let Some(answer) = Range::overflows(op, signed, range(a, self.known_bits(a)), second)
         {
             return Some(answer);

@@ -1,4 +1,4 @@
-//! How many leading bits of a value are copies of its sign.
+//! Counts the leading bits of a value that are copies of its sign.
 
 use super::Query;
 use crate::KnownBits;
@@ -6,7 +6,8 @@ use theriac_base::Op;
 use theriac_ir::Value;
 
 impl Query<'_> {
-    /// At least one, since the sign bit counts.
+    /// Returns the number of known sign bits. It is at least one, since the sign bit itself counts.
+    #[doc(alias = "ComputeNumSignBits")]
     pub fn sign_bits(self, value: Value) -> u32 {
         self.sign_bits_with(value, self.known_bits(value))
     }
@@ -15,7 +16,7 @@ impl Query<'_> {
         self.sign_bits_of_definition(value, bits.width).clamp(bits.min_sign_bits(), bits.width)
     }
 
-    /// As [`Query::sign_bits`], without computing known bits again at each level.
+    /// Works like [`Query::sign_bits`], but does not compute known bits again at each level.
     fn operand_sign_bits(self, value: Value) -> u32 {
         use Op::*;
         let width = self.width(value).unwrap_or(1);
@@ -28,7 +29,7 @@ impl Query<'_> {
     }
 
     fn sign_bits_of_definition(self, value: Value, width: u32) -> u32 {
-        self.remembered(|cache| &cache.sign_bits, value, || self.count_sign_bits(value, width))
+        self.cached(|cache| &cache.sign_bits, value, || self.count_sign_bits(value, width))
     }
 
     fn count_sign_bits(self, value: Value, width: u32) -> u32 {

@@ -1,4 +1,4 @@
-//! What can run, or be read, where the program did not ask for it.
+//! Decides which instructions and loads are safe to speculate.
 
 use super::Query;
 use crate::{global_size, object_size, returned_argument, strip_constant_offsets};
@@ -8,8 +8,9 @@ use theriac_ir::{Align, AttrKind, Linkage, MetadataKind, Value};
 const MAX_SCAN: usize = 32;
 
 impl Query<'_> {
-    /// Whether running `inst` at the query's instruction has no effect and cannot be undefined,
-    /// once its attributes and metadata that imply undefined behaviour are dropped.
+    /// Returns whether `inst` can run at the context instruction without effects or undefined
+    /// behaviour, once its attributes and metadata that imply undefined behaviour are dropped.
+    #[doc(alias = "isSafeToSpeculativelyExecute")]
     pub fn is_speculatable(self, inst: Value) -> bool {
         let view = self.view;
         match view.op(inst) {
@@ -21,7 +22,8 @@ impl Query<'_> {
                     !(divisor.is_zero() || is_signed && divisor.is_all_ones() && may_overflow())
                 })
             }
-            // Each such cast may give another result, so the LangRef allows no new ones.
+            // Each `ptrtoint` of a non-integral pointer may give another result, so the LangRef
+            // allows no new ones.
             Op::PtrToInt if view.cx.is_non_integral_pointer(view.ty(view.operand(inst, 0))) => {
                 false
             }
@@ -48,13 +50,14 @@ impl Query<'_> {
         }
     }
 
-    /// Whether these bytes may be loaded where the program does not load them.
+    /// Returns whether these bytes may be loaded where the program does not load them.
     pub fn can_speculate_load(self, pointer: Value, size: u64, align: Align) -> bool {
         self.view.may_speculate_accesses() && self.is_dereferenceable(pointer, size, align)
     }
 
-    /// Whether `size` bytes at `pointer` exist, and it has this alignment. That alone does not allow
-    /// a new load: see [`Query::can_speculate_load`].
+    /// Returns whether `size` bytes at `pointer` exist, and it has this alignment. That alone does
+    /// not allow a new load: see [`Query::can_speculate_load`].
+    #[doc(alias = "isDereferenceableAndAlignedPointer")]
     pub fn is_dereferenceable(self, pointer: Value, size: u64, align: Align) -> bool {
         let view = self.view;
         let (base, offset) = strip_constant_offsets(view, pointer);
@@ -79,7 +82,7 @@ impl Query<'_> {
         }
     }
 
-    /// How many bytes from this very pointer on are known to be readable.
+    /// Returns how many bytes are known to be dereferenceable, starting at `pointer` itself.
     pub fn dereferenceable_bytes(self, pointer: Value) -> u64 {
         let (view, cx) = (self.view, self.view.cx);
         if let Some(global) = pointer.as_global().map(|id| cx.global(id)) {
@@ -100,20 +103,24 @@ impl Query<'_> {
             ];
             cx.store_size(kinds.into_iter().find_map(|kind| attrs.ty(kind))?)
         });
-        let promised =
-            self.promised_number(pointer, AttrKind::Dereferenceable, MetadataKind::DEREFERENCEABLE);
+        let annotated = self.annotated_number(
+            pointer,
+            AttrKind::Dereferenceable,
+            MetadataKind::DEREFERENCEABLE,
+        );
         let unless_null = self
-            .promised_number(
+            .annotated_number(
                 pointer,
                 AttrKind::DereferenceableOrNull,
                 MetadataKind::DEREFERENCEABLE_OR_NULL,
             )
             .filter(|_| self.is_non_zero(pointer));
-        pointee.max(promised).max(unless_null).unwrap_or(0)
+        pointee.max(annotated).max(unless_null).unwrap_or(0)
     }
 
-    /// As [`Query::can_speculate_load`], or else an access shortly before the query's instruction
-    /// would have trapped.
+    /// Extends [`Query::can_speculate_load`] to memory that is accessed shortly before the context
+    /// instruction, since that access would have trapped first.
+    #[doc(alias = "isSafeToLoadUnconditionally")]
     pub fn is_safe_to_load(self, pointer: Value, size: u64, align: Align) -> bool {
         let view = self.view;
         if !view.may_speculate_accesses() {

@@ -1,4 +1,4 @@
-//! Every fact against execution, on random functions of two 4-bit arguments.
+//! Tests every query against execution, on random functions of two 4-bit arguments.
 
 use super::Query;
 use crate::{fold_constant, operation_of};
@@ -87,7 +87,8 @@ impl Generator {
     }
 }
 
-/// Some arithmetic, a branch, a loop with a phi and perhaps an `assume`, and a `ret` to ask at.
+/// Generates some arithmetic, a branch, a loop with a phi and perhaps an `assume`. The `ret` is the
+/// context instruction.
 fn generate(cx: &mut Context, seed: u64) -> (Function, Generator, Value) {
     let defined = cx.attr_set(vec![Attr::Flag(AttrKind::NoUndef)]);
     let attributes = cx.attr_list(CallAttrs { params: vec![defined; 2], ..CallAttrs::default() });
@@ -129,7 +130,8 @@ fn generate(cx: &mut Context, seed: u64) -> (Function, Generator, Value) {
 
 type State = Vec<ConcreteLane>;
 
-/// The value of each local at the `ret`, if that is soon reached without undefined behaviour.
+/// Returns the value of each local at the `ret`, if that is soon reached without undefined
+/// behaviour.
 fn execute(view: View, arguments: u64) -> Option<State> {
     let mut state = vec![ConcreteLane::poison(1); view.value_count()];
     for (index, lane) in state.iter_mut().enumerate().take(2) {
@@ -289,7 +291,7 @@ impl Judge<'_> {
 }
 
 #[test]
-fn facts_hold_in_every_run() {
+fn answers_hold_in_every_run() {
     let rounds = std::env::var("THERIAC_ROUNDS").map_or(250, |rounds| rounds.parse().unwrap());
     let (mut cx, mut claims) = (Context::default(), Default::default());
     for seed in 0..rounds {
@@ -319,7 +321,7 @@ fn facts_hold_in_every_run() {
     }
     assert!(
         claims.values().all(|&count| count >= 20),
-        "some facts are hardly ever found: {claims:?}"
+        "some queries hardly ever succeed: {claims:?}"
     );
 }
 

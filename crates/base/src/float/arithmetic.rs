@@ -8,6 +8,7 @@ use super::{Float, FloatKind};
 use crate::ApInt;
 
 /// How to choose an integer near a value.
+#[doc(alias = "RoundingMode")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub enum Rounding {
     NearestEven,
@@ -17,9 +18,9 @@ pub enum Rounding {
     TowardZero,
 }
 
-/// The result of a `ppc_fp128` operation, if it involves a value as large as a double can be.
-/// The soft float panics where one rounds to infinity, so it is computed as an `fp128`.
-fn at_the_top<const N: usize>(
+/// Computes a `ppc_fp128` operation as `fp128` if it involves a value near the largest double,
+/// because the soft-float library panics when such a result rounds to infinity.
+fn near_overflow<const N: usize>(
     operands: [Float; N],
     operation: impl FnOnce([Float; N]) -> Float,
 ) -> Option<Float> {
@@ -40,7 +41,7 @@ macro_rules! operators {
 
             fn $method(self, other: Float) -> Float {
                 debug_assert_eq!(self.kind, other.kind);
-                if let Some(huge) = at_the_top([self, other], |[a, b]| ops::$Trait::$method(a, b)) {
+                if let Some(huge) = near_overflow([self, other], |[a, b]| ops::$Trait::$method(a, b)) {
                     return huge;
                 }
                 with_soft!(self.kind, Soft => {
@@ -57,7 +58,7 @@ operators! {
     Sub sub;
     Mul mul;
     Div div;
-    /// `frem`, which is C's `fmod`.
+    /// This is `frem`, which is C's `fmod`.
     Rem rem;
 }
 
@@ -87,9 +88,9 @@ impl Float {
         if self.is_negative() == negative { self } else { -self }
     }
 
-    /// `self * factor + addend`, rounded once.
+    /// Computes `self * factor + addend`, rounded once.
     pub fn fma(self, factor: Self, addend: Self) -> Self {
-        if let Some(huge) = at_the_top([self, factor, addend], |[a, b, c]| a.fma(b, c)) {
+        if let Some(huge) = near_overflow([self, factor, addend], |[a, b, c]| a.fma(b, c)) {
             return huge;
         }
         with_soft!(self.kind, Soft => {
@@ -98,7 +99,7 @@ impl Float {
         })
     }
 
-    /// IEEE 754's `remainder`, whose quotient is rounded to nearest.
+    /// Computes IEEE 754's `remainder`, whose quotient is rounded to nearest.
     pub fn ieee_remainder(self, divisor: Self) -> Self {
         with_soft!(self.kind, Soft => {
             let result = Soft::from_bits(self.bits).ieee_rem(Soft::from_bits(divisor.bits));
@@ -107,7 +108,7 @@ impl Float {
     }
 
     pub fn round_to_integral(self, rounding: Rounding) -> Self {
-        if let Some(huge) = at_the_top([self], |[a]| a.round_to_integral(rounding)) {
+        if let Some(huge) = near_overflow([self], |[a]| a.round_to_integral(rounding)) {
             return huge;
         }
         let round = match rounding {
@@ -134,7 +135,7 @@ impl Float {
         Self { kind: self.kind, bits: self.bits | 1 << quiet_bit }
     }
 
-    /// `self * 2^exponent`.
+    /// Computes `self * 2^exponent`.
     pub fn ldexp(self, exponent: i32) -> Self {
         // Any larger step overflows or underflows every format just the same.
         let exponent = exponent.clamp(-1 << 17, 1 << 17);
@@ -143,8 +144,8 @@ impl Float {
         })
     }
 
-    /// A fraction of magnitude in `[0.5, 1)` and its exponent, which is 0 for zero, infinity
-    /// and NaN.
+    /// Returns a fraction of magnitude in `[0.5, 1)` and its exponent, which is 0 for zero,
+    /// infinity and NaN.
     pub fn frexp(self) -> (Self, i32) {
         if self.is_zero() || !self.is_finite() {
             return (self.quieted(), 0);
@@ -157,7 +158,7 @@ impl Float {
     }
 
     pub fn next_up(self) -> Self {
-        if let Some(huge) = at_the_top([self], |[a]| a.next_up()) {
+        if let Some(huge) = near_overflow([self], |[a]| a.next_up()) {
             return huge;
         }
         with_soft!(self.kind, Soft => {
@@ -169,14 +170,14 @@ impl Float {
         -(-self).next_up()
     }
 
-    /// `1 / self`, if that is exact and normal.
+    /// Computes `1 / self`, if that is exact and normal.
     pub fn exact_inverse(self) -> Option<Self> {
         with_soft!(self.kind, Soft => {
             Some(Self::from_soft(self.kind, Soft::from_bits(self.bits).get_exact_inverse()?))
         })
     }
 
-    /// Correctly rounded, except in `ppc_fp128`.
+    /// Computes the square root. It is correctly rounded, except in `ppc_fp128`.
     pub fn sqrt(self) -> Self {
         if self.is_nan() || self.is_zero() {
             return self.quieted();

@@ -6,7 +6,7 @@ use super::{Float, FloatKind};
 use crate::ApInt;
 
 impl Float {
-    /// `fpext` or `fptrunc`. A NaN becomes quiet and keeps the high bits of its payload.
+    /// Evaluates `fpext` or `fptrunc`. A NaN becomes quiet and keeps the high bits of its payload.
     pub fn convert(self, kind: FloatKind) -> Self {
         if kind == self.kind {
             return self;
@@ -25,7 +25,7 @@ impl Float {
         )
     }
 
-    /// The value in another format, if converting it back gives the same bits.
+    /// Returns the value in another format, if converting it back gives the same bits.
     pub fn convert_exactly(self, kind: FloatKind) -> Option<Self> {
         Some(self.convert(kind)).filter(|converted| converted.convert(self.kind) == self)
     }
@@ -55,7 +55,7 @@ impl Float {
         with_soft!(kind, Soft => Self::from_soft(kind, Soft::from_u128(value).value))
     }
 
-    /// `sitofp` or `uitofp`.
+    /// Evaluates `sitofp` or `uitofp`.
     pub fn from_int(kind: FloatKind, value: &ApInt, signed: bool) -> Self {
         let negative = signed && value.is_negative();
         let magnitude = if negative { -value } else { value.clone() };
@@ -65,7 +65,8 @@ impl Float {
         top.ldexp(dropped as i32).with_sign(negative)
     }
 
-    /// `fptosi` or `fptoui`: rounds towards zero. `None` if the result does not fit.
+    /// Evaluates `fptosi` or `fptoui`, which round towards zero. Returns `None` if the result does
+    /// not fit.
     pub fn to_int(self, width: u32, signed: bool) -> Option<ApInt> {
         let (significand, exponent) = self.decompose()?;
         let room = width + 130;
@@ -80,7 +81,7 @@ impl Float {
         (needed <= width).then(|| value.trunc(width))
     }
 
-    /// `llvm.fptosi.sat` or `llvm.fptoui.sat`.
+    /// Evaluates `llvm.fptosi.sat` or `llvm.fptoui.sat`.
     pub fn to_int_saturating(self, width: u32, signed: bool) -> ApInt {
         self.to_int(width, signed).unwrap_or_else(|| match (signed, self.is_negative()) {
             _ if self.is_nan() => ApInt::zero(width),
@@ -91,8 +92,8 @@ impl Float {
         })
     }
 
-    /// The magnitude of a finite value as `significand * 2^exponent`. A significand other than
-    /// zero has the full precision of the format.
+    /// Returns the magnitude of a finite value as `significand * 2^exponent`. A significand other
+    /// than zero has the full precision of the format.
     pub(super) fn decompose(self) -> Option<(u128, i32)> {
         if self.kind == FloatKind::PpcFp128 {
             return self.sum_of_doubles().decompose();

@@ -109,25 +109,26 @@ impl ApInt {
         }
     }
 
-    /// `self + 1`.
+    /// Computes `self + 1`.
     #[inline]
     pub fn incremented(&self) -> Self {
         self + Self::one(self.width())
     }
 
-    /// `self - 1`.
+    /// Computes `self - 1`.
     #[inline]
     pub fn decremented(&self) -> Self {
         self - Self::one(self.width())
     }
 
-    /// The signed minimum stays, which is right when the result is read as unsigned.
+    /// Computes the absolute value. The signed minimum is unchanged, which is right when read as
+    /// unsigned.
     #[inline]
     pub fn abs(&self) -> Self {
         if self.is_negative() { -self } else { self.clone() }
     }
 
-    /// Quotient and remainder. Panics if `divisor` is zero, as do all divisions.
+    /// Returns the quotient and the remainder. Like every division, it panics if `divisor` is zero.
     pub fn udivrem(&self, divisor: &Self) -> (Self, Self) {
         let quotient = self.udiv(divisor);
         let remainder = self - &quotient * divisor;
@@ -145,18 +146,18 @@ impl ApInt {
         self.udivrem(divisor).1
     }
 
-    /// Rounds towards zero; the signed minimum divided by -1 wraps.
+    /// Divides, rounding towards zero. The signed minimum divided by -1 wraps.
     pub fn sdiv(&self, divisor: &Self) -> Self {
         let quotient = self.abs().udiv(&divisor.abs());
         if self.is_negative() == divisor.is_negative() { quotient } else { -quotient }
     }
 
-    /// Has the sign of `self`.
+    /// Computes the remainder, which has the sign of `self`.
     pub fn srem(&self, divisor: &Self) -> Self {
         self - self.sdiv(divisor) * divisor
     }
 
-    /// The value that gives 1 when multiplied by `self`, which exists if `self` is odd.
+    /// Returns the value that gives 1 when multiplied by `self`, which exists if `self` is odd.
     pub fn multiplicative_inverse(&self) -> Option<Self> {
         if !self.bit(0) {
             return None;
@@ -170,7 +171,7 @@ impl ApInt {
         Some(inverse)
     }
 
-    /// The unsigned square root, rounded down.
+    /// Returns the unsigned square root, rounded down.
     pub fn isqrt(&self) -> Self {
         Self::from_big(self.width(), &self.to_big().sqrt())
     }

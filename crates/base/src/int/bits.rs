@@ -26,7 +26,7 @@ impl Not for ApInt {
 }
 
 impl ApInt {
-    /// `combine` must map two zero bits to zero.
+    /// Combines two values word by word. `combine` must map two zero bits to zero.
     #[inline]
     pub(super) fn bitwise(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Self {
         debug_assert_eq!(self.width(), other.width(), "operands differ in width");
@@ -41,7 +41,7 @@ impl ApInt {
         }
     }
 
-    /// `self & !other`.
+    /// Computes `self & !other`.
     #[inline]
     pub fn and_not(&self, other: &Self) -> Self {
         self.bitwise(other, |a, b| a & !b)
@@ -80,7 +80,7 @@ impl ApInt {
         result
     }
 
-    /// The 64 bits from `position` up, with zeros outside the value.
+    /// Returns the 64 bits from `position` up, with zeros outside the value.
     fn window(&self, position: i64) -> u64 {
         let word = |index: i64| usize::try_from(index).map_or(0, |index| self.word(index));
         let index = position.div_euclid(64);
@@ -88,7 +88,7 @@ impl ApInt {
         (pair >> position.rem_euclid(64)) as u64
     }
 
-    /// Zero if `amount` is the width or more.
+    /// Shifts left. The result is zero if `amount` is the width or more.
     #[inline]
     pub fn shl(&self, amount: u32) -> Self {
         match self.inline() {
@@ -99,13 +99,14 @@ impl ApInt {
         }
     }
 
-    /// Zero if `amount` is the width or more.
+    /// Shifts right logically. The result is zero if `amount` is the width or more.
     #[inline]
     pub fn lshr(&self, amount: u32) -> Self {
         self.extract(amount, self.width())
     }
 
-    /// Copies of the sign if `amount` is the width or more.
+    /// Shifts right arithmetically. Only copies of the sign are left if `amount` is the width or
+    /// more.
     #[inline]
     pub fn ashr(&self, amount: u32) -> Self {
         match self.inline_signed() {
@@ -123,19 +124,19 @@ impl ApInt {
         self.funnel_lshr(self, amount)
     }
 
-    /// The high half of `self:low` shifted left by `amount` modulo the width.
+    /// Returns the high half of `self:low` shifted left by `amount` modulo the width.
     pub fn funnel_shl(&self, low: &Self, amount: u32) -> Self {
         let amount = amount % self.width();
         self.shl(amount) | low.lshr(self.width() - amount)
     }
 
-    /// The low half of `self:low` shifted right by `amount` modulo the width.
+    /// Returns the low half of `self:low` shifted right by `amount` modulo the width.
     pub fn funnel_lshr(&self, low: &Self, amount: u32) -> Self {
         let amount = amount % self.width();
         self.shl(self.width() - amount) | low.lshr(amount)
     }
 
-    /// The `width` bits from bit `low` up; bits past the end are zero.
+    /// Returns the `width` bits from bit `low` up; bits past the end are zero.
     #[inline]
     pub fn extract(&self, low: u32, width: u32) -> Self {
         match self.inline() {
@@ -144,13 +145,13 @@ impl ApInt {
         }
     }
 
-    /// `self` with `part` written over the bits from `low` up.
+    /// Overwrites the bits from `low` up with `part`.
     pub fn insert(&self, part: &Self, low: u32) -> Self {
         let field = Self::low_bits(self.width(), part.width()).shl(low);
         self.and_not(&field) | part.zext(self.width()).shl(low)
     }
 
-    /// `self` above `low`.
+    /// Concatenates two values, with `self` in the high bits.
     pub fn concat(&self, low: &Self) -> Self {
         let width = self.width() + low.width();
         self.zext(width).shl(low.width()) | low.zext(width)
@@ -188,7 +189,7 @@ impl ApInt {
         }
     }
 
-    /// The width must be a multiple of 8.
+    /// Reverses the bytes. The width must be a multiple of 8.
     pub fn swap_bytes(&self) -> Self {
         debug_assert!(self.width().is_multiple_of(8), "not a whole number of bytes");
         self.mirrored(u64::swap_bytes)
@@ -211,7 +212,8 @@ impl ApInt {
         }
     }
 
-    /// The position of the highest set bit plus one: the bits that the unsigned value needs.
+    /// Returns the position of the highest set bit plus one: the bits that the unsigned value
+    /// needs.
     #[inline]
     pub fn active_bits(&self) -> u32 {
         if let Some(value) = self.inline() {
@@ -221,13 +223,13 @@ impl ApInt {
         top.map_or(0, |index| (index as u32 + 1) * 64 - self.word(index).leading_zeros())
     }
 
-    /// The bits that the signed value needs, its sign included.
+    /// Returns the bits that the signed value needs, its sign included.
     #[inline]
     pub fn significant_bits(&self) -> u32 {
         self.width() - self.sign_bits() + 1
     }
 
-    /// How many of the highest bits equal the sign; at least one.
+    /// Counts the highest bits that equal the sign, the sign bit included.
     #[inline]
     pub fn sign_bits(&self) -> u32 {
         if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
@@ -257,7 +259,7 @@ impl ApInt {
         (!self).trailing_zeros()
     }
 
-    /// `n` if the value is `2^n`.
+    /// Returns `n` if the value is `2^n`.
     #[inline]
     pub fn exact_log2(&self) -> Option<u32> {
         self.is_power_of_two().then(|| self.trailing_zeros())

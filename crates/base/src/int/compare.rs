@@ -30,7 +30,7 @@ impl ApInt {
         (!self).is_zero()
     }
 
-    /// The sign bit is set.
+    /// Returns whether the sign bit is set.
     #[inline]
     pub fn is_negative(&self) -> bool {
         self.bit(self.width() - 1)
@@ -56,25 +56,25 @@ impl ApInt {
         self.trailing_ones() == self.width() - 1
     }
 
-    /// Exactly one bit is set.
+    /// Returns whether exactly one bit is set.
     #[inline]
     pub fn is_power_of_two(&self) -> bool {
         self.active_bits() == self.trailing_zeros() + 1
     }
 
-    /// One or more ones, then only zeros: `1…10…0`.
+    /// Matches `1…10…0`: one or more ones, and then only zeros.
     #[inline]
     pub fn is_negated_power_of_two(&self) -> bool {
         self.is_negative() && self.leading_ones() + self.trailing_zeros() == self.width()
     }
 
-    /// Zeros, then one or more ones: `0…01…1`. Zero is not a mask.
+    /// Matches `0…01…1`: zeros, and then one or more ones. Zero is not a mask.
     #[inline]
     pub fn is_mask(&self) -> bool {
         !self.is_zero() && self.trailing_ones() == self.active_bits()
     }
 
-    /// One run of ones, anywhere.
+    /// Matches a single run of ones at any position.
     #[inline]
     pub fn is_shifted_mask(&self) -> bool {
         self.lshr(self.trailing_zeros()).is_mask()
@@ -104,7 +104,7 @@ impl ApInt {
         sge: cmp_signed is_ge;
     }
 
-    /// `icmp predicate self, other`.
+    /// Evaluates `icmp predicate self, other`.
     pub fn compare(&self, predicate: IntPredicate, other: &Self) -> bool {
         match predicate {
             IntPredicate::Eq => self == other,

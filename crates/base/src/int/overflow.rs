@@ -50,13 +50,13 @@ impl ApInt {
         (self.sdiv(other), self.is_signed_min() && other.is_all_ones())
     }
 
-    /// An amount of the width or more always counts as overflow.
+    /// Shifts left, and reports unsigned overflow. An amount of the width or more always overflows.
     #[inline]
     pub fn ushl_overflow(&self, amount: u32) -> (Self, bool) {
         (self.shl(amount), amount >= self.width() || amount > self.leading_zeros())
     }
 
-    /// An amount of the width or more always counts as overflow.
+    /// Shifts left, and reports signed overflow. An amount of the width or more always overflows.
     #[inline]
     pub fn sshl_overflow(&self, amount: u32) -> (Self, bool) {
         (self.shl(amount), amount >= self.sign_bits())

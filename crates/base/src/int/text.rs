@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use super::ApInt;
 
 impl ApInt {
-    /// Digits with an optional `-`, wrapped to `width` bits as LLVM's reader does.
+    /// Parses digits with an optional `-`, and wraps to `width` bits as LLVM's parser does.
     pub fn parse_decimal(width: u32, text: &str) -> Option<Self> {
         match text.strip_prefix('-') {
             Some(digits) => Self::parse_digits(width, digits, 10).map(|value| -value),
@@ -15,7 +15,7 @@ impl ApInt {
         }
     }
 
-    /// Digits without a prefix, wrapped to `width` bits.
+    /// Parses digits without a prefix, and wraps to `width` bits.
     pub fn parse_hex(width: u32, digits: &str) -> Option<Self> {
         Self::parse_digits(width, digits, 16)
     }
@@ -39,7 +39,7 @@ impl ApInt {
     }
 }
 
-/// Halves the digits, since reading them one by one takes quadratic time.
+/// Parses each half of the digits separately, since reading them one by one takes quadratic time.
 fn parse_long(digits: &[u8], radix: u32) -> Option<BigUint> {
     if digits.len() <= 2000 || radix.is_power_of_two() {
         return BigUint::parse_bytes(digits, radix);
@@ -49,7 +49,7 @@ fn parse_long(digits: &[u8], radix: u32) -> Option<BigUint> {
     Some(parse_long(high, radix)? * scale + parse_long(low, radix)?)
 }
 
-/// Signed decimal, as in LLVM IR.
+/// Prints in signed decimal, as LLVM IR does.
 impl fmt::Display for ApInt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.to_i128() {

@@ -23,7 +23,8 @@ const HEADER: &str = "\
 # A conversion is named OPERATION.SOURCE, and listed under the shape of its result.
 ";
 
-/// Each is measured with just its own features, so it must come after those that it implies.
+/// Each section is measured with only its own features, so it must come after those that it
+/// implies.
 const SECTIONS: &[&str] = &[
     "sse2",
     "ssse3",
@@ -108,7 +109,7 @@ fn module_text(title: &str, probes: &[Probe]) -> String {
     )
 }
 
-/// The cost of the instruction before each `ret`.
+/// Returns the cost of the instruction before each `ret`.
 fn ask_opt(opt: &str, text: &str) -> Result<Vec<Cost>, Box<dyn Error>> {
     let mut child = Command::new(opt)
         .args(["-passes=print<cost-model>", "-cost-kind=all", "-disable-output"])

@@ -12,11 +12,11 @@ const ANY: &[Element] = &[I8, I16, I32, I64, F32, F64, F16, I1];
 /// Which shapes get rows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
-    /// Those that fit a register.
+    /// Shapes that fit one register get rows.
     Register,
-    /// Those too, with what a second register adds.
+    /// Shapes that fit one register get rows, which also say what a second register adds.
     Split,
-    /// Any.
+    /// Every shape gets a row.
     Exact,
 }
 
@@ -59,7 +59,7 @@ fn shapes(elements: &[Element]) -> Vec<Shape> {
         .collect()
 }
 
-/// A constant of `shape` with `lane(index)` in each lane.
+/// Returns a constant of `shape` with `lane(index)` in each lane.
 fn constant(shape: Shape, lane: impl Fn(u32) -> u32) -> String {
     if !shape.is_vector() {
         return lane(0).to_string();
@@ -110,7 +110,7 @@ impl Probes {
         ];
         for (name, source) in kinds {
             for shape in vectors(ANY) {
-                // Two lanes have no permutation that is not of a simpler kind.
+                // With two lanes, every permutation is of a simpler kind.
                 let is_simpler =
                     shape.lanes == 2 && name.starts_with("permute") && !name.contains('2');
                 if is_simpler || name.ends_with("in-lane") && shape.bits() < 128 {

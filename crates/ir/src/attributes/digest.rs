@@ -1,18 +1,19 @@
-//! A few bits in the handle of a list or a call site that answer the commonest questions about
-//! its attributes, without a look at the table.
+//! Packs a few bits into the handle of an attribute list or call site, so that the commonest
+//! questions need no table lookup.
 
 use super::AttrKind;
 
 const INDEX_BITS: u32 = 27;
 
-/// An index into a table, with a digest of the entry above it.
+/// An index into a table, with a digest of the entry in the high bits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub(crate) struct Handle(u32);
 
-/// Shared by operand bundles and the attributes that are often asked about and seldom there.
+/// This bit is shared by operand bundles and by attributes that are often asked about but seldom
+/// present.
 const RARE: u32 = 16 << INDEX_BITS;
 
-/// Zero for a kind that digests say nothing of.
+/// Returns the bit for `kind`, or zero if digests do not cover it.
 #[inline(always)]
 const fn bit(kind: AttrKind) -> u32 {
     use AttrKind::*;
@@ -35,7 +36,7 @@ impl Handle {
         Handle(index | digest)
     }
 
-    /// `kinds` has bit `kind as u32` set for each kind that is anywhere in the list.
+    /// Makes the handle of a list. `kinds` has bit `kind as u32` set for each kind anywhere in it.
     pub fn of_list(index: u32, mut kinds: u128) -> Handle {
         let mut digest = 0;
         while let Some(&kind) = AttrKind::ALL.get(kinds.trailing_zeros() as usize) {
@@ -53,7 +54,7 @@ impl Handle {
         self.0 & ((1 << INDEX_BITS) - 1)
     }
 
-    /// False only if no set of the list has it.
+    /// Returns false only if no set in the list has `kind`.
     #[inline(always)]
     pub fn may_have(self, kind: AttrKind) -> bool {
         self.0 & bit(kind) == bit(kind)

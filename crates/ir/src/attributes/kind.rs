@@ -3,7 +3,7 @@
 use crate::detail::keywords;
 
 keywords! {
-    /// In the order that LLVM prints them.
+    /// The kinds are listed in the order in which LLVM prints them.
     AttrKind {
         AllocAlign = "allocalign", AllocPtr = "allocptr", AlwaysInline = "alwaysinline",
         Builtin = "builtin", Cold = "cold", Convergent = "convergent",

@@ -1,6 +1,7 @@
 //! The values of the `memory` and `captures` attributes.
 
 /// Whether something is read, written, both or neither.
+#[doc(alias = "ModRefInfo")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct ModRef(u8);
 
@@ -27,6 +28,7 @@ impl ModRef {
     }
 }
 
+#[doc(alias = "IRMemLocation")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum MemoryKind {
     Argument,
@@ -69,7 +71,7 @@ impl MemoryEffects {
         ModRef((self.0 >> (2 * kind as u16)) as u8 & 3)
     }
 
-    /// The access to memory of any kind.
+    /// Returns the access to memory of any kind.
     pub fn overall(self) -> ModRef {
         let any = |access| u8::from(self.0 & Self::everywhere(access).0 != 0) * access.0;
         ModRef(any(ModRef::READ) | any(ModRef::WRITE))
@@ -84,8 +86,9 @@ impl MemoryEffects {
     }
 }
 
-/// What of a pointer may outlive a call. The bits are the `captures` attribute's integer: the
-/// components captured through the return value are four bits above the others.
+/// The components of a pointer that a call may capture. The bits are the `captures` attribute's
+/// integer: the components captured through the return value are four bits above the others.
+#[doc(alias = "CaptureInfo")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Captures(pub u8);
 
@@ -102,7 +105,7 @@ impl Captures {
         Captures(other | returned << 4)
     }
 
-    /// The components captured in any way but the return value.
+    /// Returns the components captured in any way but the return value.
     pub fn other(self) -> u8 {
         self.0 & 15
     }

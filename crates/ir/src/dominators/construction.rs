@@ -1,4 +1,4 @@
-//! Building a dominator tree by the Semi-NCA algorithm, and keeping one while it is true.
+//! Builds dominator trees by the Semi-NCA algorithm, and caches them while the CFG is unchanged.
 
 use super::{DominatorTree, Entry, UNREACHABLE};
 use crate::function::NIL;
@@ -23,7 +23,8 @@ struct Vertex {
 struct Search {
     numbers: Vec<u32>,
     vertices: Vec<Vertex>,
-    /// The edges that are not in the depth-first tree: their start, and the next with their end.
+    /// The edges outside the depth-first tree. Each holds its source, and the next edge with the
+    /// same target.
     edges: Vec<(u32, u32)>,
     /// Each open vertex, with the operand slots of its terminator that are still to be followed.
     stack: Vec<(u32, Range<usize>)>,
@@ -70,7 +71,8 @@ impl Search {
         }
     }
 
-    /// The least semidominator on the path from `start` up to the vertices not yet processed.
+    /// Returns the least semidominator on the path from `start` up to the vertices not yet
+    /// processed.
     fn least_semi(&mut self, start: u32, processed_from: u32) -> u32 {
         let Search { vertices, path, .. } = self;
         let mut current = start;
@@ -141,7 +143,7 @@ impl DominatorTree {
         }
         entries[entry.index()] =
             Entry { parent: NIL, enter: 0, size: vertices.len() as u32, depth: 0 };
-        // Children take their places in reverse postorder; `next_place` is where the next one goes.
+        // Children are placed in reverse postorder. `next_place` is where the next one goes.
         let next_place = &mut search.numbers;
         next_place[entry.index()] = 1;
         preorder.clear();
@@ -159,23 +161,23 @@ impl DominatorTree {
 }
 
 #[derive(Default)]
-struct Kept {
+struct CachedTree {
     owner: Option<GlobalId>,
     tree: Option<Arc<DominatorTree>>,
 }
 
-/// The trees that a thread built last, whose memory serves for the next.
+/// Caches the trees that a thread built last, and reuses their memory.
 #[derive(Default)]
 pub struct DominatorCache {
-    current: Kept,
+    current: CachedTree,
     slot: usize,
-    /// By slot. The entry of the current one is empty.
-    parked: Vec<Kept>,
+    /// The trees of the other slots. The entry of the current slot is empty.
+    parked: Vec<CachedTree>,
     search: Search,
 }
 
 impl DominatorCache {
-    /// The tree as the function is now; rebuilt only if a block or an edge has changed.
+    /// Returns the function's tree, which is rebuilt only if a block or an edge has changed.
     #[inline]
     pub fn tree(&mut self, function: &Function) -> &Arc<DominatorTree> {
         let is_current = self.current.tree.as_ref().is_some_and(|tree| tree.is_current(function));
@@ -193,19 +195,20 @@ impl DominatorCache {
         }
     }
 
-    /// Functions that take turns keep their trees if each has a slot of its own.
+    /// Selects a slot. Functions that are worked on in turn keep their trees if each has its own
+    /// slot.
     #[inline]
     pub fn switch_to(&mut self, slot: usize) {
         if self.parked.len() <= slot.max(self.slot) {
-            self.parked.resize_with(slot.max(self.slot) + 1, Kept::default);
+            self.parked.resize_with(slot.max(self.slot) + 1, CachedTree::default);
         }
         std::mem::swap(&mut self.current, &mut self.parked[self.slot]);
         std::mem::swap(&mut self.current, &mut self.parked[slot]);
         self.slot = slot;
     }
 
-    /// Call this before asking about another copy of a function that it has seen.
+    /// Invalidates the cached trees. Call this before asking about another copy of a function.
     pub fn forget(&mut self) {
-        self.parked.iter_mut().chain([&mut self.current]).for_each(|kept| kept.owner = None);
+        self.parked.iter_mut().chain([&mut self.current]).for_each(|cached| cached.owner = None);
     }
 }

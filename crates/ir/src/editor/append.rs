@@ -1,4 +1,4 @@
-//! Building a function from start to end, as a reader does.
+//! Builds a function from start to end, as a parser does.
 
 use super::Editor;
 use super::placement::ORDER_STRIDE;
@@ -7,7 +7,7 @@ use crate::{Attachment, Block, Detail, MetadataKind, Type, Value};
 use theriac_base::{Flags, Op};
 
 impl Editor<'_> {
-    /// [`Editor::create`] and [`Editor::insert`] at the end of a block, in one quick step. It
+    /// Does [`Editor::create`] and [`Editor::insert`] at the end of a block in one fast step. It
     /// writes no journal.
     #[inline(always)]
     pub fn append(
@@ -33,12 +33,12 @@ impl Editor<'_> {
         }
         f.neighbours.push(Neighbours { previous, next: NIL });
         f.sides.push(Side { order, ..Side::UNPLACED });
-        let mut is_well_placed = true;
+        let mut operands_dominate = true;
         for (slot, &operand) in (first_operand..).zip(operands) {
             if operand.is_local() {
-                // Without a branch, since none could be predicted.
+                // This has no branch, since it would not be predictable.
                 let Node { block: home, op, .. } = f.nodes[operand.index()];
-                is_well_placed &= (home == block.0)
+                operands_dominate &= (home == block.0)
                     | (home == f.first_block) & !op.is_terminator()
                     | (op == Op::Argument);
             }
@@ -53,7 +53,7 @@ impl Editor<'_> {
         }
         let slots = f.operands.slots(first_operand, operands.len() as u32);
         let node = Node::new(op, ty, flags, detail, slots);
-        let marks = node.marks | (Node::WELL_PLACED * u8::from(is_well_placed));
+        let marks = node.marks | (Node::OPERANDS_DOMINATE * u8::from(operands_dominate));
         f.nodes.push(Node { block: block.0, marks, ..node });
         f.version += 1;
         f.cfg_version += 1;

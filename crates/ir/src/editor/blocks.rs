@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use theriac_base::Op;
 
 impl Editor<'_> {
-    /// An empty block that is not in the function's order yet.
+    /// Creates an empty block that is not in the function's order yet.
     pub fn create_block(&mut self) -> Block {
         self.function.blocks.push(BlockData {
             first: NIL,
@@ -42,7 +42,7 @@ impl Editor<'_> {
         (data.previous, data.next, data.placed) = (previous, next.map_or(NIL, |next| next.0), true);
     }
 
-    /// An empty block before `next`, or last.
+    /// Adds an empty block before `next`, or at the end.
     pub fn add_block(&mut self, next: Option<Block>) -> Block {
         let block = self.create_block();
         self.place_block(block, next);
@@ -74,6 +74,7 @@ impl Editor<'_> {
 
     /// Deletes a block with its instructions, and its entries in its successors' phis. Any edge
     /// to it must come from a block that is about to be deleted too.
+    #[doc(alias = "DeleteDeadBlock")]
     pub fn erase_block(&mut self, block: Block) {
         let successors: SmallVec<[Block; 4]> = self.successors(block).collect();
         for successor in successors {
@@ -85,7 +86,8 @@ impl Editor<'_> {
         self.unplace_block(block);
     }
 
-    /// Deletes the blocks that the entry does not reach. True if there were any.
+    /// Deletes the blocks that the entry does not reach. Returns true if there were any.
+    #[doc(alias = "removeUnreachableBlocks")]
     pub fn remove_unreachable_blocks(&mut self) -> bool {
         let mut reached = vec![false; self.block_count()];
         let mut pending = vec![self.entry()];
@@ -97,7 +99,7 @@ impl Editor<'_> {
             );
         }
         let dead: Vec<Block> = self.blocks().filter(|block| !reached[block.index()]).collect();
-        // One sweep over each phi, however many of its entries go.
+        // Each phi is swept once, however many of its entries are removed.
         let mut swept = vec![false; if dead.is_empty() { 0 } else { self.block_count() }];
         for &block in &dead {
             let successors: SmallVec<[Block; 4]> = self.successors(block).collect();
@@ -159,6 +161,7 @@ impl Editor<'_> {
     }
 
     /// Moves `first` and all after it to a new block, to which the old one branches.
+    #[doc(alias = "SplitBlock")]
     pub fn split_block(&mut self, first: Value) -> Block {
         let head = self.block_of(first).expect("the instruction is in a block");
         let tail = self.add_block(self.next_block(head));
@@ -170,6 +173,7 @@ impl Editor<'_> {
 
     /// Puts a new block on the edge that is operand `index` of a `br`, `switch` or `invoke`. The
     /// edge must not lead to an exception pad.
+    #[doc(alias = "SplitEdge")]
     pub fn split_edge(&mut self, terminator: Value, index: usize) -> Block {
         let from = self.block_of(terminator).expect("the terminator is in a block");
         let to = self.operand(terminator, index).as_block().expect("the operand is a block");
@@ -193,7 +197,8 @@ impl Editor<'_> {
     }
 
     /// Merges each chain of blocks into its first. Merging from a chain's end would move its
-    /// instructions again at each step, so blocks that are laid out of order are done apart.
+    /// instructions again at each step, so blocks that are laid out of order are handled
+    /// separately.
     pub fn merge_block_chains(&mut self) {
         let (mut previous, mut is_out_of_order) = (self.entry(), false);
         while let Some(block) = self.next_block(previous) {
@@ -213,7 +218,8 @@ impl Editor<'_> {
         }
     }
 
-    /// Appends `block` to its only predecessor, if that leads nowhere else. True if it did.
+    /// Appends `block` to its only predecessor, if that leads nowhere else. Returns true if it did.
+    #[doc(alias = "MergeBlockIntoPredecessor")]
     pub fn merge_into_predecessor(&mut self, block: Block) -> bool {
         let Some(predecessor) = self.single_predecessor(block) else { return false };
         let branch = self.terminator(predecessor);

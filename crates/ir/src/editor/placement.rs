@@ -6,7 +6,7 @@ use crate::{Block, Function, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Position {
-    /// After the debug records that precede this instruction.
+    /// Directly before this instruction, and so after the debug records that precede it.
     Before(Value),
     After(Value),
     /// Before everything in the block: the place for a phi.

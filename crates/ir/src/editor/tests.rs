@@ -1,4 +1,4 @@
-//! Random edits, after each of which the use lists and the order must match a plain model.
+//! Makes random edits, and after each compares the use lists and the order with a simple model.
 
 use crate::{
     Context, Editor, Function, Global, GlobalId, GlobalKind, MetadataKind, Place, Position, Type,

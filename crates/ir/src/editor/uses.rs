@@ -1,4 +1,4 @@
-//! Changing operands, with the use lists that follow them.
+//! Changes operands and maintains their use lists.
 
 use super::Editor;
 use crate::function::{Link, NIL, Node};
@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
 
 impl Function {
-    /// The head of the list that holds the uses of `value`, if it has one.
+    /// Returns the head of the list that holds the uses of `value`, if it has one.
     #[inline(always)]
     pub(super) fn use_list(&mut self, value: Value, by_records: bool) -> Option<&mut u32> {
         if !value.is_local() {
@@ -106,7 +106,7 @@ impl Editor<'_> {
         }
     }
 
-    /// Gives up all the uses that a node makes, as it is about to be erased.
+    /// Drops all the uses that a node makes, before it is erased.
     #[inline]
     pub(super) fn release_operands(&mut self, inst: Value) {
         let node = &mut self.function.nodes[inst.index()];
@@ -152,6 +152,7 @@ impl Editor<'_> {
     }
 
     /// Redirects every use of a local, debug records included, or every edge to a block.
+    #[doc(alias("replaceAllUsesWith", "RAUW"))]
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         assert!(old != new, "a value cannot replace itself");
         let keeps_forms = old.is_local()
@@ -185,6 +186,7 @@ impl Editor<'_> {
     }
 
     /// Redirects the uses of a local that `wanted` picks, and counts them.
+    #[doc(alias = "replaceUsesWithIf")]
     pub fn replace_uses_if(
         &mut self,
         old: Value,
@@ -199,7 +201,7 @@ impl Editor<'_> {
         picked.len()
     }
 
-    /// A phi that is in no block yet.
+    /// Creates a phi that is in no block yet.
     pub fn create_phi(&mut self, ty: Type, flags: Flags, incoming: &[(Value, Block)]) -> Value {
         let capacity = incoming.len().max(2);
         let phi =

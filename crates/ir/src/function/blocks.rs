@@ -42,7 +42,7 @@ impl Iterator for Predecessors<'_> {
 }
 
 impl Function {
-    /// One more than the largest [`Block::index`], erased blocks included.
+    /// Returns one more than the largest [`Block::index`], erased blocks included.
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
@@ -51,7 +51,7 @@ impl Function {
         block(self.first_block).expect("a body has an entry block")
     }
 
-    /// In the order they are printed.
+    /// Returns the blocks in the order in which they are printed.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone {
         successors(block(self.first_block), |&current| self.next_block(current))
     }
@@ -64,12 +64,12 @@ impl Function {
         block(self.blocks[current.index()].previous)
     }
 
-    /// False once it is erased, and before it is placed.
+    /// Returns whether `block` has been placed in the function and not erased.
     pub fn has_block(&self, block: Block) -> bool {
         self.blocks[block.index()].placed
     }
 
-    /// The `blockaddress` constant that names this block, if anything does.
+    /// Returns the `blockaddress` constant that names this block, if anything does.
     pub fn block_address(&self, block: Block) -> Option<Value> {
         self.blocks[block.index()].address
     }
@@ -94,7 +94,7 @@ impl Function {
         node(self.neighbours[current.index()].previous)
     }
 
-    /// Instructions and debug records.
+    /// Returns the instructions and debug records of a block.
     #[inline]
     pub fn nodes(&self, block: Block) -> impl Iterator<Item = Value> + Clone {
         successors(self.first_node(block), |&current| self.next_node(current))
@@ -105,19 +105,19 @@ impl Function {
         self.nodes(block).filter(|&node| !self.op(node).is_record())
     }
 
-    /// Every instruction, in the order they are printed.
+    /// Returns every instruction, in the order they are printed.
     pub fn all_insts(&self) -> impl Iterator<Item = Value> + Clone {
         self.blocks().flat_map(|block| self.insts(block))
     }
 
-    /// The rest of the block after `inst`.
+    /// Returns the rest of the block after `inst`.
     #[inline]
     pub fn insts_after(&self, inst: Value) -> impl Iterator<Item = Value> + Clone {
         let nodes = successors(self.next_node(inst), |&current| self.next_node(current));
         nodes.filter(|&node| !self.op(node).is_record())
     }
 
-    /// The block before `inst`, nearest first.
+    /// Returns the instructions before `inst` in its block, nearest first.
     #[inline]
     pub fn insts_before(&self, inst: Value) -> impl Iterator<Item = Value> + Clone {
         let nodes = successors(self.previous_node(inst), |&current| self.previous_node(current));
@@ -153,7 +153,7 @@ impl Function {
         self.insts(block).find(|&inst| self.op(inst) != Op::Phi)
     }
 
-    /// The first instruction that another can go before. A `catchswitch` block has none.
+    /// Returns the first instruction that another can go before. A `catchswitch` block has none.
     pub fn first_insertion_point(&self, block: Block) -> Option<Value> {
         let first = self.first_non_phi(block)?;
         if self.op(first).is_exception_pad() { self.next_inst(first) } else { Some(first) }
@@ -163,20 +163,20 @@ impl Function {
         self.first_non_phi(block).is_some_and(|first| self.op(first).is_exception_pad())
     }
 
-    /// The last instruction of a block that is not empty.
+    /// Returns the last instruction of a block that is not empty.
     #[inline]
     pub fn terminator(&self, block: Block) -> Value {
         self.last_node(block).expect("a block ends in a terminator")
     }
 
-    /// Whether `first` is strictly before `second`. Both must be in one block.
+    /// Returns whether `first` is strictly before `second`. Both must be in one block.
     #[inline]
     pub fn comes_before(&self, first: Value, second: Value) -> bool {
         debug_assert_eq!(self.block_of(first), self.block_of(second));
         self.sides[first.index()].order < self.sides[second.index()].order
     }
 
-    /// One for each edge, so a block may repeat.
+    /// Returns a successor for each edge, so a block may repeat.
     #[inline(always)]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
         self.operands[self.terminator_slots(block)].iter().filter_map(|operand| operand.as_block())
@@ -190,32 +190,33 @@ impl Function {
         }
     }
 
-    /// One for each edge, so a block may repeat; the newest edge first.
+    /// Returns a predecessor for each edge, newest first, so a block may repeat.
     #[inline(always)]
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
         Predecessors { function: self, slot: self.blocks[block.index()].first_use }
     }
 
-    /// The predecessor, if exactly one edge leads here.
+    /// Returns the predecessor, if exactly one edge leads here.
     #[inline(always)]
     pub fn single_predecessor(&self, block: Block) -> Option<Block> {
         let mut predecessors = self.predecessors(block);
         predecessors.next().filter(|_| predecessors.next().is_none())
     }
 
-    /// The predecessor, if all edges come from one block.
+    /// Returns the predecessor, if all edges come from one block.
     pub fn unique_predecessor(&self, block: Block) -> Option<Block> {
         let mut predecessors = self.predecessors(block);
         predecessors.next().filter(|&first| predecessors.all(|other| other == first))
     }
 
-    /// The successor, if exactly one edge leaves.
+    /// Returns the successor, if exactly one edge leaves.
     pub fn single_successor(&self, block: Block) -> Option<Block> {
         let mut successors = self.successors(block);
         successors.next().filter(|_| successors.next().is_none())
     }
 
-    /// The blocks that the entry reaches, each before its successors except along back edges.
+    /// Returns the blocks that the entry reaches, each before its successors except along back
+    /// edges.
     pub fn reverse_postorder(&self) -> Vec<Block> {
         let mut order = Vec::with_capacity(self.block_count());
         let mut seen = vec![false; self.block_count()];

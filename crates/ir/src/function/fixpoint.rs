@@ -1,11 +1,11 @@
-//! Which instructions a later pass need not try to rewrite again. This is only a hint: a wrong
-//! answer loses a fold, never soundness.
+//! Tracks what changed since peepholes reached a fixpoint, so that later passes can skip the rest.
+//! This is only a hint: a wrong answer loses a fold, never soundness.
 
 use super::{Function, NIL, Node};
 use crate::{Block, Type, Value};
 use theriac_base::Op;
 
-/// How many users of a user an edit may unsettle.
+/// After an edit, at most this many users of each user count as changed.
 const MAX_FAR_USERS: usize = 8;
 
 impl Function {
@@ -24,12 +24,12 @@ impl Function {
         }
     }
 
-    /// Forgets that note, as when other rules are about to be used.
+    /// Forgets the fixpoint, as when other rules are about to be used.
     pub fn forget_fixpoint(&mut self) {
         self.fixpoint_version = None;
     }
 
-    /// Whether nothing at all was edited since [`Function::mark_fixpoint`].
+    /// Returns whether nothing at all was edited since [`Function::mark_fixpoint`].
     pub fn is_at_fixpoint(&self) -> bool {
         self.fixpoint_version == Some(self.version)
     }
@@ -39,13 +39,15 @@ impl Function {
         self.node(value).marks & Node::EDITED == 0
     }
 
-    /// What is known of a result from memory or a call does not depend on the operands.
+    /// Returns whether `value` is a load or a call. What is known about those does not depend on
+    /// their operands.
     #[inline]
     fn is_opaque(&self, value: Value) -> bool {
         matches!(self.op(value), Op::Load | Op::Call | Op::Invoke)
     }
 
-    /// Whether `inst`, its operands and theirs are all as they were at [`Function::mark_fixpoint`].
+    /// Returns whether `inst`, its operands and theirs are all as they were at
+    /// [`Function::mark_fixpoint`].
     #[inline]
     pub fn is_unchanged(&self, inst: Value) -> bool {
         let with_operands = |&value: &Value| {
@@ -58,7 +60,7 @@ impl Function {
             && self.operands(inst).iter().all(with_operands)
     }
 
-    /// As [`Function::is_unchanged`], without a look at the operands' operands.
+    /// Works like [`Function::is_unchanged`], but ignores the operands' operands.
     #[inline]
     pub fn is_unchanged_nearby(&self, inst: Value) -> bool {
         self.is_at_fixpoint()
@@ -67,14 +69,14 @@ impl Function {
                 && self.operands(inst).iter().all(|&operand| self.is_unedited(operand))
     }
 
-    /// Whether the block has the instructions that it had at [`Function::mark_fixpoint`].
+    /// Returns whether the block has the instructions that it had at [`Function::mark_fixpoint`].
     #[inline]
     pub fn is_block_unchanged(&self, block: Block) -> bool {
         self.fixpoint_version.is_some() && !self.blocks[block.index()].is_rearranged
     }
 
-    /// By block: whether it may hold an instruction that is not settled, is unused, or that `also`
-    /// picks. One pass over the arena is far quicker than asking about each.
+    /// Marks each block that may hold an instruction that has changed, is unused, or is accepted by
+    /// `also`. One pass over the arena is far faster than asking about each instruction.
     pub fn find_changed_blocks(&self, blocks: &mut Vec<bool>, also: impl Fn(Op, Type) -> bool) {
         blocks.clear();
         if self.fixpoint_version.is_none() {
@@ -103,13 +105,14 @@ impl Function {
         self.nodes[inst.index()].marks |= Node::EXAMINED;
     }
 
-    /// Whether `inst` itself was not edited since that note. It may have lost uses.
+    /// Returns whether `inst` was not edited since [`Function::note_examined`]. It may have lost
+    /// uses.
     #[inline]
     pub fn is_examined(&self, inst: Value) -> bool {
         self.node(inst).marks & Node::EXAMINED != 0
     }
 
-    /// Whether `inst` is computed as it was when it last could not be simplified.
+    /// Returns whether `inst` and its operands are as they were when simplifying it last failed.
     #[inline]
     pub fn is_simplified(&self, inst: Value) -> bool {
         let is_kept = |value| self.node(value).marks & Node::RECOMPUTED == 0;

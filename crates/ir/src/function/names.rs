@@ -1,4 +1,5 @@
-//! The names of locals and blocks. Passes name values freely; clashes are settled once, at the end.
+//! The names of locals and blocks. Passes name values freely, and clashes are resolved once, at the
+//! end.
 
 use super::{Function, NIL};
 use crate::Value;
@@ -9,7 +10,7 @@ use std::io::Write;
 
 #[derive(Clone, Default)]
 pub(crate) struct Names {
-    /// Each name follows its length.
+    /// Each name is stored after its length.
     text: Vec<u8>,
     /// Names from this offset on came from passes, and may clash.
     first_fresh: Option<u32>,
@@ -51,16 +52,16 @@ impl Function {
         }
     }
 
-    /// The name of a local or a block. `None` for one that is only numbered.
+    /// Returns the name of a local or a block. Returns `None` for one that is only numbered.
     #[inline]
     pub fn name(&self, value: impl Into<Value>) -> Option<&[u8]> {
         self.names.get(self.name_offset(value.into()))
     }
 
-    /// For a reader, which has checked that no other value has this name.
+    /// Sets a name that the caller, such as a parser, knows no other value to have.
     pub fn set_unique_name(&mut self, value: impl Into<Value>, name: &[u8]) {
         if self.names.text.capacity() == 0 {
-            // Where one value has a name, most have.
+            // If one value has a name then most do, so room is reserved for all.
             self.names.text.reserve(self.nodes.capacity() * 6);
         }
         let offset = self.names.push(name);
@@ -100,7 +101,7 @@ impl Function {
         self.set_name_offset(to.into(), offset);
     }
 
-    /// Whether [`Function::make_names_unique`] must run before printing.
+    /// Returns whether [`Function::make_names_unique`] must run before printing.
     pub fn names_may_clash(&self) -> bool {
         self.names.first_fresh.is_some()
     }
@@ -112,14 +113,13 @@ impl Function {
         let values = self.arguments().chain(blocks).chain(self.all_insts());
         let named =
             values.map(|value| (self.name_offset(value), value)).filter(|named| named.0 != NIL);
-        let (mut fresh, settled): (Vec<_>, Vec<_>) =
-            named.partition(|named| named.0 >= first_fresh);
+        let (mut fresh, unique): (Vec<_>, Vec<_>) = named.partition(|named| named.0 >= first_fresh);
         if fresh.is_empty() {
             return;
         }
         fresh.sort_unstable_by_key(|named| named.0);
         let text = |offset| self.names.get(offset).unwrap_or_default();
-        let mut taken: FxHashSet<&[u8]> = settled.iter().map(|named| text(named.0)).collect();
+        let mut taken: FxHashSet<&[u8]> = unique.iter().map(|named| text(named.0)).collect();
         fresh.retain(|named| !taken.insert(text(named.0)));
         let mut counter = 0u32;
         let mut invented = FxHashSet::default();

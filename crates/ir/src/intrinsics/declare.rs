@@ -1,4 +1,4 @@
-//! Declares what passes began to call.
+//! Declares the functions that passes have added calls to.
 
 use super::{Intrinsic, write_callee_name};
 use crate::function::Node;
@@ -18,12 +18,12 @@ pub struct MissingCallee {
     function_type: Type,
 }
 
-/// Finds such calls in bodies that it is shown in the module's order.
+/// Finds calls to undeclared functions. It must be given the bodies in the module's order.
 #[derive(Default)]
 pub struct CalleeSearch {
     /// The intrinsic operations already dealt with, each with its result and operand types.
     seen: FxHashSet<(Op, Type, SmallVec<[Type; 4]>)>,
-    /// The marks that excuse a call.
+    /// Calls with one of these marks are skipped.
     trusted: u8,
 }
 
@@ -40,8 +40,8 @@ pub(super) fn external_function(
 }
 
 impl Context {
-    /// A callee for a new call to an intrinsic that is not an [`Op`], which is declared once the
-    /// passes are done. `None` if the module uses the name for something else.
+    /// Returns a callee for a new call to an intrinsic that is not an [`Op`], which is declared
+    /// once the passes are done. Returns `None` if the module uses the name for something else.
     pub fn intrinsic_callee(&self, name: &str, function_type: Type) -> Option<Value> {
         let Some(id) = self.global_named(name.as_bytes()) else {
             let ty = Type::pointer(self.layout().program_address_space);
@@ -60,8 +60,8 @@ impl Module {
         self.declare_missing_since(&[]);
     }
 
-    /// As [`Module::declare_missing`], but skips each body whose [`Function::version`] is still
-    /// its entry in `versions`.
+    /// Works like [`Module::declare_missing`], but skips each body whose [`Function::version`]
+    /// still equals its entry in `versions`.
     pub fn declare_missing_since(&mut self, versions: &[u64]) {
         let cx = &self.context;
         let missing: Vec<(usize, Vec<MissingCallee>)> = (self.functions.par_iter().enumerate())
@@ -85,7 +85,8 @@ impl Module {
 }
 
 impl CalleeSearch {
-    /// For a module that still has every declaration that it was read with.
+    /// Makes a search that skips unedited calls. The module must still have every declaration that
+    /// it was read with.
     pub fn among_edited_calls() -> CalleeSearch {
         CalleeSearch { trusted: Node::VERIFIED, ..CalleeSearch::default() }
     }
@@ -126,7 +127,7 @@ impl CalleeSearch {
 }
 
 impl MissingCallee {
-    /// Appends its declaration, unless an earlier call has.
+    /// Appends the callee's declaration, unless an earlier call has already added it.
     pub fn declare(&self, cx: &mut Context) -> GlobalId {
         let MissingCallee { ref name, function_type, .. } = *self;
         cx.global_named(name).unwrap_or_else(|| {

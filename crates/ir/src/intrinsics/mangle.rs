@@ -31,8 +31,8 @@ pub(super) fn write_name(
     }
 }
 
-/// False if a numbered struct is involved: those all mangle alike, so LLVM tells the declarations
-/// apart by a further suffix, and the name cannot be derived from the types.
+/// Returns false if a numbered struct is involved. Those all mangle alike, so LLVM tells the
+/// declarations apart by a further suffix, and the name cannot be derived from the types.
 pub fn is_uniquely_named(cx: &Context, overloads: &[Type]) -> bool {
     let mut pending: SmallVec<[Type; 8]> = overloads.into();
     while let Some(ty) = pending.pop() {

@@ -7,7 +7,7 @@ use theriac_base::FloatKind;
 const WRONG_RESULT: &str = "the type of the result does not fit this intrinsic";
 const WRONG_ARGUMENT: &str = "the type of an argument does not fit this intrinsic";
 
-/// The types that fit a slot. A number is that of an overload.
+/// The types that fit a slot. A number in a variant is the index of an overload.
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
     Exactly(Type),
@@ -81,7 +81,7 @@ impl Shape {
 pub(super) struct Slot {
     pub shape: Shape,
     pub is_immediate: bool,
-    /// Words between colons.
+    /// The slot's attributes, separated by colons.
     pub attributes: &'static str,
 }
 
@@ -114,7 +114,7 @@ impl Signature {
         self.results.iter().chain(&self.params)
     }
 
-    /// A type for each result slot, if `result` has as many parts.
+    /// Returns a type for each result slot, if `result` has as many parts.
     pub fn split_result<'a>(&self, cx: &'a Context, result: &'a Type) -> Option<&'a [Type]> {
         match (self.results.len(), cx.type_data(*result)) {
             (0, _) => (*result == Type::VOID).then_some(&[]),

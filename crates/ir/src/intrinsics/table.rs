@@ -16,10 +16,10 @@ pub(super) struct Table {
     pub by_op: [Option<Intrinsic>; Op::ALL.len()],
 }
 
-/// What several intrinsics share.
+/// A signature and attributes that several intrinsics share.
 pub(super) struct Entry {
     written_signature: &'static str,
-    /// Parsed on demand: a small file uses few, and would wait for all.
+    /// The signature is parsed on demand, since a small file uses few intrinsics.
     signature: OnceLock<Signature>,
     function_attributes: &'static str,
 }

@@ -32,8 +32,8 @@ const FIXED: &[(&str, &str)] = &[
     ("xtensa", "e-m:e-p:32:32-i8:8:32-i16:16:32-i64:64-n32"),
 ];
 
-/// Each part is known by its position alone: opt and llc normalize `-mtriple`, but not a module's
-/// own triple, before they pick a layout.
+/// The components of a triple, known by position alone. opt and llc normalize `-mtriple` before
+/// they pick a layout, but not a module's own triple.
 struct Components<'a> {
     architecture: &'a str,
     vendor: &'a str,
@@ -41,7 +41,9 @@ struct Components<'a> {
     environment: &'a str,
 }
 
-/// `None` for a target that is not known here. A triple without an architecture has no layout.
+/// Returns a target's default layout, or `None` for an unknown target. A triple without an
+/// architecture has the empty layout.
+#[doc(alias = "computeDataLayout")]
 pub fn default_data_layout(triple: &str) -> Option<String> {
     let mut parts = triple.splitn(4, '-');
     let [architecture, vendor, system, environment] =
@@ -100,7 +102,7 @@ impl Components<'_> {
         systems.iter().any(|system| self.system.starts_with(system))
     }
 
-    /// The letter of its object format: Mach-O, COFF or ELF.
+    /// Returns the letter of its object format: Mach-O, COFF or ELF.
     fn mangling(&self) -> char {
         match self.environment {
             format if format.ends_with("macho") => 'o',

@@ -8,8 +8,8 @@ const C: u16 = 0;
 const ARM: std::ops::RangeInclusive<u16> = 66..=68;
 
 impl LibFunc {
-    /// Whether a convention passes this function's values as C's does. Those of ARM differ only
-    /// in floats, but for Apple's.
+    /// Returns whether `convention` passes this function's values as C's does. ARM's conventions
+    /// differ only in floats, except on Apple's systems.
     pub(super) fn accepts_convention(&self, cx: &Context, convention: u16) -> bool {
         convention == C
             || ARM.contains(&convention)
@@ -17,8 +17,8 @@ impl LibFunc {
                 && !self.prototypes[0].contains(['f', 'd', 'e', '?'])
     }
 
-    /// What the target's ABI asks of the arguments: how an `int` is widened, and which go in
-    /// registers under `-mregparm`.
+    /// Returns the attributes that the target's ABI requires: how an `int` is extended, and which
+    /// arguments go in registers under `-mregparm`.
     pub fn abi_attributes(&self, cx: &Context, function_type: Type) -> AttrList {
         let signature = cx.signature(function_type).expect("a function type");
         let mut registers = cx.module_flag_number("NumRegisterParameters").unwrap_or(0);
@@ -36,7 +36,7 @@ impl LibFunc {
     }
 }
 
-/// How the caller widens a 32-bit argument.
+/// Returns how the caller widens a 32-bit argument.
 fn extension(cx: &Context, letter: u8) -> Option<AttrKind> {
     match cx.triple.arch() {
         Arch::PowerPc64 | Arch::Sparc64 | Arch::SystemZ if b"wz".contains(&letter) => {

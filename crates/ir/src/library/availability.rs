@@ -1,5 +1,5 @@
-//! Which targets have each group of the table. A module that names no system has what every
-//! hosted one has, as in opt.
+//! Says which targets have each group of library functions. As in opt, a module that names no
+//! system has what every hosted system has.
 
 use crate::{Arch, Os, Triple};
 
@@ -67,7 +67,7 @@ fn is_since(target: &Triple, system: &str, first: [u32; 2]) -> bool {
     version(target.os_name(), system).is_some_and(|version| version >= first)
 }
 
-/// The major and minor numbers after a name; zero where there is none.
+/// Returns the major and minor numbers after a name; zero where there is none.
 fn version(part: &str, name: &str) -> Option<[u32; 2]> {
     let mut numbers = part.strip_prefix(name)?.split('.');
     Some([(); 2].map(|()| numbers.next().and_then(|number| number.parse().ok()).unwrap_or(0)))

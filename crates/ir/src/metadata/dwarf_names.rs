@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 /// One enumeration. Its list gives `name=hex`, or a bare name for the next value, from 0.
 pub struct Names {
-    /// What one of them is called in a message.
+    /// What a member of the enumeration is called in a message.
     pub what: &'static str,
     pub prefix: &'static str,
     pub limit: u64,
@@ -49,12 +49,12 @@ impl Names {
         })
     }
 
-    /// The value of a name, given with its prefix.
+    /// Returns the value of a name, given with its prefix.
     pub fn value(&self, name: &[u8]) -> Option<u64> {
         self.index().by_name.get(name.strip_prefix(self.prefix.as_bytes())?).copied()
     }
 
-    /// The name of a value, without the prefix.
+    /// Returns the name of a value, without the prefix.
     pub fn name(&self, value: u64) -> Option<&'static str> {
         self.index().by_value.get(&value).copied()
     }

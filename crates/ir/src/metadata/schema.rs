@@ -4,7 +4,7 @@ use super::dwarf_names::{self as names, Names};
 
 #[derive(Clone, Copy)]
 pub enum FieldType {
-    /// With its largest value.
+    /// An unsigned number, with its largest value.
     Unsigned(u64),
     /// A signed 32-bit number.
     Signed,
@@ -29,7 +29,7 @@ pub enum Presence {
     UnlessDefault,
     IfWritten,
     Always,
-    /// It is read, and then dropped or folded into another field.
+    /// The field is read, and then dropped or folded into another field.
     Never,
 }
 
@@ -38,7 +38,7 @@ pub struct FieldSpec {
     pub name: &'static str,
     pub ty: FieldType,
     pub presence: Presence,
-    /// For numbers. Nodes default to `null`, and strings to `""`.
+    /// The default of a number. Nodes default to `null`, and strings to `""`.
     pub default: u64,
     pub is_required: bool,
     /// Whether `null` and `""` are refused.
@@ -147,7 +147,7 @@ macro_rules! debug_kinds {
                 }
             }
 
-            /// In the order they are printed.
+            /// Returns the fields in the order in which they are printed.
             #[inline]
             pub fn fields(self) -> &'static [FieldSpec] {
                 static FIELDS: [&[FieldSpec]; DebugKind::ALL.len()] = [$(&[$($field),*]),*];
@@ -284,7 +284,7 @@ debug_kinds! {
 }
 
 impl DebugKind {
-    /// The index of the field with this name, which it must have.
+    /// Returns the index of the field with this name, which it must have.
     pub fn field_index(self, name: &str) -> usize {
         self.fields().iter().position(|field| field.name == name).expect("a field of this kind")
     }

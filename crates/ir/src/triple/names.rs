@@ -26,7 +26,7 @@ const ARCHITECTURES: &[(Arch, &str)] = &[
         sparc sparcel tce tcele ve wasm32 wasm64 xtensa"),
 ];
 
-/// These go on with a version.
+/// These names are followed by a version.
 const ARCHITECTURE_FAMILIES: &[(Arch, &str)] = &[
     (Arch::Arm, "armv armebv thumbv thumbebv"),
     (Arch::Gpu, "spirv dxil"),

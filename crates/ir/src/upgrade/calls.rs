@@ -11,7 +11,7 @@ use theriac_base::{Flags, Op};
 
 use super::declarations::{Plan, Rewrite, operation, plan, plan_for};
 
-/// A call, by the index of its function.
+/// A call, with the index of its function.
 type Call = (usize, Value);
 
 /// The calls of one outdated or undeclared intrinsic.
@@ -21,8 +21,9 @@ struct Job {
     calls: Vec<Call>,
 }
 
-/// New declarations go to the end in LLVM's order: those for undeclared names by name, and then
-/// those that replace others. Gives a debug call that made an invalid record, if there was one.
+/// Upgrades all intrinsics. New declarations are appended in LLVM's order: the undeclared ones by
+/// name, and then those that replace others. Returns the place of a debug call that made an invalid
+/// record, if there was one.
 pub fn upgrade_intrinsics(
     module: &mut Module,
     calls_undeclared: bool,
@@ -198,7 +199,7 @@ struct NewCall {
 }
 
 impl NewCall {
-    /// False if the call is to be deleted.
+    /// Rewrites the callee and the arguments. Returns false if the call is to be deleted.
     fn rewrite(&mut self, f: View<'_>, rewrite: Rewrite) -> Result<bool, &'static str> {
         let cx = f.cx;
         let old_attributes = self.site.attributes;
@@ -293,7 +294,8 @@ impl NewCall {
         }
         editor.set_detail(call, Detail::Call(cx.intern_call_site(self.site)));
         if editor.op(call).is_terminator() {
-            // The edges keep their places among those of their blocks.
+            // Only the callee is set, so that the edges keep their order among each block's
+            // predecessors.
             editor.set_operand(call, self.arguments.len() - 1, callee.into());
         } else {
             editor.set_operands(call, &self.arguments);
@@ -332,7 +334,8 @@ fn underlying_alloca(f: View<'_>, pointer: Value) -> Option<Value> {
     chain.find(|&value| f.op(value) == Op::Alloca)
 }
 
-/// Whether a debug call has a location, and nodes where a record can hold nothing else.
+/// Returns whether a debug call has a location, and has metadata nodes wherever a record requires
+/// them.
 fn makes_valid_record(f: View<'_>, call: Value, arguments: &[Value]) -> bool {
     let table = &f.cx.metadata;
     let is_node = |value: &Value| {

@@ -1,4 +1,4 @@
-//! What the declaration of an intrinsic becomes.
+//! Decides what each declaration of an intrinsic is upgraded to.
 
 use crate::intrinsics::{Intrinsic, is_uniquely_named};
 use crate::{Context, Global, Type};
@@ -10,7 +10,7 @@ pub enum Rewrite {
     None,
     /// The new parameters at the end get zero.
     Pad,
-    /// The size goes, and the pointer must be an `alloca`.
+    /// The size argument is removed, and the pointer must be an `alloca`.
     Lifetime,
     /// The argument at `index` becomes an `align` attribute on each pointer.
     Alignment {
@@ -21,14 +21,14 @@ pub enum Rewrite {
     /// The result is a literal struct, and is copied into the named one that was expected.
     LiteralResult,
     Record(Op),
-    /// `dbg.addr`: a value record that dereferences.
+    /// A `dbg.addr` becomes a value record that dereferences its location.
     Address,
     Delete,
 }
 
 #[derive(Clone)]
 pub struct Plan {
-    /// Empty where no declaration is left.
+    /// The new name, which is empty if no declaration is left.
     pub name: Vec<u8>,
     pub ty: Type,
     pub rewrite: Rewrite,
@@ -54,7 +54,7 @@ const TARGETS: [&str; 17] = [
     "x86",
 ];
 
-/// Old and new beginnings of names.
+/// The old and new prefixes of renamed intrinsics.
 const RENAMED: [(&str, &str); 8] = [
     ("experimental.vector.reduce.v2.", "vector.reduce."),
     ("experimental.vector.partial.", "vector.partial."),
@@ -66,7 +66,7 @@ const RENAMED: [(&str, &str); 8] = [
     ("aarch64.thread.pointer", "thread.pointer"),
 ];
 
-/// The name without `llvm.`, as LLVM 22 would begin it.
+/// Returns the name without `llvm.`, with an old prefix replaced by LLVM 22's.
 fn current_name(name: &[u8]) -> Option<String> {
     let short = str::from_utf8(name.strip_prefix(b"llvm.")?).ok()?;
     let renamed =
@@ -82,7 +82,7 @@ fn lookup(name: &str) -> Option<Intrinsic> {
     Intrinsic::lookup(format!("llvm.{name}").as_bytes())
 }
 
-/// Whether a call may name this function without a declaration.
+/// Returns whether a call may name this function without a declaration.
 pub fn can_declare(name: &str) -> bool {
     current_name(name.as_bytes()).is_some_and(|name| {
         let families = TARGETS.iter().chain(&["dbg", "vector.splice"]);
@@ -90,12 +90,13 @@ pub fn can_declare(name: &str) -> bool {
     })
 }
 
-/// Whether the name begins like an intrinsic's, but is certain not to be one.
+/// Returns whether the name begins like an intrinsic's, but is certain not to be one.
 pub fn is_unknown_intrinsic(name: &[u8]) -> bool {
     name.starts_with(b"llvm.") && !str::from_utf8(name).is_ok_and(can_declare)
 }
 
-/// `None` for what is not a target-independent intrinsic with a signature that it has or had.
+/// Plans the upgrade of a target-independent intrinsic. Returns `None` if it never had this
+/// signature.
 pub fn plan(cx: &Context, name: &[u8], ty: Type) -> Option<Plan> {
     let mut name = current_name(name)?;
     let signature = cx.signature(ty)?;
@@ -166,7 +167,8 @@ fn change_signature(name: &mut String, params: &mut Vec<Type>) -> Rewrite {
     Rewrite::Pad
 }
 
-/// The plan for a declaration. A definition under an intrinsic's name is left to be refused.
+/// Returns the plan for a declaration. A definition under an intrinsic's name is left to be
+/// refused.
 pub fn plan_for(cx: &Context, global: &Global) -> Option<Plan> {
     let is_candidate = global.name.starts_with(b"llvm.")
         && global.as_function().is_some()
@@ -180,12 +182,12 @@ impl Plan {
     }
 }
 
-/// Whether another declaration will take the place of this one.
+/// Returns whether another declaration will take the place of this one.
 pub fn is_outdated(cx: &Context, global: &Global) -> bool {
     plan_for(cx, global).is_some_and(|plan| plan.changes(global))
 }
 
-/// The operation that a call to this global is.
+/// Returns the operation that a call to this global is.
 pub fn operation(cx: &Context, global: &Global) -> Option<Op> {
     plan_for(cx, global).filter(|plan| !plan.changes(global))?;
     let (intrinsic, signature) =

@@ -7,18 +7,18 @@ use crate::{
 use rustc_hash::FxHashMap;
 
 const DEBUG_INFO_VERSION: u64 = 3;
-// How the linker merges a module flag.
+// These numbers say how the linker merges a module flag.
 const ERROR: u64 = 1;
 const MAX: u64 = 7;
 const MIN: u64 = 8;
 
-/// Whether it is a well-formed `!tbaa` tag with a struct path.
+/// Returns whether it is a well-formed `!tbaa` tag with a struct path.
 #[inline]
 pub fn is_current_tbaa_tag(cx: &Context, tag: Metadata) -> bool {
     matches!(cx.metadata.tuple(tag), Some(&[Some(first), _, _, ..]) if cx.metadata.string(first).is_none())
 }
 
-/// The `!tbaa` tag with a struct path for what may be an old scalar tag.
+/// Upgrades an old scalar `!tbaa` tag to a struct-path tag. Other tags are unchanged.
 #[inline]
 pub fn upgrade_tbaa_tag(cx: &Context, tag: Metadata) -> Metadata {
     let table = &cx.metadata;
@@ -36,7 +36,7 @@ pub fn upgrade_tbaa_tag(cx: &Context, tag: Metadata) -> Metadata {
     }
 }
 
-/// Some flags were once merged more strictly.
+/// Relaxes the merge behaviour of the module flags that older versions merged more strictly.
 pub fn upgrade_module_flags(cx: &mut Context) {
     let upgraded = |flag: Metadata| {
         let &[Some(behaviour), Some(key), value] = cx.metadata.tuple(flag)? else { return None };
@@ -86,7 +86,7 @@ pub fn drop_unusable_debug_info(
     })
 }
 
-/// Whether there may be debug info, and it is of another version.
+/// Returns whether there may be debug info, and it is of another version.
 pub fn has_unusable_debug_info(cx: &Context) -> bool {
     let version = cx.metadata.module_flag("Debug Info Version");
     let version = version.and_then(|flag| cx.unsigned_value(cx.metadata.constant(flag)?));
@@ -105,7 +105,7 @@ fn is_debug_name(name: &[u8]) -> bool {
     name.starts_with(b"llvm.dbg.") || name == b"llvm.gcov"
 }
 
-/// True if there was any debug info.
+/// Removes all debug info, and returns whether there was any.
 fn strip(module: &mut Module) -> bool {
     let cx = &mut module.context;
     let count = |cx: &Context| {
@@ -141,7 +141,7 @@ fn strip(module: &mut Module) -> bool {
     found
 }
 
-/// A loop's node without the locations of its start and end. `None` if that was all it held.
+/// Removes the start and end locations from a loop's node. Returns `None` if that was all it held.
 fn without_locations(cx: &Context, id: Metadata) -> Option<Metadata> {
     let Some([_, properties @ ..]) = cx.metadata.tuple(id) else { return Some(id) };
     let is_kept = |operand: &Option<Metadata>| {

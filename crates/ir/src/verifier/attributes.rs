@@ -127,7 +127,7 @@ fn check_clashes(attrs: &Attrs, clashes: &[[AttrKind; 2]]) -> Check {
     Ok(())
 }
 
-/// The attributes of a function or a call. A call's `params` include its variadic arguments.
+/// Checks the attributes of a function or a call. A call's `params` include its variadic arguments.
 pub(super) fn check_list(
     cx: &Context,
     list: &CallAttrs,
@@ -301,7 +301,7 @@ fn check_allocation_kind(bits: u64) -> Check {
     Ok(())
 }
 
-/// The string attributes of a function whose values LLVM restricts.
+/// Checks the string attributes of a function whose values LLVM restricts.
 pub(super) fn check_strings(attrs: &Attrs) -> Check {
     for attr in attrs.all() {
         let Attr::String(key, value) = attr else { continue };

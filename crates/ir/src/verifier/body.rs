@@ -6,12 +6,13 @@ use crate::{Block, DominatorCache, GlobalKind, Type, Use, Value, ValueKind, View
 use smallvec::SmallVec;
 use theriac_base::Op;
 
+#[doc(alias = "verifyFunction")]
 pub fn verify_function(view: View<'_>) -> Result<(), VerifierError> {
     check_body(view, &mut DominatorCache::default(), 0)
 }
 
-/// As [`verify_function`], but it passes over the form of what was
-/// [vouched for](crate::Editor::mark_verified), and shares its dominator tree.
+/// Works like [`verify_function`], but skips the type checks of instructions that are [marked as
+/// verified](crate::Editor::mark_verified), and shares its dominator tree.
 pub fn reverify_function(
     view: View<'_>,
     dominators: &mut DominatorCache,
@@ -19,14 +20,14 @@ pub fn reverify_function(
     check_body(view, dominators, Node::VERIFIED)
 }
 
-/// As [`reverify_function`], for a body that is just as the reader left it. Of most instructions
-/// that has seen all there is to check.
+/// Works like [`reverify_function`] for a body that is exactly as the parser left it. The parser
+/// has already checked all there is to check about most instructions.
 pub fn verify_new_function(
     view: View<'_>,
     dominators: &mut DominatorCache,
 ) -> Result<(), VerifierError> {
-    const SEEN: u8 = Node::VERIFIED | Node::WELL_PLACED;
-    // The reader sees to it that each block is defined and has a terminator.
+    const SEEN: u8 = Node::VERIFIED | Node::OPERANDS_DOMINATE;
+    // The parser ensures that each block is defined and has a terminator.
     if view.block_address(view.entry()).is_some() || !view.is_unused(view.entry().into()) {
         return reverify_function(view, dominators);
     }
@@ -34,8 +35,8 @@ pub fn verify_new_function(
     for (index, node) in view.function.nodes.iter().enumerate() {
         let inst = Value::local(index);
         let is_seen = node.marks & SEEN == SEEN
-            && !exceptions::concerns(node.op)
-            && has_fit_object(view, node.op, inst);
+            && !exceptions::is_eh_op(node.op)
+            && has_valid_lifetime_operand(view, node.op, inst);
         if !is_seen && let Some(block) = view.block_of(inst) {
             let previous = view.previous_node(inst).map_or(Op::Phi, |node| view.op(node));
             body.check_node(block, inst, previous)
@@ -67,9 +68,9 @@ fn check_body(
     convergence::check(view, dominators)
 }
 
-/// False for a lifetime marker that names no `alloca`, which its form does not show.
+/// Returns false for a lifetime marker that names no `alloca`, which its types alone do not show.
 #[inline(always)]
-fn has_fit_object(view: View<'_>, op: Op, inst: Value) -> bool {
+fn has_valid_lifetime_operand(view: View<'_>, op: Op, inst: Value) -> bool {
     !matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
         || view.op(view.operand(inst, 0)) == Op::Alloca
 }
@@ -86,7 +87,7 @@ fn check_arguments(view: View<'_>) -> Check {
     Ok(())
 }
 
-/// What must hold before a dominator tree can be built.
+/// Checks what must hold before a dominator tree can be built.
 fn check_edges(view: View<'_>, block: Block) -> Check {
     require!(
         view.last_node(block).is_some_and(|last| view.op(last).is_terminator()),
@@ -108,13 +109,14 @@ fn check_edges(view: View<'_>, block: Block) -> Check {
 
 struct Body<'a> {
     view: View<'a>,
-    /// Built on demand: most functions use values only from their own block and the entry.
+    /// The tree is built on demand, since most functions use values only from their own block and
+    /// the entry.
     dominators: &'a mut DominatorCache,
-    /// The marks that excuse a node from the checks of its form.
+    /// A node with one of these marks skips its type checks.
     trusted: u8,
-    /// What this function's `landingpad`s give and its `resume`s take.
+    /// The type that this function's `landingpad`s give and its `resume`s take.
     exception_type: Option<Type>,
-    /// The current block's, sorted, once it has shown a phi.
+    /// The sorted predecessors of the current block, filled at its first phi.
     predecessors: SmallVec<[Block; 16]>,
     incoming: SmallVec<[(Block, u32); 16]>,
 }
@@ -145,7 +147,7 @@ impl<'a> Body<'a> {
         }
         for (index, &operand) in operands.iter().enumerate() {
             if operand.is_local() {
-                if op == Op::Phi || !self.plainly_precedes(operand, block, inst) {
+                if op == Op::Phi || !self.trivially_dominates(operand, block, inst) {
                     self.check_local_use(block, operand, Use { user: inst, index })?;
                 }
             } else if let ValueKind::Global(id) = operand.kind() {
@@ -161,21 +163,22 @@ impl<'a> Body<'a> {
                 );
             }
         }
-        let is_trusted = node.marks & self.trusted != 0 && has_fit_object(view, op, inst);
+        let is_trusted =
+            node.marks & self.trusted != 0 && has_valid_lifetime_operand(view, op, inst);
         if !is_trusted {
             instructions::check(view, inst)?;
         }
-        if exceptions::concerns(op) {
+        if exceptions::is_eh_op(op) {
             exceptions::check(view, block, inst, &mut self.exception_type)?;
         }
         let unchecked = if is_trusted { &[] } else { view.attachments(inst) };
         unchecked.iter().try_for_each(|&found| attachments::check(view, inst, found))
     }
 
-    /// Whether `value` is an argument, or is earlier in `block` or in the entry. It has no branches,
-    /// since none could be predicted.
+    /// Returns whether `value` is an argument, or is earlier in `block` or in the entry. It has no
+    /// branches, since none could be predicted.
     #[inline(always)]
-    fn plainly_precedes(&self, value: Value, block: Block, user: Value) -> bool {
+    fn trivially_dominates(&self, value: Value, block: Block, user: Value) -> bool {
         let f = self.view.function;
         let node = &f.nodes[value.index()];
         let is_earlier = f.sides[value.index()].order < f.sides[user.index()].order;
@@ -212,7 +215,7 @@ impl<'a> Body<'a> {
         if view.op(value) != Op::CallBr {
             return dominators.dominates_use(view.function, value, found);
         }
-        // Unlike that of an `invoke`, its result exists on every edge.
+        // Unlike the result of an `invoke`, that of a `callbr` exists on every edge.
         match view.op(found.user) {
             Op::Phi => dominators.dominates(home, view.incoming_block(found.user, found.index)),
             _ => dominators.strictly_dominates(home, block) || !dominators.is_reachable(block),

@@ -122,7 +122,7 @@ fn check_arguments(signature: &FunctionType, result: Type, types: &[Type]) -> Ch
     Ok(())
 }
 
-/// Only intrinsics may take or give these types.
+/// Rejects `metadata` and `token`, which only intrinsics may take or return.
 pub(super) fn check_ordinary_signature(signature: &FunctionType) -> Check {
     for (ty, name) in [(Type::METADATA, "metadata"), (Type::TOKEN, "token")] {
         require!(!signature.params.contains(&ty), "only an intrinsic can have a {name} parameter");
@@ -131,7 +131,7 @@ pub(super) fn check_ordinary_signature(signature: &FunctionType) -> Check {
     Ok(())
 }
 
-/// For a call to an `llvm.*` function that is not an [`Op`].
+/// Checks a call to an `llvm.*` function that is not an [`Op`].
 fn check_named_intrinsic(
     view: View<'_>,
     call: Value,

@@ -11,7 +11,7 @@ pub(super) fn check(view: View<'_>, dominators: &mut DominatorCache) -> Result<(
     if view.cx.has_convergence_tokens() { check_tokens(view, dominators) } else { Ok(()) }
 }
 
-/// A token means nothing to a call that is not convergent.
+/// Returns the token that a call uses. A token means nothing to a call that is not convergent.
 fn token_used_by(view: View<'_>, inst: Value) -> Option<Value> {
     (view.has_bundles(inst) && view.call_has(inst, AttrKind::Convergent)).then_some(())?;
     view.bundles(inst).find(|bundle| bundle.0 == b"convergencectrl")?.1.first().copied()
@@ -36,7 +36,7 @@ fn check_tokens(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), V
     }
     let tree: &DominatorTree = dominators.tree(view.function);
     let forest = LoopForest::new(view.function, tree);
-    // By block: the tokens that may still be used on every way into it, outermost first.
+    // For each block, this holds the tokens that are usable on every path into it, outermost first.
     let mut entering = FxHashMap::<Block, Vec<Value>>::default();
     for &block in tree.reverse_postorder() {
         let mut usable = entering.remove(&block).unwrap_or_default();
@@ -59,8 +59,8 @@ fn check_tokens(view: View<'_>, dominators: &mut DominatorCache) -> Result<(), V
     Ok(())
 }
 
-/// `is_first` says that no convergent operation precedes it in its block. `is_controlled` is what
-/// the function's earlier convergent operations are.
+/// Checks one call. `is_first` says that no convergent operation precedes it in its block, and
+/// `is_controlled` whether the function's earlier convergent operations use tokens.
 fn check_call(
     view: View<'_>,
     call: Value,
@@ -106,7 +106,8 @@ fn end_inner_regions(usable: &mut Vec<Value>, token: Value) -> Check {
     Ok(())
 }
 
-/// A cycle may use a token from outside only once, by a `loop` intrinsic that dominates it.
+/// Checks that a cycle uses a token from outside only once, by a `loop` intrinsic that dominates
+/// it.
 fn check_cycles(
     view: View<'_>,
     tree: &DominatorTree,
@@ -114,7 +115,7 @@ fn check_cycles(
     user: Value,
     [home, block]: [Block; 2],
 ) -> Check {
-    // Enough of the blocks of the cycles through the use that avoid the definition.
+    // These blocks represent the cycles that pass through the use and avoid the definition.
     let on_cycles: Vec<Block> = match forest.is_irreducible() {
         true => {
             let after = reached(block, home, |block| view.function.successors(block));
@@ -140,7 +141,7 @@ fn check_cycles(
     Ok(())
 }
 
-/// The blocks that one or more steps lead to, without entering `avoided`.
+/// Returns the blocks that one or more steps lead to, without entering `avoided`.
 fn reached<I: Iterator<Item = Block>>(
     start: Block,
     avoided: Block,

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
 
-/// For a module that [`verify_module`](super::verify_module) accepts.
+/// Checks the debug info of a module that [`verify_module`](super::verify_module) accepts.
 pub fn verify_debug_info(module: &Module) -> Result<(), VerifierError> {
     let cx = &module.context;
     verify_subprograms(cx)?;
@@ -17,7 +17,7 @@ pub fn verify_debug_info(module: &Module) -> Result<(), VerifierError> {
     module.functions.par_iter().find_map_first(check).map_or(Ok(()), Err)
 }
 
-/// The part of [`verify_debug_info`] that needs no bodies.
+/// Does the part of [`verify_debug_info`] that needs no bodies.
 pub fn verify_subprograms(cx: &Context) -> Result<(), VerifierError> {
     let mut described = FxHashSet::default();
     cx.global_ids().try_for_each(|id| {
@@ -60,7 +60,7 @@ struct Scopes<'a> {
     subprogram: Metadata,
     /// The subprogram that each scope, or each `inlinedAt` location, lies in.
     owners: FxHashMap<Metadata, Option<Metadata>>,
-    /// Neighbours nearly always share their scope.
+    /// The scope that was checked last, which neighbouring instructions nearly always share.
     last_checked: Option<Metadata>,
 }
 

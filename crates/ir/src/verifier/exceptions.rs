@@ -5,11 +5,11 @@ use crate::{Block, Constant, Detail, Type, Value, View};
 use theriac_base::Op;
 
 #[inline]
-pub(super) fn concerns(op: Op) -> bool {
+pub(super) fn is_eh_op(op: Op) -> bool {
     op.is_exception_pad() || matches!(op, Op::Invoke | Op::Resume | Op::CatchRet | Op::CleanupRet)
 }
 
-/// For a pad or terminator whose operands have been counted.
+/// Checks a pad or terminator. The number of its operands must have been checked.
 pub(super) fn check(
     view: View<'_>,
     block: Block,

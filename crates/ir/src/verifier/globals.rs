@@ -35,9 +35,10 @@ pub fn verify_globals(cx: &Context) -> Result<(), VerifierError> {
     verify_constants_from(cx, 0)
 }
 
-/// Checks those whose [index](Context::constant_index) is at least `first`.
+/// Checks the constants whose [index](Context::constant_index) is at least `first`.
 pub fn verify_constants_from(cx: &Context, first: usize) -> Result<(), VerifierError> {
-    // The least message, because the order of constants depends on thread timing.
+    // The message that sorts first is reported, because the order of constants depends on thread
+    // timing.
     let faults =
         (first..cx.constant_count()).map(|index| check_constant(cx, cx.constant_at(index as u32)));
     faults.filter_map(Result::err).min().map_or(Ok(()), Err).map_err(at(Place::Module))
@@ -154,7 +155,7 @@ fn check_header(cx: &Context, global: &Global, header: &FunctionHeader) -> Check
     Ok(())
 }
 
-/// What depends only on a function's type and attributes, which many functions share.
+/// Checks what depends only on a function's type and attributes, which many functions share.
 fn check_signature(
     cx: &Context,
     global: &Global,

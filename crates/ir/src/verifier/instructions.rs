@@ -6,9 +6,9 @@ use crate::{Access, AtomicOrdering, Detail, RmwOp, SyncScope, Type, Value, View}
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op, OpClass};
 
-/// Whether the checks of `inst` taken alone would end alike if it named other locals, blocks and
-/// ordinary globals of the same types, in another function with the same result type. That a
-/// lifetime marker names an `alloca` is left aside, and always checked.
+/// Returns whether verifying `inst` depends only on its form. The outcome is then the same if it
+/// names other locals, blocks and ordinary globals of the same types, in any function with the same
+/// result type. The operand of a lifetime marker is an exception, and is always checked.
 pub fn is_checked_by_form(view: View<'_>, inst: Value) -> bool {
     view.call_site(inst).is_none_or(|site| calls::is_checked_by_form(view, inst, site))
 }
@@ -33,7 +33,7 @@ pub(super) fn check(view: View<'_>, inst: Value) -> Check {
 
 fn check_flags(view: View<'_>, op: Op, ty: Type, flags: Flags) -> Check {
     let is_float = || op == Op::FCmp || view.cx.supports_fast_math(ty);
-    // Any call that gives a float may be fast, even of an intrinsic that ignores it.
+    // Any call that returns a float may have fast-math flags, even if the intrinsic ignores them.
     let allowed = if op.is_intrinsic() { Flags::FAST } else { op.allowed_flags() };
     require!(allowed.contains(flags), "{} cannot have the flags {:?}", op.name(), flags - allowed);
     require!(

@@ -5,7 +5,7 @@ use crate::intrinsics::Intrinsic;
 use crate::{Attr, AttrKind, Type, Value, View};
 use theriac_base::Op;
 
-/// For a call whose types match the signature of `intrinsic`.
+/// Checks a call whose types match the signature of `intrinsic`.
 pub(super) fn check(
     view: View<'_>,
     call: Value,

@@ -4,18 +4,19 @@ use super::Check;
 use crate::{Context, Detail, Type, TypeData, Value};
 use theriac_base::{Op, OpClass};
 
-/// Whether both are scalars, or vectors of as many lanes.
+/// Returns whether both are scalars, or vectors of as many lanes.
 fn same_shape(cx: &Context, first: Type, second: Type) -> bool {
     !first.is_vector() && !second.is_vector()
         || first.is_scalable_vector() == second.is_scalable_vector()
             && cx.min_lanes(first) == cx.min_lanes(second)
 }
 
-/// Whether an instruction can have it as an operand or a result.
+/// Returns whether an instruction can have it as an operand or a result.
 pub(super) fn is_data(ty: Type) -> bool {
     !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA) && !ty.is_function()
 }
 
+#[doc(alias = "castIsValid")]
 pub fn cast_is_valid(cx: &Context, op: Op, from: Type, to: Type) -> bool {
     let (source, target) = (cx.scalar_type(from), cx.scalar_type(to));
     let widths = source.int_width().zip(target.int_width());
@@ -55,7 +56,7 @@ fn bitcast_is_valid(cx: &Context, from: Type, to: Type) -> bool {
         && !to.is_aggregate()
 }
 
-/// The type of a `getelementptr` whose operands are the base and then the indices.
+/// Returns the type of a `getelementptr` whose operands are the base and then the indices.
 pub fn gep_result_type(
     cx: &Context,
     source: Type,
@@ -123,7 +124,7 @@ pub fn shuffle_is_valid(cx: &Context, input: Type, mask: Value) -> bool {
         && (cx.is_undef_or_poison(mask) || cx.is_zero(mask) || is_listed())
 }
 
-/// For a binary operation, a cast, or any of [`OpClass::Value`].
+/// Checks a binary operation, a cast, or any operation of [`OpClass::Value`].
 #[inline]
 pub(super) fn check(
     cx: &Context,
@@ -209,7 +210,7 @@ fn check_select(cx: &Context, [condition, ty, other]: [Type; 3]) -> Result<Type,
     Ok(ty)
 }
 
-/// For the operations on the lanes of a vector or the members of an aggregate.
+/// Returns the result type of an operation on the lanes of a vector or the members of an aggregate.
 fn member_result_type(
     cx: &Context,
     op: Op,

@@ -1,4 +1,4 @@
-//! The definitions beside the host's arithmetic, which shares no code with them.
+//! Tests the definitions against the host's arithmetic, which shares no code with them.
 
 use std::collections::BTreeSet;
 
@@ -35,7 +35,7 @@ fn run(operation: &Operation, flags: Flags, operands: &[ConcreteLane]) -> Expect
     }
 }
 
-/// The LangRef's words, in arithmetic on whole numbers.
+/// Computes what the LangRef specifies, in unbounded integer arithmetic.
 fn reference(op: Op, flag: Flags, width: u32, (a, b): (i128, i128)) -> Expected {
     let size = 1i128 << width;
     let signed = |value: i128| if value >= size / 2 { value - size } else { value };
@@ -325,7 +325,7 @@ fn denormal_inputs_must_be_flushed_and_outputs_may_be() {
 
 #[test]
 fn gep_flags_check_each_step() {
-    // An object at 16..=24 of an 8-bit address space.
+    // The object spans 16..=24 in an 8-bit address space.
     let address = |flags: Flags, base, indices: &[i128], stride| {
         let steps: Vec<_> =
             indices.iter().map(|&index| gep::Step { index: int(16, index), stride }).collect();

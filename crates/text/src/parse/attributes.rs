@@ -12,7 +12,7 @@ use crate::keywords::{self, value_of};
 /// Attributes with longer text are rare, and are not remembered.
 const KNOWN_ATTRIBUTES_LENGTH: usize = 256;
 
-/// What a function attribute from before `memory` allows.
+/// Translates a function attribute that `memory` has replaced.
 fn old_memory_attribute(word: &[u8]) -> Option<MemoryEffects> {
     let only = |kind| MemoryEffects::only(kind, ModRef::READ_WRITE);
     Some(match word {
@@ -28,7 +28,7 @@ fn old_memory_attribute(word: &[u8]) -> Option<MemoryEffects> {
     })
 }
 
-/// The text up to the name or the end of an argument, which holds its attributes.
+/// Returns the text up to the name or the end of an argument, which holds its attributes.
 #[inline]
 fn up_to_value(text: &[u8]) -> Option<&[u8]> {
     let (mut depth, mut length) = (0u32, 0);
@@ -49,7 +49,7 @@ fn up_to_value(text: &[u8]) -> Option<&[u8]> {
 }
 
 impl Parser<'_, '_> {
-    /// The attributes of a parameter or a result.
+    /// Reads the attributes of a parameter or a result.
     #[inline]
     pub fn value_attributes(&mut self) -> Parsed<AttrSet> {
         match self.peek() {
@@ -80,7 +80,7 @@ impl Parser<'_, '_> {
         self.peek() == b'#' && self.ahead(1).is_ascii_digit()
     }
 
-    /// The number in `#7`.
+    /// Reads the number in `#7`.
     pub fn group_number(&mut self) -> Parsed<u32> {
         if !self.is_at_group() {
             return Err(self.expected("the number of an attribute group, such as '#0'"));
@@ -98,7 +98,7 @@ impl Parser<'_, '_> {
         }))
     }
 
-    /// The attributes of a function or a call, with those of the groups that it names.
+    /// Reads the attributes of a function or a call, with those of the groups that it names.
     pub fn function_attributes(&mut self) -> Parsed<AttrSet> {
         let mut groups = smallvec::SmallVec::<[AttrSet; 2]>::new();
         let mut attrs = Vec::new();
@@ -116,7 +116,7 @@ impl Parser<'_, '_> {
         Ok(self.cx.attr_set(attrs))
     }
 
-    /// Adds the function attributes that are spelt out here. False if there are none.
+    /// Adds the function attributes that are spelt out here. Returns false if there are none.
     pub fn written_function_attributes(&mut self, attrs: &mut Vec<Attr>) -> Parsed<bool> {
         let start = self.at;
         let mut old_effects = MemoryEffects::ANY;
@@ -182,7 +182,7 @@ impl Parser<'_, '_> {
         }))
     }
 
-    /// The number after `align`.
+    /// Reads the number after `align`.
     #[inline]
     pub fn alignment_value(&mut self) -> Parsed<Align> {
         let at = self.at;
@@ -241,7 +241,7 @@ impl Parser<'_, '_> {
         Ok(value)
     }
 
-    /// A word that `table` knows, and the colon after it.
+    /// Reads a word from `table` and the colon after it.
     fn eat_prefix<T: Copy>(&mut self, table: &[(&str, T)]) -> Parsed<Option<T>> {
         let word = self.word();
         let Some(found) = value_of(table, word) else { return Ok(None) };
@@ -276,7 +276,7 @@ impl Parser<'_, '_> {
                 (returned, is_first) = (Some(0), true);
             }
             let components = returned.as_mut().unwrap_or(&mut other);
-            // `none` stands alone.
+            // `none` cannot be combined with other components.
             if !is_first && *components == 0 {
                 return Err(self.expected("'ret:' or the end of the list after 'none'"));
             }

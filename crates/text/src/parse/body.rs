@@ -18,7 +18,7 @@ use super::scope::Scope;
 use super::templates::Templates;
 use crate::error::{Fault, Parsed, fail};
 
-/// Few bodies have less text than this for each value.
+/// A low estimate of the bytes of text for each value, for reserving space.
 pub const BYTES_PER_VALUE: usize = 32;
 
 /// Buffers that a thread keeps from one function to the next.
@@ -26,18 +26,18 @@ pub const BYTES_PER_VALUE: usize = 32;
 pub struct Scratch {
     scope: Scope,
     pub operands: Vec<Value>,
-    /// Where in the text an operand is, with its index.
+    /// The text offset and the index of each operand.
     pub sources: Vec<(usize, usize)>,
-    /// Where the node of the last `!dbg` is.
+    /// The text offset of the node in the last `!dbg`.
     pub location_at: Option<usize>,
-    /// Likewise for `!tbaa`.
+    /// The text offset of the node in the last `!tbaa`.
     pub access_tag_at: Option<usize>,
-    /// Those of the last body; see [`Definition::numbered_blocks`].
+    /// The [`Definition::numbered_blocks`] of the last body.
     pub numbered_blocks: Vec<(u32, Block)>,
     templates: Option<Box<Templates>>,
     pub incoming: Vec<(Value, Block)>,
     pub call: CallShape,
-    /// Where each instruction and block is, if that is wanted for a message.
+    /// The text offset of each instruction and block, if an error message needs it.
     pub places: Option<Vec<(Value, usize)>>,
 }
 
@@ -90,7 +90,7 @@ impl DerefMut for Body<'_, '_, '_> {
 }
 
 impl<'t> Parser<'t, '_> {
-    /// From the `{` to the `}`, which is before `end`.
+    /// Reads a body from its `{` to its `}`, which is before `end`.
     pub fn body(
         &mut self,
         id: GlobalId,
@@ -99,7 +99,8 @@ impl<'t> Parser<'t, '_> {
         scratch: &mut Scratch,
     ) -> Parsed<Definition> {
         let text = self.symbols.text.get(self.at..end).unwrap_or_default();
-        // No instruction is shorter than this, whatever blank lines there are.
+        // An instruction takes at least eight bytes, which bounds the count if there are many blank
+        // lines.
         let lines = memchr::memchr_iter(b'\n', text).count().min(text.len() / 8);
         let mut function = Function::new(id, &[]);
         function.reserve(lines + tail.parameters.len());
@@ -107,7 +108,7 @@ impl<'t> Parser<'t, '_> {
         Ok(Definition { function, numbered_blocks: scratch.numbered_blocks.clone() })
     }
 
-    /// As [`Parser::body`], in the memory of an earlier one.
+    /// Works like [`Parser::body`], but reuses the memory of an earlier function.
     pub fn body_into(
         &mut self,
         function: &mut Function,
@@ -170,7 +171,7 @@ impl<'t> Body<'_, 't, '_> {
         }
     }
 
-    /// The name that is written, or else the next number.
+    /// Returns the name that is written, or else the next number.
     #[inline(always)]
     fn name_or_number(&mut self, at: usize, name: Option<Name<'t>>) -> Parsed<Name<'t>> {
         let next = &mut self.scratch.scope.next_number;
@@ -219,7 +220,7 @@ impl<'t> Body<'_, 't, '_> {
         }
     }
 
-    /// An instruction or a debug record. True if it ends the block.
+    /// Reads an instruction or a debug record, and returns whether it ends the block.
     #[inline(always)]
     fn node(&mut self, block: Block, templates: &mut Templates) -> Parsed<bool> {
         let at = self.at;
@@ -335,7 +336,7 @@ impl<'t> Body<'_, 't, '_> {
         self.local_named(at, &name, ty)
     }
 
-    /// The commonest case of [`Body::local_named`].
+    /// Handles the commonest case of [`Body::local_named`].
     #[inline(always)]
     pub fn numbered_local(&self, number: u32, ty: Type) -> Option<Value> {
         let value = self.scratch.scope.get(&self.editor, &Name::Number(number))?;
@@ -397,14 +398,14 @@ impl<'t> Body<'_, 't, '_> {
         self.operand_of(ty).map(|()| ty)
     }
 
-    /// As [`Body::operand`], after a comma.
+    /// Reads a comma, and then works like [`Body::operand`].
     #[inline]
     pub fn next_operand(&mut self) -> Parsed<Type> {
         self.expect(b',')?;
         self.operand()
     }
 
-    /// `%name`, of a block.
+    /// Reads the `%name` of a block.
     pub fn block(&mut self) -> Parsed<Block> {
         if self.peek() != b'%' {
             return Err(self.expected("the name of a block"));
@@ -437,7 +438,7 @@ impl<'t> Body<'_, 't, '_> {
         Ok(self.known(metadata))
     }
 
-    /// One value or piece of metadata, or the values of a `!DIArgList`.
+    /// Reads one value or piece of metadata, or the values of a `!DIArgList`.
     fn locations(&mut self) -> Parsed<(SmallVec<[Value; 4]>, Detail)> {
         let mut values = SmallVec::new();
         if !self.eat_keyword("!DIArgList") {
@@ -451,7 +452,7 @@ impl<'t> Body<'_, 't, '_> {
         Ok((values, Detail::ArgList))
     }
 
-    /// An argument of a call or a pad, which unlike other operands may be metadata.
+    /// Reads an argument of a call or a pad, which unlike other operands may be metadata.
     #[inline]
     pub fn argument(&mut self, ty: Type) -> Parsed<()> {
         if ty != Type::METADATA {
@@ -528,7 +529,8 @@ impl<'t> Body<'_, 't, '_> {
 }
 
 impl Parser<'_, '_> {
-    /// The `, { 1, 0 }` of a `uselistorder`. It changes nothing that a program does, and is dropped.
+    /// Reads the `, { 1, 0 }` of a `uselistorder`. It changes nothing that a program does, and is
+    /// dropped.
     pub fn use_list_order(&mut self) -> Parsed<()> {
         self.expect(b',')?;
         let at = self.at;

@@ -13,7 +13,8 @@ use super::cursor::Name;
 use super::parser::Parser;
 use crate::error::{Parsed, fail};
 
-/// All of a call but its operands. Few calls differ in it, so each thread remembers those it met.
+/// Everything about a call except its operands. Few are distinct, so each thread caches those that
+/// it meets.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct CallShape {
     /// The result's type, or the function's.
@@ -216,7 +217,8 @@ impl<'t> Parser<'t, '_> {
         Ok((site, function_type))
     }
 
-    /// An intrinsic is declared by its first call. Any other function must be declared.
+    /// Handles an undeclared callee. An intrinsic is declared by its first call, and any other
+    /// function is an error.
     #[cold]
     fn undefined_callee(
         &self,

@@ -9,7 +9,7 @@ use super::fold;
 use super::parser::Parser;
 use crate::error::{Fault, Parsed, fail};
 
-/// The instruction with this keyword. `br` gives the unconditional one.
+/// Returns the operation with this keyword. For `br` it is the unconditional branch.
 #[inline]
 pub fn opcode(word: &[u8]) -> Option<Op> {
     Some(match word {
@@ -36,13 +36,13 @@ fn rarer_opcode(word: &[u8]) -> Option<Op> {
     BY_NAME.get(word).copied()
 }
 
-/// Whether an alias gives this kind of expression without a type before it.
+/// Returns whether this kind of expression is written without a type when it is an aliasee.
 pub fn stands_without_type(op: Op) -> bool {
     matches!(op, Op::BitCast | Op::GetElementPtr | Op::AddrSpaceCast | Op::IntToPtr)
 }
 
 impl Parser<'_, '_> {
-    /// The flags here, of those that `op` may have.
+    /// Reads the flags that are here and that `op` may have.
     #[inline]
     pub fn flags(&mut self, op: Op) -> Flags {
         let (allowed, mut flags) = (op.allowed_flags(), Flags::NONE);
@@ -161,7 +161,7 @@ impl Parser<'_, '_> {
         ))
     }
 
-    /// The comma after the type that `load` and `getelementptr` gained in LLVM 3.7.
+    /// Reads the comma after the type, which `load` and `getelementptr` gained in LLVM 3.7.
     #[inline]
     pub fn expect_gep_comma(&mut self) -> Parsed<()> {
         if self.eat(b',') {

@@ -120,12 +120,12 @@ impl<'t> Parser<'t, '_> {
         }
     }
 
-    /// An integer, wrapped to `width` bits.
+    /// Reads an integer, wrapped to `width` bits.
     pub fn int_literal(&mut self, width: u32) -> Parsed<ApInt> {
         let word = self.word();
         let value = match word {
             [b'u', b'0', b'x', digits @ ..] => ApInt::parse_hex(width, as_str(digits)),
-            // Its highest set bit is its sign.
+            // The highest set bit of an `s0x` literal is its sign.
             [b's', b'0', b'x', digits @ ..] => {
                 ApInt::parse_hex(width, as_str(digits)).map(|value| {
                     let is_cut = digits.iter().skip_while(|&&digit| digit == b'0').count() * 4
@@ -197,7 +197,7 @@ impl<'t> Parser<'t, '_> {
         }
     }
 
-    /// `@name`. `None`, after a note, if there is no such global.
+    /// Reads `@name`. If there is no such global, it notes that and returns `None`.
     pub fn global(&mut self) -> Parsed<Option<GlobalId>> {
         let at = self.at;
         if self.peek() != b'@' {

@@ -45,14 +45,14 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// A cursor on the first token at or after `at`.
+    /// Returns a cursor on the first token at or after `at`.
     pub fn new(text: &'a [u8], at: usize) -> Self {
         let mut cursor = Cursor { text, at };
         cursor.skip_blanks();
         cursor
     }
 
-    /// The next byte, or 0 at the end.
+    /// Returns the next byte, or 0 at the end.
     #[inline(always)]
     pub fn peek(&self) -> u8 {
         self.ahead(0)
@@ -72,7 +72,7 @@ impl<'a> Cursor<'a> {
         self.at >= self.text.len()
     }
 
-    /// Passes a token of `length` bytes and the blanks after it.
+    /// Skips a token of `length` bytes and the blanks after it.
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.at += length;
@@ -82,7 +82,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Goes to the first token from `at` on, which is most likely the end of a line.
+    /// Moves to the first token from `at` on. It is fastest when `at` is the end of a line.
     #[inline(always)]
     pub fn next_line(&mut self, at: usize) {
         self.at = at;
@@ -127,14 +127,14 @@ impl<'a> Cursor<'a> {
         if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
     }
 
-    /// The run of name characters here, which may be empty. It is not passed.
+    /// Returns the run of name characters here, which may be empty, without consuming it.
     #[inline]
     pub fn word(&self) -> &'a [u8] {
         let rest = self.rest();
         &rest[..name_length(rest)]
     }
 
-    /// Like [`Cursor::word`], but empty where the word is a label.
+    /// Works like [`Cursor::word`], but returns an empty word for a label.
     #[inline(always)]
     pub fn keyword(&self) -> &'a [u8] {
         let word = self.word();
@@ -192,7 +192,8 @@ impl<'a> Cursor<'a> {
         inner
     }
 
-    /// Drives a list in brackets: true before each item, false once `close` has been passed.
+    /// Steps through a bracketed list. Returns true before each item, and false once `close` is
+    /// consumed.
     #[inline(always)]
     pub fn next_item(&mut self, is_first: bool, close: u8) -> Parsed<bool> {
         if self.eat(close) {
@@ -204,7 +205,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Decimal digits after `skip` bytes: their value, unless it overflows, and where they end.
+    /// Scans the digits after `skip` bytes, and returns their value, unless it overflows, and where
+    /// they end.
     #[inline(always)]
     pub fn digits(&self, skip: usize) -> (Option<u64>, usize) {
         let (mut value, mut end) = (0u64, skip);
@@ -270,7 +272,7 @@ impl<'a> Cursor<'a> {
         Ok(value)
     }
 
-    /// A string in double quotes, with its escapes replaced.
+    /// Reads a string in double quotes, with its escapes replaced.
     pub fn string(&mut self) -> Parsed<Cow<'a, [u8]>> {
         if self.peek() != b'"' {
             return Err(self.expected("a string in double quotes"));
@@ -280,7 +282,7 @@ impl<'a> Cursor<'a> {
         Ok(text)
     }
 
-    /// The string that opens after `skip` bytes, and where it ends.
+    /// Scans the string that opens after `skip` bytes, and returns it and where it ends.
     fn quoted(&self, skip: usize) -> Parsed<(Cow<'a, [u8]>, usize)> {
         let body = &self.rest()[skip + 1..];
         let special = run_length(body, |byte| (byte != b'"') & (byte != b'\\'));
@@ -293,7 +295,7 @@ impl<'a> Cursor<'a> {
         Ok((Cow::Owned(unescape(&body[..length])), skip + length + 2))
     }
 
-    /// The name after the one-byte sigil here.
+    /// Reads the name after the one-byte sigil here.
     #[inline(always)]
     pub fn name(&mut self) -> Parsed<Name<'a>> {
         let (name, end) = match self.ahead(1) {
@@ -349,7 +351,7 @@ impl<'a> Cursor<'a> {
         Ok(Some(name))
     }
 
-    /// The `name` of `!name`.
+    /// Reads the `name` of `!name`.
     pub fn metadata_name(&mut self) -> Parsed<Cow<'a, [u8]>> {
         let rest = self.rest().strip_prefix(b"!").unwrap_or_default();
         let length = rest.iter().take_while(|&&byte| is_name_byte(byte) || byte == b'\\').count();
@@ -392,7 +394,7 @@ impl<'a> Cursor<'a> {
         self.expected(&format!("'{}'", char::from(byte)))
     }
 
-    /// Says what should be here and what is.
+    /// Makes an error that says what was expected and what was found.
     #[cold]
     pub fn expected(&self, what: &str) -> Fault {
         Fault::new(self.at, format!("expected {what}, but found {}", self.describe()))
@@ -445,7 +447,7 @@ static MAY_BE_BLANK: [bool; 256] = {
     table
 };
 
-/// The length of a block comment, or of a space that web pages and word processors put in.
+/// Returns the length of a block comment, or of a space that web pages and word processors put in.
 #[cold]
 fn rare_blank_length(text: &[u8]) -> usize {
     match text {
@@ -460,7 +462,7 @@ fn rare_blank_length(text: &[u8]) -> usize {
     }
 }
 
-/// A word as text. Words are ASCII.
+/// Converts a word, which is always ASCII, to a string.
 pub fn as_str(word: &[u8]) -> &str {
     str::from_utf8(word).unwrap_or_default()
 }

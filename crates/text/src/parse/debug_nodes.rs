@@ -70,7 +70,7 @@ impl Written {
         }
     }
 
-    /// The fields that LLVM prints.
+    /// Returns the fields that LLVM prints.
     fn printed(&self) -> SmallVec<[Field; 16]> {
         let mut fields = SmallVec::new();
         for (index, (spec, written)) in
@@ -93,7 +93,7 @@ impl Written {
         fields
     }
 
-    /// Folds the fields from before `spFlags` into it, and gives it.
+    /// Folds the old fields that `spFlags` has replaced into it, and returns it.
     fn upgrade_subprogram(&mut self) -> u64 {
         if !self.has("spFlags") {
             let bits =
@@ -115,7 +115,8 @@ fn labelled_number(text: &mut &[u8], label: &[u8]) -> Option<u32> {
 }
 
 impl Parser<'_, '_> {
-    /// A `!DILocation` exactly as LLVM prints it. Two nodes in three are one.
+    /// Reads a `!DILocation` that is written exactly as LLVM prints it. Two nodes in three are of
+    /// this kind.
     #[inline]
     pub fn usual_location(&mut self) -> Option<Location> {
         let mut rest = self.rest();
@@ -134,7 +135,7 @@ impl Parser<'_, '_> {
         Some(Location { atom_group, atom_rank, ..Location::new(line, column, scope, caller) })
     }
 
-    /// From after the `(`.
+    /// Reads a `!DI…` node, starting after its `(`.
     pub fn debug_node(
         &mut self,
         at: usize,
@@ -187,7 +188,7 @@ impl Parser<'_, '_> {
         Ok(MetadataNode::Debug(kind, fields[..].into()))
     }
 
-    /// What the table cannot say: the rules that tie fields to one another.
+    /// Applies the rules that tie fields to one another, which the table cannot express.
     fn apply_rules_of_kind(
         &self,
         at: usize,
@@ -301,7 +302,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// A size that is written as a constant, `i64 8`, is the number 8.
+    /// Reads a number or a node. A size that is written as the constant `i64 8` is the number 8.
     fn number_or_node(&mut self, ty: FieldType) -> Parsed<FieldValue> {
         let Some(node) = self.optional_metadata()? else { return Ok(FieldValue::Null) };
         let is_size = matches!(ty, FieldType::Size) && is_built(node);

@@ -4,7 +4,7 @@
 use theriac_base::{Flags, Op};
 use theriac_ir::{Constant, ConstantExpr, Context, Detail, Type, Value};
 
-/// The lanes of a fixed vector that is not an expression.
+/// Returns the lanes of a fixed vector that is not an expression.
 fn lanes(cx: &Context, vector: Value) -> Option<Vec<Value>> {
     (0..cx.lanes(cx.constant_type(vector))?).map(|lane| cx.element(vector, lane.into())).collect()
 }
@@ -37,7 +37,7 @@ pub fn cast(cx: &Context, op: Op, value: Value, to: Type) -> Value {
     }
 }
 
-/// The one cast that does the work of `op` and of the cast that `value` is.
+/// Folds `op (cast x)` into a single cast of `x`.
 fn cast_pair(cx: &Context, op: Op, value: Value, to: Type) -> Option<(Op, Value)> {
     let first = cx.as_expr(value).filter(|first| first.op.is_cast())?;
     let inner = first.operands[0];
@@ -70,7 +70,7 @@ fn number_cast(cx: &Context, op: Op, value: Value, to: Type) -> Option<Value> {
     }
 }
 
-/// An operation that is neither a cast nor a `getelementptr`.
+/// Folds an operation that is neither a cast nor a `getelementptr`.
 pub fn operation(cx: &Context, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
     let folded = match *operands {
         [vector, index] if op == Op::ExtractElement => extract(cx, ty, vector, index),

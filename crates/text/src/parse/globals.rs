@@ -14,12 +14,12 @@ use super::parser::{Filtered, Parser};
 use super::types::is_storable;
 use crate::error::{Parsed, fail};
 
-/// What the head leaves for the tail.
+/// The state that reading a head saves for reading the tail.
 #[derive(Default)]
 pub struct Tail<'t> {
     pub at: usize,
     pub has_initializer: bool,
-    /// Where the attachments of a declaration are, which come before its head.
+    /// The offset of a declaration's attachments, which come before its head.
     pub leading_attachments: Option<usize>,
     /// Each parameter of a definition, with its place and its name if it has one.
     pub parameters: Vec<(usize, Option<Name<'t>>)>,
@@ -32,7 +32,7 @@ pub struct Head<'t> {
     pub tail: Tail<'t>,
 }
 
-/// Whether it is `dso_local` without saying so.
+/// Returns whether a global is `dso_local` even without the keyword.
 pub fn is_implicitly_local(global: &Global) -> bool {
     global.linkage.is_local()
         || global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak
@@ -66,7 +66,8 @@ impl<'t> Parser<'t, '_> {
         self.eat_one_of(|word| from_name(as_str(word)).filter(|_| !word.is_empty()))
     }
 
-    /// Linkage, preemption, visibility and DLL storage. True if a linkage was written.
+    /// Reads linkage, preemption, visibility and DLL storage. Returns whether a linkage was
+    /// written.
     fn linkage(&mut self, global: &mut Global) -> Parsed<bool> {
         let at = self.at;
         let linkage = self.eat_named(Linkage::from_name);
@@ -142,7 +143,7 @@ impl<'t> Parser<'t, '_> {
         head.global.value_type = self.ty()?;
         self.expect(b',')?;
         head.tail.at = self.at;
-        // No global is known yet, so this is a stand-in of the right type.
+        // No global is known yet, so this gives a placeholder of the right type.
         let target = self.aliasee()?;
         let Some(space) = self.cx.constant_type(target).address_space() else {
             fail!(head.tail.at, "an alias or ifunc must name a pointer");
@@ -237,7 +238,7 @@ impl<'t> Parser<'t, '_> {
         Ok((types, false))
     }
 
-    /// Everything after the head, up to a function's `{`.
+    /// Reads everything after the head, up to a function's `{`.
     pub fn tail(&mut self, global: &mut Global, tail: &Tail<'t>) -> Parsed<()> {
         if let Some(at) = tail.leading_attachments {
             self.at = at;
@@ -271,13 +272,13 @@ impl<'t> Parser<'t, '_> {
         Ok(())
     }
 
-    /// A string, of which the empty one means none.
+    /// Reads a string. The empty string means that there is none.
     fn optional_symbol(&mut self) -> Parsed<Option<Symbol>> {
         let text = self.string()?;
         Ok((!text.is_empty()).then(|| self.cx.symbol(&text)))
     }
 
-    /// A section, partition, comdat or alignment. False if none is here.
+    /// Reads a section, partition, comdat or alignment. Returns false if none is here.
     fn placement(&mut self, global: &mut Global) -> Parsed<bool> {
         let at = self.at;
         if self.eat_keyword("align") {

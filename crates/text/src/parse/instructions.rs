@@ -1,5 +1,5 @@
 //! The instructions that compute values. Only what is needed to find an instruction's type is
-//! checked here: the rest is for the check of the whole function.
+//! checked here: the verifier checks the rest.
 
 use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
 use theriac_ir::{Detail, TailKind, Type, gep_result_type};
@@ -69,7 +69,7 @@ impl Body<'_, '_, '_> {
         })
     }
 
-    /// Two operands of one type.
+    /// Reads two operands of one type.
     fn pair(&mut self) -> Parsed<Type> {
         let ty = self.operand()?;
         self.expect(b',')?;
@@ -141,7 +141,7 @@ impl Body<'_, '_, '_> {
         Ok((ty, Detail::None))
     }
 
-    /// A type that an instruction's result can have.
+    /// Reads a type that an instruction's result can have.
     #[inline]
     pub fn value_type(&mut self) -> Parsed<Type> {
         let (at, ty) = (self.at, self.ty()?);

@@ -12,7 +12,7 @@ fn accessing(op: Op, ty: Type, access: Access) -> Shape {
 }
 
 impl Body<'_, '_, '_> {
-    /// `, align N`, if it is here.
+    /// Reads `, align N`, if it is here.
     #[inline]
     fn alignment(&mut self) -> Parsed<Option<Align>> {
         if let [
@@ -70,7 +70,8 @@ impl Body<'_, '_, '_> {
         Ok(Shape { detail, ..Shape::plain(Op::Alloca, Type::pointer(space.unwrap_or(0))) })
     }
 
-    /// `atomic` and `volatile`. The ordering of an atomic access is a stand-in until it is read.
+    /// Reads `atomic` and `volatile`. An atomic access gets a placeholder ordering until the real
+    /// one is read.
     #[inline]
     fn qualifiers(&mut self) -> Access {
         let mut access = Access::simple(Align::ONE);
@@ -81,7 +82,7 @@ impl Body<'_, '_, '_> {
         access
     }
 
-    /// The ordering and the alignment that end a load or store of `ty`.
+    /// Reads the ordering and the alignment that end a load or store of `ty`.
     #[inline]
     fn finish_access(&mut self, at: usize, ty: Type, access: &mut Access) -> Parsed<()> {
         if access.is_atomic() {
@@ -133,7 +134,7 @@ impl Body<'_, '_, '_> {
         Ok(())
     }
 
-    /// `atomicrmw`, `cmpxchg` or `fence`.
+    /// Reads `atomicrmw`, `cmpxchg` or `fence`.
     pub fn atomic(&mut self, op: Op) -> Parsed<Shape> {
         let mut access = Access::simple(Align::ONE);
         if op == Op::Fence {

@@ -9,7 +9,8 @@ use super::parser::{Filtered, Parser};
 use crate::error::{Parsed, fail};
 
 impl Parser<'_, '_> {
-    /// A node, a string or a constant. It is [`MISSING`] if it needs a node that is not defined.
+    /// Reads a node, a string or a constant. It is [`MISSING`] if it needs a node that is not
+    /// defined.
     #[inline]
     pub fn metadata(&mut self) -> Parsed<Metadata> {
         match (self.peek(), self.ahead(1)) {
@@ -79,7 +80,7 @@ impl Parser<'_, '_> {
         temporary(self.symbols.node_count + temporaries.len() - 1)
     }
 
-    /// `!{…}` or `!DI…(…)`.
+    /// Reads `!{…}` or `!DI…(…)`.
     pub fn node_body(&mut self, is_distinct: bool) -> Parsed<MetadataNode> {
         if let Some(location) = self.usual_location() {
             return Ok(MetadataNode::Location(location));
@@ -112,7 +113,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// `{…}`.
+    /// Reads `{…}`.
     pub fn tuple(&mut self) -> Parsed<MetadataNode> {
         self.expect(b'{')?;
         let operands: SmallVec<[_; 16]> = self.list(b'}', Self::optional_metadata)?;
@@ -133,7 +134,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// `!kind !0`. `None` if the node is not defined.
+    /// Reads `!kind !0`. Returns `None` if the node is not defined.
     #[inline]
     pub fn attachment(&mut self) -> Parsed<Option<Attachment>> {
         let at = self.at;

@@ -31,7 +31,7 @@ use crate::error::{Fault, Parsed, fail};
 use crate::parallel;
 
 const BYTES_PER_TASK: usize = 64 << 10;
-/// What the head of a global costs, whatever the size of the rest.
+/// The work of reading a global's head, in bytes of text, whatever the size of the rest.
 const BYTES_PER_HEAD: usize = 200;
 
 struct Reader<'t, 'o> {
@@ -43,7 +43,7 @@ struct Reader<'t, 'o> {
     node_numbers: Vec<u32>,
 }
 
-/// The module, and its warnings.
+/// Reads a module, and returns it with its warnings.
 pub fn read(
     name: &str,
     text: &[u8],
@@ -87,7 +87,7 @@ impl<'t, 'o> Reader<'t, 'o> {
         let symbols = Symbols {
             text,
             lenient: options.lenient,
-            may_guess: outline.is_guess,
+            uses_templates: outline.is_guess,
             ..Symbols::default()
         };
         let mut reader =
@@ -217,7 +217,7 @@ impl<'t, 'o> Reader<'t, 'o> {
         let count = self.outline.globals.len();
         let heads =
             self.each(&self.outline.globals, |_| BYTES_PER_HEAD, |parser, _, _| parser.head())?;
-        // Aliases were read before the globals that they name.
+        // Aliases were read before the globals that they name, so those are not undefined yet.
         self.symbols.notes().undefined = None;
         self.cx.reserve_globals(count);
         self.tails.reserve(count);
@@ -332,7 +332,7 @@ impl<'t, 'o> Reader<'t, 'o> {
         Ok(definitions)
     }
 
-    /// Use-list orders and ThinLTO summaries, which `opt` does not write either.
+    /// Checks and drops use-list orders and ThinLTO summaries, which `opt` does not write either.
     fn ignored_entities(&self) -> Parsed<()> {
         for span in &self.outline.use_list_orders {
             let mut parser = self.parser_at(span.start);
@@ -376,13 +376,14 @@ impl<'t, 'o> Reader<'t, 'o> {
         Ok(())
     }
 
-    /// Finds the place of an error in the text. For a place in a body, that is read again.
+    /// Finds the text offset of a verifier error. If it is in a body, that body is parsed again.
     fn locate(&self, cx: &Context, error: VerifierError) -> Fault {
         let start = |id: GlobalId| self.outline.globals.get(id.0 as usize).map(|span| span.start);
         let inside = |id: GlobalId, value: Value| {
             let mut scratch = Scratch::default();
             scratch.places = Some(Vec::new());
-            // An upgrade may have renamed what the body names, which only costs a note.
+            // An upgrade may have renamed what the body names. That only adds a note, which is
+            // ignored.
             self.tail(&mut Parser::new(cx, &self.symbols, 0), &mut scratch, id.0 as usize).ok();
             let found = scratch.places.into_iter().flatten().find(|place| place.0 == value);
             found.map(|place| place.1).or(start(id))

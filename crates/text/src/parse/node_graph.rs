@@ -1,7 +1,7 @@
 //! Builds the numbered metadata nodes.
 //!
-//! They are parsed in parallel into temporaries, which refer to one another by position. The temporaries are
-//! then interned with operands first, so that equal nodes merge as they do in LLVM.
+//! They are parsed in parallel into temporary nodes, which refer to one another by position. These
+//! are then interned with operands first, so that equal nodes merge as they do in LLVM.
 
 use rustc_hash::FxHashMap;
 use theriac_ir::{DebugKind, FieldValue, Metadata, MetadataNode, MetadataTable};
@@ -48,7 +48,7 @@ struct Graph<'a> {
     progress: Vec<Progress>,
 }
 
-/// Gives the node that each temporary became.
+/// Interns the temporary nodes, and returns the node that each became.
 pub fn build(
     table: &mut MetadataTable,
     temporaries: Vec<Temporary>,

@@ -31,7 +31,7 @@ impl<T: Copy> NumberMap<T> {
         }
     }
 
-    /// Gives the value that it replaces.
+    /// Inserts a value, and returns the one that it replaces.
     #[inline]
     pub fn insert(&mut self, number: u32, value: T) -> Option<T> {
         match self.dense.get_mut(number as usize) {

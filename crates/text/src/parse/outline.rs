@@ -9,10 +9,10 @@ use crate::error::Parsed;
 use crate::{parallel, source};
 
 const BYTES_PER_PIECE: usize = 256 << 10;
-/// Each may have to look as far as the end of the file for its start.
+/// The pieces are few, because each may have to search to the end of the file for its start.
 const MAX_PIECES: usize = 8;
 
-/// From an entity's first token to the next entity's.
+/// The text from an entity's first token to the next entity's.
 pub type Span = Range<usize>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +50,8 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// Assumes LLVM's own layout: an entity a line, and a function's `}` in the first column.
-    /// A wrong guess shows when an entity does not end where the next one starts.
+    /// Guesses the outline from LLVM's own layout: one entity on each line, and a function's `}` in
+    /// the first column. A wrong guess shows when an entity does not end where the next one starts.
     pub fn guess(text: &[u8]) -> Option<Outline> {
         let count = text.len().div_ceil(BYTES_PER_PIECE).min(MAX_PIECES);
         let boundary = |piece: usize| match piece {
@@ -115,7 +115,7 @@ impl Outline {
     }
 }
 
-/// The start of the first line past `at` that looks like a definition's or a node's.
+/// Returns the start of the first line past `at` that looks like a definition's or a node's.
 fn entity_after(text: &[u8], at: usize) -> usize {
     let lines = memchr::memchr_iter(b'\n', text.get(at..).unwrap_or_default());
     let is_entity = |&start: &usize| {
@@ -124,7 +124,7 @@ fn entity_after(text: &[u8], at: usize) -> usize {
     lines.map(|end| at + end + 1).find(is_entity).unwrap_or(text.len())
 }
 
-/// `None` unless the last one ends where the piece does.
+/// Guesses the entities in a piece. Returns `None` unless the last one ends where the piece does.
 fn guess_entities(text: &[u8], piece: Span) -> Option<Vec<(Kind, Span)>> {
     let closing_brace = Finder::new(b"\n}");
     let (mut cursor, mut entities) = (Cursor::new(text, piece.start), Vec::new());

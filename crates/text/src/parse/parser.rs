@@ -1,4 +1,4 @@
-//! One thread's parser, and what all of them share.
+//! One thread's parser, and the symbol tables that all threads share.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard};
@@ -19,15 +19,16 @@ use crate::limits;
 pub struct Symbols<'t> {
     pub text: &'t [u8],
     pub lenient: bool,
-    /// Whether an error will have the file read again with more care.
-    pub may_guess: bool,
+    /// Whether templates may be used, which is so if an error makes the file be read again without
+    /// them.
+    pub uses_templates: bool,
     pub types: FxHashMap<Name<'t>, Type>,
     pub has_all_types: bool,
     pub comdats: FxHashMap<Name<'t>, u32>,
     pub attribute_groups: NumberMap<AttrSet>,
     /// Named globals are found through the context.
     pub numbered_globals: NumberMap<GlobalId>,
-    /// One for each global.
+    /// What a use of each global needs to know.
     pub uses: Vec<GlobalUse>,
     pub nodes: NumberMap<Metadata>,
     /// How many `!N =` definitions there are.
@@ -41,12 +42,13 @@ pub struct GlobalUse {
     pub ty: Type,
     /// The operation that a call becomes, if it has this function type.
     pub operation: Option<(Op, Type)>,
-    /// An intrinsic that will be replaced, which only calls can follow.
+    /// Whether this is an intrinsic that an upgrade replaces, so that it can only be called.
     pub is_outdated: bool,
 }
 
 impl GlobalUse {
-    /// Whether it has this type, and is to a call or an operand like any other global.
+    /// Returns whether the global has type `ty`, and needs no special handling as a callee or an
+    /// operand.
     #[inline]
     pub fn is_ordinary(self, ty: Type) -> bool {
         self.ty == ty && self.operation.is_none() && !self.is_outdated
@@ -64,7 +66,8 @@ pub enum Filtered {
 /// The rare findings that are dealt with once everything is read.
 #[derive(Default)]
 pub struct Notes<'t> {
-    /// The first name without a definition. A syntax error may be the cause, so that wins.
+    /// The first name without a definition. A syntax error may be its cause, and so takes
+    /// precedence.
     pub undefined: Option<Fault>,
     /// The first warning for each of [`Filtered`].
     pub filtered: [Option<Fault>; 3],
@@ -100,9 +103,9 @@ pub struct Parser<'t, 'a> {
     pub cx: &'a Context,
     pub symbols: &'a Symbols<'t>,
     depth: u32,
-    // The caches spare the shared tables, and the parsing of text that was met before.
+    // These caches avoid the shared tables, and parsing the same text again.
     pub known_types: FxHashMap<&'t [u8], Type>,
-    /// With the length of the text that the attributes take up.
+    /// Each set is cached with the length of the text that it takes up.
     pub known_attributes: FxHashMap<&'t [u8], (AttrSet, usize)>,
     pub known_calls: FxHashMap<CallShape, (CallSiteId, Type)>,
 }
@@ -162,7 +165,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         self.expect(b')').map(|()| result)
     }
 
-    /// Items separated by commas, up to and including `close`.
+    /// Reads items separated by commas, up to and including `close`.
     #[inline]
     pub fn list<T, Items: Default + Extend<T>>(
         &mut self,
@@ -190,7 +193,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         keep_first(&mut self.symbols.notes().undefined, at, message);
     }
 
-    /// Something is used whose definition may have been filtered out.
+    /// Notes the use of something whose definition may have been filtered out.
     #[cold]
     pub fn note_filtered(&self, at: usize, kind: Filtered, name: &dyn std::fmt::Display) {
         let what = match kind {

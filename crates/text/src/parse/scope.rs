@@ -9,7 +9,7 @@ use theriac_ir::{Function, Value};
 use super::cursor::Name;
 use super::number_map::NumberMap;
 
-/// A name of under eight bytes with its length on top, or the hash of a longer one.
+/// A name of under eight bytes with its length in the top byte, or the hash of a longer name.
 #[derive(Clone, Copy, PartialEq)]
 struct Key(u64);
 
@@ -46,19 +46,20 @@ impl Key {
 
 #[derive(Default)]
 pub struct Scope {
-    /// The names themselves are in the function.
+    /// Maps names to values. The text of each name is stored in the function.
     named: HashTable<(Key, Value)>,
     numbered: NumberMap<Value>,
     /// The least number that the next unnamed value can have.
     pub next_number: u32,
-    /// Each value or block that was used before its definition, and where.
+    /// Each forward reference to a value or block, with its text offset.
     pub early_uses: Vec<(Value, usize)>,
 }
 
 impl Scope {
     /// Starts on a function of about `size` values.
     pub fn reset(&mut self, size: usize) {
-        // Clearing takes time for the whole table, which one large function must not leave large.
+        // Clearing takes time in proportion to the capacity, so a table that one large function
+        // grew is dropped.
         if self.named.capacity() > 16 * size.max(64) {
             self.named = HashTable::new();
         }
@@ -81,7 +82,7 @@ impl Scope {
         }
     }
 
-    /// Makes the name stand for `value`, and gives what it stood for before.
+    /// Binds the name to `value`, and returns what it was bound to before.
     #[inline(always)]
     pub fn bind(&mut self, function: &mut Function, name: &Name, value: Value) -> Option<Value> {
         match name {

@@ -1,12 +1,12 @@
-//! Reads an instruction by recognizing it.
+//! Parses an instruction by matching it against earlier ones.
 //!
-//! Compilers repeat themselves: but for the names in it, nineteen instructions in twenty are
-//! spelt like an earlier one. A *template* is what the parser made of such a line, with a *hole*
-//! for each name. The grammar is not here. A line is only learnt if the parser itself reported
-//! each hole as an operand, so a wrong guess about a `%` costs time and nothing else.
+//! Apart from its names, nineteen instructions in twenty are spelt like an earlier one. A
+//! *template* is what the parser made of such a line, with a *hole* for each name. This module has
+//! no grammar. A line becomes a template only if the parser itself reported each hole as an
+//! operand, so a wrong guess about a `%` only costs time.
 //!
-//! A line might also go on after its line break. What follows then is no instruction, and the
-//! error has the whole file read again without templates.
+//! An instruction might also continue after its line break. What follows is then not an
+//! instruction, and that error makes the whole file be read again without templates.
 
 use hashbrown::HashTable;
 use smallvec::SmallVec;
@@ -28,14 +28,14 @@ use crate::spelling::name_length;
 const MAX_WORDS: usize = 32;
 /// Bounds the memory that a file of lines that are all different can take.
 const MAX_TEMPLATES: usize = 1 << 15;
-/// The processor's own reading ahead stops at each page.
+/// How many bytes ahead to prefetch, since the hardware prefetcher stops at each page.
 const READ_AHEAD: usize = 1024;
-/// How `invoke` and `landingpad` go on.
+/// The text with which `invoke` and `landingpad` continue on the next line.
 const CONTINUATION: &[u8] = b"\n          ";
 const LOCATION: &[u8] = b"!dbg !";
 const ACCESS_TAG: &[u8] = b"!tbaa ";
 
-/// For each length of a word but its last byte, the bits that it takes up.
+/// For each length of a word without its last byte, the mask of the bits that it takes up.
 const WORD_MASKS: [u128; CHUNK + 1] = {
     let (mut masks, mut length) = ([u128::MAX; CHUNK + 1], 0);
     while length < CHUNK {
@@ -79,7 +79,7 @@ enum Source {
 #[derive(Clone, Copy, Default)]
 struct Annotations {
     location: Option<u8>,
-    /// The mention, and the attachment that it fills.
+    /// The index of the `!tbaa` mention, and of the attachment that it fills.
     access_tag: Option<(u8, u8)>,
 }
 
@@ -112,9 +112,9 @@ struct Template {
     sources: Run,
     annotations: Annotations,
     attachments: Run,
-    /// A `ret` only fits a function with this result.
+    /// The function's result type, since a `ret` only fits a function with the same one.
     result_type: Type,
-    /// Whether a check of the line that it was learnt from holds for the others.
+    /// Whether verifying the line that it was learnt from also verifies every line that matches it.
     is_verified: bool,
 }
 
@@ -124,10 +124,10 @@ pub struct Templates {
     table: HashTable<Template>,
     words: Vec<u128>,
     sources: Vec<Source>,
-    /// By the index of a node: whether it was found to be a current access tag.
+    /// For each metadata node, whether it was found to be a `!tbaa` tag that needs no upgrade.
     is_access_tag: Vec<bool>,
     attachments: Vec<Attachment>,
-    /// Room for those of any template.
+    /// A buffer that is large enough for the operands of any template.
     operands: Vec<Value>,
     line: Line,
     /// Whether `line` is the instruction being read, and has no template yet.
@@ -139,14 +139,14 @@ fn mix(hash: u64, bits: u64) -> u64 {
     (hash ^ bits).wrapping_mul(0xf135_7aea_2e62_a9c5).rotate_left(26)
 }
 
-/// The digits that start at `at`, after the sigil before it.
+/// Returns the digits that start at `at`, after the sigil before it.
 #[inline(always)]
 fn number_at(text: &[u8], at: usize) -> Option<Mention> {
     let (number, length) = short_number(text.get(at..)?)?;
     Some(Mention { at: at - 1, end: at + length, number: Some(number) })
 }
 
-/// The name after the sigil at `at`, unless it looks like a type's or an intrinsic's.
+/// Returns the name after the sigil at `at`, unless it looks like a type's or an intrinsic's.
 #[inline(always)]
 fn mention_at(text: &[u8], at: usize) -> Option<Mention> {
     let length = match &text[at..] {
@@ -184,7 +184,8 @@ impl Mention {
 }
 
 impl Line {
-    /// `None` for a line that is too long, or too near the end of the file.
+    /// Splits a line into words and names. Returns `None` if it is too long, or too near the end of
+    /// the file.
     #[inline(never)]
     fn scan(&mut self, text: &[u8], start: usize) -> Option<()> {
         let (mut at, mut mention_count, mut places, mut hash) = (start, 0, 0, 0u64);
@@ -238,7 +239,7 @@ impl Line {
 }
 
 impl<'t> Body<'_, 't, '_> {
-    /// The `%name =` that starts an instruction.
+    /// Reads the `%name =` that starts an instruction.
     #[inline(always)]
     pub fn result_name(&mut self) -> Parsed<Name<'t>> {
         let text = self.parser.symbols.text;
@@ -262,7 +263,7 @@ impl<'t> Body<'_, 't, '_> {
         let symbols = self.parser.symbols;
         templates.is_new = false;
         prefetch(symbols.text.as_ptr().wrapping_add(self.at + READ_AHEAD));
-        if !symbols.may_guess || templates.line.scan(symbols.text, self.at).is_none() {
+        if !symbols.uses_templates || templates.line.scan(symbols.text, self.at).is_none() {
             return Ok(None);
         }
         let Templates { table, words, line, is_access_tag, .. } = templates;
@@ -355,7 +356,7 @@ impl<'t> Body<'_, 't, '_> {
         }
     }
 
-    /// Whether the line is the whole instruction, and means the same in any function.
+    /// Returns whether the line is the whole instruction, and means the same in any function.
     fn stands_alone(&self, line: &Line, shape: Shape) -> bool {
         let text = &self.symbols.text[line.start..line.end];
         // A comment or a string might hide where the line really ends.
@@ -373,7 +374,8 @@ impl<'t> Body<'_, 't, '_> {
             && Cursor::new(self.symbols.text, line.end).at == self.at
     }
 
-    /// `None` unless every mention has its place, and every local and location has its mention.
+    /// Matches the line's mentions with the instruction's operands. Returns `None` unless each
+    /// mention is used, and each local and location has a mention.
     fn holes(&self, inst: Value, line: &Line) -> Option<(SmallVec<[Source; 8]>, Annotations)> {
         let (text, operands) = (self.symbols.text, &self.scratch.operands);
         let mut sources: SmallVec<[Source; 8]> =

@@ -79,7 +79,7 @@ impl Body<'_, '_, '_> {
         Ok(())
     }
 
-    /// `[label %a, label %b]`.
+    /// Reads `[label %a, label %b]`.
     pub fn destinations(&mut self) -> Parsed<()> {
         self.expect(b'[')?;
         let mut is_first = true;
@@ -94,7 +94,7 @@ impl Body<'_, '_, '_> {
         self.operand_of(Type::TOKEN)
     }
 
-    /// True for a block, false for `to caller`.
+    /// Reads an unwind destination. Returns true for a block, and false for `to caller`.
     fn unwind_destination(&mut self) -> Parsed<bool> {
         self.expect_keyword("unwind")?;
         if self.eat_keyword("to") {

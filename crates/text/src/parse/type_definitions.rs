@@ -1,4 +1,4 @@
-//! `%name = type …`.
+//! Reads definitions of the form `%name = type …`.
 
 use theriac_ir::{Context, Type, TypeData};
 
@@ -39,7 +39,7 @@ pub fn read(cx: &Context, symbols: &mut Symbols<'_>, spans: &[Span]) -> Parsed<(
         let ty = parser.ty()?;
         parser.finish(span)?;
         define(symbols, span, name, ty)?;
-        // Checked at once, since a message that names the type recurses through it.
+        // The depth is checked at once, since a message that names the type recurses through it.
         check_depth(cx, span.start, ty, &mut alias_depths)?;
         check_spelt_size(cx, span.start, ty)?;
         defined.push((span.start, ty));
@@ -66,7 +66,7 @@ fn define<'t>(symbols: &mut Symbols<'t>, span: &Span, name: Name<'t>, ty: Type) 
     Ok(())
 }
 
-/// A name for anything but a struct is replaced by its meaning, which can double at each step.
+/// Limits the expanded size of a name for a non-struct type, which can double with each definition.
 fn check_spelt_size(cx: &Context, at: usize, ty: Type) -> Parsed<()> {
     let mut pending = vec![ty];
     for _ in 0..limits::ALIAS_SIZE {

@@ -13,16 +13,17 @@ use crate::spelling::is_name_byte;
 /// Types with longer text are rare, and are not remembered.
 const KNOWN_TYPE_LENGTH: usize = 48;
 
-/// Whether a value in memory or in an aggregate can have this type.
+/// Returns whether a value in memory or in an aggregate can have this type.
 pub fn is_storable(ty: Type) -> bool {
     !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA | Type::TOKEN) && !ty.is_function()
 }
 
 impl Parser<'_, '_> {
-    /// Any type but `void`.
+    /// Reads any type but `void`.
     #[inline(always)]
     pub fn ty(&mut self) -> Parsed<Type> {
-        // These four are most of all types, and a comma or a name settles that nothing follows.
+        // These four types are the commonest, and a comma or a name after one shows that it has no
+        // suffix.
         let (ty, length) = match self.rest() {
             [b'p', b't', b'r', b' ', b'%' | b'@', ..] => (Type::PTR, 4),
             [b'i', b'6', b'4', b' ', b'%' | b'0'..=b'9', ..] => (Type::I64, 4),
@@ -45,7 +46,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Any type.
+    /// Reads any type.
     #[inline]
     pub fn result_type(&mut self) -> Parsed<Type> {
         let ty = self.simple_type()?;
@@ -107,7 +108,7 @@ impl Parser<'_, '_> {
         Ok(Type::int(width as u32))
     }
 
-    /// The `*` of an old typed pointer, and the parameters of a function type.
+    /// Reads the `*` of an old typed pointer, and the parameters of a function type.
     fn type_suffixes(&mut self, mut ty: Type) -> Parsed<Type> {
         loop {
             let at = self.at;
@@ -166,7 +167,7 @@ impl Parser<'_, '_> {
         ty.is_struct() && self.symbols.has_all_types && self.cx.struct_body(ty).is_none()
     }
 
-    /// `addrspace(…)`, if it is here.
+    /// Reads `addrspace(…)`, if it is here.
     #[inline]
     pub fn address_space(&mut self) -> Parsed<Option<u32>> {
         if !self.eat_keyword("addrspace") {
@@ -211,7 +212,7 @@ impl Parser<'_, '_> {
         Ok(ty)
     }
 
-    /// Passes `{` or `<{`, and says which.
+    /// Consumes `{` or `<{`, and returns whether the struct is packed.
     pub fn open_struct(&mut self) -> Option<bool> {
         let mut after = self.cursor;
         let packed = after.eat(b'<');
@@ -221,7 +222,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// `{…}` or `<{…}>`, if either is here.
+    /// Reads `{…}` or `<{…}>`, if either is here.
     pub fn struct_body(&mut self) -> Parsed<Option<StructBody>> {
         let Some(packed) = self.open_struct() else { return Ok(None) };
         let fields: Vec<Type> =

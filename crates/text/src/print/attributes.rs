@@ -8,17 +8,17 @@ use crate::keywords::{self, name_of, split_bits};
 use crate::spelling::push_signed;
 
 impl Writer<'_> {
-    /// Each attribute after a space.
+    /// Prints each attribute after a space.
     #[inline]
     pub fn attributes(&mut self, set: AttrSet) {
         if set != AttrSet::EMPTY {
-            self.remembered(Repeated::Attributes(set), |writer| {
+            self.cached(Repeated::Attributes(set), |writer| {
                 writer.cx.attrs(set).all().iter().for_each(|attr| writer.attribute(attr, false));
             });
         }
     }
 
-    /// ` #0`, unless the set is empty.
+    /// Prints ` #0`, unless the set is empty.
     #[inline]
     pub fn group_reference(&mut self, set: AttrSet) {
         if set != AttrSet::EMPTY {
@@ -37,9 +37,9 @@ impl Writer<'_> {
         self.put(" }\n");
     }
 
-    /// The `; Function Attrs:` line, which leaves out strings.
+    /// Prints the `; Function Attrs:` line, which leaves out strings.
     pub fn attribute_comment(&mut self, set: AttrSet) {
-        self.remembered(Repeated::AttributeComment(set), |writer| {
+        self.cached(Repeated::AttributeComment(set), |writer| {
             let attrs = writer.cx.attrs(set).all();
             let keyed = &attrs[..attrs.partition_point(|attr| attr.kind().is_some())];
             if !keyed.is_empty() {
@@ -112,7 +112,7 @@ impl Writer<'_> {
         }
     }
 
-    /// After a space, unless it is C's.
+    /// Prints a space and the calling convention, unless it is C's.
     pub fn calling_convention(&mut self, convention: u16) {
         if convention == 0 {
             return;

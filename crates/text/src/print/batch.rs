@@ -1,7 +1,8 @@
 //! Prints bodies while they are in the cache, before the module can be numbered.
 //!
-//! A *batch* has a *placeholder* wherever the text needs a number, or a label in another body: a byte that
-//! is not ASCII, and then the four bytes of a handle. All else that is printed is ASCII.
+//! A printed batch has a *placeholder* wherever the text needs a number, or a label in another
+//! body. A placeholder is one byte that is not ASCII, followed by the four bytes of a handle.
+//! Everything else that is printed is ASCII.
 
 use std::ops::Range;
 
@@ -9,13 +10,13 @@ use theriac_ir::intrinsics::{CalleeSearch, MissingCallee};
 use theriac_ir::{Context, Function, GlobalId, Metadata, Type, Value, View};
 
 use super::function::Scratch;
-use super::numbering::{Mentions, Numbering, Survey};
+use super::numbering::{MentionCollector, Mentions, Numbering};
 use super::writer::{Texts, Writer};
 use crate::bytes::run_length;
 
 #[derive(Clone, Copy)]
 pub enum Placeholder {
-    /// By the index of the set.
+    /// An attribute group, by the index of its set.
     Group(usize),
     NumberedStruct(Type),
     Metadata(Metadata),
@@ -47,29 +48,29 @@ impl Placeholder {
     }
 }
 
-/// Some neighbouring definitions, each with the declarations before it.
+/// The text of some neighbouring definitions, each with the declarations before it.
 pub struct PrintedBatch {
-    /// The globals among which they are.
+    /// The range of globals that the batch covers.
     pub(super) ids: Range<u32>,
     pub(super) text: Box<[u8]>,
     pub(super) mentions: Mentions,
     pub(super) missing: Vec<MissingCallee>,
 }
 
-/// What one thread keeps from batch to batch.
+/// Prints the batches of one thread, and keeps its buffers and caches between them.
 #[derive(Default)]
 pub struct BatchPrinter {
     numbering: Option<Numbering>,
     buffer: Vec<u8>,
     texts: Texts,
     scratch: Scratch,
-    /// These leave out what they met before, which holds only while batches come in order.
-    searches: Option<(Survey, CalleeSearch)>,
+    /// These skip what they have met before, which is valid only while batches come in order.
+    searches: Option<(MentionCollector, CalleeSearch)>,
     end: u32,
 }
 
 impl BatchPrinter {
-    /// The bodies must be neighbours in the module, and their names must not clash.
+    /// Prints a batch. The bodies must be neighbours in the module, and their names must not clash.
     pub fn print(&mut self, cx: &Context, bodies: &[Function]) -> PrintedBatch {
         let mut bodies: Vec<&Function> = bodies.iter().collect();
         bodies.sort_unstable_by_key(|body| body.id());
@@ -80,9 +81,9 @@ impl BatchPrinter {
         if start < std::mem::replace(&mut self.end, ids.end) {
             self.searches = None;
         }
-        let (survey, callees) = self
+        let (collector, callees) = self
             .searches
-            .get_or_insert_with(|| (Survey::new(cx), CalleeSearch::among_edited_calls()));
+            .get_or_insert_with(|| (MentionCollector::new(cx), CalleeSearch::among_edited_calls()));
         let numbering = self.numbering.get_or_insert_with(|| Numbering::for_batches(cx));
         let (out, texts) = (std::mem::take(&mut self.buffer), std::mem::take(&mut self.texts));
         let mut writer = Writer { cx, numbering, out, texts };
@@ -90,19 +91,19 @@ impl BatchPrinter {
         for id in ids.clone().map(GlobalId).filter(|&id| cx.global(id).as_function().is_some()) {
             let body = bodies.next_if(|body| body.id() == id);
             writer.function(id, body, &mut self.scratch);
-            survey.function(cx, id, body);
+            collector.function(cx, id, body);
             missing
                 .extend(body.into_iter().flat_map(|body| callees.missing_in(View::new(cx, body))));
         }
         let text = writer.out.as_slice().into();
         writer.out.clear();
         (self.buffer, self.texts) = (writer.out, writer.texts);
-        PrintedBatch { ids, text, mentions: survey.take(), missing }
+        PrintedBatch { ids, text, mentions: collector.take(), missing }
     }
 }
 
 impl Writer<'_> {
-    /// True if this is a batch, which now has the placeholder.
+    /// Writes the placeholder and returns true, if a batch is being printed.
     #[inline(always)]
     pub fn writes_placeholder(&mut self, placeholder: Placeholder) -> bool {
         if self.numbering.is_for_batches {

@@ -26,7 +26,7 @@ impl Writer<'_> {
         self.constant(value);
     }
 
-    /// Any value but a local or a block.
+    /// Prints any value but a local or a block.
     pub fn constant(&mut self, value: Value) {
         match (value.as_inline_int(), value.kind()) {
             (Some((Type::I1, bit)), _) => self.put(if bit == 0 { "false" } else { "true" }),
@@ -121,7 +121,7 @@ impl Writer<'_> {
         }
     }
 
-    /// A mask is never a `splat`, and its unused lanes are always poison.
+    /// Prints a shuffle mask. It is never a `splat`, and its unused lanes are always poison.
     pub fn shuffle_mask(&mut self, mask: Value) {
         let (cx, ty) = (self.cx, self.cx.constant_type(mask));
         self.ty(ty);
@@ -136,7 +136,7 @@ impl Writer<'_> {
         self.aggregate(ty, (0..).map_while(|lane| cx.element(mask, lane)).map(defined));
     }
 
-    /// Each flag after a space.
+    /// Prints each flag after a space.
     #[inline]
     pub fn flags(&mut self, flags: Flags) {
         if flags == Flags::INBOUNDS | Flags::NUSW {

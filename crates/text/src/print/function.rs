@@ -12,7 +12,7 @@ use super::writer::{Lists, Writer};
 /// Where the `; preds` comment starts.
 const COMMENT_COLUMN: usize = 50;
 
-/// What a thread keeps from one function to the next.
+/// The buffers that a thread keeps from one function to the next.
 #[derive(Default)]
 pub struct Scratch {
     locals: Locals,
@@ -24,7 +24,7 @@ impl Writer<'_> {
         self.definition_with(function, &mut Scratch::default());
     }
 
-    /// A declaration or definition, as a part of its module.
+    /// Prints a declaration or definition, as a part of its module.
     pub fn function(&mut self, id: GlobalId, body: Option<&Function>, scratch: &mut Scratch) {
         self.put("\n");
         match body {
@@ -54,7 +54,7 @@ pub fn with_unique_names(function: &Function) -> Function {
     copy
 }
 
-/// Whether it is a local, a block or a global.
+/// Returns whether it is a local, a block or a global.
 #[inline]
 pub fn has_name(value: Value) -> bool {
     value.is_local() || value.as_block().is_some() || value.as_global().is_some()
@@ -111,7 +111,7 @@ impl<'w, 'a> Body<'w, 'a> {
         }
     }
 
-    /// A local, a block or a global.
+    /// Prints a local, a block or a global.
     #[inline(always)]
     pub fn name(&mut self, value: Value) {
         match value.as_global() {

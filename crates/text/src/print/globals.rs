@@ -12,7 +12,7 @@ use super::writer::{Lists, Writer};
 use crate::spelling::push_name;
 
 impl Writer<'_> {
-    /// Linkage, visibility and the like, each after a space.
+    /// Prints linkage, visibility and the like, each after a space.
     fn linkage(&mut self, global: &Global) {
         let keywords = [
             (global.linkage != Linkage::External).then(|| global.linkage.name()),
@@ -58,7 +58,7 @@ impl Writer<'_> {
         }
     }
 
-    /// A variable, alias or ifunc.
+    /// Prints a variable, alias or ifunc.
     pub fn data_global(&mut self, id: GlobalId) {
         let global = self.cx.global(id);
         self.global_name(id);
@@ -121,7 +121,8 @@ impl Writer<'_> {
         self.put("\n");
     }
 
-    /// A function up to its `{`. A definition gives its body, for the names of the arguments.
+    /// Prints a function up to its `{`. A definition gives its body, for the names of the
+    /// arguments.
     pub fn header(&mut self, id: GlobalId, body: Option<(&Function, &Locals)>) {
         let (cx, global) = (self.cx, self.cx.global(id));
         let header = global.as_function().expect("a function");
@@ -164,7 +165,8 @@ impl Writer<'_> {
         }
     }
 
-    /// It is left out only where reading it back would give 0 with or without the layout.
+    /// Prints the address space of a function or call, unless reading it back would give 0 with or
+    /// without the layout.
     #[inline]
     pub fn code_address_space(&mut self, space: u32) {
         if space != 0 || self.cx.layout().program_address_space != 0 {

@@ -12,7 +12,7 @@ use super::writer::Lists;
 const CONTINUED: &str = "\n          ";
 
 impl Body<'_, '_> {
-    /// An instruction, with `operation` for what is between its name and its attachments.
+    /// Prints an instruction. `operation` prints what is between its name and its attachments.
     #[inline(always)]
     pub fn instruction(&mut self, inst: Value, operation: impl FnOnce(&mut Self)) {
         let f = self.f.function;

@@ -33,7 +33,7 @@ impl Spelling {
         Spelling((u128::from_le_bytes(bytes) << 8 | u128::from(b'%') | length).to_le_bytes())
     }
 
-    /// Counts up in decimal, which spares a division for each digit of each number.
+    /// Counts up in decimal, which avoids a division for each digit of each number.
     #[inline]
     fn increment(&mut self) {
         let length = self.length();
@@ -83,7 +83,7 @@ impl Locals {
         }
     }
 
-    /// A local or a block, with its `%`.
+    /// Prints a local or a block, with its `%`.
     #[inline(always)]
     pub fn push(&self, out: &mut Vec<u8>, f: &Function, value: Value) {
         let spelling = match value.as_block() {

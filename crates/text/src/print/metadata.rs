@@ -14,7 +14,7 @@ use crate::keywords::split_bits;
 use crate::spelling::{push_metadata_name, push_signed};
 
 impl Writer<'_> {
-    /// A reference: the node's number if it has one, and otherwise all of it.
+    /// Prints a reference to metadata: its number if it has one, and otherwise the whole node.
     #[inline]
     pub fn metadata(&mut self, metadata: Metadata) {
         match self.numbering.node_number(metadata) {

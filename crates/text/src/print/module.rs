@@ -121,6 +121,7 @@ impl<W: Write> Sequencer<W> {
 }
 
 /// Writes the module's text in large pieces, so `out` needs no buffer.
+#[doc(alias = "AsmWriter")]
 pub fn write(module: &Module, out: impl Write + Send) -> io::Result<()> {
     let (cx, functions) = (&module.context, numbering::functions(module));
     let data = numbering::data_globals(cx);
@@ -128,8 +129,8 @@ pub fn write(module: &Module, out: impl Write + Send) -> io::Result<()> {
     write_sections(cx, &Sections { data, batches: &[], functions, numbering }, out)
 }
 
-/// As [`write`], for a module whose bodies have all been printed. It first declares what they began
-/// to call.
+/// Works like [`write`] for a module whose bodies were all printed in batches. It first declares
+/// the functions that they have new calls to.
 pub fn write_batches(
     cx: &mut Context,
     batches: &mut [PrintedBatch],

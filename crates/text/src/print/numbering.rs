@@ -13,7 +13,7 @@ use super::locals::Locals;
 use super::type_order::{TypeMention, TypeMentions, TypeOrder};
 use crate::parallel;
 
-/// How many values make a run of functions worth scanning on a thread of its own.
+/// A run of functions with this many values is worth scanning on a thread of its own.
 const VALUES_PER_TASK: usize = 8192;
 
 #[derive(Clone, Default)]
@@ -23,14 +23,14 @@ pub struct Numbering {
     pub type_numbers: FxHashMap<Type, u32>,
     pub global_numbers: FxHashMap<GlobalId, u32>,
     pub groups: Vec<AttrSet>,
-    /// By [`AttrSet::index`].
+    /// The number of each attribute group, by [`AttrSet::index`].
     pub group_numbers: FxHashMap<usize, u32>,
     pub nodes: Vec<Metadata>,
-    /// One more than each node's number, or 0.
+    /// One more than each node's number, or 0 for a node without one.
     node_numbers: Vec<u32>,
     /// The label behind each `blockaddress`. `None` where the other bodies are not at hand.
     pub block_labels: Option<FxHashMap<Value, Vec<u8>>>,
-    /// Whether it has only the globals' numbers, and the rest are left for later.
+    /// Whether only the globals are numbered, and other numbers are printed as placeholders.
     pub is_for_batches: bool,
 }
 
@@ -43,17 +43,18 @@ pub struct Mentions {
     block_labels: Vec<(Value, Vec<u8>)>,
 }
 
-/// Collects the mentions of functions that it is shown in order, and leaves out most repeats.
-pub struct Survey {
+/// Collects what functions mention, leaving out most repeats. It must be given the functions in
+/// order.
+pub struct MentionCollector {
     mentions: Mentions,
     seen_calls: FxHashSet<CallSiteId>,
     types: Option<TypeMentions>,
 }
 
-impl Survey {
-    pub fn new(cx: &Context) -> Survey {
+impl MentionCollector {
+    pub fn new(cx: &Context) -> MentionCollector {
         let types = cx.has_identified_structs().then(TypeMentions::default);
-        Survey { mentions: Mentions::default(), seen_calls: FxHashSet::default(), types }
+        MentionCollector { mentions: Mentions::default(), seen_calls: FxHashSet::default(), types }
     }
 
     pub fn function(&mut self, cx: &Context, id: GlobalId, body: Option<&Function>) {
@@ -64,14 +65,14 @@ impl Survey {
         }
     }
 
-    /// What it has collected since the last time.
+    /// Takes what has been collected since the last call.
     pub fn take(&mut self) -> Mentions {
         let types = self.types.as_mut().map(TypeMentions::take).unwrap_or_default();
         Mentions { types, ..std::mem::take(&mut self.mentions) }
     }
 }
 
-/// The functions of a module as they are printed, each with its body if it has one.
+/// Returns the functions of a module as they are printed, each with its body if it has one.
 pub fn functions(module: &Module) -> Vec<(GlobalId, Option<&Function>)> {
     let cx = &module.context;
     let mut bodies = module.functions.iter().peekable();
@@ -79,7 +80,7 @@ pub fn functions(module: &Module) -> Vec<(GlobalId, Option<&Function>)> {
     all.filter(|&(id, _)| cx.global(id).as_function().is_some()).collect()
 }
 
-/// The variables, the aliases and the ifuncs.
+/// Returns the variables, the aliases and the ifuncs.
 pub fn data_globals(cx: &Context) -> [Vec<GlobalId>; 3] {
     let mut lists = [Vec::new(), Vec::new(), Vec::new()];
     for id in cx.global_ids() {
@@ -102,7 +103,8 @@ pub fn global_numbers(cx: &Context) -> FxHashMap<GlobalId, u32> {
     all.filter(|&id| cx.global(id).name.is_empty()).zip(0..).collect()
 }
 
-/// Attachments are kept sorted by kind, which leaves only those of custom kinds out of order.
+/// Visits attachments in the order in which they are printed. They are stored sorted by kind, so
+/// only custom kinds can be out of order.
 #[inline(always)]
 pub fn for_each_in_print_order(
     cx: &Context,
@@ -197,7 +199,7 @@ impl Mentions {
 }
 
 impl Numbering {
-    /// `scanned` covers the functions that come before `functions`.
+    /// Numbers a whole module. `scanned` covers the functions that come before `functions`.
     pub fn of_module(
         cx: &Context,
         data: &[Vec<GlobalId>; 3],
@@ -208,13 +210,13 @@ impl Numbering {
         let runs = parallel::runs(functions.len(), VALUES_PER_TASK, size);
         scanned.extend(parallel::map_tasks(
             runs.len(),
-            || Survey::new(cx),
-            |survey, task| {
+            || MentionCollector::new(cx),
+            |collector, task| {
                 for &(id, body) in &functions[runs[task].clone()] {
                     body.inspect(|body| body.prefetch());
-                    survey.function(cx, id, body);
+                    collector.function(cx, id, body);
                 }
-                survey.take()
+                collector.take()
             },
         ));
 
@@ -250,7 +252,7 @@ impl Numbering {
         }
     }
 
-    /// What is numbered before any body is.
+    /// Numbers everything that comes before the function bodies.
     pub fn of_globals(cx: &Context, data: &[Vec<GlobalId>; 3]) -> Numbering {
         let mut first = Mentions::default();
         for &id in data.iter().flatten() {

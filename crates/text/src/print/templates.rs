@@ -18,7 +18,7 @@ const MAX_LENGTH: usize = 4096;
 /// Copying this many bytes and dropping the excess is quicker than copying a few.
 const PIECE_LENGTH: usize = 29;
 
-/// All that decides the text of an operand, but for its name.
+/// Everything that decides the text of an operand, except its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operand {
     Named(Type),
@@ -48,7 +48,7 @@ pub struct Templates {
     table: HashTable<Template>,
     operands: Vec<Operand>,
     pieces: Vec<Piece>,
-    /// Kept for [`Body::names`].
+    /// A buffer that is reused for [`Body::names`].
     names: Vec<(Range<usize>, Value)>,
 }
 
@@ -70,7 +70,7 @@ impl Piece {
         out.truncate(end);
     }
 
-    /// As many as the text needs, and the name after the last.
+    /// Splits `text` into as many pieces as it needs. The name of `operand` follows the last.
     fn all_for(text: &[u8], operand: Option<u8>) -> impl Iterator<Item = Piece> {
         let count = text.len().div_ceil(PIECE_LENGTH).max(operand.is_some().into());
         (0..count).map(move |index| {
@@ -87,7 +87,7 @@ impl Piece {
 }
 
 impl Body<'_, '_> {
-    /// As [`Body::operation`].
+    /// Works like [`Body::operation`], through a template if there is one.
     #[inline(always)]
     pub fn repeated_operation(&mut self, inst: Value, templates: &mut Templates) {
         let f = self.f;
@@ -154,8 +154,8 @@ impl Body<'_, '_> {
         }
     }
 
-    /// The text between the names of what was printed from `origin` on. `None` if it cannot be used
-    /// again.
+    /// Cuts what was printed from `origin` on into the pieces between its names. Returns `None` if
+    /// it cannot be reused.
     fn cut_into_pieces(
         &self,
         inst: Value,

@@ -13,7 +13,7 @@ pub enum TypeMention {
     Metadata(Metadata),
 }
 
-/// Marks an index in a table that grows as needed. True the first time.
+/// Marks an index in a table that grows as needed. Returns true the first time.
 #[inline]
 fn mark(seen: &mut Vec<bool>, index: usize) -> bool {
     if index >= seen.len() {
@@ -91,7 +91,8 @@ impl TypeMentions {
         operands.into_iter().flatten().for_each(|operand| self.value(cx, operand));
     }
 
-    /// `operands` and `attributes` may leave out what cannot lead to a new type.
+    /// Collects the types of a node. `operands` and `attributes` may leave out what cannot lead to
+    /// a new type.
     #[inline(always)]
     pub fn node(&mut self, f: View<'_>, node: Value, operands: &[Value], attributes: AttrList) {
         self.ty(f.local_type(node));
@@ -115,7 +116,7 @@ pub struct TypeOrder<'a> {
 }
 
 impl<'a> TypeOrder<'a> {
-    /// `None` if the module has no identified struct.
+    /// Starts a search, or returns `None` if the module has no identified struct.
     pub fn new(cx: &'a Context) -> Option<Self> {
         cx.has_identified_structs().then(|| TypeOrder {
             cx,
@@ -182,7 +183,8 @@ impl<'a> TypeOrder<'a> {
         }
     }
 
-    /// A type counts as seen once it waits on the stack, and the last of equal fields wins.
+    /// Adds a type and its parts. A type counts as seen once it is on the stack, so the last of
+    /// equal fields wins.
     fn add_type(&mut self, root: Type) {
         let mut is_new =
             |ty: &Type| ty.table_index().is_some_and(|index| mark(&mut self.seen_types, index));
@@ -195,7 +197,7 @@ impl<'a> TypeOrder<'a> {
         }
     }
 
-    /// The structs as they are printed, numbered ones first, and the numbers of those.
+    /// Returns the structs as they are printed, numbered ones first, and the numbers of those.
     pub fn finish(mut self) -> (Vec<Type>, FxHashMap<Type, u32>) {
         let is_numbered = |ty: &Type| {
             matches!(self.cx.type_data(*ty), Some(TypeData::Named { numbered: true, .. }))

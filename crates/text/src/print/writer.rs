@@ -24,7 +24,7 @@ pub enum Repeated {
     AttributeComment(AttrSet),
 }
 
-/// Anything that prints, so that the items of its lists can be printed by its own methods.
+/// Lets every printer print a list whose items are printed by its own methods.
 pub trait Lists {
     fn separate(&mut self);
 
@@ -57,7 +57,7 @@ impl<'a> Writer<'a> {
         self.out.extend_from_slice(text.as_bytes());
     }
 
-    /// `text` if `condition` holds.
+    /// Prints `text` if `condition` holds.
     #[inline(always)]
     pub fn put_if(&mut self, condition: bool, text: &str) {
         if condition {
@@ -65,7 +65,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A keyword and a space.
+    /// Prints a keyword and a space.
     pub fn keyword(&mut self, keyword: &str) {
         self.put(keyword);
         self.put(" ");
@@ -82,7 +82,7 @@ impl<'a> Writer<'a> {
 
     /// Runs `print` the first time, and copies its text from then on.
     #[inline]
-    pub fn remembered(&mut self, key: Repeated, print: impl FnOnce(&mut Self)) {
+    pub fn cached(&mut self, key: Repeated, print: impl FnOnce(&mut Self)) {
         if let Some(text) = self.texts.get(&key) {
             return self.out.extend_from_slice(text);
         }
@@ -119,7 +119,7 @@ impl<'a> Writer<'a> {
                     self.put("ptr ");
                     self.address_space(space);
                 } else {
-                    self.remembered(Repeated::Type(ty), |writer| writer.composite_type(ty));
+                    self.cached(Repeated::Type(ty), |writer| writer.composite_type(ty));
                 }
             }
         }

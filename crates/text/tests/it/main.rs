@@ -16,7 +16,7 @@ const CANONICAL: [&str; 4] = [
     include_str!("../canonical/debug-info.ll"),
 ];
 
-/// The module as it is printed, or the error.
+/// Returns the module as it is printed, or the error.
 fn reprint(text: impl AsRef<[u8]>) -> String {
     match theriac_text::parse("<stdin>", text.as_ref()) {
         Ok(module) => theriac_text::to_string(&module),
@@ -24,7 +24,7 @@ fn reprint(text: impl AsRef<[u8]>) -> String {
     }
 }
 
-/// As [`reprint`], without the module's name, comments and empty lines.
+/// Works like [`reprint`], but leaves out the module's name, comments and empty lines.
 fn essentials(text: &str) -> String {
     let is_kept = |line: &&str| {
         !line.is_empty() && !line.starts_with(';') && !line.starts_with("source_filename")

@@ -73,7 +73,7 @@ fn damaged_modules_are_refused_or_stable() {
                 .map(|reading| theriac_text::to_string(&reading.module))
         };
         let quick = read(&damaged);
-        // Two entities on one line spoil the quick reading, and so leave only the careful one.
+        // Two entities on one line defeat the guessed outline, so that only the exact one is used.
         let careful = read(&[br#"module asm "" module asm """#, &damaged[..]].concat());
         assert_eq!(careful.ok(), quick.clone().ok(), "seed {seed}");
         if let Some(streamed) = crate::streaming::streamed("a.ll", &damaged, &options) {

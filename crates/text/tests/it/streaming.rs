@@ -1,4 +1,4 @@
-//! Editing each body as it is read must come to the same as reading them all first.
+//! Editing each body as it is read must give the same result as reading them all first.
 
 use theriac_ir::{Context, DominatorCache, Function, View, verify_new_function};
 use theriac_text::{BatchPrinter, BodyEditor, Options, PrintedBatch};
@@ -35,7 +35,7 @@ pub fn streamed(name: &str, text: &[u8], options: &Options) -> Option<String> {
     Some(String::from_utf8(printed).unwrap())
 }
 
-/// Two functions with this body, each with its own text for `HOLE`. The lines of the second
+/// Returns two functions with this body, each with its own text for `HOLE`. The lines of the second
 /// are recognized from those of the first.
 fn twice(declarations: &str, body: &str, [first, second]: [&str; 2]) -> String {
     let function = |name: &str, filling| {

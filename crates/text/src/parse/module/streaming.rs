@@ -1,8 +1,8 @@
 //! Reads the bodies last, and hands each batch over while it is still in the cache.
 //!
-//! A thread reads all its batches into one set of arenas, so no body is kept. This way knows no
-//! errors or warnings: where the module needs anything that takes all bodies at once, it gives up,
-//! and the ordinary way has to say what is wrong.
+//! A thread reads all its batches into one set of arenas, so no body is kept. This path reports no
+//! errors or warnings. If the module needs anything that takes all bodies at once, it gives up, and
+//! the caller reads the whole module instead.
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,7 +21,7 @@ use crate::parse::{BodyEditor, Options};
 
 /// The bodies in this much text fit in the second-level cache.
 const BYTES_PER_BATCH: usize = 256 << 10;
-/// The bytes of a body that takes a thread a millisecond or two.
+/// A body of this many bytes takes a thread a millisecond or two.
 const LARGE_BODY: usize = 48 << 10;
 /// Arenas for more values than this grow as they are filled.
 const MAX_RESERVED: usize = 1 << 20;
@@ -32,7 +32,7 @@ type BodyText = (GlobalId, Span);
 struct Thread<'t, 'a, E> {
     parser: Parser<'t, 'a>,
     scratch: Scratch,
-    /// The largest of a batch goes first, so that the others' arenas stay small.
+    /// The largest body of a batch goes in the first slot, so that the other arenas stay small.
     batch: Vec<Function>,
     editor: E,
 }
@@ -62,7 +62,7 @@ pub fn read_and_edit<E: BodyEditor>(
 }
 
 impl<'t> Reader<'t, '_> {
-    /// Whether nothing so far calls for an error, a warning or an upgrade.
+    /// Returns whether nothing so far calls for an error, a warning or an upgrade.
     fn is_clean(&self) -> bool {
         self.symbols.notes().is_clean() && !upgrade::has_unusable_debug_info(&self.cx)
     }
@@ -96,7 +96,8 @@ impl<'t> Reader<'t, '_> {
     ) -> Option<Vec<E>> {
         let mut runs =
             parallel::tapering_runs(bodies.len(), BYTES_PER_BATCH, |index| bodies[index].1.len());
-        // The largest go first, so that no thread starts one just as the others run out of work.
+        // The largest bodies go first, so that no thread starts one just as the others run out of
+        // work.
         runs.sort_by_key(|run| Reverse(bodies[run.end - 1].1.len() / LARGE_BODY));
         let mut addresses = std::mem::take(&mut self.symbols.notes().block_addresses);
         addresses.sort_by_key(|address| address.function);
@@ -123,7 +124,8 @@ impl<'t> Reader<'t, '_> {
             .then(|| threads.into_iter().map(|thread| thread.editor).collect())
     }
 
-    /// `addresses` are those outside the bodies, sorted by function.
+    /// Reads and edits one batch. `addresses` are the `blockaddress`es outside bodies, sorted by
+    /// function.
     fn edit_batch(
         &self,
         thread: &mut Thread<'t, '_, impl BodyEditor>,
@@ -161,7 +163,8 @@ impl<'t> Reader<'t, '_> {
         notes.is_clean().then_some(())?;
         let inner: Vec<_> =
             notes.block_addresses.extract_if(.., |address| address.function == *id).collect();
-        // What it says of another body's blocks may come after that one was edited.
+        // A `blockaddress` of another function cannot be resolved, since that one may have been
+        // edited already.
         notes.block_addresses.iter().all(|other| !text.contains(&other.at)).then_some(())?;
         drop(notes);
         let outer = &addresses[addresses.partition_point(|address| address.function < *id)..];
