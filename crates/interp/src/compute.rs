@@ -9,8 +9,8 @@ use theriac_semantics::{
     Shape, eval, eval_pair, eval_reduction, shape, vector,
 };
 
+use crate::attributes::Promise;
 use crate::machine::{Flow, Machine};
-use crate::promises::Promise;
 use crate::undef::Source;
 use crate::{Birth, Cause, Doubt, ObjectId, Place, Pointer, Provenance, Undefined, Val};
 
@@ -388,14 +388,14 @@ impl Machine<'_> {
                 object.holds(pointer.address, size) && (size == 0 || object.alive)
             })
         };
-        let settled = if a.provenance == b.provenance {
+        let is_specified = if a.provenance == b.provenance {
             predicate.is_equality() || predicate.is_unsigned() && within(a, 0) && within(b, 0)
         } else if a.address == 0 || b.address == 0 {
             !predicate.is_signed() && (within(a, 0) || within(b, 0))
         } else {
             predicate.is_equality() && within(a, 1) && within(b, 1)
         };
-        if !settled {
+        if !is_specified {
             self.note_address(a);
             self.note_address(b);
         }

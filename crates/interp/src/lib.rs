@@ -32,6 +32,7 @@
 
 mod access;
 mod aliasing;
+mod attributes;
 mod bytes;
 mod calls;
 mod choices;
@@ -45,7 +46,6 @@ mod machine;
 mod memory;
 mod objects;
 mod outcome;
-mod promises;
 mod ranges;
 mod show;
 mod tbaa;
@@ -55,12 +55,12 @@ mod varargs;
 mod volatile;
 mod world;
 
+pub use attributes::implied_alignment;
 pub use choices::{Choices, FirstChoices, Search, Site, Why};
 pub use library::math_function;
 pub use machine::{Options, run};
 pub use memory::{Memory, Object, ObjectKind};
 pub use outcome::{Action, Doubt, Ending, Event, Outcome, Step, Undefined};
-pub use promises::implied_alignment;
 pub use show::{describe_cause, show_constant};
 pub use tbaa::{generalizations, is_immutable, scope_list, scopes_exclude, types_are_disjoint};
 pub use value::{Birth, Byte, Cause, ObjectId, Place, Pointer, Provenance, Val};

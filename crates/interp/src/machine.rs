@@ -129,10 +129,11 @@ pub fn run(
         Ok(never) => match never {},
         Err(ending) => *ending,
     };
-    let (second_result, exception) = machine.settle(view, &mut ending).unwrap_or_else(|stop| {
-        ending = *stop;
-        (None, None)
-    });
+    let (second_result, exception) =
+        machine.sample_result(view, &mut ending).unwrap_or_else(|stop| {
+            ending = *stop;
+            (None, None)
+        });
     let Machine { events, memory, doubts, trace, steps, choice_count: choices, .. } = machine;
     Outcome { ending, second_result, exception, events, memory, doubts, trace, steps, choices }
 }
@@ -173,7 +174,11 @@ impl<'a> Machine<'a> {
 
     /// Takes what varies out of the ending and the memory. Gives a second use of the result, and
     /// the exception.
-    fn settle(&mut self, view: View, ending: &mut Ending) -> Flow<(Option<Val>, Option<Val>)> {
+    fn sample_result(
+        &mut self,
+        view: View,
+        ending: &mut Ending,
+    ) -> Flow<(Option<Val>, Option<Val>)> {
         let (mut second, mut exception) = (None, None);
         match ending {
             Ending::Returned(result) if !result.is_fixed() => {
@@ -258,9 +263,9 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Whether to take the harsh reading of something that is unsettled.
+    /// Whether to take the harsh reading of something that the LangRef leaves open.
     pub fn harshly(&mut self) -> bool {
-        self.doubt(Doubt::Unsettled);
+        self.doubt(Doubt::Unspecified);
         self.options.harsh
     }
 

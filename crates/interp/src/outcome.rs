@@ -87,7 +87,7 @@ pub enum Doubt {
     /// The result may depend on where a local object was placed.
     Address,
     /// [`Options::harsh`](crate::Options) made a difference, other than to uninitialized memory.
-    Unsettled,
+    Unspecified,
     /// Something was promised that is not checked, so undefined behaviour may have been missed.
     Unchecked,
     /// An optimizer may know more about this function of the library than the run does.

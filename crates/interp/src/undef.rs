@@ -6,10 +6,10 @@ use theriac_base::ApInt;
 use theriac_ir::{Type, Value};
 use theriac_semantics::Choice;
 
+use crate::attributes::Promise;
 use crate::bytes::Bytes;
 use crate::compute::Pure;
 use crate::machine::{Flow, Machine};
-use crate::promises::Promise;
 use crate::{Birth, Byte, Memory, Object, Pointer, Provenance, Undefined, Val, Why};
 
 /// Sampling and dropping a recipe recurse this deep.

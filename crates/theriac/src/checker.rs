@@ -1,6 +1,24 @@
-use crate::{Error, Module};
+//! The checker: its settings, and the verdict on one pair.
+
+mod example;
+mod explore;
+mod json;
+mod memory;
+mod outcome;
+pub(crate) mod pair;
+pub(crate) mod pair_module;
+mod reduce;
+mod text;
+
 use std::time::Duration;
-use theriac_verify::Side;
+
+pub use explore::Exploration;
+pub use outcome::{Difference, Outcome, Verdict};
+pub use pair::{Pair, Selection};
+pub use reduce::Reduced;
+pub(crate) use reduce::reduced;
+
+use crate::{Error, Module};
 
 /// Checks whether one function refines another: whether all that the target can do is something
 /// that the source allows.
@@ -24,54 +42,12 @@ use theriac_verify::Side;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Checker {
-    options: theriac_verify::Options,
-}
-
-/// The answer for one pair of functions.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// Proven for all inputs.
-    Correct,
-    /// Proven only for the executions that stay within a loop bound.
-    Bounded,
-    /// Refuted by a counterexample, which was replayed in the interpreter.
-    Wrong,
-    /// Neither proven nor refuted within the limits.
-    Unknown,
-    /// A function uses something that the checker does not model.
-    Unsupported,
-}
-
-/// A [`Verdict`] with its grounds. The texts are for people, and their wording may change.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The answer.
-    pub verdict: Verdict,
-    /// The kind of mismatch, the loop bound, the limit that was reached, or what is unsupported.
-    pub reason: String,
-    /// For [`Verdict::Wrong`]: the counterexample's arguments, each like `i8 -1`.
-    pub arguments: Vec<String>,
-    /// For [`Verdict::Wrong`]: how the two functions differ on them.
-    pub difference: Option<String>,
-    /// Such as that the source is always undefined, so that any target refines it.
-    pub warnings: Vec<String>,
-}
-
-fn side<'a>((module, name): (&'a Module, &str)) -> Result<Side<'a>, Error> {
-    let absent = || {
-        Error::new(format_args!("'{}' does not define @{name}", module.ir.context.identifier), None)
-    };
-    Ok(Side {
-        module: &module.ir,
-        function: module.ir.function_named(name.as_bytes()).ok_or_else(absent)?,
-    })
+    pub(crate) options: theriac_verify::Options,
 }
 
 impl Checker {
     /// With the defaults of `theriac verify`: 20 seconds and 2 GiB for a pair, and loops unrolled
-    /// ever deeper for about a second.
+    /// ever deeper for about a second, or until every block is reached.
     pub fn new() -> Checker {
         Checker::default()
     }
@@ -82,15 +58,63 @@ impl Checker {
         self
     }
 
-    /// Answers [`Verdict::Unknown`] rather than use more memory than this.
+    /// Gives up on one question to the solver after this long. Set it after [`Checker::timeout`].
+    pub fn query_timeout(mut self, limit: Duration) -> Checker {
+        self.options.query_timeout = limit;
+        self
+    }
+
+    /// Answers [`Verdict::Unknown`] rather than use more memory than this, by an estimate.
     pub fn max_memory(mut self, bytes: usize) -> Checker {
         self.options.max_memory = bytes;
         self
     }
 
+    /// Has every check in this process answer [`Verdict::Unknown`] once three quarters of `bytes`
+    /// are resident. Only the first call counts.
+    pub fn limit_process_memory(bytes: usize) {
+        memory::cap(bytes);
+    }
+
     /// Lets each loop go round again exactly this often.
-    pub fn unroll(mut self, times: u32) -> Checker {
-        self.options.unroll = [Some(times); 2];
+    pub fn unroll(self, times: u32) -> Checker {
+        self.unroll_each(Some(times), Some(times))
+    }
+
+    /// As [`Checker::unroll`], for each side on its own. `None` leaves the bound to the checker.
+    pub fn unroll_each(mut self, source: Option<u32>, target: Option<u32>) -> Checker {
+        self.options.unroll = [source, target];
+        self
+    }
+
+    /// Whether arguments, the caller's memory and the results of calls may have undef bits. By
+    /// default they may.
+    pub fn undef_inputs(mut self, allowed: bool) -> Checker {
+        self.options.undef_inputs = allowed;
+        self
+    }
+
+    /// Whether arguments may be poison. By default they may.
+    pub fn poison_inputs(mut self, allowed: bool) -> Checker {
+        self.options.poison_inputs = allowed;
+        self
+    }
+
+    /// Whether to check even two functions that differ only in the names of their values.
+    pub fn always_verify(mut self, always: bool) -> Checker {
+        self.options.always_verify = always;
+        self
+    }
+
+    /// Whether to go straight to the solver, without first running the pair on a few inputs.
+    pub fn solve_only(mut self, only: bool) -> Checker {
+        self.options.runs_first = !only;
+        self
+    }
+
+    /// Whether to fill in [`Outcome::queries`].
+    pub fn keep_queries(mut self, keep: bool) -> Checker {
+        self.options.keep_queries = keep;
         self
     }
 
@@ -101,39 +125,36 @@ impl Checker {
         source: (&Module, &str),
         target: (&Module, &str),
     ) -> Result<Outcome, Error> {
-        let (source, target) = (side(source)?, side(target)?);
-        if !theriac_verify::same_signatures(source, target) {
-            return Err(Error::new("the source and the target have different signatures", None));
-        }
-        let report = theriac_verify::verify(source, target, &self.options);
-        let verdict = match report.verdict {
-            theriac_verify::Verdict::Correct => Verdict::Correct,
-            theriac_verify::Verdict::Bounded => Verdict::Bounded,
-            theriac_verify::Verdict::Wrong => Verdict::Wrong,
-            theriac_verify::Verdict::Unknown => Verdict::Unknown,
-            theriac_verify::Verdict::Unsupported => Verdict::Unsupported,
-        };
-        let view = source.view();
-        let type_name = |ty| theriac_text::type_to_string(view.cx, ty);
-        let address =
-            |pointer: theriac_interp::Pointer| format!("inttoptr (i64 {} to ptr)", pointer.address);
-        let show = |(argument, value)| {
-            let ty = view.ty(argument);
-            format!(
-                "{} {}",
-                type_name(ty),
-                theriac_interp::show_constant(view.cx, value, ty, &type_name, &address)
-            )
-        };
-        let values = report.counterexample.iter().flat_map(|found| &found.arguments);
-        let arguments = view.arguments().zip(values).map(show).collect();
-        let difference = report.counterexample.map(|found| found.difference);
-        Ok(Outcome {
-            verdict,
-            reason: report.reason,
-            arguments,
-            difference,
-            warnings: report.warnings,
-        })
+        Ok(self.check_pair(Pair::new(source, target)?))
+    }
+
+    /// Checks that the target refines the source.
+    pub fn check_pair(&self, pair: Pair) -> Outcome {
+        Outcome::new(pair, theriac_verify::verify(pair.source, pair.target, &self.options), false)
+    }
+
+    /// Checks that the source refines the target.
+    pub fn check_reverse(&self, pair: Pair) -> Outcome {
+        let [source, target] = self.options.unroll;
+        let options = self.clone().unroll_each(target, source).options;
+        let reversed = Pair { source: pair.target, target: pair.source };
+        Outcome::new(reversed, theriac_verify::verify(pair.target, pair.source, &options), true)
+    }
+
+    /// How two modules differ outside the bodies of their functions. One module can stand in for
+    /// another only if there is no such difference, and each pair of functions is correct.
+    ///
+    /// ```
+    /// use theriac::{Checker, Module};
+    ///
+    /// let before = Module::parse("a.ll", "@count = global i8 1")?;
+    /// let after = Module::parse("b.ll", "@count = global i8 2")?;
+    /// let differences = Checker::new().outside_differences(&before, &after);
+    /// assert_eq!(differences[0].global.as_deref(), Some("count"));
+    /// # Ok::<(), theriac::Error>(())
+    /// ```
+    pub fn outside_differences(&self, source: &Module, target: &Module) -> Vec<Difference> {
+        let found = theriac_verify::outside_differences(&source.ir, &target.ir).into_iter();
+        found.map(|found| Difference { global: found.global, reason: found.reason }).collect()
     }
 }

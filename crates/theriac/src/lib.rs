@@ -21,20 +21,25 @@
 //!
 //! Large modules are parsed, optimized and printed on the current [rayon](https://docs.rs/rayon)
 //! thread pool; use `ThreadPool::install` to choose another. The result never depends on the
-//! number of threads. The library reads and writes no files.
+//! number of threads. Only `blame`, which runs LLVM's `opt`, touches any file.
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "verify")]
+pub mod blame;
 #[cfg(feature = "verify")]
 mod checker;
 mod cost;
 mod error;
 mod module;
 mod pipeline;
+pub mod program;
+#[cfg(feature = "verify")]
+pub mod prover;
 mod rules;
 
 #[cfg(feature = "verify")]
-pub use checker::{Checker, Outcome, Verdict};
+pub use checker::{Checker, Difference, Exploration, Outcome, Pair, Reduced, Selection, Verdict};
 pub use cost::{Cost, CostKind, CostModel};
 pub use error::Error;
 pub use module::{Module, ParseOptions};

@@ -6,7 +6,7 @@ use theriac_combine::{BUILTIN_SOURCES, builtin_rules};
 use theriac_rules::{FORMAT_VERSION, Rule, Source, Table, TypeSet};
 
 #[cfg(feature = "verify")]
-use theriac_verify::prove::{Options, Report, Verdict, families, prove_every_width};
+use theriac_prove::{Options, Report, Verdict, families, prove_every_width};
 
 use crate::{Error, Pipeline};
 
@@ -38,6 +38,14 @@ fn digest(text: &str) -> String {
 fn no_proof(name: &str) -> Error {
     let cause = "there is no proof of this text by this version of Theriac";
     Error::new(format_args!("{name}: error: {cause}"), None)
+}
+
+/// Reads the rules, and checks their types. The error lists every fault.
+pub(crate) fn check(sources: &[Source]) -> Result<Vec<Rule>, Error> {
+    theriac_rules::check(sources).map_err(|errors| {
+        let position = errors.first().map(|first| (first.line as usize, first.column as usize));
+        Error::new(errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"), position)
+    })
 }
 
 impl Rules {
@@ -73,8 +81,7 @@ impl Rules {
 
     /// As [`Rules::prove`], with `prove` to give the report on each rule's family.
     #[cfg(feature = "verify")]
-    #[doc(hidden)]
-    pub fn proven_by(
+    pub(crate) fn proven_by(
         name: &str,
         text: &str,
         prove: impl Fn(&[Rule]) -> Report + Sync,
@@ -130,8 +137,7 @@ impl Rules {
         ))
     }
 
-    /// The rules, if `proofs` has a record of them that suffices.
-    #[doc(hidden)]
+    /// As [`Rules::with_proofs`], but gives `None` if `proofs` has no record that suffices.
     pub fn recorded(name: &str, text: &str, proofs: &str) -> Result<Option<Rules>, Error> {
         let rules = Rules::read(name, text)?;
         let types = proofs.lines().rev().find_map(|line| {
@@ -144,7 +150,6 @@ impl Rules {
     }
 
     /// `proofs` with this record in place of any other of the same text.
-    #[doc(hidden)]
     pub fn added_to(&self, proofs: &str) -> String {
         let others = proofs.lines().filter(|line| !line.starts_with(&self.key));
         others.flat_map(|line| [line, "\n"]).collect::<String>() + &self.proofs()
@@ -160,21 +165,14 @@ impl Rules {
 
     fn read(name: &str, text: &str) -> Result<Rules, Error> {
         let prelude = BUILTIN_SOURCES[0];
-        let rules = theriac_rules::check(&[prelude, Source { name, text }]).map_err(|errors| {
-            let position = errors.first().map(|first| (first.line as usize, first.column as usize));
-            Error::new(
-                errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
-                position,
-            )
-        })?;
+        let rules = check(&[prelude, Source { name, text }])?;
         let version = env!("CARGO_PKG_VERSION");
         let source = digest(&format!("{version} {FORMAT_VERSION}\0{}\0{text}", prelude.text));
         Ok(Rules { rules, key: format!("{RECORD} {source} ") })
     }
 
     /// These rules, and after them those of `others` or else the built-in ones.
-    #[doc(hidden)]
-    pub fn ahead_of(&self, others: Option<&Table>) -> Table {
+    fn ahead_of(&self, others: Option<&Table>) -> Table {
         let others = others.unwrap_or_else(|| builtin_rules()).rules();
         Table::new(&self.rules.iter().chain(others).cloned().collect::<Vec<_>>())
     }

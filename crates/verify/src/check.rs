@@ -9,7 +9,7 @@ use theriac_ir::{AttrKind, Block};
 use theriac_smt::Terms;
 
 use crate::encode::{Settings, encode};
-use crate::model::{Symbols, Universe};
+use crate::model::{Environment, Symbols};
 use crate::same::Comparer;
 use crate::solve::{Budget, Finding, Lemmas, Problem};
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     scalable,
 };
 
-/// Steps of the interpreter before the solver is asked, and after it has failed to settle the pair.
+/// Steps of the interpreter before the solver is asked, and after it has failed to decide the pair.
 const FIRST_RUN: u64 = 600;
 const LONG_RUN: u64 = 3_000_000;
 /// How long loops are unrolled further, when no bound is given.
@@ -165,9 +165,9 @@ impl Check<'_> {
             return Ok(Some(self.gravest(Box::new(found))));
         }
         let ending = self.solve();
-        let is_settled =
+        let is_decided =
             matches!(ending, Ok(Some(_))) || ending.is_ok() && self.report.bound.is_none();
-        if is_settled {
+        if is_decided {
             return ending;
         }
         let patience = if ending.is_ok() { DEEPENING } else { 2 * DEEPENING };
@@ -235,12 +235,12 @@ impl Check<'_> {
         let (poison_inputs, vscale, limits) = (trial.poison_inputs, trial.vscale, budget.limits());
         let is_strict = self.is_strict;
         let settings = Settings { unroll, undef_inputs, poison_inputs, is_strict, vscale, limits };
-        let universe =
-            Universe::new(self.symbols, [trial.source.view(), trial.target.view()], &settings)?;
-        let mut encoding = encode(&universe, &settings)?;
-        let problem = Problem::new(&universe, &mut encoding, budget, below)?;
+        let env =
+            Environment::new(self.symbols, [trial.source.view(), trial.target.view()], &settings)?;
+        let mut encoding = encode(&env, &settings)?;
+        let problem = Problem::new(&env, &mut encoding, budget, below)?;
         let replay = |model: &_, formulas: &_| {
-            replay::replay(&trial, &universe, problem.sides(), model, formulas)
+            replay::replay(&trial, &env, problem.sides(), model, formulas)
         };
         if let Finding::Refuted(found) = problem.solve(&mut self.lemmas, &replay)? {
             return Ok(Round::Fails(found));

@@ -6,6 +6,7 @@
 mod access;
 mod aliasing;
 mod allocation;
+mod attributes;
 mod behaviour;
 mod calls;
 mod compute;
@@ -20,7 +21,6 @@ mod library;
 mod marks;
 mod order;
 mod ordered;
-mod promises;
 mod shape;
 mod state;
 mod undef;
@@ -40,7 +40,7 @@ pub(crate) use calls::EXCEPTION_LANE;
 pub(crate) use order::has_loops;
 pub(crate) use shape::{Leaf, element_count, leaves};
 
-use crate::model::{Family, Lane, Lanes, Store, Universe};
+use crate::model::{Environment, Family, Lane, Lanes, Store};
 use crate::pair::Role;
 use crate::{Approximation, Stop, Symbolic};
 use state::State;
@@ -67,12 +67,12 @@ pub struct Encoding {
     pub store: Store,
 }
 
-pub fn encode(universe: &Universe, settings: &Settings) -> Result<Encoding, Stop> {
-    let (mut store, mut domain) = (Store::default(), Symbolic::new(universe.t));
+pub fn encode(env: &Environment, settings: &Settings) -> Result<Encoding, Stop> {
+    let (mut store, mut domain) = (Store::default(), Symbolic::new(env.t));
     domain.approximation = Approximation::Chosen;
-    let source = Encoder::new(universe, settings, &mut store, &mut domain, None).run()?;
+    let source = Encoder::new(env, settings, &mut store, &mut domain, None).run()?;
     domain.approximation = Approximation::Always;
-    let target = Encoder::new(universe, settings, &mut store, &mut domain, Some(&source)).run()?;
+    let target = Encoder::new(env, settings, &mut store, &mut domain, Some(&source)).run()?;
     Ok(Encoding { source, target, store })
 }
 
@@ -85,7 +85,7 @@ struct Slot {
 
 struct Encoder<'e, 'a> {
     t: &'a Terms,
-    universe: &'e Universe<'a>,
+    env: &'e Environment<'a>,
     settings: &'e Settings,
     store: &'e mut Store,
     domain: &'e mut Symbolic<'a>,
@@ -123,18 +123,18 @@ struct Encoder<'e, 'a> {
 
 impl<'e, 'a> Encoder<'e, 'a> {
     fn new(
-        universe: &'e Universe<'a>,
+        env: &'e Environment<'a>,
         settings: &'e Settings,
         store: &'e mut Store,
         domain: &'e mut Symbolic<'a>,
         source: Option<&'e Behaviour>,
     ) -> Self {
         let role = if source.is_some() { Role::Target } else { Role::Source };
-        let view = universe.views[role as usize];
+        let view = env.views[role as usize];
         let mode = |key| std::str::from_utf8(view.function_attrs().string(key)?).ok();
         Encoder {
-            t: universe.t,
-            universe,
+            t: env.t,
+            env,
             settings,
             store,
             domain,
@@ -146,7 +146,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
                 mode("denormal-fp-math-f32"),
             ),
             order: order::Order::new(view.function),
-            state: State::initial(universe.t),
+            state: State::initial(env.t),
             inst: Value::FALSE,
             values: vec![None; view.value_count()],
             exported: FxHashMap::default(),
@@ -159,9 +159,9 @@ impl<'e, 'a> Encoder<'e, 'a> {
             has_exposed_locals: false,
             arguments_are_defined: Term::TRUE,
             claimed_calls: FxHashSet::default(),
-            tags: footprint::TagNames::new(universe, role),
+            tags: footprint::TagNames::new(env, role),
             steps: 0,
-            out: Behaviour::new(universe.t, view.block_count()),
+            out: Behaviour::new(env.t, view.block_count()),
         }
     }
 
@@ -281,7 +281,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
         self.state.guard(self.t)
     }
 
-    /// `condition` at the current point, with each undef in it settled.
+    /// `condition` at the current point, with one value chosen for each undef in it.
     fn here(&mut self, mut condition: Term) -> Term {
         let at = self.site();
         self.out.choices.fix(self.t, [&mut condition].into_iter(), at);

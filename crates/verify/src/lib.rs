@@ -1,4 +1,4 @@
-//! Refinement checking and the rule prover.
+//! Refinement checking.
 //!
 //! [`verify`] says whether a target function refines a source. It runs both on a few inputs, then
 //! encodes them as terms (`encode`, over the memory of `model`), states how they can differ
@@ -12,11 +12,8 @@ mod check;
 mod domain;
 mod encode;
 mod interface;
-mod judge;
 mod model;
 mod pair;
-pub mod prove;
-mod reduce;
 mod refinement;
 mod replay;
 mod report;
@@ -24,19 +21,11 @@ mod running;
 mod same;
 mod scalable;
 mod solve;
-mod suggest;
-mod surgery;
-mod widths;
 
 pub use check::{same_signatures, verify};
 pub use domain::{Approximation, Symbolic};
 pub use interface::{OutsideDifference, outside_differences};
-pub use judge::{Judge, Proof};
 pub use pair::{Mismatch, Side};
-pub use reduce::{Reduction, reduce, reduce_function};
 use report::Stop;
 pub use report::{Bound, Options, Report, Verdict};
 pub use running::{Certainty, Counterexample, Trial};
-pub use suggest::{Suggestion, improvements, repairs};
-pub use surgery::{Specimen, isolate};
-pub use widths::{main_width, with_width};

@@ -4,8 +4,8 @@ use theriac_ir::MemoryKind;
 use theriac_smt::{Limits, Term};
 
 use crate::encode::{Behaviour, Call, Callee, Encoding, Exit, Passed};
+use crate::model::{Environment, Store};
 use crate::model::{Lane, OBJECT_BITS, Objects, Provenance, Query, Scope, Snapshot};
-use crate::model::{Store, Universe};
 use crate::{Mismatch, Stop};
 
 /// A condition under which the two executions differ.
@@ -20,9 +20,9 @@ pub struct Witness {
 }
 
 impl Witness {
-    pub fn new(universe: &Universe) -> Witness {
-        let t = universe.t;
-        Witness { object: t.var("witness", OBJECT_BITS - 1), place: t.var("place", universe.width) }
+    pub fn new(env: &Environment) -> Witness {
+        let t = env.t;
+        Witness { object: t.var("witness", OBJECT_BITS - 1), place: t.var("place", env.width) }
     }
 
     pub fn variables(self) -> [Term; 2] {
@@ -31,7 +31,7 @@ impl Witness {
 }
 
 pub struct Comparison<'c, 'a> {
-    pub universe: &'c Universe<'a>,
+    pub env: &'c Environment<'a>,
     pub store: &'c mut Store,
     /// Of the side that is to be refined, and of the other.
     pub objects: [&'c Objects; 2],
@@ -40,9 +40,9 @@ pub struct Comparison<'c, 'a> {
 
 impl Comparison<'_, '_> {
     fn lanes(&self, source: &[Lane], target: &[Lane]) -> Vec<Difference> {
-        let t = self.universe.t;
+        let t = self.env.t;
         let differences = |(a, b): (&Lane, &Lane)| {
-            let is_null = t.and(t.bool(!self.universe.null_is_valid), t.is_zero(a.bits));
+            let is_null = t.and(t.bool(!self.env.null_is_valid), t.is_zero(a.bits));
             let keeps_object = t.or(a.provenance.is_refined_by(t, b.provenance), is_null);
             let differs = t.or(t.ne(a.bits, b.bits), t.not(keeps_object));
             [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)]
@@ -55,11 +55,11 @@ impl Comparison<'_, '_> {
         if (at[0].memory, places[0]) == (at[1].memory, places[1]) {
             return Term::FALSE;
         }
-        let t = self.universe.t;
+        let t = self.env.t;
         let [source, target] = [0, 1].map(|side| {
             let (provenance, address) = places[side];
             let query = Query { provenance, address, size: 1, align: 1, wants_provenance: true };
-            self.store.read(self.universe, at[side].memory, query)
+            self.store.read(self.env, at[side].memory, query)
         });
         let (a, b) = (source.bytes[0], target.bytes[0]);
         if (source.bits, a) == (target.bits, b) {
@@ -81,35 +81,33 @@ impl Comparison<'_, '_> {
 
     /// When some byte in `scope` that the source has is missing or different in the target.
     fn memories(&mut self, scope: &Scope, at: [&Snapshot; 2]) -> Vec<Term> {
-        let (t, universe, Witness { object, place }) =
-            (self.universe.t, self.universe, self.witness);
-        let ([source, target], zero, one) =
-            (self.objects, universe.address(0), universe.address(1));
+        let (t, env, Witness { object, place }) = (self.env.t, self.env, self.witness);
+        let ([source, target], zero, one) = (self.objects, env.address(0), env.address(1));
         let mut found = Vec::new();
         let outer = Provenance::outer(t, object);
         let is_visible = scope.has(t, outer);
         if is_visible != Term::FALSE {
             let [was_alive, is_alive] =
-                [0, 1].map(|side| self.objects[side].is_alive(universe, at[side], outer));
+                [0, 1].map(|side| self.objects[side].is_alive(env, at[side], outer));
             let differs = t.or(t.not(is_alive), self.byte_differs(at, [(outer, place); 2]));
             found.push(match t.and(was_alive, differs) {
                 Term::FALSE => Term::FALSE,
                 is_changed => {
-                    let is_inside = source.holds(universe, outer, place, zero, one);
+                    let is_inside = source.holds(env, outer, place, zero, one);
                     t.and_all([is_changed, is_visible, is_inside])
                 }
             });
         }
         for (&number, local) in &source.locals {
             let of = Provenance::of(t, number);
-            let is_visible = t.and(scope.has(t, of), source.is_alive(universe, at[0], of));
+            let is_visible = t.and(scope.has(t, of), source.is_alive(env, at[0], of));
             // If the target lacks the object, whatever would lead to it differs already.
             let Some(other) = target.locals.get(&number).filter(|_| is_visible != Term::FALSE)
             else {
                 continue;
             };
             let places = [local, other].map(|local| (of, t.add(local.base, place)));
-            let is_there = t.and(target.is_alive(universe, at[1], of), t.ult(place, other.size));
+            let is_there = t.and(target.is_alive(env, at[1], of), t.ult(place, other.size));
             let differs = t.or(t.not(is_there), self.byte_differs(at, places));
             found.push(t.and_all([is_visible, t.ult(place, local.size), differs]));
         }
@@ -120,9 +118,8 @@ impl Comparison<'_, '_> {
         Ok(match callee {
             Callee::Pointer(pointer) => Some(pointer.bits),
             Callee::Named(name) if !name.starts_with(b"llvm.") => {
-                let object =
-                    Provenance::of(self.universe.t, self.universe.global_number(name)?).object;
-                Some(self.universe.outer_base(object))
+                let object = Provenance::of(self.env.t, self.env.global_number(name)?).object;
+                Some(self.env.outer_base(object))
             }
             _ => None,
         })
@@ -131,7 +128,7 @@ impl Comparison<'_, '_> {
     /// When two calls of which one [may be](Call::may_be) the other are not at the same position or
     /// of the same function.
     fn identities_differ(&self, source: &Call, target: &Call) -> Result<Term, Stop> {
-        let t = self.universe.t;
+        let t = self.env.t;
         let needs_position =
             source.is_event || source.promises.effects.get(MemoryKind::Inaccessible).reads();
         let is_elsewhere = t.and(t.bool(needs_position), t.ne(source.position, target.position));
@@ -145,12 +142,12 @@ impl Comparison<'_, '_> {
 
     /// The first difference is in which call it is.
     pub fn calls(&mut self, source: &Call, target: &Call) -> Result<Vec<Difference>, Stop> {
-        let (t, universe) = (self.universe.t, self.universe);
+        let (t, env) = (self.env.t, self.env);
         let mut found = vec![(Mismatch::Undefined, self.identities_differ(source, target)?)];
         let keeps_promises = source.promises.implies(&target.promises);
         found.push((Mismatch::Undefined, t.bool(!keeps_promises)));
         if target.promises.is_tail && !source.promises.is_tail {
-            found.push((Mismatch::Undefined, target.sees_stack(universe, self.objects[1])));
+            found.push((Mismatch::Undefined, target.sees_stack(env, self.objects[1])));
         }
         let at = [&source.before, &target.before];
         for pair in source.arguments.iter().zip(&target.arguments) {
@@ -160,10 +157,8 @@ impl Comparison<'_, '_> {
                     let place = self.witness.place;
                     let differs =
                         self.byte_differs(at, [a, b].map(|x| (x.provenance, t.add(x.bits, place))));
-                    found.push((
-                        Mismatch::Memory,
-                        t.and(t.ult(place, universe.address(*size)), differs),
-                    ));
+                    found
+                        .push((Mismatch::Memory, t.and(t.ult(place, env.address(*size)), differs)));
                 }
                 _ => found.push((Mismatch::Undefined, Term::TRUE)),
             }
@@ -178,7 +173,7 @@ impl Comparison<'_, '_> {
         target: &Behaviour,
         limits: Limits,
     ) -> Result<Vec<Difference>, Stop> {
-        let t = self.universe.t;
+        let t = self.env.t;
         let mut found = Vec::new();
         for call in target.calls.iter().filter(|call| call.is_event) {
             limits.check(t)?;
@@ -204,7 +199,7 @@ impl Comparison<'_, '_> {
     }
 
     fn exits(&mut self, source: Option<&Exit>, target: Option<&Exit>) -> Vec<Difference> {
-        let t = self.universe.t;
+        let t = self.env.t;
         let [a, b] = [source, target].map(|exit| exit.map_or(Term::FALSE, |exit| exit.guard));
         let mut found = vec![(Mismatch::Undefined, t.ne(a, b))];
         if let (Some(source), Some(target)) = (source, target) {
@@ -220,15 +215,15 @@ impl Comparison<'_, '_> {
 /// Every way in which the target can fail a source execution that is defined and within the bound,
 /// roughly in the order of execution.
 pub fn differences(
-    universe: &Universe,
+    env: &Environment,
     encoding: &mut Encoding,
     limits: Limits,
 ) -> Result<Vec<Difference>, Stop> {
-    let (t, Encoding { source, target, store }) = (universe.t, encoding);
-    let witness = Witness::new(universe);
+    let (t, Encoding { source, target, store }) = (env.t, encoding);
+    let witness = Witness::new(env);
     target.witnesses.extend(witness.variables());
     let mut comparison =
-        Comparison { universe, store, objects: [&source.objects, &target.objects], witness };
+        Comparison { env, store, objects: [&source.objects, &target.objects], witness };
     let mut seen = comparison.events(source, target, limits)?;
     let mut at_end = vec![(Mismatch::Undefined, t.ne(source.events, target.events))];
     at_end.extend(comparison.exits(source.returned.as_ref(), target.returned.as_ref()));

@@ -10,14 +10,14 @@ use theriac_ir::{Context, Type, View};
 use theriac_smt::{Model, Term};
 
 use crate::encode::{self, Behaviour, EXCEPTION_LANE, element_count};
-use crate::model::{Escapes, Family, LOCAL, OBJECT_BITS, Symbol, Universe};
+use crate::model::{Environment, Escapes, Family, LOCAL, OBJECT_BITS, Symbol};
 use crate::{Certainty, Counterexample, Trial};
 
 /// The epoch, object and address of a byte.
 type Cell = (u64, u64, u64);
 
 struct Modelled<'m, 'a> {
-    universe: &'m Universe<'a>,
+    env: &'m Environment<'a>,
     sides: [&'m Behaviour; 2],
     model: &'m Model,
     vscale: u32,
@@ -43,13 +43,13 @@ const MAX_HINTS: usize = 12;
 /// The solver has found that no choice of the source matches `model`.
 pub fn replay(
     trial: &Trial,
-    universe: &Universe,
+    env: &Environment,
     sides: [&Behaviour; 2],
     model: &Model,
     formulas: &[Term],
 ) -> Result<Counterexample, String> {
-    let t = universe.t;
-    let mut world = Modelled::new(universe, sides, model, formulas, trial.vscale);
+    let t = env.t;
+    let mut world = Modelled::new(env, sides, model, formulas, trial.vscale);
     let arguments = world.arguments();
     let chosen =
         sides[1].choices.all.iter().filter(|chosen| !matches!(chosen.family, Family::Address(_)));
@@ -64,7 +64,7 @@ pub fn replay(
     let found = trial.replay(&arguments, &mut world, &hints);
     let mut found =
         found.ok_or("the solver found a difference that does not show in the interpreter")?;
-    let is_placed = |&number: &u64| universe.observed_reach().has(number);
+    let is_placed = |&number: &u64| env.observed_reach().has(number);
     if found.source.doubts.contains(&Doubt::Address)
         && !sides[0].objects.locals.keys().any(is_placed)
     {
@@ -80,16 +80,16 @@ pub fn replay(
 
 impl<'m, 'a> Modelled<'m, 'a> {
     fn new(
-        universe: &'m Universe<'a>,
+        env: &'m Environment<'a>,
         sides: [&'m Behaviour; 2],
         model: &'m Model,
         formulas: &[Term],
         vscale: u32,
     ) -> Self {
-        let (t, width) = (universe.t, universe.width);
+        let (t, width) = (env.t, env.width);
         let (bytes, origins, objects, read_only, locals, answered, strangers) = Default::default();
         let mut world = Modelled {
-            universe,
+            env,
             sides,
             model,
             vscale,
@@ -102,9 +102,9 @@ impl<'m, 'a> Modelled<'m, 'a> {
             answered,
             strangers,
         };
-        world.objects.extend(1..=universe.globals().len() as u64);
+        world.objects.extend(1..=env.globals().len() as u64);
         for term in t.applications(formulas) {
-            let Some((symbol, argument)) = universe.symbols.application(term) else { continue };
+            let Some((symbol, argument)) = env.symbols.application(term) else { continue };
             let (at, value) = (model.eval(t, argument), model.eval(t, term));
             let cell = |index: u32| {
                 let address = at.trunc(width).low_u64().wrapping_add(index.into());
@@ -122,7 +122,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
                     world.bytes.extend((0..size).map(|index| (cell(index), byte(index))));
                 }
                 Symbol::UndefBits => drop(world.undef_bits.insert(cell(0), value.low_u64() as u8)),
-                Symbol::Origin(size) if size == universe.pointer_bytes() => {
+                Symbol::Origin(size) if size == env.pointer_bytes() => {
                     world.origins.insert(cell(0), value.low_u64());
                 }
                 Symbol::Writable if value.is_zero() => world.read_only.push(at.low_u64()),
@@ -136,11 +136,11 @@ impl<'m, 'a> Modelled<'m, 'a> {
     }
 
     fn number(&self, term: Term) -> u64 {
-        self.model.eval(self.universe.t, term).low_u64()
+        self.model.eval(self.env.t, term).low_u64()
     }
 
     fn object_term(&self, object: u64) -> Term {
-        self.universe.t.int(OBJECT_BITS, object)
+        self.env.t.int(OBJECT_BITS, object)
     }
 
     /// Puts `leaves` together as a value of type `ty`.
@@ -159,7 +159,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
         let local =
             self.locals.iter().filter(|entry| entry.1.0 == object).max_by_key(|entry| *entry.0);
         match (local, object % LOCAL) {
-            _ if address == 0 && self.universe.null_is_valid => Pointer::new(0, Provenance::Wild),
+            _ if address == 0 && self.env.null_is_valid => Pointer::new(0, Provenance::Wild),
             _ if address == 0 => Pointer::NULL,
             (Some((&index, &(_, placed))), _) => {
                 let offset = address.wrapping_sub(self.base(object));
@@ -174,16 +174,13 @@ impl<'m, 'a> Modelled<'m, 'a> {
         // The source's objects lie where the target's do, if the target has them.
         let local = self.sides.iter().rev().find_map(|side| side.objects.locals.get(&object));
         self.number(
-            local.map_or_else(
-                || self.universe.outer_base(self.object_term(object)),
-                |local| local.base,
-            ),
+            local.map_or_else(|| self.env.outer_base(self.object_term(object)), |local| local.base),
         )
     }
 
     /// A pointer with any undef bit is undef as a whole.
     fn scalar(&self, ty: Type, bits: Term, undef: Option<Term>, origin: Term) -> Val {
-        let t = self.universe.t;
+        let t = self.env.t;
         let undef = self.model.eval(t, undef.unwrap_or(t.zero(t.width(bits))));
         match ty.is_pointer() {
             true if undef.is_zero() => {
@@ -195,7 +192,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
     }
 
     fn arguments(&self) -> Vec<Val> {
-        let (t, view, symbols) = (self.universe.t, self.universe.views[0], self.universe.symbols);
+        let (t, view, symbols) = (self.env.t, self.env.views[0], self.env.symbols);
         let argument = |(index, lanes): (usize, &crate::model::Lanes)| {
             let ty = view.ty(theriac_ir::Value::local(index));
             let leaves = encode::leaves(view.cx, ty, self.vscale).unwrap_or_default();
@@ -213,14 +210,14 @@ impl<'m, 'a> Modelled<'m, 'a> {
     }
 
     fn reply(&self, cx: &Context, id: Term, first_lane: u64, ty: Type) -> Val {
-        let (t, symbols) = (self.universe.t, self.universe.symbols);
+        let (t, symbols) = (self.env.t, self.env.symbols);
         let leaves = encode::leaves(cx, ty, self.vscale).unwrap_or_default();
         let mut leaves = (first_lane..).zip(leaves).map(|(lane, leaf)| {
             let part = |symbol, width| symbols.apply(symbol, width, &[id, t.int(16, lane)]);
             if first_lane == 0 && self.model.holds(t, part(Symbol::ReplyIsPoison, 1)) {
                 return Val::POISON;
             }
-            let may_be_undef = first_lane == 0 && self.universe.undef_inputs;
+            let may_be_undef = first_lane == 0 && self.env.undef_inputs;
             let undef = may_be_undef.then(|| part(Symbol::ReplyUndefBits, leaf.width));
             let origin = part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS);
             self.scalar(leaf.ty, part(Symbol::Reply, leaf.width), undef, origin)
@@ -230,7 +227,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
 
     fn byte(&self, epoch: u64, object: u64, offset: u64) -> Byte {
         let (address, size) =
-            (self.base(object).wrapping_add(offset), u64::from(self.universe.pointer_bytes()));
+            (self.base(object).wrapping_add(offset), u64::from(self.env.pointer_bytes()));
         let bits = |address| self.bytes.get(&(epoch, object, address)).copied().unwrap_or(Some(0));
         let Some(own) = bits(address) else { return Byte::Poison(Birth::INPUT) };
         if let Some(&undef) = self.undef_bits.get(&(epoch, object, address)).filter(|&&x| x != 0) {
@@ -240,7 +237,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
             let start = address.wrapping_sub(position);
             let origin = *self.origins.get(&(epoch, object, start))?;
             let significance =
-                |position| if self.universe.big_endian { size - 1 - position } else { position };
+                |position| if self.env.big_endian { size - 1 - position } else { position };
             let part = |position| {
                 u64::from(bits(start.wrapping_add(position)).unwrap_or(0))
                     << (8 * significance(position))
@@ -255,7 +252,7 @@ impl<'m, 'a> Modelled<'m, 'a> {
 
     /// Pairs the locals that a callee can reach with the model's.
     fn meet_locals(&mut self, call: &Call) {
-        let (t, mut times) = (self.universe.t, FxHashMap::default());
+        let (t, mut times) = (self.env.t, FxHashMap::default());
         for (id, object) in call.memory.objects() {
             let (ObjectId::Local(index), Some(origin)) = (id, object.origin) else { continue };
             let time: &mut usize =
@@ -275,18 +272,17 @@ impl<'m, 'a> Modelled<'m, 'a> {
     /// The encoder's record of the call that is being made.
     fn record(&self, call: &Call) -> Option<&'m encode::Call> {
         let is_caller = |view: &View| std::ptr::eq(view.function, call.view.function);
-        let side = self.universe.views.iter().position(is_caller)?;
+        let side = self.env.views.iter().position(is_caller)?;
         let all = self.sides[side].calls.iter().filter(|record| record.inst == call.at.value);
         let earlier = self.answered.iter().filter(|entry| entry.0 == call.at).count();
-        let mut made = all.clone().filter(|record| self.model.holds(self.universe.t, record.guard));
+        let mut made = all.clone().filter(|record| self.model.holds(self.env.t, record.guard));
         made.nth(earlier).or_else(|| all.clone().next())
     }
 }
 
 impl World for Modelled<'_, '_> {
     fn global(&mut self, name: &[u8], layout: Layout) -> u32 {
-        if let Some(index) = self.universe.globals().iter().position(|global| *global.name == *name)
-        {
+        if let Some(index) = self.env.globals().iter().position(|global| *global.name == *name) {
             return index as u32 + 1;
         }
         let known = self.strangers.iter().position(|stranger| *stranger.0 == *name);
@@ -298,9 +294,9 @@ impl World for Modelled<'_, '_> {
     }
 
     fn object(&mut self, object: u32) -> OuterObject {
-        let (t, universe) = (self.universe.t, self.universe);
+        let (t, env) = (self.env.t, self.env);
         if let Some(index) = object.checked_sub(FIRST_STRANGER) {
-            let address = (1 << (universe.width - 1)) + (u64::from(index) << (universe.width / 2));
+            let address = (1 << (env.width - 1)) + (u64::from(index) << (env.width / 2));
             let size = self.strangers[index as usize].1.size;
             return OuterObject {
                 address,
@@ -311,12 +307,12 @@ impl World for Modelled<'_, '_> {
             };
         }
         let term = self.object_term(object.into());
-        let kind = match self.model.holds(t, universe.outer_is_on_heap(term)) {
+        let kind = match self.model.holds(t, env.outer_is_on_heap(term)) {
             true => ObjectKind::Heap,
-            false if universe.global(object.into()).is_some() => ObjectKind::Global,
+            false if env.global(object.into()).is_some() => ObjectKind::Global,
             false => ObjectKind::Stack,
         };
-        let (address, size) = (self.base(object.into()), self.number(universe.outer_size(term)));
+        let (address, size) = (self.base(object.into()), self.number(env.outer_size(term)));
         OuterObject {
             address,
             size,
@@ -329,7 +325,7 @@ impl World for Modelled<'_, '_> {
     fn object_at(&mut self, address: u64) -> Option<u32> {
         let holds = |&object: &u64| {
             address.wrapping_sub(self.base(object))
-                < self.number(self.universe.outer_size(self.object_term(object)))
+                < self.number(self.env.outer_size(self.object_term(object)))
         };
         self.objects.iter().copied().find(holds).map(|object| object as u32)
     }
@@ -339,7 +335,7 @@ impl World for Modelled<'_, '_> {
     }
 
     fn call(&mut self, call: &Call) -> Answer {
-        let (t, symbols) = (self.universe.t, self.universe.symbols);
+        let (t, symbols) = (self.env.t, self.env.symbols);
         self.answered.retain(|entry| entry.1 < call.event);
         let Some(record) = self.record(call) else {
             // The model says nothing of a call from a callee, so any answer will do.
@@ -364,7 +360,7 @@ impl World for Modelled<'_, '_> {
             self.number(lifespan) == self.number(calls)
         };
         let on_heap = |&&object: &&u64| {
-            self.model.holds(t, self.universe.outer_is_on_heap(self.object_term(object)))
+            self.model.holds(t, self.env.outer_is_on_heap(self.object_term(object)))
         };
         let outer = self
             .objects
@@ -399,13 +395,12 @@ impl World for Modelled<'_, '_> {
     }
 
     fn stops_at_volatile_store(&mut self, earlier: usize) -> bool {
-        let (t, source) = (self.universe.t, self.universe.views[0]);
+        let (t, source) = (self.env.t, self.env.views[0]);
         let is_made =
             |x: &&encode::Call| source.op(x.inst) == Op::Store && self.model.holds(t, x.guard);
         let record = self.sides[0].calls.iter().filter(is_made).nth(earlier);
-        record.is_some_and(|x| {
-            self.model.holds(t, self.universe.symbols.apply(Symbol::Exits, 1, &[x.id]))
-        })
+        record
+            .is_some_and(|x| self.model.holds(t, self.env.symbols.apply(Symbol::Exits, 1, &[x.id])))
     }
 
     fn exception(&mut self, event: usize, cx: &Context, ty: Type) -> Option<Val> {

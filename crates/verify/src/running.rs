@@ -3,9 +3,9 @@
 //! The source runs under the harsh reading of what the LangRef leaves unsettled, and the target
 //! under the mild one, so that no example rests on such a reading.
 
+mod call_matching;
 mod compare;
-mod improvised;
-mod referee;
+mod random_world;
 mod shrink;
 #[cfg(test)]
 mod tests;
@@ -20,9 +20,9 @@ use theriac_interp::{
 use theriac_semantics::Inexact;
 
 use crate::{Mismatch, Side};
+use call_matching::{CallMatcher, Transcript};
 use compare::Difference;
-use improvised::Improvised;
-use referee::{Referee, Transcript};
+use random_world::RandomWorld;
 use values::Values;
 
 /// Inputs on which the target does something that the source cannot.
@@ -147,7 +147,7 @@ impl Trial<'_> {
         let (mut spent, mut round) = (0, 0u64);
         while spent < steps && Instant::now() < self.deadline {
             let mut world =
-                Improvised::new(self, &values, seed.wrapping_mul(0x9e37_79b9).wrapping_add(round));
+                RandomWorld::new(self, &values, seed.wrapping_mul(0x9e37_79b9).wrapping_add(round));
             let arguments = world.arguments(round)?;
             // Most inputs that run long say nothing, so only a few may.
             let share = if round % 64 == 7 { 16 } else { 1024 };
@@ -192,21 +192,22 @@ impl Attempt<'_, '_> {
     fn run(&mut self, leader: Option<&Run>, search: &mut Search, trace: bool) -> Run {
         let side = if leader.is_some() { self.trial.target } else { self.trial.source };
         let options = self.trial.options(leader.is_none(), self.effort.steps_per_run, trace);
-        let mut referee = Referee::new(self.trial, self.world, leader.map(|run| &run.transcript));
+        let mut matcher =
+            CallMatcher::new(self.trial, self.world, leader.map(|run| &run.transcript));
         search.repeat();
         let mut choices = Watched { search, chosen: Vec::new(), allocation_failed: false };
         let outcome = theriac_interp::run(
             side.module,
             side.function,
             self.arguments,
-            &mut referee,
+            &mut matcher,
             &mut choices,
             &options,
         );
         self.spent += outcome.steps.min(options.max_steps) + RUN_COST;
         Run {
             outcome,
-            transcript: referee.finish(),
+            transcript: matcher.finish(),
             chosen: choices.chosen,
             allocation_failed: choices.allocation_failed,
         }
@@ -328,7 +329,7 @@ impl Attempt<'_, '_> {
         }
         let target = self.run(Some(&source), &mut targets, seen.outcome.steps <= MAX_TRACED_STEPS);
         // Bytes that only one side overwrites are read by the comparison alone.
-        let mut reader = Referee::new(self.trial, self.world, None);
+        let mut reader = CallMatcher::new(self.trial, self.world, None);
         compare::outcomes(
             self.trial,
             &mut reader,
@@ -380,7 +381,7 @@ fn doubt(source: &Outcome, target: &Outcome) -> Option<String> {
         Doubt::Float(why) => Some(why.describe()),
         Doubt::Unchecked => Some("the source makes a promise that running does not check"),
         Doubt::Target => Some("the source depends on the target machine"),
-        Doubt::Unsettled | Doubt::Address | Doubt::Library(_) | Doubt::Body => None,
+        Doubt::Unspecified | Doubt::Address | Doubt::Library(_) | Doubt::Body => None,
     });
     let of_either = source.doubts.iter().chain(&target.doubts).find_map(|doubt| match doubt {
         Doubt::Float(why @ Inexact::Library) => Some(why.describe().into()),

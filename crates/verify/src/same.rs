@@ -59,9 +59,9 @@ impl<'a> Comparer<'a> {
         self.answer(|this| this.functions(views))
     }
 
-    /// Settles the goals that `ask` sets.
+    /// Decides the goals that `ask` sets.
     fn answer(&mut self, ask: impl FnOnce(&mut Self) -> bool) -> bool {
-        let holds = ask(self) && self.settle();
+        let holds = ask(self) && self.discharge_goals();
         if !holds {
             // Goals are assumed while they are open, and one of them has turned out false.
             (self.open, self.assumed, self.distinct) = Default::default();
@@ -200,7 +200,7 @@ impl<'a> Comparer<'a> {
                 .all(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(&mut same))
     }
 
-    /// Always true: the goal is settled later.
+    /// Always true: the goal is decided later.
     fn want(&mut self, goal: Goal) -> bool {
         let is_evident = match goal {
             Goal::Types(a, b) => a == b && (a.table_index().is_none() || self.is_one_module()),
@@ -224,7 +224,7 @@ impl<'a> Comparer<'a> {
         a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.want(goal(a, b)))
     }
 
-    fn settle(&mut self) -> bool {
+    fn discharge_goals(&mut self) -> bool {
         while let Some(goal) = self.open.pop() {
             let holds = match goal {
                 Goal::Types(a, b) => self.types(a, b),

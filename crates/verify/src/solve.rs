@@ -5,7 +5,7 @@
 //! counterexample, or has one, which is added as a further way.
 
 mod abstraction;
-mod asker;
+mod axiom_solver;
 mod coverage;
 mod guess;
 mod instance;
@@ -19,13 +19,13 @@ use std::time::Duration;
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_smt::{Model, Term};
 
-pub(crate) use asker::Budget;
+pub(crate) use axiom_solver::Budget;
 
 use crate::encode::{Behaviour, Encoding};
-use crate::model::Universe;
+use crate::model::Environment;
 use crate::refinement::differences;
 use crate::{Certainty, Counterexample, Mismatch, Stop};
-use asker::Asker;
+use axiom_solver::AxiomSolver;
 use instance::{Formula, Instance};
 
 pub enum Finding {
@@ -40,7 +40,7 @@ pub type Replay<'r> = dyn Fn(&Model, &[Term]) -> Result<Counterexample, String> 
 pub type Lemmas = FxHashMap<Term, Vec<Term>>;
 
 pub struct Problem<'p, 'a> {
-    universe: &'p Universe<'a>,
+    env: &'p Environment<'a>,
     source: &'p Behaviour,
     target: &'p Behaviour,
     budget: &'p Budget,
@@ -64,33 +64,33 @@ const EXTRA_SLICE: Duration = Duration::from_millis(250);
 impl<'p, 'a> Problem<'p, 'a> {
     /// With `below`, only graver mismatches than that count.
     pub fn new(
-        universe: &'p Universe<'a>,
+        env: &'p Environment<'a>,
         encoding: &'p mut Encoding,
         budget: &'p Budget,
         below: Option<Mismatch>,
     ) -> Result<Self, Stop> {
-        let mut differences = differences(universe, encoding, budget.limits())?;
+        let mut differences = differences(env, encoding, budget.limits())?;
         differences.retain(|found| below.is_none_or(|below| found.0 < below));
-        budget.limits().check(universe.t)?;
+        budget.limits().check(env.t)?;
         let (source, target) = (&encoding.source, &encoding.target);
-        let formula = Formula::new(universe, source, target, differences);
-        let first = formula.first_instance(universe.t, [source, target], budget.limits())?;
-        Ok(Problem { universe, source, target, budget, formula, first, later: RefCell::default() })
+        let formula = Formula::new(env, source, target, differences);
+        let first = formula.first_instance(env.t, [source, target], budget.limits())?;
+        Ok(Problem { env, source, target, budget, formula, first, later: RefCell::default() })
     }
 
     pub fn sides(&self) -> [&'p Behaviour; 2] {
         [self.source, self.target]
     }
 
-    fn asker(&self, assertions: &[Term]) -> Asker<'p, 'a> {
-        let mut asker = Asker::new(self.universe, self.budget);
-        asker.assert(assertions);
-        asker
+    fn solver(&self, assertions: &[Term]) -> AxiomSolver<'p, 'a> {
+        let mut solver = AxiomSolver::new(self.env, self.budget);
+        solver.assert(assertions);
+        solver
     }
 
     pub fn solve(&self, lemmas: &mut Lemmas, replay: &Replay) -> Result<Finding, Stop> {
-        let t = self.universe.t;
-        if self.formula.follows_from_defined_inputs(self.universe, self.source, self.target) {
+        let t = self.env.t;
+        if self.formula.follows_from_defined_inputs(self.env, self.source, self.target) {
             return Ok(Finding::Proven);
         }
         let premises = self.first.premises(t);
@@ -124,7 +124,7 @@ impl<'p, 'a> Problem<'p, 'a> {
     fn split_off(&self, found: Term, open: &[Term]) -> (Problem<'p, 'a>, Vec<Term>) {
         let (mut formula, mut first) = (self.formula.clone(), self.first.clone());
         let start = first.formula.differences.iter().map(|entry| entry.1 == found).collect();
-        let is_related = formula.related(self.universe.t, self.source, start);
+        let is_related = formula.related(self.env.t, self.source, start);
         let outside = first.formula.differences.iter().zip(&is_related).filter(|entry| !entry.1);
         let outside: FxHashSet<Term> = outside.map(|entry| entry.0.1).collect();
         for list in [&mut formula.differences, &mut first.formula.differences] {
@@ -140,7 +140,7 @@ impl<'p, 'a> Problem<'p, 'a> {
         all: &[Term],
         premises: &[Term],
     ) -> Result<Option<(Term, Model)>, Stop> {
-        let (t, mut open) = (self.universe.t, all.to_vec());
+        let (t, mut open) = (self.env.t, all.to_vec());
         if open.is_empty() {
             return Ok(None);
         }
@@ -163,13 +163,13 @@ impl<'p, 'a> Problem<'p, 'a> {
         premises: &[Term],
         hidden: &[Term],
     ) -> Result<Vec<Term>, Stop> {
-        let t = self.universe.t;
+        let t = self.env.t;
         let unknowns: Vec<_> = hidden.iter().map(|&term| (term, t.var("shared", 1))).collect();
         let abstracted = t.substitute(&[all, premises].concat(), &unknowns);
         let (differences, premises) = abstracted.split_at(all.len());
-        let (mut asker, mut open, mut slice) = (self.asker(premises), Vec::new(), FIRST_SLICE);
+        let (mut solver, mut open, mut slice) = (self.solver(premises), Vec::new(), FIRST_SLICE);
         for (&exact, &abstracted) in all.iter().zip(differences) {
-            match asker.ask(&[abstracted], Some(slice)) {
+            match solver.ask(&[abstracted], Some(slice)) {
                 Ok(None) => {}
                 Ok(Some(_)) => open.push(exact),
                 Err(_) => {
@@ -179,7 +179,7 @@ impl<'p, 'a> Problem<'p, 'a> {
                 }
             }
             // What is open is proven later or ends the search, so it may be assumed from here on.
-            asker.assert(&[t.not(abstracted)]);
+            solver.assert(&[t.not(abstracted)]);
         }
         Ok(open)
     }
@@ -190,14 +190,14 @@ impl<'p, 'a> Problem<'p, 'a> {
         mut open: Vec<Term>,
         mut shown: Vec<Term>,
     ) -> Result<Option<(Term, Model)>, Stop> {
-        let t = self.universe.t;
+        let t = self.env.t;
         if open.len() > 1 {
-            let (mut asker, mut slice) = (self.asker(&shown), FIRST_SLICE);
+            let (mut solver, mut slice) = (self.solver(&shown), FIRST_SLICE);
             for term in std::mem::take(&mut open) {
-                match asker.ask(&[term], Some(slice)) {
+                match solver.ask(&[term], Some(slice)) {
                     Ok(Some(model)) => return Ok(Some((term, model))),
                     Ok(None) => {
-                        asker.assert(&[t.not(term)]);
+                        solver.assert(&[t.not(term)]);
                         shown.push(t.not(term));
                     }
                     Err(_) => {
@@ -210,7 +210,7 @@ impl<'p, 'a> Problem<'p, 'a> {
         }
         let mut failure = None;
         for term in open {
-            match self.asker(&[&shown[..], &[term]].concat()).ask(&[], None) {
+            match self.solver(&[&shown[..], &[term]].concat()).ask(&[], None) {
                 Ok(Some(model)) => return Ok(Some((term, model))),
                 Ok(None) => shown.push(t.not(term)),
                 Err(reason) => failure = Some(reason),
@@ -234,7 +234,7 @@ impl<'p, 'a> Problem<'p, 'a> {
     }
 
     fn in_any_instance(&self, condition: impl Fn(&Formula) -> Term) -> Term {
-        self.universe
+        self.env
             .t
             .or_all([&self.first.formula].into_iter().chain(&*self.later.borrow()).map(condition))
     }
@@ -247,19 +247,18 @@ impl<'p, 'a> Problem<'p, 'a> {
     /// Whether `condition` can hold where the source is defined.
     fn is_possible(&self, condition: Term, slice: Option<Duration>) -> Result<bool, Stop> {
         let all = self.where_defined(condition);
-        Ok(!all.contains(&Term::FALSE) && self.asker(&all).ask(&[], slice)?.is_some())
+        Ok(!all.contains(&Term::FALSE) && self.solver(&all).ask(&[], slice)?.is_some())
     }
 
     /// Whether some execution goes past the loop bound. Not knowing counts as yes.
     pub fn is_cut_short(&self) -> bool {
-        let cut =
-            self.in_any_instance(|formula| self.universe.t.or(formula.cuts[0], formula.cuts[1]));
+        let cut = self.in_any_instance(|formula| self.env.t.or(formula.cuts[0], formula.cuts[1]));
         self.is_possible(cut, Some(self.budget.query.min(8 * EXTRA_SLICE))).unwrap_or(true)
     }
 
     /// Whether no execution is defined and within the bound. Not knowing counts as no.
     pub fn is_vacuous(&self) -> bool {
-        let (t, cuts) = (self.universe.t, self.first.formula.cuts);
+        let (t, cuts) = (self.env.t, self.first.formula.cuts);
         let within = t.not(t.or(cuts[0], cuts[1]));
         let is_evident = within == Term::TRUE
             && self.first.formula.defined.iter().all(|&x| Model::default().holds(t, x));
@@ -269,13 +268,13 @@ impl<'p, 'a> Problem<'p, 'a> {
         is_plainly_so
             || !is_evident
                 && !is_costly
-                && !guess::holds_among_roomy_objects(self.universe, &self.where_defined(within))
+                && !guess::holds_among_roomy_objects(self.env, &self.where_defined(within))
                 && !self.is_possible(within, Some(EXTRA_SLICE)).unwrap_or(true)
     }
 
     /// Why `model` may show a difference that only the strict model has.
     fn objection(&self, model: &Model) -> Option<String> {
-        let holds = |&condition: &Term| model.holds(self.universe.t, condition);
+        let holds = |&condition: &Term| model.holds(self.env.t, condition);
         if let Some(index) = self.first.formula.objections.iter().position(holds) {
             return Some(self.target.objections[index].1.clone());
         }
@@ -287,10 +286,10 @@ impl<'p, 'a> Problem<'p, 'a> {
     /// Starting from a model in which the first instance has the difference `found`, looks for a
     /// counterexample, or for enough instances to prove that there is none.
     fn pursue(&self, found: Term, model: Model, replay: &Replay) -> Result<Finding, Stop> {
-        let t = self.universe.t;
-        let mut asker = self.asker(&self.first.premises(t));
-        asker.assert(&[self.first.fails(t)]);
-        let wishes = preferences::wishes(self, found, asker.assertions());
+        let t = self.env.t;
+        let mut solver = self.solver(&self.first.premises(t));
+        solver.assert(&[self.first.fails(t)]);
+        let wishes = preferences::wishes(self, found, solver.assertions());
         let mut search = synthesis::Search::new(self);
         let (mut level, mut reason, mut spare) = (0, None, Some(model));
         while let Some(wish) = wishes.get(level) {
@@ -298,7 +297,7 @@ impl<'p, 'a> Problem<'p, 'a> {
             let at_hand = spare.take_if(|model| wish.iter().all(|&x| model.holds(t, x)));
             let answer = match at_hand {
                 Some(model) => Ok(Some(model)),
-                None => asker.ask(wish, (!is_last).then_some(4 * EXTRA_SLICE)),
+                None => solver.ask(wish, (!is_last).then_some(4 * EXTRA_SLICE)),
             };
             let model = match answer {
                 Ok(Some(model)) => model,
@@ -309,8 +308,8 @@ impl<'p, 'a> Problem<'p, 'a> {
                     continue;
                 }
             };
-            if let Some(instance) = search.matching_instance(&model, asker.assertions())? {
-                asker.assert(&[instance.fails(t)]);
+            if let Some(instance) = search.matching_instance(&model, solver.assertions())? {
+                solver.assert(&[instance.fails(t)]);
                 self.later.borrow_mut().push(instance.formula);
                 spare = None;
                 continue;
@@ -321,7 +320,7 @@ impl<'p, 'a> Problem<'p, 'a> {
             let doubt = self.first.formula.doubts.iter().position(|&x| model.holds(t, x));
             let mut doubts = self.source.doubts.iter().chain(&self.target.doubts);
             let doubt = doubt.and_then(|index| doubts.nth(index)).map(|entry| entry.1.clone());
-            match (replay(&model, asker.assertions()), doubt) {
+            match (replay(&model, solver.assertions()), doubt) {
                 (Ok(example), doubt)
                     if doubt.is_none() || example.certainty == Certainty::Confirmed =>
                 {

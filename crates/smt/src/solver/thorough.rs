@@ -3,7 +3,7 @@
 //! Any pick is sound, since the cases of a split cover all values.
 
 use super::Solver;
-use super::detours::{Detour, Values, busiest};
+use super::fallbacks::{Fallback, Values, busiest};
 use crate::term::{Kind, Node};
 use crate::{Limits, Term, Terms};
 
@@ -18,7 +18,7 @@ impl Solver {
         Solver { is_thorough: true, ..Solver::new(limits) }
     }
 
-    pub(super) fn thorough_detour(&self, terms: &Terms) -> Option<Detour> {
+    pub(super) fn thorough_fallback(&self, terms: &Terms) -> Option<Fallback> {
         if self.splits >= MAX_SPLITS {
             return None;
         }
@@ -38,14 +38,14 @@ impl Solver {
         };
         let conditions = wide.iter().filter(|node| node.kind == Kind::Ite).map(|ite| ite.args[0]);
         let has_sums = wide.iter().any(|node| matches!(node.kind, Kind::Add | Kind::Sub));
-        let split = |term: Option<Term>, values| Some(Detour::Split(term?, values));
+        let split = |term: Option<Term>, values| Some(Fallback::Split(term?, values));
         split(narrow_variable(&amounts), Values::All)
             .or_else(|| split(powers.filter(is_new).min(), Values::PowersOfTwo))
             .or_else(|| split(busiest(parts), Values::Amounts))
             .or_else(|| split(busiest(amounts.iter().copied()), Values::Amounts))
             .or_else(|| split(narrow_variable(&reachable), Values::All))
             .or_else(|| split(conditions.filter(is_new).min(), Values::All))
-            .or(has_sums.then_some(Detour::Sums))
+            .or(has_sums.then_some(Fallback::Sums))
     }
 
     /// The assertions about wide terms, other than those that only give a variable its value.

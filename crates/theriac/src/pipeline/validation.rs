@@ -122,7 +122,7 @@ impl Validator {
             Finding {
                 function: theriac_text::constant_to_string(&module.ir.context, id.into()),
                 pass: worst.pass,
-                verdict: public(worst.verdict),
+                verdict: Verdict::of(worst.verdict),
                 reason: worst.reason,
                 explanation: explained
                     .map(|change| change.explain(&optimized, &pipeline.settings, self.timeout)),
@@ -141,8 +141,8 @@ impl Validator {
 impl Pipeline {
     /// As [`Pipeline::with_rules`], for rules that may be wrong. It lets a test see that a
     /// [`Validator`] catches them.
-    #[doc(hidden)]
-    pub fn with_unproven_rules(mut self, mut rules: Vec<theriac_rules::Rule>) -> Pipeline {
+    pub fn with_unproven_rules(mut self, rules: &crate::prover::RuleSet) -> Pipeline {
+        let mut rules = rules.rules.clone();
         let others = self.settings.rules.as_deref();
         rules.extend(others.unwrap_or_else(|| theriac_combine::builtin_rules()).rules().cloned());
         self.settings.rules = Some(theriac_rules::Table::new(&rules).into());
@@ -154,16 +154,6 @@ impl fmt::Debug for Validator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = out.debug_struct("Validator");
         fields.field("timeout", &self.timeout).field("budget", &self.budget).finish_non_exhaustive()
-    }
-}
-
-fn public(answer: Answer) -> Verdict {
-    match answer {
-        Answer::Correct => Verdict::Correct,
-        Answer::Bounded => Verdict::Bounded,
-        Answer::Wrong => Verdict::Wrong,
-        Answer::Unknown => Verdict::Unknown,
-        Answer::Unsupported => Verdict::Unsupported,
     }
 }
 

@@ -75,13 +75,13 @@ fn logs_are_returned_or_go_to_the_sink() {
 #[cfg(feature = "verify")]
 #[test]
 fn a_wrong_change_is_named_and_leaves_the_module_as_it_was() {
+    use theriac::prover::{RuleFile, RuleSet};
     use theriac::{Validator, Verdict};
-    use theriac_rules::Source;
 
-    let wrong = Source { name: "wrong.rules", text: "version 1 rule wrong: mul(x, 4) => x" };
-    let rules = theriac_rules::check(&[theriac_combine::BUILTIN_SOURCES[0], wrong]).unwrap();
+    let wrong = RuleFile::new("wrong.rules", "version 1 rule wrong: mul(x, 4) => x");
+    let rules = RuleSet::parse(&[wrong]).unwrap();
     let (pipeline, mut validated) =
-        (pipeline("dce,instcombine").with_unproven_rules(rules), module());
+        (pipeline("dce,instcombine").with_unproven_rules(&rules), module());
     let validator = Validator::new().timeout(std::time::Duration::from_secs(60));
     let validation = validator.run(&pipeline, &mut validated).unwrap();
     let findings =

@@ -4,19 +4,21 @@
 use crate::support::{entries, repository};
 
 /// Each crate, and all that it may use, directly or not.
-const ALLOWED: [(&str, &str); 12] = [
+const ALLOWED: [(&str, &str); 14] = [
     ("analysis", "base ir semantics"),
     ("base", ""),
     ("combine", "analysis base builtin-rules ir rules semantics"),
     ("cost", "base ir"),
+    ("explore", "base interp ir semantics smt verify"),
     ("interp", "base ir semantics"),
     ("ir", "base"),
     ("passes", "analysis base combine cost ir rules semantics"),
+    ("prove", "base interp ir rules semantics smt verify"),
     ("rules", "base"),
     ("semantics", "base"),
     ("smt", "base"),
     ("text", "base ir"),
-    ("verify", "base interp ir rules semantics smt"),
+    ("verify", "base interp ir semantics smt"),
 ];
 
 #[test]
@@ -36,6 +38,19 @@ fn crates_depend_only_on_what_they_may() {
             section.filter_map(|line| line.strip_prefix("theriac-")?.split(['.', ' ']).next())
         {
             assert!(allowed.split(' ').any(|allowed| allowed == used), "{name} depends on {used}");
+        }
+    }
+}
+
+#[test]
+fn the_binary_uses_only_the_library() {
+    let mut paths = vec![repository().join("crates/theriac/src/bin")];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(entries(&path));
+        } else {
+            let text = std::fs::read_to_string(&path).unwrap();
+            assert!(!text.contains("theriac_"), "{} names an internal crate", path.display());
         }
     }
 }

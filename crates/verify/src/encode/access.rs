@@ -61,8 +61,8 @@ impl Encoder<'_, '_> {
                 }));
             } else {
                 let is_padded = !(leaf.width * lanes as u32).is_multiple_of(8);
-                let padded_type = (is_padded && self.universe.tracks_padding)
-                    .then(|| self.universe.numbering.number(self.role, Item::Type(ty)));
+                let padded_type = (is_padded && self.env.tracks_padding)
+                    .then(|| self.env.numbering.number(self.role, Item::Type(ty)));
                 pieces.push(Piece { offset, padded_type, leaf, lanes });
             }
         }
@@ -78,7 +78,7 @@ impl Encoder<'_, '_> {
 
     /// Swaps between a value's order of bytes and memory's.
     fn in_memory_order(&self, bits: Term) -> Term {
-        let swaps = self.universe.big_endian && self.t.width(bits) > 8;
+        let swaps = self.env.big_endian && self.t.width(bits) > 8;
         if swaps { self.t.swap_bytes(bits) } else { bits }
     }
 
@@ -99,13 +99,13 @@ impl Encoder<'_, '_> {
         let (t, width) = (self.t, 8 * piece.bytes());
         let mut parts: Vec<_> =
             lanes.iter().map(|x| [x.bits, self.poison_mask(x.poison, piece.leaf.width)]).collect();
-        if self.universe.big_endian {
+        if self.env.big_endian {
             parts.reverse();
         }
         let padding = width - piece.leaf.width * lanes.len() as u32;
         parts.extend((padding > 0).then(|| match piece.padded_type {
             Some(ty) => [
-                self.universe.symbols.variable(Symbol::Padding(ty), padding),
+                self.env.symbols.variable(Symbol::Padding(ty), padding),
                 self.poison_mask(t.and_all(lanes.iter().map(|lane| lane.poison)), padding),
             ],
             None => [t.zero(padding), t.ones(padding)],
@@ -116,7 +116,7 @@ impl Encoder<'_, '_> {
         let [bits, mask] = [0, 1].map(|i| self.in_memory_order(joined(i)));
         let byte = |index| {
             let poison = t.extract(mask, 8 * index, 8);
-            ByteInfo { stored_as, ..ByteInfo::new(t, poison, self.universe.nothing) }
+            ByteInfo { stored_as, ..ByteInfo::new(t, poison, self.env.nothing) }
         };
         Word { bits, bytes: (0..piece.bytes()).map(byte).collect() }
     }
@@ -170,7 +170,7 @@ impl Encoder<'_, '_> {
     }
 
     fn lanes_of(&mut self, piece: &Piece, word: &Word) -> Lanes {
-        let (t, universe, width) = (self.t, self.universe, piece.leaf.width);
+        let (t, env, width) = (self.t, self.env, piece.leaf.width);
         let first = word.bytes[0];
         let mut bits = word.bits;
         if word.bytes.iter().any(|byte| byte.is_undef != Term::FALSE) {
@@ -196,10 +196,9 @@ impl Encoder<'_, '_> {
             let same = |byte: &ByteInfo| t.eq(byte.provenance.object, first.provenance.object);
             let is_whole =
                 t.and(t.bool(piece.leaf.ty.is_pointer()), t.and_all(word.bytes.iter().map(same)));
-            let mut provenance = Provenance::ite(t, is_whole, first.provenance, universe.nothing);
-            if piece.leaf.ty.is_pointer() && universe.null_is_valid {
-                provenance =
-                    Provenance::ite(t, t.is_zero(bits), universe.null_provenance(), provenance);
+            let mut provenance = Provenance::ite(t, is_whole, first.provenance, env.nothing);
+            if piece.leaf.ty.is_pointer() && env.null_is_valid {
+                provenance = Provenance::ite(t, t.is_zero(bits), env.null_provenance(), provenance);
             }
             return [self.with_outside_undef(Lane { bits, poison, provenance }, undef)].into();
         }
@@ -215,10 +214,9 @@ impl Encoder<'_, '_> {
             is_foreign = t.or_all(word.bytes.iter().map(|x| t.and(t.not(x.is_undef), is_other(x))));
         }
         let lane = |index: usize| {
-            let low =
-                width * if universe.big_endian { piece.lanes - 1 - index } else { index } as u32;
+            let low = width * if env.big_endian { piece.lanes - 1 - index } else { index } as u32;
             let is_poison = t.not(t.is_zero(t.extract(mask, low, width)));
-            let lane = universe.scalar(t.extract(bits, low, width), is_poison);
+            let lane = env.scalar(t.extract(bits, low, width), is_poison);
             let lane = self.inexact_if(is_foreign, lane, ty);
             self.with_outside_undef(lane, t.extract(undef, low, width))
         };
@@ -234,20 +232,20 @@ impl Encoder<'_, '_> {
         align: u64,
         access: ModRef,
     ) -> Term {
-        let (t, universe, of) = (self.t, self.universe, pointer.provenance);
+        let (t, env, of) = (self.t, self.env, pointer.provenance);
         let (objects, happens) = (&self.out.objects, t.not(t.is_zero(size)));
-        let holds = objects.holds(universe, of, pointer.bits, universe.address(0), size);
-        let is_dead = t.not(objects.is_alive(universe, &self.state.snapshot, of));
+        let holds = objects.holds(env, of, pointer.bits, env.address(0), size);
+        let is_dead = t.not(objects.is_alive(env, &self.state.snapshot, of));
         let (is_allowed, gives_poison) = match access.writes() {
-            true => (t.and(t.not(is_dead), objects.is_writable(universe, of)), Term::FALSE),
+            true => (t.and(t.not(is_dead), objects.is_writable(env, of)), Term::FALSE),
             false => {
-                let on_stack = objects.has_storage(universe, of, Storage::Stack);
+                let on_stack = objects.has_storage(env, of, Storage::Stack);
                 (t.or(t.not(is_dead), on_stack), t.and(is_dead, on_stack))
             }
         };
-        let misaligned = t.not(t.is_zero(t.and(pointer.bits, universe.address(align - 1))));
+        let misaligned = t.not(t.is_zero(t.and(pointer.bits, env.address(align - 1))));
         if misaligned != Term::FALSE && t.is_const(of.object) && of.reach.has_locals() {
-            universe.observe(of);
+            env.observe(of);
         }
         if !access.writes() {
             self.doubt_if_lasting(of, is_dead);
@@ -273,18 +271,18 @@ impl Encoder<'_, '_> {
         ty: Type,
         align: u64,
     ) -> Result<Lanes, Stop> {
-        let (t, universe) = (self.t, self.universe);
+        let (t, env) = (self.t, self.env);
         self.prepare_constants(pointer.provenance.reach)?;
         let mut words = Vec::new();
         for piece in self.pieces(ty)? {
             let query = Query {
                 provenance: pointer.provenance,
-                address: universe.displace(pointer.bits, universe.address(piece.offset)),
+                address: env.displace(pointer.bits, env.address(piece.offset)),
                 size: piece.bytes(),
                 align: align_at(align, piece.offset),
                 wants_provenance: piece.leaf.ty.is_pointer(),
             };
-            words.push((self.store.read(universe, memory, query), piece));
+            words.push((self.store.read(env, memory, query), piece));
             self.settings.limits.check(t)?;
         }
         let mut lanes: Lanes =
@@ -301,7 +299,7 @@ impl Encoder<'_, '_> {
         lanes: &[Lane],
         align: u64,
     ) -> Result<(), Stop> {
-        let (t, nothing, to) = (self.t, self.universe.nothing, pointer.provenance);
+        let (t, nothing, to) = (self.t, self.env.nothing, pointer.provenance);
         self.overwrite(pointer, ty, lanes, align)?;
         for &lane in lanes.iter().filter(|lane| lane.provenance != nothing) {
             if self.role == Role::Target || to.is_local(t) != Term::TRUE {
@@ -320,7 +318,7 @@ impl Encoder<'_, '_> {
         lanes: &[Lane],
         align: u64,
     ) -> Result<(), Stop> {
-        let (t, universe, to) = (self.t, self.universe, pointer.provenance);
+        let (t, env, to) = (self.t, self.env, pointer.provenance);
         let local = to.known_object(t).and_then(|number| self.out.objects.locals.get(&number));
         let is_compared = !local.is_some_and(|local| local.is_only_loaded);
         let (words, size) = (self.words_of(ty, lanes, is_compared)?, self.store_size(ty)?);
@@ -329,22 +327,18 @@ impl Encoder<'_, '_> {
                 Term::TRUE,
                 "tools disagree on whether a struct's padding is undef or poison",
             );
-            let byte = Word { bits: t.zero(8), bytes: [undef_byte(universe)][..].into() };
-            self.change(Change::Fill {
-                to,
-                range: Some([pointer.bits, universe.address(size)]),
-                byte,
-            });
+            let byte = Word { bits: t.zero(8), bytes: [undef_byte(env)][..].into() };
+            self.change(Change::Fill { to, range: Some([pointer.bits, env.address(size)]), byte });
         }
         for (offset, word) in words {
-            let address = universe.displace(pointer.bits, universe.address(offset));
+            let address = env.displace(pointer.bits, env.address(offset));
             self.change(Change::Write { to, address, align: align_at(align, offset), word });
         }
         Ok(())
     }
 
     pub(super) fn poison_range(&mut self, to: Provenance, start: Term, length: Term) {
-        let byte = self.word_of_bits(self.universe.scalar(self.t.zero(8), Term::TRUE));
+        let byte = self.word_of_bits(self.env.scalar(self.t.zero(8), Term::TRUE));
         self.change(Change::Fill { to, range: Some([start, length]), byte });
     }
 
@@ -357,7 +351,7 @@ impl Encoder<'_, '_> {
     ) -> Result<(Lane, Access, Term), Stop> {
         let access = self.view.access(self.inst).ok_or_else(|| self.unsupported_instruction())?;
         let (pointer, size) =
-            (self.defined_operand(operand)?, self.universe.address(self.store_size(ty)?));
+            (self.defined_operand(operand)?, self.env.address(self.store_size(ty)?));
         Ok((pointer, access, self.check_access(pointer, size, access.align.bytes(), how)))
     }
 
@@ -390,8 +384,7 @@ impl Encoder<'_, '_> {
             ])
         };
         if let Some(source) = self.source {
-            let is_constant =
-                t.not(self.out.objects.is_writable(self.universe, pointer.provenance));
+            let is_constant = t.not(self.out.objects.is_writable(self.env, pointer.provenance));
             let is_covered = t.or(is_constant, t.or_all(source.invariant_loads.iter().map(covers)));
             self.unmodelled_if(t.not(is_covered), "`!invariant.load` on the target only");
         }
@@ -470,6 +463,6 @@ impl Encoder<'_, '_> {
         let before = self.state.snapshot.memory;
         self.write(pointer, ty, new, align.bytes())?;
         self.change(Change::Merge(t.not(succeeds), before));
-        Ok([old[0], self.universe.scalar(succeeds, poison)][..].into())
+        Ok([old[0], self.env.scalar(succeeds, poison)][..].into())
     }
 }

@@ -25,7 +25,7 @@ impl Encoder<'_, '_> {
     pub(super) fn check_aliasing(&mut self, pointer: Lane, size: Term, writes: bool) {
         let (t, view, inst) = (self.t, self.view, self.inst);
         let noalias: Vec<usize> = self
-            .universe
+            .env
             .tracked
             .iter()
             .copied()
@@ -35,7 +35,7 @@ impl Encoder<'_, '_> {
             [MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS].map(|x| view.attachment(inst, x));
         let tbaa =
             view.attachment(inst, MetadataKind::TBAA).filter(|_| view.access(inst).is_some());
-        if self.universe.tracked.is_empty() && scopes == [None, None] && tbaa.is_none() {
+        if self.env.tracked.is_empty() && scopes == [None, None] && tbaa.is_none() {
             return;
         }
         let declared =

@@ -96,7 +96,7 @@ pub fn allocates(view: View, call: Value) -> bool {
 impl Encoder<'_, '_> {
     fn next_object(&mut self) -> Result<u64, Stop> {
         let time = self.next_time(self.inst);
-        let number = self.universe.pairing.number(self.role, self.inst, time);
+        let number = self.env.pairing.number(self.role, self.inst, time);
         if number >= 2 * LOCAL {
             Err(Stop::Unknown("too many allocations".into()))
         } else {
@@ -112,8 +112,8 @@ impl Encoder<'_, '_> {
         align: u64,
     ) -> Result<Lane, Stop> {
         let (t, number) = (self.t, self.next_object()?);
-        let zeros = align.ilog2().min(self.universe.width - 1);
-        let high = self.choose(self.universe.width - zeros, Family::Address(number), false);
+        let zeros = align.ilog2().min(self.env.width - 1);
+        let high = self.choose(self.env.width - zeros, Family::Address(number), false);
         let base = if zeros == 0 { high } else { t.concat(high, t.zero(zeros)) };
         Ok(self.add_local(number, storage, [base, size], align))
     }
@@ -187,15 +187,15 @@ impl Encoder<'_, '_> {
 
     /// The product of unsigned `factors`, and when it is too large for an object.
     fn total_size(&self, factors: &[Term]) -> (Term, Term) {
-        let (t, width) = (self.t, self.universe.width);
-        let (mut size, mut overflows) = (self.universe.address(1), Term::FALSE);
+        let (t, width) = (self.t, self.env.width);
+        let (mut size, mut overflows) = (self.env.address(1), Term::FALSE);
         for &factor in factors {
             let narrow = t.zext_or_trunc(factor, width);
             let is_cut = t.ne(t.zext_or_trunc(narrow, t.width(factor)), factor);
             overflows = t.or_all([overflows, is_cut, t.umul_overflows(size, narrow)]);
             size = t.mul(size, narrow);
         }
-        (size, t.or(overflows, t.not(self.universe.size_fits(size))))
+        (size, t.or(overflows, t.not(self.env.size_fits(size))))
     }
 
     pub(super) fn alloca(&mut self) -> Result<Lanes, Stop> {
@@ -226,19 +226,19 @@ impl Encoder<'_, '_> {
         }
         let numbers: Vec<u64> = self.out.objects.locals_in(to.reach).map(|entry| entry.0).collect();
         numbers.into_iter().for_each(|number| self.begin_life(number, to.is(t, number)));
-        let byte = Word { bits: t.zero(8), bytes: [undef_byte(self.universe)][..].into() };
+        let byte = Word { bits: t.zero(8), bytes: [undef_byte(self.env)][..].into() };
         self.change(Change::Fill { to, range: None, byte });
         Ok(())
     }
 
     /// Frees what `pointer` points to if `condition` holds. Null is left alone.
     fn free(&mut self, pointer: Lane, condition: Term) {
-        let (t, universe, of) = (self.t, self.universe, pointer.provenance);
+        let (t, env, of) = (self.t, self.env, pointer.provenance);
         let (objects, is_object) = (&self.out.objects, t.not(t.is_zero(pointer.bits)));
         let is_start =
-            t.and(t.eq(pointer.bits, objects.base(universe, of)), t.not(t.is_zero(of.object)));
-        let is_alive = objects.is_alive(universe, &self.state.snapshot, of);
-        let is_valid = t.and_all([is_start, is_alive, objects.is_on_heap(universe, of)]);
+            t.and(t.eq(pointer.bits, objects.base(env, of)), t.not(t.is_zero(of.object)));
+        let is_alive = objects.is_alive(env, &self.state.snapshot, of);
+        let is_valid = t.and_all([is_start, is_alive, objects.is_on_heap(env, of)]);
         self.undefined_if(t.and(is_object, t.not(is_valid)));
         let happens = t.and(is_object, condition);
         let is_forbidden = |&x: &usize| {
@@ -246,7 +246,7 @@ impl Encoder<'_, '_> {
         };
         let forbidden = t.or(
             t.and(t.bool(self.view.function_attrs().has(AttrKind::NoFree)), t.not(of.is_local(t))),
-            t.or_all(universe.tracked.iter().map(is_forbidden)),
+            t.or_all(env.tracked.iter().map(is_forbidden)),
         );
         self.undefined_if(t.and(happens, forbidden));
         self.check_own_access(of, ModRef::WRITE, happens);
@@ -258,7 +258,7 @@ impl Encoder<'_, '_> {
         };
         let is_known_to_fit = t.or_all(self.out.objects.locals_in(of.reach).map(is_own));
         self.mark_family("a call that frees", t.and(happens, t.not(is_known_to_fit)), of);
-        self.end_life(Provenance::ite(t, happens, of, universe.nothing));
+        self.end_life(Provenance::ite(t, happens, of, env.nothing));
         let frees_outer = t.and_all([self.guard(), happens, t.not(of.is_local(t))]);
         if frees_outer != Term::FALSE {
             self.out.objects.frees.push((frees_outer, of));
@@ -276,7 +276,7 @@ impl Encoder<'_, '_> {
     /// An allocator keeps hidden state, which a `memory` attribute must allow for.
     fn check_allocator_state(&mut self) {
         let access = |view: View| view.function_attrs().memory().get(MemoryKind::Inaccessible);
-        let (own, inherited) = (access(self.view), access(self.universe.views[0]));
+        let (own, inherited) = (access(self.view), access(self.env.views[0]));
         let why = "the target's `memory` attribute leaves out the state of the allocator";
         self.object_if(self.t.bool(own.intersect(inherited) != inherited), why);
     }
@@ -286,7 +286,7 @@ impl Encoder<'_, '_> {
         request: Request,
         arguments: Vec<Lanes>,
     ) -> Result<Lanes, Stop> {
-        let (t, view, universe) = (self.t, self.view, self.universe);
+        let (t, view, env) = (self.t, self.view, self.env);
         self.check_allocator_state();
         self.mark_built_in_call(&arguments, |_| ModRef::NONE)?;
         if request.old.is_some() && view.call_has(self.inst, AttrKind::NoFree) {
@@ -311,7 +311,7 @@ impl Encoder<'_, '_> {
             || promised(AttrKind::NonNull).or(promised(AttrKind::Dereferenceable)).is_some();
         let align = match align.map(|align| t.as_const(align.bits).and_then(|align| align.to_u64()))
         {
-            None => u64::from(universe.width / 4).next_power_of_two(),
+            None => u64::from(env.width / 4).next_power_of_two(),
             Some(Some(align)) if align.is_power_of_two() => align,
             Some(_) => {
                 return Err(Stop::unsupported(
@@ -336,17 +336,17 @@ impl Encoder<'_, '_> {
         if never_fails {
             self.perhaps_undefined_if(is_huge, "an allocation that cannot fail is too large");
             fails = Term::FALSE;
-        } else if universe.pairing.is_in_target(self.role, self.inst) {
-            fails = t.or(fails, universe.symbols.variable(Symbol::IsAbsent(number), 1));
+        } else if env.pairing.is_in_target(self.role, self.inst) {
+            fails = t.or(fails, env.symbols.variable(Symbol::IsAbsent(number), 1));
         }
         let mut only_frees = Term::FALSE;
         if request.is_zeroed {
-            let byte = self.word_of_bits(universe.scalar(t.zero(8), Term::FALSE));
+            let byte = self.word_of_bits(env.scalar(t.zero(8), Term::FALSE));
             self.change(Change::Fill { to: fresh.provenance, range: None, byte });
         }
         if let Some(old) = old {
             only_frees = t.and(t.is_zero(size), t.not(t.is_zero(old.bits)));
-            let old_size = self.out.objects.size(universe, old.provenance);
+            let old_size = self.out.objects.size(env, old.provenance);
             let length = t.ite(t.ult(old_size, size), old_size, size);
             let (to, from, addresses) = (fresh.provenance, old.provenance, [fresh.bits, old.bits]);
             self.change(Change::Copy { to, from, addresses, length, align: 1 });
@@ -355,7 +355,7 @@ impl Encoder<'_, '_> {
         }
         let is_null = t.or(fails, only_frees);
         self.restrict_allocation(number, t.not(is_null));
-        let null = universe.null();
+        let null = env.null();
         Ok([Lane::ite(t, is_null, null, fresh)].into())
     }
 }

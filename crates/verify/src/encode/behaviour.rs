@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use theriac_ir::Value;
 use theriac_smt::{Term, Terms};
 
+use super::attributes::CallPromises;
 use super::calls::Signature;
 use super::contract::Contract;
 use super::footprint::Touch;
 use super::marks::Mark;
-use super::promises::CallPromises;
 use super::state::COUNTER_BITS;
 use crate::model::{Choices, Lane, Lanes, Objects, Scope, Snapshot};
 

@@ -9,10 +9,10 @@ use theriac_ir::{
 };
 use theriac_smt::Term;
 
+use super::attributes::{CallPromises, ParameterPromises};
 use super::compute::Computation;
 use super::contract::Contract;
 use super::frame::Leak;
-use super::promises::{CallPromises, ParameterPromises};
 use super::state::COUNTER_BITS;
 use super::{Call, Callee, Encoder, Leaf, Passed, Role, allocation};
 use crate::Stop;
@@ -116,7 +116,7 @@ impl Encoder<'_, '_> {
             && view.ty(inst).is_pointer()
         {
             let (asked, pointer) = (self.fixed(arguments[index].clone())[0], result[0]);
-            let align = t.zext_or_trunc(asked.bits, self.universe.width);
+            let align = t.zext_or_trunc(asked.bits, self.env.width);
             let is_valid = t.not(t.or(asked.poison, pointer.poison));
             self.undefined_if(t.and(is_valid, t.not(self.is_aligned_or_null(pointer.bits, align))));
         }
@@ -154,7 +154,7 @@ impl Encoder<'_, '_> {
         }
         let pointer = self.operand(callee)?;
         let pointer = self.require_defined(pointer)[0];
-        self.undefined_if(t.and(t.bool(!self.universe.null_is_valid), t.is_zero(pointer.bits)));
+        self.undefined_if(t.and(t.bool(!self.env.null_is_valid), t.is_zero(pointer.bits)));
         if let Some(list) = view.attachment(inst, MetadataKind::CALLEES) {
             let mut is_listed = Term::FALSE;
             for listed in (0..).map_while(|index| view.cx.metadata.tuple_constant(list, index)) {
@@ -252,7 +252,7 @@ impl Encoder<'_, '_> {
 
     /// The objects that a callee may read or write, and those that it may write.
     fn scopes(&mut self, request: &Request, promises: &CallPromises) -> [Scope; 2] {
-        let (t, nothing) = (self.t, self.universe.nothing);
+        let (t, nothing) = (self.t, self.env.nothing);
         let [on_arguments, elsewhere] =
             [MemoryKind::Argument, MemoryKind::Other].map(|x| promises.effects.get(x));
         let elsewhere = elsewhere.union(promises.effects.get(MemoryKind::Errno));
@@ -260,7 +260,7 @@ impl Encoder<'_, '_> {
         for (argument, own) in request.arguments.iter().zip(&promises.parameters) {
             match argument {
                 Passed::Contents(pointer, size) => {
-                    self.check_access(*pointer, self.universe.address(*size), 1, ModRef::READ);
+                    self.check_access(*pointer, self.env.address(*size), 1, ModRef::READ);
                     copied.objects.push((pointer.provenance, Term::TRUE));
                 }
                 Passed::Value(lanes) => {
@@ -299,7 +299,7 @@ impl Encoder<'_, '_> {
                 entry
                     .0
                     .known_object(t)
-                    .and_then(|x| self.universe.global(x))
+                    .and_then(|x| self.env.global(x))
                     .is_none_or(|x| !x.is_constant)
             };
             Scope {
@@ -342,7 +342,7 @@ impl Encoder<'_, '_> {
             before: self.state.snapshot.clone(),
         };
         if call.promises.is_tail {
-            let sees_stack = call.sees_stack(self.universe, &self.out.objects);
+            let sees_stack = call.sees_stack(self.env, &self.out.objects);
             self.doubt_if(
                 t.and(t.bool(self.role == Role::Source), sees_stack),
                 "a tail call can reach its caller's stack",
@@ -381,9 +381,9 @@ impl Encoder<'_, '_> {
         if promises.has_fresh_result && request.result_type.is_pointer() {
             result[0].provenance = self.fresh_result(id, result[0].bits, escapes)?;
         }
-        let may_be_undef = self.universe.undef_inputs;
+        let may_be_undef = self.env.undef_inputs;
         for (index, lane) in (0..).zip(&mut result).filter(|_| may_be_undef) {
-            let (symbols, width) = (self.universe.symbols, t.width(lane.bits));
+            let (symbols, width) = (self.env.symbols, t.width(lane.bits));
             let mask = symbols.apply(Symbol::ReplyUndefBits, width, &[id, t.int(16, index)]);
             *lane = self.with_outside_undef(*lane, mask);
         }
@@ -399,7 +399,7 @@ impl Encoder<'_, '_> {
             t.not(t.or(escaped, t.or_all(passed.iter().map(|of| of.is_based_on(t, index)))))
         };
         let noalias =
-            self.universe.tracked.iter().filter(|&&index| self.own_parameter(index).is_noalias);
+            self.env.tracked.iter().filter(|&&index| self.own_parameter(index).is_noalias);
         noalias.map(|&index| (index, is_unseen(index))).collect()
     }
 
@@ -409,15 +409,12 @@ impl Encoder<'_, '_> {
         address: Term,
         escapes: Escapes,
     ) -> Result<Provenance, Stop> {
-        let (t, universe) = (self.t, self.universe);
-        let size = t.zext(
-            universe.symbols.apply(Symbol::ReplySize, universe.width - 2, &[id]),
-            universe.width,
-        );
+        let (t, env) = (self.t, self.env);
+        let size = t.zext(env.symbols.apply(Symbol::ReplySize, env.width - 2, &[id]), env.width);
         let fresh = self.adopt(address, size)?;
         let scope = Scope { all_outer: false, objects: vec![(fresh, Term::TRUE)] };
         self.change(Change::Clobber { epoch: id, scope, escapes, spared: Vec::new() });
-        Ok(Provenance::ite(t, t.is_zero(address), universe.null_provenance(), fresh))
+        Ok(Provenance::ite(t, t.is_zero(address), env.null_provenance(), fresh))
     }
 
     /// Gives a query the answer of an equal one. The target may not ask what the source does not.
@@ -442,11 +439,11 @@ impl Encoder<'_, '_> {
             if !other.may_be(call) || is_own && !other.contract.passes_like(&call.contract) {
                 continue;
             }
-            let witness = Witness::new(self.universe);
+            let witness = Witness::new(self.env);
             witnesses.extend(witness.variables());
             let mut same = |objects, first, second| {
                 let mut comparison =
-                    Comparison { universe: self.universe, store: self.store, objects, witness };
+                    Comparison { env: self.env, store: self.store, objects, witness };
                 Ok::<_, Stop>(t.not(
                     t.or_all(comparison.calls(first, second)?.into_iter().map(|found| found.1)),
                 ))
@@ -476,7 +473,7 @@ impl Encoder<'_, '_> {
         inherited: &CallPromises,
         own: &CallPromises,
     ) -> Result<(), Stop> {
-        let (t, view, symbols) = (self.t, self.view, self.universe.symbols);
+        let (t, view, symbols) = (self.t, self.view, self.env.symbols);
         let has = |kind| inherited.has(kind) || own.has(kind);
         let (mut exits, mut unwinds) =
             (symbols.apply(Symbol::Exits, 1, &[id]), symbols.apply(Symbol::Unwinds, 1, &[id]));
@@ -497,7 +494,7 @@ impl Encoder<'_, '_> {
             }
             if unwinds != Term::FALSE {
                 let leaves = [
-                    Leaf { ty: self.universe.pointer, width: self.universe.width },
+                    Leaf { ty: self.env.pointer, width: self.env.width },
                     Leaf { ty: Type::I32, width: 32 },
                 ];
                 let exception = self.exception(&leaves);
@@ -526,7 +523,7 @@ impl Encoder<'_, '_> {
             return Term::FALSE;
         }
         self.note_constraint("an exception that a `landingpad` does not catch fares differently");
-        self.universe.symbols.apply(Symbol::IsUncaught, 1, &[id])
+        self.env.symbols.apply(Symbol::IsUncaught, 1, &[id])
     }
 
     /// What the last event threw.
@@ -543,15 +540,14 @@ impl Encoder<'_, '_> {
         leaves: &[Leaf],
         escapes: &Escapes,
     ) -> Lanes {
-        let (t, universe) = (self.t, self.universe);
+        let (t, env) = (self.t, self.env);
         let lane = |(lane, leaf): (u64, &Leaf)| {
-            let part =
-                |symbol, width| universe.symbols.apply(symbol, width, &[id, t.int(16, lane)]);
+            let part = |symbol, width| env.symbols.apply(symbol, width, &[id, t.int(16, lane)]);
             let mut lane =
-                universe.scalar(part(Symbol::Reply, leaf.width), part(Symbol::ReplyIsPoison, 1));
+                env.scalar(part(Symbol::Reply, leaf.width), part(Symbol::ReplyIsPoison, 1));
             if leaf.ty.is_pointer() {
                 let origin = part(Symbol::ReplyOrigin, Escapes::ORIGIN_BITS);
-                lane.provenance = universe.incoming(lane.bits, escapes.provenance(t, origin));
+                lane.provenance = env.incoming(lane.bits, escapes.provenance(t, origin));
             }
             lane
         };
@@ -575,12 +571,12 @@ impl Call {
 
     pub fn sees_stack(
         &self,
-        universe: &crate::model::Universe,
+        env: &crate::model::Environment,
         objects: &crate::model::Objects,
     ) -> Term {
-        let t = universe.t;
+        let t = env.t;
         let on_stack = |&(of, when): &(Provenance, Term)| {
-            t.and(when, objects.has_storage(universe, of, Storage::Stack))
+            t.and(when, objects.has_storage(env, of, Storage::Stack))
         };
         t.or_all(self.visible.objects.iter().map(on_stack))
     }

@@ -62,9 +62,9 @@ impl Encoder<'_, '_> {
                 let varies = |lane: &Lane| {
                     [lane.bits, lane.poison].iter().any(|&x| self.out.choices.varies(t, x))
                 };
-                let settles = operands[0].iter().any(|lane| lane.poison != Term::FALSE)
+                let freezes = operands[0].iter().any(|lane| lane.poison != Term::FALSE)
                     || operands[0].iter().any(varies);
-                self.out.freezes |= settles;
+                self.out.freezes |= freezes;
                 operands[0] = self.fixed(operands[0].clone());
             }
             op if op.is_division() => {
@@ -104,7 +104,7 @@ impl Encoder<'_, '_> {
     }
 
     pub(super) fn scalars(&self, lanes: impl IntoIterator<Item = Plain>) -> Lanes {
-        lanes.into_iter().map(|lane| self.universe.scalar(lane.bits, lane.poison)).collect()
+        lanes.into_iter().map(|lane| self.env.scalar(lane.bits, lane.poison)).collect()
     }
 
     fn operation(&self, what: Computation, result: Type) -> Result<Operation, Stop> {
@@ -119,7 +119,7 @@ impl Encoder<'_, '_> {
     }
 
     fn freeze(&mut self, what: Computation, lanes: &[Lane]) -> Result<Lanes, Stop> {
-        let (t, nothing) = (self.t, self.universe.nothing);
+        let (t, nothing) = (self.t, self.env.nothing);
         let frozen = |(lane, leaf): (&Lane, super::Leaf)| {
             let operation = Operation::new(Op::Freeze, leaf.scalar());
             let result =
@@ -147,7 +147,7 @@ impl Encoder<'_, '_> {
 
     /// The provenance of a lane of the result. Also notes which addresses are looked at.
     fn provenance_of(&mut self, what: Computation, lanes: &[Lane], bits: Term) -> Provenance {
-        let (t, universe) = (self.t, self.universe);
+        let (t, env) = (self.t, self.env);
         match what.op {
             Op::Select => {
                 return Provenance::ite(t, lanes[0].bits, lanes[1].provenance, lanes[2].provenance);
@@ -155,7 +155,7 @@ impl Encoder<'_, '_> {
             Op::PtrMask => return lanes[0].provenance,
             Op::IntToPtr => return self.provenance_at(bits),
             Op::PtrToInt | Op::PtrToAddr => {
-                universe.observe(lanes[0].provenance);
+                env.observe(lanes[0].provenance);
                 self.leak(lanes[0], Leak::Address);
                 if what.op == Op::PtrToInt {
                     self.expose(lanes[0]);
@@ -165,28 +165,28 @@ impl Encoder<'_, '_> {
                 let is_equality =
                     matches!(what.detail, Detail::IntCompare(IntPredicate::Eq | IntPredicate::Ne));
                 for (lane, other) in [(lanes[0], lanes[1]), (lanes[1], lanes[0])] {
-                    let is_null_test = is_equality && other.bits == universe.address(0);
+                    let is_null_test = is_equality && other.bits == env.address(0);
                     self.leak(lane, if is_null_test { Leak::Nullness } else { Leak::Address });
                     if !t.is_const(other.bits) {
-                        universe.observe(lane.provenance);
+                        env.observe(lane.provenance);
                     }
                 }
             }
             _ => {}
         }
-        universe.nothing
+        env.nothing
     }
 
     /// The local that holds `address` and has escaped, or else some outer object.
     fn provenance_at(&mut self, address: Term) -> Provenance {
-        let (t, universe) = (self.t, self.universe);
-        let mut found = universe.incoming(address, universe.object_at(address));
+        let (t, env) = (self.t, self.env);
+        let mut found = env.incoming(address, env.object_at(address));
         for (&number, &escaped) in &self.state.snapshot.escaped {
             let local = &self.out.objects.locals[&number];
             let holds = t.ule(t.sub(address, local.base), local.size);
             found = Provenance::ite(t, t.and(escaped, holds), Provenance::of(t, number), found);
         }
-        universe.observe(found);
+        env.observe(found);
         found
     }
 
@@ -224,7 +224,7 @@ impl Encoder<'_, '_> {
     }
 
     fn structural(&mut self, what: Computation, mut operands: Vec<Lanes>) -> Result<Lanes, Stop> {
-        let (t, cx, universe) = (self.t, self.view.cx, self.universe);
+        let (t, cx, env) = (self.t, self.view.cx, self.env);
         let count = self.lane_count(what.ty);
         let immediate = |index: usize| cx.unsigned_value(what.operands[index]).unwrap_or(u64::MAX);
         let is_lane = |index: &Lane, position: usize| {
@@ -241,7 +241,7 @@ impl Encoder<'_, '_> {
                 let width = self.lane_leaf(what.ty)?.width;
                 self.leaves(what.ty)?;
                 let lanes =
-                    vector::bitcast(self.domain, &plain(&operands[0]), width, universe.big_endian);
+                    vector::bitcast(self.domain, &plain(&operands[0]), width, env.big_endian);
                 self.scalars(lanes)
             }
             Op::ExtractElement => {
@@ -269,7 +269,7 @@ impl Encoder<'_, '_> {
                 lanes.iter().zip(result).enumerate().map(lane).collect()
             }
             Op::ShuffleVector => {
-                let poison = universe.scalar(t.zero(self.lane_leaf(what.ty)?.width), Term::TRUE);
+                let poison = env.scalar(t.zero(self.lane_leaf(what.ty)?.width), Term::TRUE);
                 self.leaves(what.ty)?;
                 let mask = cx.shuffle_mask(what.operands[2]);
                 let mask =
@@ -323,7 +323,7 @@ impl Encoder<'_, '_> {
                 let first = if what.op == Op::VScale { self.settings.vscale.into() } else { 0 };
                 let lane = |value: u64| {
                     let is_too_large = what.op == Op::VScale && width < 64 && value >> width != 0;
-                    universe.scalar(t.int(width, value), t.bool(is_too_large))
+                    env.scalar(t.int(width, value), t.bool(is_too_large))
                 };
                 (first..first + count as u64).map(lane).collect()
             }
@@ -349,7 +349,7 @@ impl Encoder<'_, '_> {
         operands: &[Lanes],
         lane: usize,
     ) -> Result<Lane, Stop> {
-        let (t, cx, universe, width) = (self.t, self.view.cx, self.universe, self.universe.width);
+        let (t, cx, env, width) = (self.t, self.view.cx, self.env, self.env.width);
         let Detail::Gep(mut ty) = what.detail else { return Err(self.unsupported_instruction()) };
         let mut steps = Vec::new();
         for (position, index) in operands.iter().enumerate().skip(1) {
@@ -359,7 +359,7 @@ impl Encoder<'_, '_> {
                 let field = t.as_const(index.bits).map_or(0, |field| field.low_u64());
                 let offset;
                 (offset, ty) = self.field(ty, field)?;
-                index.bits = universe.address(offset);
+                index.bits = env.address(offset);
             } else {
                 if position > 1 {
                     ty = cx.element_type(ty, 0).ok_or_else(|| self.unsupported_instruction())?;
@@ -380,11 +380,11 @@ impl Encoder<'_, '_> {
             false => base.bits,
         };
         let in_bounds = |_: &mut crate::Symbolic, offset: &Term, _: &Term| {
-            objects.holds(universe, base.provenance, base.bits, *offset, universe.address(0))
+            objects.holds(env, base.provenance, base.bits, *offset, env.address(0))
         };
         let (flags, from) = (FlagSet::from(what.flags), Plain::new(start, base.poison));
         let end = gep::address(self.domain, &flags, &from, width, &steps, in_bounds);
-        let bits = universe.displace(base.bits, t.sub(end.bits, start));
+        let bits = env.displace(base.bits, t.sub(end.bits, start));
         Ok(Lane { bits, poison: end.poison, ..base })
     }
 }

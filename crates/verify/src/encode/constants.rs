@@ -20,10 +20,10 @@ impl Encoder<'_, '_> {
     }
 
     fn nested_constant(&mut self, value: Value, depth: u32) -> Result<Lanes, Stop> {
-        let (t, cx, universe) = (self.t, self.view.cx, self.universe);
+        let (t, cx, env) = (self.t, self.view.cx, self.env);
         if let Some(bits) = cx.int_value(value).or_else(|| cx.float_bits(value).cloned()) {
             self.leaves(cx.constant_type(value))?;
-            return Ok([universe.scalar(t.constant(bits), Term::FALSE)].into());
+            return Ok([env.scalar(t.constant(bits), Term::FALSE)].into());
         }
         if depth > MAX_DEPTH {
             return Err(Stop::unsupported(format!("constants nested more than {MAX_DEPTH} deep")));
@@ -37,31 +37,27 @@ impl Encoder<'_, '_> {
         Ok(match constant {
             Constant::Zero => {
                 let zero = |leaf: &super::Leaf| {
-                    let provenance = if leaf.ty.is_pointer() {
-                        universe.null_provenance()
-                    } else {
-                        universe.nothing
-                    };
+                    let provenance =
+                        if leaf.ty.is_pointer() { env.null_provenance() } else { env.nothing };
                     Lane { bits: t.zero(leaf.width), poison: Term::FALSE, provenance }
                 };
                 leaves.iter().map(zero).collect()
             }
             Constant::Poison => {
-                leaves.iter().map(|x| universe.scalar(t.zero(x.width), Term::TRUE)).collect()
+                leaves.iter().map(|x| env.scalar(t.zero(x.width), Term::TRUE)).collect()
             }
             Constant::Undef => {
                 let undef = |x: &super::Leaf| {
-                    universe.scalar(self.choose(x.width, Family::Undef, true), Term::FALSE)
+                    env.scalar(self.choose(x.width, Family::Undef, true), Term::FALSE)
                 };
                 leaves.iter().map(undef).collect()
             }
             Constant::Splat(lane) => {
                 Lanes::from_elem(self.nested_constant(*lane, depth + 1)?[0], leaves.len())
             }
-            Constant::Bytes(bytes) => bytes
-                .iter()
-                .map(|&byte| universe.scalar(t.int(8, byte.into()), Term::FALSE))
-                .collect(),
+            Constant::Bytes(bytes) => {
+                bytes.iter().map(|&byte| env.scalar(t.int(8, byte.into()), Term::FALSE)).collect()
+            }
             Constant::Aggregate(elements) => {
                 let mut lanes = Lanes::new();
                 for &element in elements {
@@ -96,23 +92,23 @@ impl Encoder<'_, '_> {
             }
         }
         let provenance =
-            Provenance::of(self.t, self.universe.global_number(&global_name(self.view.cx, id))?);
-        let bits = self.universe.outer_base(provenance.object);
+            Provenance::of(self.t, self.env.global_number(&global_name(self.view.cx, id))?);
+        let bits = self.env.outer_base(provenance.object);
         let mut address = Lane { bits, poison: Term::FALSE, provenance };
         if global.linkage == Linkage::ExternWeak {
             let number = provenance.known_object(self.t).unwrap_or(0);
-            let is_absent = self.universe.symbols.variable(Symbol::IsAbsent(number), 1);
+            let is_absent = self.env.symbols.variable(Symbol::IsAbsent(number), 1);
             self.doubt_if(is_absent, "an `extern_weak` global may be null");
-            address = Lane::ite(self.t, is_absent, self.universe.null(), address);
+            address = Lane::ite(self.t, is_absent, self.env.null(), address);
         }
         Ok([address].into())
     }
 
     /// Makes the contents known of the constant globals that a pointer is known to be able to name.
     pub(super) fn prepare_constants(&mut self, reach: Reach) -> Result<(), Stop> {
-        let count = if reach.has_unnamed() { 0 } else { self.universe.globals().len() as u64 };
+        let count = if reach.has_unnamed() { 0 } else { self.env.globals().len() as u64 };
         for object in (1..=count).filter(|&object| reach.has(object)) {
-            let id = self.universe.global(object).and_then(|global| global.ids[self.role as usize]);
+            let id = self.env.global(object).and_then(|global| global.ids[self.role as usize]);
             let Some(global) = id.map(|id| self.view.cx.global(id)) else { continue };
             let size =
                 self.view.cx.alloc_size(global.value_type).filter(|&size| size <= MAX_IMAGE_BYTES);
@@ -120,8 +116,7 @@ impl Encoder<'_, '_> {
                 (self.view.cx.constant_initializer(global), size)
                 && !self.store.images.contains_key(&object)
             {
-                let undef =
-                    Word { bits: self.t.zero(8), bytes: [undef_byte(self.universe)][..].into() };
+                let undef = Word { bits: self.t.zero(8), bytes: [undef_byte(self.env)][..].into() };
                 let mut image = vec![undef; size as usize];
                 self.paint(&mut image, initializer, global.value_type)?;
                 self.store.images.insert(object, image);
@@ -138,7 +133,7 @@ impl Encoder<'_, '_> {
                 continue;
             }
             if cx.is_zero(value) && ty.is_aggregate() {
-                let zero = self.word_of_bits(self.universe.scalar(self.t.zero(8), Term::FALSE));
+                let zero = self.word_of_bits(self.env.scalar(self.t.zero(8), Term::FALSE));
                 image[start..start + self.alloc_size(ty)? as usize].fill(zero);
             } else if ty.is_aggregate() {
                 for index in 0..element_count(cx, ty, 1).unwrap_or(0) {

@@ -43,7 +43,7 @@ impl Encoder<'_, '_> {
 
     /// That of the current call.
     pub(super) fn contract(&self) -> Contract {
-        let (view, inst, numbering) = (self.view, self.inst, &self.universe.numbering);
+        let (view, inst, numbering) = (self.view, self.inst, &self.env.numbering);
         let Some(site) = view.call_site(inst).filter(|_| self.settings.is_strict) else {
             return Contract::default();
         };

@@ -25,8 +25,8 @@ fn widen<K: Ord>(t: &Terms, conditions: &mut BTreeMap<K, Term>, key: K, case: Te
 }
 
 impl Encoder<'_, '_> {
-    /// `condition` with each undef in it settled, for use in the state.
-    fn settled(&mut self, mut condition: Term) -> Term {
+    /// `condition` with one value chosen for each undef in it, for use in the state.
+    fn with_undef_chosen(&mut self, mut condition: Term) -> Term {
         let at = self.site();
         self.out.choices.fix(self.t, [&mut condition].into_iter(), at);
         condition
@@ -37,10 +37,10 @@ impl Encoder<'_, '_> {
         let t = self.t;
         let locals = self.out.objects.locals_in(of.reach);
         let locals = locals.map(|(number, _)| (Secret::Local(number), of.is(t, number)));
-        let bases = self.universe.tracked.iter().map(|&x| (Secret::Basis(x), of.is_based_on(t, x)));
+        let bases = self.env.tracked.iter().map(|&x| (Secret::Basis(x), of.is_based_on(t, x)));
         let all: Vec<_> = locals.chain(bases).collect();
         all.into_iter()
-            .map(|(secret, when)| (secret, self.settled(t.and(condition, when))))
+            .map(|(secret, when)| (secret, self.with_undef_chosen(t.and(condition, when))))
             .filter(|entry| entry.1 != Term::FALSE)
             .collect()
     }
@@ -82,7 +82,7 @@ impl Encoder<'_, '_> {
         let is_only_compared = view.op(inst) == Op::PtrToInt
             && view.operand(inst, 0).is_local()
             && view.users(inst).all(|user| view.op(user) == Op::ICmp);
-        let basis = if is_only_compared { self.universe.nothing } else { pointer.provenance }.basis;
+        let basis = if is_only_compared { self.env.nothing } else { pointer.provenance }.basis;
         self.escape(Provenance { basis, ..pointer.provenance }, Term::TRUE);
         self.has_exposed_locals |=
             self.role == Role::Source && pointer.provenance.reach.has_locals();
@@ -97,7 +97,7 @@ impl Encoder<'_, '_> {
 
     fn note_held(&mut self, secret: Secret, into: Provenance, condition: Term) {
         let t = self.t;
-        let in_the_open = self.settled(t.and(condition, t.not(into.is_local(t))));
+        let in_the_open = self.with_undef_chosen(t.and(condition, t.not(into.is_local(t))));
         if in_the_open != Term::FALSE {
             self.reveal(secret, in_the_open);
         }
@@ -155,7 +155,7 @@ impl Encoder<'_, '_> {
                 .escaped_arguments
                 .iter()
                 .filter(possible)
-                .filter(|entry| self.universe.is_noalias(*entry.0 as usize))
+                .filter(|entry| self.env.is_noalias(*entry.0 as usize))
                 .map(|(&x, &when)| (x as usize, when))
                 .collect(),
         }

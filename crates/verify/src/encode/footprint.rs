@@ -9,7 +9,7 @@ use theriac_smt::Term;
 
 use super::{Encoder, Role};
 use crate::interface::{Feature, Item};
-use crate::model::{Lane, Provenance, Universe};
+use crate::model::{Environment, Lane, Provenance};
 
 /// The sanitizers that report a load, wherever its value goes.
 const LOAD_SANITIZERS: [AttrKind; 4] = {
@@ -84,19 +84,19 @@ fn scopes_of(view: View) -> Vec<Metadata> {
 }
 
 impl TagNames {
-    pub fn new(universe: &Universe, role: Role) -> TagNames {
-        let [source, target] = universe.views;
+    pub fn new(env: &Environment, role: Role) -> TagNames {
+        let [source, target] = env.views;
         let is_tagged_call =
             |inst| target.op(inst).has_callee() && scope_lists(target, inst) != [None, None];
         let scopes_reach_callees = target.function.all_insts().any(is_tagged_call);
         let mut scopes = FxHashMap::default();
         if scopes_reach_callees {
-            let all = universe.views.map(scopes_of);
+            let all = env.views.map(scopes_of);
             let is_shared = std::ptr::eq(source.cx, target.cx)
                 && all[1].iter().all(|scope| all[0].contains(scope));
             let mut ranks: FxHashMap<usize, usize> = FxHashMap::default();
             for &scope in &all[if is_shared { 0 } else { role as usize }] {
-                let shape = universe.numbering.number(role, Item::Node(scope));
+                let shape = env.numbering.number(role, Item::Node(scope));
                 let rank = ranks.entry(shape).and_modify(|rank| *rank += 1).or_default();
                 scopes.insert(scope, shape << 24 | *rank);
             }
@@ -116,7 +116,7 @@ impl Encoder<'_, '_> {
 
     fn tags(&self, tbaa: Option<Metadata>) -> Tags {
         let (view, names) = (self.view, &self.tags);
-        let number = |node| self.universe.numbering.number(self.role, Item::Node(node));
+        let number = |node| self.env.numbering.number(self.role, Item::Node(node));
         let mut tags = Tags::default();
         if let Some(tag) = tbaa {
             let general = generalizations(view.cx, tag).into_iter();
@@ -158,11 +158,7 @@ impl Encoder<'_, '_> {
         if !self.settings.is_strict {
             return;
         }
-        let base = t.ite(
-            of.is_local(t),
-            self.out.objects.base(self.universe, of),
-            self.universe.address(0),
-        );
+        let base = t.ite(of.is_local(t), self.out.objects.base(self.env, of), self.env.address(0));
         let mut touch = Touch {
             guard: self.guard(),
             of,
@@ -193,11 +189,11 @@ impl Encoder<'_, '_> {
         let list = self.view.attachment(self.inst, MetadataKind::TBAA_STRUCT).filter(|_| is_copy);
         let field = |index: usize| {
             let number = |at| cx.unsigned_value(cx.metadata.tuple_constant(list?, 3 * index + at)?);
-            let [offset, size] = [number(0)?, number(1)?].map(|x| self.universe.address(x));
+            let [offset, size] = [number(0)?, number(1)?].map(|x| self.env.address(x));
             let is_copied = t.ule(t.add(offset, size), whole.size);
             Some(Touch {
                 place: t.add(whole.place, offset),
-                size: t.ite(is_copied, size, self.universe.address(0)),
+                size: t.ite(is_copied, size, self.env.address(0)),
                 is_plain: false,
                 tags: self.tags(cx.metadata.tuple_operand(list?, 3 * index + 2)),
                 ..whole.clone()
@@ -210,8 +206,7 @@ impl Encoder<'_, '_> {
         let t = self.t;
         let is_shared = t.not(self.is_private(new.of));
         // Others keep away from what is written through a `noalias` argument, for the whole call.
-        let tracked =
-            self.universe.tracked.iter().filter(|&&x| self.source_parameter(x).is_noalias);
+        let tracked = self.env.tracked.iter().filter(|&&x| self.source_parameter(x).is_noalias);
         let is_owned = t.or_all(tracked.map(|&index| new.of.is_based_on(t, index)));
         let in_step = |old: &Touch| t.or(is_owned, t.eq(old.barriers, new.barriers));
         let as_strong = |old: &Touch| old.writes || !new.writes;
@@ -224,8 +219,7 @@ impl Encoder<'_, '_> {
         }
         if new.is_plain && !new.writes && LOAD_SANITIZERS.iter().any(|&x| self.view.function_has(x))
         {
-            let is_dead =
-                t.not(self.out.objects.is_alive(self.universe, &self.state.snapshot, new.of));
+            let is_dead = t.not(self.out.objects.is_alive(self.env, &self.state.snapshot, new.of));
             let why = "the target loads where the source does not, which its sanitizer may report";
             self.require_touch(new, t.or(is_shared, is_dead), why, |old| {
                 t.and(t.bool(old.is_plain), in_step(old))
@@ -281,7 +275,7 @@ impl Encoder<'_, '_> {
         if t.is_const(new.size) && candidates.iter().any(|entry| overlaps(entry.0)) {
             candidates.retain(|entry| overlaps(entry.0) || !t.is_const(entry.0.size));
         }
-        let offset = t.var("offset", self.universe.width);
+        let offset = t.var("offset", self.env.width);
         self.out.witnesses.push(offset);
         let covers = |(old, when): (&Touch, Term)| {
             let is_whole = old.place == new.place && t.ule(new.size, old.size) == Term::TRUE;

@@ -4,7 +4,7 @@ use theriac_ir::classes::Class;
 use theriac_ir::{Attr, AttrKind, Captures, MemoryKind, ModRef, Value, View};
 use theriac_smt::Term;
 
-use super::promises::{CallPromises, ParameterPromises, ValuePromises};
+use super::attributes::{CallPromises, ParameterPromises, ValuePromises};
 use super::state::{State, merge};
 use super::{Encoder, Exit, Role};
 use crate::Stop;
@@ -31,12 +31,12 @@ impl Encoder<'_, '_> {
     }
 
     pub(super) fn source_parameter(&self, index: usize) -> ParameterPromises {
-        parameter(self.universe.views[0], index)
+        parameter(self.env.views[0], index)
     }
 
     /// Whether this is the target, and it has a function attribute that the source lacks.
     pub(super) fn newly_promises(&self, kind: AttrKind) -> bool {
-        self.view.function_attrs().has(kind) && !self.universe.views[0].function_attrs().has(kind)
+        self.view.function_attrs().has(kind) && !self.env.views[0].function_attrs().has(kind)
     }
 
     pub(super) fn enter(&mut self) -> Result<(), Stop> {
@@ -46,7 +46,7 @@ impl Encoder<'_, '_> {
         }
         let noalias_result =
             |view: View| view.cx.attrs(view.own_attrs().result).has(AttrKind::NoAlias);
-        if noalias_result(view) && !noalias_result(self.universe.views[0]) {
+        if noalias_result(view) && !noalias_result(self.env.views[0]) {
             return Err(Stop::unsupported("a `noalias` result on the target only"));
         }
         for argument in view.function.arguments() {
@@ -58,7 +58,7 @@ impl Encoder<'_, '_> {
     }
 
     fn argument(&mut self, argument: Value) -> Result<Lanes, Stop> {
-        let (t, view, universe, index) = (self.t, self.view, self.universe, argument.index());
+        let (t, view, env, index) = (self.t, self.view, self.env, argument.index());
         let attrs = view.cx.attrs(view.own_attrs().param(index));
         if [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError]
             .iter()
@@ -66,19 +66,19 @@ impl Encoder<'_, '_> {
         {
             return Err(Stop::unsupported("`inalloca`, `preallocated` and `swifterror` arguments"));
         }
-        let source = universe.views[0];
+        let source = env.views[0];
         let source_attrs = source.cx.attrs(source.own_attrs().param(index));
         // Where the source would be undefined, the target need not be looked at.
         let may_be_undefined = !ValuePromises::new(source, &[source_attrs]).is_defined;
         let mut lanes = Lanes::new();
         for (lane, leaf) in self.leaves(view.ty(argument))?.into_iter().enumerate() {
             let variable = |symbol: fn(usize, usize) -> Symbol, width| {
-                universe.symbols.variable(symbol(index, lane), width)
+                env.symbols.variable(symbol(index, lane), width)
             };
-            let mut value = universe.scalar(variable(Symbol::Input, leaf.width), Term::FALSE);
+            let mut value = env.scalar(variable(Symbol::Input, leaf.width), Term::FALSE);
             if leaf.ty.is_pointer() {
                 let object = Provenance::outer(t, variable(Symbol::InputObject, OBJECT_BITS - 1));
-                value.provenance = universe.incoming(value.bits, object);
+                value.provenance = env.incoming(value.bits, object);
             }
             if may_be_undefined && self.settings.undef_inputs {
                 let mask = variable(Symbol::InputUndefBits, leaf.width);
@@ -101,15 +101,15 @@ impl Encoder<'_, '_> {
         }
         if let Some(ty) = attrs.ty(AttrKind::ByVal) {
             let align = attrs.int(AttrKind::Align).unwrap_or(view.cx.abi_align(ty).bytes());
-            let size = universe.address(self.alloc_size(ty)?);
+            let size = env.address(self.alloc_size(ty)?);
             let copy = self.allocate(Storage::Argument, size, align)?;
             let (to, from, addresses) =
                 (copy.provenance, lanes[0].provenance, [copy.bits, lanes[0].bits]);
             self.change(Change::Copy { to, from, addresses, length: size, align: 1 });
             lanes[0] = copy;
         } else if attrs.has(AttrKind::Writable) && promises.dereferenceable > 0 {
-            self.undefined_if(t.not(self.out.objects.is_writable(universe, lanes[0].provenance)));
-            self.touch(lanes[0], universe.address(promises.dereferenceable), true);
+            self.undefined_if(t.not(self.out.objects.is_writable(env, lanes[0].provenance)));
+            self.touch(lanes[0], env.address(promises.dereferenceable), true);
         } else if attrs.has(AttrKind::Writable) {
             let feature = Feature::new(Some(Class::Promise), "`writable`", index);
             self.mark_if(Term::TRUE, feature, Vec::new());
@@ -120,15 +120,15 @@ impl Encoder<'_, '_> {
             self.doubt_if(Term::TRUE, "`initializes` is modelled only roughly");
             let is_poisoned = attrs.has(AttrKind::NoAlias) || self.role == Role::Target;
             for &(low, high) in ranges.iter().filter(|_| is_poisoned) {
-                let start = universe.displace(lanes[0].bits, universe.address(low as u64));
+                let start = env.displace(lanes[0].bits, env.address(low as u64));
                 self.poison_range(
                     lanes[0].provenance,
                     start,
-                    universe.address(high.wrapping_sub(low) as u64),
+                    env.address(high.wrapping_sub(low) as u64),
                 );
             }
         }
-        if universe.tracked.contains(&index) {
+        if env.tracked.contains(&index) {
             lanes[0].provenance = lanes[0].provenance.based_on(t, index);
         }
         Ok(lanes)
@@ -161,7 +161,7 @@ impl Encoder<'_, '_> {
             }
         }
         if view.function_has(AttrKind::NoCreateUndefOrPoison) {
-            let is_broken = self.settle(lanes.clone()).1;
+            let is_broken = self.sample_and_check(lanes.clone()).1;
             self.out.depends_on_undef_bits = true;
             self.undefined_if(t.and(self.arguments_are_defined, is_broken));
         }
@@ -194,7 +194,7 @@ impl Encoder<'_, '_> {
     }
 
     fn forget_dead_stores(&mut self, kinds: &[AttrKind]) {
-        for &index in &self.universe.tracked {
+        for &index in &self.env.tracked {
             if kinds.iter().any(|&kind| self.own_parameter(index).has(kind)) {
                 self.poison_stores_through(index);
             }
@@ -224,7 +224,7 @@ impl Encoder<'_, '_> {
         let effects = self.view.function_attrs().memory();
         let is_constant = match access.writes() {
             true => Term::FALSE,
-            false => t.not(self.out.objects.is_writable(self.universe, of)),
+            false => t.not(self.out.objects.is_writable(self.env, of)),
         };
         let counts = t.not(t.or(of.is_local(t), is_constant));
         let is_argument = t.not(t.is_zero(of.basis));
@@ -233,7 +233,7 @@ impl Encoder<'_, '_> {
             (effects.get(MemoryKind::Argument), t.and(counts, is_argument)),
             (other, t.and(counts, t.not(is_argument))),
         ];
-        for &index in &self.universe.tracked {
+        for &index in &self.env.tracked {
             limits.push((self.own_parameter(index).access, of.is_based_on(t, index)));
         }
         for (allowed, applies) in
@@ -250,8 +250,8 @@ impl Encoder<'_, '_> {
     /// Holds the use of a pointer to what the attributes of the argument it is based on allow.
     /// Where both functions promise the same, the comparison of what they give away suffices.
     pub(super) fn leak(&mut self, pointer: Lane, how: Leak) {
-        let (t, source) = (self.t, self.universe.views[0]);
-        for &index in &self.universe.tracked {
+        let (t, source) = (self.t, self.env.views[0]);
+        for &index in &self.env.tracked {
             let (own, inherited) = (self.own_parameter(index), parameter(source, index));
             let (needed, allowed) = match how {
                 Leak::Nullness => (Captures::ADDRESS_IS_NULL, own.captures.other()),
@@ -284,7 +284,7 @@ impl Encoder<'_, '_> {
 
     /// Holds a call to what the target promises about itself, and the source does not.
     pub(super) fn check_own_call(&mut self, callee: &CallPromises, arguments: &[Lane]) {
-        let (t, source) = (self.t, self.universe.views[0]);
+        let (t, source) = (self.t, self.env.views[0]);
         let (own, inherited) =
             (self.view.function_attrs().memory(), source.function_attrs().memory());
         let exceeds = |access: ModRef, kind| {
@@ -298,8 +298,7 @@ impl Encoder<'_, '_> {
             let of = pointer.provenance;
             let [as_argument, as_other] =
                 [MemoryKind::Argument, MemoryKind::Other].map(|x| t.bool(exceeds(on_arguments, x)));
-            let is_exempt =
-                t.or(of.is_local(t), t.not(self.out.objects.is_writable(self.universe, of)));
+            let is_exempt = t.or(of.is_local(t), t.not(self.out.objects.is_writable(self.env, of)));
             t.and(t.not(is_exempt), t.ite(t.is_zero(of.basis), as_other, as_argument))
         };
         let through_arguments =
@@ -311,7 +310,7 @@ impl Encoder<'_, '_> {
         };
         let flags = [AttrKind::NoSync, AttrKind::NoRecurse, AttrKind::NoCallback];
         let frees = self.newly_promises(AttrKind::NoFree) && callee.may_free();
-        let shares = touches_memory && self.universe.tracked.iter().any(is_new_noalias);
+        let shares = touches_memory && self.env.tracked.iter().any(is_new_noalias);
         let broken = (flags.into_iter().find(|&kind| lacks(kind)))
             .or(frees.then_some(AttrKind::NoFree))
             .or(shares.then_some(AttrKind::NoAlias));

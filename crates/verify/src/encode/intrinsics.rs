@@ -37,15 +37,14 @@ impl Encoder<'_, '_> {
                     view.cx.int_value(operand).is_some() || view.cx.float_bits(operand).is_some();
                 let answer =
                     if is_manifest { Term::TRUE } else { self.choose(1, Family::Spurious, false) };
-                return self
-                    .apply_result_promises([self.universe.scalar(answer, Term::FALSE)].into());
+                return self.apply_result_promises([self.env.scalar(answer, Term::FALSE)].into());
             }
             Op::ObjectSize => return self.object_size(),
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => {
                 let arguments = self.call_arguments()?;
                 if view.call_site(self.inst).is_some_and(|site| site.tail == TailKind::Tail) {
                     let on_stack = |x: &Lanes| {
-                        self.out.objects.has_storage(self.universe, x[0].provenance, Storage::Stack)
+                        self.out.objects.has_storage(self.env, x[0].provenance, Storage::Stack)
                     };
                     self.undefined_if(t.or_all(arguments.iter().map(on_stack)));
                 }
@@ -58,9 +57,9 @@ impl Encoder<'_, '_> {
 
     /// `memcpy`, `memmove` or `memset`. With a length of zero the pointers may be anything.
     pub(super) fn transfer(&mut self, op: Op, arguments: &[Lanes]) -> Result<(), Stop> {
-        let (t, universe) = (self.t, self.universe);
+        let (t, env) = (self.t, self.env);
         let given = self.require_defined(arguments[2].clone())[0].bits;
-        let length = t.zext_or_trunc(given, universe.width);
+        let length = t.zext_or_trunc(given, env.width);
         self.undefined_if(t.ne(t.zext_or_trunc(length, t.width(given)), given));
         let (target, target_align) = self.range_argument(arguments, 0, length);
         self.mark_built_in_call(arguments, |x| if x == 0 { ModRef::WRITE } else { ModRef::READ })?;
@@ -98,7 +97,7 @@ impl Encoder<'_, '_> {
         let (addresses, align) = ([target.bits, source.bits], target_align.min(source_align));
         self.change(Change::Copy { to, from, addresses, length, align });
         if is_dead != Term::FALSE {
-            self.poison_range(to, target.bits, t.ite(is_dead, length, universe.address(0)));
+            self.poison_range(to, target.bits, t.ite(is_dead, length, env.address(0)));
         }
         self.note_copied(from, to);
         Ok(())
@@ -107,12 +106,12 @@ impl Encoder<'_, '_> {
     /// The `inline` intrinsics are certain to call no function. Where the source has one, the target
     /// may use the others only as the source does.
     fn mark_library_use(&mut self, op: Op, target: Lane, length: Term) {
-        let (t, source) = (self.t, self.universe.views[0]);
+        let (t, source) = (self.t, self.env.views[0]);
         let is_inline = |op| matches!(op, Op::MemcpyInline | Op::MemsetInline);
         if !is_inline(op) && source.function.all_insts().any(|inst| is_inline(source.op(inst))) {
             let label = "a copy or fill that may call the library, where the source's is `inline`";
             let is_local = target.provenance.is_local(t);
-            let address = t.ite(is_local, self.universe.address(0), target.bits);
+            let address = t.ite(is_local, self.env.address(0), target.bits);
             self.mark_if(
                 Term::TRUE,
                 Feature::new(Some(Class::Promise), label, ""),
@@ -129,7 +128,7 @@ impl Encoder<'_, '_> {
         length: Term,
     ) -> (Lane, u64) {
         let t = self.t;
-        let (first, is_undefined) = self.settle(arguments[index].clone());
+        let (first, is_undefined) = self.sample_and_check(arguments[index].clone());
         self.undefined_if(t.and(t.not(t.is_zero(length)), is_undefined));
         let align = match self.view.param_attr(self.inst, index, AttrKind::Align) {
             Some(&theriac_ir::Attr::Int(_, align)) => align,
@@ -141,13 +140,13 @@ impl Encoder<'_, '_> {
     /// Only null has an alignment that is no power of two.
     pub(super) fn is_aligned_or_null(&self, address: Term, align: Term) -> Term {
         let t = self.t;
-        let low = t.sub(align, self.universe.address(1));
+        let low = t.sub(align, self.env.address(1));
         let is_power = t.and(t.not(t.is_zero(align)), t.is_zero(t.and(align, low)));
         t.is_zero(t.ite(is_power, t.and(address, low), address))
     }
 
     fn assume(&mut self) -> Result<(), Stop> {
-        let (t, view, universe) = (self.t, self.view, self.universe);
+        let (t, view, env) = (self.t, self.view, self.env);
         let condition = self.defined_operand(0)?.bits;
         self.undefined_if(t.not(condition));
         for (tag, operands) in
@@ -164,13 +163,13 @@ impl Encoder<'_, '_> {
                 (b"align", [pointer, align, offset @ ..]) => {
                     let offset = offset
                         .first()
-                        .map_or(universe.address(0), |x| t.sext_or_trunc(x.bits, universe.width));
+                        .map_or(env.address(0), |x| t.sext_or_trunc(x.bits, env.width));
                     let (address, align) =
-                        (t.sub(pointer.bits, offset), t.zext_or_trunc(align.bits, universe.width));
+                        (t.sub(pointer.bits, offset), t.zext_or_trunc(align.bits, env.width));
                     self.is_aligned_or_null(address, align)
                 }
                 (b"dereferenceable", [pointer, size]) => {
-                    let size = t.zext_or_trunc(size.bits, universe.width);
+                    let size = t.zext_or_trunc(size.bits, env.width);
                     t.or(t.is_zero(size), self.is_dereferenceable(*pointer, size))
                 }
                 (b"separate_storage", [a, b]) => t.not(a.provenance.same_object(t, b.provenance)),
@@ -188,21 +187,18 @@ impl Encoder<'_, '_> {
 
     /// The answer is a bound on the size, as good as the compiler can find.
     fn object_size(&mut self) -> Result<Lanes, Stop> {
-        let (t, universe, arguments) = (self.t, self.universe, self.call_arguments()?);
+        let (t, env, arguments) = (self.t, self.env, self.call_arguments()?);
         let (pointer, wants_minimum) = (arguments[0][0], arguments[1][0].bits);
         let width = self.lane_leaf(self.view.ty(self.inst))?.width;
         let (objects, of) = (&self.out.objects, pointer.provenance);
-        let (offset, size) =
-            (t.sub(pointer.bits, objects.base(universe, of)), objects.size(universe, of));
-        let left = t.zext_or_trunc(
-            t.ite(t.ule(offset, size), t.sub(size, offset), universe.address(0)),
-            width,
-        );
+        let (offset, size) = (t.sub(pointer.bits, objects.base(env, of)), objects.size(env, of));
+        let left =
+            t.zext_or_trunc(t.ite(t.ule(offset, size), t.sub(size, offset), env.address(0)), width);
         let unknown = t.ite(wants_minimum, t.zero(width), t.ones(width));
         self.doubt_if(Term::TRUE, "`llvm.objectsize` may give any bound");
         let is_known = self.choose(1, Family::Spurious, false);
         self.apply_result_promises(
-            [universe.scalar(t.ite(is_known, left, unknown), pointer.poison)].into(),
+            [env.scalar(t.ite(is_known, left, unknown), pointer.poison)].into(),
         )
     }
 

@@ -93,9 +93,9 @@ impl Encoder<'_, '_> {
             result[0].bits = zero_if(t.is_zero(bits), chosen);
         }
         if name == "strlen" {
-            let (string, _) = self.range_argument(arguments, 0, self.universe.address(1));
+            let (string, _) = self.range_argument(arguments, 0, self.env.address(1));
             let (first, _) = self.scanned_byte(string, 0, Term::TRUE, true)?;
-            result[0] = self.universe.scalar(zero_if(t.is_zero(first.bits), bits), Term::FALSE);
+            result[0] = self.env.scalar(zero_if(t.is_zero(first.bits), bits), Term::FALSE);
         } else if name.ends_with("cmp") {
             let is_itself = t.bool(arguments[0][0].bits == arguments[1][0].bits);
             result[0].bits = t.ite(is_itself, t.zero(width), result[0].bits);
@@ -105,7 +105,7 @@ impl Encoder<'_, '_> {
 
     /// Whatever else a string function does, it is undefined without these bytes.
     fn require_accessible(&mut self, arguments: &[Lanes]) {
-        let (t, one) = (self.t, self.universe.address(1));
+        let (t, one) = (self.t, self.env.address(1));
         let Some((name, types)) = known_name(self.view, self.inst) else { return };
         let is_nonzero = |limit| t.ite(t.is_zero(limit), limit, one);
         let (pointers, size): (&[usize], _) = match (name, types.as_str()) {
@@ -139,7 +139,7 @@ impl Encoder<'_, '_> {
         let is_uniform = operands.iter().all(|&operand| view.ty(operand) == ty);
         let pure = |op, flags| Computation { op, ty, flags, detail: Detail::None, operands };
         let integer = |bits| {
-            [self.universe.scalar(t.zext_or_trunc(bits, ty.int_width().unwrap_or(1)), Term::FALSE)]
+            [self.env.scalar(t.zext_or_trunc(bits, ty.int_width().unwrap_or(1)), Term::FALSE)]
                 .into()
         };
         Ok(Some(match (name, types.as_str()) {
@@ -148,7 +148,7 @@ impl Encoder<'_, '_> {
                 arguments[0].clone()
             }
             ("abs" | "labs" | "llabs", "ii") if is_uniform => {
-                let is_poison = [self.universe.scalar(Term::TRUE, Term::FALSE)].into();
+                let is_poison = [self.env.scalar(Term::TRUE, Term::FALSE)].into();
                 self.compute(pure(Op::Abs, Flags::NONE), vec![arguments[0].clone(), is_poison])?
             }
             ("ffs" | "ffsl" | "ffsll", "ii") => {
@@ -183,9 +183,9 @@ impl Encoder<'_, '_> {
         let t = self.t;
         let is_constant = |lanes: &Lanes| {
             let reach = lanes[0].provenance.reach;
-            let count = self.universe.globals().len() as u64;
+            let count = self.env.globals().len() as u64;
             let mut globals =
-                (1..=count).filter(|&x| reach.has(x)).filter_map(|x| self.universe.global(x));
+                (1..=count).filter(|&x| reach.has(x)).filter_map(|x| self.env.global(x));
             !reach.has_unnamed()
                 && !reach.has_locals()
                 && globals.all(|x| {
@@ -206,36 +206,35 @@ impl Encoder<'_, '_> {
         reaches: Term,
         is_strict: bool,
     ) -> Result<(Lane, Term), Stop> {
-        let (t, universe) = (self.t, self.universe);
-        let at = Lane { bits: universe.displace(pointer.bits, universe.address(index)), ..pointer };
-        let (objects, one) = (&self.out.objects, universe.address(1));
-        let is_inside = objects.holds(universe, at.provenance, at.bits, universe.address(0), one);
-        let is_dead =
-            self.check_access(at, t.ite(reaches, one, universe.address(0)), 1, ModRef::READ);
+        let (t, env) = (self.t, self.env);
+        let at = Lane { bits: env.displace(pointer.bits, env.address(index)), ..pointer };
+        let (objects, one) = (&self.out.objects, env.address(1));
+        let is_inside = objects.holds(env, at.provenance, at.bits, env.address(0), one);
+        let is_dead = self.check_access(at, t.ite(reaches, one, env.address(0)), 1, ModRef::READ);
         let lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
-        let (settled, is_broken) = self.settle(lanes.clone());
+        let (sampled, is_broken) = self.sample_and_check(lanes.clone());
         let is_undefined = t.and(reaches, t.or(is_dead, is_broken));
         let first = if is_strict {
             self.undefined_if(is_undefined);
-            settled[0]
+            sampled[0]
         } else {
             self.doubt_if(is_undefined, "`memcmp` reads a byte that is undef or poison");
             self.fixed(lanes)[0]
         };
-        let size = self.out.objects.size(universe, at.provenance);
+        let size = self.out.objects.size(env, at.provenance);
         let may_be_inside = t.unsigned_bounds(size).1.low_u64() > index && is_inside != Term::FALSE;
         Ok((first.poisoned_if(t, is_dead), t.bool(may_be_inside)))
     }
 
     fn limit(&mut self, argument: Option<&Lanes>) -> Term {
-        let (t, width) = (self.t, self.universe.width);
+        let (t, width) = (self.t, self.env.width);
         argument.map_or(t.ones(width), |lanes| {
             t.zext_or_trunc(self.require_defined(lanes.clone())[0].bits, width)
         })
     }
 
     fn search_bytes(&mut self, name: &str, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
-        let (t, universe, finds) = (self.t, self.universe, name.ends_with("chr"));
+        let (t, env, finds) = (self.t, self.env, name.ends_with("chr"));
         let limit = arguments.get(if finds { 2 } else { 1 });
         if !self.is_short(&arguments[..1], limit) {
             return Ok(None);
@@ -249,14 +248,14 @@ impl Encoder<'_, '_> {
         };
         let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
         for index in 0..=2 * KNOWN_SCAN_LIMIT {
-            goes_on = t.and(goes_on, t.ult(universe.address(index), limit));
+            goes_on = t.and(goes_on, t.ult(env.address(index), limit));
             if goes_on == Term::FALSE {
                 break;
             }
             let (Lane { bits: byte, .. }, is_inside) =
                 self.scanned_byte(pointer, index, goes_on, true)?;
             let is_end = t.and(t.bool(name == "strchr"), t.is_zero(byte));
-            steps.push((t.and(goes_on, t.eq(byte, wanted)), universe.address(index)));
+            steps.push((t.and(goes_on, t.eq(byte, wanted)), env.address(index)));
             goes_on = t.and_all([goes_on, is_inside, t.ne(byte, wanted), t.not(is_end)]);
         }
         self.unmodelled_if(goes_on, "a long string");
@@ -264,11 +263,11 @@ impl Encoder<'_, '_> {
             steps.iter().rev().fold(limit, |later, &(here, index)| t.ite(here, index, later));
         Ok(Some(
             [if finds {
-                let null = universe.null();
-                let found = Lane { bits: universe.displace(pointer.bits, offset), ..pointer };
+                let null = env.null();
+                let found = Lane { bits: env.displace(pointer.bits, offset), ..pointer };
                 Lane::ite(t, t.or_all(steps.iter().map(|step| step.0)), found, null)
             } else {
-                universe.scalar(
+                env.scalar(
                     t.zext_or_trunc(offset, self.lane_leaf(self.view.ty(self.inst))?.width),
                     Term::FALSE,
                 )
@@ -282,7 +281,7 @@ impl Encoder<'_, '_> {
         arguments: &[Lanes],
         are_strings: bool,
     ) -> Result<Option<Lanes>, Stop> {
-        let (t, universe) = (self.t, self.universe);
+        let (t, env) = (self.t, self.env);
         let width = self.lane_leaf(self.view.ty(self.inst))?.width;
         if width <= 8 || !self.is_short(&arguments[..2], arguments.get(2)) {
             return Ok(None);
@@ -295,7 +294,7 @@ impl Encoder<'_, '_> {
         let mut poison = Term::FALSE;
         let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
         for index in 0..=2 * KNOWN_SCAN_LIMIT {
-            goes_on = t.and(goes_on, t.ult(universe.address(index), limit));
+            goes_on = t.and(goes_on, t.ult(env.address(index), limit));
             if goes_on == Term::FALSE {
                 break;
             }
@@ -319,6 +318,6 @@ impl Encoder<'_, '_> {
             t.not(t.is_zero(chosen)),
             t.eq(t.is_negative(chosen), t.is_negative(usual)),
         ]);
-        Ok(Some([universe.scalar(t.ite(fits, chosen, usual), poison)].into()))
+        Ok(Some([env.scalar(t.ite(fits, chosen, usual), poison)].into()))
     }
 }

@@ -7,7 +7,7 @@ use theriac_ir::{AttrKind, MemoryKind, MetadataKind, ModRef, TailKind};
 use theriac_smt::Term;
 
 use super::Encoder;
-use super::promises::CallPromises;
+use super::attributes::CallPromises;
 use crate::Stop;
 use crate::interface::{self, Attribute, Feature, Item, Position};
 use crate::model::{Lanes, Storage};
@@ -56,14 +56,14 @@ impl Encoder<'_, '_> {
             }
         }
         let callee = view.callee(inst).filter(|callee| callee.as_global().is_some());
-        let callee = callee.map(|x| self.universe.numbering.number(self.role, Item::Constant(x)));
+        let callee = callee.map(|x| self.env.numbering.number(self.role, Item::Constant(x)));
         let value = format!("{} {:?} {callee:?}", feature.value, view.op(inst));
         self.mark_if(condition, Feature { value, ..feature }, operands);
         Ok(())
     }
 
     pub(super) fn mark_metadata(&mut self) -> Result<(), Stop> {
-        let (view, numbering) = (self.view, &self.universe.numbering);
+        let (view, numbering) = (self.view, &self.env.numbering);
         for attached in view.function.attachments(self.inst) {
             // It speaks of pointers as they are written, which the model does not tell apart.
             if attached.kind == MetadataKind::INVARIANT_GROUP && self.source.is_some() {
@@ -84,7 +84,7 @@ impl Encoder<'_, '_> {
         let accuracy = self.view.attachment(self.inst, MetadataKind::FPMATH);
         let Some(accuracy) = accuracy.filter(|_| self.settings.is_strict) else { return lanes };
         self.note_constraint("`!fpmath` leaves a result open");
-        let reason = self.universe.numbering.number(self.role, Item::Node(accuracy));
+        let reason = self.env.numbering.number(self.role, Item::Node(accuracy));
         lanes.into_iter().map(|lane| self.inexact_if(Term::TRUE, lane, reason)).collect()
     }
 
@@ -100,7 +100,7 @@ impl Encoder<'_, '_> {
             return Ok(());
         }
         let (site, promises) = (view.call_attr_lists(inst)[0], CallPromises::of_call(view, inst));
-        let written = interface::attributes(&self.universe.numbering, self.role, site);
+        let written = interface::attributes(&self.env.numbering, self.role, site);
         let is_unchecked = |attribute: &Attribute| {
             use AttrKind::*;
             let is_on_parameter = matches!(attribute.position, Position::Parameter(_));
@@ -132,7 +132,7 @@ impl Encoder<'_, '_> {
             }
             let of = arguments[index][0].provenance;
             uses_stack =
-                t.or(uses_stack, self.out.objects.has_storage(self.universe, of, Storage::Stack));
+                t.or(uses_stack, self.out.objects.has_storage(self.env, of, Storage::Stack));
         }
         if view
             .call_site(inst)

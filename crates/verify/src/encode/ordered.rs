@@ -8,8 +8,8 @@ use theriac_ir::{Access, AtomicOrdering, AttrKind, MemoryEffects, MemoryKind, Mo
 use theriac_semantics::{Shape, shape};
 use theriac_smt::Term;
 
+use super::attributes::{CallPromises, ParameterPromises};
 use super::frame::Leak;
-use super::promises::{CallPromises, ParameterPromises};
 use super::{Callee, Encoder};
 use crate::Stop;
 use crate::interface::Item;
@@ -50,7 +50,7 @@ impl Encoder<'_, '_> {
         let (op, scope) = (self.view.op(self.inst), self.view.cx.sync_scope_name(scope));
         // An atomic operation that is not aligned for its size takes a lock, as all others on it must.
         let takes_lock = access.is_atomic() && self.view.cx.store_size(ty) > Some(align.bytes());
-        let ty = self.universe.numbering.number(self.role, Item::Type(ty));
+        let ty = self.env.numbering.number(self.role, Item::Type(ty));
         let all = (op, ty, volatile, ordering, failure_ordering, scope, weak, rmw, takes_lock);
         Ok(special(format!("{all:?}")))
     }
@@ -79,7 +79,7 @@ impl Encoder<'_, '_> {
         };
         self.close_escapes(&Scope::default());
         let is_private = self.is_private(of) == Term::TRUE;
-        let is_constant = self.out.objects.is_writable(self.universe, of) == Term::FALSE;
+        let is_constant = self.out.objects.is_writable(self.env, of) == Term::FALSE;
         if !access.volatile && (is_private || is_constant) {
             return Ok(None);
         }
@@ -110,9 +110,8 @@ impl Encoder<'_, '_> {
         let mut result = self.hidden_call(callee, arguments, promises, result_type)?;
         if op == Op::CmpXchg && !access.weak {
             let (old, expected) = (result[0], operands[0][0]);
-            result[1] = self
-                .universe
-                .scalar(t.eq(old.bits, expected.bits), t.or(old.poison, expected.poison));
+            result[1] =
+                self.env.scalar(t.eq(old.bits, expected.bits), t.or(old.poison, expected.poison));
         }
         // Another thread or a device may change the place at any time.
         let remainder = match op {
@@ -167,7 +166,7 @@ impl Encoder<'_, '_> {
         use AttrKind::*;
         let (view, inst) = (self.view, self.inst);
         self.note_constraint(FLOATS);
-        let number = |&value| self.universe.numbering.number(self.role, Item::Type(view.ty(value)));
+        let number = |&value| self.env.numbering.number(self.role, Item::Type(view.ty(value)));
         let types: Vec<usize> =
             view.call_arguments(inst).iter().chain([&inst]).map(number).collect();
         let predicate = Some(view.detail(inst)).filter(|_| view.op(inst) == Op::FCmp);

@@ -64,7 +64,7 @@ impl Encoder<'_, '_> {
         let found = leaves(self.view.cx, ty, self.settings.vscale)?;
         for space in found.iter().filter_map(|leaf| leaf.ty.address_space()) {
             let spec = self.view.cx.layout().pointer(space);
-            if Type::pointer(space) != self.universe.pointer {
+            if Type::pointer(space) != self.env.pointer {
                 return Err(Stop::unsupported("pointers in more than one address space"));
             }
             if spec.bits != spec.index_bits

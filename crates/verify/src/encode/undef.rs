@@ -19,7 +19,7 @@ impl Encoder<'_, '_> {
         }
         Lane {
             bits: self.out.choices.add_undef_bits(t, [lane.bits, mask], family, at),
-            provenance: Provenance::ite(t, is_whole, lane.provenance, self.universe.nothing),
+            provenance: Provenance::ite(t, is_whole, lane.provenance, self.env.nothing),
             ..lane
         }
     }
@@ -30,7 +30,7 @@ impl Encoder<'_, '_> {
             return lane;
         }
         self.out.depends_on_undef_bits = true;
-        let family = Family::Outside(self.out.choices.as_shared(self.universe.symbols, lane.bits));
+        let family = Family::Outside(self.out.choices.as_shared(self.env.symbols, lane.bits));
         self.with_undef_bits(lane, mask, family)
     }
 
@@ -75,7 +75,7 @@ impl Encoder<'_, '_> {
     /// One of the values that `lanes` can take, and when another can differ from it or either is
     /// poison. Undef bits from outside have their defined values in the first, so that it is the
     /// same term in both functions.
-    pub(super) fn settle(&mut self, mut lanes: Lanes) -> (Lanes, Term) {
+    pub(super) fn sample_and_check(&mut self, mut lanes: Lanes) -> (Lanes, Term) {
         let (t, mut is_broken) = (self.t, Term::FALSE);
         for lane in &mut lanes {
             if let Some([bits, mask]) = self.out.choices.partly_undef(lane.bits) {
@@ -97,7 +97,7 @@ impl Encoder<'_, '_> {
     }
 
     pub(super) fn require_defined(&mut self, lanes: Lanes) -> Lanes {
-        let (mut lanes, is_broken) = self.settle(lanes);
+        let (mut lanes, is_broken) = self.sample_and_check(lanes);
         self.undefined_if(is_broken);
         lanes.iter_mut().for_each(|lane| lane.poison = Term::FALSE);
         lanes
@@ -106,7 +106,7 @@ impl Encoder<'_, '_> {
     /// Where `condition` holds, the target gets an unknown function of `lane`, and the source that or
     /// `lane` itself. So the target cannot rely on the result, and the source gains nothing from it.
     pub(super) fn inexact_if(&mut self, mut condition: Term, lane: Lane, reason: usize) -> Lane {
-        let (t, symbols) = (self.t, self.universe.symbols);
+        let (t, symbols) = (self.t, self.env.symbols);
         match self.role {
             _ if condition == Term::FALSE => return lane,
             Role::Source => {

@@ -7,7 +7,7 @@ use theriac_interp::has_private_lists;
 use theriac_ir::{AttrKind, MemoryEffects, ModRef, Type};
 use theriac_smt::Term;
 
-use super::promises::{CallPromises, ParameterPromises};
+use super::attributes::{CallPromises, ParameterPromises};
 use super::{Callee, Encoder};
 use crate::Stop;
 use crate::model::{Lane, Lanes};
@@ -17,14 +17,14 @@ const TAME: [AttrKind; 3] = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind:
 
 impl Encoder<'_, '_> {
     fn position(&mut self, list: Lane) -> Result<Lane, Stop> {
-        let size = self.universe.address(POSITION_BYTES);
+        let size = self.env.address(POSITION_BYTES);
         let is_dead = self.check_access(list, size, 1, ModRef::READ);
         Ok(self.read(self.state.snapshot.memory, list, Type::I32, 1)?[0]
             .poisoned_if(self.t, is_dead))
     }
 
     fn set_position(&mut self, list: Lane, position: Lane) -> Result<(), Stop> {
-        self.check_access(list, self.universe.address(POSITION_BYTES), 1, ModRef::WRITE);
+        self.check_access(list, self.env.address(POSITION_BYTES), 1, ModRef::WRITE);
         self.write(list, Type::I32, &[position], 1)
     }
 
@@ -39,7 +39,7 @@ impl Encoder<'_, '_> {
         }
         let position = match arguments.get(1) {
             Some(original) => self.position(original[0])?,
-            None => self.universe.scalar(self.t.zero(32), self.t.bool(name.starts_with(b"va_end"))),
+            None => self.env.scalar(self.t.zero(32), self.t.bool(name.starts_with(b"va_end"))),
         };
         self.set_position(arguments[0][0], position)?;
         Ok(Some(Lanes::new()))

@@ -6,7 +6,7 @@ use theriac_base::ApInt;
 use theriac_ir::Value;
 use theriac_smt::Term;
 
-use super::{Memory, Provenance, Reach, Symbol, Universe};
+use super::{Environment, Memory, Provenance, Reach, Symbol};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Storage {
@@ -61,19 +61,19 @@ impl Objects {
     /// Asks `local` or `outer`, whichever the object is.
     fn property(
         &self,
-        universe: &Universe,
+        env: &Environment,
         of: Provenance,
         outer: impl Fn(Term) -> Term,
         local: impl Fn(u64, &Local) -> Term,
     ) -> Term {
-        let t = universe.t;
+        let t = env.t;
         let rest = if of.reach.has_unnamed() {
             let is_local = of.is_local(t);
-            let none = universe.nothing.object;
+            let none = env.nothing.object;
             t.ite(is_local, outer(none), outer(of.object))
         } else {
-            let globals = (1..=universe.globals().len() as u64).filter(|&x| of.reach.has(x));
-            globals.fold(outer(universe.nothing.object), |rest, number| {
+            let globals = (1..=env.globals().len() as u64).filter(|&x| of.reach.has(x));
+            globals.fold(outer(env.nothing.object), |rest, number| {
                 t.ite(of.is(t, number), outer(Provenance::of(t, number).object), rest)
             })
         };
@@ -81,37 +81,36 @@ impl Objects {
             .fold(rest, |rest, (number, found)| t.ite(of.is(t, number), local(number, found), rest))
     }
 
-    pub fn base(&self, universe: &Universe, of: Provenance) -> Term {
-        self.property(universe, of, |object| universe.outer_base(object), |_, local| local.base)
+    pub fn base(&self, env: &Environment, of: Provenance) -> Term {
+        self.property(env, of, |object| env.outer_base(object), |_, local| local.base)
     }
 
-    pub fn size(&self, universe: &Universe, of: Provenance) -> Term {
-        self.property(universe, of, |object| universe.outer_size(object), |_, local| local.size)
+    pub fn size(&self, env: &Environment, of: Provenance) -> Term {
+        self.property(env, of, |object| env.outer_size(object), |_, local| local.size)
     }
 
-    pub fn is_writable(&self, universe: &Universe, of: Provenance) -> Term {
-        self.property(universe, of, |object| universe.outer_is_writable(object), |_, _| Term::TRUE)
+    pub fn is_writable(&self, env: &Environment, of: Provenance) -> Term {
+        self.property(env, of, |object| env.outer_is_writable(object), |_, _| Term::TRUE)
     }
 
-    pub fn is_on_heap(&self, universe: &Universe, of: Provenance) -> Term {
-        let local = |_, local: &Local| universe.t.bool(local.storage == Storage::Heap);
-        self.property(universe, of, |object| universe.outer_is_on_heap(object), local)
+    pub fn is_on_heap(&self, env: &Environment, of: Provenance) -> Term {
+        let local = |_, local: &Local| env.t.bool(local.storage == Storage::Heap);
+        self.property(env, of, |object| env.outer_is_on_heap(object), local)
     }
 
-    pub fn has_storage(&self, universe: &Universe, of: Provenance, storage: Storage) -> Term {
+    pub fn has_storage(&self, env: &Environment, of: Provenance, storage: Storage) -> Term {
         let found = self.locals_in(of.reach).filter(|(_, local)| local.storage == storage);
-        universe.t.or_all(found.map(|(number, _)| of.is(universe.t, number)))
+        env.t.or_all(found.map(|(number, _)| of.is(env.t, number)))
     }
 
-    pub fn is_alive(&self, universe: &Universe, at: &Snapshot, of: Provenance) -> Term {
-        let t = universe.t;
+    pub fn is_alive(&self, env: &Environment, at: &Snapshot, of: Provenance) -> Term {
+        let t = env.t;
         let freed_by_callee = |object| {
             let lifespan =
-                universe.symbols.apply(Symbol::Lifespan, t.width(at.freeing_calls), &[object]);
+                env.symbols.apply(Symbol::Lifespan, t.width(at.freeing_calls), &[object]);
             t.ult(lifespan, at.freeing_calls)
         };
-        let outer =
-            |object| t.not(t.and(universe.outer_is_on_heap(object), freed_by_callee(object)));
+        let outer = |object| t.not(t.and(env.outer_is_on_heap(object), freed_by_callee(object)));
         let local = |number, local: &Local| {
             let alive = at.alive.get(&number).copied().unwrap_or(Term::FALSE);
             match at.escaped.get(&number) {
@@ -124,22 +123,22 @@ impl Objects {
         };
         let frees = self.frees[..at.frees].iter();
         let freed = t.or_all(frees.map(|&(guard, freed)| t.and(guard, freed.same_object(t, of))));
-        t.and(self.property(universe, of, outer, local), t.not(freed))
+        t.and(self.property(env, of, outer, local), t.not(freed))
     }
 
     /// Whether the object holds `size` bytes from `address` plus the signed `offset`. With a size
     /// of zero, that place may be the object's end.
     pub fn holds(
         &self,
-        universe: &Universe,
+        env: &Environment,
         of: Provenance,
         address: Term,
         offset: Term,
         size: Term,
     ) -> Term {
-        let (t, width) = (universe.t, universe.width);
-        let (base, object_size) = (self.base(universe, of), self.size(universe, of));
-        let (root, displacement) = if width >= 64 { universe.split(address) } else { (address, 0) };
+        let (t, width) = (env.t, env.width);
+        let (base, object_size) = (self.base(env, of), self.size(env, of));
+        let (root, displacement) = if width >= 64 { env.split(address) } else { (address, 0) };
         // All accesses near one root compare constants with the same two bounds.
         let wide = width + 2;
         let lowest = t.sext(t.sub(base, root), wide);
@@ -150,34 +149,31 @@ impl Objects {
     }
 
     /// That the local objects are where objects can be, and overlap nothing whose address matters.
-    pub fn layout(&self, universe: &Universe) -> Term {
-        let t = universe.t;
-        let observed = universe.observed_reach();
-        let extent_of =
-            |object| (object, [universe.outer_base(object), universe.outer_size(object)]);
-        let outer: Vec<_> = universe.observed_outer().into_iter().map(extent_of).collect();
+    pub fn layout(&self, env: &Environment) -> Term {
+        let t = env.t;
+        let observed = env.observed_reach();
+        let extent_of = |object| (object, [env.outer_base(object), env.outer_size(object)]);
+        let outer: Vec<_> = env.observed_outer().into_iter().map(extent_of).collect();
         let mut all = Term::TRUE;
         for (&number, local) in &self.locals {
             let extent = [local.base, local.size];
-            let mut fits = universe.own_placement_fits(local.base, local.size);
+            let mut fits = env.own_placement_fits(local.base, local.size);
             if observed.has(number) {
                 for &(object, other) in &outer {
-                    let may_be_reused = t.and(
-                        t.bool(local.storage == Storage::Heap),
-                        universe.outer_is_on_heap(object),
-                    );
-                    fits = t.and(fits, t.or(may_be_reused, universe.are_disjoint(extent, other)));
+                    let may_be_reused =
+                        t.and(t.bool(local.storage == Storage::Heap), env.outer_is_on_heap(object));
+                    fits = t.and(fits, t.or(may_be_reused, env.are_disjoint(extent, other)));
                 }
                 for &(other, alive) in local.neighbours.iter().filter(|x| observed.has(x.0)) {
                     let other = &self.locals[&other];
-                    let apart = universe.are_disjoint(extent, [other.base, other.size]);
+                    let apart = env.are_disjoint(extent, [other.base, other.size]);
                     fits = t.and(fits, t.implies(alive, apart));
                 }
             }
             let exists = if t.is_const(local.size) && local.storage != Storage::Heap {
-                universe.size_fits(local.size)
+                env.size_fits(local.size)
             } else {
-                t.and(local.guard, universe.size_fits(local.size))
+                t.and(local.guard, env.size_fits(local.size))
             };
             all = t.and(all, t.implies(exists, fits));
         }

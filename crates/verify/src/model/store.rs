@@ -8,7 +8,7 @@ use theriac_base::ApInt;
 use theriac_smt::{Term, Terms};
 
 use super::lane::BASIS_BITS;
-use super::{OBJECT_BITS, Provenance, Reach, Symbol, Universe};
+use super::{Environment, OBJECT_BITS, Provenance, Reach, Symbol};
 
 /// An epoch is the call that last may have written a byte, or zero for none.
 pub const EPOCH_BITS: u32 = 16;
@@ -203,13 +203,13 @@ impl Store {
         Memory(self.changes.len() - 1)
     }
 
-    pub fn read(&mut self, universe: &Universe, memory: Memory, query: Query) -> Word {
+    pub fn read(&mut self, env: &Environment, memory: Memory, query: Query) -> Word {
         let mut stack = vec![(memory, query)];
         loop {
             let key = stack[stack.len() - 1];
             let answer = match stack.len() {
-                1 => self.read_anywhere(universe, key),
-                _ => self.step(universe, key),
+                1 => self.read_anywhere(env, key),
+                _ => self.step(env, key),
             };
             match answer {
                 Ok(word) if stack.len() == 1 => return word,
@@ -225,33 +225,32 @@ impl Store {
     }
 
     /// Constants that the pointer is known to be able to name are read directly.
-    fn read_anywhere(&self, universe: &Universe, (memory, query): Key) -> Result<Word, Key> {
-        let (t, of) = (universe.t, query.provenance);
-        let named = if of.reach.has_unnamed() { 0 } else { universe.globals().len() as u64 };
+    fn read_anywhere(&self, env: &Environment, (memory, query): Key) -> Result<Word, Key> {
+        let (t, of) = (env.t, query.provenance);
+        let named = if of.reach.has_unnamed() { 0 } else { env.globals().len() as u64 };
         let is_constant =
-            |&x: &u64| of.reach.has(x) && universe.global(x).is_some_and(|x| x.is_constant);
+            |&x: &u64| of.reach.has(x) && env.global(x).is_some_and(|x| x.is_constant);
         let constants: Vec<u64> = (1..=named).filter(is_constant).collect();
         let mut word = match of.known_object(t) {
             Some(object) if constants.contains(&object) => {
-                return Ok(self.read_constant(universe, object, query));
+                return Ok(self.read_constant(env, object, query));
             }
             _ => self.answer((memory, query))?,
         };
         for object in constants {
-            word =
-                Word::ite(t, of.is(t, object), &self.read_constant(universe, object, query), &word);
+            word = Word::ite(t, of.is(t, object), &self.read_constant(env, object, query), &word);
         }
         Ok(word)
     }
 
-    fn read_constant(&self, universe: &Universe, object: u64, query: Query) -> Word {
-        let (t, size) = (universe.t, query.size as usize);
+    fn read_constant(&self, env: &Environment, object: u64, query: Query) -> Word {
+        let (t, size) = (env.t, query.size as usize);
         let query = Query { provenance: Provenance::of(t, object), ..query };
-        let unknown = || unknown_word(universe, t.zero(EPOCH_BITS), query, &Escapes::default());
+        let unknown = || unknown_word(env, t.zero(EPOCH_BITS), query, &Escapes::default());
         let Some(image) = self.images.get(&object).filter(|image| image.len() >= size) else {
             return unknown();
         };
-        let base = universe.outer_base(query.provenance.object);
+        let base = env.outer_base(query.provenance.object);
         let offset = t.sub(query.address, base);
         let at = |start: usize| Word::join(t, image[start..start + size].iter().cloned());
         if let Some(offset) = t.as_const(offset) {
@@ -274,10 +273,10 @@ impl Store {
         level.remove(0)
     }
 
-    fn step(&self, universe: &Universe, (memory, query): Key) -> Result<Word, Key> {
-        let t = universe.t;
+    fn step(&self, env: &Environment, (memory, query): Key) -> Result<Word, Key> {
+        let t = env.t;
         let Some((before, change)) = self.changes.get(memory.0) else {
-            return Ok(initial_word(universe, query));
+            return Ok(initial_word(env, query));
         };
         let earlier = || self.answer((*before, query));
         let either = |condition: Term, then: Word| match t.as_bool(condition) {
@@ -300,8 +299,7 @@ impl Store {
         }
         let bytewise = |start: Term, length: Term, new: &dyn Fn() -> Result<Word, Key>| {
             let distance = t.sub(query.address, start);
-            let covers =
-                |index| t.and(affects, t.ult(t.add(distance, universe.address(index)), length));
+            let covers = |index| t.and(affects, t.ult(t.add(distance, env.address(index)), length));
             let covered: Vec<Term> = (0..query.size.into()).map(covers).collect();
             match covered.iter().all(|&condition| condition == covered[0]) {
                 true if covered[0] == Term::FALSE => earlier(),
@@ -323,7 +321,7 @@ impl Store {
                 let is_possible = |&x: &i64| known.map_or(x % step == 0, |known| known == Some(x));
                 let mut result: Option<Word> = None;
                 for candidate in (1 - size..word.len()).filter(is_possible) {
-                    let expected = t.constant(ApInt::from_i64(universe.width, candidate));
+                    let expected = t.constant(ApInt::from_i64(env.width, candidate));
                     let here = t.and(affects, t.eq(distance, expected));
                     if here == Term::TRUE && (0..=word.len() - size).contains(&candidate) {
                         return Ok(word.slice(t, candidate as usize, (candidate + size) as usize));
@@ -342,56 +340,56 @@ impl Store {
                 }
             }
             &Change::Copy { from, addresses: [to, source], length, align, .. } => {
-                let address = universe.displace(source, t.sub(query.address, to));
+                let address = env.displace(source, t.sub(query.address, to));
                 let moved =
                     Query { provenance: from, address, align: align.min(query.align), ..query };
-                bytewise(to, length, &|| self.read_anywhere(universe, (*before, moved)))
+                bytewise(to, length, &|| self.read_anywhere(env, (*before, moved)))
             }
             Change::Clobber { epoch, escapes, .. } => {
-                either(affects, unknown_word(universe, *epoch, query, escapes))
+                either(affects, unknown_word(env, *epoch, query, escapes))
             }
             Change::Merge(_, other) => either(affects, self.answer((*other, query))?),
         }
     }
 }
 
-pub fn undef_byte(universe: &Universe) -> ByteInfo {
-    let t = universe.t;
-    ByteInfo { is_undef: Term::TRUE, ..ByteInfo::new(t, t.zero(8), universe.nothing) }
+pub fn undef_byte(env: &Environment) -> ByteInfo {
+    let t = env.t;
+    ByteInfo { is_undef: Term::TRUE, ..ByteInfo::new(t, t.zero(8), env.nothing) }
 }
 
-fn initial_word(universe: &Universe, query: Query) -> Word {
-    let t = universe.t;
-    let bytes = (0..query.size).map(|_| undef_byte(universe)).collect();
+fn initial_word(env: &Environment, query: Query) -> Word {
+    let t = env.t;
+    let bytes = (0..query.size).map(|_| undef_byte(env)).collect();
     let undef = Word { bits: t.zero(8 * query.size), bytes };
     if !query.provenance.reach.meets(Reach::OUTER) {
         return undef;
     }
-    let outer = unknown_word(universe, t.zero(EPOCH_BITS), query, &Escapes::default());
+    let outer = unknown_word(env, t.zero(EPOCH_BITS), query, &Escapes::default());
     Word::ite(t, query.provenance.is_local(t), &undef, &outer)
 }
 
-fn unknown_word(universe: &Universe, epoch: Term, query: Query, escapes: &Escapes) -> Word {
-    let (t, size) = (universe.t, query.size);
+fn unknown_word(env: &Environment, epoch: Term, query: Query, escapes: &Escapes) -> Word {
+    let (t, size) = (env.t, query.size);
     let place = [epoch, query.provenance.object, query.address];
-    let contents = universe.symbols.apply(Symbol::Contents(size), 9 * size, &place);
+    let contents = env.symbols.apply(Symbol::Contents(size), 9 * size, &place);
     let provenance = if query.wants_provenance {
-        let origin = universe.symbols.apply(Symbol::Origin(size), Escapes::ORIGIN_BITS, &place);
+        let origin = env.symbols.apply(Symbol::Origin(size), Escapes::ORIGIN_BITS, &place);
         escapes.provenance(t, origin)
     } else {
-        universe.nothing
+        env.nothing
     };
     let byte = |index: u32| {
         let poison = t.ite(t.bit(contents, 8 * size + index), t.ones(8), t.zero(8));
         let mut byte = ByteInfo::new(t, poison, provenance);
         let of_byte = |symbol, width| {
-            let address = universe.displace(query.address, universe.address(index.into()));
-            universe.symbols.apply(symbol, width, &[epoch, query.provenance.object, address])
+            let address = env.displace(query.address, env.address(index.into()));
+            env.symbols.apply(symbol, width, &[epoch, query.provenance.object, address])
         };
-        if universe.undef_inputs {
+        if env.undef_inputs {
             byte.undef_bits = of_byte(Symbol::UndefBits, 8);
         }
-        if universe.tracks_padding {
+        if env.tracks_padding {
             byte.stored_as = of_byte(Symbol::StoredAs, ByteInfo::TYPE_BITS);
         }
         byte

@@ -8,7 +8,7 @@ use theriac_interp::{
 };
 
 use super::Trial;
-use super::referee::Transcript;
+use super::call_matching::Transcript;
 use crate::Mismatch;
 
 /// The target's object for each local object of the source that has been seen from outside.

@@ -99,7 +99,7 @@ fn a_call_may_promise_less_but_not_more() {
 }
 
 #[test]
-fn what_is_unsettled_or_unmodelled_refutes_nothing() {
+fn what_is_unspecified_or_unmodelled_refutes_nothing() {
     assert_eq!(found("%l = alloca i8; %r = load i8, ptr %l; ret i8 %r", "ret i8 poison"), None);
     assert_eq!(found("%l = alloca i8; %r = ptrtoint ptr %l to i8; ret i8 %r", "ret i8 42"), None);
     assert_eq!(found("call i32 @puts(ptr %p); ret i8 0", "ret i8 0"), None);

@@ -10,17 +10,17 @@ impl Problem<'_, '_> {
     /// The blocks of each side that no defined execution within the bound is known to reach, among
     /// the `open` ones.
     pub fn unreached(&self, open: &[Vec<Block>; 2]) -> [Vec<Block>; 2] {
-        let (t, formula, sides) = (self.universe.t, &self.first.formula, self.sides());
+        let (t, formula, sides) = (self.env.t, &self.first.formula, self.sides());
         let mut open: [Vec<(Block, Term)>; 2] = [0, 1].map(|side| {
             let guards: Vec<Term> =
                 open[side].iter().map(|x| sides[side].reached[x.index()]).collect();
             open[side].iter().copied().zip(t.substitute(&guards, &self.first.choices)).collect()
         });
-        let mut asker =
-            self.asker(&self.where_defined(t.not(t.or(formula.cuts[0], formula.cuts[1]))));
+        let mut solver =
+            self.solver(&self.where_defined(t.not(t.or(formula.cuts[0], formula.cuts[1]))));
         loop {
             let any = t.or_all(open.iter().flatten().map(|entry| entry.1));
-            match (any != Term::FALSE).then(|| asker.ask(&[any], Some(4 * EXTRA_SLICE))) {
+            match (any != Term::FALSE).then(|| solver.ask(&[any], Some(4 * EXTRA_SLICE))) {
                 Some(Ok(Some(model))) => {
                     open.iter_mut().for_each(|all| all.retain(|x| !model.holds(t, x.1)))
                 }
@@ -37,13 +37,13 @@ impl Problem<'_, '_> {
     /// Runs an input on which only the target goes past its bound, since it may never end there.
     pub fn run_past_bound(&self, replay: &Replay) -> Option<Counterexample> {
         let conditions = self.where_defined(self.only_target_is_cut());
-        let mut asker = (!conditions.contains(&Term::FALSE)).then(|| self.asker(&conditions))?;
-        let model = asker.ask(&[], Some(EXTRA_SLICE)).ok()??;
-        replay(&model, asker.assertions()).ok().filter(|x| x.certainty == Certainty::Confirmed)
+        let mut solver = (!conditions.contains(&Term::FALSE)).then(|| self.solver(&conditions))?;
+        let model = solver.ask(&[], Some(EXTRA_SLICE)).ok()??;
+        replay(&model, solver.assertions()).ok().filter(|x| x.certainty == Certainty::Confirmed)
     }
 
     fn only_target_is_cut(&self) -> Term {
-        let (t, [source, target]) = (self.universe.t, self.first.formula.cuts);
+        let (t, [source, target]) = (self.env.t, self.first.formula.cuts);
         t.and(target, t.not(source))
     }
 }

@@ -8,7 +8,7 @@ use theriac_smt::{Limits, Term, Terms};
 use super::matching::Matcher;
 use crate::Stop;
 use crate::encode::Behaviour;
-use crate::model::{Chosen, Family, Universe};
+use crate::model::{Chosen, Environment, Family};
 use crate::refinement::Difference;
 
 /// How many of the places where the source needs a well-defined value are tried at extremes.
@@ -51,12 +51,12 @@ pub struct Instance {
 
 impl Formula {
     pub fn new(
-        universe: &Universe,
+        env: &Environment,
         source: &Behaviour,
         target: &Behaviour,
         differences: Vec<Difference>,
     ) -> Formula {
-        let t = universe.t;
+        let t = env.t;
         let conditions = |lists: [&Vec<(Term, String)>; 2]| {
             lists.into_iter().flatten().map(|entry| entry.0).collect()
         };
@@ -65,8 +65,8 @@ impl Formula {
             _ => None,
         };
         let mut formula = Formula {
-            given: vec![universe.outer_layout(), target.objects.layout(universe)],
-            source_layout: source.objects.layout(universe),
+            given: vec![env.outer_layout(), target.objects.layout(env)],
+            source_layout: source.objects.layout(env),
             defined: source.undefined.iter().map(|&x| t.not(x)).collect(),
             cuts: [source.cut, target.cut],
             differences,
@@ -146,17 +146,17 @@ impl Formula {
     /// undef once, so the source can take that value at every use, and freezes none.
     pub fn follows_from_defined_inputs(
         &self,
-        universe: &Universe,
+        env: &Environment,
         source: &Behaviour,
         target: &Behaviour,
     ) -> bool {
         let is_another_use = |x: &Chosen| {
             matches!(x.family, Family::Input(..)) && self.inputs[&x.family] != x.variable
         };
-        universe.undef_inputs
+        env.undef_inputs
             && !target.depends_on_undef_bits
             && !source.freezes
-            && !self.chosen(universe.t, target).iter().any(is_another_use)
+            && !self.chosen(env.t, target).iter().any(is_another_use)
     }
 
     /// Which differences are linked to the marked ones by choices of the source. The addresses of

@@ -10,7 +10,7 @@ pub const PAGE_BITS: u32 = 16;
 
 /// Sets of assumptions to try in turn. The last is empty.
 pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term>> {
-    let t = problem.universe.t;
+    let t = problem.env.t;
     let beyond_doubt = t.not(t.or_all(problem.first.formula.doubts.iter().copied()));
     let tidy = t.and_all(tidy_objects(problem, asserted));
     let plain = t.and_all(problem.source.arguments.iter().flatten().map(|lane| t.not(lane.poison)));
@@ -40,8 +40,8 @@ pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term
 
 /// Each term that says which bits of something from outside are undef.
 fn undef_masks(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
-    let (universe, symbols) = (problem.universe, problem.universe.symbols);
-    if !universe.undef_inputs {
+    let (env, symbols) = (problem.env, problem.env.symbols);
+    if !env.undef_inputs {
         return Vec::new();
     }
     let is_mask = |&term: &Term| {
@@ -49,12 +49,12 @@ fn undef_masks(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     };
     let arguments = symbols.variables().into_iter();
     let arguments = arguments.filter(|x| matches!(x.1, Symbol::InputUndefBits(..))).map(|x| x.0);
-    universe.t.applications(asserted).into_iter().filter(is_mask).chain(arguments).collect()
+    env.t.applications(asserted).into_iter().filter(is_mask).chain(arguments).collect()
 }
 
 fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
-    let (universe, t) = (problem.universe, problem.universe.t);
-    let width = universe.width;
+    let (env, t) = (problem.env, problem.env.t);
+    let width = env.width;
     if width < PAGE_BITS + OBJECT_BITS {
         return Vec::new();
     }
@@ -65,38 +65,35 @@ fn tidy_objects(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     };
     let mut wishes = Vec::new();
     for (symbol, object) in
-        t.applications(asserted).into_iter().filter_map(|x| universe.symbols.application(x))
+        t.applications(asserted).into_iter().filter_map(|x| env.symbols.application(x))
     {
         if matches!(symbol, Symbol::Base | Symbol::Size) {
-            let is_small =
-                t.ule(universe.outer_size(object), universe.address(1 << (PAGE_BITS - 1)));
-            let is_named = t.ule(object, t.int(OBJECT_BITS, universe.globals().len() as u64));
+            let is_small = t.ule(env.outer_size(object), env.address(1 << (PAGE_BITS - 1)));
+            let is_named = t.ule(object, t.int(OBJECT_BITS, env.globals().len() as u64));
             let is_local = t.is_negative(object);
             wishes.push(t.or_all([
                 is_named,
                 is_local,
-                t.and(is_small, on_page(object, universe.outer_base(object))),
+                t.and(is_small, on_page(object, env.outer_base(object))),
             ]));
         }
     }
-    for (number, global) in (1..).zip(universe.globals().iter()) {
+    for (number, global) in (1..).zip(env.globals().iter()) {
         wishes.push(on_page(t.int(OBJECT_BITS, number), global.base));
-        wishes.push(
-            t.ule(global.size, universe.address(global.least_size.max(1 << (PAGE_BITS - 1)))),
-        );
+        wishes.push(t.ule(global.size, env.address(global.least_size.max(1 << (PAGE_BITS - 1)))));
     }
     wishes
 }
 
 /// Each pointer argument is null, or the start of an object with a small number.
 fn neat_arguments(problem: &Problem) -> Vec<Term> {
-    let (universe, t) = (problem.universe, problem.universe.t);
+    let (env, t) = (problem.env, problem.env.t);
     let lanes = problem.source.arguments.iter().flatten();
-    let pointers: Vec<_> = lanes.filter(|lane| lane.provenance != universe.nothing).collect();
-    let last = t.int(OBJECT_BITS, (universe.globals().len() + pointers.len()) as u64);
+    let pointers: Vec<_> = lanes.filter(|lane| lane.provenance != env.nothing).collect();
+    let last = t.int(OBJECT_BITS, (env.globals().len() + pointers.len()) as u64);
     let wish = |lane: &Lane| {
         let object = lane.provenance.object;
-        let is_start = t.and(t.ule(object, last), t.eq(lane.bits, universe.outer_base(object)));
+        let is_start = t.and(t.ule(object, last), t.eq(lane.bits, env.outer_base(object)));
         t.or(t.is_zero(lane.bits), is_start)
     };
     pointers.into_iter().map(wish).collect()
@@ -105,15 +102,12 @@ fn neat_arguments(problem: &Problem) -> Vec<Term> {
 /// No poison from outside, no pointer from outside to a named global, calls that return, and
 /// globals no larger than their types.
 fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
-    let (universe, t) = (problem.universe, problem.universe.t);
+    let (env, t) = (problem.env, problem.env.t);
     let is_unnamed = |object| {
         let object = t.trunc(object, OBJECT_BITS - 1);
-        t.or(
-            t.is_zero(object),
-            t.ult(t.int(OBJECT_BITS - 1, universe.globals().len() as u64), object),
-        )
+        t.or(t.is_zero(object), t.ult(t.int(OBJECT_BITS - 1, env.globals().len() as u64), object))
     };
-    let wish = |term| match universe.symbols.application(term)?.0 {
+    let wish = |term| match env.symbols.application(term)?.0 {
         Symbol::Contents(bytes) => Some(t.is_zero(t.extract(term, 8 * bytes, bytes))),
         Symbol::ReplyIsPoison | Symbol::Exits | Symbol::Unwinds => Some(t.not(term)),
         Symbol::Writable => Some(term),
@@ -124,8 +118,8 @@ fn calm_world(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     };
     let arguments =
         problem.target.arguments.iter().flatten().map(|lane| is_unnamed(lane.provenance.object));
-    let globals = universe.globals();
+    let globals = env.globals();
     let sizes = globals.iter().filter(|global| global.least_size > 0);
-    let sizes = sizes.map(|global| t.eq(global.size, universe.address(global.least_size)));
+    let sizes = sizes.map(|global| t.eq(global.size, env.address(global.least_size)));
     t.applications(asserted).into_iter().filter_map(wish).chain(arguments).chain(sizes).collect()
 }

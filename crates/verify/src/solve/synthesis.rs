@@ -38,10 +38,10 @@ pub struct Search<'s, 'p, 'a> {
 
 impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     pub fn new(problem: &'s Problem<'p, 'a>) -> Self {
-        let (t, formula, target) = (problem.universe.t, &problem.formula, problem.target);
+        let (t, formula, target) = (problem.env.t, &problem.formula, problem.target);
         let mut choices = formula.chosen(t, problem.source);
         // Where nothing looks at an address, one place is as good as another.
-        let observed = problem.universe.observed_reach();
+        let observed = problem.env.observed_reach();
         choices.retain(
             |chosen| !matches!(chosen.family, Family::Address(number) if !observed.has(number)),
         );
@@ -84,10 +84,10 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         if self.choices.is_empty() {
             return Ok(None);
         }
-        let t = self.problem.universe.t;
+        let t = self.problem.env.t;
         let open: Vec<Term> = self.choices.iter().map(|chosen| chosen.variable).collect();
         let (residue, pins) = self.residue(model, &open, asserted);
-        let Some(values) = self.problem.asker(&[&pins[..], &[residue]].concat()).ask(&[], None)?
+        let Some(values) = self.problem.solver(&[&pins[..], &[residue]].concat()).ask(&[], None)?
         else {
             return Ok(None);
         };
@@ -130,33 +130,33 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     /// That the source matches on `model`, as a condition on the `open` choices, and what `model`
     /// says of the unknown functions that this still applies.
     fn residue(&self, model: &Model, open: &[Term], asserted: &[Term]) -> (Term, Vec<Term>) {
-        let (t, formula) = (self.problem.universe.t, &self.problem.formula);
+        let (t, formula) = (self.problem.env.t, &self.problem.formula);
         let matches = t.and(formula.source_layout, t.not(formula.fails(t)));
-        let settled = self
+        let known = self
             .problem
             .first
             .choices
             .iter()
             .filter(|choice| open.binary_search(&choice.0).is_err());
-        let matches = t.substitute(&[matches], &settled.copied().collect::<Vec<_>>())[0];
+        let matches = t.substitute(&[matches], &known.copied().collect::<Vec<_>>())[0];
         let subterms = t.subterms(&[matches]);
         let mut dependent: FxHashSet<Term> =
             open.iter().chain(&self.witnesses[0]).copied().collect();
-        let mut settled = Vec::new();
+        let mut known = Vec::new();
         for &term in &subterms {
             let operands = t.operands(term);
             if operands.iter().any(|operand| dependent.contains(operand)) {
                 dependent.insert(term);
-                settled.extend(operands.into_iter().filter(|operand| !dependent.contains(operand)));
+                known.extend(operands.into_iter().filter(|operand| !dependent.contains(operand)));
             }
         }
-        settled.extend((!dependent.contains(&matches)).then_some(matches));
+        known.extend((!dependent.contains(&matches)).then_some(matches));
         let value = |term| t.constant(model.eval(t, term));
-        let settled: Vec<_> = settled.into_iter().map(|term| (term, value(term))).collect();
+        let known: Vec<_> = known.into_iter().map(|term| (term, value(term))).collect();
         let uses_witnesses = self.witnesses[0].iter().any(|x| subterms.binary_search(x).is_ok());
         let at = |witnesses: &Vec<Term>| {
             let places = self.witnesses[0].iter().zip(witnesses).map(|(&x, &own)| (x, value(own)));
-            t.substitute(&[matches], &settled.iter().copied().chain(places).collect::<Vec<_>>())[0]
+            t.substitute(&[matches], &known.iter().copied().chain(places).collect::<Vec<_>>())[0]
         };
         let residue = t.and_all(
             self.witnesses.iter().take(if uses_witnesses { usize::MAX } else { 1 }).map(at),
@@ -174,7 +174,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
 
     /// Terms for the choices with which the source matches on every remembered model.
     fn pick(&self, asserted: &[Term]) -> Option<Vec<(Term, Term)>> {
-        let (t, formula) = (self.problem.universe.t, &self.problem.formula);
+        let (t, formula) = (self.problem.env.t, &self.problem.formula);
         let latest: Vec<_> =
             self.choices.iter().map(|x| (x.variable, self.latest[&x.variable])).collect();
         let differences: Vec<Term> = formula.differences.iter().map(|found| found.1).collect();
@@ -208,7 +208,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             conditions.extend(t.substitute(&[residue], &values));
             conditions.extend(pins);
         }
-        let picks = self.problem.asker(&conditions).ask(&[], Some(EXTRA_SLICE)).ok()??;
+        let picks = self.problem.solver(&conditions).ask(&[], Some(EXTRA_SLICE)).ok()??;
         let picked = |(menu, pick): &(Vec<Term>, Term)| {
             *menu.get(picks.eval(t, *pick).low_u64() as usize).unwrap_or(&menu[0])
         };
@@ -218,7 +218,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
     /// What the choice would have to be, if the lanes of the result that depend on it were the choice
     /// plus, minus or xor something else.
     fn corrections(&self, chosen: &Chosen) -> Vec<Term> {
-        let (problem, t) = (self.problem, self.problem.universe.t);
+        let (problem, t) = (self.problem, self.problem.env.t);
         let (Some(ours), Some(theirs)) = (&problem.source.returned, &problem.target.returned)
         else {
             return Vec::new();
@@ -251,7 +251,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
 
     /// The likeliest terms first.
     fn menu(&self, chosen: &Chosen, is_rich: bool) -> Vec<Term> {
-        let (t, latest) = (self.problem.universe.t, self.latest[&chosen.variable]);
+        let (t, latest) = (self.problem.env.t, self.latest[&chosen.variable]);
         let width = t.width(chosen.variable);
         if matches!(chosen.family, Family::Address(_)) {
             return vec![latest];

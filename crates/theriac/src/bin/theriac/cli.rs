@@ -7,6 +7,8 @@ mod blame;
 mod cache;
 mod cost;
 mod failure;
+#[cfg(feature = "verify")]
+mod in_order;
 mod input;
 mod opt;
 mod output;
@@ -15,8 +17,6 @@ mod prove;
 #[cfg(feature = "verify")]
 mod reduce;
 mod run;
-#[cfg(feature = "verify")]
-mod specimen;
 mod threads;
 #[cfg(feature = "verify")]
 mod verify;

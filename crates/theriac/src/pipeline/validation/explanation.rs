@@ -1,25 +1,24 @@
 //! Narrowing a wrong change down to one firing of a rule and a small pair.
 
 use super::{Change, check, checker_options};
+use crate::checker::{pair_module, reduced};
+use crate::{Outcome, Pair};
 use std::time::Duration;
 use theriac_ir::{Function, Module, View, verify_function};
 use theriac_passes::{PassManager, Settings, Worker};
-use theriac_verify::{Options, Verdict};
+use theriac_verify::{Options, Side, Verdict, verify};
 
 /// Why a change is wrong.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// The rule or transform at fault, if one is.
-    pub firing: String,
-    #[doc(hidden)]
-    pub sides: (Module, Option<Module>, Options),
-}
-
-impl std::fmt::Debug for Explanation {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.firing)
-    }
+    /// The trace line of the rule or transform at fault, if one is.
+    pub firing: Option<String>,
+    /// The verdict on the reduced pair, unless the result is ill formed.
+    pub outcome: Option<Outcome>,
+    /// The text of a module with the reduced `@src` and `@tgt`. Where there is no such pair, it
+    /// has the function as it was before the change.
+    pub module: String,
 }
 
 impl Change {
@@ -61,21 +60,37 @@ impl Change {
         timeout: Duration,
     ) -> Explanation {
         let (firing, change) = match self.bisect(module, base, timeout) {
-            Some((line, narrow)) => (format!("It goes wrong at {line}\n"), narrow),
-            None => (String::new(), self),
+            Some((line, narrow)) => (Some(line), narrow),
+            None => (None, self),
         };
         let before = alone(module, &change.before);
         let is_well_formed = verify_function(View::new(&module.context, &change.after)).is_ok();
         let after = is_well_formed.then(|| alone(module, &change.after));
         let options = checker_options(timeout.max(Duration::from_secs(5)));
-        Explanation { firing, sides: (before, after, options) }
+        match after.and_then(|after| small_pair([&before, &after], &options)) {
+            Some((outcome, module)) => Explanation { firing, outcome: Some(outcome), module },
+            None => {
+                Explanation { firing, outcome: None, module: pair_module::module_text(&before) }
+            }
+        }
     }
+}
+
+/// Reduces the functions of two modules, and gives the verdict on the result and its text.
+fn small_pair(modules: [&Module; 2], options: &Options) -> Option<(Outcome, String)> {
+    let [before, after] = modules.map(|module| Side { module, function: &module.functions[0] });
+    let small = reduced(before, after, options).or_else(|| pair_module::of(before, after))?;
+    let module = &small.finished();
+    let [source, target] = [small.source, small.target]
+        .map(|id| Side { module, function: module.body(id).expect("a side has a body") });
+    let outcome = Outcome::new(Pair { source, target }, verify(source, target, options), false);
+    Some((outcome, pair_module::module_text(module)))
 }
 
 /// A module with only this version of a function, ready to print.
 fn alone(module: &Module, function: &Function) -> Module {
     let alone = Module { context: module.context.clone(), functions: vec![function.clone()] };
-    let mut alone = theriac_verify::isolate(&alone, &[function.id()]);
+    let mut alone = theriac_explore::isolate(&alone, &[function.id()]);
     alone.functions[0].make_names_unique();
     alone.declare_missing();
     alone

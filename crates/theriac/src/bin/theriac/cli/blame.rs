@@ -1,26 +1,19 @@
 //! `theriac blame`: finds the first pass of LLVM's opt that breaks each function.
 
-mod evidence;
-mod inquiry;
-mod passes;
 mod report;
-mod tool;
 
-use std::collections::BTreeMap;
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
+use theriac::blame::{self, Opt, Trouble};
 
+use super::in_order::InOrder;
 use super::threads::Threads;
-use super::verify::{Checking, seconds};
+use super::verify::flags::{Checking, seconds};
 use super::{Failure, input, output};
-use inquiry::Inquiry;
 use report::{Reporter, Tally};
-use tool::{Opt, Trouble};
 
 /// Find the first pass of LLVM's opt that miscompiles each function
 #[derive(clap::Args)]
@@ -116,35 +109,14 @@ fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
 }
 
 impl Blame {
-    fn inquiry(&self) -> Result<Inquiry, Failure> {
+    fn opt(&self) -> Opt {
         let targets = [("mtriple", &self.mtriple), ("mcpu", &self.mcpu), ("mattr", &self.mattr)];
         let flags =
             targets.iter().filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)));
-        let opt = Opt {
-            path: self.opt.clone(),
-            flags: self.opt_arg.clone(),
-            target_flags: flags.collect(),
-            timeout: self.opt_timeout,
-        };
-        let pipeline = format!("-passes={}", self.passes);
-        let passes = match opt
-            .run_on_input(&[&pipeline, "-disable-output", "-print-pipeline-passes"], b"")
-            .output()
-        {
-            Ok(printed) => passes::listed(&String::from_utf8_lossy(&printed)),
-            Err(_) => match opt.run_on_input(&[&pipeline, "-disable-output"], b"").output() {
-                Ok(_) => Vec::new(),
-                Err(Trouble::Refused(why) | Trouble::Failed(why)) => return Err(Failure::new(why)),
-            },
-        };
-        let options = self.checking.start(rayon::current_num_threads());
-        Ok(Inquiry {
-            opt,
-            pipeline: self.passes.clone(),
-            passes,
-            options,
-            reduce_time: self.reduce_timeout,
-        })
+        let mut opt = Opt::new(&self.opt);
+        (opt.flags, opt.target_flags) = (self.opt_arg.clone(), flags.collect());
+        opt.timeout = self.opt_timeout;
+        opt
     }
 
     pub fn run(self) -> Result<u8, Failure> {
@@ -155,45 +127,31 @@ impl Blame {
             .step_by(self.shard.1)
             .collect();
         self.threads.start(false)?;
-        let inquiry = self.inquiry()?;
+        let checker = self.checking.start(rayon::current_num_threads());
+        let blame = blame::Blame::new(self.opt(), &self.passes, checker)?
+            .reduce_timeout(self.reduce_timeout);
         if let Some(folder) = &self.output {
             std::fs::create_dir_all(folder).map_err(|error| {
                 Failure::new(format_args!("could not create '{}': {error}", folder.display()))
             })?;
         }
         let reporter = Reporter {
-            opt: &inquiry.opt,
+            opt: &self.opt(),
             folder: self.output.as_deref(),
             json: self.json,
             verbose: self.verbose,
         };
-        let target = if std::io::stderr().is_terminal() {
-            ProgressDrawTarget::stderr()
-        } else {
-            ProgressDrawTarget::hidden()
-        };
-        let progress = ProgressBar::with_draw_target(Some(files.len() as u64), target);
-        // The texts that wait for earlier ones, how many are out, and the counts so far.
-        let shared = Mutex::new((BTreeMap::new(), 0, Tally::default()));
+        let (printer, tally) = (InOrder::new(files.len()), Mutex::new(Tally::default()));
         files.iter().enumerate().par_bridge().try_for_each(|(position, (number, path))| {
             let (findings, trouble) = match input::read(path) {
-                Ok(source) => inquiry.file(&source.bytes),
+                Ok(source) => blame.run(&source.bytes),
                 Err(_) => (Vec::new(), Some(Trouble::Refused("it cannot be read".into()))),
             };
-            let text = reporter.file(*number, path, &findings, trouble.as_ref())?;
-            let (waiting, printed, tally) =
-                &mut *shared.lock().expect("no thread panics while it prints");
-            tally.add(&findings, trouble.as_ref());
-            waiting.insert(position, text);
-            while let Some(text) = waiting.remove(printed) {
-                *printed += 1;
-                progress.suspend(|| output::to_stdout(text))?;
-            }
-            progress.inc(1);
-            Ok::<(), Failure>(())
+            tally.lock().expect("counting does not panic").add(&findings, trouble.as_ref());
+            printer.print(position, reporter.file(*number, path, &findings, trouble.as_ref())?)
         })?;
-        progress.finish_and_clear();
-        let tally = shared.into_inner().expect("no thread panics while it prints").2;
+        drop(printer);
+        let tally = tally.into_inner().expect("counting does not panic");
         if !self.json {
             output::to_stdout(tally.summary())?;
         }

@@ -1,22 +1,12 @@
 //! `theriac run`: executes a function in the interpreter.
 
-mod console;
-mod driver;
-mod show;
-
-use std::collections::HashSet;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use theriac_base::ApInt;
-use theriac_interp::{Choices, Ending, Options, Outcome, Search, Site};
+use theriac::program::{End, Program, RunOptions};
 
 use super::{Failure, input, output};
-use console::Console;
-use driver::Program;
-
-/// `--all` stops after this many executions.
-const MAX_EXECUTIONS: usize = 100_000;
 
 /// Execute a function, and print its result or its undefined behaviour
 #[derive(clap::Args)]
@@ -51,105 +41,46 @@ pub struct Run {
     vscale: u32,
 }
 
-fn status(ending: &Ending) -> u8 {
-    match ending {
-        Ending::Returned(_) | Ending::Unwound | Ending::Exited => 0,
-        Ending::Undefined { .. } => 1,
-        Ending::Hangs | Ending::OutOfSteps | Ending::Unsupported { .. } => 3,
-    }
-}
+static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
 
-/// Makes the ordinary choice each time. Unlike a [`Search`], it keeps no list of them.
-#[derive(Default)]
-struct Ordinary {
-    had_others: bool,
-}
+/// Standard output, which remembers whether a line is open.
+struct Stdout;
 
-impl Choices for Ordinary {
-    fn bits(&mut self, _: Site, width: u32) -> ApInt {
-        self.had_others = true;
-        ApInt::zero(width)
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        bytes.last().inspect(|&&last| IS_MID_LINE.store(last != b'\n', Relaxed));
+        io::stdout().write_all(bytes).map(|()| bytes.len())
     }
 
-    fn index(&mut self, _: Site, count: usize) -> usize {
-        self.had_others |= count > 1;
-        0
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
     }
 }
 
 fn give_up_for_memory() -> ! {
-    let (mut out, message) =
-        (std::io::stdout(), b"gave up at the limit on memory (--max-memory)\n");
+    let end_of_line = if IS_MID_LINE.load(Relaxed) { "\n" } else { "" };
     // The exit status says as much if this fails.
-    let _ = out.write_all(console::end_of_line()).and_then(|()| out.write_all(message));
+    let _ = writeln!(Stdout, "{end_of_line}gave up at the limit on memory (--max-memory)");
     std::process::exit(3)
-}
-
-fn execute(
-    program: &Program,
-    console: &mut Console,
-    choices: &mut dyn Choices,
-    options: &Options,
-) -> Outcome {
-    theriac_interp::run(&program.module, program.entry(), &[], console, choices, options)
-}
-
-fn run_once(program: &Program, options: &Options) -> Result<u8, Failure> {
-    // A trace comes before what the program prints.
-    let mut console = if options.trace { Console::default() } else { Console::live() };
-    let mut choices = Ordinary::default();
-    let outcome = execute(program, &mut console, &mut choices, options);
-    let report = show::report(program, &outcome, console.finish()?);
-    let note = "note: other executions are possible; --all tries them\n";
-    let note = if choices.had_others { note } else { "" };
-    output::write("-".as_ref(), &[console::end_of_line(), &report, note.as_bytes()])?;
-    Ok(status(&outcome.ending))
-}
-
-fn run_all(program: &Program, mut options: Options) -> Result<u8, Failure> {
-    let mut search = Search::new(8, Vec::new());
-    let (mut reports, mut worst, mut executions) = (HashSet::new(), 0, 0);
-    let is_complete = loop {
-        let mut console = Console::default();
-        let outcome = execute(program, &mut console, &mut search, &options);
-        let report = show::report(program, &outcome, console.finish()?);
-        if !reports.contains(&report) {
-            output::to_stdout(&report)?;
-            reports.insert(report);
-        }
-        if worst != 1 && status(&outcome.ending) != 0 {
-            worst = status(&outcome.ending);
-        }
-        options.max_steps = options.max_steps.saturating_sub(outcome.steps);
-        executions += 1;
-        if !search.advance() {
-            break search.is_exhaustive();
-        }
-        if executions == MAX_EXECUTIONS || options.max_steps < outcome.steps {
-            break false;
-        }
-    };
-    if !is_complete {
-        output::to_stdout("note: there are too many executions to try them all\n")?;
-    }
-    Ok(worst)
 }
 
 impl Run {
     pub fn run(self) -> Result<u8, Failure> {
-        let program =
-            Program::new(input::read_ir(&self.file)?, self.func.as_deref(), &self.arguments)?;
-        let options = Options {
-            max_steps: self.max_steps.unwrap_or(if self.trace { 1_000_000 } else { 100_000_000 }),
-            trace: self.trace,
-            whole_program: true,
-            forgets: true,
-            vscale: self.vscale,
-            ..Options::default()
-        };
+        let source = input::read_ir(&self.file)?;
+        let arguments: Vec<&str> = self.arguments.iter().map(String::as_str).collect();
+        let program = Program::new(&source.name, source.bytes, self.func.as_deref(), &arguments)?;
+        let mut options = RunOptions::default();
+        (options.trace, options.max_steps, options.vscale) =
+            (self.trace, self.max_steps, self.vscale);
         // This gives standard output its buffer while there is still room for one.
         output::to_stdout("")?;
         crate::allocator::set_limit(self.max_memory, give_up_for_memory);
-        if self.all { run_all(&program, options) } else { run_once(&program, &options) }
+        let run = if self.all { Program::run_all } else { Program::run };
+        let end = run(&program, &options, &mut Stdout).and_then(|end| Stdout.flush().map(|()| end));
+        Ok(match end.map_err(|error| output::failure("-".as_ref(), &error))? {
+            End::Finished => 0,
+            End::Undefined => 1,
+            End::Unfinished => 3,
+        })
     }
 }

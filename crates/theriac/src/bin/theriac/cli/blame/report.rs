@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::json;
-use theriac_verify::Verdict;
+use serde_json::{Value, json};
+use theriac::Verdict;
+use theriac::blame::{Finding, Opt, Trouble};
 
-use super::inquiry::Finding;
-use super::tool::{Opt, Trouble};
 use crate::cli::{Failure, output};
 
 pub struct Reporter<'r> {
@@ -61,7 +60,7 @@ impl Reporter<'_> {
     }
 
     fn finding(&self, file: &str, finding: &Finding, saved: Option<String>) -> String {
-        let Finding { function, verdict, pass, reason, not_checked, evidence } = finding;
+        let Finding { function, verdict, pass, reason, not_checked, evidence, .. } = finding;
         let (name, saved) =
             (verdict.map_or("unchanged", Verdict::name), saved.filter(|_| evidence.is_some()));
         let passes = evidence.as_ref().and_then(|evidence| evidence.passes.as_ref());
@@ -73,7 +72,8 @@ impl Reporter<'_> {
             let mut object = json!({"file": file, "function": &function[1..], "verdict": name, "pass": pass, "reason": reason, "not_checked": not_checked});
             if let Some(evidence) = evidence {
                 object["module"] = evidence.module.clone().into();
-                object["counterexample"] = evidence.example_json.clone();
+                let outcome = evidence.outcome.to_json().parse::<Value>();
+                object["counterexample"] = outcome.expect("it is JSON")["counterexample"].take();
                 (object["command"], object["saved"]) = (command.into(), saved.into());
             }
             return format!("{object}\n");
@@ -87,7 +87,7 @@ impl Reporter<'_> {
                 };
                 format!(
                     "{file}: {pass} breaks {function}: {reason}\n\n{}\n{}{how}\n\n",
-                    evidence.module, evidence.example
+                    evidence.module, evidence.outcome
                 )
             }
             (Some(Verdict::Wrong), None) => {

@@ -6,12 +6,10 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use theriac::{Explanation, Finding, Module, Pipeline, Report, Validator, Verdict};
-use theriac_verify::{Side, verify};
 
 use crate::cli::failure::to_stderr;
-use crate::cli::verify::pairs::Pair;
-use crate::cli::verify::{seconds, text};
-use crate::cli::{Failure, output, prove, reduce, specimen};
+use crate::cli::verify::flags::seconds;
+use crate::cli::{Failure, output, prove};
 
 #[derive(clap::Args)]
 pub struct Validation {
@@ -35,22 +33,11 @@ pub struct Validation {
     unsafe_rules: Option<PathBuf>,
 }
 
-/// The firing and the counterexample, and the pair.
-fn spell_out(explanation: &Explanation) -> (String, String) {
-    let (firing, (before, after, options)) = (explanation.firing.clone(), &explanation.sides);
-    let Some(after) = after else { return (firing, specimen::module_text(before)) };
-    let sides = [before, after].map(|module| Side { module, function: &module.functions[0] });
-    let Some(small) =
-        reduce::reduced(sides[0], sides[1], options).or_else(|| specimen::of(sides[0], sides[1]))
-    else {
-        return (firing, specimen::module_text(before));
-    };
-    let shown = small.finished();
-    let [source, target] = [small.source, small.target]
-        .map(|id| Side { module: &shown, function: shown.body(id).expect("a side") });
-    let report =
-        text::report(&Pair { source, target }, &verify(source, target, options), "Transformation");
-    (firing + &report, specimen::module_text(&shown))
+/// The firing and the counterexample, and then the pair.
+fn spell_out(explanation: &Explanation) -> (String, &str) {
+    let firing = explanation.firing.iter().map(|line| format!("It goes wrong at {line}\n"));
+    let outcome = explanation.outcome.iter().map(ToString::to_string);
+    (firing.chain(outcome).collect(), &explanation.module)
 }
 
 impl Validation {
@@ -60,7 +47,7 @@ impl Validation {
 
     pub fn add_unsafe_rules(&self, pipeline: Pipeline) -> Result<Pipeline, Failure> {
         let Some(file) = &self.unsafe_rules else { return Ok(pipeline) };
-        Ok(pipeline.with_unproven_rules(prove::load(std::slice::from_ref(file))?))
+        Ok(pipeline.with_unproven_rules(&prove::load(std::slice::from_ref(file))?))
     }
 
     /// Optimizes the module, and fails if a pass breaks a function.
@@ -93,7 +80,7 @@ impl Validation {
             if *verdict == Verdict::Wrong {
                 to_stderr(&format!("{pass} breaks {function}: {reason}\n"));
             } else if self.verify_verbose && *verdict != Verdict::Correct {
-                let verdict = format!("{verdict:?}").to_lowercase();
+                let verdict = verdict.name();
                 to_stderr(&format!("{function}: {verdict} after {pass}: {reason}\n"));
             }
             let Some((text, pair)) = explanation.as_ref().map(spell_out) else { continue };

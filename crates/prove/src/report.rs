@@ -1,0 +1,127 @@
+//! What is known of a rule once the prover has done.
+
+use theriac_base::Flags;
+use theriac_ir::Module;
+use theriac_rules::{Rule, TypeSet};
+
+use super::{Counterexample, list_widths};
+use theriac_verify::Side;
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Verdict {
+    /// At the widths listed, or over the real numbers if there is a licence.
+    Proven,
+    Refuted(Counterexample),
+    /// Nothing meets its conditions.
+    Vacuous,
+    Unknown(String),
+}
+
+impl Verdict {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Verdict::Proven => "proven",
+            Verdict::Refuted(_) => "refuted",
+            Verdict::Vacuous => "vacuous",
+            Verdict::Unknown(_) => "unknown",
+        }
+    }
+}
+
+/// Where a rule has several types, a width is that of the widest.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub widths_proven: Vec<u32>,
+    /// Those without a proof, at which random inputs found no fault.
+    pub widths_tested: Vec<u32>,
+    /// The fast-math flags that allow the rule, if it holds only for real numbers.
+    pub licence: Flags,
+    /// For each member of the family, all the types at which it is proven. A proof at a sample of
+    /// the types leaves this empty.
+    pub types: Vec<TypeSet>,
+}
+
+impl Report {
+    pub fn without_widths(verdict: Verdict) -> Report {
+        Report {
+            verdict,
+            widths_proven: Vec::new(),
+            widths_tested: Vec::new(),
+            licence: Flags::NONE,
+            types: Vec::new(),
+        }
+    }
+
+    /// Keeps a refutation only if the checker refutes its pair too, which it does by running it.
+    /// `parse` reads a module.
+    pub fn replayed(mut self, parse: impl Fn(&str) -> Option<Module>) -> Report {
+        let Verdict::Refuted(example) = &self.verdict else { return self };
+        let verdict = parse(&example.pair).and_then(|module| {
+            let side =
+                |name| Some(Side { module: &module, function: module.function_named(name)? });
+            Some(
+                theriac_verify::verify(
+                    side(b"src")?,
+                    side(b"tgt")?,
+                    &theriac_verify::Options::default(),
+                )
+                .verdict,
+            )
+        });
+        if verdict != Some(theriac_verify::Verdict::Wrong) {
+            let member = &example.member;
+            self.verdict = Verdict::Unknown(format!(
+                "the proof of {member} fails, but running it shows no fault"
+            ));
+        }
+        self
+    }
+
+    /// Whether it is proven at 32 and at 64 bits. `None` if it lacks a form at one of them, as a
+    /// rule about `i1` does.
+    pub fn covers_machine_words(&self) -> Option<bool> {
+        let has_word = |widths: &[u32]| widths.contains(&32) || widths.contains(&64);
+        match self.verdict {
+            Verdict::Proven if has_word(&self.widths_tested) => Some(false),
+            Verdict::Proven => {
+                [32, 64].iter().all(|width| self.widths_proven.contains(width)).then_some(true)
+            }
+            _ => Some(false),
+        }
+    }
+
+    pub fn licence_names(&self) -> Vec<&'static str> {
+        self.licence.iter().map(|(_, name)| name).collect()
+    }
+
+    /// A line about `rule`, and the pair if it is refuted.
+    pub fn describe(&self, rule: &Rule) -> String {
+        let place = format!("{}:{}", rule.file, rule.line);
+        let mut parts = Vec::new();
+        match &self.verdict {
+            Verdict::Refuted(example) => {
+                return format!("{place}: {} is refuted\n{}\n", example.member, example.pair);
+            }
+            Verdict::Vacuous => parts.push("vacuous: nothing meets its conditions".to_owned()),
+            Verdict::Unknown(reason) => parts.push(format!("unknown: {reason}")),
+            Verdict::Proven => {}
+        }
+        if !self.licence.is_empty() {
+            parts.push(format!(
+                "proven for real numbers only, by licence of {}",
+                self.licence_names().join(" ")
+            ));
+        }
+        for (how, widths) in [("proven", &self.widths_proven), ("only tested", &self.widths_tested)]
+        {
+            if !widths.is_empty() {
+                parts.push(format!("{how} at widths {}", list_widths(widths)));
+            }
+        }
+        if !self.types.is_empty() && !self.widths_tested.is_empty() {
+            parts.push("it fires only where it is proven".to_owned());
+        }
+        format!("{place}: {} is {}\n", rule.name, parts.join("; "))
+    }
+}
