@@ -35,7 +35,7 @@ impl PairModule {
         self.sides().map(Side::view)
     }
 
-    /// Both functions, or the one that is both.
+    /// The source and the target, or just one function if it is both.
     pub(crate) fn functions(&self) -> Vec<GlobalId> {
         if self.source == self.target { vec![self.source] } else { vec![self.source, self.target] }
     }

@@ -27,7 +27,7 @@ use theriac_verify::{Certainty, Counterexample};
 
 /// Says which edits keep what is being shrunk.
 trait Acceptor {
-    /// For the pair as it now is.
+    /// The counterexample of the pair as it now is.
     fn example(&self) -> Option<&Counterexample>;
 
     /// Whether a new parameter must get its argument from the example.

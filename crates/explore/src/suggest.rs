@@ -12,7 +12,7 @@ use changes::Change;
 const MAX_SUGGESTIONS: usize = 3;
 
 pub struct Suggestion {
-    /// In words: "drop `nsw` from %sum".
+    /// The change in words, such as "drop `nsw` from %sum".
     pub change: String,
     pub pair: PairModule,
     pub proof: Proof,

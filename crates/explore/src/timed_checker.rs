@@ -8,11 +8,11 @@ use theriac_verify::{Counterexample, Options, Report, Trial, Verdict, verify};
 /// No one check takes more than this share of the time.
 const SHARE: u32 = 8;
 
-/// The better first.
+/// How much a proof covers. They are ordered with the better first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Proof {
     Complete,
-    /// Only for executions within a loop bound.
+    /// It covers only the executions within a loop bound.
     Bounded,
 }
 
@@ -36,7 +36,7 @@ impl TimedChecker {
         }
     }
 
-    /// With time for one more check, even if it has run out.
+    /// A copy that has time for one more check, even if the deadline has passed.
     pub(crate) fn with_one_more_check(&self) -> TimedChecker {
         TimedChecker { deadline: Instant::now() + self.options.timeout, ..self.clone() }
     }

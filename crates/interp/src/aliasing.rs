@@ -43,14 +43,14 @@ pub(crate) struct Argument {
 /// The `!alias.scope` and `!noalias` lists of an access.
 pub(crate) type Scopes = [Option<Metadata>; 2];
 
-/// For each object, the accesses with each annotation.
+/// The accesses to each object, grouped by their annotation.
 pub(crate) type Log<Key> = FxHashMap<ObjectId, Vec<(Key, Footprint)>>;
 
 #[derive(Default)]
 pub(crate) struct Promises {
-    /// For each basis but zero, the one that it was derived from.
+    /// For each basis but zero, this has the basis that it was derived from.
     parents: Vec<u32>,
-    /// By rising basis.
+    /// The tracked arguments, in rising order of their basis.
     pub arguments: Vec<Argument>,
     /// The frames that have a `memory` attribute.
     pub restricted: Vec<usize>,

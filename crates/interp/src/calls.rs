@@ -19,7 +19,7 @@ pub(crate) struct Invocation<'a> {
     cx: &'a Context,
     pub inst: Value,
     site: &'a CallSite,
-    /// Of the call, and of the callee.
+    /// The attributes of the call, and those of the callee.
     lists: [&'a CallAttrs; 2],
     pub arguments: Vec<Val>,
     pub types: Vec<Type>,

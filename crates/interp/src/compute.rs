@@ -116,7 +116,7 @@ impl Machine<'_> {
         lanes.map(Some)
     }
 
-    /// On one use of each operand.
+    /// Computes the operation on one use of each operand.
     pub fn compute_once(&mut self, pure: &Pure, operands: &[Val]) -> Flow<Val> {
         let mut sampled = operands.to_vec();
         let used = if pure.op == Op::ShuffleVector { 2 } else { operands.len() };
@@ -237,7 +237,7 @@ impl Machine<'_> {
         })
     }
 
-    /// On operands that are fixed.
+    /// Computes the operation on operands that do not vary.
     fn compute(&mut self, pure: &Pure, operands: &[Val]) -> Flow<Val> {
         match (pure.op, shape(pure.op)) {
             (Op::Freeze, _) => self.freeze(pure, &operands[0], pure.ty),

@@ -24,13 +24,14 @@ pub(crate) struct Frame<'a> {
     /// The instruction to execute, or the call in progress.
     current: Value,
     pub environment: FloatEnvironment,
-    /// Of the definition, and of the call.
+    /// The attributes of the definition, and those of the call.
     attributes: [&'a CallAttrs; 2],
     pub effects: MemoryEffects,
     /// The number of the first local object allocated since it began.
     pub first_local: u32,
     pub stack: Vec<u32>,
-    /// Under `nofree`, here or in a caller: only local objects from this one on may be freed.
+    /// If this function or a caller is `nofree`, only local objects from this number on may be
+    /// freed.
     pub frees_from: Option<u32>,
     /// The caller's local objects, if this is a tail call.
     out_of_reach: Range<u32>,
@@ -138,7 +139,7 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Under `byval`, a pointer to a copy on the stack of the newest frame.
+    /// For a `byval` argument, gives a pointer to a copy on the stack of the newest frame.
     pub fn copy_by_value(&mut self, val: &Val, ty: Type, sets: &[&Attrs]) -> Flow<Val> {
         let Some(pointee) = sets.iter().find_map(|set| set.ty(AttrKind::ByVal)) else {
             return Ok(val.clone());

@@ -318,7 +318,8 @@ impl Machine<'_> {
         Ok(Val::int(width, 0))
     }
 
-    /// Only the sign of a comparison is specified.
+    /// Chooses any number with the sign of `usual`, since only the sign of a comparison is
+    /// specified.
     fn any_with_sign(&mut self, width: u32, usual: i64) -> ApInt {
         let chosen = self.choose_bits(Why::Value(theriac_semantics::Choice::Unspecified), width);
         let fits = !chosen.is_zero() && chosen.is_negative() == (usual < 0);

@@ -28,7 +28,7 @@ pub struct Object {
     pub writable: bool,
     /// Whether code outside the run can reach it. Outer objects always are.
     pub escaped: bool,
-    /// At a call, what the callee may do to it.
+    /// In the memory that a call is shown, this is what the callee may do to the object.
     pub access: ModRef,
     /// The global that it is, in the module that ran.
     pub global: Option<GlobalId>,
@@ -46,7 +46,7 @@ pub struct Object {
     pub(crate) kept_for_reading: bool,
     /// Whether a wild pointer can reach it.
     pub(crate) exposed: bool,
-    /// That of its [`ObjectId`], if it is local.
+    /// The number in its [`ObjectId`], if it is local.
     number: u32,
     chunks: Option<Arc<BTreeMap<u64, Chunk>>>,
 }
@@ -126,11 +126,13 @@ impl Object {
 #[derive(Clone, Debug)]
 pub struct Memory {
     pub(crate) outer: BTreeMap<u32, Object>,
-    /// By rising number. Only [`Options::forgets`](crate::Options) leaves gaps.
+    /// The local objects in rising order of number. Only [`Options::forgets`](crate::Options)
+    /// leaves gaps.
     pub(crate) locals: Vec<Object>,
     /// The number of the next local object.
     pub(crate) next_local: u32,
-    /// At a call, what the callee may do to outer objects that are not listed here.
+    /// In the memory that a call is shown, this is what the callee may do to outer objects that are
+    /// not listed.
     pub access_to_others: ModRef,
     /// The token of the last call that replaced the contents of those.
     pub others_clobbered: Option<u32>,
@@ -201,7 +203,7 @@ impl Memory {
         outer.chain(self.locals.iter_mut().map(|object| (object.local_id(), object)))
     }
 
-    /// In the order of their ids.
+    /// The objects in the order of their ids.
     pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
         let outer = self.outer.iter().map(|(index, object)| (ObjectId::Outer(*index), object));
         outer.chain(self.locals.iter().map(|object| (object.local_id(), object)))

@@ -8,12 +8,12 @@ use crate::{Birth, Callee, Memory, Place, Pointer, Reply, Val};
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub ending: Ending,
-    /// If the result depends on `undef`, what a second use of it sees.
+    /// If the result depends on `undef`, this is what a second use of it sees.
     pub second_result: Option<Val>,
     /// The operand of the `resume` that unwound, if one did.
     pub exception: Option<Val>,
     pub events: Vec<Event>,
-    /// As it is at the end.
+    /// The memory at the end of the run.
     pub memory: Memory,
     pub doubts: Vec<Doubt>,
     /// Empty unless [`Options::trace`](crate::Options) is set.
@@ -68,7 +68,8 @@ pub enum Action {
         effects: MemoryEffects,
         /// Whether it is certain to return and to write nothing, so that it may be removed.
         removable: bool,
-        /// Before the call. [`Object::access`](crate::Object) says what the callee may do to each.
+        /// The memory before the call. [`Object::access`](crate::Object) says what the callee may
+        /// do to each object.
         memory: Memory,
         reply: Reply,
     },
@@ -104,7 +105,7 @@ pub enum Undefined {
     Unreachable,
     /// Poison where a well-defined value is needed; the text says what for.
     Poison(&'static str, Birth),
-    /// Likewise, a value that varies with `undef`.
+    /// A value that varies with `undef` is used where a well-defined one is needed.
     Undef(&'static str),
     Assumption,
     NullAccess,

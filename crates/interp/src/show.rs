@@ -75,7 +75,7 @@ pub fn show_constant(
     }
 }
 
-/// In decimal where that is short and exact, as LLVM reads it.
+/// Spells a float as LLVM reads it, in decimal where that is short and exact.
 fn show_float(float: Float) -> String {
     let bits = float.bits();
     let (low, high) = (bits as u64, (bits >> 64) as u64);

@@ -28,7 +28,7 @@ pub struct Recipe {
     depth: u32,
 }
 
-/// By identity: comparing the structure could take exponential time.
+/// Recipes are compared by identity, since comparing their structure could take exponential time.
 impl PartialEq for Recipe {
     fn eq(&self, other: &Recipe) -> bool {
         std::ptr::eq(self, other)

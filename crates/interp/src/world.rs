@@ -71,7 +71,7 @@ pub trait World {
 #[derive(Clone, PartialEq, Debug)]
 pub enum Callee {
     Named(Box<[u8]>),
-    /// Its text and constraints.
+    /// Inline assembly, known by its text and constraints.
     Assembly(Box<[u8]>),
     Indirect(Pointer),
 }

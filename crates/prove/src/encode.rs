@@ -47,7 +47,7 @@ pub(super) struct Encoding {
     pub refines: Term,
     /// The variables that the source is free to choose.
     pub choices: Vec<(Term, Choice)>,
-    /// Those among them that other instructions may see.
+    /// The source's choices that other instructions may see.
     pub inner_choices: Vec<InnerChoice>,
     /// The nodes through which they would, and when each has another use.
     pub shared: Vec<(NodeId, Term)>,
@@ -56,7 +56,7 @@ pub(super) struct Encoding {
     pub result: Lane,
     /// Whether it uses a function of the math library, of which nothing is known.
     pub is_inexact: bool,
-    /// By node, for showing a counterexample.
+    /// The terms of each node, for showing a counterexample.
     pub nodes: Vec<NodeTerms>,
 }
 
@@ -65,7 +65,8 @@ pub(super) struct NodeTerms {
     /// The values that a variable can take, the one of a constant, or an operation's last.
     pub lanes: Vec<Lane>,
     pub flags: Vec<(Flags, Term)>,
-    /// For each evaluation of a matched call: its bits, and whether attributes make them poison.
+    /// For each evaluation of a matched call, this has its bits and whether attributes make them
+    /// poison.
     pub attribute_poison: Vec<Lane>,
 }
 
@@ -82,9 +83,9 @@ struct Encoder<'a> {
     domain: Symbolic<'a>,
     bindings: Bindings<'a>,
     phase: Phase,
-    /// By node: whether two reads of it can differ.
+    /// For each node, this says whether two reads of it can differ.
     varies: Vec<bool>,
-    /// By node: when the matcher builds it.
+    /// For each node, this is the condition under which the matcher builds it.
     is_built: Vec<Term>,
     shared_values: Vec<Option<Value>>,
     attributes: FxHashMap<NodeId, Function>,
@@ -197,7 +198,8 @@ impl<'a> Encoder<'a> {
         self.typing.of(self.rule.node(id).ty)
     }
 
-    /// That no `x86_fp80` has an encoding without a meaning, unless the rule reads its bits.
+    /// The conditions that no `x86_fp80` has a meaningless encoding, unless the rule reads its
+    /// bits.
     fn canonical_inputs(&self) -> impl Iterator<Item = Term> {
         let rule = self.rule;
         let is_cast = |id| {

@@ -42,14 +42,15 @@ enum Round {
 
 #[derive(Default)]
 struct Progress {
-    /// For each member, the codes of its types.
+    /// The codes of the types at which each member is proven.
     proven: Vec<BTreeSet<u32>>,
     tested_widths: BTreeSet<u32>,
-    /// Those at which a query ran out of time in this round.
+    /// The widths at which a query ran out of time in this round.
     hard_widths: BTreeSet<u32>,
     time_left: Duration,
     has_example: bool,
-    /// By the index of their goal, so that the one reported does not depend on the threads.
+    /// Counterexamples by the index of their goal, so that the one reported does not depend on the
+    /// threads.
     faults: BTreeMap<usize, Counterexample>,
 }
 

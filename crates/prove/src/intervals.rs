@@ -14,7 +14,7 @@ use super::query::satisfy;
 pub(super) struct Comparison {
     pub holds: Term,
     pub predicate: Term,
-    /// That `predicate` is the code of one.
+    /// The condition that `predicate` is the code of a predicate.
     pub is_valid: Term,
     pub subject: Term,
     pub bound: Term,
@@ -45,7 +45,7 @@ impl Comparison {
         t.and(self.is_valid, t.not(t.is_zero(t.sub(end, start))))
     }
 
-    /// The same as `holds`, if these are the right ends.
+    /// The comparison as a test of an interval. It equals `holds` if these are the right ends.
     fn as_interval(&self, t: &Terms, start: Term, end: Term) -> Term {
         let is_inside = t.ult(t.sub(self.subject, start), t.sub(end, start));
         t.ite(self.has_ends(t, start, end), is_inside, self.holds)

@@ -18,10 +18,10 @@ use super::{Options, Report, Verdict, encode};
 
 const HEADER: &str = "theriac proofs version";
 
-/// At which types a rule is to be proven.
+/// The types at which a rule is to be proven.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Coverage {
-    /// As for the built-in rules.
+    /// A sample of the types, as for the built-in rules.
     Sample,
     EveryWidth,
 }
@@ -205,7 +205,7 @@ fn parse_widths(list: &str) -> Option<Vec<u32>> {
     Some(widths)
 }
 
-/// As in `1-8,16,32`.
+/// Spells a list of widths, as in `1-8,16,32`.
 pub fn list_widths(widths: &[u32]) -> String {
     let runs = widths.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),

@@ -40,7 +40,7 @@ use typing::Typing;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// For one rule at one choice of types.
+    /// The time for one rule at one choice of types.
     pub timeout: Duration,
     pub max_width: u32,
 }
@@ -85,7 +85,8 @@ struct Findings {
     fault: Option<String>,
 }
 
-/// Within each, wider is harder. Small widths are decided by circuits, where wide ones are not.
+/// The ranges of widths within which wider is harder. Circuits decide small widths, but not wide
+/// ones.
 const BANDS: [RangeInclusive<u32>; 2] = [1..=8, 9..=u32::MAX];
 
 /// Proves all the members of one family, at a sample of the types.

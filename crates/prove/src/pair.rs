@@ -103,7 +103,7 @@ fn literal(scalar: Scalar, bits: &ApInt) -> String {
     }
 }
 
-/// In the order of the bits of a class mask.
+/// The names of the float classes, in the order of the bits of a class mask.
 const CLASS_NAMES: [&str; 10] =
     ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"];
 
@@ -152,7 +152,7 @@ impl Printer<'_> {
             || self.encoding.shared.iter().any(is_shared)
     }
 
-    /// By node, whether the target has it.
+    /// Says of each node whether the target has it.
     fn needed(&self) -> Vec<bool> {
         let rule = self.rule;
         let mut needed: Vec<bool> = rule.node_ids().map(|id| self.is_seen(id)).collect();

@@ -27,9 +27,9 @@ pub(super) struct Query<'a> {
     t: &'a Terms,
     encoding: &'a Encoding,
     pub timeout: Duration,
-    /// That the rule is broken, over the source's choices as variables.
+    /// The condition that the rule is broken, with the source's choices as variables.
     violation: Term,
-    /// The same for each list of choices tried so far.
+    /// The violation under each list of choices tried so far.
     instances: Vec<Term>,
 }
 

@@ -34,7 +34,7 @@ struct Algebra<'a> {
     /// Every value so far, so that equal ones share their unknowns.
     seen: Vec<Real>,
     calls: Vec<(Op, Real, Real)>,
-    /// That the operands of the pattern's roots, logarithms and powers are positive.
+    /// The condition that the operands of the pattern's roots, logarithms and powers are positive.
     domain: Term,
 }
 

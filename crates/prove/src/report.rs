@@ -9,7 +9,7 @@ use theriac_verify::Side;
 
 #[derive(Clone, PartialEq, Debug)]
 pub enum Verdict {
-    /// At the widths listed, or over the real numbers if there is a licence.
+    /// It is proven at the widths listed, or over the real numbers if there is a licence.
     Proven,
     Refuted(Counterexample),
     /// Nothing meets its conditions.
@@ -33,7 +33,7 @@ impl Verdict {
 pub struct Report {
     pub verdict: Verdict,
     pub widths_proven: Vec<u32>,
-    /// Those without a proof, at which random inputs found no fault.
+    /// The widths without a proof, at which random inputs found no fault.
     pub widths_tested: Vec<u32>,
     /// The fast-math flags that allow the rule, if it holds only for real numbers.
     pub licence: Flags,

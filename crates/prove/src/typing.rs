@@ -8,7 +8,7 @@ use theriac_semantics::Scalar;
 #[derive(Clone, PartialEq, Debug)]
 pub(super) struct Typing {
     types: Vec<Scalar>,
-    /// That of the widest open type, or of the widest type if none is open.
+    /// The width of the widest open type, or of the widest type if none is open.
     pub width: u32,
 }
 
@@ -184,7 +184,7 @@ fn meets_constraints(rule: &Rule, types: &[Scalar]) -> bool {
     })
 }
 
-/// For each way of making types floats, the two widest combinations and the narrowest.
+/// Keeps the two widest combinations and the narrowest, for each way of making types floats.
 fn spread(mut typings: Vec<Typing>) -> Vec<Typing> {
     let floats = |typing: &Typing| -> Vec<bool> {
         typing.types.iter().map(|ty| matches!(ty, Scalar::Float(_))).collect()

@@ -23,7 +23,7 @@ pub(crate) type Word = Rc<[Lit]>;
 /// The number of adder cells up to which a product or a quotient is given its circuit at once.
 /// It is lower in tests, so that refinement happens at widths that they can enumerate.
 const CHEAP_CELLS: usize = if cfg!(test) { 20 } else { 40 };
-/// The same, in signed digits, for a product with a constant.
+/// A product with a constant is built at once if that has at most this many signed digits.
 const CHEAP_DIGITS: usize = 3;
 /// The low bits of an opaque product that are exact.
 const EXACT_LOW_BITS: usize = 3;
@@ -34,7 +34,7 @@ pub(crate) struct Blaster {
     words: FxHashMap<Term, Word>,
     /// Opaque operations by the bits of their operands, with the first term that stands for each.
     opaque: FxHashMap<(Kind, Vec<Word>), Term>,
-    /// For each opaque term, the first one with the same bits.
+    /// Maps each opaque term to the first one with the same bits.
     representatives: FxHashMap<Term, Term>,
     word_bytes: usize,
 }

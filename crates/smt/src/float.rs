@@ -20,9 +20,9 @@ pub enum FloatOp {
     Rem,
     Fma,
     Sqrt,
-    /// To an integral value of the same format.
+    /// Rounds to an integral value of the same format.
     Round(Rounding),
-    /// To another format.
+    /// Converts to another format.
     Convert(FloatKind),
     /// The operand is an integer of any width, and the format is that of the result.
     FromInt {

@@ -20,7 +20,7 @@ pub fn watch_memory(is_short: fn() -> bool) {
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub deadline: Option<Instant>,
-    /// In bytes, held against an estimate.
+    /// The limit in bytes on an estimate of the memory in use.
     pub max_memory: usize,
 }
 
@@ -31,7 +31,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// For callers to ask now and then while they build terms.
+    /// Fails if a limit is met. Callers ask now and then while they build terms.
     pub fn check(&self, terms: &Terms) -> Result<(), Unknown> {
         self.check_bytes(terms.memory_bytes())
     }

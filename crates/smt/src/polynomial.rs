@@ -48,7 +48,7 @@ impl Polynomial {
         &self.summands
     }
 
-    /// All but the constant summand.
+    /// The summands without the constant one.
     pub fn variable_summands(&self) -> &[(Monomial, ApInt)] {
         let has_constant = self.summands.first().is_some_and(|(factors, _)| factors.is_empty());
         &self.summands[has_constant.into()..]

@@ -70,7 +70,8 @@ impl Solver {
         }
     }
 
-    /// For later checks. What was learnt is kept, unless a limit was met while encoding.
+    /// Sets the limits for later checks. What was learnt is kept, unless a limit was met while
+    /// encoding.
     pub fn set_limits(&mut self, limits: Limits) {
         if self.blaster.gates.exhausted.is_some() {
             let given = std::mem::take(&mut self.given);

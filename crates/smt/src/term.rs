@@ -103,7 +103,8 @@ impl Node {
 struct Entry {
     node: Node,
     known: Known,
-    /// For a constant or a small tree of `ite`s over constants, the number of leaves; else 0.
+    /// The number of leaves if it is a constant or a small tree of `ite`s over constants, or else
+    /// 0.
     constant_leaves: u8,
     polynomial: Option<Rc<Polynomial>>,
 }

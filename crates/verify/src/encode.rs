@@ -60,7 +60,7 @@ pub struct Settings {
     pub limits: Limits,
 }
 
-/// Both functions, encoded.
+/// The encodings of the source and the target.
 pub struct Encoding {
     pub source: Behaviour,
     pub target: Behaviour,
@@ -91,7 +91,7 @@ struct Encoder<'e, 'a> {
     domain: &'e mut Symbolic<'a>,
     view: View<'a>,
     role: Role,
-    /// While the target is encoded.
+    /// The source's encoding, which is there only while the target is encoded.
     source: Option<&'e Behaviour>,
     environment: FloatEnvironment,
     order: order::Order,
@@ -100,7 +100,7 @@ struct Encoder<'e, 'a> {
     inst: Value,
     /// Each value, as it was last encoded.
     values: Vec<Option<Slot>>,
-    /// For a value that is used after its loop, whichever iteration ran last.
+    /// Each value that is used after its loop, as the last iteration to run left it.
     exported: FxHashMap<Value, Lanes>,
     edges: Vec<Vec<control::Edge>>,
     returns: Vec<(State, Lanes)>,
@@ -112,7 +112,7 @@ struct Encoder<'e, 'a> {
     times: FxHashMap<Value, u32>,
     /// Whether the source has taken the address of a local as an integer.
     has_exposed_locals: bool,
-    /// That no argument is poison or has an undef bit.
+    /// The condition that no argument is poison or has an undef bit.
     arguments_are_defined: Term,
     /// The source's calls that are tied to a place and have been paired with the target's.
     claimed_calls: FxHashSet<usize>,

@@ -15,7 +15,7 @@ impl<'a> Side<'a> {
     }
 }
 
-/// As a number, the index into anything that is kept for both sides.
+/// Which side of the pair is meant. As a number, it indexes anything that is kept for both.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(crate) enum Role {
     Source,
@@ -37,7 +37,7 @@ pub enum Mismatch {
 }
 
 impl Mismatch {
-    /// In alive-tv's words.
+    /// The mismatch in alive-tv's words.
     pub fn message(self) -> &'static str {
         match self {
             Mismatch::Undefined => "Source is more defined than target",

@@ -33,7 +33,7 @@ impl Witness {
 pub struct Comparison<'c, 'a> {
     pub env: &'c Environment<'a>,
     pub store: &'c mut Store,
-    /// Of the side that is to be refined, and of the other.
+    /// The objects of the side that is to be refined, and those of the other.
     pub objects: [&'c Objects; 2],
     pub witness: Witness,
 }
@@ -231,7 +231,7 @@ pub fn differences(
     seen.extend(at_end.into_iter().map(|(kind, x)| (kind, t.and(t.not(target.cut), x))));
     seen.retain(|found| found.1 != Term::FALSE);
 
-    // What the source has settled must serve for a second look at a value that varies.
+    // What the source has frozen must serve for a second look at a value that varies.
     if source.freezes {
         let mut again: Vec<Term> =
             seen.iter().map(|found| found.1).filter(|&x| target.choices.varies(t, x)).collect();

@@ -14,11 +14,11 @@ pub struct Options {
     /// Whether arguments, the caller's memory and the results of calls may have undef bits.
     pub undef_inputs: bool,
     pub poison_inputs: bool,
-    /// For the whole pair.
+    /// The time for the whole pair.
     pub timeout: Duration,
-    /// For one question to the solver.
+    /// The time for one question to the solver.
     pub query_timeout: Duration,
-    /// In bytes, held against an estimate.
+    /// The limit in bytes on an estimate of the memory in use.
     pub max_memory: usize,
     /// Whether to check two functions even if they are the same.
     pub always_verify: bool,
@@ -44,7 +44,7 @@ impl Default for Options {
     }
 }
 
-/// The worst first.
+/// The answer for a pair. They are ordered with the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
 pub enum Verdict {
     /// There is a counterexample, replayed in the interpreter.

@@ -1,6 +1,6 @@
 //! Refuting a pair by running both sides on the same inputs.
 //!
-//! The source runs under the harsh reading of what the LangRef leaves unsettled, and the target
+//! The source runs under the harsh reading of what the LangRef leaves open, and the target
 //! under the mild one, so that no example rests on such a reading.
 
 mod call_matching;
@@ -31,7 +31,7 @@ pub struct Counterexample {
     pub mismatch: Mismatch,
     pub arguments: Vec<Val>,
     pub vscale: u32,
-    /// Of the source's executions, the one that comes closest to the target's.
+    /// The execution of the source that comes closest to the target's.
     pub source: Outcome,
     pub target: Outcome,
     /// What differs, as a phrase: "lane 2 of the result".

@@ -33,7 +33,7 @@ impl<'a> Comparer<'a> {
         Comparer { contexts, looks_into_globals: true, open, assumed, distinct }
     }
 
-    /// One that takes two globals of one name for the same.
+    /// A comparer that takes two globals of one name for the same.
     pub fn by_name(contexts: [&'a Context; 2]) -> Self {
         Comparer { looks_into_globals: false, ..Comparer::new(contexts) }
     }

@@ -44,21 +44,21 @@ pub struct Problem<'p, 'a> {
     source: &'p Behaviour,
     target: &'p Behaviour,
     budget: &'p Budget,
-    /// With the source's choices open.
+    /// The formula in which the source's choices are still variables.
     formula: Formula,
     first: Instance,
     /// The further instances that a proof needed.
     later: RefCell<Vec<Formula>>,
 }
 
-/// A difference that is not settled in this time waits until the others have had their turn.
+/// A difference that is not decided in this time waits until the others have had their turn.
 const FIRST_SLICE: Duration = Duration::from_millis(150);
 const MAX_SLICE: Duration = Duration::from_millis(1200);
 /// With fewer comparisons than this in common, there is nothing to gain by hiding them.
 const MIN_SHARED: usize = 3;
 /// Up to this many terms, it is cheap to ask whether the source is ever defined.
 const SMALL_FORMULA: usize = 600;
-/// For what only improves an answer that is already in hand.
+/// The time for a question that only improves an answer that is already in hand.
 const EXTRA_SLICE: Duration = Duration::from_millis(250);
 
 impl<'p, 'a> Problem<'p, 'a> {

@@ -51,10 +51,10 @@ pub(crate) enum Slot {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Annotation {
     Flag(Value, Flags),
-    /// Of a call, or of the function itself.
+    /// An attribute of a call, or of the function itself.
     Attribute(Option<Value>, Slot, AttrKind),
     Metadata(Value, MetadataKind),
-    /// Of a load or store: it is at least this.
+    /// A load or store has at least this alignment.
     Alignment(Value, Align),
 }
 
@@ -113,7 +113,7 @@ impl Annotation {
         }
     }
 
-    /// The same promise of another instruction.
+    /// The same annotation on another instruction.
     pub fn of(mut self, other: Value) -> Annotation {
         if let Annotation::Flag(inst, _)
         | Annotation::Metadata(inst, _)

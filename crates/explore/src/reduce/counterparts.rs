@@ -108,15 +108,15 @@ impl<'a> Matching<'a> {
         expression(self.source, own, |operand| self.partners.get(&operand).copied())
     }
 
-    /// The same operation on the same values.
+    /// Whether two instructions are the same operation on the same values.
     fn is_shared(&self, own: Value, other: Value) -> bool {
         self.expression_of(own) == expression(self.target, other, Some)
     }
 }
 
-/// In the order of the source. Instructions are counterparts if they compute the same thing, have the
-/// same name, ran alike, or are used in the same place. With each pair is whether both sides go on
-/// to do the same with it, so that the two ought to be equal.
+/// Lists the counterparts in the order of the source. Instructions are counterparts if they compute
+/// the same thing, have the same name, ran alike, or are used in the same place. With each pair is
+/// whether both sides go on to do the same with it, so that the two ought to be equal.
 pub(super) fn counterparts(
     source: View,
     target: View,
@@ -159,7 +159,7 @@ pub(super) fn counterparts(
             }
         }
     }
-    // Users come later, but for phis, which so never count as leading on alike.
+    // Users come later, but for phis. So a use by a phi never counts as the same use.
     let mut alike_onwards = FxHashSet::default();
     let mut shared_onwards = FxHashSet::default();
     for &own in all.iter().rev() {

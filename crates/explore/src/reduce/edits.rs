@@ -15,7 +15,7 @@ pub(super) type Counterparts = [Value; 2];
 pub(super) enum Edit {
     /// Returns these instead.
     Return(Counterparts),
-    /// Of the source, and of the target.
+    /// Erases these instructions of the source, and these of the target.
     Erase([Vec<Value>; 2]),
     /// Makes each branch go to the destination that is this operand of it.
     Branch(Counterparts, [usize; 2]),
@@ -26,7 +26,7 @@ pub(super) enum Edit {
     /// Replaces both by a constant.
     Fix(Counterparts, Value),
     DropArgument(usize),
-    /// Of the source, and of the target.
+    /// Drops an annotation from the source, from the target, or from both.
     Withdraw([Option<Annotation>; 2]),
     /// Makes vectors this one lane.
     Lane(u64),

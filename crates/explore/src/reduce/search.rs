@@ -32,7 +32,8 @@ pub struct Reduction {
 
 struct Search<'r> {
     pair: PairModule,
-    /// For the pair as it now is. Those that its counterexample rules out are `None`.
+    /// The edits that apply to the pair as it now is. Those that its counterexample rules out are
+    /// `None`.
     edits: Vec<Option<Edit>>,
     deadline: Instant,
     acceptor: &'r mut dyn Acceptor,

@@ -5,7 +5,7 @@ use theriac_ir::{Attr, AttrKind, Constant, Context, Detail, Editor, Type, Value,
 
 use crate::editing::{Annotation, PairModule, edit, edit_header, label};
 
-/// All but the last are to the target alone.
+/// One change to a pair. All kinds but the last change the target alone.
 #[derive(Clone, PartialEq, Debug)]
 pub(super) enum Change {
     Withdraw(Annotation),
@@ -46,7 +46,8 @@ pub(super) fn fills(view: View, value: i64) -> Vec<Change> {
         .collect()
 }
 
-/// Those furthest from the result come last, and so are the last to be given up.
+/// The freezes that could be added. Those furthest from the result come last, and so are the last
+/// to be given up.
 pub(super) fn freezes(view: View) -> Vec<Change> {
     let can_freeze = |value: &Value| {
         let is_plain =

@@ -10,7 +10,7 @@ use crate::timed_checker::TimedChecker;
 
 #[derive(Clone)]
 enum Test {
-    /// Of an integer or pointer argument, with a constant or another argument.
+    /// Compares an integer or pointer argument with a constant or another argument.
     Compare(IntPredicate, Value),
     NotIn(FloatClasses, &'static str),
 }

@@ -100,7 +100,7 @@ impl<'a> Corpus<'a> {
     }
 }
 
-/// From `start` up to the comma, space or bracket that ends a term.
+/// The range from `start` up to the comma, space or bracket that ends a term.
 fn term_at(item: &[&str], start: usize) -> std::ops::Range<usize> {
     let mut open = 0;
     let length = item[start + 1..].iter().position(|&token| {

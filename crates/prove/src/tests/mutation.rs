@@ -20,7 +20,7 @@ fn bypass(rule: &mut Rule, node: NodeId, with: NodeId) {
     }
 }
 
-/// Each with the kind of change that made it.
+/// Broken versions of a rule, each with the kind of change that made it.
 fn mutants(rule: &Rule) -> Vec<(&'static str, Rule)> {
     let mut all = Vec::new();
     let mut add = |kind, change: &dyn Fn(&mut Rule)| {

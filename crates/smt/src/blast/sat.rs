@@ -22,7 +22,7 @@ impl Terminator for Guard {
 }
 
 pub(crate) enum Outcome {
-    /// With the value of every gate.
+    /// The clauses are satisfiable, with this value for every gate.
     Sat(Vec<bool>),
     Unsat,
     GaveUp,
@@ -31,7 +31,7 @@ pub(crate) enum Outcome {
 /// Holds only the gates on which some clause or assumption depends.
 pub(crate) struct Sat {
     solver: CaDiCal,
-    /// For each gate; 0 until it is encoded.
+    /// The SAT variable of each gate, or 0 until it is encoded.
     variables: Vec<i32>,
     variable_count: i32,
 }

@@ -12,7 +12,7 @@ pub(crate) fn resized(word: &[Lit], width: usize, fill: Lit) -> Vec<Lit> {
     word
 }
 
-/// Without the highest bits that are zero.
+/// The word without its highest bits that are zero.
 pub(crate) fn active(word: &[Lit]) -> &[Lit] {
     &word[..word.iter().rposition(|&bit| bit != Lit::FALSE).map_or(0, |top| top + 1)]
 }
@@ -124,7 +124,8 @@ impl Gates {
         found
     }
 
-    /// Without a high partial product, one more bit holds the exact result.
+    /// Whether an unsigned product overflows. Without a high partial product, one more bit holds
+    /// the exact result.
     pub fn umul_overflows(&mut self, a: &[Lit], b: &[Lit]) -> Lit {
         let [x, y] = [a, b].map(|word| resized(word, a.len() + 1, Lit::FALSE));
         let (product, far) = (self.mul(&x, &y), self.has_high_partial_product(a, b));

@@ -84,7 +84,7 @@ impl Circuit<'_> {
         t.ite(is_nan, nan, t.ite(is_infinite, infinity, finite))
     }
 
-    /// For operations that keep infinities and NaNs.
+    /// Packs the result of an operation that keeps infinities and NaNs.
     fn finish_unary(&self, a: Term, result: Unpacked) -> Term {
         let finite = self.t.round(self.result_kind, result);
         self.choose(self.any_nan(&[a]), self.is_infinite(a), result.sign, finite)

@@ -14,7 +14,8 @@ pub(super) fn compact_width(kind: FloatKind) -> u32 {
 }
 
 impl Terms {
-    /// As on the processor, a missing leading bit makes a NaN, and an extra one a normal number.
+    /// Drops the explicit leading bit. As on the processor, a missing one makes a NaN, and an extra
+    /// one a normal number.
     pub(super) fn compact(&self, kind: FloatKind, x: Term) -> Term {
         if kind != FloatKind::X86Fp80 {
             return x;

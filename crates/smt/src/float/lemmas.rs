@@ -27,7 +27,7 @@ impl Terms {
         }
     }
 
-    /// Also true of infinities and NaNs.
+    /// The condition that a float has no fraction. It also holds of infinities and NaNs.
     fn is_integral(&self, kind: FloatKind, x: Parts) -> Term {
         let (fraction_bits, bias) = (kind.precision() - 1, kind.max_exponent());
         let exponent = self.extract(x.bits, fraction_bits, kind.exponent_bits());

@@ -53,7 +53,7 @@ impl Terms {
         }
     }
 
-    /// Of no use for infinities and NaNs.
+    /// Splits a finite float into its parts. The result means nothing for infinities and NaNs.
     pub(super) fn unpack(&self, kind: FloatKind, x: Term, exponent_width: u32) -> Unpacked {
         let fraction_bits = kind.precision() - 1;
         let biased = self.extract(x, fraction_bits, kind.exponent_bits());

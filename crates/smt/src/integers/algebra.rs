@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub(super) type Variable = u16;
 
-/// Its factors in ascending order. Monomials of higher degree are greater.
+/// A product of variables, in ascending order. Monomials of higher degree are greater.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
 pub(super) struct Monomial(pub SmallVec<[Variable; 8]>);
 
@@ -94,7 +94,7 @@ impl Sum {
         &self.0
     }
 
-    /// All but the constant summand.
+    /// The summands without the constant one.
     pub fn variable_part(&self) -> &[(Monomial, BigInt)] {
         &self.0[self.0.first().is_some_and(|(monomial, _)| monomial.0.is_empty()).into()..]
     }

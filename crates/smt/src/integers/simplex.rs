@@ -62,7 +62,7 @@ impl Row {
     }
 }
 
-/// Its solution has zero in every column that is not basic.
+/// A simplex tableau. Its solution has zero in every column that is not basic.
 #[derive(Clone, Default)]
 pub(super) struct Tableau {
     columns: FxHashMap<Monomial, usize>,

@@ -36,7 +36,7 @@ pub(super) struct System {
     pub probes: Vec<Sum>,
     /// Their multiples in the constraints make more probes.
     pub divisors: Vec<Sum>,
-    /// By variable: of those that an equation could eliminate, the one of highest rank goes.
+    /// The rank of each variable. Of those that an equation could eliminate, the highest goes.
     pub ranks: Vec<u8>,
 }
 
@@ -224,10 +224,10 @@ impl System {
 
 /// The inequalities of a system, with their products.
 struct Closure {
-    /// Those of the system, and all that divide them.
+    /// The monomials of the system, and all that divide them.
     monomials: FxHashSet<Monomial>,
     constraints: Vec<Constraint>,
-    /// With a solution of the constraints, from which each supposition starts.
+    /// A tableau with a solution of the constraints, from which each supposition starts.
     tableau: Tableau,
 }
 

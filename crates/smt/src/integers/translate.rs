@@ -151,7 +151,7 @@ impl<'a> Translator<'a> {
         self.guard(gate)
     }
 
-    /// Also states which it is.
+    /// Whether the term is zero in the assignment. This also adds that as a constraint.
     fn is_zero(&mut self, term: Term) -> Step<(bool, Guards)> {
         let (word, value) = (self.word(term)?, self.value(term));
         let gate = !self.blaster.gates.any(&word);
@@ -160,7 +160,7 @@ impl<'a> Translator<'a> {
         Ok(case)
     }
 
-    /// Also states which it is.
+    /// Whether the term is negative in the assignment. This also adds that as a constraint.
     fn is_negative(&mut self, term: Term) -> Step<(bool, Guards)> {
         let (word, value) = (self.word(term)?, self.value(term));
         let (is_negative, guards) = self.guard(word[word.len() - 1])?;

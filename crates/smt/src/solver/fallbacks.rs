@@ -25,10 +25,10 @@ pub(super) enum Fallback {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Values {
-    /// Those below the width, each of which turns a barrel shifter into wires.
+    /// The values below the width, each of which turns a barrel shifter into wires.
     Amounts,
     PowersOfTwo,
-    /// For a term of a few bits.
+    /// Every value, for a term of a few bits.
     All,
 }
 

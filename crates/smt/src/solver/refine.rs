@@ -16,7 +16,7 @@ const MAX_POINTS: u32 = 64;
 #[derive(Default)]
 pub(super) struct Refinement {
     lemmas: Option<Lemmas>,
-    /// For a float, the term that it has been tied to.
+    /// For a float operation, this is the circuit that it has been tied to.
     pub circuit: Option<Term>,
     points: u32,
 }

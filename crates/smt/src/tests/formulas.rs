@@ -10,7 +10,8 @@ pub struct Operation {
     pub name: &'static str,
     pub build: fn(&Terms, Term, Term) -> Term,
     pub compute: fn(&ApInt, &ApInt) -> ApInt,
-    /// With `a` and `b` for the operands; for an overflow, the extension and the operation.
+    /// The SMT-LIB text, with `a` and `b` for the operands. An overflow test has the extension and
+    /// the operation.
     pub smtlib: &'static str,
 }
 

@@ -81,7 +81,7 @@ impl RuleSet {
     }
 
     pub(super) fn coverage(&self, rule: &Rule) -> Coverage {
-        let is_users = self.users_files.iter().any(|name| *name == rule.file);
+        let is_users = self.users_files.contains(&rule.file);
         if is_users { Coverage::EveryWidth } else { Coverage::Sample }
     }
 }

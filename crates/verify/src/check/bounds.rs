@@ -78,7 +78,7 @@ fn live_blocks(view: View) -> Vec<Block> {
     view.function.reverse_postorder().into_iter().filter(|block| !is_dead_end(block)).collect()
 }
 
-/// As they are printed: a block without a name takes the next number.
+/// The labels of blocks as they are printed: a block without a name takes the next number.
 fn labels(view: View, wanted: &[Block]) -> Vec<String> {
     let mut number = view.function.arguments().filter(|&x| view.name(x).is_none()).count();
     let mut labels = Vec::new();

@@ -86,7 +86,7 @@ impl Encoder<'_, '_> {
         self.t.ite(poison, self.t.ones(width), self.t.zero(width))
     }
 
-    /// For a lane of whole bytes.
+    /// The bytes of a lane whose width is a multiple of eight.
     pub(super) fn word_of_bits(&self, lane: Lane) -> Word {
         let poison = self.poison_mask(lane.poison, 8);
         let byte = ByteInfo::new(self.t, poison, lane.provenance);

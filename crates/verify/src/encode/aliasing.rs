@@ -14,7 +14,7 @@ pub struct Access {
     size: Term,
     writes: bool,
     tbaa: Option<Metadata>,
-    /// Its `!alias.scope` and `!noalias`.
+    /// The access's `!alias.scope` and `!noalias` lists.
     scopes: [Option<Metadata>; 2],
     /// How often its scopes had been declared, each declaration starting them anew.
     declarations: Vec<(Metadata, u32)>,

@@ -51,7 +51,7 @@ pub fn request(view: View, call: Value) -> Option<Request> {
     Some(known)
 }
 
-/// Only a function of the family that made an object may free it.
+/// The allocator's `alloc-family`. Only a function of the same family may free its objects.
 fn family(view: View, call: Value) -> String {
     let name = view.called_function(call).map_or(&[][..], |callee| &callee.name);
     let declared =
@@ -65,7 +65,7 @@ fn family(view: View, call: Value) -> String {
     family.escape_ascii().to_string()
 }
 
-/// From the `allockind` attribute and its companions.
+/// What a call asks of the allocator, according to `allockind`, `allocsize` and their companions.
 fn declared_request(view: View, call: Value) -> Option<Request> {
     let &Attr::Int(_, kind) = view.call_attr(call, AttrKind::AllocKind)? else { return None };
     let is_opted_out =

@@ -47,7 +47,7 @@ impl ParameterPromises {
         }
     }
 
-    /// Of a pointer that is accessed only as `access` says, and not kept.
+    /// The attributes of a pointer that is accessed only as `access` says, and is not captured.
     pub fn uncaptured(access: ModRef) -> Self {
         ParameterPromises { access, captures: Captures::NONE, ..ParameterPromises::new(&[]) }
     }

@@ -111,7 +111,7 @@ pub enum Passed {
 }
 
 impl Passed {
-    /// Those that the callee gets.
+    /// The lanes that the callee gets.
     pub fn lanes(&self) -> &[Lane] {
         match self {
             Passed::Value(lanes) => lanes,

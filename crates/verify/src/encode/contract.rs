@@ -41,7 +41,7 @@ impl Encoder<'_, '_> {
         view.first_non_phi(block?).filter(|&pad| view.op(pad) == Op::LandingPad)
     }
 
-    /// That of the current call.
+    /// The contract of the current call.
     pub(super) fn contract(&self) -> Contract {
         let (view, inst, numbering) = (self.view, self.inst, &self.env.numbering);
         let Some(site) = view.call_site(inst).filter(|_| self.settings.is_strict) else {

@@ -32,7 +32,7 @@ impl Encoder<'_, '_> {
         condition
     }
 
-    /// Each with when it is behind the pointer and `condition` holds.
+    /// What a pointer gives access to, each with the condition under which it does.
     fn secrets(&mut self, of: Provenance, condition: Term) -> Vec<(Secret, Term)> {
         let t = self.t;
         let locals = self.out.objects.locals_in(of.reach);

@@ -35,7 +35,7 @@ pub struct Touch {
 /// What the metadata of an access promises, in numbers that mean the same in both functions.
 #[derive(Clone, Default)]
 struct Tags {
-    /// Its TBAA tag, and then each that promises less.
+    /// The access's TBAA tag, and then each tag that promises less.
     types: Vec<[usize; 3]>,
     is_immutable: bool,
     /// Its `!alias.scope` and `!noalias`: each scope's domain, the scope, and how often a loop has
@@ -257,7 +257,7 @@ impl Encoder<'_, '_> {
         let mut candidates: Vec<(&Touch, Term)> =
             source.touches.iter().map(|old| (old, is_near(old))).collect();
         candidates.retain(|entry| entry.1 != Term::FALSE);
-        // An access at a known distance settles nearly every case, and spares the solver the rest.
+        // An access at a known distance decides nearly every case, and spares the solver the rest.
         let overlaps = |old: &Touch| {
             let starts_in = |a: &Touch, b: &Touch| t.ult(t.sub(a.place, b.place), b.size);
             old.place == new.place

@@ -321,7 +321,7 @@ impl Encoder<'_, '_> {
         );
     }
 
-    /// For a promise that only the target makes, and that the current instruction may break.
+    /// Records that the current instruction may break a promise that only the target makes.
     fn break_promise_if(&mut self, condition: Term, promise: &str) {
         if self.settings.is_strict {
             self.object_if(condition, format!("the target adds {promise}, which may not hold"));

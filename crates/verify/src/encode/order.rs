@@ -10,10 +10,10 @@ pub const MAX_LOOP_DEPTH: usize = 32;
 pub struct Order {
     /// Every edge goes forward in this list, or back to the first block of a loop that it is in.
     pub blocks: Vec<Block>,
-    /// For each position, the end of the loop that starts there.
+    /// For each position, this has the end of the loop that starts there.
     pub loop_ends: Vec<Option<usize>>,
     positions: Vec<usize>,
-    /// For each block, the positions of the innermost loop that it is in.
+    /// For each block, this has the positions of its innermost loop.
     innermost: Vec<Option<Range<usize>>>,
     /// Whether some loop can be entered in the middle.
     is_irreducible: bool,

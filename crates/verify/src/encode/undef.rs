@@ -24,7 +24,7 @@ impl Encoder<'_, '_> {
         }
     }
 
-    /// The same for what is read from memory or given by a callee.
+    /// Makes the bits of `mask` undef in a lane that is read from memory or given by a callee.
     pub(super) fn with_outside_undef(&mut self, lane: Lane, mask: Term) -> Lane {
         if self.t.is_zero(mask) == Term::TRUE {
             return lane;

@@ -35,7 +35,7 @@ pub struct Chosen {
     /// A hash of the uses that led to this copy.
     pub path: u64,
     pub varies: bool,
-    /// For undef bits from outside, the value that they have if they are not undef.
+    /// For undef bits from outside, this is the value that they have if they are not undef.
     pub defined: Option<Term>,
     /// Whether it is the second of two samples, taken to see if they can differ.
     pub is_probe: bool,
@@ -51,7 +51,7 @@ pub struct Choices {
     partly_undef: FxHashMap<Term, [Term; 2]>,
     /// Each term seen so far, with no bit from outside taken to be undef.
     as_defined: FxHashMap<Term, Term>,
-    /// The same, with one variable for all the choices of a family.
+    /// Each term seen so far, with one variable in place of all the choices of a family.
     as_shared: FxHashMap<Term, Term>,
     families: FxHashMap<Term, Family>,
 }
@@ -161,7 +161,7 @@ impl Choices {
         self.copy(t, terms, at, |chosen| Chosen { varies: false, ..chosen });
     }
 
-    /// As [`Choices::fix`], for a second sample.
+    /// Does what [`Choices::fix`] does, for a second sample.
     pub fn probe<'t>(&mut self, t: &Terms, terms: impl Iterator<Item = &'t mut Term>, at: u64) {
         self.copy(t, terms, at, |chosen| Chosen { varies: false, is_probe: true, ..chosen });
     }

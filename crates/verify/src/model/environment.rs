@@ -18,14 +18,14 @@ pub struct GlobalObject {
     pub name: Box<[u8]>,
     pub base: Term,
     pub size: Term,
-    /// That of its type. A definition elsewhere may be larger.
+    /// The size of the global's type. A definition elsewhere may be larger.
     pub least_size: u64,
     pub is_constant: bool,
     /// Whether it may share its address with another constant.
     pub is_mergeable: bool,
     /// Whether what replaces it may be an alias of another global.
     pub is_interposable: bool,
-    /// In the source's module and in the target's.
+    /// The global's id in the source's module and in the target's.
     pub ids: [Option<GlobalId>; 2],
 }
 

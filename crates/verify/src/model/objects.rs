@@ -148,7 +148,8 @@ impl Objects {
         t.and_all([t.not(t.is_zero(of.object)), t.sle(lowest, start), t.sle(end, highest)])
     }
 
-    /// That the local objects are where objects can be, and overlap nothing whose address matters.
+    /// The condition that the local objects lie at valid addresses, and overlap nothing whose
+    /// address matters.
     pub fn layout(&self, env: &Environment) -> Term {
         let t = env.t;
         let observed = env.observed_reach();

@@ -79,7 +79,7 @@ impl Word {
         Word { bits: t.ite(condition, then.bits, other.bits), bytes }
     }
 
-    /// With `stored` written over it, where this word starts `distance` bytes into `stored`.
+    /// This word with `stored` written over it. It starts `distance` bytes into `stored`.
     fn overwritten(&self, t: &Terms, stored: &Word, distance: i64) -> Word {
         let (start, end) = ((-distance).max(0), (stored.len() - distance).min(self.len()));
         let parts =
@@ -120,7 +120,7 @@ impl Escapes {
 #[derive(Clone, Default, Debug)]
 pub struct Scope {
     pub all_outer: bool,
-    /// Each with the condition under which it is in the set.
+    /// Each object, with the condition under which it is in the set.
     pub objects: Vec<(Provenance, Term)>,
 }
 
@@ -152,7 +152,7 @@ pub enum Change {
         align: u64,
         word: Word,
     },
-    /// Over the whole object, if there is no address and length.
+    /// Sets a range of bytes, or the whole object if there is no address and length.
     Fill {
         to: Provenance,
         range: Option<[Term; 2]>,

@@ -33,9 +33,9 @@ pub enum Symbol {
     /// How many calls that may free it it survives.
     Lifespan,
 
-    /// From an address to an outer object.
+    /// Maps an address to the outer object that lies there.
     ObjectAt,
-    /// From an address to the basis of a pointer that is made of it.
+    /// Maps an address to the basis of a pointer that `inttoptr` makes of it.
     BasisAt,
 
     // Functions of an epoch, an object and an address, for a read of this many bytes
@@ -49,7 +49,7 @@ pub enum Symbol {
     /// The number of the type that it was stored as, if that type does not fill whole bytes.
     StoredAs,
 
-    /// From a result to what may be given in its place, for the reason with this number.
+    /// Maps a result to what may be given in its place, for the reason with this number.
     Inexact(usize),
 
     // Functions of a call, and of a lane of its result

@@ -28,7 +28,7 @@ impl Difference {
         Difference { mismatch, what: what.into() }
     }
 
-    /// The higher, the more had to agree before it showed.
+    /// Ranks a difference. The higher the rank, the more had to agree before it showed.
     pub fn rank(&self) -> u8 {
         self.mismatch as u8
     }
@@ -279,7 +279,7 @@ fn how_it_ends(ending: &Ending) -> &'static str {
     }
 }
 
-/// Both runs came to an end, and that of the source is not undefined.
+/// Compares two runs that came to an end, where the source's is not undefined.
 pub(super) fn outcomes(
     trial: &Trial,
     world: &mut dyn World,

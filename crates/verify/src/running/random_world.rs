@@ -117,7 +117,7 @@ impl<'w> RandomWorld<'w> {
                 .map(|index| self.value(cx, cx.element_type(ty, index)?, sets, lanes_left));
             return elements.collect::<Option<Vec<_>>>().map(Val::list);
         }
-        // Whether it captures a pointer that is not well defined is not settled.
+        // The LangRef leaves open whether it captures a pointer that is not well defined.
         if !sets.iter().any(|set| set.has(AttrKind::NoUndef) || set.has(AttrKind::Captures))
             && ty != Type::VOID
         {

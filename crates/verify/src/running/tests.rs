@@ -12,7 +12,7 @@ fn found(source: &str, target: &str) -> Option<Mismatch> {
     found_with(["", ""], source, target)
 }
 
-/// With attributes for each side's `%p`.
+/// Does what `found` does, with attributes for each side's `%p`.
 fn found_with(attributes: [&str; 2], source: &str, target: &str) -> Option<Mismatch> {
     let function = |name, side: usize, body| {
         format!("define i8 @{name}(i8 %a, ptr {} %p) {{; {body}; }}; ", attributes[side])

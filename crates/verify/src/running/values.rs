@@ -13,7 +13,7 @@ const MAX_CONSTANTS: usize = 64;
 pub(super) struct Values {
     pub integers: Vec<ApInt>,
     floats: Vec<Float>,
-    /// Of the source.
+    /// The source's global variables.
     pub variables: Vec<GlobalId>,
 }
 

@@ -33,7 +33,7 @@ pub fn shared_comparisons(t: &Terms, instance: &Instance, differences: &[Term]) 
     shared
 }
 
-/// Those of `shared` that compare nothing that the other comparisons in `differences` do.
+/// The comparisons of `shared` that have no operand in common with the others in `differences`.
 pub fn unrelated(t: &Terms, shared: &[Term], differences: &[Term]) -> Vec<Term> {
     let compared = |term| {
         let operands = t.operands(term).into_iter();

@@ -11,7 +11,7 @@ use crate::model::{Environment, axioms_about, memory_lemmas};
 
 pub struct Budget {
     pub deadline: Instant,
-    /// For one question to the solver.
+    /// The time for one question to the solver.
     pub query: Duration,
     pub max_memory: usize,
     /// Each question in SMT-LIB, if they are to be kept.

@@ -18,17 +18,17 @@ const MAX_PROBED: usize = 16;
 pub struct Formula {
     /// What holds of the outer objects and of the target's.
     pub given: Vec<Term>,
-    /// That the source's objects are where objects can be.
+    /// The condition that the source's objects lie at valid addresses.
     pub source_layout: Term,
-    /// That the source avoids each undefined behaviour.
+    /// For each undefined behaviour of the source, the condition that it is avoided.
     pub defined: Vec<Term>,
     /// When the source, and the target, go past the loop bound.
     pub cuts: [Term; 2],
     pub differences: Vec<Difference>,
-    /// Those of the source and then of the target, as is `unmodelled`.
+    /// The doubts of the source and then of the target. `unmodelled` has the same order.
     pub doubts: Vec<Term>,
     pub unmodelled: Vec<Term>,
-    /// Those of the target, which are among the differences too.
+    /// The objections to the target, which are among the differences too.
     pub objections: Vec<Term>,
     /// What each function computes, as far as that is seen outside memory.
     pub results: [Vec<Term>; 2],
@@ -379,7 +379,7 @@ fn shared_address(t: &Terms, sides: [&Behaviour; 2], number: u64, own: Term) -> 
 }
 
 impl Instance {
-    /// Sorted.
+    /// The premises of this instance, sorted.
     pub fn premises(&self, t: &Terms) -> Vec<Term> {
         let mut all =
             [&self.formula.given[..], &self.formula.obligations(t), &[self.formula.source_layout]]
@@ -390,7 +390,7 @@ impl Instance {
         all
     }
 
-    /// That this way of choosing does not match the target.
+    /// The condition that this way of choosing does not match the target.
     pub fn fails(&self, t: &Terms) -> Term {
         let (layout, fails) = (self.formula.source_layout, self.formula.fails(t));
         if self.is_laid_out { t.and(layout, fails) } else { t.implies(layout, fails) }

@@ -249,7 +249,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         ]
     }
 
-    /// The likeliest terms first.
+    /// The terms that a choice may take, with the likeliest first.
     fn menu(&self, chosen: &Chosen, is_rich: bool) -> Vec<Term> {
         let (t, latest) = (self.problem.env.t, self.latest[&chosen.variable]);
         let width = t.width(chosen.variable);
