@@ -24,7 +24,7 @@ pub(crate) use worklist::Due;
 use std::fmt::Write;
 
 use theriac_analysis::Query;
-use theriac_ir::{Context, DominatorTree, Editor, Value, View};
+use theriac_ir::{Context, DominatorTree, Editor, Fixpoint, Value, View};
 use theriac_rules::{RuleSet, Table};
 
 use self::fuel::{Fuel, Verdict};
@@ -47,14 +47,16 @@ pub(crate) struct Combiner<'c, 'a> {
     scratch: &'c mut Scratch,
 }
 
+/// Skips what is unchanged since `fixpoint`, and advances that to the result.
 pub fn instcombine(
     editor: &mut Editor,
+    fixpoint: &mut Fixpoint,
     dominators: &DominatorTree,
     rules: &Table,
     scratch: &mut Scratch,
     log: &mut Log,
 ) {
-    if editor.is_at_fixpoint() {
+    if fixpoint.is_current(editor) {
         return;
     }
     let cx = editor.cx;
@@ -69,7 +71,7 @@ pub fn instcombine(
         log,
         scratch,
     };
-    combiner.start();
+    combiner.start(*fixpoint);
     // The bottom of the stack has the instructions that still wait for their first visit.
     let (mut fuel, mut unvisited) = (Fuel::default(), combiner.scratch.stack.len());
     while combiner.log.changes_left != Some(0)
@@ -90,6 +92,7 @@ pub fn instcombine(
         combiner.drop_pending_above(unvisited);
     }
     combiner.finish();
+    *fixpoint = Fixpoint::reached(editor.names());
 }
 
 /// Applies the rules written with `in NAME` once to each reachable instruction.

@@ -12,6 +12,8 @@ mod fixpoint;
 mod names;
 mod operands;
 
+pub use fixpoint::Fixpoint;
+
 pub(crate) use operands::Slots;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
@@ -38,7 +40,7 @@ pub(crate) struct Node {
 const _: () = assert!(size_of::<Node>() == 32);
 
 impl Node {
-    /// The node was created or edited since [`Function::mark_fixpoint`].
+    /// The node was created or edited since the last [`Fixpoint`].
     pub const EDITED: u8 = 1;
     /// The node was [marked as verified](crate::Editor::mark_verified), and its form was not edited
     /// since.
@@ -114,7 +116,7 @@ pub(crate) struct BlockData {
     pub name: u32,
     pub address: Option<Value>,
     pub placed: bool,
-    /// Whether an instruction was inserted or removed since [`Function::mark_fixpoint`].
+    /// Whether an instruction was inserted or removed since the last [`Fixpoint`].
     pub is_rearranged: bool,
 }
 
@@ -143,7 +145,6 @@ pub struct Function {
     pub(crate) names: names::Names,
     pub(crate) version: u64,
     pub(crate) cfg_version: u64,
-    fixpoint_version: Option<u64>,
 }
 
 impl Function {
@@ -164,7 +165,6 @@ impl Function {
             names: names::Names::default(),
             version: 0,
             cfg_version: 0,
-            fixpoint_version: None,
         };
         function.restart(id, params);
         function
@@ -181,7 +181,7 @@ impl Function {
         (self.first_block, self.last_block) = (NIL, NIL);
         self.attachments.clear();
         self.names.clear();
-        (self.version, self.cfg_version, self.fixpoint_version) = (0, 0, None);
+        (self.version, self.cfg_version) = (0, 0);
         for &ty in params {
             self.push_node(Op::Argument, ty, Flags::NONE, Detail::None);
         }

@@ -52,7 +52,7 @@ pub use debug::dwarf;
 pub use detail::*;
 pub use dominators::{DominatorCache, DominatorTree};
 pub use editor::{Editor, Position};
-pub use function::{Function, Use};
+pub use function::{Fixpoint, Function, Use};
 pub use global::*;
 pub use global_uses::GlobalUses;
 pub use layout::{DataLayout, PointerSpec, default_data_layout};

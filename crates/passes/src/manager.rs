@@ -19,7 +19,7 @@ mod workers;
 pub use analyses::{Analyses, Analysis};
 pub use bottom_up::{FinishedBodies, Scc};
 pub use context::PassContext;
-pub use hooks::{History, Hook, Unit};
+pub use hooks::{Change, History, Hook, Unit};
 pub use parse::PipelineError;
 pub use pipeline::{Pipeline, Stage, Step};
 pub use report::Report;
@@ -36,7 +36,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 use theriac_analysis::CallGraph;
 use theriac_ir::{
-    Context, Editor, Function, GlobalId, Module, View, reverify_function, verify_globals,
+    Context, Editor, Fixpoint, Function, GlobalId, Module, View, reverify_function, verify_globals,
 };
 use workers::Workers;
 
@@ -52,6 +52,8 @@ pub struct PassManager<'a> {
 /// How far one function of a batch has come.
 struct Progress<'s> {
     first_version: u64,
+    /// This lasts for one stage only, since the next may know more about the callees.
+    fixpoint: Fixpoint,
     has_failed: bool,
     history: Option<Box<History<'s>>>,
 }
@@ -171,6 +173,7 @@ impl<'a> PassManager<'a> {
     ) -> bool {
         let start = |function: &Function| Progress {
             first_version: function.version(),
+            fixpoint: Fixpoint::default(),
             has_failed: false,
             history: original
                 .map(|_| Box::new(History { original: function.clone(), changes: Vec::new() })),
@@ -181,12 +184,12 @@ impl<'a> PassManager<'a> {
             for (position, (function, progress)) in members.filter(|each| !each.1.1.has_failed) {
                 function.prefetch();
                 worker.analyses.switch_to(position);
-                let version = function.version();
-                self.run_step(step, cx, function, worker);
+                let (version, fixpoint) = (function.version(), progress.fixpoint);
+                progress.fixpoint = self.run_step(step, cx, function, fixpoint, worker);
                 if let Some(history) = &mut progress.history
                     && function.version() != version
                 {
-                    history.changes.push((step, function.clone()));
+                    history.changes.push(Change { step, fixpoint, result: function.clone() });
                 }
                 progress.has_failed = !worker.file_report(function.id());
             }
@@ -205,21 +208,21 @@ impl<'a> PassManager<'a> {
             }
             progress.has_failed |= !worker.file_report(function.id());
             function.make_names_unique();
-            // The next stage may use other rules, or know more about the callees.
-            function.forget_fixpoint();
         }
         all_progress.iter().all(|progress| !progress.has_failed)
     }
 
-    /// Runs one function or loop pass, with the hooks. Afterwards names may clash, and what the
-    /// function began to call is not declared yet.
+    /// Runs one function or loop pass, with the hooks, and returns the new fixpoint. Afterwards
+    /// names may clash, and what the function began to call is not declared yet.
     pub fn run_step(
         &self,
         step: &Step,
         cx: &Context,
         function: &mut Function,
+        fixpoint: Fixpoint,
         worker: &mut Worker,
-    ) {
+    ) -> Fixpoint {
+        worker.fixpoint = fixpoint;
         let run = |function: &mut Function, context: &mut PassContext| {
             if !step.applies_to(Unit::Function(View::new(cx, function))) {
                 return;
@@ -242,6 +245,7 @@ impl<'a> PassManager<'a> {
             |(cx, function)| Unit::Function(View::new(cx, function)),
             |(_, function), context| run(function, context),
         );
+        std::mem::take(&mut worker.fixpoint)
     }
 
     /// Runs a pass on `ir` between the calls of the hooks, to which `unit` shows it.

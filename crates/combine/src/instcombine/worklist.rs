@@ -1,7 +1,7 @@
 //! The order in which instructions are visited: first from the top, then wherever a change was.
 
 use theriac_base::Op;
-use theriac_ir::{Type, Value, View};
+use theriac_ir::{Fixpoint, Type, Value, View};
 
 use super::{Combiner, table};
 use crate::Scratch;
@@ -41,7 +41,7 @@ fn looks_far(view: View, inst: Value, is_block_unchanged: bool) -> bool {
 }
 
 impl Combiner<'_, '_> {
-    pub(super) fn start(&mut self) {
+    pub(super) fn start(&mut self, fixpoint: Fixpoint) {
         let scratch = &mut *self.scratch;
         scratch.start_function();
         scratch.stack.clear();
@@ -51,9 +51,9 @@ impl Combiner<'_, '_> {
         scratch.due.clear();
         scratch.due.resize(self.editor.value_count(), Due::No);
         self.clear_dead_blocks();
-        self.editor.find_changed_blocks(&mut self.scratch.is_changed, may_allocate);
+        fixpoint.find_changed_blocks(self.editor, &mut self.scratch.is_changed, may_allocate);
         for &block in self.dominators.reverse_postorder().iter().rev() {
-            let is_unchanged = self.editor.is_block_unchanged(block);
+            let is_unchanged = fixpoint.is_block_unchanged(self.editor, block);
             let Scratch { is_live, is_changed, .. } = &*self.scratch;
             let mut next = (self.editor.last_node(block))
                 .filter(|_| is_live[block.index()] && is_changed[block.index()]);
@@ -69,7 +69,7 @@ impl Combiner<'_, '_> {
                     self.editor.erase(inst);
                 } else if !is_inert(self.editor.op(inst))
                     && (looks_far(self.view(), inst, is_unchanged)
-                        || !self.editor.is_unchanged(inst))
+                        || !fixpoint.is_unchanged(self.editor, inst))
                 {
                     self.refold_constant_operands(inst);
                     self.scratch.due[inst.index()] = Due::Wholly;
@@ -83,7 +83,6 @@ impl Combiner<'_, '_> {
     pub(super) fn finish(&mut self) {
         self.scratch.journal = self.editor.journal.take().unwrap_or_default();
         self.scratch.journal.clear();
-        self.editor.names().mark_fixpoint();
     }
 
     pub(super) fn next(&mut self) -> Option<(Value, Due)> {

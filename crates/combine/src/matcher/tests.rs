@@ -28,7 +28,14 @@ fn module() -> Module {
 fn combined(example: &Example, table: &Table, scratch: &mut Scratch) -> (Function, String) {
     let (mut function, mut log) = (example.function.clone(), Log::default());
     let dominators = DominatorTree::new(&function);
-    instcombine(&mut Editor::new(example.cx, &mut function), &dominators, table, scratch, &mut log);
+    instcombine(
+        &mut Editor::new(example.cx, &mut function),
+        &mut Default::default(),
+        &dominators,
+        table,
+        scratch,
+        &mut log,
+    );
     (function, log.text)
 }
 

@@ -140,14 +140,14 @@ fn only_edits_that_may_simplify_end_being_simplified() {
     let sum = editor.at(Position::End(block)).binary(Op::Add, Flags::NONE, x, x);
     let [user, other] = [Op::Mul, Op::Sub]
         .map(|op| editor.at(Position::End(block)).binary(op, Flags::NONE, sum, x));
-    let state = |editor: &Editor| (editor.is_unchanged(user), editor.is_simplified(user));
+    let fixpoint = crate::Fixpoint::reached(editor.names());
+    let state = |editor: &Editor| (fixpoint.is_unchanged(editor, user), editor.is_simplified(user));
 
-    editor.names().mark_fixpoint();
     assert_eq!(state(&editor), (true, true));
     editor.erase(other);
     assert_eq!(state(&editor), (false, true));
 
-    editor.names().mark_fixpoint();
+    crate::Fixpoint::reached(editor.names());
     editor.canonicalize(sum, |editor| editor.set_flags(sum, Flags::NUW));
     assert_eq!(state(&editor), (false, true));
     editor.set_op(sum, Op::Shl);

@@ -2,7 +2,7 @@
 
 use super::{Analysis, Params, Settings, Worker};
 use std::sync::Arc;
-use theriac_ir::{DominatorTree, Function, View};
+use theriac_ir::{DominatorTree, Fixpoint, Function, View};
 
 /// Gives a pass its options and its analyses, and takes what it has to say.
 pub struct PassContext<'a> {
@@ -22,6 +22,11 @@ impl PassContext<'_> {
     #[doc(alias = "getResult")]
     pub fn analysis<A: Analysis>(&mut self, function: View) -> Arc<A> {
         self.worker.analyses.get(function)
+    }
+
+    /// The point at which `instcombine` last finished with this function in this stage.
+    pub fn fixpoint(&mut self) -> &mut Fixpoint {
+        &mut self.worker.fixpoint
     }
 
     /// Lends this thread's one `T`, as the last borrower left it, to save allocating it anew.

@@ -3,7 +3,7 @@
 use super::{Report, Step};
 use crate::diagnostics::verify;
 use std::time::Duration;
-use theriac_ir::{Context, Function, Module, View};
+use theriac_ir::{Context, Fixpoint, Function, Module, View};
 
 /// The IR that a pass runs on.
 #[derive(Clone, Copy)]
@@ -38,8 +38,15 @@ impl<'a> Unit<'a> {
 /// The versions that a function went through in one stage of function passes.
 pub struct History<'a> {
     pub original: Function,
-    /// Each step that changed the function, with the result.
-    pub changes: Vec<(&'a Step, Function)>,
+    pub changes: Vec<Change<'a>>,
+}
+
+/// A run of one pass that changed a function.
+pub struct Change<'a> {
+    pub step: &'a Step,
+    /// The fixpoint that the pass started from. To repeat the change, a client must supply it again.
+    pub fixpoint: Fixpoint,
+    pub result: Function,
 }
 
 /// Something that is told of each pass. Its methods are called from many threads at once, unless it

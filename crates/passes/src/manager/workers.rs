@@ -5,7 +5,7 @@ use std::any::Any;
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use theriac_ir::{Context, Function, GlobalId, View, verify_new_function};
+use theriac_ir::{Context, Fixpoint, Function, GlobalId, View, verify_new_function};
 
 /// Functions with this many values in all are worth waking another thread for.
 const VALUES_PER_THREAD: usize = 2000;
@@ -17,6 +17,8 @@ pub struct Worker {
     /// The messages and errors so far, each under the function that it is about.
     pub(super) filed: Vec<(GlobalId, Report)>,
     pub(super) analyses: Analyses,
+    /// The fixpoint of the function that a pass is running on.
+    pub(super) fixpoint: Fixpoint,
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
 }
 

@@ -11,9 +11,11 @@ pub(crate) fn instsimplify(editor: &mut Editor, context: &mut PassContext) {
 
 pub(crate) fn instcombine(editor: &mut Editor, context: &mut PassContext) {
     context.with_scratch(|context, scratch: &mut Scratch| {
+        let mut fixpoint = *context.fixpoint();
         with_rules(editor, context, |editor, dominators, rules, log| {
-            theriac_combine::instcombine(editor, dominators, rules, scratch, log);
+            theriac_combine::instcombine(editor, &mut fixpoint, dominators, rules, scratch, log);
         });
+        *context.fixpoint() = fixpoint;
     });
 }
 

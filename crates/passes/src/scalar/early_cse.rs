@@ -14,7 +14,7 @@ use masked::MaskedAccess;
 use theriac_analysis::{AliasAnalysis, MemoryLocation};
 use theriac_base::Op;
 use theriac_combine::Scratch;
-use theriac_ir::{AtomicOrdering, Block, DominatorTree, Editor, MetadataKind, Value};
+use theriac_ir::{AtomicOrdering, Block, DominatorTree, Editor, Fixpoint, MetadataKind, Value};
 
 /// An instruction, and the generation of memory just after it.
 #[derive(Clone, Copy)]
@@ -59,6 +59,7 @@ impl Tables {
 struct Walk<'w, 'a> {
     editor: &'w mut Editor<'a>,
     tree: &'w DominatorTree,
+    fixpoint: Fixpoint,
     tables: &'w mut Tables,
     simplifier: &'w Scratch,
     aliases: Option<AliasAnalysis>,
@@ -69,7 +70,7 @@ struct Walk<'w, 'a> {
 }
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
-    let tree = context.dominators(editor);
+    let (tree, fixpoint) = (context.dominators(editor), *context.fixpoint());
     let aliases = context.params.flag("memssa", false).then(AliasAnalysis::default);
     let erased = context.with_scratch(|context, tables: &mut Tables| {
         context.with_scratch(|_, simplifier: &mut Scratch| {
@@ -77,6 +78,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
             let mut walk = Walk {
                 editor,
                 tree: &tree,
+                fixpoint,
                 tables,
                 simplifier,
                 aliases,
@@ -91,7 +93,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
             walk.erased
         })
     });
-    editor.names().mark_all_simplified();
+    fixpoint.note_all_simplified(editor.names());
     context.count("instructions erased", erased);
 }
 
@@ -130,7 +132,7 @@ impl Walk<'_, '_> {
         if theriac_analysis::is_dead(self.editor.view(), inst) {
             return self.editor.erase(inst);
         }
-        if (op == Op::Phi || !self.editor.is_unchanged(inst))
+        if (op == Op::Phi || !self.fixpoint.is_unchanged(self.editor, inst))
             && let Some(simpler) = self.simplifier.simplify(self.editor.view(), self.tree, inst)
         {
             self.editor.replace_all_uses(inst, simpler);

@@ -23,7 +23,7 @@ use leaders::Leaders;
 use std::sync::Arc;
 use theriac_analysis::AliasAnalysis;
 use theriac_base::Op;
-use theriac_ir::{Block, DominatorTree, Editor, Value};
+use theriac_ir::{Block, DominatorTree, Editor, Fixpoint, Value};
 
 pub(crate) const PARAMS: &[&str] =
     &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"];
@@ -54,6 +54,7 @@ struct Counts {
 struct Gvn<'g, 'a> {
     editor: &'g mut Editor<'a>,
     tree: Arc<DominatorTree>,
+    fixpoint: Fixpoint,
     tables: &'g mut Tables,
     aliases: AliasAnalysis,
     scalar_pre: bool,
@@ -68,6 +69,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         tables.search.start_function();
         let mut gvn = Gvn {
             tree: context.dominators(editor),
+            fixpoint: *context.fixpoint(),
             editor,
             tables,
             aliases: AliasAnalysis::default(),
@@ -118,7 +120,7 @@ impl Gvn<'_, '_> {
                 continue;
             }
             self.editor.for_each_phi(block, |editor, phi| {
-                if let Some(simpler) = simplify(editor.view(), &self.tree, phi) {
+                if let Some(simpler) = simplify(editor.view(), &self.tree, self.fixpoint, phi) {
                     editor.replace(phi, simpler);
                     self.counts.simplified += 1;
                 }
@@ -192,7 +194,7 @@ impl Gvn<'_, '_> {
         if op != Op::Phi {
             self.tables.equalities.substitute(self.editor, inst);
         }
-        if let Some(simpler) = simplify(self.editor.view(), &self.tree, inst) {
+        if let Some(simpler) = simplify(self.editor.view(), &self.tree, self.fixpoint, inst) {
             self.counts.simplified += 1;
             self.editor.replace_all_uses(inst, simpler);
             if self.editor.view().is_trivially_dead(inst) {

@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use theriac_ir::{Function, GlobalId, View, verify_function};
+use theriac_ir::{Fixpoint, Function, GlobalId, View, verify_function};
 use theriac_passes::{History, Hook, Level, Step, Unit};
 use theriac_verify::{Options, Side, Verdict as Answer};
 
@@ -161,6 +161,7 @@ impl fmt::Debug for Validator {
 #[derive(Clone)]
 struct Change {
     step: Step,
+    fixpoint: Fixpoint,
     before: Function,
     after: Function,
 }
@@ -264,13 +265,15 @@ impl Hook for Validating<'_> {
         let (start, time) =
             (Instant::now(), budget.saturating_sub(self.start.elapsed()).min(*timeout));
         let mut before = &history.original;
-        for (index, &(step, ref after)) in history.changes.iter().enumerate() {
+        for (index, change) in history.changes.iter().enumerate() {
+            let (step, fixpoint, after) = (change.step, change.fixpoint, &change.result);
             // A hard change may take half of what is left, so that the later ones get their turn.
             let shares = if index + 1 == history.changes.len() { 1 } else { 2 };
             let (verdict, reason) =
                 check(module, [before, after], time.saturating_sub(start.elapsed()) / shares);
             let change = (verdict == Answer::Wrong).then(|| Change {
                 step: step.clone(),
+                fixpoint,
                 before: before.clone(),
                 after: after.clone(),
             });

@@ -71,12 +71,16 @@ fn a_cycle_is_named_and_does_not_stop_the_rest_of_the_function() {
     let dominators = DominatorTree::new(&module.functions[0]);
     let mut editor = Editor::new(&module.context, &mut module.functions[0]);
     for _ in 0..2 {
-        let (before, root) = (editor.value_count(), editor.all_insts().next().unwrap());
-        // An edit, or the second run would find the function settled.
-        let operands = editor.operands(root).to_vec();
-        editor.set_operands(root, &operands);
+        let before = editor.value_count();
         let mut log = Log::default();
-        instcombine(&mut editor, &dominators, &table, &mut Scratch::default(), &mut log);
+        instcombine(
+            &mut editor,
+            &mut Default::default(),
+            &dominators,
+            &table,
+            &mut Scratch::default(),
+            &mut log,
+        );
         assert!(editor.value_count() - before < 700);
         assert_eq!(editor.all_insts().count(), 4);
         assert_eq!(log.text.lines().count(), 1);

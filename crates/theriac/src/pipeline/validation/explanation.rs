@@ -26,7 +26,13 @@ impl Change {
     fn rerun(&self, module: &Module, base: &Settings, limit: Option<usize>) -> (Function, String) {
         let settings = Settings { firing_limit: limit, trace_rules: true, ..base.clone() };
         let (mut after, mut worker) = (self.before.clone(), Worker::default());
-        PassManager::new(&settings).run_step(&self.step, &module.context, &mut after, &mut worker);
+        PassManager::new(&settings).run_step(
+            &self.step,
+            &module.context,
+            &mut after,
+            self.fixpoint,
+            &mut worker,
+        );
         (after, worker.report.messages)
     }
 
@@ -50,7 +56,7 @@ impl Change {
         }
         let (before, (after, trace)) = (stopped_after(right).0, stopped_after(wrong));
         let before = if refutes([&before, &after]) { before } else { self.before.clone() };
-        Some((trace.lines().last()?.to_owned(), Change { step: self.step.clone(), before, after }))
+        Some((trace.lines().last()?.to_owned(), Change { before, after, ..self.clone() }))
     }
 
     pub(super) fn explain(
