@@ -16,3 +16,13 @@ fn the_prelude_gains_no_bare_names() {
         "int_max nans infinities zeros minus_zero below_zero negatives positives any_class infinity"
     );
 }
+
+#[test]
+fn lines_fit_in_100_columns() {
+    let mut too_long = Vec::new();
+    for source in BUILTIN_SOURCES {
+        let long = (1..).zip(source.text.lines()).filter(|(_, line)| line.chars().count() > 100);
+        too_long.extend(long.map(|(number, _)| format!("{}:{number}", source.name)));
+    }
+    assert!(too_long.is_empty(), "break these lines, best after `=>`: {too_long:#?}");
+}

@@ -32,6 +32,14 @@ impl<'a> Lowering<'a, '_> {
                     let operand = this.expr_of(at.inner(operand))?;
                     this.prefix(operator, operand, span)?
                 }
+                TermKind::Infix(operator @ ("==" | "!="), left, right)
+                    if let Some(a) = this.opcode(at.inner(left)) =>
+                {
+                    let Some(b) = this.opcode(at.inner(right)) else {
+                        return right.span.fail("expected the name of an operation");
+                    };
+                    this.truth_literal((a == b) == (*operator == "=="))
+                }
                 TermKind::Infix(operator, left, right) => {
                     let (a, b) = (this.expr_of(at.inner(left))?, this.expr_of(at.inner(right))?);
                     this.infix(operator, a, b, span)?
@@ -39,6 +47,17 @@ impl<'a> Lowering<'a, '_> {
             };
             Ok(Lowered::Expr(expr))
         })
+    }
+
+    /// The operation that a bare name stands for, as in `op == and`. Any other meaning of the name
+    /// comes first.
+    fn opcode(&self, at: Scoped<'a>) -> Option<Op> {
+        let (TermKind::Name(path), span) = (&at.term.kind, at.term.span) else { return None };
+        if self.lookup(path[0], at.scope).is_some() || self.is_global(path[0], span) {
+            return None;
+        }
+        let head = head(path, span).ok()??;
+        (head.flags.is_empty() && head.predicate.is_none()).then_some(head.op)
     }
 
     pub(super) fn node_of(&mut self, at: Scoped<'a>) -> Checked<NodeId> {

@@ -1,7 +1,7 @@
 //! What the checker accepts, and what it says about the rest.
 
 use expect_test::{Expect, expect};
-use theriac_rules::{Error, Kinds, Rule, Source, check};
+use theriac_rules::{Error, ExprKind, Kinds, Rule, Source, check};
 
 fn checked(body: &str) -> Result<Vec<Rule>, Vec<Error>> {
     let prelude = "version 1
@@ -58,6 +58,29 @@ fn families_and_alternatives_multiply() {
     .unwrap();
     let names: Vec<_> = rules.iter().map(Rule::full_name).collect();
     assert_eq!(names, ["r[p=eq #1]", "r[p=eq #2]", "r[p=ne #1]", "r[p=ne #2]"]);
+}
+
+#[test]
+fn a_family_can_test_its_opcode() {
+    let conditions = |body| -> Vec<ExprKind> {
+        let first = |rule: &Rule| rule.expr(rule.conditions[0].expr).kind;
+        checked(body).unwrap().iter().map(first).collect()
+    };
+    let [no, yes] = [0, 1].map(ExprKind::Int);
+    assert_eq!(conditions("rule r for op in [and, or]: op(x, x) => x if op == and"), [yes, no]);
+    assert_eq!(
+        conditions("rule r for op in [uadd.sat, usub.sat]: op(x, 0) => x if op != uadd.sat"),
+        [no, yes]
+    );
+    // Names that the file gives a meaning keep it.
+    for body in [
+        "rule r: add(x, C) => x if and == or with and = C, or = 0",
+        "def and = 1 def or = 1 rule r: add(x, 0) => x if and == or",
+        "rule r: add(x, 0) => x if icmp.eq == icmp.ne",
+    ] {
+        assert!(matches!(conditions(body)[..], [ExprKind::Compare(..)]), "{body}");
+    }
+    refused("rule r: add(x, 0) => x if add == adn", expect!["2:34: expected the name of an operation"]);
 }
 
 #[test]
@@ -194,7 +217,7 @@ fn a_files_own_definitions_hide_the_preludes_from_it_alone() {
     let summary = |rule: &Rule| {
         let ops = rule.nodes.iter().filter_map(|node| Some(node.kind.op()?.name()));
         let numbers = rule.exprs.iter().filter_map(|expr| match expr.kind {
-            theriac_rules::ExprKind::Int(number) => Some(number),
+            ExprKind::Int(number) => Some(number),
             _ => None,
         });
         format!("{:?} {:?}", ops.collect::<Vec<_>>(), numbers.collect::<Vec<_>>())
