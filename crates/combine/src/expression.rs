@@ -1,4 +1,4 @@
-//! An instruction that exists, or one that is only imagined.
+//! An instruction, or a hypothetical one that the simplifier is asked about before it is built.
 
 use theriac_base::{Flags, Op};
 use theriac_ir::{Detail, Type, Value, View};
@@ -28,12 +28,12 @@ impl<'a> Expression<'a> {
         }
     }
 
-    /// An imagined operation without flags or detail.
+    /// A hypothetical operation without flags or detail.
     pub fn new(op: Op, ty: Type, operands: &'a [Value]) -> Expression<'a> {
         Expression { op, ty, flags: Flags::NONE, detail: Detail::None, operands, inst: None }
     }
 
-    /// The same operation, imagined on other operands.
+    /// A hypothetical copy of this operation, with other operands.
     pub fn with_operands<'b>(self, operands: &'b [Value]) -> Expression<'b> {
         let Expression { op, ty, flags, detail, .. } = self;
         Expression { op, ty, flags, detail, operands, inst: None }

@@ -19,7 +19,7 @@ pub(crate) use control::sink::Moves;
 pub(crate) use integer::invert::is_free_to_invert;
 pub(crate) use integer::narrow::prefers_type;
 pub(crate) use memory::mem_intrinsics::AnnotatedSites;
-pub(crate) use worklist::Due;
+pub(crate) use worklist::Visit;
 
 use std::fmt::Write;
 
@@ -32,22 +32,27 @@ use crate::log::Cause;
 use crate::matcher::first_rewrite;
 use crate::{Expression, Log, Scratch, Simplifier, builtin_rules};
 
-/// What a transform works with.
+/// The state of one run of the pass, which every transform gets.
+#[doc(alias = "InstCombiner", alias = "InstCombinerImpl")]
 pub(crate) struct Combiner<'c, 'a> {
     pub editor: &'c mut Editor<'a>,
     pub cx: &'a Context,
     pub dominators: &'c DominatorTree,
     /// The instruction being visited. Facts are those that hold here, and new code goes before it.
     pub current: Value,
-    /// An instruction that was just put in other words, which leaves it as simple as it was.
-    pub restated: Option<Value>,
+    /// An instruction that was just put in canonical form, so that the simplifier need not see it
+    /// again.
+    pub canonicalized: Option<Value>,
     rules: &'c Table,
     has_builtin_rules: bool,
     log: &'c mut Log,
     scratch: &'c mut Scratch,
 }
 
-/// Skips what is unchanged since `fixpoint`, and advances that to the result.
+/// Applies `rules` and the transforms to a function until none of them applies.
+///
+/// It skips what is unchanged since `fixpoint`, and advances that to the result.
+#[doc(alias = "InstCombinePass")]
 pub fn instcombine(
     editor: &mut Editor,
     fixpoint: &mut Fixpoint,
@@ -65,7 +70,7 @@ pub fn instcombine(
         cx,
         dominators,
         current: Value::FALSE,
-        restated: None,
+        canonicalized: None,
         rules,
         has_builtin_rules: std::ptr::eq(rules, builtin_rules()),
         log,
@@ -75,7 +80,7 @@ pub fn instcombine(
     // The bottom of the stack has the instructions that still wait for their first visit.
     let (mut fuel, mut unvisited) = (Fuel::default(), combiner.scratch.stack.len());
     while combiner.log.changes_left != Some(0)
-        && let Some((inst, due)) = combiner.next()
+        && let Some((inst, kind)) = combiner.next()
     {
         if combiner.scratch.stack.len() < unvisited {
             unvisited = combiner.scratch.stack.len();
@@ -83,7 +88,7 @@ pub fn instcombine(
         }
         // Sinking only goes one way, and has a limit of its own.
         let is_charged = |cause: &Cause| *cause != Cause::Transform(table::SINK.0);
-        let Some(cause) = combiner.visit(inst, due).filter(is_charged) else { continue };
+        let Some(cause) = combiner.visit(inst, kind).filter(is_charged) else { continue };
         match fuel.spend(cause, combiner.editor) {
             Verdict::Continue => continue,
             Verdict::EndCascade => {}
@@ -115,13 +120,13 @@ pub fn apply_rule_set(
         log.record(log.place(view, inst).as_deref(), Cause::Rule(rewrite.rule), rules);
         let first_new = editor.value_count();
         let result = rewrite.build(editor, inst);
-        hand_over(editor, inst, result, first_new);
+        replace_and_take_name(editor, inst, result, first_new);
         editor.erase_if_dead(inst);
     }
 }
 
 /// Gives the uses of `old` to `new`, and its name too if `new` was just made.
-fn hand_over(editor: &mut Editor, old: Value, new: Value, first_new: usize) {
+fn replace_and_take_name(editor: &mut Editor, old: Value, new: Value, first_new: usize) {
     if new.is_local() && new.index() >= first_new && editor.name(new).is_none() {
         editor.names().take_name(new, old);
     }
@@ -150,12 +155,12 @@ impl Combiner<'_, '_> {
     }
 
     /// Makes at most one change, and says what made it.
-    fn visit(&mut self, inst: Value, due: Due) -> Option<Cause> {
+    fn visit(&mut self, inst: Value, kind: Visit) -> Option<Cause> {
         self.current = inst;
         let (place, first_new) = (self.log.place(self.view(), inst), self.editor.value_count());
         let op = self.editor.op(inst);
-        let found = match due {
-            Due::ForLostUse => Some(table::after_lost_use(op, self, inst)?),
+        let found = match kind {
+            Visit::AfterLostUse => Some(table::after_lost_use(op, self, inst)?),
             _ => self.improve(inst),
         };
         let Some((result, cause)) = found else {
@@ -165,12 +170,12 @@ impl Combiner<'_, '_> {
                 self.log.record(place.as_deref(), cause, self.rules);
                 self.revisit_users(inst);
             }
-            self.absorb_changes_but_for(inst);
+            self.queue_changes_except(inst);
             return cause;
         };
         self.log.record(place.as_deref(), cause, self.rules);
         if result != inst {
-            hand_over(self.editor, inst, result, first_new);
+            replace_and_take_name(self.editor, inst, result, first_new);
             if self.editor.is_instruction(inst) && self.view().is_removable_if_unused(inst) {
                 self.editor.erase(inst);
             }
@@ -178,7 +183,7 @@ impl Combiner<'_, '_> {
             self.revisit_users(inst);
             self.revisit(inst);
         }
-        self.absorb_changes();
+        self.queue_changes();
         Some(cause)
     }
 
@@ -198,9 +203,11 @@ impl Combiner<'_, '_> {
     /// Whether the simplifier may find something that it has not looked for already.
     #[inline]
     fn may_simplify(&mut self, inst: Value) -> bool {
-        let is_restated = self.restated.take() == Some(inst);
+        let is_canonicalized = self.canonicalized.take() == Some(inst);
         let view = self.view();
-        !(view.is_unused(inst) || is_restated || self.has_builtin_rules && view.is_simplified(inst))
+        !(view.is_unused(inst)
+            || is_canonicalized
+            || self.has_builtin_rules && view.is_simplified(inst))
     }
 
     #[inline]

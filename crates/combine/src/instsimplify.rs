@@ -14,7 +14,7 @@ mod vector;
 
 pub(crate) use equality::{Equality, Exactness};
 pub use simplifier::{Simplifier, simplify, simplify_instruction};
-pub(crate) use vector::{MAX_LANES, Origin, history, splat_source, step_back};
+pub(crate) use vector::{MAX_LANES, Origin, lane_history, lane_origin, splat_source};
 
 use theriac_analysis::{Query, is_dead};
 use theriac_ir::{DominatorTree, Editor, Value};
@@ -22,6 +22,8 @@ use theriac_rules::Table;
 
 use crate::{Expression, Log};
 
+/// Replaces each instruction that simplifies, and erases what becomes dead.
+#[doc(alias = "InstSimplifyPass")]
 pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Table, log: &mut Log) {
     let blocks = dominators.reverse_postorder().iter();
     let mut pending: Vec<Value> = blocks.flat_map(|&block| editor.insts(block)).collect();
@@ -43,7 +45,7 @@ pub fn instsimplify(editor: &mut Editor, dominators: &DominatorTree, rules: &Tab
             continue;
         };
         log.record(log.place(view, inst).as_deref(), cause, rules);
-        // Those in unreachable blocks are marked as pending for ever.
+        // Users in unreachable blocks stay marked as pending, so they are never visited.
         pending.extend(
             view.users(inst).filter(|user| !std::mem::replace(&mut is_pending[user.index()], true)),
         );

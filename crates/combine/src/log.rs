@@ -1,4 +1,4 @@
-//! What fired, for `--trace-rules` and `-stats`.
+//! Records which rules and transforms fired, for `--trace-rules` and `-stats`.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::fmt::Write;
 use theriac_ir::{Value, View};
 use theriac_rules::Table;
 
-/// What made a change.
+/// The rule or transform that made a change.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Cause {
     Rule(u32),
@@ -42,7 +42,7 @@ pub struct Log {
     pub changes_left: Option<usize>,
     /// Trace lines and warnings.
     pub text: String,
-    /// By `rule NAME` or `transform NAME`.
+    /// How many changes each `rule NAME` or `transform NAME` made.
     pub counts: BTreeMap<String, usize>,
 }
 
@@ -55,7 +55,7 @@ impl Cause {
     }
 }
 
-/// `@function: %name = opcode`
+/// Describes an instruction as `@function: %name = opcode`.
 pub(crate) fn place(view: View, inst: Value) -> String {
     let function = view.global().name.escape_ascii();
     match view.name(inst) {

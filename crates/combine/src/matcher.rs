@@ -8,12 +8,12 @@ mod candidates;
 mod evaluate;
 mod explain;
 mod facts;
-mod narrow;
 mod plan;
-mod shapes;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod walk_cache;
+mod word_evaluator;
 
 pub use explain::why_not;
 pub(crate) use plan::Rewrite;
@@ -25,7 +25,7 @@ use theriac_ir::{Type, Value, View};
 use theriac_rules::{BranchId, Form, NodeId, Rule, RuleSet, Table};
 
 use crate::Expression;
-use terms::Sieve;
+use terms::Prefilter;
 
 /// Why a rule does not apply, in the order in which that is found out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -58,13 +58,13 @@ struct Match<'m, 'a> {
     rule: &'m Rule,
     form: Form,
     query: Query<'a>,
-    /// By node. A predicate's code is kept as an `i8`.
+    /// The value that each node is bound to. A predicate's code is kept as an `i8`.
     values: [Value; 64],
     bound: u64,
-    /// The lane type of each type variable; `void` until it is bound.
+    /// The lane type of each type variable, which is `void` until it is bound.
     types: SmallVec<[Type; 8]>,
-    /// Whether all of them fit in a machine word.
-    is_narrow: bool,
+    /// Whether all those types fit in a machine word.
+    fits_in_word: bool,
     lanes: Lanes,
     /// The constants with poison lanes that make the matched instruction poison.
     poisoned: u64,
@@ -85,7 +85,7 @@ pub(crate) fn first_rewrite(
 #[inline(never)]
 fn first_in_tree(table: &Table, tree: BranchId, query: Query, root: Expression) -> Option<Rewrite> {
     let try_forms = |forms: &[Form]| first_form(table, forms, query, root);
-    candidates::with_forms(table, tree, query.view, root, Sieve::Fine, try_forms)
+    candidates::with_forms(table, tree, query.view, root, Prefilter::Full, try_forms)
 }
 
 #[inline(never)]
@@ -124,7 +124,7 @@ impl<'m, 'a> Match<'m, 'a> {
             values: [Value::FALSE; 64],
             bound: 0,
             types: SmallVec::new(),
-            is_narrow: false,
+            fits_in_word: false,
             lanes: Lanes::default(),
             poisoned: 0,
         }

@@ -3,27 +3,28 @@
 use theriac_analysis::{AliasAnalysis, Query, QueryCache};
 use theriac_ir::{DominatorTree, Type, Value, View};
 
-use crate::instcombine::{AnnotatedSites, Due, Moves, NonNullMarks, Scopes};
+use crate::instcombine::{AnnotatedSites, Moves, NonNullMarks, Scopes, Visit};
 use crate::{Expression, Simplifier, builtin_rules};
 
-/// For the functions of one module. What it held before never changes a result.
+/// A thread's working memory for the functions of one module. What it held before never changes a
+/// result.
 #[derive(Default)]
 pub struct Scratch {
     queries: QueryCache,
     pub(crate) non_null_marks: NonNullMarks,
     pub(crate) annotated_sites: AnnotatedSites,
     pub(crate) stack: Vec<Value>,
-    /// By value.
-    pub(crate) due: Vec<Due>,
+    /// The visit that each instruction is waiting for, indexed by value.
+    pub(crate) pending: Vec<Visit>,
     pub(crate) moves: Moves,
     pub(crate) journal: Vec<Value>,
     pub(crate) changed: Vec<Value>,
-    /// By block: whether some path from the entry, following constant branches, reaches it.
+    /// Whether each block can be reached from the entry when constant branches are followed.
     pub(crate) is_live: Vec<bool>,
-    /// By block: whether it needs a look at the start.
+    /// Whether each block must be scanned when the worklist is filled.
     pub(crate) is_changed: Vec<bool>,
     pub(crate) aliases: AliasAnalysis,
-    /// Found when the first scope is declared.
+    /// These are computed at the function's first `noalias.scope.decl`.
     pub(crate) useful_scopes: Option<Scopes>,
 }
 
@@ -33,7 +34,8 @@ impl Scratch {
         self.queries.clear();
     }
 
-    /// As [`simplify_instruction`](crate::simplify_instruction), but quicker over many.
+    /// Does what [`simplify_instruction`](crate::simplify_instruction) does, and caches the
+    /// analyses' answers between calls.
     #[inline]
     pub fn simplify(&self, view: View, dominators: &DominatorTree, inst: Value) -> Option<Value> {
         if view.local_type(inst) == Type::VOID {

@@ -15,7 +15,7 @@ pub(crate) struct Part {
     pub table: u16,
     /// A bit for each leaf that it reads.
     pub reads: u8,
-    /// Otherwise its table does not tell what it gives for an undef leaf.
+    /// Each read of an undef leaf may differ, so the table is exact only if no leaf is read twice.
     pub reads_each_once: bool,
     pub is_leaf: bool,
 }
@@ -32,7 +32,7 @@ fn is_bitwise(op: Op) -> bool {
 }
 
 impl Tree {
-    /// `None` unless some leaf is read twice: only then can the tree be much smaller.
+    /// Gives `None` unless some leaf is read twice, since only then can the tree be much smaller.
     pub fn new(view: View, op: Op, operands: &[Value]) -> Option<Tree> {
         if !operands.iter().any(|&operand| is_bitwise(view.op(operand))) {
             return None;

@@ -1,4 +1,4 @@
-//! From the text of rule files to checked rules.
+//! Turns the text of rule files into checked rules.
 
 use rustc_hash::FxHashMap;
 

@@ -24,7 +24,7 @@ pub trait Evaluator {
     }
     /// The truth value, where it is already decided, so that the other branch can be skipped.
     fn decided(&self, bit: &Self::Bits) -> Option<bool>;
-    /// `ctpop`, `ctlz`, `cttz` (the width for zero), `bswap` or `bitreverse`.
+    /// Computes `ctpop`, `ctlz`, `cttz`, `bswap` or `bitreverse`. The counts of zero are the width.
     fn unary(&mut self, op: Op, a: &Self::Bits) -> Self::Bits;
     /// A binary integer instruction, with SMT-LIB's results for wide shifts and division by zero.
     fn binary(&mut self, op: Op, a: &Self::Bits, b: &Self::Bits) -> Self::Bits;
@@ -33,7 +33,7 @@ pub trait Evaluator {
     fn compare(&mut self, predicate: IntPredicate, a: &Self::Bits, b: &Self::Bits) -> Self::Bits;
     fn is_power_of_two(&mut self, a: &Self::Bits) -> Self::Bits;
     fn select(&mut self, bit: &Self::Bits, a: &Self::Bits, b: &Self::Bits) -> Self::Bits;
-    /// Extends, truncates or keeps.
+    /// Extends or truncates `a` to `width`, unless it has that width.
     fn resize(&mut self, a: &Self::Bits, width: u32, signed: bool) -> Self::Bits;
 
     /// `value` rounded to the float type `ty`.
@@ -114,7 +114,7 @@ impl Rule {
         }
     }
 
-    /// As [`Rule::evaluate`], without a call for the commonest leaves.
+    /// Does what [`Rule::evaluate`] does, without a call for the commonest leaves.
     #[inline(always)]
     fn operand<E: Evaluator>(&self, e: &mut E, id: ExprId) -> E::Bits {
         match self.expr(id) {

@@ -7,16 +7,16 @@ use crate::{Evaluator, Kinds};
 /// What the operands and the answer of a fact must look like.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Signature {
-    /// One value; the answer has its type.
+    /// It takes one value, and the answer has that value's type.
     Bits,
-    /// One float; the answer is an `i32`.
+    /// It takes one float, and the answer is an `i32`.
     Classes,
     Unary(Kinds),
-    /// Two values of one type.
+    /// It takes two values of one type.
     Binary(Kinds),
-    /// Two `i1` values.
+    /// It takes two `i1` values.
     Conditions,
-    /// Two values of any types.
+    /// It takes two values of any types.
     Unrelated,
 }
 
@@ -82,7 +82,8 @@ facts! {
     IsVector = "is_vector", Unary(Kinds::ANY);
     /// Its complement needs no more instructions than it does.
     FreeToInvert = "free_to_invert", Unary(Kinds::INT);
-    /// The target would as soon compute in the type of the second value as in that of the first.
+    /// On this target, the type of the second value is no worse to compute in than that of the
+    /// first.
     PrefersType = "prefers_type", Unrelated;
 }
 

@@ -21,7 +21,7 @@ pub use error::{Error, Source};
 pub use evaluate::Evaluator;
 pub use fact::{Fact, Promise};
 pub use rule::*;
-pub use table::{Branch, BranchId, Form, Key, Keys, Obstacles, RuleSet, Table, swapped_code};
+pub use table::{Branch, BranchId, Form, Key, Keys, RejectMask, RuleSet, Table, swapped_code};
 pub use type_set::TypeSet;
 pub use word::Word;
 

@@ -1,4 +1,4 @@
-//! What a rule must say about itself: its effect on size, and how it treats undef.
+//! Checks that a rule's marks fit its effect on size, and that it treats undef soundly.
 
 use theriac_base::Op;
 
@@ -17,7 +17,7 @@ impl Rule {
         needed
     }
 
-    /// For a new `select` on a constant, which only picks one of two results: its operands.
+    /// The operands of a new `select` on a constant, which only picks one of two results.
     pub fn choice(&self, id: NodeId) -> Option<[NodeId; 3]> {
         match &self.node(id).kind {
             NodeKind::Operation(operation)
@@ -58,14 +58,14 @@ impl Rule {
         !self.in_pattern(id) && self.node(id).kind.operands().iter().all(is_constant)
     }
 
-    /// The condition that is this fact and nothing else.
+    /// Finds the condition that consists of this fact alone.
     fn requires(&self, fact: Fact, of: NodeId) -> Option<&Condition> {
         self.conditions
             .iter()
             .find(|condition| self.expr(condition.expr).kind == ExprKind::Fact(fact, of, of))
     }
 
-    /// Instructions after, less instructions before, where nothing else uses the matched ones.
+    /// How many instructions the rule adds, if nothing else uses the matched ones.
     pub fn growth(&self) -> i32 {
         let count = |id| self.instructions_under(id).count_ones() as i32;
         count(self.result) - count(self.root)
@@ -84,12 +84,12 @@ impl Rule {
     fn is_reread(&self, variable: NodeId) -> bool {
         // For each node, how many times it reads the variable, up to two.
         let mut reads: Vec<u32> = Vec::with_capacity(self.nodes.len());
-        let is_settled =
+        let is_not_undef =
             |id| self.requires(Fact::NotUndef, id).is_some_and(|found| found.is_legality);
-        if is_settled(variable) {
+        if is_not_undef(variable) {
             return false;
         }
-        let mut settled_reads = 0u32;
+        let mut fixed_reads = 0u32;
         let needed = self.needed_nodes();
         for id in self.node_ids() {
             let kind = &self.node(id).kind;
@@ -102,21 +102,21 @@ impl Rule {
                 return true;
             }
             // However often such a node is used, it is computed once.
-            let is_fixed = is_freeze || is_settled(id);
-            settled_reads += if is_fixed && needed[id.index()] { count } else { 0 };
+            let is_fixed = is_freeze || is_not_undef(id);
+            fixed_reads += if is_fixed && needed[id.index()] { count } else { 0 };
             reads.push(if is_fixed { 0 } else { count.min(2) + u32::from(id == variable) });
         }
-        settled_reads + reads[self.result.index()] > 1
+        fixed_reads + reads[self.result.index()] > 1
     }
 }
 
-/// The first thing wrong with a rule that has the right types.
+/// Reports the first fault of a rule that has the right types.
 pub(crate) fn lint(rule: &Rule) -> Result<(), String> {
     let needed = rule.needed_nodes();
     if needed[rule.root.index()] {
         return Err("the result uses the instruction that it replaces".into());
     }
-    if !crate::table::count_is_reasonable(rule) {
+    if !crate::table::has_few_enough_forms(rule) {
         return Err("this pattern has too many commuted forms".into());
     }
     let keeps_undef =

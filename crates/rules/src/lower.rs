@@ -61,7 +61,7 @@ enum Deferred<'a> {
 struct Lowering<'a, 'c> {
     sources: &'a [Source<'a>],
     definitions: &'a Definitions<'a>,
-    /// For each named pattern met so far: the alternative taken, and how many there are.
+    /// For each named pattern met so far, this has the alternative taken and how many there are.
     choices: &'c mut Vec<(usize, usize)>,
     choices_made: usize,
     scopes: Vec<Vec<(&'a str, Entry<'a>)>>,
@@ -154,10 +154,10 @@ impl<'a, 'c> Lowering<'a, 'c> {
         let (expr, is_legality, span) = match deferred {
             Deferred::Literal(node, at) => {
                 let expr = self.expr_of(at)?;
-                if let NodeKind::Literal(slot) | NodeKind::Undef(slot) =
+                if let NodeKind::Literal(placeholder) | NodeKind::Undef(placeholder) =
                     &mut self.nodes[node.index()].kind
                 {
-                    *slot = expr;
+                    *placeholder = expr;
                 }
                 return self.types.unify(self.node_type(node), self.expr_type(expr), at.term.span);
             }

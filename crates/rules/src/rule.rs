@@ -40,7 +40,7 @@ pub struct Rule {
     pub instance: String,
     pub file: String,
     pub line: u32,
-    /// The rule set named by `in`. Empty for that of instsimplify and instcombine.
+    /// The rule set named by `in`. It is empty for that of instsimplify and instcombine.
     pub set: String,
     pub marks: Marks,
     pub types: Vec<TypeVariable>,
@@ -177,7 +177,7 @@ pub struct Expr {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum ExprKind {
-    /// Sign-extended or truncated to the type.
+    /// A number, sign-extended or truncated to the type.
     Int(i64),
     /// The bits of a `double`, rounded to the type.
     Float(u64),
@@ -205,7 +205,8 @@ pub enum ExprKind {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Condition {
     pub expr: ExprId,
-    /// Written with `if`, so the proof may assume it. Those written with `when` are about profit.
+    /// Whether it follows `if`, so that the proof may assume it. Those after `when` are about
+    /// profit.
     pub is_legality: bool,
     pub text: String,
 }
@@ -234,7 +235,7 @@ impl NodeKind {
 }
 
 impl Rule {
-    /// Starts to load what matching reads, which it would otherwise wait for piece by piece.
+    /// Prefetches the tables that matching reads, so that their cache misses overlap.
     #[inline]
     pub fn prefetch(&self) {
         (0..3).for_each(|index| prefetch(self.nodes.as_ptr().wrapping_add(index)));
@@ -266,7 +267,7 @@ impl Rule {
         id <= self.root
     }
 
-    /// Whether one of its conditions, as a whole, is such an expression.
+    /// Whether the outermost expression of some condition passes `is_such`.
     pub(crate) fn has_condition(&self, is_such: impl Fn(ExprKind) -> bool) -> bool {
         self.conditions.iter().any(|condition| is_such(self.expr(condition.expr).kind))
     }

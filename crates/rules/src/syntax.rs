@@ -40,7 +40,7 @@ pub(crate) struct Call<'a> {
 
 #[derive(Debug, Default)]
 pub(crate) struct Clauses<'a> {
-    /// Each with whether it follows `if` rather than `when`.
+    /// Each condition comes with whether it follows `if` rather than `when`.
     pub conditions: Vec<(Term<'a>, bool)>,
     pub bindings: Vec<(&'a str, Term<'a>)>,
 }

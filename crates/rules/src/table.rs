@@ -6,7 +6,7 @@
 
 mod codec;
 mod forms;
-mod obstacles;
+mod reject_mask;
 mod shadow;
 mod tree;
 
@@ -15,9 +15,9 @@ use std::sync::OnceLock;
 
 use theriac_base::Op;
 
-pub(crate) use forms::count_is_reasonable;
+pub(crate) use forms::has_few_enough_forms;
 pub use forms::{Form, swapped_code};
-pub use obstacles::Obstacles;
+pub use reject_mask::RejectMask;
 pub(crate) use shadow::shadowed;
 pub use tree::{Branch, BranchId, Key, Keys};
 
@@ -133,8 +133,8 @@ fn compile(rules: &[Rule]) -> Vec<u8> {
         let op = rule.node(rule.root).kind.op().expect("a pattern starts with an operation");
         for swaps in forms::distinct_swaps(rule) {
             let form = Form { rule: index as u32, swaps };
-            let slot = set * SET_WORDS + 1 + op as usize;
-            forest.insert(slot, &forms::keys(rule, form), form, Obstacles::to(rule));
+            let entry = set * SET_WORDS + 1 + op as usize;
+            forest.insert(entry, &forms::keys(rule, form), form, RejectMask::of_rule(rule));
         }
     }
     let sets = HEADER_WORDS + rules.len();

@@ -21,13 +21,13 @@ const BASE: u32 = FIRST_FLOAT + FLOATS.len() as u32;
 /// A set of [codes](TypeSet::code). It is written as in `0-63,65`, or `none`.
 #[derive(Clone, Default, PartialEq, Eq, Debug)]
 pub struct TypeSet {
-    /// The first and the last of each run, rising.
+    /// The first and the last code of each run, in rising order.
     pub(crate) runs: Vec<(u32, u32)>,
 }
 
 impl TypeSet {
-    /// A number with a digit for each open type of a rule, in order. `None` if one of them is a type
-    /// at which nothing is proven.
+    /// A number with a digit for each open type of a rule, in order. `None` if one of them is a
+    /// type at which nothing is proven.
     pub fn code(types: impl IntoIterator<Item = Option<FixedType>>) -> Option<u32> {
         types.into_iter().try_fold(0, |code, ty| {
             let digit = match ty? {
@@ -52,7 +52,8 @@ impl TypeSet {
         self.runs.iter().flat_map(|&(first, last)| first..=last)
     }
 
-    /// One word for the sets of all the members of a family. `=` repeats the set before it.
+    /// Writes the sets of all the members of a family as one word, in which `=` repeats the set
+    /// before it.
     pub fn list(sets: &[TypeSet]) -> String {
         let word = |(index, set): (usize, &TypeSet)| match index > 0 && sets[index - 1] == *set {
             true => "=".to_owned(),

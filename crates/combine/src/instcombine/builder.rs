@@ -23,7 +23,7 @@ impl Combiner<'_, '_> {
         self.build(Expression { flags, ..Expression::new(op, ty, operands) })
     }
 
-    /// An instruction or intrinsic whose result has the type of its operands.
+    /// Builds an instruction or intrinsic whose result has the type of its operands.
     pub fn binary(&mut self, op: Op, flags: Flags, left: Value, right: Value) -> Value {
         self.op(op, self.ty(left), flags, &[left, right])
     }
@@ -51,7 +51,7 @@ impl Combiner<'_, '_> {
         })
     }
 
-    /// A select on the condition of `like`, with its branch weights.
+    /// Builds a select on the condition of `like`, with its branch weights.
     pub fn select_like(&mut self, like: Value, if_true: Value, if_false: Value) -> Value {
         let (first_new, condition) = (self.editor.value_count(), self.editor.operand(like, 0));
         let select =

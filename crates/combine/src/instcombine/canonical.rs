@@ -1,4 +1,4 @@
-//! The order and grouping of operands.
+//! Puts the operands of commutative and associative operations in canonical order.
 
 use theriac_base::{Flags, Op};
 use theriac_ir::{Constant, Detail, Value, View};
@@ -7,6 +7,7 @@ use super::Combiner;
 use super::integer::invert::not_operand;
 
 /// The operand of higher rank goes on the left, as in LLVM.
+#[doc(alias = "getComplexity")]
 #[inline(always)]
 fn rank(view: View, value: Value) -> u8 {
     match view.op(value) {
@@ -52,7 +53,7 @@ pub(super) fn order_operands(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// `(a op b) op c` to `a op (b op c)`, where `b op c` simplifies.
+/// `(a op b) op c -> a op (b op c)`, where `b op c` simplifies.
 pub(super) fn reassociate(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (s, op) = (c.simplifier(), c.editor.op(inst));
     let [left, right] = s.view.matches(inst, op)?;
@@ -69,15 +70,15 @@ pub(super) fn reassociate(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// One lane that divides by zero makes the whole instruction undefined. That is not so for an
-/// instruction that is only imagined, so instsimplify must not do this.
+/// A zero in one lane of the divisor makes the whole instruction undefined. A hypothetical
+/// instruction never runs, so instsimplify must not do this.
 pub(super) fn undefined_divisor_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
     let Constant::Aggregate(lanes) = c.cx.constant(c.editor.operand(inst, 1))? else { return None };
     let traps = lanes.iter().any(|&lane| c.cx.is_zero(lane) || c.cx.is_undef_or_poison(lane));
     traps.then(|| c.cx.poison(c.ty(inst)))
 }
 
-/// Two phis that only exchange the same two values are those values to a commutative operation.
+/// `(phi a, b) op (phi b, a) -> a op b`, for a commutative `op`.
 pub(super) fn commute_over_phis(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, &[left, right, ..]) = (c.view(), c.editor.operands(inst)) else { return None };
     if view.op(left) != Op::Phi

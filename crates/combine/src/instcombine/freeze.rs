@@ -6,7 +6,7 @@ use theriac_ir::{Constant, Function, Position, Use, Value};
 
 use super::Combiner;
 
-/// `freeze (op x, y)` becomes `op (freeze x), y`, where only `x` can be undef or poison.
+/// `freeze (op x, y) -> op (freeze x), y`, where only `x` can be undef or poison.
 pub(super) fn push_to_operand(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (q, view, source) = (c.query(), c.view(), c.editor.operand(inst, 0));
     if !view.has_one_use(source)
@@ -17,13 +17,13 @@ pub(super) fn push_to_operand(c: &mut Combiner, inst: Value) -> Option<Value> {
     {
         return None;
     }
-    let mut doubtful = view
+    let mut maybe_poison = view
         .operands(source)
         .iter()
         .copied()
         .filter(|&operand| !q.at(source).is_well_defined(operand));
-    let operand = doubtful.next();
-    if doubtful.any(|other| Some(other) != operand)
+    let operand = maybe_poison.next();
+    if maybe_poison.any(|other| Some(other) != operand)
         || view.op(source) == Op::ShuffleVector && operand.is_some_and(Value::is_constant)
     {
         return None;

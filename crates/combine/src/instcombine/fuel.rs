@@ -1,4 +1,4 @@
-//! Keeps the number of changes linear in the size of a function, and tells a cycle from hard work.
+//! Keeps the number of changes linear in the size of a function, and detects cycles.
 //!
 //! A *cascade* is the changes that follow from the first visit of one instruction. Only a cascade
 //! that uses a whole budget by itself is taken for a cycle. Once a budget is gone, each instruction
@@ -24,7 +24,7 @@ pub(super) enum Verdict {
 
 #[derive(Default)]
 pub(super) struct Fuel {
-    /// Known only once it matters.
+    /// This is computed on demand, since it takes a walk over the function.
     budget: Option<usize>,
     used: usize,
     used_before_cascade: usize,
@@ -45,7 +45,8 @@ impl Fuel {
 
     #[cold]
     fn judge(&mut self, cause: Cause, function: &Function) -> Verdict {
-        // Not by the arena's size: what one cycle left there would multiply the next one's fuel.
+        // Only live instructions count. Those that one cycle erased must not add to the next
+        // budget.
         let count = || BASE + PER_INSTRUCTION * function.all_insts().count();
         let (budget, length) =
             (*self.budget.get_or_insert_with(count), self.used - self.used_before_cascade);

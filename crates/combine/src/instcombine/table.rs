@@ -12,9 +12,9 @@ use super::vector::{aggregate, bitcast, demanded_elements, element, reorder, shu
 use super::{Combiner, canonical, freeze};
 use crate::log::{Cause, first_change};
 
-/// A name for traces, and a function that gives `None` if it changed nothing, the instruction itself
-/// if it changed or erased it, and otherwise the value that is to replace it. The driver revisits
-/// whatever the editor touched, and erases what is left unused.
+/// A name for traces, and a function that gives `None` if it changed nothing, the instruction
+/// itself if it changed or erased it, and otherwise the value that is to replace it. The driver
+/// revisits whatever the editor touched, and erases what is left unused.
 type Transform = (&'static str, fn(&mut Combiner, Value) -> Option<Value>);
 
 const ORDER: Transform = ("order-operands", canonical::order_operands);
@@ -42,11 +42,11 @@ const UNPACK: Transform = ("unpack-aggregate", load_store::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call_site::non_null_arguments);
 const FULL_WIDTH: Transform = ("cast-at-pointer-width", pointer::cast_at_full_width);
-const USELESS_BLOCK: Transform = ("useless-block-write", mem_intrinsics::useless);
-const BLOCK_TO_STORE: Transform = ("block-write-to-store", mem_intrinsics::to_store);
-const ANNOTATE_BLOCK: Transform = ("annotate-block-write", mem_intrinsics::annotate);
+const USELESS_WRITE: Transform = ("useless-block-write", mem_intrinsics::useless);
+const WRITE_TO_STORE: Transform = ("block-write-to-store", mem_intrinsics::to_store);
+const ANNOTATE_WRITE: Transform = ("annotate-block-write", mem_intrinsics::annotate);
 
-/// Tried after simplification, and before the rules that make new instructions.
+/// These are tried after simplification, and before the rules that make new instructions.
 #[inline]
 pub(super) fn before_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
     first_change!(
@@ -73,7 +73,7 @@ pub(super) fn before_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Val
     )
 }
 
-/// Tried where no rule applies.
+/// These are tried where no rule applies.
 #[inline]
 pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
     first_change!(
@@ -190,13 +190,13 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             ],
             Op::LifetimeEnd => [("empty-lifetime", allocation::empty_lifetime)],
             Op::Memmove => [
-                USELESS_BLOCK,
+                USELESS_WRITE,
                 ("move-from-constant", mem_intrinsics::move_from_constant),
-                BLOCK_TO_STORE,
-                ANNOTATE_BLOCK,
+                WRITE_TO_STORE,
+                ANNOTATE_WRITE,
             ],
             Op::Memcpy | Op::MemcpyInline | Op::Memset | Op::MemsetInline =>
-                [USELESS_BLOCK, BLOCK_TO_STORE, ANNOTATE_BLOCK],
+                [USELESS_WRITE, WRITE_TO_STORE, ANNOTATE_WRITE],
             Op::ObjectSize => [("object-size", call_site::known_object_size)],
             Op::Call => [
                 ("undefined-callee", call_site::undefined_callee),
@@ -262,8 +262,8 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 ("shuffle-to-insertion", shuffle::to_insertion),
             ],
             Op::BitCast => [
-                ("bitcast-twice", bitcast::twice),
-                ("bitcast-around", bitcast::around),
+                ("bitcast-twice", bitcast::of_bitcast),
+                ("bitcast-around", bitcast::of_logic_or_select),
                 ("bitcast-of-lane", bitcast::of_lane),
                 ("bitcast-of-shuffle", bitcast::of_shuffle),
                 INTO_SELECT,
@@ -279,7 +279,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
     )
 }
 
-/// Tried on every instruction that nothing else changes.
+/// These are tried on every instruction that nothing else changes.
 #[inline]
 pub(super) fn last(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
     first_change!(
@@ -297,8 +297,8 @@ pub(super) fn last(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Caus
     )
 }
 
-/// Tried after all of those. They say at once all that is known of an instruction, and that is of no
-/// use to its other transforms, so it is not visited again for their sake.
+/// These run last, and add all the flags or attributes that can be inferred. Those enable no other
+/// transform of the instruction, so it is not visited again for them.
 #[inline]
 pub(super) fn annotations(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
     first_change!(
@@ -314,7 +314,8 @@ pub(super) fn annotations(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
     )
 }
 
-/// Whether [`after_lost_use`] has all the transforms of this scalar operation that look at its users.
+/// Whether [`after_lost_use`] has all the transforms of this scalar operation that look at its
+/// users.
 #[inline]
 pub(super) fn covers_lost_use(op: Op) -> bool {
     use Op::*;
@@ -322,7 +323,7 @@ pub(super) fn covers_lost_use(op: Op) -> bool {
         || matches!(op, ZExt | SExt | ExtractValue | PtrToInt)
 }
 
-/// Tried in place of everything else on an instruction that has only lost a use since its last visit.
+/// Only these are tried on an instruction whose one change since its last visit is a lost use.
 pub(super) fn after_lost_use(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Cause)> {
     first_change!(
         c,

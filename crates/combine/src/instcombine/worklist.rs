@@ -1,4 +1,4 @@
-//! The order in which instructions are visited: first from the top, then wherever a change was.
+//! The worklist. Instructions are visited from the top first, and then wherever something changed.
 
 use theriac_base::Op;
 use theriac_ir::{Fixpoint, Type, Value, View};
@@ -8,26 +8,27 @@ use crate::Scratch;
 
 /// What kind of visit an instruction is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Due {
-    No,
-    ForLostUse,
-    Wholly,
+pub(crate) enum Visit {
+    None,
+    AfterLostUse,
+    Full,
 }
 
-/// Whether it is common, and no transform starts from it.
-fn is_inert(op: Op) -> bool {
+/// Whether this is one of the common opcodes that no transform starts from.
+fn has_no_transforms(op: Op) -> bool {
     matches!(op, Op::Br | Op::LifetimeStart)
 }
 
-/// The last reader of an allocation may have gone from anywhere.
+/// An allocation is always visited, since its last reader may have been erased in any block.
 #[inline]
 fn may_allocate(op: Op, ty: Type) -> bool {
     (op == Op::Alloca) | (op == Op::Call) & ty.is_pointer()
 }
 
-/// Whether its transforms depend on more than its operands, so that an earlier visit says little.
+/// Whether an instruction's transforms depend on more than its operands, so that it needs a visit
+/// even if it has not changed.
 #[inline]
-fn looks_far(view: View, inst: Value, is_block_unchanged: bool) -> bool {
+fn depends_on_context(view: View, inst: Value, is_block_unchanged: bool) -> bool {
     use Op::*;
     match view.op(inst) {
         Phi | Freeze | LifetimeEnd | Assume | Unreachable => true,
@@ -48,8 +49,8 @@ impl Combiner<'_, '_> {
         scratch.aliases = Default::default();
         scratch.useful_scopes = None;
         scratch.moves.clear();
-        scratch.due.clear();
-        scratch.due.resize(self.editor.value_count(), Due::No);
+        scratch.pending.clear();
+        scratch.pending.resize(self.editor.value_count(), Visit::None);
         self.clear_dead_blocks();
         fixpoint.find_changed_blocks(self.editor, &mut self.scratch.is_changed, may_allocate);
         for &block in self.dominators.reverse_postorder().iter().rev() {
@@ -67,12 +68,12 @@ impl Combiner<'_, '_> {
                         }
                     }
                     self.editor.erase(inst);
-                } else if !is_inert(self.editor.op(inst))
-                    && (looks_far(self.view(), inst, is_unchanged)
+                } else if !has_no_transforms(self.editor.op(inst))
+                    && (depends_on_context(self.view(), inst, is_unchanged)
                         || !fixpoint.is_unchanged(self.editor, inst))
                 {
                     self.refold_constant_operands(inst);
-                    self.scratch.due[inst.index()] = Due::Wholly;
+                    self.scratch.pending[inst.index()] = Visit::Full;
                     self.scratch.stack.push(inst);
                 }
             }
@@ -85,51 +86,51 @@ impl Combiner<'_, '_> {
         self.scratch.journal.clear();
     }
 
-    pub(super) fn next(&mut self) -> Option<(Value, Due)> {
+    pub(super) fn next(&mut self) -> Option<(Value, Visit)> {
         loop {
             let inst = self.scratch.stack.pop()?;
-            let due = std::mem::replace(&mut self.scratch.due[inst.index()], Due::No);
+            let pending = std::mem::replace(&mut self.scratch.pending[inst.index()], Visit::None);
             // Any other instruction without a result dies only of a change to itself.
             let may_have_died =
                 self.ty(inst) != Type::VOID || self.editor.op(inst) == Op::LifetimeEnd;
             if may_have_died && self.view().is_trivially_dead(inst) {
                 self.editor.erase(inst);
-                self.absorb_changes();
+                self.queue_changes();
             } else if self
                 .editor
                 .block_of(inst)
                 .is_some_and(|block| self.scratch.is_live[block.index()])
             {
-                return Some((inst, due));
+                return Some((inst, pending));
             }
         }
     }
 
     pub(super) fn drop_pending_above(&mut self, kept: usize) {
-        let Scratch { stack, due, .. } = &mut *self.scratch;
-        stack.drain(kept..).for_each(|inst| due[inst.index()] = Due::No);
+        let Scratch { stack, pending, .. } = &mut *self.scratch;
+        stack.drain(kept..).for_each(|inst| pending[inst.index()] = Visit::None);
     }
 
-    /// Has an instruction visited again, although the editor did not touch it.
+    /// Queues an instruction that the editor did not touch.
     #[inline(always)]
     pub fn revisit(&mut self, inst: Value) {
-        self.queue(inst, Due::Wholly);
+        self.queue(inst, Visit::Full);
     }
 
     #[inline(always)]
-    fn queue(&mut self, inst: Value, kind: Due) {
+    fn queue(&mut self, inst: Value, kind: Visit) {
         if !self.editor.is_instruction(inst) || self.editor.op(inst).is_record() {
             return;
         }
-        let Scratch { stack, due, .. } = &mut *self.scratch;
-        if due.len() <= inst.index() {
-            due.resize(self.editor.value_count(), Due::No);
+        let Scratch { stack, pending, .. } = &mut *self.scratch;
+        if pending.len() <= inst.index() {
+            pending.resize(self.editor.value_count(), Visit::None);
         }
-        let due = &mut due[inst.index()];
-        if *due == Due::No {
+        let pending = &mut pending[inst.index()];
+        if *pending == Visit::None {
             stack.push(inst);
         }
-        *due = kind.max(*due);
+        *pending = kind.max(*pending);
     }
 
     pub fn revisit_users(&mut self, value: Value) {
@@ -139,19 +140,19 @@ impl Combiner<'_, '_> {
         self.scratch.changed = users;
     }
 
-    /// As [`Combiner::absorb_changes`], after an instruction has had its last change.
+    /// Does what [`Combiner::queue_changes`] does, but does not queue `done` again.
     #[inline]
-    pub(super) fn absorb_changes_but_for(&mut self, done: Value) {
+    pub(super) fn queue_changes_except(&mut self, done: Value) {
         if self.editor.journal.as_ref().is_some_and(|journal| !journal.is_empty()) {
-            let due = std::mem::replace(&mut self.scratch.due[done.index()], Due::Wholly);
-            self.absorb_changes();
-            self.scratch.due[done.index()] = due;
+            let pending = std::mem::replace(&mut self.scratch.pending[done.index()], Visit::Full);
+            self.queue_changes();
+            self.scratch.pending[done.index()] = pending;
         }
     }
 
-    /// Erases what the last change left unused, so that counts of uses are true, and queues the rest
-    /// of what it touched.
-    pub(super) fn absorb_changes(&mut self) {
+    /// Erases what the last change left unused, so that counts of uses are true, and queues the
+    /// rest of what it touched.
+    pub(super) fn queue_changes(&mut self) {
         let mut index = 0;
         while let Some(&value) = self.editor.journal.as_ref().and_then(|journal| journal.get(index))
         {
@@ -168,7 +169,7 @@ impl Combiner<'_, '_> {
             let only_lost_use = self.editor.is_examined(value)
                 && table::covers_lost_use(self.editor.op(value))
                 && !self.ty(value).is_vector();
-            self.queue(value, if only_lost_use { Due::ForLostUse } else { Due::Wholly });
+            self.queue(value, if only_lost_use { Visit::AfterLostUse } else { Visit::Full });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Pointers, and the casts that only reinterpret.
+//! Simplifies address arithmetic, loads from constants, and casts that only reinterpret bits.
 
 use theriac_analysis::{Definition, load_from_constant, strip_constant_offsets, underlying_object};
 use theriac_base::{Flags, Op};
@@ -26,7 +26,7 @@ pub(super) fn gep(s: &Simplifier, e: Expression) -> Option<Value> {
     }
 }
 
-/// The `q` of `p + (q - p)`, if it has the provenance of `p`.
+/// `p + (q - p) -> q`, if `q` has the provenance of `p`.
 fn end_of_distance(s: &Simplifier, base: Value, index: Value, stride: u64) -> Option<Value> {
     let view = s.view;
     let divisor = || s.cx.unsigned_value(view.operand(index, 1));
@@ -51,7 +51,7 @@ fn end_of_distance(s: &Simplifier, base: Value, index: Value, stride: u64) -> Op
     .then_some(end)
 }
 
-/// The difference of two addresses at constant offsets from one pointer.
+/// `ptrtoint (p + A) - ptrtoint (p + B) -> A - B`
 pub(super) fn constant_distance(s: &Simplifier, e: Expression) -> Option<Value> {
     let split = |address| {
         let cast = Definition::of(s.view, address);
@@ -64,7 +64,8 @@ pub(super) fn constant_distance(s: &Simplifier, e: Expression) -> Option<Value> 
     (left.0 == right.0).then(|| s.cx.small_int(e.ty, left.1.wrapping_sub(right.1)))
 }
 
-/// A cast that undoes another. Not `inttoptr` of `ptrtoint`: that may have any exposed provenance.
+/// Removes a cast that undoes another. `inttoptr (ptrtoint p)` stays, since it may have any exposed
+/// provenance.
 pub(super) fn round_trip(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, operand) = (s.cx, e.operands[0]);
     if e.op == Op::BitCast && s.view.ty(operand) == e.ty {
@@ -81,6 +82,7 @@ pub(super) fn round_trip(s: &Simplifier, e: Expression) -> Option<Value> {
     (is_lossless && s.view.ty(source) == e.ty).then_some(source)
 }
 
+/// `ptrmask p, m -> p`, where the mask clears no bit.
 pub(super) fn mask(s: &Simplifier, e: Expression) -> Option<Value> {
     let (pointer, mask) = (e.operands[0], e.operands[1]);
     if s.cx.is_zero(pointer) || s.cx.is_undef(pointer) {
@@ -93,7 +95,7 @@ pub(super) fn mask(s: &Simplifier, e: Expression) -> Option<Value> {
     (clears_nothing || is_own_address || repeats || s.cx.is_undef(mask)).then_some(pointer)
 }
 
-/// A load from a constant at a known offset, or from anywhere in one that is all zeros.
+/// Folds a load from a constant at a known offset, or from anywhere in one that is all zeros.
 pub(super) fn constant_load(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, pointer) = (s.cx, e.operands[0]);
     let object = underlying_object(s.view, pointer);

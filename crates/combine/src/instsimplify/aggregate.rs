@@ -1,4 +1,4 @@
-//! Fields that are put in and taken out again.
+//! Simplifies `extractvalue` and `insertvalue`.
 
 use theriac_base::Op;
 use theriac_ir::Value;
@@ -8,6 +8,8 @@ use crate::Expression;
 
 const MAX_CHAIN: usize = 64;
 
+/// `extractvalue (insertvalue a, x, i), i -> x`
+#[doc(alias = "simplifyExtractValueInst")]
 pub(super) fn extract(s: &Simplifier, e: Expression) -> Option<Value> {
     let (&(mut aggregate), path) = e.operands.split_first()?;
     for _ in 0..MAX_CHAIN {
@@ -29,6 +31,8 @@ pub(super) fn extract(s: &Simplifier, e: Expression) -> Option<Value> {
     None
 }
 
+/// `insertvalue a, (extractvalue a, i), i -> a`
+#[doc(alias = "simplifyInsertValueInst")]
 pub(super) fn insert(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, [aggregate, value, place @ ..]) = (s.cx, e.operands) else { return None };
     // Poison may become anything; undef may become anything but poison.

@@ -21,12 +21,14 @@ pub(crate) enum Exactness<'a> {
     Refines,
     /// The original may replace it too.
     Exact,
-    /// The same, once the instructions that are added to this list lose their sources of poison.
+    /// It is exact once the instructions that are added to this list lose their poison-generating
+    /// flags.
     ExactIfWeakened(&'a mut Vec<Value>),
 }
 
 impl Equality {
-    /// What a condition says where it has the value `holds`, in each direction that may be used.
+    /// The equalities that follow where `condition` has the value `holds`, in each usable
+    /// direction.
     pub fn implied_by(s: &Simplifier, condition: Value, holds: bool) -> SmallVec<[Equality; 2]> {
         let wanted = if holds { IntPredicate::Eq } else { IntPredicate::Ne };
         let (Some([a, b]), true) =
@@ -52,7 +54,8 @@ impl Equality {
         both.into_iter().chain(parts).filter(may_use).collect()
     }
 
-    /// What `value` simplifies to with `from` replaced. `None` if that changes nothing.
+    /// Simplifies `value` with `from` replaced by `to`. Gives `None` if that changes nothing.
+    #[doc(alias = "simplifyWithOpReplaced")]
     pub fn substitute(
         self,
         s: &Simplifier,
@@ -95,7 +98,7 @@ impl Equality {
     ) -> Option<Value> {
         let (cx, view) = (s.cx, s.view);
         let fold = |flags| fold_constant(view, e.op, e.ty, flags, e.detail, e.operands);
-        let (result, promises_hold) = match (fold(Flags::NONE), e.operands) {
+        let (result, flags_hold) = match (fold(Flags::NONE), e.operands) {
             // A float operation has a choice of results, and a division may trap.
             (Some(_), _) if e.op.allowed_flags() == Flags::FAST && e.op != Op::Select => {
                 return None;
@@ -119,7 +122,7 @@ impl Equality {
             _ => return None,
         };
         match exactness {
-            _ if promises_hold => {}
+            _ if flags_hold => {}
             Exactness::ExactIfWeakened(weakened) if !e.flags.intersects(Flags::FAST) => {
                 weakened.push(inst)
             }
@@ -186,7 +189,7 @@ pub(super) fn select(s: &Simplifier, e: Expression) -> Option<Value> {
     )
 }
 
-/// `(x == y) & c` and its relatives, where `c` is decided once `x` equals `y`.
+/// Simplifies `(x == y) & c` and its relatives, where `c` is a constant once `x` equals `y`.
 pub(super) fn logic(s: &Simplifier, e: Expression) -> Option<Value> {
     let (is_and, &[left, right]) = (e.op == Op::And, e.operands) else { return None };
     let (identity, absorbing) =

@@ -1,4 +1,4 @@
-//! Floats whose classes decide a result.
+//! Simplifies float operations from the classes that their operands can be in.
 
 use theriac_analysis::class;
 use theriac_base::{Flags, Float, Op};
@@ -13,7 +13,8 @@ pub(super) fn known_comparison(s: &Simplifier, e: Expression) -> Option<Value> {
     Some(s.cx.splat(e.ty, Value::bool(holds)))
 }
 
-/// A constant operand that breaks the promise of `nnan` or `ninf`, or an undef that may be NaN.
+/// Gives poison for a constant operand that `nnan` or `ninf` forbids, and a NaN for one that is NaN
+/// or undef.
 pub(super) fn special_operand(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, kind) = (s.cx, s.cx.scalar_type(e.ty).float_kind()?);
     if !matches!(e.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Fma | Op::FMulAdd)

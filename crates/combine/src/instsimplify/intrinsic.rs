@@ -1,4 +1,4 @@
-//! Intrinsics that stay calls, or that rules cannot name.
+//! Simplifies the intrinsics that rules cannot name.
 
 use theriac_analysis::{class, fold_constant};
 use theriac_base::{Flags, FloatKind, FloatPredicate, Op};
@@ -67,7 +67,7 @@ fn constrained(s: &Simplifier, e: Expression, name: &str, arguments: &[Value]) -
     let is_exact = cx.is_poison(value) || !s.query.float_classes(value).may_be(!class::NAN);
     let rounds_as_usual =
         options().all(|option| !option.starts_with("round.") || option == "round.tonearest");
-    // An operand that is passed on would not have been made quiet.
+    // The call would make a signaling NaN quiet, and its operand alone would not.
     let is_quiet = value.is_constant()
         || e.flags.contains(Flags::NNAN)
         || options().any(|option| option == "fpexcept.ignore");
@@ -79,7 +79,8 @@ pub(super) fn vscale(s: &Simplifier, e: Expression) -> Option<Value> {
     Some(s.cx.small_int(e.ty, value as i64))
 }
 
-/// Taking out the part that was put in, or putting back the part that was taken out.
+/// `vector.extract (vector.insert v, x, i), i -> x`, and `vector.insert v, (vector.extract v, i), i
+/// -> v`
 pub(super) fn subvector(s: &Simplifier, e: Expression) -> Option<Value> {
     let view = s.view;
     match *e.operands {

@@ -1,4 +1,4 @@
-//! Simplifications from what is known about the operands.
+//! Simplifies an operation from what is known about its operands.
 
 use smallvec::SmallVec;
 use theriac_base::{IntPredicate, Op};
@@ -9,8 +9,8 @@ use super::Simplifier;
 use crate::Expression;
 use crate::truth_table::Tree;
 
-/// Poison that propagates, and undef that can be chosen to give any result. A rule cannot choose
-/// an undef's value from another operand.
+/// Propagates poison, and chooses a value for an undef operand. That is not a rule, since the value
+/// may depend on the other operand.
 pub(super) fn undefined_operand(s: &Simplifier, e: Expression) -> Option<Value> {
     let cx = s.cx;
     let is_undefined = |&operand: &Value| cx.is_undef_or_poison(operand);
@@ -93,7 +93,8 @@ pub(super) fn known_condition(s: &Simplifier, e: Expression) -> Option<Value> {
     Some(e.operands[if s.query.condition_value(condition)? { 1 } else { 2 }])
 }
 
-/// `(a op b) op c`, where `b op c` simplifies and then so does the rest.
+/// Simplifies `(a op b) op c` as `a op (b op c)`, if both new operations simplify.
+#[doc(alias = "simplifyAssociativeBinOp")]
 pub(super) fn reassociate(s: &Simplifier, e: Expression) -> Option<Value> {
     let (op, &[left, right]) = (e.op, e.operands) else { return None };
     [(left, right), (right, left)].into_iter().find_map(|(inner, c)| {
@@ -106,7 +107,7 @@ pub(super) fn reassociate(s: &Simplifier, e: Expression) -> Option<Value> {
     })
 }
 
-/// The same for the differences `(a + b) - c`, `a - (b + c)` and `a - (b - c)`.
+/// Regroups `(a + b) - c`, `a - (b + c)` and `a - (b - c)`, if both new operations simplify.
 pub(super) fn reassociate_difference(s: &Simplifier, e: Expression) -> Option<Value> {
     let (s, &[left, right]) = (s.deeper()?, e.operands) else { return None };
     let terms = |sum| s.view.matches(sum, Op::Add).into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
@@ -118,7 +119,7 @@ pub(super) fn reassociate_difference(s: &Simplifier, e: Expression) -> Option<Va
     })
 }
 
-/// A tree of bitwise operations that equals a constant or one of its own parts.
+/// Finds a constant or an inner value that has the truth table of a whole bitwise expression.
 pub(super) fn bitwise(s: &Simplifier, e: Expression) -> Option<Value> {
     let tree = Tree::new(s.view, e.op, e.operands)?;
     match tree.table {
@@ -129,7 +130,7 @@ pub(super) fn bitwise(s: &Simplifier, e: Expression) -> Option<Value> {
     }
 }
 
-/// A fixed-point product with zero or one.
+/// `smul.fix x, 0 -> 0`, and `smul.fix x, 1.0 -> x`
 pub(super) fn fixed_point_product(s: &Simplifier, e: Expression) -> Option<Value> {
     let (cx, &[a, b, scale]) = (s.cx, e.operands) else { return None };
     [(a, b), (b, a)].into_iter().find_map(|(value, factor)| {
@@ -141,7 +142,7 @@ pub(super) fn fixed_point_product(s: &Simplifier, e: Expression) -> Option<Value
     })
 }
 
-/// An operation on two values that a branch or an assumption has found equal.
+/// `a op b -> b op b`, where a branch or an `assume` shows that `a == b`.
 pub(super) fn equal_operands(s: &Simplifier, e: Expression) -> Option<Value> {
     let (s, &[a, b]) = (s.deeper()?, e.operands) else { return None };
     let compares_both =

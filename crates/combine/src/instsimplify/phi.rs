@@ -1,4 +1,4 @@
-//! Phis that have only one value.
+//! Simplifies a phi that has only one incoming value.
 
 use theriac_ir::Value;
 
@@ -19,7 +19,7 @@ pub(super) fn single_value(s: &Simplifier, e: Expression) -> Option<Value> {
     let Some(only) = only else {
         return Some(if has_undef { cx.undef(e.ty) } else { cx.poison(e.ty) });
     };
-    // Where every edge brings it, it is at hand. Poison is no refinement of undef.
+    // A value that comes in on every edge dominates the phi. An undef must not become poison.
     let is_usable = !has_undef && !has_poison
         || s.precedes_block_of(only, phi) && (!has_undef || s.query.is_not_poison(only));
     is_usable.then_some(only)

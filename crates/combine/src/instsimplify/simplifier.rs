@@ -14,6 +14,7 @@ use crate::{Expression, builtin_rules};
 const MAX_DEPTH: u8 = 3;
 
 /// Simplifies at one place in a function, which must be reachable.
+#[doc(alias = "InstructionSimplify", alias = "SimplifyQuery")]
 #[derive(Clone, Copy)]
 pub struct Simplifier<'a> {
     pub query: Query<'a>,
@@ -23,12 +24,13 @@ pub struct Simplifier<'a> {
     depth: u8,
 }
 
-/// With the built-in rules, and the facts that hold at `inst`.
+/// Simplifies `inst` with the built-in rules, using what is known at its position.
+#[doc(alias = "simplifyInstruction")]
 pub fn simplify_instruction(query: Query, inst: Value) -> Option<Value> {
     simplify(query.at(inst), Expression::of(query.view, inst))
 }
 
-/// With the built-in rules, and the facts that hold where `query` is.
+/// Simplifies `expression` with the built-in rules, using what is known at the position of `query`.
 pub fn simplify(query: Query, expression: Expression) -> Option<Value> {
     Simplifier::new(query, builtin_rules()).simplify(expression)
 }
@@ -39,12 +41,12 @@ impl<'a> Simplifier<'a> {
         Simplifier { query, view: query.view, cx: query.view.cx, rules, depth: 0 }
     }
 
-    /// The simplifier to use for an imagined part of this instruction, while the budget lasts.
+    /// The simplifier for a recursive query, or `None` at the depth limit.
     pub fn deeper(self) -> Option<Self> {
         (self.depth < MAX_DEPTH).then_some(Simplifier { depth: self.depth + 1, ..self })
     }
 
-    /// With the facts that hold at another instruction.
+    /// The same simplifier, using what is known at another instruction.
     pub fn at(self, inst: Value) -> Self {
         Simplifier { query: self.query.at(inst), ..self }
     }
@@ -54,11 +56,14 @@ impl<'a> Simplifier<'a> {
         self.explained(expression).map(|(value, _)| value)
     }
 
-    /// An imagined operation without flags, whose result has the type of its operands.
+    /// Simplifies a hypothetical operation without flags, whose result has the type of its
+    /// operands.
+    #[doc(alias = "simplifyBinOp")]
     pub fn binary(&self, op: Op, left: Value, right: Value) -> Option<Value> {
         self.simplify(Expression::new(op, self.view.ty(left), &[left, right]))
     }
 
+    #[doc(alias = "simplifyICmpInst")]
     pub fn icmp(&self, predicate: IntPredicate, left: Value, right: Value) -> Option<Value> {
         let (ty, operands) = (self.cx.with_scalar(self.view.ty(left), Type::I1), [left, right]);
         let detail = Detail::IntCompare(predicate);

@@ -13,7 +13,7 @@ use crate::log::{Cause, first_change};
 /// A name for traces, and a function that gives a constant or an existing value.
 type Simplification = (&'static str, fn(&Simplifier, Expression) -> Option<Value>);
 
-/// Tried first, where some operand is a constant.
+/// These are tried first, if some operand is a constant.
 #[inline]
 pub(super) fn on_constants(op: Op, s: &Simplifier, e: Expression) -> Option<(Value, Cause)> {
     first_change!(

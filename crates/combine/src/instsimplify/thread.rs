@@ -8,7 +8,7 @@ use crate::Expression;
 
 const MAX_INCOMING: usize = 16;
 
-/// Which operand is an `op`.
+/// The index of the first operand whose opcode is `op`.
 fn find(view: View, e: Expression, op: Op) -> Option<usize> {
     e.operands.iter().position(|&operand| view.op(operand) == op)
 }
@@ -19,6 +19,8 @@ fn replaced(e: Expression, index: usize, value: Value) -> [Value; 2] {
     operands
 }
 
+/// `op (select c, a, b), x` simplifies if `op a, x` and `op b, x` agree.
+#[doc(alias = "threadBinOpOverSelect", alias = "threadCmpOverSelect")]
 pub(super) fn over_select(s: &Simplifier, e: Expression) -> Option<Value> {
     let (index, s) = (find(s.view, e, Op::Select)?, s.deeper()?);
     let (cx, select) = (s.cx, e.operands[index]);
@@ -65,6 +67,8 @@ pub(super) fn over_select(s: &Simplifier, e: Expression) -> Option<Value> {
     }
 }
 
+/// `op (phi a, b), x` simplifies if it gives one value on every edge.
+#[doc(alias = "threadBinOpOverPHI", alias = "threadCmpOverPHI")]
 pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
     let (index, s) = (find(s.view, e, Op::Phi)?, s.deeper()?);
     let (phi, other) = (e.operands[index], e.operands[1 - index]);
@@ -73,7 +77,7 @@ pub(super) fn over_phi(s: &Simplifier, e: Expression) -> Option<Value> {
         return None;
     }
     let mut common = None;
-    // Constants go first: they are the quickest to disagree.
+    // Constants go first, since they are the quickest to disagree.
     let incoming = || s.view.function.incoming(phi).filter(|&(value, _)| value != phi);
     if !incoming().all(|entry| is_worth_following(&s, e, phi, entry)) {
         return None;
@@ -107,8 +111,8 @@ impl Simplifier<'_> {
     }
 }
 
-/// On real code it is slow, and all but never pays, to try what comes from memory or a call; or from
-/// another phi or around a loop, other than for a bounds check.
+/// Whether an incoming value is likely to simplify. On real code, loads and calls almost never do,
+/// and other phis and back edges only in a bounds check.
 fn is_worth_following(s: &Simplifier, e: Expression, phi: Value, entry: (Value, Block)) -> bool {
     let (view, (value, from)) = (s.view, entry);
     let is_bounds_check = matches!(e.detail, Detail::IntCompare(test) if test.is_unsigned())

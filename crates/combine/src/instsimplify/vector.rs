@@ -1,4 +1,4 @@
-//! Lanes that are moved about and end up where they were.
+//! Simplifies vector operations by tracing each lane to where it came from.
 
 use theriac_analysis::fold_constant;
 use theriac_base::{Flags, Op};
@@ -19,7 +19,7 @@ pub(crate) enum Origin {
 }
 
 /// Where one `insertelement` or `shufflevector` takes a lane from.
-pub(crate) fn step_back(view: View, vector: Value, lane: u32) -> Option<Origin> {
+pub(crate) fn lane_origin(view: View, vector: Value, lane: u32) -> Option<Origin> {
     let cx = view.cx;
     match (view.op(vector), view.operands(vector)) {
         (Op::InsertElement, &[rest, scalar, index]) => {
@@ -44,16 +44,17 @@ pub(crate) fn step_back(view: View, vector: Value, lane: u32) -> Option<Origin> 
     }
 }
 
-/// The places that a lane has been, latest first.
-pub(crate) fn history(view: View, vector: Value, lane: u32) -> impl Iterator<Item = Origin> {
+/// The vectors that a lane has passed through, latest first.
+pub(crate) fn lane_history(view: View, vector: Value, lane: u32) -> impl Iterator<Item = Origin> {
     let earlier = move |origin: &Origin| match *origin {
-        Origin::Lane(vector, lane) => step_back(view, vector, lane),
+        Origin::Lane(vector, lane) => lane_origin(view, vector, lane),
         Origin::Scalar(_) => None,
     };
-    std::iter::successors(step_back(view, vector, lane), earlier).take(MAX_CHAIN)
+    std::iter::successors(lane_origin(view, vector, lane), earlier).take(MAX_CHAIN)
 }
 
-/// The scalar in every lane.
+/// The scalar that a splat has in every lane.
+#[doc(alias = "getSplatValue")]
 pub(crate) fn splat_source(view: View, vector: Value) -> Option<Value> {
     let Some([source, _, mask]) = view.matches(vector, Op::ShuffleVector) else {
         return view.cx.splat_value(vector);
@@ -81,7 +82,7 @@ pub(super) fn extract(s: &Simplifier, e: Expression) -> Option<Value> {
         .filter(|&[_, _, place]| place == index)
         .map(|[_, scalar, _]| scalar);
     inserted.or_else(|| splat_source(view, vector)).or_else(|| {
-        match history(view, vector, u32::try_from(s.cx.unsigned_value(index)?).ok()?).last()? {
+        match lane_history(view, vector, u32::try_from(s.cx.unsigned_value(index)?).ok()?).last()? {
             Origin::Scalar(scalar) => Some(scalar),
             Origin::Lane(..) => None,
         }
@@ -115,7 +116,7 @@ pub(super) fn shuffle(s: &Simplifier, e: Expression) -> Option<Value> {
         let Some((vector, lane)) = source.map(origin) else {
             return Some(cx.poison(cx.scalar_type(e.ty)));
         };
-        match history(view, vector, lane).last()? {
+        match lane_history(view, vector, lane).last()? {
             Origin::Scalar(scalar) => scalar.is_constant().then_some(scalar),
             Origin::Lane(..) => None,
         }
@@ -132,11 +133,13 @@ pub(super) fn shuffle(s: &Simplifier, e: Expression) -> Option<Value> {
     if e.ty.is_scalable_vector() {
         return fold_constant(view, e.op, e.ty, Flags::NONE, Detail::None, &[first, second, mask]);
     }
-    // A vector that every defined lane has been in, at the same position.
+    // Look for a vector in which every defined lane had the position that it has now.
     let places = |lane: usize| {
         let (vector, source) = origin(sources[lane]?);
         Some(
-            [Origin::Lane(vector, source)].into_iter().chain(history(view, vector, source).take(4)),
+            [Origin::Lane(vector, source)]
+                .into_iter()
+                .chain(lane_history(view, vector, source).take(4)),
         )
     };
     let defined = || (0..sources.len()).filter(|&lane| sources[lane].is_some());

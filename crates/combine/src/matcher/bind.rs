@@ -9,14 +9,14 @@ use theriac_rules::{
 };
 use theriac_semantics::FloatEnvironment;
 
-use super::terms::Seen;
+use super::terms::Normalized;
 use super::{Match, Miss};
 use crate::Expression;
 
 /// Constants with more lanes match only if all are alike.
 const MAX_LANES: usize = 64;
 
-/// A set of a rule's nodes. It gives them up last first, so users before their operands.
+/// A set of a rule's nodes. It iterates from the last, so users come before their operands.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Nodes(u64);
 
@@ -43,14 +43,14 @@ impl Iterator for Nodes {
     }
 }
 
-/// What their users say about the nodes of a pattern.
+/// What is known of the nodes of a pattern from the users that have been matched.
 #[derive(Default)]
 struct Progress {
-    /// They have a value that is not checked yet.
+    /// These nodes are bound, but not yet checked.
     pending: Nodes,
     /// The comparisons of inverted selects.
     inverted: Nodes,
-    /// Poison in them is poison in the root.
+    /// Poison in one of these nodes makes the root poison.
     reach_root: Nodes,
     /// The literals that must be evaluated to be checked.
     literals: Nodes,
@@ -105,8 +105,8 @@ impl Match<'_, '_> {
             rule.constraints.iter().all(|constraint| constraint.holds(|ty| self.width_of(ty)));
         require(holds, Miss::Types)?;
         let is_word = |ty: &Type| ty.int_width().is_some_and(|width| width <= Word::MAX_WIDTH);
-        self.is_narrow = self.types.iter().all(is_word);
-        if !self.is_narrow {
+        self.fits_in_word = self.types.iter().all(is_word);
+        if !self.fits_in_word {
             self.check_other_types()?;
         }
         Ok(progress.literals)
@@ -115,7 +115,7 @@ impl Match<'_, '_> {
     #[inline(never)]
     fn check_other_types(&mut self) -> Result<(), Miss> {
         let mut types = (0..self.rule.types.len() as u16).map(TypeId);
-        self.is_narrow = types.all(|ty| self.width_of(ty) <= Word::MAX_WIDTH);
+        self.fits_in_word = types.all(|ty| self.width_of(ty) <= Word::MAX_WIDTH);
         require(!self.depends_on_flushing(), Miss::Types)
     }
 
@@ -155,7 +155,7 @@ impl Match<'_, '_> {
         Ok(())
     }
 
-    /// The commonest literal, a small number, is plainly equal to what was found.
+    /// Most literals are small numbers, which can be compared without evaluating them.
     #[inline]
     fn needs_evaluating(&self, id: NodeId, found: Value) -> bool {
         let NodeKind::Literal(literal) = self.rule.node(id).kind else { return false };
@@ -172,13 +172,16 @@ impl Match<'_, '_> {
     ) -> Result<(), Miss> {
         let (node, cx) = (self.rule.node(id), self.view.cx);
         require(node.kind.op() == Some(found.op), Miss::Shape)?;
-        let seen = Seen::new(found.op, found.detail, found.operands).ok_or(Miss::Shape)?;
+        let normalized =
+            Normalized::new(found.op, found.detail, found.operands).ok_or(Miss::Shape)?;
         self.ty(
             node.ty,
             if gives_pair(found.op) { self.view.ty(found.operands[0]) } else { found.ty },
         )?;
         match &node.kind {
-            NodeKind::Operation(operation) => self.operation(id, operation, found, seen, progress),
+            NodeKind::Operation(operation) => {
+                self.operation(id, operation, found, normalized, progress)
+            }
             &NodeKind::Field(pair, index) => {
                 require(cx.unsigned_value(found.operands[1]) == Some(index.into()), Miss::Shape)?;
                 progress.pending.add_if(pair, true);
@@ -195,13 +198,13 @@ impl Match<'_, '_> {
         id: NodeId,
         operation: &Operation,
         found: Expression,
-        seen: Seen,
+        normalized: Normalized,
         progress: &mut Progress,
     ) -> Result<(), Miss> {
         let (op, cx) = (operation.op, self.view.cx);
         let missing = operation.flags - found.flags;
         require(missing == Flags::NONE, Miss::Flags(id, missing))?;
-        if let Some((predicate, code)) = operation.predicate.zip(seen.code) {
+        if let Some((predicate, code)) = operation.predicate.zip(normalized.code) {
             let code = self.form.translate(id, op, progress.inverted.contains(id), code);
             let code = cx.small_int(Type::I8, code.into());
             self.bind(predicate, code)?;
@@ -215,7 +218,7 @@ impl Match<'_, '_> {
             )?;
         }
         let reaches_root = progress.reach_root.contains(id);
-        for (index, &value) in seen.operands().iter().enumerate() {
+        for (index, &value) in normalized.operands().iter().enumerate() {
             let operand = self.form.operand(id, operation, index);
             let blocks_poison = op == Op::Freeze || op == Op::Select && index > 0;
             progress.inverted.add_if(operand, index == 0 && self.form.inverts(id, op));
@@ -273,11 +276,11 @@ impl Match<'_, '_> {
     #[inline]
     fn ty(&mut self, id: TypeId, ty: Type) -> Result<(), Miss> {
         let lane = if ty.is_vector() { self.view.cx.scalar_type(ty) } else { ty };
-        let slot = &mut self.types[id.index()];
-        if *slot != Type::VOID {
-            return require(*slot == lane, Miss::Types);
+        let bound = &mut self.types[id.index()];
+        if *bound != Type::VOID {
+            return require(*bound == lane, Miss::Types);
         }
-        *slot = lane;
+        *bound = lane;
         let kind = match lane.float_kind() {
             _ if lane.is_int() => Kinds::INT,
             _ if lane.is_pointer() => Kinds::POINTER,

@@ -5,22 +5,23 @@ use std::cell::RefCell;
 use smallvec::SmallVec;
 use theriac_base::Op;
 use theriac_ir::{Value, View};
-use theriac_rules::{BranchId, Form, Obstacles, Table};
+use theriac_rules::{BranchId, Form, RejectMask, Table};
 
-use super::shapes::{Origin, Shapes};
-use super::terms::{Seen, Sieve, Terms, is_wide};
+use super::terms::{Normalized, Prefilter, Terms, is_never_boolean};
+use super::walk_cache::{Origin, WalkCache};
 use crate::{Expression, builtin_rules};
 
 type Forms = SmallVec<[Form; 8]>;
 
 thread_local! {
-    /// For the built-in table. It holds nothing of any module, and never changes a result.
-    static SHAPES: RefCell<Shapes> = RefCell::default();
+    /// This caches walks of the built-in table. It holds nothing of any module, and never changes a
+    /// result.
+    static WALK_CACHE: RefCell<WalkCache> = RefCell::default();
 }
 
 struct Walk<'w, 'a> {
     table: &'w Table,
-    obstacles: Obstacles,
+    reject_mask: RejectMask,
     terms: &'w mut Terms<'a>,
     found: &'w mut Forms,
 }
@@ -40,38 +41,39 @@ impl Path<'_> {
 }
 
 #[inline]
-fn obstacles(view: View, root: Expression, seen: Seen) -> Obstacles {
-    let first = view.ty(seen.operands()[0]);
-    Obstacles::lacking(root.flags)
-        | Obstacles::WIDE_RESULT.when(is_wide(root.ty))
-        | Obstacles::WIDE_OPERAND.when(is_wide(first))
-        | Obstacles::NO_VECTORS.when(!root.ty.is_vector() && !first.is_vector())
+fn reject_mask(view: View, root: Expression, normalized: Normalized) -> RejectMask {
+    let first = view.ty(normalized.operands()[0]);
+    RejectMask::lacking(root.flags)
+        | RejectMask::NON_BOOL_RESULT.when(is_never_boolean(root.ty))
+        | RejectMask::NON_BOOL_OPERAND.when(is_never_boolean(first))
+        | RejectMask::NO_VECTORS.when(!root.ty.is_vector() && !first.is_vector())
 }
 
-/// Shows `try_forms` the forms in the order in which to try them. It must not match rules itself.
+/// Calls `try_forms` with the candidates in the order in which to try them. The cache is borrowed
+/// meanwhile, so `try_forms` must not start another match.
 #[inline(always)]
 pub(super) fn with_forms<T>(
     table: &Table,
     tree: BranchId,
     view: View,
     root: Expression,
-    sieve: Sieve,
+    prefilter: Prefilter,
     try_forms: impl Fn(&[Form]) -> Option<T>,
 ) -> Option<T> {
-    let seen = Seen::new(root.op, root.detail, root.operands)?;
-    let obstacles = obstacles(view, root, seen).when(sieve == Sieve::Fine);
-    let is_remembered = sieve == Sieve::Fine && std::ptr::eq(table, builtin_rules());
-    let origin = Origin::root(tree, seen, obstacles);
-    SHAPES.with_borrow_mut(|shapes| {
-        match is_remembered.then(|| shapes.recall(origin, view, seen)).flatten() {
+    let normalized = Normalized::new(root.op, root.detail, root.operands)?;
+    let reject_mask = reject_mask(view, root, normalized).when(prefilter == Prefilter::Full);
+    let is_cached = prefilter == Prefilter::Full && std::ptr::eq(table, builtin_rules());
+    let origin = Origin::root(tree, normalized, reject_mask);
+    WALK_CACHE.with_borrow_mut(|cache| {
+        match is_cached.then(|| cache.get(origin, view, normalized)).flatten() {
             Some([]) => return None,
             Some(forms) => return try_forms(forms),
             None => {}
         }
-        let (terms, found) = (&mut Terms::new(view, sieve), &mut Forms::new());
-        Walk { table, obstacles, terms, found }.run(tree, root.op, seen);
-        if is_remembered {
-            shapes.note(origin, view, seen, terms, found);
+        let (terms, found) = (&mut Terms::new(view, prefilter), &mut Forms::new());
+        Walk { table, reject_mask, terms, found }.run(tree, root.op, normalized);
+        if is_cached {
+            cache.insert(origin, view, normalized, terms, found);
         }
         try_forms(found)
     })
@@ -82,14 +84,14 @@ pub(super) fn list(
     tree: BranchId,
     view: View,
     root: Expression,
-    sieve: Sieve,
+    prefilter: Prefilter,
 ) -> Vec<Form> {
-    with_forms(table, tree, view, root, sieve, |forms| Some(forms.to_vec())).unwrap_or_default()
+    with_forms(table, tree, view, root, prefilter, |forms| Some(forms.to_vec())).unwrap_or_default()
 }
 
 impl Walk<'_, '_> {
     #[inline(never)]
-    fn run(&mut self, tree: BranchId, op: Op, root: Seen) {
+    fn run(&mut self, tree: BranchId, op: Op, root: Normalized) {
         let table = self.table;
         self.terms.list_root(root);
         // Nothing repeats the root, so any value holds its place.
@@ -99,7 +101,8 @@ impl Walk<'_, '_> {
         }
         self.found.sort_unstable();
         if op == Op::Select {
-            // Exchanging the arms is tried before exchanging what is compared, whose order then stays.
+            // Forms with exchanged arms go before those with a swapped comparison, so that the
+            // compared values keep their order.
             self.found
                 .sort_by_key(|form| (form.rule, form.swaps & !(1 << table.rule(form.rule).root.0)));
         }
@@ -107,10 +110,10 @@ impl Walk<'_, '_> {
 
     fn visit(&mut self, id: BranchId, index: u32, path: &Path) {
         let branch = self.table.branch(id);
-        if branch.is_closed(self.obstacles) {
+        if branch.rejects_all(self.reject_mask) {
             return;
         }
-        branch.forms(self.obstacles).for_each(|form| self.found.push(form));
+        branch.forms(self.reject_mask).for_each(|form| self.found.push(form));
         let Some(&term) = self.terms.all.get(index as usize) else { return };
         let longer = Path { value: term.value, position: path.position + 1, earlier: Some(path) };
         for (position, next) in branch.repeats() {

@@ -5,7 +5,7 @@ use theriac_ir::{Constant, Type, Value};
 use theriac_rules::{Evaluator, ExprId, Fact, NodeId, NodeKind, TypeId, concrete};
 
 use super::bind::Nodes;
-use super::narrow::Narrow;
+use super::word_evaluator::WordEvaluator;
 use super::{Match, Miss};
 
 impl Match<'_, '_> {
@@ -34,8 +34,8 @@ impl Match<'_, '_> {
 
     pub(super) fn in_lane(&mut self, lane: u32, expr: ExprId) -> ApInt {
         self.lanes.current = lane;
-        match self.is_narrow {
-            true => self.rule.evaluate(&mut Narrow(self), expr).into(),
+        match self.fits_in_word {
+            true => self.rule.evaluate(&mut WordEvaluator(self), expr).into(),
             false => self.rule.evaluate(self, expr),
         }
     }
@@ -43,8 +43,8 @@ impl Match<'_, '_> {
     #[inline]
     pub(super) fn holds_in_lane(&mut self, lane: u32, expr: ExprId) -> bool {
         self.lanes.current = lane;
-        match self.is_narrow {
-            true => !self.rule.evaluate(&mut Narrow(self), expr).is_zero(),
+        match self.fits_in_word {
+            true => !self.rule.evaluate(&mut WordEvaluator(self), expr).is_zero(),
             false => !self.rule.evaluate(self, expr).is_zero(),
         }
     }
@@ -97,7 +97,8 @@ impl Match<'_, '_> {
         self.lanes.dead = if dead.count_ones() < count { dead } else { 0 };
     }
 
-    /// The current lane of a constant. Any value refines a poison lane, so it takes another's.
+    /// The current lane of a constant. Any value refines poison, so a poison lane takes the value
+    /// of another lane.
     fn lane_of(&self, value: Value) -> Value {
         let cx = self.view.cx;
         match cx.constant(value) {
@@ -145,9 +146,10 @@ impl Evaluator for Match<'_, '_> {
             _ if self.rule.nodes.iter().any(|node| matches!(node.kind, NodeKind::Undef(_)))
                 && nodes.iter().any(|&node| self.rule.node(node).kind != NodeKind::Variable) =>
             {
-                super::facts::ignorance(fact, width)
+                super::facts::unknown_answer(fact, width)
             }
-            // The one use is not by an imagined root, so it would see which NaN or zero is chosen.
+            // A hypothetical root is not that one use, so the real user would see which NaN or zero
+            // is chosen.
             (_, Fact::OneUse)
                 if self.root.inst.is_none() && self.types.iter().any(|ty| ty.is_float()) =>
             {
@@ -155,7 +157,7 @@ impl Evaluator for Match<'_, '_> {
             }
             ([Some(a), Some(b)], _) => super::facts::answer(self.query, fact, a, b, width),
             (_, Fact::IsVector) => ApInt::from_bool(self.root.ty.is_vector()),
-            _ => super::facts::ignorance(fact, width),
+            _ => super::facts::unknown_answer(fact, width),
         }
     }
 

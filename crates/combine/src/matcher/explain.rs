@@ -6,12 +6,12 @@ use theriac_analysis::Query;
 use theriac_ir::{DominatorTree, Value, View};
 use theriac_rules::{NodeId, Rule, RuleSet, Table};
 
-use super::terms::Sieve;
+use super::terms::Prefilter;
 use super::{Miss, attempt, candidates};
 use crate::Expression;
 use crate::log::place;
 
-/// A line for each instruction that has the operation which the rule `name` starts with.
+/// Gives a line for each instruction whose opcode the pattern of the rule `name` starts with.
 pub fn why_not(view: View, dominators: &DominatorTree, table: &Table, name: &str) -> String {
     let roots: Vec<_> = table
         .rules()
@@ -40,7 +40,7 @@ fn explain(query: Query, inst: Value, table: &Table, name: &str) -> String {
         .into_iter()
         .filter_map(|set| table.tree(set, root.op));
     let mut nearest = ((0, 0), "its operands do not have the pattern's shape".to_owned());
-    let forms_in = |tree| candidates::list(table, tree, query.view, root, Sieve::Coarse);
+    let forms_in = |tree| candidates::list(table, tree, query.view, root, Prefilter::ShapeOnly);
     for form in trees.flat_map(forms_in) {
         let rule = table.rule(form.rule);
         if rule.name == name {

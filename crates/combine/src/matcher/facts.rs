@@ -9,8 +9,8 @@ use crate::instcombine::{is_free_to_invert, prefers_type};
 
 const ALL_FLOAT_CLASSES: u64 = 0x3ff;
 
-/// The answer that promises nothing.
-pub(super) fn ignorance(fact: Fact, width: u32) -> ApInt {
+/// The answer that holds of every value.
+pub(super) fn unknown_answer(fact: Fact, width: u32) -> ApInt {
     match fact {
         Fact::UnsignedMax => ApInt::all_ones(width),
         Fact::SignedMin => ApInt::signed_min(width),
@@ -30,7 +30,7 @@ pub(super) fn answer(q: Query, fact: Fact, a: Value, b: Value, width: u32) -> Ap
         Fact::UnsignedMin | Fact::UnsignedMax | Fact::SignedMin | Fact::SignedMax
             if width > MAX_WIDTH =>
         {
-            return ignorance(fact, width);
+            return unknown_answer(fact, width);
         }
         Fact::UnsignedMin => return ApInt::from_u128(width, q.range(a).unsigned_min()),
         Fact::UnsignedMax => return ApInt::from_u128(width, q.range(a).unsigned_max()),

@@ -72,15 +72,15 @@ impl Rewrite {
                 step.operands.iter().map(|&operand| value_of(&built, operand)).collect();
             let inst =
                 editor.before(root).build(step.op, step.ty, step.flags, step.detail, &operands);
-            inherit_hints(editor, inst, root);
+            copy_select_metadata(editor, inst, root);
             built.push(inst);
         }
         value_of(&built, self.result)
     }
 }
 
-/// Keeps what the old instruction said that cannot change the new one's value.
-fn inherit_hints(editor: &mut Editor, new: Value, old: Value) {
+/// A new select on the old one's condition keeps its branch weights and `!unpredictable`.
+fn copy_select_metadata(editor: &mut Editor, new: Value, old: Value) {
     if editor.op(new) != editor.op(old) {
         return;
     }
@@ -110,7 +110,7 @@ impl Match<'_, '_> {
         }
         let added = rewrite.steps.len();
         if added > 1 && !rule.marks.grows {
-            // An imagined instruction is taken to be the only user of its operands.
+            // A hypothetical instruction is taken to be the only user of its operands.
             let removed = root.inst.map_or(1 + root.operands.len(), |_| self.count_dying(&rewrite));
             if added > removed {
                 return Err(Miss::Cost { added, removed });
@@ -119,7 +119,7 @@ impl Match<'_, '_> {
         Ok(rewrite)
     }
 
-    /// What a proof does not see: the function's attributes, and pointers that are not numbers.
+    /// Checks what a proof does not see: the function's attributes, and non-integral pointers.
     fn is_allowed(&self, rewrite: &Rewrite) -> bool {
         let (rule, view) = (self.rule, self.view);
         let matched = || rule.pattern_ids().filter_map(|id| rule.node(id).kind.op());
@@ -192,7 +192,7 @@ impl Planner<'_, '_, '_> {
             NodeKind::Pair(value, overflow) => {
                 let fields = [self.node(value, is_vector)?, self.node(overflow, is_vector)?];
                 let empty = Operand::Existing(view.cx.poison(ty));
-                // The overflow bit goes in first: it is the one that is usually a constant.
+                // The overflow bit goes in first, since it is usually a constant.
                 [1, 0].into_iter().fold(empty, |pair, index| {
                     let operands = [pair, fields[usize::from(index)], self.index(index)];
                     self.step(Op::InsertValue, ty, Flags::NONE, Detail::None, &operands)

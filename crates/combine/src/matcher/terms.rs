@@ -1,23 +1,25 @@
-//! An expression as a decision tree sees it: each place has a value, and the keys that it satisfies.
+//! An expression as a decision tree sees it: each place has a value, and the keys that it
+//! satisfies.
 
 use smallvec::SmallVec;
 use theriac_base::Op;
 use theriac_ir::{Constant, Context, Detail, Type, Value, View};
 use theriac_rules::{Key, Keys, int_predicate_code, swapped_code};
 
-/// An operation as rules see it: a constant operand that can be on the right is on the right.
+/// The operands and predicate of an operation, with a constant moved to the right where that is
+/// possible.
 #[derive(Clone, Copy)]
-pub(super) struct Seen {
+pub(super) struct Normalized {
     operands: [Value; 3],
     count: usize,
     pub code: Option<u8>,
 }
 
-impl Seen {
+impl Normalized {
     #[inline]
-    pub fn new(op: Op, detail: Detail, given: &[Value]) -> Option<Seen> {
+    pub fn new(op: Op, detail: Detail, given: &[Value]) -> Option<Normalized> {
         let (mut operands, count) = match *given {
-            // An index is no operand to a pattern.
+            // A pattern does not count the index as an operand.
             [a, _] if op == Op::ExtractValue => ([a; 3], 1),
             _ if op.arity() != Some(given.len()) => return None,
             [a] => ([a; 3], 1),
@@ -37,7 +39,7 @@ impl Seen {
             operands.swap(0, 1);
             code = code.map(swapped_code);
         }
-        Some(Seen { operands, count, code })
+        Some(Normalized { operands, count, code })
     }
 
     #[inline]
@@ -46,16 +48,16 @@ impl Seen {
     }
 }
 
-/// Which forms to leave out.
+/// Which forms a walk leaves out before they are matched.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sieve {
-    /// Only those of another shape.
-    Coarse,
-    /// Also those whose flags, types or conditions plainly fail.
-    Fine,
+pub(super) enum Prefilter {
+    /// Leaves out only the forms of another shape.
+    ShapeOnly,
+    /// Also leaves out those whose flags, types or conditions plainly fail.
+    Full,
 }
 
-/// No term: the end of the expression, or operands that are not listed yet.
+/// This marks the end of the expression, or operands that are not listed yet.
 const NO_TERM: u32 = u32::MAX;
 
 /// A place in the expression, described once for all the branches that test it.
@@ -71,31 +73,32 @@ pub(super) struct Term {
 /// The places that were looked at so far. The root's operands come first.
 pub(super) struct Terms<'a> {
     view: View<'a>,
-    sieve: Sieve,
+    prefilter: Prefilter,
     pub all: SmallVec<[Term; 16]>,
 }
 
 impl<'a> Terms<'a> {
     #[inline]
-    pub fn new(view: View<'a>, sieve: Sieve) -> Self {
-        Terms { view, sieve, all: SmallVec::new() }
+    pub fn new(view: View<'a>, prefilter: Prefilter) -> Self {
+        Terms { view, prefilter, all: SmallVec::new() }
     }
 
     #[inline]
-    pub fn list_root(&mut self, root: Seen) {
+    pub fn list_root(&mut self, root: Normalized) {
         self.list(root, NO_TERM);
     }
 
     /// Adds the terms of an operation's operands, and gives the first.
-    fn list(&mut self, seen: Seen, after: u32) -> u32 {
+    fn list(&mut self, normalized: Normalized, after: u32) -> u32 {
         let (view, first) = (self.view, self.all.len() as u32);
-        for (count, &value) in (1..).zip(seen.operands()) {
+        for (count, &value) in (1..).zip(normalized.operands()) {
             let keys = match value.is_local() {
-                true => seen_of(view, value)
-                    .map_or(Keys::default(), |seen| self.operation_keys(view.op(value), seen)),
-                false => constant_keys(view.cx, value, self.sieve),
+                true => normalize(view, value).map_or(Keys::default(), |normalized| {
+                    self.operation_keys(view.op(value), normalized)
+                }),
+                false => constant_keys(view.cx, value, self.prefilter),
             };
-            let next = if count < seen.count { first + count as u32 } else { after };
+            let next = if count < normalized.count { first + count as u32 } else { after };
             self.all.push(Term { value, keys, first_operand: NO_TERM, next });
         }
         first
@@ -108,8 +111,8 @@ impl<'a> Terms<'a> {
         if term.first_operand != NO_TERM {
             return term.first_operand;
         }
-        let Some(seen) = seen_of(self.view, term.value) else { return term.next };
-        let first = self.list(seen, term.next);
+        let Some(normalized) = normalize(self.view, term.value) else { return term.next };
+        let first = self.list(normalized, term.next);
         self.all[index as usize].first_operand = first;
         first
     }
@@ -120,41 +123,42 @@ impl<'a> Terms<'a> {
     }
 
     #[inline]
-    pub fn operation_keys(&self, op: Op, seen: Seen) -> Keys {
+    pub fn operation_keys(&self, op: Op, normalized: Normalized) -> Keys {
         let keys = Keys::only(Key::operation(op, None));
         match op {
             Op::ZExt | Op::SExt => keys.with(
                 Key::extended_boolean(op),
-                self.sieve == Sieve::Coarse || !is_wide(self.view.ty(seen.operands[0])),
+                self.prefilter == Prefilter::ShapeOnly
+                    || !is_never_boolean(self.view.ty(normalized.operands[0])),
             ),
-            _ => keys.with(Key::operation(op, seen.code), true),
+            _ => keys.with(Key::operation(op, normalized.code), true),
         }
     }
 }
 
 /// Whether the type plainly has no lanes of `i1`.
 #[inline]
-pub(super) fn is_wide(ty: Type) -> bool {
+pub(super) fn is_never_boolean(ty: Type) -> bool {
     ty != Type::I1 && !ty.is_vector()
 }
 
-/// `None` unless a pattern can name the value's operation.
+/// Gives `None` unless a pattern can name the value's operation.
 #[inline]
-pub(super) fn seen_of(view: View, value: Value) -> Option<Seen> {
+pub(super) fn normalize(view: View, value: Value) -> Option<Normalized> {
     let op = Some(view.op(value)).filter(|op| op.is_pure())?;
-    Seen::new(op, view.detail(value), view.operands(value))
+    Normalized::new(op, view.detail(value), view.operands(value))
 }
 
 #[inline(always)]
-pub(super) fn constant_keys(cx: &Context, value: Value, sieve: Sieve) -> Keys {
+pub(super) fn constant_keys(cx: &Context, value: Value, prefilter: Prefilter) -> Keys {
     match value.as_inline_int() {
-        Some((ty, signed)) => small_integer_keys(ty, signed, sieve),
-        None => stored_constant_keys(cx, value, sieve),
+        Some((ty, signed)) => small_integer_keys(ty, signed, prefilter),
+        None => stored_constant_keys(cx, value, prefilter),
     }
 }
 
 #[inline]
-fn small_integer_keys(ty: Type, signed: i64, sieve: Sieve) -> Keys {
+fn small_integer_keys(ty: Type, signed: i64, prefilter: Prefilter) -> Keys {
     let is_least =
         ty.int_width().is_none_or(|width| width <= 64 && signed == i64::MIN >> (64 - width));
     let is_power_of_two = is_least || (signed as u64).is_power_of_two();
@@ -163,12 +167,12 @@ fn small_integer_keys(ty: Type, signed: i64, sieve: Sieve) -> Keys {
         .with(Key::ALL_ONES, signed == -1)
         .with(Key::SIGNED_MIN, is_least)
         .with(Key::ONE, signed == 1 || is_least && ty == Type::I1)
-        .with(Key::POWER_OF_TWO, is_power_of_two || sieve == Sieve::Coarse)
+        .with(Key::POWER_OF_TWO, is_power_of_two || prefilter == Prefilter::ShapeOnly)
 }
 
 /// Only the commonest constants are told apart here.
 #[inline(never)]
-fn stored_constant_keys(cx: &Context, value: Value, sieve: Sieve) -> Keys {
+fn stored_constant_keys(cx: &Context, value: Value, prefilter: Prefilter) -> Keys {
     let keys = Keys::only(Key::CONSTANT).with(Key::POWER_OF_TWO, true);
     let lane = match cx.constant(value) {
         Some(Constant::Undef) => return Keys::only(Key::UNDEF),
@@ -181,7 +185,7 @@ fn stored_constant_keys(cx: &Context, value: Value, sieve: Sieve) -> Keys {
     };
     let Some(lane) = lane else { return keys };
     if let Some((ty, signed)) = lane.as_inline_int() {
-        return small_integer_keys(ty, signed, sieve);
+        return small_integer_keys(ty, signed, prefilter);
     }
     let signed = cx.signed_value(lane);
     keys.with(Key::ZERO, cx.is_zero(lane))

@@ -8,7 +8,7 @@ use theriac_analysis::Query;
 use theriac_ir::{DominatorTree, Editor, Function, Module, View};
 use theriac_rules::{Kinds, Rule, RuleSet, Source, Table};
 
-use super::{Miss, Sieve, attempt, candidates};
+use super::{Miss, Prefilter, attempt, candidates};
 use crate::{BUILTIN_SOURCES, Expression, Log, Scratch, builtin_rules, instcombine};
 use compare::assert_refines;
 use example::{Example, Shape, asks_about_values};
@@ -24,7 +24,7 @@ fn module() -> Module {
     theriac_text::parse("example.ll", text.as_bytes()).unwrap()
 }
 
-/// The function after instcombine, and what that said.
+/// The function after instcombine, and the warnings of that run.
 fn combined(example: &Example, table: &Table, scratch: &mut Scratch) -> (Function, String) {
     let (mut function, mut log) = (example.function.clone(), Log::default());
     let dominators = DominatorTree::new(&function);
@@ -46,11 +46,15 @@ fn fire(table: &Table, index: u32, example: &Example) -> Result<Function, Miss> 
     let root = Expression::of(view, example.root);
     let tree = table.tree(table.set(&rule.set).unwrap_or(plain), root.op).ok_or(Miss::Shape)?;
     let (query, mut miss) = (Query::new(view).at(example.root), Miss::Shape);
-    let offered = |sieve| candidates::list(table, tree, view, root, sieve);
-    for form in offered(Sieve::Coarse).into_iter().filter(|form| form.rule == index) {
+    let offered = |prefilter| candidates::list(table, tree, view, root, prefilter);
+    for form in offered(Prefilter::ShapeOnly).into_iter().filter(|form| form.rule == index) {
         match attempt(rule, form, root, query) {
             Ok(rewrite) => {
-                assert!(offered(Sieve::Fine).contains(&form), "{} is sieved out", rule.full_name());
+                assert!(
+                    offered(Prefilter::Full).contains(&form),
+                    "{} is filtered out",
+                    rule.full_name()
+                );
                 let mut changed = example.function.clone();
                 let mut editor = Editor::new(example.cx, &mut changed);
                 let result = rewrite.build(&mut editor, example.root);
@@ -148,7 +152,7 @@ fn remembered_walks_find_what_fresh_ones_do() {
             for set in [RuleSet::SIMPLIFY, RuleSet::COMBINE] {
                 let Some(tree) = copy.tree(set, root.op) else { continue };
                 let [remembered, fresh] = [builtin_rules(), &copy]
-                    .map(|table| candidates::list(table, tree, view, root, Sieve::Fine));
+                    .map(|table| candidates::list(table, tree, view, root, Prefilter::Full));
                 assert_eq!(remembered, fresh, "on an example of {}", rule.full_name());
                 found_count += fresh.len();
             }
@@ -164,7 +168,7 @@ fn the_compiled_table_holds_the_rules_of_the_files() {
     assert!(checked.iter().eq(builtin_rules().rules()));
 }
 
-/// The built-in rules are not needed to tell how these behave.
+/// Compiles a table of these rules alone, without the built-in ones.
 fn table_of(rules: &str) -> Table {
     let source = Source { name: "test.rules", text: &format!("version 1\n{rules}") };
     Table::new(&theriac_rules::check(&[source]).unwrap())

@@ -28,7 +28,7 @@ const BINARY: [(&str, Op); 13] = [
     ("%s", Op::SRem),
 ];
 
-/// In the order of [`IntPredicate::ALL`].
+/// These are in the order of [`IntPredicate::ALL`].
 const COMPARISONS: [&str; 10] = ["==", "!=", ">u", ">=u", "<u", "<=u", ">s", ">=s", "<s", "<=s"];
 
 const OVERFLOWS: [(&str, Op); 6] = [
@@ -60,7 +60,7 @@ impl<'a> Lowering<'a, '_> {
         self.add_expr(kind, ty)
     }
 
-    /// The one type of all of `operands`.
+    /// Unifies the types of `operands`, and gives the result.
     fn alike(&mut self, operands: &[ExprId], kinds: Kinds, span: Span) -> Checked<TypeId> {
         let ty = self.expr_type(operands[0]);
         self.types.restrict(ty, kinds, span)?;
@@ -133,7 +133,7 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    /// An operation on constants only, where that has a meaning as a constant expression.
+    /// Lowers an operation on constants to a constant expression, if it has one.
     pub(super) fn constant_operation(
         &mut self,
         head: &Head,
@@ -197,7 +197,7 @@ impl<'a> Lowering<'a, '_> {
         }))
     }
 
-    /// A call of a built-in function or of a fact.
+    /// Lowers a call of a built-in function or of a fact.
     pub(super) fn function(
         &mut self,
         name: &str,

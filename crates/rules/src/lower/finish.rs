@@ -1,4 +1,4 @@
-//! Settles a lowered rule's types, and merges its equal expressions.
+//! Numbers a lowered rule's types, and merges its equal expressions.
 
 use rustc_hash::FxHashMap;
 use theriac_base::Op;
@@ -23,7 +23,7 @@ impl Lowering<'_, '_> {
         root: NodeId,
         result: NodeId,
     ) -> Checked<Rule> {
-        let types = self.settle_types(text)?;
+        let types = self.number_types(text)?;
         let mut rule = Rule {
             name: text.name.to_owned(),
             instance: member.label.clone(),
@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Numbers the distinct types from zero, and rewrites every mention of one.
-    fn settle_types(&mut self, text: &RuleText) -> Checked<Vec<TypeVariable>> {
+    fn number_types(&mut self, text: &RuleText) -> Checked<Vec<TypeVariable>> {
         let pattern = &self.nodes[..self.pattern_size];
         let bound: Vec<TypeId> = pattern.iter().map(|node| self.types.find(node.ty)).collect();
         let is_open = |this: &Self, ty| {
@@ -141,7 +141,7 @@ fn merge_exprs(rule: &mut Rule) {
     }
 }
 
-/// Expressions are evaluated as trees, by recursion.
+/// Bounds the size and depth of each expression, since it is evaluated as a tree, by recursion.
 fn exprs_are_small(rule: &Rule) -> bool {
     let mut measures: Vec<(u32, u32)> = Vec::with_capacity(rule.exprs.len());
     rule.exprs.iter().all(|expr| {

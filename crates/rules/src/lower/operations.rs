@@ -10,7 +10,7 @@ use crate::{
     gives_pair, int_predicate_code,
 };
 
-/// `icmp.samesign.ult`
+/// An opcode with its flags and predicate, as in `icmp.samesign.ult`.
 pub(super) struct Head {
     pub op: Op,
     pub flags: Flags,
@@ -34,7 +34,7 @@ fn is_lane_wise(op: Op) -> bool {
     op.is_pure() && !excluded
 }
 
-/// Its name in a rule.
+/// The name of an operation in a rule.
 fn spelling(op: Op) -> &'static str {
     match op {
         Op::FTrunc => "ftrunc",
@@ -151,7 +151,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// `value(o)` or `overflow(o)`
+    /// Lowers `value(o)` or `overflow(o)`.
     pub(super) fn field(&mut self, name: &str, pair: NodeId, span: Span) -> Checked<NodeId> {
         if !self.nodes[pair.index()].kind.op().is_some_and(gives_pair) {
             return span.fail(format!("`{name}` takes an overflow intrinsic"));

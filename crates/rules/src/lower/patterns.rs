@@ -6,11 +6,11 @@ use crate::error::Checked;
 use crate::syntax::{Call, Definition, TermKind};
 use crate::{ExprId, ExprKind, Kinds, NodeId, NodeKind};
 
-/// Stands in until the pattern has bound the names that the expression uses.
+/// This is a placeholder until the pattern has bound the names that the expression uses.
 const PENDING: ExprId = ExprId(u16::MAX);
 
 impl<'a> Lowering<'a, '_> {
-    /// The pattern of a rule or of a definition.
+    /// Lowers the pattern of a rule or of a definition.
     pub(super) fn whole_pattern(&mut self, at: Scoped<'a>) -> Checked<NodeId> {
         let mut pending = vec![at.term];
         while let Some(term) = pending.pop() {

@@ -79,7 +79,7 @@ fn describe(variable: TypeVariable) -> String {
 }
 
 impl<'a> Lowering<'a, '_> {
-    /// `term: name`
+    /// Lowers the type annotation `term: name`.
     pub(super) fn annotate(&mut self, ty: TypeId, name: &'a str, at: Scoped<'a>) -> Checked<()> {
         let span = at.term.span;
         let width = name.strip_prefix('i').and_then(|digits| digits.parse().ok());

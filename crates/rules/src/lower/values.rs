@@ -254,7 +254,7 @@ impl<'a> Lowering<'a, '_> {
         Ok(Lowered::Node(node))
     }
 
-    /// The entries in square brackets. A later one overrides an earlier one.
+    /// Lowers the flags in square brackets. A later entry overrides an earlier one.
     fn conditional_flags(
         &mut self,
         op: Op,

@@ -103,7 +103,7 @@ fn swappable(rule: &Rule) -> Vec<NodeId> {
     rule.pattern_ids().filter(can_swap).collect()
 }
 
-pub(crate) fn count_is_reasonable(rule: &Rule) -> bool {
+pub(crate) fn has_few_enough_forms(rule: &Rule) -> bool {
     swappable(rule).len() <= MAX_SWAPS
 }
 

@@ -6,7 +6,7 @@ use super::forms::{distinct_swaps, fixed_code};
 use super::{Form, by_priority};
 use crate::{Constraint, ExprKind, NodeId, NodeKind, Rule, TypeId};
 
-/// Each shadowed rule, with one that shadows it. A family is shadowed if all its members are.
+/// Gives each shadowed rule with one that shadows it. A family is shadowed if all its members are.
 pub(crate) fn shadowed(rules: &[Rule]) -> Vec<(&Rule, &Rule)> {
     let mut certain: FxHashMap<_, Vec<(&Rule, Vec<u64>)>> = FxHashMap::default();
     let mut verdicts: FxHashMap<&str, Option<&Rule>> = FxHashMap::default();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use theriac_base::Op;
 
-use super::{Form, Obstacles};
+use super::{Form, RejectMask};
 
 /// What a pattern asks of one value. After an operation's key come those of its operands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -60,16 +60,17 @@ impl Keys {
         Keys { members: self.members | u32::from(is_satisfied) << (key.0 - self.first), ..self }
     }
 
-    /// For the keys of a constant: a number below 256 that no other set of them has.
+    /// Encodes the keys of a constant as a number below 256, which differs for each set of them.
     #[inline]
     pub fn constant_code(self) -> u32 {
         self.members << (self.first - Key::FIRST_SPECIAL)
     }
 }
 
-/// A place in a tree. In words: its wildcard branch, its numbers of forms, of repeats and of other
-/// edges, the obstacles to all forms below, then the forms (a rule, two words of swaps and the
-/// obstacles each), the repeats and the edges (a key and a branch each).
+/// A node of a tree. Its header has five words: the wildcard branch, the numbers of forms, of
+/// repeats and of other edges, and the reject mask that all forms below share. Then come the forms
+/// (a rule, two words of swaps and a reject mask each), the repeats, and the other edges (a key and
+/// a branch each).
 #[derive(Clone, Copy)]
 pub struct Branch<'a> {
     header: &'a [[u8; 4]; 5],
@@ -93,7 +94,7 @@ impl BranchId {
         Some(BranchId(u32::from_le_bytes(word))).filter(|id| id.0 != 0)
     }
 
-    /// Never zero.
+    /// The position as a number, which is never zero.
     #[inline]
     pub fn code(self) -> u32 {
         self.0
@@ -107,17 +108,17 @@ impl<'a> Branch<'a> {
         Branch { header, rest }
     }
 
-    /// Whether no form here or below can match an instruction with these obstacles.
+    /// Whether no form here or below can match an instruction with this mask.
     #[inline]
-    pub fn is_closed(self, obstacles: Obstacles) -> bool {
-        obstacles.meet(self.header[4])
+    pub fn rejects_all(self, reject_mask: RejectMask) -> bool {
+        reject_mask.intersects(self.header[4])
     }
 
     /// The forms that ask nothing more of the remaining values.
     #[inline]
-    pub fn forms(self, obstacles: Obstacles) -> impl Iterator<Item = Form> {
+    pub fn forms(self, reject_mask: RejectMask) -> impl Iterator<Item = Form> {
         let all = self.rest.as_chunks::<FORM_WORDS>().0[..number(self.header[1])].iter();
-        all.filter(move |words| !obstacles.meet(words[3])).map(|words| {
+        all.filter(move |words| !reject_mask.intersects(words[3])).map(|words| {
             let [rule, low, high, _] = words.map(u32::from_le_bytes);
             Form { rule, swaps: u64::from(high) << 32 | u64::from(low) }
         })
@@ -129,7 +130,7 @@ impl<'a> Branch<'a> {
         BranchId::new(self.header[0])
     }
 
-    /// The repeats, and the other edges.
+    /// Reads `count` edges after the first `skipped`. The repeats come before the other edges.
     #[inline]
     fn edges(self, skipped: usize, count: usize) -> &'a [[[u8; 4]; 2]] {
         self.rest[FORM_WORDS * number(self.header[1]) + 2 * skipped..][..2 * count].as_chunks().0
@@ -164,22 +165,22 @@ impl<'a> Branch<'a> {
 }
 
 #[derive(Default)]
-struct Growing {
-    forms: Vec<(Form, Obstacles)>,
+struct PendingBranch {
+    forms: Vec<(Form, RejectMask)>,
     children: BTreeMap<Key, usize>,
 }
 
 /// Trees under construction.
 #[derive(Default)]
 pub(super) struct Forest {
-    branches: Vec<Growing>,
-    /// By the word of the table that is to point at each.
+    branches: Vec<PendingBranch>,
+    /// The root of each tree, keyed by the word of the table that is to point at it.
     roots: BTreeMap<usize, usize>,
 }
 
 impl Forest {
-    pub fn insert(&mut self, slot: usize, keys: &[Key], form: Form, obstacles: Obstacles) {
-        let mut current = *self.roots.entry(slot).or_insert(self.branches.len());
+    pub fn insert(&mut self, entry: usize, keys: &[Key], form: Form, reject_mask: RejectMask) {
+        let mut current = *self.roots.entry(entry).or_insert(self.branches.len());
         let length = keys.iter().rposition(|&key| key != Key::ANY).map_or(0, |last| last + 1);
         for &key in &keys[..length] {
             self.make_room(current);
@@ -187,29 +188,29 @@ impl Forest {
             current = *self.branches[current].children.entry(key).or_insert(fresh);
         }
         self.make_room(current);
-        self.branches[current].forms.push((form, obstacles));
+        self.branches[current].forms.push((form, reject_mask));
     }
 
     fn make_room(&mut self, index: usize) {
         if index == self.branches.len() {
-            self.branches.push(Growing::default());
+            self.branches.push(PendingBranch::default());
         }
     }
 
-    /// Appends the trees, and points their slots, counted from `first_slot`, at them.
-    pub fn write(&self, words: &mut Vec<u32>, first_slot: usize) {
-        for (slot, &root) in &self.roots {
-            words[first_slot + slot] = self.write_branch(root, words);
+    /// Appends the trees, and writes the position of each to its word, counted from `first_entry`.
+    pub fn write(&self, words: &mut Vec<u32>, first_entry: usize) {
+        for (entry, &root) in &self.roots {
+            words[first_entry + entry] = self.write_branch(root, words);
         }
     }
 
     fn write_branch(&self, index: usize, words: &mut Vec<u32>) -> u32 {
-        let Growing { forms, children } = &self.branches[index];
+        let PendingBranch { forms, children } = &self.branches[index];
         let mut edges: Vec<[u32; 2]> =
             children.iter().map(|(key, &child)| [key.0, self.write_branch(child, words)]).collect();
         let below = edges.iter().map(|edge| words[edge[1] as usize + 4]);
-        let common = (forms.iter().map(|(_, obstacles)| obstacles.0).chain(below))
-            .fold(Obstacles::ALL.0, |common, next| common & next);
+        let common = (forms.iter().map(|(_, reject_mask)| reject_mask.0).chain(below))
+            .fold(RejectMask::ALL.0, |common, next| common & next);
         let wildcard = edges.pop_if(|edge| edge[0] == Key::ANY.0).map_or(0, |edge| edge[1]);
         let repeats = edges.iter().filter(|edge| edge[0] < Key::FIRST_SPECIAL).count();
         let offset = words.len() as u32;
@@ -220,8 +221,8 @@ impl Forest {
             (edges.len() - repeats) as u32,
             common,
         ]);
-        for (form, obstacles) in forms {
-            words.extend([form.rule, form.swaps as u32, (form.swaps >> 32) as u32, obstacles.0]);
+        for (form, reject_mask) in forms {
+            words.extend([form.rule, form.swaps as u32, (form.swaps >> 32) as u32, reject_mask.0]);
         }
         words.extend(edges.as_flattened());
         offset

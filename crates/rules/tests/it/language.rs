@@ -80,7 +80,10 @@ fn a_family_can_test_its_opcode() {
     ] {
         assert!(matches!(conditions(body)[..], [ExprKind::Compare(..)]), "{body}");
     }
-    refused("rule r: add(x, 0) => x if add == adn", expect!["2:34: expected the name of an operation"]);
+    refused(
+        "rule r: add(x, 0) => x if add == adn",
+        expect!["2:34: expected the name of an operation"],
+    );
 }
 
 #[test]

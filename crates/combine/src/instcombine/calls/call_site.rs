@@ -1,4 +1,4 @@
-//! What holds of a call to any function.
+//! Transforms that apply to a call of any function.
 
 use std::collections::hash_map::Entry;
 
@@ -11,14 +11,15 @@ use crate::instcombine::Combiner;
 
 type Indices = SmallVec<[u32; 4]>;
 
-/// What marking as `nonnull` has made of attributes, since to intern them again is slow.
+/// A cache of attributes with `nonnull` added, since interning them again is slow.
 #[derive(Default)]
 pub(crate) struct NonNullMarks {
-    /// By the arguments that were marked.
+    /// The key has the old call site and the indices of the arguments to mark.
     sites: FxHashMap<(Detail, Indices), Detail>,
     sets: FxHashMap<AttrSet, AttrSet>,
 }
 
+/// A call of null, undef or poison is unreachable.
 pub(crate) fn undefined_callee(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, callee) = (c.view(), c.editor.callee(inst)?);
     let is_undefined = c.cx.is_undef_or_poison(callee)
@@ -67,7 +68,7 @@ pub(crate) fn non_null_arguments(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(inst)
 }
 
-/// `objectsize` of a constant offset into an object of known size.
+/// Folds `objectsize` of a constant offset into an object of known size.
 pub(crate) fn known_object_size(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, ty) = (c.view(), c.ty(inst));
     let &[pointer, _, null_is_unknown, _] = view.operands(inst) else { return None };

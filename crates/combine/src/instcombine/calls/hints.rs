@@ -1,4 +1,5 @@
-//! Intrinsics that only carry knowledge, where that is of no use or has a cheaper home.
+//! Removes `assume` and `noalias.scope.decl` where they are of no use, or metadata can say the
+//! same.
 
 use rustc_hash::FxHashSet;
 use theriac_base::{IntPredicate, Op};
@@ -8,7 +9,7 @@ use crate::instcombine::Combiner;
 
 const MAX_SCAN: usize = 16;
 
-/// The scopes that some access is in and some other excludes. No change adds to them.
+/// The scopes that appear in both an `!alias.scope` and a `!noalias` list. No transform adds one.
 pub(crate) type Scopes = FxHashSet<Metadata>;
 
 fn useful_scopes(view: View) -> Scopes {
@@ -35,7 +36,7 @@ pub(crate) fn unused_scope(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// To assume that a pointer just loaded is not null is to say so of the load.
+/// `assume (load p != null) -> load p, !nonnull, !noundef`
 pub(crate) fn assumed_non_null(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let [test] = view.matches(inst, Op::Assume)?;
@@ -59,7 +60,7 @@ pub(crate) fn assumed_non_null(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// An assumption that is known already, or that cannot hold.
+/// Erases an `assume` that is known to hold, and marks one that cannot hold as unreachable.
 pub(crate) fn decided_assumption(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [condition] = c.editor.matches(inst, Op::Assume)?;
     if condition == Value::FALSE || c.cx.is_undef_or_poison(condition) {
@@ -69,7 +70,7 @@ pub(crate) fn decided_assumption(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(inst)
 }
 
-/// Where only one side of a branch leads, its condition is a constant.
+/// Replaces a branch's condition by a constant in the blocks that only one of its edges leads to.
 pub(crate) fn condition_in_successors(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [condition, if_true, if_false] =

@@ -1,4 +1,4 @@
-//! Calls to the C library.
+//! Simplifies calls to the C library.
 
 mod math;
 mod output;
@@ -14,6 +14,7 @@ use theriac_ir::{Access, Align, Type, Value};
 use crate::instcombine::Combiner;
 
 /// A call that is being simplified.
+#[doc(alias = "LibCallSimplifier", alias = "SimplifyLibCalls")]
 struct Call<'k, 'c, 'a> {
     c: &'k mut Combiner<'c, 'a>,
     inst: Value,
@@ -78,7 +79,7 @@ impl Call<'_, '_, '_> {
         self.c.gep(Type::I8, Flags::INBOUNDS | Flags::NUSW, pointer, &[bytes])
     }
 
-    /// A pointer into a string, or null.
+    /// Builds a pointer to this position of a string, or null if there is none.
     fn found(&mut self, pointer: Value, position: Option<usize>) -> Option<Value> {
         Some(position.map_or(self.c.cx.zero(Type::PTR), |position| {
             self.advance(pointer, self.size(position))
@@ -89,7 +90,7 @@ impl Call<'_, '_, '_> {
         self.c.editor.before(self.inst).load(Type::I8, pointer, Access::simple(Align::ONE))
     }
 
-    fn block_operation(&mut self, op: Op, to: Value, from: Value, length: Value) -> Value {
+    fn mem_intrinsic(&mut self, op: Op, to: Value, from: Value, length: Value) -> Value {
         self.c.editor.before(self.inst).op(
             op,
             Type::VOID,

@@ -1,4 +1,4 @@
-//! Terminators and assumptions.
+//! Simplifies `br`, `switch`, `unreachable` and the condition of `assume`.
 
 use theriac_base::{ApInt, Op};
 use theriac_ir::{Type, Value};
@@ -6,6 +6,7 @@ use theriac_ir::{Type, Value};
 use crate::instcombine::integer::invert::swap_sides;
 use crate::instcombine::{Combiner, prefers_type};
 
+/// `br (not c), a, b -> br c, b, a`, and branches whose condition is constant or does not matter.
 pub(crate) fn condition(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [condition, if_true, if_false] = c.editor.matches(inst, Op::CondBr)?;
     if condition.is_constant() {
@@ -34,7 +35,8 @@ pub(crate) fn switch(c: &mut Combiner, inst: Value) -> Option<Value> {
     c.set_operand(inst, 0, condition)
 }
 
-/// The operand of a one-to-one operation, and the cases in terms of it.
+/// `switch (x + K)` becomes `switch x` with `K` taken from each case, and likewise for the other
+/// operations that can be undone.
 fn undo_operation(c: &Combiner, condition: Value, cases: &[ApInt]) -> Option<(Value, Vec<ApInt>)> {
     let (op, operands) = (c.editor.op(condition), c.editor.operands(condition));
     let map = |operand: Value, undo: &dyn Fn(&ApInt) -> Option<ApInt>| {
@@ -72,7 +74,7 @@ fn narrow_switch(
     Some((narrow, cases.iter().map(|case| case.trunc(needed)).collect()))
 }
 
-/// What always leads to `unreachable` is never run either.
+/// Erases the instructions that always lead to `unreachable`, since they never run either.
 pub(crate) fn erase_before_unreachable(c: &mut Combiner, inst: Value) -> Option<Value> {
     let mut erased = None;
     while let Some(previous) = c.editor.previous_inst(inst)
@@ -86,7 +88,7 @@ pub(crate) fn erase_before_unreachable(c: &mut Combiner, inst: Value) -> Option<
     erased
 }
 
-/// Splits an assumption of two things, and drops one that says nothing new.
+/// `assume (a && b) -> assume a; assume b`. An `assume` that says nothing new is erased.
 pub(crate) fn assume(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [condition] = c.editor.matches(inst, Op::Assume).filter(|_| !c.view().has_bundles(inst))?;
     let repeats = |next| c.editor.op(next) == Op::Assume && c.editor.operand(next, 0) == condition;

@@ -35,7 +35,7 @@ impl Combiner<'_, '_> {
         for block in self.editor.blocks().collect::<Vec<_>>() {
             let is_live = &self.scratch.is_live;
             match is_live[block.index()] {
-                true => poison_entries(self.editor, block, |from| !is_live[from.index()]),
+                true => poison_incoming(self.editor, block, |from| !is_live[from.index()]),
                 false => self.empty_block(block),
             }
         }
@@ -55,7 +55,7 @@ impl Combiner<'_, '_> {
                 if !self.scratch.is_live[to.index()] {
                     continue;
                 }
-                poison_entries(self.editor, to, |source| source == from);
+                poison_incoming(self.editor, to, |source| source == from);
                 if self
                     .editor
                     .predecessors(to)
@@ -78,7 +78,7 @@ impl Combiner<'_, '_> {
             || taken().is_some_and(|only| only != Some(to))
     }
 
-    /// Leaves what the block needs to be well formed: its terminator, pads and tokens.
+    /// Erases all but what the block needs to be well formed: its terminator, pads and tokens.
     fn empty_block(&mut self, block: Block) {
         let mut next = self.editor.previous_node(self.editor.terminator(block));
         while let Some(node) = next {
@@ -107,7 +107,7 @@ impl Combiner<'_, '_> {
     }
 }
 
-fn poison_entries(editor: &mut Editor, block: Block, is_dead: impl Fn(Block) -> bool) {
+fn poison_incoming(editor: &mut Editor, block: Block, is_dead: impl Fn(Block) -> bool) {
     editor.for_each_phi(block, |editor, phi| {
         for index in 0..editor.operands(phi).len() {
             if is_dead(editor.incoming_block(phi, index)) {

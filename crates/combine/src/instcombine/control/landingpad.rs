@@ -1,4 +1,4 @@
-//! The clauses of a `landingpad`.
+//! Simplifies the clauses of a `landingpad`.
 
 use smallvec::SmallVec;
 use theriac_ir::{Detail, Value};

@@ -1,4 +1,4 @@
-//! Phis that are redundant, and operations that all edges of a phi share.
+//! Removes redundant phis, and sinks an operation that all edges of a phi share.
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, IntPredicate, Op};
@@ -21,7 +21,7 @@ impl Combiner<'_, '_> {
     }
 }
 
-/// Phis, and arithmetic between them, that only feed each other.
+/// Replaces a phi by poison if it only feeds a cycle of phis and arithmetic.
 pub(crate) fn dead_cycle(c: &mut Combiner, phi: Value) -> Option<Value> {
     let view = c.view();
     let mut web: SmallVec<[Value; MAX_PHIS]> = smallvec::smallvec![phi];
@@ -39,7 +39,7 @@ pub(crate) fn dead_cycle(c: &mut Combiner, phi: Value) -> Option<Value> {
     Some(c.cx.poison(c.ty(phi)))
 }
 
-/// A web of phis into which only one value flows.
+/// Replaces a web of phis by the only value that flows into it.
 pub(crate) fn single_source(c: &mut Combiner, phi: Value) -> Option<Value> {
     let view = c.view();
     let is_earlier = |value: &Value| c.simplifier().precedes_block_of(*value, phi);
@@ -90,7 +90,8 @@ pub(crate) fn duplicate(c: &mut Combiner, phi: Value) -> Option<Value> {
     view.insts_before(phi).take(MAX_PHIS).chain(later).find(is_equal)
 }
 
-/// `phi (op a, x), (op b, x)` becomes `op (phi a, b), x`.
+/// `phi (op a, x), (op b, x) -> op (phi a, b), x`
+#[doc(alias = "foldPHIArgOpIntoPHI")]
 pub(crate) fn common_operation(c: &mut Combiner, phi: Value) -> Option<Value> {
     let view = c.view();
     let &[first, second, ..] = view.operands(phi) else { return None };
@@ -169,7 +170,7 @@ fn is_worth_sinking(c: &Combiner, phi: Value, values: &[Value], varying: &[usize
         {
             prefers_type(c.cx, view.ty(phi), view.ty(view.operand(first, 0)))
         }
-        // The reverse would be done at once: an operation is folded into a phi of constants.
+        // `fold-into-phi` would undo this at once if the new phi were mostly constants.
         (_, &[index]) => {
             operands(index).filter(|operand| operand.is_local()).count() > 1
                 || view
@@ -192,7 +193,7 @@ fn is_last_read(view: View, load: Value, block: Block) -> bool {
             .all(|(count, later)| count < MAX_SCAN && !view.may_write_memory(later))
 }
 
-/// A phi of several `zext`s and of constants that fit is the `zext` of a narrower phi.
+/// `phi (zext a), (zext b), C -> zext (phi a, b, trunc C)`, where `C` fits.
 pub(crate) fn narrow(c: &mut Combiner, phi: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(phi));
     let [second] =
@@ -217,7 +218,7 @@ pub(crate) fn narrow(c: &mut Combiner, phi: Value) -> Option<Value> {
     })
 }
 
-/// A phi of constants that repeats the condition which chose the way to it.
+/// `phi [true, %then], [false, %else] -> c`, where `c` is the condition of the dominating branch.
 pub(crate) fn branch_condition(c: &mut Combiner, phi: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let values = view.operands(phi);
@@ -249,7 +250,7 @@ pub(crate) fn branch_condition(c: &mut Combiner, phi: Value) -> Option<Value> {
     c.after_phis(phi, |c| c.not(condition))
 }
 
-/// Where only its being zero matters, an incoming value that is not zero may be any such constant.
+/// If a phi is only compared with zero, an incoming value that is not zero becomes a constant.
 pub(crate) fn only_tested_for_zero(c: &mut Combiner, phi: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(phi));
     let test = view
@@ -279,7 +280,7 @@ pub(crate) fn only_tested_for_zero(c: &mut Combiner, phi: Value) -> Option<Value
     Some(phi)
 }
 
-/// A select on the condition that chose the way into its block is a phi.
+/// `select c, a, b -> phi a, b`, where the branch that dominates the block tests `c`.
 pub(crate) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [condition, if_true, if_false] = view.matches(inst, Op::Select)?;
@@ -305,9 +306,9 @@ pub(crate) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
         } else {
             arm
         };
-        let is_at_hand = view.block_of(arm) != Some(home) || value != arm;
+        let is_available = view.block_of(arm) != Some(home) || value != arm;
         (count < MAX_INCOMING
-            && is_at_hand
+            && is_available
             && c.dominators.is_available(view.function, value, view.terminator(from)))
         .then_some((value, from))
     };

@@ -9,6 +9,8 @@ use crate::instsimplify::{Equality, Exactness};
 
 const MAX_USERS: usize = 8;
 
+/// Simplifies `select (x == y), a, b` on the assumption that `x` equals `y` in `a`.
+#[doc(alias = "foldSelectValueEquivalence")]
 pub(crate) fn under_equality(c: &mut Combiner, inst: Value) -> Option<Value> {
     let condition = c.editor.operand(inst, 0);
     [(true, 1), (false, 2)].into_iter().find_map(|(holds, index)| {
@@ -41,7 +43,7 @@ fn simplify_arm(c: &mut Combiner, inst: Value, index: usize, equality: Equality)
     c.set_operand(inst, index, simpler)
 }
 
-/// The other arm gives the same value here, once its flags no longer make it poison.
+/// `select (x == y), a, b -> b`, where `b` without its flags equals `a` wherever `x` equals `y`.
 fn take_other_arm(
     c: &mut Combiner,
     inst: Value,
@@ -62,7 +64,7 @@ fn take_other_arm(
     Some(other)
 }
 
-/// Writes the constant into an arm that nothing else uses.
+/// `select (x == C), (f x), b -> select (x == C), (f C), b`, where nothing else uses `f x`.
 fn substitute_constant(
     c: &mut Combiner,
     inst: Value,
@@ -90,7 +92,7 @@ fn substitute_constant(
     Some(inst)
 }
 
-/// A select on the condition of the branch that led here is a phi.
+/// `select c, a, b -> phi a, b`, in the block where the sides of a branch on `c` join.
 pub(crate) fn to_phi(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, s, condition) = (c.view(), c.simplifier(), c.editor.operand(inst, 0));
     let branch = view.users(condition).take(MAX_USERS).find(|&user| view.op(user) == Op::CondBr)?;

@@ -13,11 +13,11 @@ const MAX_SCAN: usize = 256;
 const OWN_MOVES: u8 = 4;
 const SHARED_MOVES: u32 = 20_000;
 
-/// A running sum follows its next term from block to block, with all its earlier terms behind it.
-/// Without a limit, that takes quadratic time.
+/// Counts the moves in one function. A running sum follows its next term from block to block and
+/// takes all its earlier terms along, which without a limit takes quadratic time.
 #[derive(Default)]
 pub(crate) struct Moves {
-    /// By value.
+    /// How often each instruction has moved, indexed by value.
     own: Vec<u8>,
     shared: u32,
 }
@@ -56,6 +56,7 @@ fn user_block(view: View, inst: Value, home: Block) -> Option<Block> {
     only
 }
 
+#[doc(alias = "tryToSinkInstruction")]
 #[inline]
 pub(crate) fn into_user_block(c: &mut Combiner, inst: Value) -> Option<Value> {
     let op = c.editor.op(inst);

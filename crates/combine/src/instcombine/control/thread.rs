@@ -12,7 +12,7 @@ const MAX_INCOMING: usize = 64;
 type Operands = SmallVec<[Value; 4]>;
 
 /// What `operand` is known to be where `condition` has the value `holds`.
-fn on_side(view: View, operand: Value, condition: Value, holds: bool) -> Value {
+fn value_if(view: View, operand: Value, condition: Value, holds: bool) -> Value {
     let (cx, operands) = (view.cx, view.operands(operand));
     let equality = if holds { IntPredicate::Eq } else { IntPredicate::Ne };
     match view.op(operand) {
@@ -49,6 +49,8 @@ fn is_worth_keeping(view: View, select: Value, inst: Value) -> bool {
     view.cx.scalar_type(view.ty(select)) == Type::I1 || is_float_min_max || leaves_compared_type
 }
 
+/// `op (select c, a, b), x -> select c, (op a, x), (op b, x)`, where an arm simplifies.
+#[doc(alias = "FoldOpIntoSelect")]
 pub(crate) fn into_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     (0..c.editor.operands(inst).len()).find_map(|index| {
         let operand = c.editor.operand(inst, index);
@@ -68,7 +70,7 @@ fn into_arms(c: &mut Combiner, inst: Value, select: Value) -> Option<Value> {
     }
     let arms = [true, false].map(|holds| {
         let operands: Operands =
-            e.operands.iter().map(|&operand| on_side(view, operand, condition, holds)).collect();
+            e.operands.iter().map(|&operand| value_if(view, operand, condition, holds)).collect();
         (s.simplify(e.with_operands(&operands)), operands)
     });
     let has_one_use = view.users(select).take(3).all(|user| user == inst);
@@ -81,7 +83,7 @@ fn into_arms(c: &mut Combiner, inst: Value, select: Value) -> Option<Value> {
         }
         [Some(only), None] | [None, Some(only)] => {
             let dies_too = |&other: &Value| {
-                view.has_one_use(other) && on_side(view, other, condition, true) != other
+                view.has_one_use(other) && value_if(view, other, condition, true) != other
             };
             let is_simple = others().all(|other| other.is_constant() || dies_too(other));
             has_one_use && (is_simple || e.op == Op::ICmp && only.is_constant())
@@ -105,7 +107,7 @@ fn into_arms(c: &mut Combiner, inst: Value, select: Value) -> Option<Value> {
     Some(c.select_like(select, if_true, if_false))
 }
 
-/// The instruction on other operands, for a place where its result may go unused.
+/// Copies an instruction with other operands, to a place where it may run speculatively.
 fn copy(c: &mut Combiner, inst: Value, operands: &[Value], position: Position) -> Value {
     let copy = c.editor.duplicate(inst);
     c.editor.set_operands(copy, operands);
@@ -114,6 +116,8 @@ fn copy(c: &mut Combiner, inst: Value, operands: &[Value], position: Position) -
     copy
 }
 
+/// `op (phi a, b), x -> phi (op a, x), (op b, x)`, where all edges but one simplify.
+#[doc(alias = "foldOpIntoPhi")]
 #[inline]
 pub(crate) fn into_phi(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, operands) = (c.view(), c.editor.operands(inst));
@@ -130,10 +134,10 @@ fn into_incoming(c: &mut Combiner, inst: Value, phi: Value) -> Option<Value> {
     let e = Expression::of(view, inst);
     let (s, block) = (c.simplifier().deeper()?, view.block_of(phi)?);
     let is_sibling = |value| view.op(value) == Op::Phi && view.block_of(value) == Some(block);
-    let is_at_hand = |&value: &Value| is_sibling(value) || s.precedes_block_of(value, phi);
+    let is_available = |&value: &Value| is_sibling(value) || s.precedes_block_of(value, phi);
     let changes_int_type = e.op.is_cast() && e.ty.is_int() && view.ty(phi).is_int();
     if view.operands(phi).len() > MAX_INCOMING
-        || !e.operands.iter().all(is_at_hand)
+        || !e.operands.iter().all(is_available)
         || view.has_bundles(inst)
         || changes_int_type && !prefers_type(c.cx, view.ty(phi), e.ty)
     {

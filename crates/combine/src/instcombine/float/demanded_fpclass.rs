@@ -1,4 +1,4 @@
-//! Simplifies a float in the classes that `nofpclass` turns into poison.
+//! Simplifies a returned float, ignoring the classes that `nofpclass` turns into poison.
 
 use theriac_analysis::class;
 use theriac_base::{Float, Op};
@@ -14,6 +14,7 @@ pub(crate) fn of_result(c: &mut Combiner, inst: Value) -> Option<Value> {
     narrow_operand(c, inst, 0, class::ALL & !(excluded as u16), 0)
 }
 
+#[doc(alias = "SimplifyDemandedFPClass")]
 fn narrow_operand(
     c: &mut Combiner,
     user: Value,
@@ -25,10 +26,10 @@ fn narrow_operand(
     let ty = c.ty(value);
     let kind = cx.scalar_type(ty).float_kind().filter(|_| depth < MAX_DEPTH)?;
     let possible = |c: &Combiner, value| c.query().float_classes(value).classes & demanded;
-    let landmarks =
+    let special_values =
         [Float::zero(kind), Float::infinity(kind)].into_iter().flat_map(|float| [float, -float]);
     let classes = possible(c, value);
-    let only = landmarks
+    let only = special_values
         .into_iter()
         .find(|float| float.class_bit() == classes)
         .map(|float| cx.float(ty, float.to_apint()));

@@ -1,8 +1,7 @@
-//! Computes in the narrow format where rounding twice gives the same as rounding once.
+//! `fptrunc (op (fpext x), (fpext y)) -> op x, y`, where rounding twice equals rounding once.
 //!
 //! That holds for `+`, `-`, `*`, `/` and `sqrt` if the wide format has at least twice the precision
-//! and two bits more. No solver that we have
-//! proves it at these widths, which is why it is not a rule.
+//! and two bits more. This is not a rule, since the solver cannot prove it at these widths.
 
 use smallvec::SmallVec;
 use theriac_analysis::float_environment;

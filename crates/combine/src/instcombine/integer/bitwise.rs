@@ -93,7 +93,8 @@ pub(crate) fn minimize(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(formula.build(c))
 }
 
-/// `(a & b) & c`, where a rule merges the comparisons `b` and `c`. Likewise for `or`.
+/// `(a & b) & c -> a & (b & c)`, where a rule merges the comparisons `b` and `c`. The same goes for
+/// `or`.
 pub(crate) fn merge_across(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, op) = (c.view(), c.editor.op(inst));
     let [left, right] = view.matches(inst, op)?;
@@ -106,12 +107,12 @@ pub(crate) fn merge_across(c: &mut Combiner, inst: Value) -> Option<Value> {
             [(a, b), (b, a)].into_iter().filter(|&(part, _)| is_comparison(part)).find_map(
                 |(part, other)| {
                     let pair = [outer, part];
-                    let imagined = Expression::new(op, view.ty(inst), &pair);
+                    let hypothetical = Expression::new(op, view.ty(inst), &pair);
                     let rewrite = first_rewrite(
                         c.rules,
                         theriac_rules::RuleSet::COMBINE,
                         c.query(),
-                        imagined,
+                        hypothetical,
                     )?;
                     (c.rules.rule(rewrite.rule).node(c.rules.rule(rewrite.rule).result).kind.op()
                         != Some(op))

@@ -9,7 +9,7 @@ const MAX_WIDTH: u32 = 128;
 const MAX_STEPS: u32 = 512;
 const MAX_DEPTH: u32 = 48;
 
-/// For each bit, the bit of the source that it is a copy of; `None` where it is zero.
+/// For each bit, the bit of the source that it copies, or `None` if it is zero.
 type Bits = Vec<Option<u8>>;
 
 struct Tracer<'a> {
@@ -61,6 +61,7 @@ fn byte_mirror(bit: usize, width: usize) -> usize {
     width - 8 - (bit & !7) + (bit & 7)
 }
 
+#[doc(alias = "recognizeBSwapOrBitReverseIdiom")]
 pub(crate) fn reversal(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let is_piece = |&value: &Value| {

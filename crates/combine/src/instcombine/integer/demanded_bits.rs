@@ -1,4 +1,4 @@
-//! Simplifies the operands of an instruction in the bits that it does not look at.
+//! Simplifies the operands of an instruction, ignoring the bits that it does not demand.
 
 use smallvec::SmallVec;
 use theriac_analysis::{KnownBits, MAX_WIDTH, Query, demanded_operand_bits, high_mask, low_mask};
@@ -9,15 +9,15 @@ use crate::instcombine::Combiner;
 
 const MAX_DEPTH: usize = 5;
 
-/// What can stand for a value in the bits that matter.
+/// A replacement that agrees with a value in the demanded bits.
 enum Change {
     Value(Value),
     /// Another operation, on operands that exist.
     Operation(Op, Flags, SmallVec<[Value; 2]>),
 }
 
-/// Stops at the first change, which is for the value that `path` leads to. Otherwise each step
-/// gives the value's known bits, so that one walk serves both.
+/// A walk over the operands. It stops at the first change, which is for the value that `path` leads
+/// to. Until then each step gives the value's known bits, so that one walk computes both.
 struct Search<'a> {
     q: Query<'a>,
     view: View<'a>,
@@ -57,7 +57,7 @@ impl Search<'_> {
         let looks_inside = KnownBits::understands(op)
             && view.cx.scalar_width(view.ty(view.operand(value, 0))) <= Some(MAX_WIDTH);
         let known = match op {
-            // An operand that is wanted whole was simplified on its own visit.
+            // An operand whose bits are all demanded was simplified on its own visit.
             _ if is_whole && !is_root => self.q.known_bits(value),
             Op::Select if is_own => self.select(value, demanded, width)?,
             _ if is_own && looks_inside => self.operation(value, demanded, width)?,
@@ -85,7 +85,7 @@ impl Search<'_> {
         let mut known: SmallVec<[KnownBits; 3]> = operands.iter().map(unknown).collect();
         for index in (0..operands.len()).rev() {
             let mut wanted = demanded_operand_bits(op, width, demanded, index, &known);
-            // Flags on a left shift or a narrowing are worth more than what losing them would gain.
+            // The bits that `nuw` and `nsw` speak of stay demanded, since the flags are worth more.
             if let (Op::Shl, 0, Some(amount)) = (op, index, known[known.len() - 1].value()) {
                 let watched =
                     amount.min(width.into()) as u32 + u32::from(flags.contains(Flags::NSW));
@@ -101,7 +101,7 @@ impl Search<'_> {
         Ok(result)
     }
 
-    /// An operand that has the demanded bits already.
+    /// Finds an operand that already equals the result in the demanded bits.
     fn bypass(&self, inst: Value, demanded: u128, [a, b]: [KnownBits; 2]) -> Result<(), Change> {
         let view = self.view;
         let covers = |bits: u128| demanded & !bits == 0;
@@ -178,7 +178,8 @@ impl Search<'_> {
         }
     }
 
-    /// A smaller constant, or a plainer operation, that gives the demanded bits.
+    /// Finds a smaller constant or a simpler opcode that gives the same demanded bits.
+    #[doc(alias = "ShrinkDemandedConstant")]
     fn weaken(
         &self,
         inst: Value,
@@ -241,7 +242,7 @@ impl Search<'_> {
         }
     }
 
-    /// Shifts there and back are one shift, if the bits that the first loses are not demanded.
+    /// `(x >> A) << B` becomes one shift, if the bits that the first one loses are not demanded.
     fn merge_shifts(
         &self,
         inst: Value,
@@ -314,6 +315,7 @@ fn compared_bits(view: View, inst: Value) -> Option<u128> {
     (1..width).contains(&ignored).then(|| high_mask(width, width - ignored))
 }
 
+#[doc(alias = "SimplifyDemandedBits")]
 pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, q) = (c.view(), c.query());
     let mut search = Search { q, view, path: SmallVec::new() };

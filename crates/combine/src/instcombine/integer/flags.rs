@@ -39,16 +39,16 @@ pub(crate) fn infer(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     match gained {
         Flags::NONE => return None,
-        // Unlike the other flags, it lets no user be simplified.
+        // Unlike the other flags, `nneg` enables no fold of a user.
         Flags::NNEG => c.editor.canonicalize(inst, |editor| editor.set_flags(inst, had | gained)),
         _ => c.editor.set_flags(inst, had | gained),
     }
     // With a flag, an operation on booleans may be a constant.
-    c.restated = Some(inst).filter(|_| c.cx.scalar_type(c.ty(a)) != Type::I1);
+    c.canonicalized = Some(inst).filter(|_| c.cx.scalar_type(c.ty(a)) != Type::I1);
     Some(inst)
 }
 
-/// Whether an extension's only use is as an amount that its operand's sign bit would make too large.
+/// Whether an extension is only a shift amount, which a negative operand would make too large.
 fn is_only_a_shift_amount(c: &Combiner, inst: Value) -> bool {
     let width = |value| c.cx.scalar_width(c.ty(value)).unwrap_or(1);
     let is_amount = |found: Use| c.editor.op(found.user).is_shift() && found.index == 1;
@@ -57,7 +57,7 @@ fn is_only_a_shift_amount(c: &Combiner, inst: Value) -> bool {
         && width(c.editor.operand(inst, 0)) > width(inst).next_power_of_two().ilog2()
 }
 
-/// An ordering of two values of one sign is written as unsigned, with `samesign`.
+/// `icmp slt a, b -> icmp samesign ult a, b`, where both have the same known sign.
 fn same_sign(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (q, predicate) = (c.query(), c.editor.int_predicate(inst)?);
     let [a, b] = c.editor.matches(inst, Op::ICmp)?;
@@ -75,11 +75,11 @@ fn same_sign(c: &mut Combiner, inst: Value) -> Option<Value> {
     let unsigned = if predicate.is_signed() { predicate.flipped_signedness() } else { predicate };
     c.editor.set_detail(inst, Detail::IntCompare(unsigned));
     c.editor.set_flags(inst, Flags::SAMESIGN);
-    c.restated = Some(inst);
+    c.canonicalized = Some(inst);
     Some(inst)
 }
 
-/// The `range` of `ctpop`, `ctlz` or `cttz`, which known bits cannot express.
+/// Adds a `range` to `ctpop`, `ctlz` or `cttz`, since known bits cannot express it.
 pub(crate) fn count_range(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, op, operand) = (c.cx, c.editor.op(inst), c.editor.operand(inst, 0));
     let width = cx.scalar_width(c.ty(inst)).filter(|&width| width > 1)?;

@@ -16,7 +16,7 @@ pub(crate) fn not_operand(view: View, value: Value) -> Option<Value> {
         .then_some(operand)
 }
 
-/// For `select a, b, false` and `select a, true, b`: `and` or `or`, and where `b` is.
+/// For `select a, b, false` and `select a, true, b`, gives `and` or `or` and the index of `b`.
 fn logical_operation(view: View, select: Value) -> Option<(Op, usize)> {
     let [condition, if_true, if_false] = view.matches(select, Op::Select)?;
     let is = |arm, truth| view.cx.splat_value(arm) == Some(Value::bool(truth));
@@ -27,11 +27,13 @@ fn logical_operation(view: View, select: Value) -> Option<(Op, usize)> {
     }
 }
 
+#[doc(alias = "isFreeToInvert")]
 pub(crate) fn is_free_to_invert(view: View, value: Value) -> bool {
     inversion(view, value, 0).is_some()
 }
 
-/// Whether the complement costs no more than the value; if so, whether a `not` goes away.
+/// Gives `None` if the complement costs more than the value, and otherwise whether a `not` goes
+/// away.
 fn inversion(view: View, value: Value, depth: u32) -> Option<bool> {
     if value.is_constant() {
         return view.cx.as_expr(value).is_none().then_some(false);
@@ -62,6 +64,7 @@ fn inversion(view: View, value: Value, depth: u32) -> Option<bool> {
 }
 
 /// How to build the complement of a value, decided before any use is added.
+#[doc(alias = "getFreelyInverted")]
 enum Complement {
     Not(Value),
     Of(Value, Vec<Option<Complement>>),
@@ -154,7 +157,7 @@ pub(crate) fn not(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(Complement::plan(c.view(), operand, 0).build(c))
 }
 
-/// `~a - ~b` is `b - a`, and `~a < ~b` is `b < a`.
+/// `~a - ~b -> b - a`, and `~a < ~b -> b < a`
 pub(crate) fn operands(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, &[a, b]) = (c.view(), c.editor.operands(inst)) else { return None };
     view.cx.scalar_width(view.ty(a))?;
@@ -168,6 +171,7 @@ pub(crate) fn operands(c: &mut Combiner, inst: Value) -> Option<Value> {
     })
 }
 
+#[doc(alias = "canFreelyInvertAllUsersOf")]
 fn users_can_invert(view: View, condition: Value) -> bool {
     view.uses(condition).enumerate().all(|(count, found)| {
         let user = found.user;
@@ -204,7 +208,7 @@ fn invert_users(c: &mut Combiner, condition: Value) {
     }
 }
 
-/// Prefers `eq` and strict orderings, where the users do not mind.
+/// Inverts a comparison to `eq` or a strict ordering, if all its users can be inverted for free.
 pub(crate) fn comparison_and_users(c: &mut Combiner, inst: Value) -> Option<Value> {
     let detail = c.editor.detail(inst);
     let is_canonical = match detail {
@@ -224,12 +228,12 @@ pub(crate) fn comparison_and_users(c: &mut Combiner, inst: Value) -> Option<Valu
     }
     c.editor.set_detail(inst, inverse_predicate(detail));
     invert_users(c, inst);
-    c.restated = Some(inst);
+    c.canonicalized = Some(inst);
     Some(inst)
 }
 
-/// The commonest case of that, which may go before the rules: they treat `eq` and `ne` of a value
-/// that they cannot look into alike.
+/// Inverts a `ne` of two opaque values that only a branch uses. This common case can go before the
+/// rules, since they treat its `eq` and `ne` alike.
 #[inline]
 pub(crate) fn plain_inequality(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
@@ -242,6 +246,7 @@ pub(crate) fn plain_inequality(c: &mut Combiner, inst: Value) -> Option<Value> {
     is_plain.then(|| comparison_and_users(c, inst))?
 }
 
+/// `select (not c), a, b -> select c, b, a`
 pub(crate) fn select_on_not(c: &mut Combiner, inst: Value) -> Option<Value> {
     let condition = c.not_operand(c.editor.operand(inst, 0))?;
     if logical_operation(c.view(), inst).is_some() {
@@ -251,7 +256,7 @@ pub(crate) fn select_on_not(c: &mut Combiner, inst: Value) -> Option<Value> {
     c.set_operand(inst, 0, condition)
 }
 
-/// `~a & b` becomes `a | ~b`, where `b` is free to invert and the users take the opposite.
+/// `~a & b -> ~(a | ~b)`, where `b` is free to invert and the users absorb the outer `not`.
 pub(crate) fn logic_and_users(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     if c.cx.scalar_type(view.ty(inst)) != Type::I1 {

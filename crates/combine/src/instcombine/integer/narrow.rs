@@ -10,8 +10,9 @@ use crate::instcombine::Combiner;
 /// The most instructions that one cast may take with it.
 const BUDGET: u32 = 32;
 
-/// Whether a computation may move from one integer type to another: never from a width that the
-/// target likes to one that it does not.
+/// Whether a computation may move from one integer type to another. It never moves from a legal or
+/// common width to an illegal one, unless that is a narrower common width.
+#[doc(alias = "shouldChangeType")]
 pub(crate) fn prefers_type(cx: &Context, from: Type, to: Type) -> bool {
     let (Some(from), Some(to)) = (from.int_width(), to.int_width()) else {
         return from.is_vector();
@@ -34,8 +35,8 @@ struct Retyping<'a> {
 }
 
 impl Retyping<'_> {
-    /// Whether it is there in the new type for nothing.
-    fn is_at_hand(&self, value: Value) -> bool {
+    /// Whether the value exists in the new type without a new instruction.
+    fn is_available(&self, value: Value) -> bool {
         match self.view.op(value) {
             Op::NotLocal => self.view.cx.as_expr(value).is_none(),
             Op::ZExt | Op::SExt | Op::Trunc => self.view.ty(self.view.operand(value, 0)) == self.to,
@@ -43,20 +44,21 @@ impl Retyping<'_> {
         }
     }
 
-    /// Spends on an instruction that would be rebuilt.
+    /// Charges the budget for an instruction that would be rebuilt, and gives its opcode.
     fn enter(&mut self, value: Value) -> Option<Op> {
         self.budget = self.budget.checked_sub(1)?;
         self.view.has_one_use(value).then(|| self.view.op(value))
     }
 
-    /// The operands that are in the instruction's own type, of a select or a phi.
+    /// The operands of an instruction, without the condition of a select.
     fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
         self.view.operands(value)[usize::from(self.view.op(value) == Op::Select)..].into()
     }
 
     /// Whether the low bits can be computed from the low bits of the inputs.
+    #[doc(alias = "canEvaluateTruncated")]
     fn can_truncate(&mut self, value: Value) -> bool {
-        if self.is_at_hand(value) {
+        if self.is_available(value) {
             return true;
         }
         let Some(op) = self.enter(value) else { return false };
@@ -85,8 +87,9 @@ impl Retyping<'_> {
 
     /// Whether a wide copy has the right low bits. If so, how many of the top ones among those are
     /// wrong in the copy but zero in the original.
+    #[doc(alias = "canEvaluateZExtd")]
     fn can_widen(&mut self, value: Value) -> Option<u32> {
-        if self.is_at_hand(value) {
+        if self.is_available(value) {
             return Some(0);
         }
         let (op, view) = (self.enter(value)?, self.view);
@@ -114,6 +117,7 @@ impl Retyping<'_> {
     }
 }
 
+#[doc(alias = "EvaluateInDifferentType")]
 fn rebuild(c: &mut Combiner, value: Value, to: Type, extension: Op) -> Value {
     let op = c.editor.op(value);
     let mut operands = SmallVec::<[Value; 4]>::from_slice(c.editor.operands(value));

@@ -12,18 +12,18 @@ const MAX_DEPTH: u32 = 6;
 enum Negation {
     /// A constant, or a boolean, which is its own negation.
     Folded(Value),
-    /// `op` of these, in the type and at the place of the instruction.
+    /// A new operation on these operands, in the type and at the place of the instruction.
     Rebuilt(Value, Op, Vec<Negation>),
     Kept(Value),
 }
 
-struct Planner<'a> {
+struct Negator<'a> {
     view: View<'a>,
     /// Whether the subtraction is from zero, and so goes away instead of becoming an addition.
     saves_one: bool,
 }
 
-impl Planner<'_> {
+impl Negator<'_> {
     fn plan(&self, value: Value, depth: u32) -> Option<Negation> {
         use Negation::*;
         let (view, cx) = (self.view, self.view.cx);
@@ -140,7 +140,7 @@ impl Negation {
     }
 }
 
-/// `a - b` becomes `a + -b`, where `-b` is free.
+/// `a - b -> a + -b`, where `-b` is free.
 pub(crate) fn subtrahend(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [a, b] = c.editor.matches(inst, Op::Sub)?;
     let saves_one = c.cx.splat_value_allowing_poison(a).is_some_and(|lane| c.cx.is_zero(lane));
@@ -150,14 +150,14 @@ pub(crate) fn subtrahend(c: &mut Combiner, inst: Value) -> Option<Value> {
     if saves_one && c.editor.users(inst).take(8).any(picks_either) {
         return None;
     }
-    let negated = Planner { view: c.view(), saves_one }.plan(b, 0)?.build(c);
+    let negated = Negator { view: c.view(), saves_one }.plan(b, 0)?.build(c);
     Some(if saves_one { negated } else { c.binary(Op::Add, Flags::NONE, negated, a) })
 }
 
-/// `a * -(2^k)` becomes `-a << k`, where `-a` is free.
+/// `a * -(2^k) -> -a << k`, where `-a` is free.
 pub(crate) fn factor(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [a, b] = c.editor.matches(inst, Op::Mul)?;
     let power = (-c.cx.splat_int(b)?).exact_log2().filter(|_| c.editor.has_one_use(a))?;
-    let negated = Planner { view: c.view(), saves_one: false }.plan(a, 0)?.build(c);
+    let negated = Negator { view: c.view(), saves_one: false }.plan(a, 0)?.build(c);
     Some(c.binary(Op::Shl, Flags::NONE, negated, c.cx.small_int(c.ty(inst), power.into())))
 }

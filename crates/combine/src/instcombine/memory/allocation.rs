@@ -1,4 +1,4 @@
-//! Allocations that are never read, or only hold a copy of a constant.
+//! Removes allocations that are never read, or that only hold a copy of a constant.
 
 use smallvec::SmallVec;
 use theriac_analysis::{is_read_only_object, library_name, object_size, underlying_object};
@@ -50,8 +50,8 @@ fn freed_argument<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], usize)> 
     Some((family, marked.or_else(|| library_name(view, call).map(|_| 0))?))
 }
 
-/// Offers `accepts` each use of an object and of the pointers computed from it. If it takes them
-/// all, gives the users, each after the pointer that it uses.
+/// Calls `accepts` on each use of an object and of the pointers computed from it. If it accepts
+/// them all, gives the users, each after the pointer that it uses.
 fn accepted_users(
     view: View,
     object: Value,
@@ -87,6 +87,7 @@ fn has_valid_alignment(view: View, call: Value, kind: u64) -> bool {
 }
 
 /// Erases an allocation that is only written or only read, with all that uses it.
+#[doc(alias = "visitAllocSite")]
 pub(crate) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let (family, kind) = match view.op(inst) {
@@ -115,7 +116,8 @@ pub(crate) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
                 *if writes { &mut is_written } else { &mut is_read } = true;
                 is_plain() && (writes || view.op(user) != Op::Store && family.is_none())
             }
-            // An allocation that is left out cannot fail, unless it must.
+            // A removed allocation counts as one that succeeded, unless its alignment makes it
+            // fail.
             Op::ICmp => {
                 let is_null_test = view.int_predicate(user).is_some_and(IntPredicate::is_equality)
                     && view.operands(user)[0] == inst;
@@ -147,6 +149,7 @@ pub(crate) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
 }
 
 /// Reads a constant itself, rather than a local copy of it that nothing changes.
+#[doc(alias = "isOnlyCopiedFromConstantMemory")]
 pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let mut copy = None;
@@ -167,10 +170,10 @@ pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value
     })?;
     let (copy, Detail::Alloca { align, .. }) = (copy?, view.detail(inst)) else { return None };
     let source = view.operand(copy, 1);
-    let is_at_hand = source.is_constant() || view.op(source) == Op::Argument;
+    let is_available = source.is_constant() || view.op(source) == Op::Argument;
     let fits = view.ty(source) == view.ty(inst)
         && c.query().is_dereferenceable(source, object_size(view, inst)?, align);
-    if !is_at_hand || !fits || !is_read_only_object(view, underlying_object(view, source)) {
+    if !is_available || !fits || !is_read_only_object(view, underlying_object(view, source)) {
         return None;
     }
     for user in users {
@@ -181,7 +184,7 @@ pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value
     Some(source)
 }
 
-/// A constant number of elements becomes part of the type.
+/// `alloca T, N -> alloca [N x T]`, for a constant `N`.
 pub(crate) fn count_into_type(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, count) = (c.cx, c.editor.operand(inst, 0));
     let one = Some(cx.small_int(Type::I32, 1)).filter(|&one| one != count)?;
@@ -196,7 +199,7 @@ pub(crate) fn count_into_type(c: &mut Combiner, inst: Value) -> Option<Value> {
     c.set_operand(inst, 0, one)
 }
 
-/// A lifetime in which nothing happens.
+/// Erases a `lifetime.start` and a `lifetime.end` that have nothing between them.
 pub(crate) fn empty_lifetime(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let markers = view

@@ -1,19 +1,20 @@
-//! A test of an entry of a constant table, as a test of the index.
+//! Turns a comparison of an entry of a constant table into a test of the index.
 
 use rustc_hash::FxHashMap;
 use theriac_analysis::{fold_constant, reinterpret_constant, strip_constant_offsets};
 use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::{Type, Value};
 
-use super::gep::Step;
+use super::gep::SimpleGep;
 use crate::instcombine::Combiner;
 
 const MAX_ENTRIES: u64 = 1024;
 /// A table of up to this many entries can be a mask of bits.
 const MAX_BITS: u32 = 64;
-/// Two exceptions make this many runs of equal outcomes, and an interval fewer.
+/// Two exceptions split a table into this many runs of equal outcomes, and an interval into fewer.
 const MAX_RUNS: usize = 5;
 
+#[doc(alias = "foldCmpLoadFromIndexedGlobal")]
 pub(crate) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (index, kept, outcomes) = outcomes(c, inst)?;
     let (cx, ty) = (c.cx, c.ty(index));
@@ -57,7 +58,8 @@ pub(crate) fn compare_entry(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.op(Op::Trunc, Type::I1, Flags::NONE, &[shifted]))
 }
 
-/// The index, the bits of it that count, and what the comparison gives for each value of it that can be loaded.
+/// Gives the index, the mask of its bits that affect the address, and the result of the comparison
+/// for each entry.
 fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, ApInt, Vec<bool>)> {
     let (cx, view) = (c.cx, c.view());
     let [tested, bound] = view
@@ -67,7 +69,7 @@ fn outcomes(c: &Combiner, inst: Value) -> Option<(Value, ApInt, Vec<bool>)> {
         view.matches(tested, Op::And).map_or((tested, None), |[load, mask]| (load, Some(mask)));
     let [pointer] = view.matches(load, Op::Load).filter(|_| !view.is_volatile(load))?;
     let (entry, field) = strip_constant_offsets(view, pointer);
-    let step = Step::of(view, entry)?;
+    let step = SimpleGep::of(view, entry)?;
     let table = cx.constant_initializer(cx.global(step.base.as_global()?))?;
     let (ty, stride) = (view.ty(load), cx.alloc_size(step.source)?);
     // With a product that may wrap, many indices give one address.

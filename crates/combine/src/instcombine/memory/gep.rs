@@ -1,4 +1,5 @@
-//! `getelementptr` in LLVM's canonical form: one index of the index type, and bytes for a constant.
+//! Puts `getelementptr` in LLVM's canonical form: it has one index of the index type, and a
+//! constant offset counts bytes.
 
 use smallvec::SmallVec;
 use theriac_analysis::{Definition, constant_offset, object_size, strip_inbounds_offsets};
@@ -7,20 +8,20 @@ use theriac_ir::{Context, Detail, Editor, Type, Value, View};
 
 use crate::instcombine::Combiner;
 
-/// How many variable steps may lie between two constant ones that are merged.
+/// How many GEPs with variable indices may lie between two constant ones that are merged.
 const MAX_BETWEEN: usize = 8;
 
 /// A `getelementptr` with one index.
 #[derive(Clone, Copy)]
-pub(crate) struct Step {
+pub(crate) struct SimpleGep {
     pub base: Value,
     pub source: Type,
     pub index: Value,
     pub flags: Flags,
 }
 
-impl Step {
-    pub fn of(view: View, value: Value) -> Option<Step> {
+impl SimpleGep {
+    pub fn of(view: View, value: Value) -> Option<SimpleGep> {
         let Definition { detail: Detail::Gep(source), operands: &[base, index], flags, .. } =
             Definition::of(view, value)
         else {
@@ -28,7 +29,7 @@ impl Step {
         };
         let has_own_types =
             view.ty(base) == view.ty(value) && view.ty(index) == view.cx.index_type(view.ty(base));
-        has_own_types.then_some(Step { base, source, index, flags })
+        has_own_types.then_some(SimpleGep { base, source, index, flags })
     }
 
     fn bytes(self, cx: &Context) -> Option<ApInt> {
@@ -36,7 +37,7 @@ impl Step {
     }
 }
 
-/// The flags of one step that does the work of two.
+/// The flags of one GEP that replaces two.
 fn flags_of_sum(first: Flags, second: Flags) -> Flags {
     let shared = first & second;
     // Two offsets that each keep the address from wrapping may still overflow together.
@@ -88,7 +89,7 @@ pub(crate) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
             return c.retype_gep(inst, Type::I8, &operands);
         }
         c.editor.canonicalize(inst, |editor| retype(editor, inst, Type::I8, &operands));
-        c.restated = Some(inst);
+        c.canonicalized = Some(inst);
         return Some(inst);
     }
     // The type that each index leads to.
@@ -124,29 +125,30 @@ pub(crate) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
 }
 
-/// Merges two steps whose indices add up for free, also across variable steps between them.
+/// `gep (gep p, a), b -> gep p, a + b`, where the sum simplifies. Two constant offsets also merge
+/// across variable ones.
 pub(crate) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let base = Some(view.operand(inst, 0)).filter(|&base| view.op(base) == Op::GetElementPtr)?;
-    let (outer, mut inner) = (Step::of(view, inst)?, Step::of(view, base)?);
+    let (outer, mut inner) = (SimpleGep::of(view, inst)?, SimpleGep::of(view, base)?);
     let Some(offset) = outer.bytes(cx) else {
         let sum = (inner.source == outer.source)
             .then(|| c.simplifier().binary(Op::Add, inner.index, outer.index))??;
         let flags = flags_of_sum(inner.flags, outer.flags);
         return Some(c.gep(outer.source, flags, inner.base, &[sum]));
     };
-    let (mut between, mut link) = (SmallVec::<[Step; 4]>::new(), outer.base);
+    let (mut between, mut link) = (SmallVec::<[SimpleGep; 4]>::new(), outer.base);
     while inner.bytes(cx).is_none() {
         if between.len() == MAX_BETWEEN || !view.has_one_use(link) {
             return None;
         }
         between.push(inner);
         link = inner.base;
-        inner = Step::of(view, link).filter(|_| view.has_one_use(link))?;
+        inner = SimpleGep::of(view, link).filter(|_| view.has_one_use(link))?;
     }
     let shared = between.iter().fold(inner.flags, |shared, step| shared & step.flags);
     let flags = flags_of_sum(shared, outer.flags);
-    // Steps can change places only if all go forwards.
+    // GEPs keep their flags in another order only if no offset is negative.
     let flags = flags.when(between.is_empty() || flags.contains(Flags::NUW));
     let sum = cx.int(view.ty(outer.index), &(inner.bytes(cx)? + offset));
     let base = between
@@ -160,7 +162,7 @@ pub(crate) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
 pub(crate) fn absorb_index(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     view.operands(inst).get(1).filter(|&&index| view.op(index).is_pure())?;
-    let Step { base, source, index, flags } = Step::of(view, inst)?;
+    let SimpleGep { base, source, index, flags } = SimpleGep::of(view, inst)?;
     let (ty, stride) = (view.ty(index), cx.alloc_size(source)?);
     let (op, index_flags) = (view.op(index), view.flags(index));
     let constant = view.operands(index).get(1).and_then(|&operand| cx.splat_int(operand)?.to_u64());
@@ -212,7 +214,7 @@ pub(crate) fn infer_flags(c: &mut Combiner, inst: Value) -> Option<Value> {
     if had == Flags::GEP {
         return None;
     }
-    let step = Step::of(view, inst)?;
+    let step = SimpleGep::of(view, inst)?;
     let is_inside = || {
         let (object, start) = strip_inbounds_offsets(view, step.base);
         let size = object_size(view, object).filter(|_| !view.op(object).has_callee())?;
@@ -242,20 +244,21 @@ pub(crate) fn arithmetic_flags(gep: Flags) -> Flags {
     Flags::NSW.when(gep.contains(Flags::NUSW)) | gep & Flags::NUW
 }
 
-/// A choice between two steps that differ in one operand, or between a step and its base, is one
-/// step.
+/// `select c, (gep p, a), (gep p, b) -> gep p, (select c, a, b)`. The GEPs may differ in their base
+/// instead, and an arm may be the base itself.
 pub(crate) fn after_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let [_, if_true, if_false] =
         view.matches(inst, Op::Select).filter(|_| view.ty(inst).is_pointer())?;
-    let step = |arm| Step::of(view, arm).filter(|_| view.has_one_use(arm));
-    let staying = |step: Step| Step { index: cx.zero(view.ty(step.index)), ..step };
+    let step = |arm| SimpleGep::of(view, arm).filter(|_| view.has_one_use(arm));
+    let as_zero_offset =
+        |step: SimpleGep| SimpleGep { index: cx.zero(view.ty(step.index)), ..step };
     let (first, second) = match (step(if_true), step(if_false)) {
-        (Some(first), _) if first.base == if_false => (first, staying(first)),
-        (_, Some(second)) if second.base == if_true => (staying(second), second),
+        (Some(first), _) if first.base == if_false => (first, as_zero_offset(first)),
+        (_, Some(second)) if second.base == if_true => (as_zero_offset(second), second),
         (first, second) => (first?, second?),
     };
-    let is_on_stack = |step: Step| view.op(step.base) == Op::Alloca;
+    let is_on_stack = |step: SimpleGep| view.op(step.base) == Op::Alloca;
     if first.source != second.source
         || first.base != second.base
             && (first.index != second.index || is_on_stack(first) && is_on_stack(second))
@@ -269,11 +272,11 @@ pub(crate) fn after_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.gep(first.source, first.flags & second.flags, base, &[index]))
 }
 
-/// `p + (q - p)` has the address of `q`, which is enough for users that access nothing.
+/// `p + (q - p) -> q`, where the users need only the address and not the provenance.
 pub(crate) fn only_address_matters(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let addresses = view.matches(*view.operands(inst).get(1)?, Op::Sub)?;
-    let step = Step::of(view, inst).filter(|step| step.source == Type::I8)?;
+    let step = SimpleGep::of(view, inst).filter(|step| step.source == Type::I8)?;
     let [end, start] = addresses.map(|address| view.matches(address, Op::PtrToInt));
     let ([end], is_whole) = (end?, cx.index_type(ty) == cx.int_pointer_type(ty));
     let reads_address =

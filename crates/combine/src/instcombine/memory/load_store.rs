@@ -1,4 +1,4 @@
-//! Loads and stores, within one block or one diamond.
+//! Simplifies loads and stores, looking no further than one block or one diamond.
 
 use theriac_analysis::{available_value, is_read_only_object, underlying_object};
 use theriac_base::{Flags, Op};
@@ -11,7 +11,7 @@ const MAX_FIELDS: u64 = 16;
 
 /// Whether any access through this pointer is undefined.
 #[inline(always)]
-pub(crate) fn is_invalid(view: View, pointer: Value) -> bool {
+pub(crate) fn is_invalid_pointer(view: View, pointer: Value) -> bool {
     let base =
         if view.op(pointer) == Op::GetElementPtr { view.operand(pointer, 0) } else { pointer };
     view.cx.is_undef_or_poison(pointer)
@@ -19,8 +19,8 @@ pub(crate) fn is_invalid(view: View, pointer: Value) -> bool {
 }
 
 impl Combiner<'_, '_> {
-    /// Replaces an instruction that is undefined by the store that stands for `unreachable` where
-    /// the control flow must stay as it is.
+    /// Replaces an instruction that has undefined behaviour by a store to poison. That stands for
+    /// `unreachable`, since the control flow must stay as it is.
     pub(crate) fn mark_unreachable(&mut self, inst: Value) -> Option<Value> {
         let nowhere = self.cx.poison(Type::PTR);
         self.editor.before(inst).store(Value::TRUE, nowhere, Access::simple(Align::ONE));
@@ -28,7 +28,7 @@ impl Combiner<'_, '_> {
         Some(inst)
     }
 
-    /// Gives an access the metadata of another that speaks of the memory, not of the value.
+    /// Copies the metadata that describes the memory of an access, and not its value.
     fn copy_memory_metadata(&mut self, to: Value, from: Value, is_whole: bool) {
         use MetadataKind as K;
         self.editor.copy_attachments(to, from);
@@ -46,17 +46,19 @@ impl Combiner<'_, '_> {
 }
 
 pub(crate) fn undefined_load(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let is_undefined =
-        is_invalid(c.view(), c.editor.operand(inst, 0)) && c.editor.access(inst)?.is_unordered();
+    let is_undefined = is_invalid_pointer(c.view(), c.editor.operand(inst, 0))
+        && c.editor.access(inst)?.is_unordered();
     is_undefined.then(|| c.mark_unreachable(inst))?
 }
 
+/// Replaces a load by the value that an earlier load or store has for its address.
+#[doc(alias = "FindAvailableLoadedValue")]
 pub(crate) fn forward_to_load(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (ty, value) =
         (c.ty(inst), available_value(c.editor.view(), &mut c.scratch.aliases, inst, MAX_SCAN)?);
     if c.ty(value) == ty {
         if c.editor.op(value) == Op::Load {
-            forget_unshared_promises(c, value, inst);
+            intersect_metadata(c, value, inst);
         }
         return Some(value);
     }
@@ -68,7 +70,7 @@ pub(crate) fn forward_to_load(c: &mut Combiner, inst: Value) -> Option<Value> {
 }
 
 /// An earlier load that takes over the uses of a later one must not be poison where that is not.
-fn forget_unshared_promises(c: &mut Combiner, earlier: Value, later: Value) {
+fn intersect_metadata(c: &mut Combiner, earlier: Value, later: Value) {
     let is_reread = c.editor.operand(earlier, 0) == c.editor.operand(later, 0);
     if is_reread {
         c.editor.merge_into(earlier, later, false);
@@ -77,7 +79,7 @@ fn forget_unshared_promises(c: &mut Combiner, earlier: Value, later: Value) {
     }
 }
 
-/// Loads the type that the one user casts to. Poison is per lane, so lanes may only be joined.
+/// `bitcast (load p) -> load p` in the new type. Poison is per lane, so lanes may only be joined.
 pub(crate) fn load_as_used(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let user = view
@@ -96,14 +98,14 @@ pub(crate) fn load_as_used(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// `load (select c, p, q)` loads both, where neither can trap.
+/// `load (select c, p, q) -> select c, (load p), (load q)`, where neither load can trap.
 pub(crate) fn load_of_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, select) = (c.view(), c.editor.operand(inst, 0));
     let [_, first, second] = view.matches(select, Op::Select)?;
     let (ty, access) = (view.ty(inst), view.access(inst).filter(|access| access.is_unordered())?);
     if let Some(other) = [(first, second), (second, first)]
         .into_iter()
-        .find_map(|(arm, other)| is_invalid(view, arm).then_some(other))
+        .find_map(|(arm, other)| is_invalid_pointer(view, arm).then_some(other))
     {
         return c.set_operand(inst, 0, other);
     }
@@ -170,10 +172,11 @@ fn unpack_fields(c: &mut Combiner, inst: Value, stored: Option<Value>, ty: Type)
     Some(whole)
 }
 
-/// What follows a store to nowhere is never run.
+/// A store to null, undef or poison is undefined, so its value does not matter. Around the last
+/// two, the code is unreachable.
 pub(crate) fn undefined_store(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [value, pointer] = c.editor.matches(inst, Op::Store)?;
-    if !is_invalid(c.view(), pointer) || !c.editor.access(inst)?.is_unordered() {
+    if !is_invalid_pointer(c.view(), pointer) || !c.editor.access(inst)?.is_unordered() {
         return None;
     }
     if !c.cx.is_undef_or_poison(pointer) {
@@ -196,8 +199,9 @@ pub(crate) fn undefined_store(c: &mut Combiner, inst: Value) -> Option<Value> {
 pub(crate) fn useless_store(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [value, pointer] = view.matches(inst, Op::Store)?;
-    let access =
-        view.access(inst).filter(|access| access.is_unordered() && !is_invalid(view, pointer))?;
+    let access = view
+        .access(inst)
+        .filter(|access| access.is_unordered() && !is_invalid_pointer(view, pointer))?;
     let earlier = || {
         for previous in view.insts_before(inst).take(MAX_SCAN) {
             let is_here = view.accessed_pointer(previous) == Some(pointer);
@@ -221,14 +225,14 @@ pub(crate) fn useless_store(c: &mut Combiner, inst: Value) -> Option<Value> {
         }
         None
     };
-    let is_moot =
+    let is_removable =
         c.cx.is_poison(value) || is_read_only_object(view, underlying_object(view, pointer));
-    let useless = if is_moot { inst } else { earlier()? };
+    let useless = if is_removable { inst } else { earlier()? };
     c.editor.erase(useless);
     Some(inst)
 }
 
-/// Stores what a `bitcast` was given.
+/// `store (bitcast x), p -> store x, p`
 pub(crate) fn store_uncast(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [source] = c.editor.matches(c.editor.operand(inst, 0), Op::BitCast)?;
     let is_plain = c.editor.access(inst)?.is_simple()
@@ -236,7 +240,9 @@ pub(crate) fn store_uncast(c: &mut Combiner, inst: Value) -> Option<Value> {
     is_plain.then(|| c.set_operand(inst, 0, source))?
 }
 
-/// Two stores to one place, last on the two ways into a block, become one store of a phi.
+/// Two stores to one address, each last on one of the two paths into a block, become one store of a
+/// phi.
+#[doc(alias = "mergeStoreIntoSuccessor")]
 pub(crate) fn merge_stores(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [join] = view.matches(view.next_inst(inst)?, Op::Br)?;
@@ -269,9 +275,10 @@ pub(crate) fn merge_stores(c: &mut Combiner, inst: Value) -> Option<Value> {
     c.set_operand(inst, 0, merged)
 }
 
-/// The store that ends `block`, if nothing can see it before the join or `store`, in `home`.
+/// The last store of `block`, if nothing can observe it before the join, or before `store` in
+/// `home`.
 fn last_store(view: View, block: Block, home: Block, store: Value) -> Option<Value> {
-    let is_blind = |inst: Value| {
+    let cannot_observe = |inst: Value| {
         view.memory_access(inst) == theriac_ir::ModRef::NONE && view.always_continues(inst)
     };
     let end = view.terminator(block);
@@ -279,8 +286,8 @@ fn last_store(view: View, block: Block, home: Block, store: Value) -> Option<Val
         Op::Br => view.previous_inst(end)?,
         Op::CondBr if view.single_predecessor(home) == Some(block) => {
             let mut before = view.insts_before(store).enumerate();
-            before.all(|(count, inst)| count < MAX_SCAN && is_blind(inst)).then_some(())?;
-            view.insts_before(end).take(MAX_SCAN).find(|&inst| !is_blind(inst))?
+            before.all(|(count, inst)| count < MAX_SCAN && cannot_observe(inst)).then_some(())?;
+            view.insts_before(end).take(MAX_SCAN).find(|&inst| !cannot_observe(inst))?
         }
         _ => return None,
     };

@@ -1,9 +1,9 @@
-//! Masked loads and stores whose mask is a constant.
+//! Simplifies masked loads and stores whose mask is a constant.
 
 use theriac_base::{Flags, Op};
 use theriac_ir::{Access, Value};
 
-use super::mem_intrinsics::stated_alignment;
+use super::mem_intrinsics::param_alignment;
 use crate::instcombine::Combiner;
 
 pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
@@ -19,7 +19,7 @@ pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
         _ => return None,
     };
     let (pointer, access) =
-        (view.operand(inst, place), Access::simple(stated_alignment(view, inst, place)));
+        (view.operand(inst, place), Access::simple(param_alignment(view, inst, place)));
     let (is_load, is_whole) = (place == 0, cx.splat_value(mask) == Some(Value::TRUE));
     let is_readable = || {
         cx.store_size(ty)

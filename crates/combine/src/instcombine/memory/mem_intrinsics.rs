@@ -1,4 +1,4 @@
-//! `memcpy`, `memmove` and `memset`.
+//! Simplifies `memcpy`, `memmove` and `memset`.
 //!
 //! A small copy does not become an integer load and store, as it does in LLVM: one poison byte
 //! would spread to the others, and a pointer would lose its provenance.
@@ -17,13 +17,14 @@ fn is_copy(op: Op) -> bool {
     matches!(op, Op::Memcpy | Op::MemcpyInline | Op::Memmove)
 }
 
-pub(crate) fn stated_alignment(view: View, call: Value, index: usize) -> Align {
+pub(crate) fn param_alignment(view: View, call: Value, index: usize) -> Align {
     match view.param_attr(call, index, AttrKind::Align) {
         Some(&Attr::Int(_, bytes)) => Align::from_bytes(bytes).unwrap_or(Align::ONE),
         _ => Align::ONE,
     }
 }
 
+/// Erases a call that writes nothing, or that cannot change memory.
 pub(crate) fn useless(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let &[to, from, length, volatile] = view.operands(inst) else { return None };
@@ -37,7 +38,7 @@ pub(crate) fn useless(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// Nothing that is written can overlap a constant.
+/// `memmove -> memcpy` where the source is constant, since the destination cannot overlap it.
 pub(crate) fn move_from_constant(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let is_disjoint = !view.is_volatile(inst)
@@ -46,7 +47,7 @@ pub(crate) fn move_from_constant(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(inst)
 }
 
-/// Writing a few bytes whose value is at hand is one store.
+/// Turns a write of 1, 2, 4 or 8 bytes whose value is available into one store.
 pub(crate) fn to_store(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let &[to, from, length, volatile] = view.operands(inst) else { return None };
@@ -69,7 +70,7 @@ pub(crate) fn to_store(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     let access = Access {
         volatile: volatile != Value::FALSE,
-        ..Access::simple(stated_alignment(view, inst, 0))
+        ..Access::simple(param_alignment(view, inst, 0))
     };
     let store = c.editor.before(inst).store(value, to, access);
     c.editor.copy_attachments(store, inst);
@@ -94,11 +95,12 @@ fn just_stored(view: View, inst: Value, pointer: Value, size: u64) -> Option<Val
 /// What is known of a pointer that is copied to or from: its alignment, and how many bytes it has.
 type Extent = (u64, Option<u64>);
 
-/// What [`annotate`] has made of call sites, since to intern attributes again is slow.
+/// A cache of the call sites that [`annotate`] has made, since interning attributes again is slow.
 #[derive(Default)]
 pub(crate) struct AnnotatedSites(FxHashMap<(Detail, [Option<Extent>; 2]), Detail>);
 
-/// States the alignment that is known, and that a length that is not zero needs real pointers.
+/// Adds the known `align` to the pointers, and `nonnull` and `dereferenceable` if the length is not
+/// zero.
 pub(crate) fn annotate(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, q) = (c.cx, c.view(), c.query());
     let (before, length) = (view.detail(inst), view.operand(inst, 2));

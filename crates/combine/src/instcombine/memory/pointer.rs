@@ -1,24 +1,24 @@
-//! Comparisons and differences of pointers, as arithmetic on their offsets.
+//! Turns comparisons and differences of pointers into arithmetic on their offsets.
 
 use smallvec::SmallVec;
 use theriac_analysis::Definition;
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Type, Value, View};
 
-use super::gep::{Step, arithmetic_flags};
+use super::gep::{SimpleGep, arithmetic_flags};
 use crate::instcombine::Combiner;
 
 const MAX_STEPS: usize = 6;
 
-/// The steps from a base to a pointer, last first.
+/// The GEPs that lead from a base to a pointer, last first.
 struct Path {
-    steps: SmallVec<[(Value, Step); 4]>,
+    steps: SmallVec<[(Value, SimpleGep); 4]>,
 }
 
 impl Path {
     fn to(view: View, mut pointer: Value) -> Path {
         let mut steps = SmallVec::new();
-        while let Some(step) = Step::of(view, pointer)
+        while let Some(step) = SimpleGep::of(view, pointer)
             .filter(|step| steps.len() < MAX_STEPS && view.cx.alloc_size(step.source).is_some())
         {
             steps.push((pointer, step));
@@ -41,7 +41,7 @@ impl Path {
         Some(paths)
     }
 
-    /// The flags that hold of the whole path as one step.
+    /// The flags that one GEP for the whole path would have.
     fn flags(&self) -> Flags {
         let shared = self.steps.iter().fold(Flags::GEP, |shared, step| shared & step.1.flags);
         if self.steps.len() > 1 && !shared.contains(Flags::INBOUNDS) {
@@ -51,12 +51,14 @@ impl Path {
         }
     }
 
-    /// How many variable steps stay in use, so that their arithmetic would be done twice.
+    /// How many GEPs with variable indices stay in use, so that their arithmetic would be done
+    /// twice.
     fn shared_work(&self, view: View) -> usize {
         let kept = self.steps.iter().skip_while(|step| view.has_one_use(step.0));
         kept.filter(|step| step.1.index.is_local()).count()
     }
 
+    #[doc(alias = "EmitGEPOffset")]
     fn emit_offset(&self, c: &mut Combiner, ty: Type) -> Value {
         let mut sum = c.cx.zero(ty);
         for &(gep, step) in self.steps.iter().rev() {
@@ -64,7 +66,7 @@ impl Path {
             let scale = |c: &mut Combiner| {
                 c.binary(Op::Mul, arithmetic_flags(step.flags), step.index, stride)
             };
-            // A step that stays shares the product, rather than repeating it.
+            // A GEP that stays in use shares the product, so that it is computed once.
             let shares = gep.is_local()
                 && step.source != Type::I8
                 && step.index.is_local()
@@ -119,7 +121,7 @@ fn compare_offsets(
     Some(c.icmp(predicate, left, right))
 }
 
-/// Compares what two pointers are made from.
+/// Compares the bases of two GEPs that have the same offset, or the operands of two `inttoptr`s.
 fn compare_sources(
     c: &mut Combiner,
     predicate: IntPredicate,
@@ -128,7 +130,7 @@ fn compare_sources(
 ) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let ty = view.ty(left);
-    if let Some(step) = Step::of(view, left) {
+    if let Some(step) = SimpleGep::of(view, left) {
         if cx.is_zero(right)
             && predicate.is_equality()
             && step.flags.contains(Flags::INBOUNDS)
@@ -136,7 +138,7 @@ fn compare_sources(
         {
             return Some(c.icmp(predicate, step.base, right));
         }
-        let other = Step::of(view, right)
+        let other = SimpleGep::of(view, right)
             .filter(|other| (other.source, other.index) == (step.source, step.index))?;
         let keeps_order = predicate.is_equality()
             || step.base == other.base
@@ -154,7 +156,7 @@ fn compare_sources(
     cx.is_plain_address(ty).then(|| c.icmp(predicate, left, right))
 }
 
-/// `icmp (ptrtoint p), (ptrtoint q)` is `icmp p, q`.
+/// `icmp (ptrtoint p), (ptrtoint q) -> icmp p, q`
 fn compare_addresses(
     c: &mut Combiner,
     predicate: IntPredicate,
@@ -173,7 +175,8 @@ fn compare_addresses(
     Some(c.icmp(predicate, pointer, other))
 }
 
-/// `ptrtoint p - ptrtoint q`, where both are computed from one pointer.
+/// `ptrtoint (p + a) - ptrtoint (p + b) -> a - b`
+#[doc(alias = "OptimizePointerDifference")]
 pub(crate) fn difference(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let pointer = |address| {
@@ -202,7 +205,7 @@ pub(crate) fn difference(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.resize(Op::SExt, distance, ty))
 }
 
-/// Casts between pointers and integers as wide as they are, and resizes the integer separately.
+/// Splits a `ptrtoint` or `inttoptr` into a cast at the pointer's width and a `zext` or `trunc`.
 pub(crate) fn cast_at_full_width(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (op, operand, ty) = (c.editor.op(inst), c.editor.operand(inst, 0), c.ty(inst));
     let (pointer, integer) =
@@ -216,7 +219,7 @@ pub(crate) fn cast_at_full_width(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(c.resize(Op::ZExt, address, ty))
 }
 
-/// The address of a pointer that was computed from a number, or masked.
+/// `ptrtoint (inttoptr a + b) -> a + b`, and `ptrtoint (ptrmask p, m) -> ptrtoint p & m`
 pub(crate) fn address_of(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let pointer = view.operand(inst, 0);
@@ -240,7 +243,7 @@ pub(crate) fn address_of(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.binary(Op::Add, path.flags() & Flags::NUW, start, offset))
 }
 
-/// Two `ptrmask`s are one.
+/// `ptrmask (ptrmask p, a), b -> ptrmask p, a & b`
 pub(crate) fn merge_masks(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [inner, second] = c.editor.matches(inst, Op::PtrMask)?;
     let [pointer, first] =
@@ -250,10 +253,10 @@ pub(crate) fn merge_masks(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// Masking the low bits of a constant offset from an aligned pointer masks the offset.
+/// `ptrmask (p + C), M -> p + (C & M)`, where `p` is so aligned that `M` clears none of its bits.
 pub(crate) fn mask_offset(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [pointer, mask] = c.editor.matches(inst, Op::PtrMask)?;
-    let step = Step::of(c.view(), pointer)
+    let step = SimpleGep::of(c.view(), pointer)
         .filter(|step| step.source == Type::I8 && c.editor.has_one_use(pointer))?;
     let (offset, mask) = (c.cx.splat_int(step.index)?, c.cx.splat_int(mask)?);
     let is_aligned = (!&mask).active_bits() <= c.query().known_bits(step.base).min_trailing_zeros();

@@ -1,4 +1,4 @@
-//! Chains of `insertvalue` and `extractvalue`.
+//! Simplifies chains of `insertvalue` and `extractvalue`.
 
 use std::collections::BTreeMap;
 
@@ -21,13 +21,13 @@ fn versions(view: View, aggregate: Value) -> impl Iterator<Item = Value> {
     std::iter::successors(Some(aggregate), earlier)
 }
 
-/// The users of `aggregate` that do `op` to it.
+/// The users with the opcode `op` that have `aggregate` as their first operand.
 fn users_by(view: View, aggregate: Value, op: Op) -> impl Iterator<Item = Value> {
     let uses = view.function.uses(aggregate);
     uses.filter(move |found| found.index == 0 && view.op(found.user) == op).map(|found| found.user)
 }
 
-/// Has an `extractvalue` read the first version of its aggregate that has the same field.
+/// Makes an `extractvalue` skip the insertions into other fields.
 fn skip_other_fields(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let (&aggregate, path) = view.operands(inst).split_first()?;
@@ -38,7 +38,8 @@ fn skip_other_fields(c: &mut Combiner, inst: Value) -> Option<Value> {
     if distance < LONG_CHAIN {
         return c.set_operand(inst, 0, source);
     }
-    // Taking in as many versions above as below lets a long walk pay for itself.
+    // The walk also serves as many later insertions as it passed, which keeps the total time
+    // linear.
     let later = |&earlier: &Value| users_by(view, earlier, Op::InsertValue).next();
     let (above, top) =
         std::iter::successors(Some(aggregate), later).take(distance).enumerate().last()?;
@@ -48,7 +49,8 @@ fn skip_other_fields(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// Each `extractvalue` of the `count` versions from `top` down, with the first that has its field.
+/// Pairs each `extractvalue` of the `count` versions from `top` down with the version that last
+/// wrote its field.
 fn sources_of_extractions(view: View, top: Value, count: usize) -> Vec<(Value, Value)> {
     let numbers = |indices: &[Value]| -> SmallVec<[Option<u64>; 2]> {
         indices.iter().map(|&index| view.cx.unsigned_value(index)).collect()
@@ -75,7 +77,7 @@ fn sources_of_extractions(view: View, top: Value, count: usize) -> Vec<(Value, V
     found
 }
 
-/// Extracts from what an `insertvalue` was given, past the insertion or from inside it.
+/// Makes `extractvalue (insertvalue a, x, i), j` read from `a` or from `x`, as the indices say.
 pub(crate) fn extract_past_insert(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, ty) = (c.view(), c.ty(inst));
     let (&insert, path) = view.operands(inst).split_first()?;
@@ -100,7 +102,7 @@ pub(crate) fn extract_past_insert(c: &mut Combiner, inst: Value) -> Option<Value
     Some(c.op(Op::InsertValue, ty, Flags::NONE, &[&[part, value], &inner[..]].concat()))
 }
 
-/// An insertion that a later one overwrites before anything sees it.
+/// Removes an insertion that a later one overwrites before anything reads it.
 pub(crate) fn overwritten(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let only_user = |&value: &Value| {
@@ -113,7 +115,8 @@ pub(crate) fn overwritten(c: &mut Combiner, inst: Value) -> Option<Value> {
         .then(|| view.operand(inst, 0))
 }
 
-/// An aggregate that is put together from the fields of another is that one, also through phis.
+/// `{ extractvalue a, 0; extractvalue a, 1 } -> a`, also where the fields come through phis.
+#[doc(alias = "foldAggregateConstructionIntoAggregateReuse")]
 pub(crate) fn reassembled(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let count = cx.element_count(ty).filter(|&count| count <= MAX_FIELDS)?;

@@ -1,4 +1,4 @@
-//! `bitcast`, and the shifts and truncations that take a vector's bits apart.
+//! Simplifies `bitcast`, and the shifts and truncations that take a vector's bits apart.
 //!
 //! Poison spreads over a whole lane, so lanes may be split here but never joined.
 
@@ -20,14 +20,14 @@ impl Combiner<'_, '_> {
     }
 }
 
-/// Two are one. The type between could only spread poison further.
-pub(crate) fn twice(c: &mut Combiner, inst: Value) -> Option<Value> {
+/// `bitcast (bitcast x) -> bitcast x`. The type in between could only spread poison further.
+pub(crate) fn of_bitcast(c: &mut Combiner, inst: Value) -> Option<Value> {
     let [source] = c.editor.matches(c.editor.operand(inst, 0), Op::BitCast)?;
     c.set_operand(inst, 0, source)
 }
 
-/// A cast back of logic on, or a choice of, what was cast is done in the first type.
-pub(crate) fn around(c: &mut Combiner, inst: Value) -> Option<Value> {
+/// `bitcast (op (bitcast x), y) -> op x, (bitcast y)`, for `and`, `or`, `xor` and `select`.
+pub(crate) fn of_logic_or_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let inner = Some(view.operand(inst, 0)).filter(|&inner| view.has_one_use(inner))?;
     let (op, between) = (view.op(inner), view.ty(inner));
@@ -49,7 +49,7 @@ pub(crate) fn around(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.op(op, ty, Flags::NONE, &operands))
 }
 
-/// Logic on two casts from one integer type is done before one cast.
+/// `op (bitcast x), (bitcast y) -> bitcast (op x, y)`, for `and`, `or` and `xor`.
 pub(crate) fn after_logic(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, op, ty) = (c.view(), c.editor.op(inst), c.ty(inst));
     let [left, right] = view.matches(inst, op)?;
@@ -60,7 +60,8 @@ pub(crate) fn after_logic(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.bitcast(logic, ty))
 }
 
-/// A cast of a lane is a lane of the cast vector, and a vector of one lane is that lane.
+/// `bitcast (extractelement v, i) -> extractelement (bitcast v), i`. A vector of one lane counts as
+/// an extraction of it.
 pub(crate) fn of_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) =
         (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_int() || ty.is_float())?);
@@ -73,7 +74,7 @@ pub(crate) fn of_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.op(Op::ExtractElement, ty, Flags::NONE, &[cast, index]))
 }
 
-/// `trunc (lshr bits, n)` of a vector's bits, or of one of its lanes, is a narrower lane.
+/// `trunc (lshr (bitcast v), n) -> extractelement (bitcast v), i`, also for the bits of one lane.
 pub(crate) fn truncation_to_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let (width, operand) = (u64::from(ty.int_width()?), view.operand(inst, 0));
@@ -103,7 +104,8 @@ pub(crate) fn truncation_to_lane(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(c.op(Op::ExtractElement, ty, Flags::NONE, &[cast, cx.small_int(Type::I64, index as i64)]))
 }
 
-/// A cast of a shuffle: back to where a source came from, or of bytes or bits in reverse.
+/// `bitcast (shuffle (bitcast x), y) -> shuffle x, (bitcast y)`. A reversal of bytes or bits that
+/// is cast to an integer becomes `bswap` or `bitreverse`.
 pub(crate) fn of_shuffle(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let operand = Some(view.operand(inst, 0)).filter(|&operand| view.has_one_use(operand))?;
@@ -131,7 +133,8 @@ pub(crate) fn of_shuffle(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.op(op, ty, Flags::NONE, &[bits]))
 }
 
-/// A shuffle of a cast that takes the low part of each lane, or moves whole lanes.
+/// `shuffle (bitcast x)` becomes `trunc x` if it takes the low part of each lane, and a shuffle
+/// before the cast if it moves whole lanes.
 pub(crate) fn shuffled(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let Shuffle { sources: [first, second], count, mask } = Shuffle::of(view, inst)?;

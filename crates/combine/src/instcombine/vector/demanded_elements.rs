@@ -17,12 +17,14 @@ fn lanes_where(count: u32, is_set: impl Fn(u32) -> bool) -> u128 {
     (0..count).filter(|&lane| is_set(lane)).map(|lane| 1 << lane).sum()
 }
 
-/// For an `insertelement` or `shufflevector`, whose own lanes may all be read.
+/// Simplifies the operands of an `insertelement` or `shufflevector`, all of whose lanes are
+/// demanded.
 pub(crate) fn of_operands(c: &mut Combiner, inst: Value) -> Option<Value> {
-    trim_inside(c, inst, low_mask(lane_count(c, inst)?), 0)
+    simplify_instruction(c, inst, low_mask(lane_count(c, inst)?), 0)
 }
 
-/// For an `extractelement`, together with the other uses of its vector.
+/// Simplifies the vector of an `extractelement`, if its other users only extract constant lanes
+/// too.
 pub(crate) fn of_extracted(c: &mut Combiner, inst: Value) -> Option<Value> {
     let vector = c.editor.operand(inst, 0);
     let count = lane_count(c, vector).filter(|_| c.editor.is_instruction(vector))?;
@@ -33,14 +35,15 @@ pub(crate) fn of_extracted(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     let demanded =
         c.editor.users(vector).enumerate().map(read).try_fold(0, |all, lane| Some(all | lane?))?;
-    let trimmed = (demanded != low_mask(count)).then(|| trim_inside(c, vector, demanded, 0))??;
+    let trimmed =
+        (demanded != low_mask(count)).then(|| simplify_instruction(c, vector, demanded, 0))??;
     if trimmed != vector {
         c.editor.replace_all_uses(vector, trimmed);
     }
     Some(inst)
 }
 
-fn trim_operand(
+fn simplify_operand(
     c: &mut Combiner,
     inst: Value,
     index: usize,
@@ -66,14 +69,14 @@ fn trim_operand(
                 .filter(|&trimmed| trimmed != operand)?
         }
         None if c.editor.has_one_use(operand) && depth < MAX_DEPTH => {
-            trim_inside(c, operand, demanded, depth + 1)?
+            simplify_instruction(c, operand, demanded, depth + 1)?
         }
         None => without_insertion(c, operand, demanded)?,
     };
     c.set_operand(inst, index, trimmed)
 }
 
-/// What an `insertelement` into a lane that is not demanded was given.
+/// The vector operand of an `insertelement` whose lane is not demanded.
 fn without_insertion(c: &Combiner, vector: Value, demanded: u128) -> Option<Value> {
     let [rest, _, index] = c.editor.matches(vector, Op::InsertElement)?;
     (demanded.checked_shr(u32::try_from(c.cx.unsigned_value(index)?).ok()?)? & 1 == 0)
@@ -81,17 +84,23 @@ fn without_insertion(c: &Combiner, vector: Value, demanded: u128) -> Option<Valu
 }
 
 /// Changes an instruction of which only the `demanded` lanes are read, or finds another value.
-fn trim_inside(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Option<Value> {
+#[doc(alias = "SimplifyDemandedVectorElts")]
+fn simplify_instruction(
+    c: &mut Combiner,
+    inst: Value,
+    demanded: u128,
+    depth: u32,
+) -> Option<Value> {
     let (cx, op, count) = (c.cx, c.editor.op(inst), lane_count(c, inst)?);
     let mut each = |wanted: &[(usize, u128)]| {
-        wanted.iter().find_map(|&(index, lanes)| trim_operand(c, inst, index, lanes, depth))
+        wanted.iter().find_map(|&(index, lanes)| simplify_operand(c, inst, index, lanes, depth))
     };
     match op {
-        Op::ShuffleVector => trim_shuffle(c, inst, demanded, depth),
+        Op::ShuffleVector => simplify_shuffle(c, inst, demanded, depth),
         Op::InsertElement => without_insertion(c, inst, demanded).or_else(|| {
             let lane =
                 cx.unsigned_value(c.editor.operand(inst, 2)).filter(|&lane| lane < count.into());
-            trim_operand(c, inst, 0, demanded & !lane.map_or(0, |lane| 1 << lane), depth)
+            simplify_operand(c, inst, 0, demanded & !lane.map_or(0, |lane| 1 << lane), depth)
         }),
         Op::Select => {
             let condition = c.editor.operand(inst, 0);
@@ -100,7 +109,9 @@ fn trim_inside(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Opt
                     & !lanes_where(count, |lane| cx.element(condition, lane.into()) == Some(value))
             };
             let wanted = [(0, demanded), (1, unless(Value::FALSE)), (2, unless(Value::TRUE))];
-            wanted.into_iter().find_map(|(index, lanes)| trim_operand(c, inst, index, lanes, depth))
+            wanted
+                .into_iter()
+                .find_map(|(index, lanes)| simplify_operand(c, inst, index, lanes, depth))
         }
         Op::BitCast => {
             let source = lane_count(c, c.editor.operand(inst, 0))?;
@@ -109,7 +120,7 @@ fn trim_inside(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Opt
                     .any(|part| demanded >> part & 1 == 1)
             };
             let is_regular = source.is_multiple_of(count) || count.is_multiple_of(source);
-            is_regular.then(|| trim_operand(c, inst, 0, lanes_where(source, is_read), depth))?
+            is_regular.then(|| simplify_operand(c, inst, 0, lanes_where(source, is_read), depth))?
         }
         // A poison divisor is undefined, and a shift by a splat is cheaper than by a mixture.
         _ if op.is_division() || op.is_shift() => None,
@@ -119,7 +130,7 @@ fn trim_inside(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Opt
     }
 }
 
-fn trim_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Option<Value> {
+fn simplify_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Option<Value> {
     let (cx, [first, second, mask]) = (c.cx, c.editor.matches(inst, Op::ShuffleVector)?);
     let (count, old) = (lane_count(c, first)?, cx.shuffle_mask(mask));
     let is_poison = |source: u32| {
@@ -133,12 +144,12 @@ fn trim_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -> Op
         source.filter(|&source| demanded >> lane & 1 == 1 && !is_poison(source))
     };
     let sources: Vec<_> = old.iter().enumerate().map(keep).collect();
-    // A whole splat is recognized by more than one with holes.
+    // A splat's mask stays whole, since fewer folds recognize one with poison lanes.
     if sources != old && !cx.is_zero(mask) {
         return c.set_operand(inst, 2, super::shuffle::mask_constant(cx, &sources));
     }
     let read = |start: u32| lanes_where(count, |lane| sources.contains(&Some(start + lane)));
     let (from_first, from_second) = (read(0), read(count));
-    trim_operand(c, inst, 0, from_first, depth)
-        .or_else(|| trim_operand(c, inst, 1, from_second, depth))
+    simplify_operand(c, inst, 0, from_first, depth)
+        .or_else(|| simplify_operand(c, inst, 1, from_second, depth))
 }

@@ -1,4 +1,4 @@
-//! `extractelement` and `insertelement`.
+//! Simplifies `extractelement` and `insertelement`.
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
@@ -6,9 +6,9 @@ use theriac_ir::{Type, Value, View};
 
 use crate::Expression;
 use crate::instcombine::Combiner;
-use crate::instsimplify::{MAX_LANES, Origin, history, splat_source, step_back};
+use crate::instsimplify::{MAX_LANES, Origin, lane_history, lane_origin, splat_source};
 
-/// A constant lane number is an `i64`.
+/// Gives a constant index the canonical type, `i64`.
 pub(crate) fn index_type(c: &mut Combiner, inst: Value) -> Option<Value> {
     let position = c.editor.operands(inst).len() - 1;
     let index = c.editor.operand(inst, position);
@@ -44,12 +44,15 @@ pub(crate) fn extract_from_source(c: &mut Combiner, inst: Value) -> Option<Value
         return (c.ty(inst).int_width()? >= 8 && lane < 128)
             .then(|| c.cx.small_int(c.ty(inst), lane.into()));
     }
-    let Origin::Lane(source, lane) = history(c.view(), vector, lane).last()? else { return None };
+    let Origin::Lane(source, lane) = lane_history(c.view(), vector, lane).last()? else {
+        return None;
+    };
     c.editor.set_operands(inst, &[source, c.cx.small_int(Type::I64, lane.into())]);
     Some(inst)
 }
 
-/// Whether one lane of it can be had without an `extractelement` more.
+/// Whether one lane of a vector can be computed without one more `extractelement`.
+#[doc(alias = "cheapToScalarize")]
 fn has_cheap_lane(view: View, vector: Value, index: Value, depth: u32) -> bool {
     let op = view.op(vector);
     match op {
@@ -104,7 +107,8 @@ pub(crate) fn scalarize(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.build(Expression { op, ty, flags, detail, operands: &operands, inst: None }))
 }
 
-/// A lane of a `bitcast` of scalars that are at hand is a part of one of them.
+/// `extractelement (bitcast x), i -> trunc (lshr x, n)`, where `x` is a scalar or its lane is
+/// known.
 pub(crate) fn extract_from_bits(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let [vector, index] = view.matches(inst, Op::ExtractElement)?;
@@ -139,7 +143,8 @@ pub(crate) fn extract_from_bits(c: &mut Combiner, inst: Value) -> Option<Value> 
     Some(c.op(Op::BitCast, ty, Flags::NONE, &[part]))
 }
 
-/// The scalar that a chain of insertions, which ends at `inst`, leaves in each lane, and its start.
+/// For a chain of insertions that ends at `inst`, gives the scalar that it leaves in each lane and
+/// the vector that it starts from.
 fn inserted_lanes(view: View, inst: Value) -> Option<(Vec<Option<Value>>, Value)> {
     let is_last =
         !view.has_one_use(inst) || view.users(inst).all(|user| view.op(user) != Op::InsertElement);
@@ -159,7 +164,7 @@ fn inserted_lanes(view: View, inst: Value) -> Option<(Vec<Option<Value>>, Value)
     (vector != inst).then_some((lanes, vector))
 }
 
-/// Inserting lanes of at most two vectors is a shuffle of them.
+/// A chain that inserts lanes of at most two vectors becomes a shuffle of them.
 pub(crate) fn inserts_to_shuffle(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let (lanes, start) = inserted_lanes(view, inst)?;
@@ -172,7 +177,7 @@ pub(crate) fn inserts_to_shuffle(c: &mut Combiner, inst: Value) -> Option<Value>
                     Some(Origin::Lane(source, constant_lane(view, source, index)?))
                 })?
             }
-            None if looks_inside || cx.is_poison(start) => step_back(view, start, lane as u32)?,
+            None if looks_inside || cx.is_poison(start) => lane_origin(view, start, lane as u32)?,
             None => Origin::Lane(start, lane as u32),
         };
         let Origin::Lane(source, lane) = origin else { return Some(None) };
@@ -221,7 +226,7 @@ pub(crate) fn inserts_to_splat(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.shuffle(first, cx.poison(ty), &mask))
 }
 
-/// A constant goes in before a variable, where it may join a constant vector.
+/// Inserts a constant before a variable, so that it may fold into a constant vector.
 pub(crate) fn insert_constant_first(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
     let [inner, constant, index] = view.matches(inst, Op::InsertElement)?;
@@ -233,7 +238,7 @@ pub(crate) fn insert_constant_first(c: &mut Combiner, inst: Value) -> Option<Val
     Some(c.insert_lane(first, variable, lanes.1))
 }
 
-/// Casts the vector once, rather than it and the scalar that goes into it.
+/// `insertelement (cast v), (cast x), i -> cast (insertelement v, x, i)`
 pub(crate) fn insert_before_cast(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let [vector, scalar, index] = view.matches(inst, Op::InsertElement)?;
@@ -248,7 +253,7 @@ pub(crate) fn insert_before_cast(c: &mut Combiner, inst: Value) -> Option<Value>
     Some(c.op(op, ty, Flags::NONE, &[inserted]))
 }
 
-/// A reduction of booleans tests the integer that they make up.
+/// A reduction of `<N x i1>` becomes a test of its `bitcast` to an integer.
 pub(crate) fn reduce_booleans(c: &mut Combiner, inst: Value) -> Option<Value> {
     use theriac_base::IntPredicate::{Eq, Ne};
     let (cx, op, ty, vector) = (c.cx, c.editor.op(inst), c.ty(inst), c.editor.operand(inst, 0));

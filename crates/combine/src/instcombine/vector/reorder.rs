@@ -10,7 +10,9 @@ use crate::instcombine::Combiner;
 
 const MAX_DEPTH: u32 = 6;
 
-/// Whether it is made from scalars and constants alone, by instructions that nothing else uses.
+/// Whether a vector is made from scalars and constants alone, by instructions that nothing else
+/// uses.
+#[doc(alias = "canEvaluateShuffled")]
 fn can_reorder(view: View, value: Value, mask: &[Option<u32>], depth: u32) -> bool {
     let (cx, op) = (view.cx, view.op(value));
     if value.is_constant() || !view.ty(value).is_vector() {
@@ -43,6 +45,7 @@ fn can_reorder(view: View, value: Value, mask: &[Option<u32>], depth: u32) -> bo
     }
 }
 
+#[doc(alias = "evaluateInDifferentElementOrder")]
 fn reorder(c: &mut Combiner, value: Value, mask: &[Option<u32>]) -> Value {
     let (cx, ty) = (c.cx, c.ty(value));
     if !ty.is_vector() {

@@ -1,6 +1,6 @@
-//! `shufflevector`, and the operations that move past it.
+//! Simplifies `shufflevector`, and moves other operations past it.
 //!
-//! No mask is made up that may cost more than the ones that were there.
+//! No transform here makes a mask that may cost more than those it replaces.
 
 use smallvec::SmallVec;
 use theriac_analysis::{class, float_environment};
@@ -9,7 +9,7 @@ use theriac_ir::{Constant, Context, Type, Value, View};
 
 use crate::Expression;
 use crate::instcombine::Combiner;
-use crate::instsimplify::{MAX_LANES, Origin, splat_source, step_back};
+use crate::instsimplify::{MAX_LANES, Origin, lane_origin, splat_source};
 
 type Mask = Vec<Option<u32>>;
 
@@ -26,7 +26,7 @@ pub(crate) fn mask_constant(cx: &Context, mask: &[Option<u32>]) -> Value {
 /// A shuffle of vectors of a fixed length.
 pub(crate) struct Shuffle {
     pub sources: [Value; 2],
-    /// The lanes of each source.
+    /// How many lanes each source has.
     pub count: u32,
     pub mask: Mask,
 }
@@ -41,7 +41,8 @@ impl Shuffle {
         Some(Shuffle { sources: [first, second], count, mask: view.cx.shuffle_mask(mask) })
     }
 
-    /// Whether each lane stays in its position, in a vector as long.
+    /// Whether the shuffle only picks, for each position, one of its two sources.
+    #[doc(alias = "isSelect")]
     fn is_blend(&self) -> bool {
         self.mask.len() == self.count as usize && keeps_positions(&self.mask, self.count)
     }
@@ -58,7 +59,8 @@ impl Combiner<'_, '_> {
     }
 }
 
-/// One source goes first, and poison second. A blend takes its first lane from the first.
+/// Puts the sources in canonical order: poison goes second, and a blend takes its first lane from
+/// the first source.
 pub(crate) fn order_sources(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, shuffle) = (c.cx, Shuffle::of(c.view(), inst)?);
     let Shuffle { sources: [first, second], count, ref mask } = shuffle;
@@ -80,7 +82,7 @@ pub(crate) fn order_sources(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-/// A shuffle of shuffles that draws on two vectors in all.
+/// Merges a shuffle of shuffles that reads at most two vectors in all.
 pub(crate) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let outer = Shuffle::of(view, inst)?;
@@ -98,7 +100,7 @@ pub(crate) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
                     return Some(None);
                 };
                 let origin = if opens[side] {
-                    step_back(view, outer.sources[side], lane)?
+                    lane_origin(view, outer.sources[side], lane)?
                 } else {
                     Origin::Lane(outer.sources[side], lane)
                 };
@@ -126,7 +128,7 @@ pub(crate) fn merge(c: &mut Combiner, inst: Value) -> Option<Value> {
         .map(|(first, second, mask)| c.shuffle(first, second, &mask))
 }
 
-/// A shuffle that takes one inserted scalar, and otherwise leaves a vector as it is.
+/// A shuffle that only moves one inserted scalar into a vector becomes an `insertelement`.
 pub(crate) fn to_insertion(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view) = (c.cx, c.view());
     let shuffle =
@@ -142,7 +144,7 @@ pub(crate) fn to_insertion(c: &mut Combiner, inst: Value) -> Option<Value> {
         let (source, lane) = moved.next().filter(|_| moved.next().is_none())?;
         let from = shuffle.sources[(source / shuffle.count) as usize];
         let Origin::Scalar(scalar) =
-            step_back(view, from, source % shuffle.count).filter(|_| from.is_local())?
+            lane_origin(view, from, source % shuffle.count).filter(|_| from.is_local())?
         else {
             return None;
         };
@@ -153,7 +155,7 @@ pub(crate) fn to_insertion(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.insert_lane(kept, scalar, lane))
 }
 
-/// A splat reads lane zero.
+/// Makes a splat insert its scalar into lane zero and read it from there.
 pub(crate) fn splat_from_first_lane(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let shuffle = Shuffle::of(view, inst).filter(|shuffle| view.has_one_use(shuffle.sources[0]))?;
@@ -169,7 +171,7 @@ pub(crate) fn splat_from_first_lane(c: &mut Combiner, inst: Value) -> Option<Val
     Some(c.shuffle(first, cx.poison(ty), &mask))
 }
 
-/// A select on constants is a blend.
+/// A select with a constant vector condition becomes a blend.
 pub(crate) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, [condition, first, second]) = (c.cx, c.editor.matches(inst, Op::Select)?);
     let Constant::Aggregate(lanes) = cx.constant(condition)? else { return None };
@@ -182,7 +184,8 @@ pub(crate) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.shuffle(first, second, &mask))
 }
 
-/// The right operand that leaves the left one as it is. Float operations may change a NaN.
+/// The identity of `op` as a right operand. A float operation has none if `left` may be a NaN,
+/// which it could change.
 fn identity(c: &Combiner, op: Op, left: Value) -> Option<Value> {
     let (cx, ty) = (c.cx, c.ty(left));
     let int = |value| Some(cx.small_int(ty, value));
@@ -204,7 +207,8 @@ fn identity(c: &Combiner, op: Op, left: Value) -> Option<Value> {
     }
 }
 
-/// The operands of an `op` with a constant that computes `value`, which is written otherwise.
+/// Reads `shl x, C` and `0 - x` as a `mul`, and `or disjoint x, C` as an `add`, and gives its
+/// operands.
 fn as_other_operation(c: &Combiner, value: Value, op: Op) -> Option<[Value; 2]> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(value));
     match (op, view.op(value), view.operands(value)) {
@@ -221,7 +225,8 @@ fn as_other_operation(c: &Combiner, value: Value, op: Op) -> Option<[Value; 2]> 
     }
 }
 
-/// A blend of two like operations with constants is one, with the constants blended.
+/// `blend (op x, A), (op y, B) -> op (blend x, y), (blend A, B)`
+#[doc(alias = "foldSelectShuffle")]
 pub(crate) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, ty) = (c.view(), c.ty(inst));
     let shuffle = Shuffle::of(view, inst).filter(Shuffle::is_blend)?;
@@ -267,7 +272,7 @@ pub(crate) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.op(op, ty, parts[0].2 & parts[1].2, &operands))
 }
 
-/// A shuffle of two like unary operations does the operation once, after it.
+/// `shuffle (op x), (op y) -> op (shuffle x, y)`
 pub(crate) fn before_unary(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, ty) = (c.view(), c.ty(inst));
     let Shuffle { sources: [first, second], mask, count } = Shuffle::of(view, inst)?;
@@ -314,14 +319,15 @@ fn unshuffle(cx: &Context, constant: Value, mask: Value, ty: Type) -> Option<Val
     let mut lanes = vec![poison; cx.lanes(ty).filter(|&count| count <= MAX_LANES)? as usize];
     for (source, lane) in cx.shuffle_mask(mask).into_iter().zip(0..) {
         let (Some(source), wanted) = (source, cx.element(constant, lane)?) else { continue };
-        let slot =
-            lanes.get_mut(source as usize).filter(|slot| **slot == poison || **slot == wanted)?;
-        *slot = wanted;
+        let entry = lanes
+            .get_mut(source as usize)
+            .filter(|entry| **entry == poison || **entry == wanted)?;
+        *entry = wanted;
     }
     Some(cx.aggregate(ty, &lanes))
 }
 
-/// An operation whose operands were all moved alike is done first, and its result is moved.
+/// `op (shuffle x, M), (shuffle y, M) -> shuffle (op x, y), M`, and likewise for `vector.reverse`.
 pub(crate) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_vector())?);
     let e = Expression::of(view, inst);
@@ -397,7 +403,7 @@ pub(crate) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
     c.set_operand(inst, 0, source)
 }
 
-/// A commutative operation on a blend and its mirror image sees each pair of lanes anyway.
+/// `(blend a, b, M) op (blend b, a, M) -> a op b`, for a commutative `op`.
 pub(crate) fn commute_over_blends(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (view, &[left, right, ..]) = (c.view(), c.editor.operands(inst)) else { return None };
     let (first, second) = (Shuffle::of(view, left)?, Shuffle::of(view, right)?);

@@ -34,7 +34,7 @@ fn as_float(cx: &Context, lane: Value) -> Option<Float> {
     }
 }
 
-/// `None` where the function traps, or has more of a choice than which NaN or zero it gives.
+/// Gives `None` where the function traps, or has more of a choice than which NaN or zero it gives.
 fn run(view: View, arguments: &[Value]) -> Option<Stored> {
     let (cx, mut values) = (view.cx, arguments.to_vec());
     values.resize(view.value_count(), Value::FALSE);
@@ -79,7 +79,7 @@ fn run(view: View, arguments: &[Value]) -> Option<Stored> {
     None
 }
 
-/// Whether there was anything to compare.
+/// Asserts that `changed` refines the example, and says whether there was anything to compare.
 pub(super) fn assert_refines(
     example: &Example,
     changed: &Function,

@@ -8,7 +8,7 @@ use super::example::{Example, Shape};
 use super::{combined, module, table_of};
 use crate::{Log, Scratch, builtin_rules, instcombine};
 
-/// For each member of a family, and for each family.
+/// How many examples are made for each member of a family, and how many more for each family.
 const EXAMPLES: (usize, usize) = (2, 8);
 
 /// The first example on which instcombine warns, with the warning.

@@ -154,7 +154,7 @@ fn find_constants(view: View, rule: &Rule, types: &[Type], rng: &mut Rng) -> Opt
     Some(found.values)
 }
 
-/// As [`find_constants`], for all the lanes: the same in each, or found for each.
+/// Calls [`find_constants`] for a vector, either once for a splat or once for each lane.
 fn find_lanes(
     view: View,
     rule: &Rule,
@@ -178,7 +178,7 @@ fn find_lanes(
     Some(values)
 }
 
-/// One of the constants, or one more or less, where ties between rules are decided.
+/// Picks one of the constants, or a neighbour of one, since that is where rules compete.
 fn near_constant(cx: &Context, ty: Type, constants: &[Value], rng: &mut Rng) -> Value {
     let alike = constants.iter().filter(|&&each| cx.constant_type(each) == ty);
     let (Some(&near), step) = (rng.choice(alike.collect::<Vec<_>>()), rng.i64(-1..=1)) else {

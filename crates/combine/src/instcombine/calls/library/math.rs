@@ -1,4 +1,4 @@
-//! `<math.h>`.
+//! Simplifies calls to the functions of `<math.h>`.
 
 use theriac_analysis::{fold_library_call, math_operation};
 use theriac_base::{Flags, Float, FloatKind, Op};
@@ -20,8 +20,8 @@ pub(super) fn simplify(call: &mut Call) -> Option<Value> {
     Some(call.c.op(op, call.ty, flags, &call.arguments))
 }
 
-/// Identities of the elementary functions, for calls to the library and for intrinsics alike.
-/// Only those that cannot change `errno` are used where `may_fail`.
+/// Applies identities of the elementary functions, to library calls and intrinsics alike. If the
+/// call `may_fail`, only those that cannot change `errno` are used.
 fn identity(c: &mut Combiner, inst: Value, op: Op, may_fail: bool) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let (kind, flags, x) =
@@ -59,7 +59,7 @@ fn identity(c: &mut Combiner, inst: Value, op: Op, may_fail: bool) -> Option<Val
     }
 }
 
-/// A copy of a call, without the promises about its old operand.
+/// Copies a call with another operand, and without the attributes of its parameters and result.
 fn with_operand(c: &mut Combiner, inst: Value, operand: Value) -> Option<Value> {
     let (copy, flags) = (c.editor.duplicate(inst), c.editor.flags(inst));
     c.editor.set_operand(copy, 0, operand);
@@ -75,7 +75,8 @@ pub(crate) fn of_intrinsic(c: &mut Combiner, inst: Value) -> Option<Value> {
     identity(c, inst, c.editor.op(inst), false)
 }
 
-/// A fused product whose signs cancel, or that is exact. The solver proves neither in time.
+/// `fma (-x), (-y), z -> fma x, y, z`, and `fma x, 1.0, z -> x + z`. These are not rules, since the
+/// solver proves neither in time.
 pub(crate) fn fused(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let (op, flags, &[x, y, z]) = (view.op(inst), view.flags(inst), view.operands(inst)) else {

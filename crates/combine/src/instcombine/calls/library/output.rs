@@ -1,4 +1,4 @@
-//! Formatted output whose format needs no formatting.
+//! Simplifies `printf` and its relatives where the format is trivial.
 
 use theriac_base::Op;
 use theriac_ir::{Type, Value};
@@ -64,7 +64,7 @@ fn print_to_memory(call: &mut Call, to: Value, format_index: usize, room: u64) -
     let length = call.text(source)?.len();
     if room > 0 {
         (room > length as u64)
-            .then(|| call.block_operation(Op::Memcpy, to, source, call.size(length + 1)))?;
+            .then(|| call.mem_intrinsic(Op::Memcpy, to, source, call.size(length + 1)))?;
     }
     call.result(length as i64)
 }

@@ -1,4 +1,4 @@
-//! `<string.h>`.
+//! Simplifies calls to the functions of `<string.h>`.
 
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Type, Value};
@@ -23,9 +23,9 @@ pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
             call.first().and_then(|arguments| find_byte(call, arguments, name == "memrchr"))
         }
         "strspn" | "strcspn" | "strpbrk" | "strstr" => search(call, name),
-        "memcpy" | "memmove" | "mempcpy" | "memset" => block(call, name),
+        "memcpy" | "memmove" | "mempcpy" | "memset" => to_intrinsic(call, name),
         "__memcpy_chk" | "__memmove_chk" | "__mempcpy_chk" | "__memset_chk" => {
-            block(call, &name[2..name.len() - 4])
+            to_intrinsic(call, &name[2..name.len() - 4])
         }
         "strcpy" | "stpcpy" => {
             call.first().and_then(|[to, from]| copy(call, to, from, name == "stpcpy", u64::MAX))
@@ -170,8 +170,9 @@ fn search(call: &mut Call, name: &str) -> Option<Value> {
     }
 }
 
-/// A fourth argument is the room at the destination.
-fn block(call: &mut Call, name: &str) -> Option<Value> {
+/// Turns `memcpy` and its relatives into intrinsics. The fourth argument of a `_chk` form is the
+/// size of the destination.
+fn to_intrinsic(call: &mut Call, name: &str) -> Option<Value> {
     let [to, from, length] = call.first()?;
     if let Some(&room) = call.arguments.get(3) {
         let is_unlimited = call.c.cx.signed_value(room) == Some(-1);
@@ -183,13 +184,13 @@ fn block(call: &mut Call, name: &str) -> Option<Value> {
         "memmove" => (Op::Memmove, from),
         _ => (Op::Memcpy, from),
     };
-    call.block_operation(op, to, from, length);
+    call.mem_intrinsic(op, to, from, length);
     Some(if name == "mempcpy" { call.advance(to, length) } else { to })
 }
 
 fn copy(call: &mut Call, to: Value, from: Value, gives_end: bool, room: u64) -> Option<Value> {
     let length = call.text(from).map(|text| text.len()).filter(|&length| (length as u64) < room)?;
-    call.block_operation(Op::Memcpy, to, from, call.size(length + 1));
+    call.mem_intrinsic(Op::Memcpy, to, from, call.size(length + 1));
     call.found(to, Some(if gives_end { length } else { 0 }))
 }
 
@@ -198,8 +199,8 @@ fn bounded_copy(call: &mut Call, [to, from, limit]: [Value; 3]) -> Option<Value>
         return Some(to);
     }
     match call.text(from)?.len() as u64 {
-        0 => Some(call.block_operation(Op::Memset, to, call.c.cx.zero(Type::I8), limit)),
+        0 => Some(call.mem_intrinsic(Op::Memset, to, call.c.cx.zero(Type::I8), limit)),
         length => (call.number(limit)? <= length + 1)
-            .then(|| call.block_operation(Op::Memcpy, to, from, limit)),
+            .then(|| call.mem_intrinsic(Op::Memcpy, to, from, limit)),
     }
 }

@@ -5,10 +5,10 @@ use theriac_rules::{Evaluator, Fact, NodeId, TypeId, Word};
 
 use super::Match;
 
-/// Leaves what is rare to the [`Match`] itself.
-pub(super) struct Narrow<'n, 'm, 'a>(pub &'n mut Match<'m, 'a>);
+/// An evaluator on machine words, which leaves the rare operations to the [`Match`] itself.
+pub(super) struct WordEvaluator<'n, 'm, 'a>(pub &'n mut Match<'m, 'a>);
 
-impl Evaluator for Narrow<'_, '_, '_> {
+impl Evaluator for WordEvaluator<'_, '_, '_> {
     type Bits = Word;
 
     #[inline(always)]
