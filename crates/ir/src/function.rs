@@ -10,11 +10,8 @@
 mod blocks;
 mod fixpoint;
 mod names;
-mod operands;
 
 pub use fixpoint::Fixpoint;
-
-pub(crate) use operands::Slots;
 
 use crate::{Access, Attachment, Block, Detail, GlobalId, Metadata, MetadataKind, Type, Value};
 use std::ops::Range;
@@ -31,7 +28,8 @@ pub(crate) struct Node {
     pub marks: u8,
     pub flags: Flags,
     pub ty: Type,
-    pub operands: Slots,
+    pub first_operand: u32,
+    pub operand_count: u32,
     pub first_use: u32,
     pub block: u32,
     pub detail: Detail,
@@ -54,15 +52,25 @@ impl Node {
     pub const CHANGED: u8 = Node::EDITED | Node::RECOMPUTED;
 
     #[inline(always)]
-    pub const fn new(op: Op, ty: Type, flags: Flags, detail: Detail, operands: Slots) -> Node {
+    pub const fn new(op: Op, ty: Type, flags: Flags, detail: Detail, first_operand: u32) -> Node {
         let marks = Node::CHANGED;
-        Node { op, marks, flags, ty, operands, first_use: NIL, block: NIL, detail }
+        Node {
+            op,
+            marks,
+            flags,
+            ty,
+            first_operand,
+            operand_count: 0,
+            first_use: NIL,
+            block: NIL,
+            detail,
+        }
     }
 
     /// Returns the range of its operands in the arena.
     #[inline(always)]
     pub fn slots(&self) -> Range<usize> {
-        self.operands.range()
+        self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
     }
 }
 
@@ -134,7 +142,7 @@ pub struct Function {
     pub(crate) nodes: Vec<Node>,
     pub(crate) neighbours: Vec<Neighbours>,
     pub(crate) sides: Vec<Side>,
-    pub(crate) operands: operands::Operands,
+    pub(crate) operands: Vec<Value>,
     pub(crate) links: Vec<Link>,
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) first_block: u32,
@@ -156,7 +164,7 @@ impl Function {
             nodes: Vec::new(),
             neighbours: Vec::new(),
             sides: Vec::new(),
-            operands: Default::default(),
+            operands: Vec::new(),
             links: Vec::new(),
             blocks: Vec::new(),
             first_block: NIL,
@@ -173,9 +181,10 @@ impl Function {
     /// Works like [`Function::new`], but reuses this body's memory.
     pub fn restart(&mut self, id: GlobalId, params: &[Type]) {
         (self.id, self.argument_count) = (id, params.len() as u32);
-        self.clear_nodes();
+        self.nodes.clear();
         self.neighbours.clear();
         self.sides.clear();
+        self.operands.clear();
         self.links.clear();
         self.blocks.clear();
         (self.first_block, self.last_block) = (NIL, NIL);
@@ -200,8 +209,7 @@ impl Function {
     #[inline]
     pub(crate) fn push_node(&mut self, op: Op, ty: Type, flags: Flags, detail: Detail) -> Value {
         let value = Value::local(self.nodes.len());
-        let at_the_end = self.operands.slots(self.operands.len() as u32, 0);
-        self.nodes.push(Node::new(op, ty, flags, detail, at_the_end));
+        self.nodes.push(Node::new(op, ty, flags, detail, self.operands.len() as u32));
         self.neighbours.push(Neighbours::NONE);
         self.sides.push(Side::UNPLACED);
         value
@@ -258,10 +266,8 @@ impl Function {
     /// and get an empty node without a branch.
     #[inline(always)]
     fn node(&self, value: Value) -> &Node {
-        static NOT_LOCAL: Node = Node {
-            marks: 0,
-            ..Node::new(Op::NotLocal, Type::VOID, Flags::NONE, Detail::None, Slots::NONE)
-        };
+        static NOT_LOCAL: Node =
+            Node { marks: 0, ..Node::new(Op::NotLocal, Type::VOID, Flags::NONE, Detail::None, 0) };
         self.nodes.get(value.bits() as usize).unwrap_or(&NOT_LOCAL)
     }
 
@@ -286,6 +292,12 @@ impl Function {
     #[inline]
     pub fn detail(&self, value: Value) -> Detail {
         self.node(value).detail
+    }
+
+    /// See [`Detail`] for their order.
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        &self.operands[self.node(value).slots()]
     }
 
     #[inline]
@@ -348,7 +360,7 @@ impl Function {
     pub(crate) fn incoming_start(&self, phi: Value) -> usize {
         let node = &self.nodes[phi.index()];
         let Detail::Phi { capacity } = node.detail else { panic!("{phi:?} is not a phi") };
-        (node.operands.first() + capacity) as usize
+        (node.first_operand + capacity) as usize
     }
 
     /// Returns the block from which operand `index` of a phi comes.
@@ -396,7 +408,7 @@ impl Function {
         let user = self.links[slot as usize].user as usize;
         Use {
             user: Value::from_bits(user as u32),
-            index: (slot - self.nodes[user].operands.first()) as usize,
+            index: (slot - self.nodes[user].first_operand) as usize,
         }
     }
 

@@ -9,8 +9,8 @@
 //!
 //! This crate never reads or writes text, and never decides what an operation computes.
 
-// A client may catch the panic of an edit, so nothing unsafe may rely on edits being whole.
-#![deny(unsafe_code)]
+// An edit that panics halfway leaves the arenas out of step, and a client may catch the panic.
+#![forbid(unsafe_code)]
 
 mod attributes;
 mod builder;

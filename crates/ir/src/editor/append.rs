@@ -31,6 +31,8 @@ impl Editor<'_> {
             }
             None => data.first = user,
         }
+        let (node, operand_count) =
+            (Node::new(op, ty, flags, detail, first_operand), operands.len() as u32);
         f.neighbours.push(Neighbours { previous, next: NIL });
         f.sides.push(Side { order, ..Side::UNPLACED });
         let mut operands_dominate = true;
@@ -51,10 +53,8 @@ impl Editor<'_> {
             f.operands.push(operand);
             f.links.push(Link { user, previous: NIL, next });
         }
-        let slots = f.operands.slots(first_operand, operands.len() as u32);
-        let node = Node::new(op, ty, flags, detail, slots);
         let marks = node.marks | (Node::OPERANDS_DOMINATE * u8::from(operands_dominate));
-        f.nodes.push(Node { block: block.0, marks, ..node });
+        f.nodes.push(Node { block: block.0, operand_count, marks, ..node });
         f.version += 1;
         f.cfg_version += 1;
         inst

@@ -154,15 +154,3 @@ fn only_edits_that_may_simplify_end_being_simplified() {
     editor.canonicalize(sum, |editor| editor.set_flags(sum, Flags::NSW));
     assert_eq!(state(&editor), (false, false));
 }
-
-#[test]
-fn an_edit_that_panics_leaves_operands_within_the_arena() {
-    let cx = Context::default();
-    let mut function = Function::new(GlobalId(0), &[Type::I8]);
-    let mut editor = Editor::new(&cx, &mut function);
-    let (block, x) = (editor.add_block(None), Value::local(0));
-    let sum = editor.at(Position::End(block)).binary(Op::Add, Flags::NONE, x, x);
-    let misuse = std::panic::AssertUnwindSafe(|| editor.add_incoming(sum, x, block));
-    assert!(std::panic::catch_unwind(misuse).is_err());
-    assert_eq!(function.operands(sum), [x, x]);
-}

@@ -67,7 +67,7 @@ impl Function {
     #[inline]
     fn allocate_slots(&mut self, count: usize) -> u32 {
         let start = self.operands.len();
-        self.operands.grow(count);
+        self.operands.resize(start + count, Value::FALSE);
         self.links.resize(start + count, Link::UNLINKED);
         start as u32
     }
@@ -83,8 +83,8 @@ impl Editor<'_> {
 
     #[inline]
     fn fill_operands(&mut self, inst: Value, start: u32, operands: &[Value]) {
-        self.function.nodes[inst.index()].operands =
-            self.function.operands.slots(start, operands.len() as u32);
+        let node = &mut self.function.nodes[inst.index()];
+        (node.first_operand, node.operand_count) = (start, operands.len() as u32);
         for (slot, &operand) in (start..).zip(operands) {
             self.function.link(slot, inst.bits(), operand);
         }
@@ -110,14 +110,13 @@ impl Editor<'_> {
     #[inline]
     pub(super) fn release_operands(&mut self, inst: Value) {
         let node = &mut self.function.nodes[inst.index()];
-        let (first, count) = (node.operands.first(), node.operands.count());
-        node.operands.truncate(0);
+        let (first, count) = (node.first_operand, std::mem::take(&mut node.operand_count));
         (first..first + count).for_each(|slot| self.release(slot));
     }
 
     pub fn set_operand(&mut self, inst: Value, index: usize, value: Value) {
         if self.operand(inst, index) != value {
-            let slot = self.function.nodes[inst.index()].operands.first() + index as u32;
+            let slot = self.function.nodes[inst.index()].first_operand + index as u32;
             self.release(slot);
             self.function.link(slot, inst.bits(), value);
             self.touch(inst);
@@ -128,11 +127,11 @@ impl Editor<'_> {
     pub fn set_operands(&mut self, inst: Value, operands: &[Value]) {
         debug_assert!(self.op(inst) != Op::Phi || operands.is_empty());
         let node = self.function.nodes[inst.index()];
-        for slot in node.operands.first()..node.operands.first() + node.operands.count() {
+        for slot in node.first_operand..node.first_operand + node.operand_count {
             self.release(slot);
         }
-        if operands.len() <= node.operands.count() as usize {
-            self.fill_operands(inst, node.operands.first(), operands);
+        if operands.len() <= node.operand_count as usize {
+            self.fill_operands(inst, node.first_operand, operands);
         } else {
             self.append_operands(inst, operands);
         }
@@ -143,7 +142,7 @@ impl Editor<'_> {
     /// Exchanges two operands. For a branch's destinations, the edges stay the same.
     pub fn swap_operands(&mut self, inst: Value, first: usize, second: usize) {
         let (a, b) = (self.operand(inst, first), self.operand(inst, second));
-        let start = self.function.nodes[inst.index()].operands.first();
+        let start = self.function.nodes[inst.index()].first_operand;
         for (index, value) in [(first, b), (second, a)] {
             self.function.unlink(start + index as u32);
             self.function.link(start + index as u32, inst.bits(), value);
@@ -215,22 +214,21 @@ impl Editor<'_> {
 
     pub fn add_incoming(&mut self, phi: Value, value: Value, from: Block) {
         let node = self.function.nodes[phi.index()];
-        let count = node.operands.count();
+        let count = node.operand_count;
         if node.detail == (Detail::Phi { capacity: count }) {
             let (capacity, old_blocks) = (2 * count, self.incoming_start(phi));
             let start = self.function.allocate_slots(2 * capacity as usize);
             for index in 0..count {
-                self.function.relocate(node.operands.first() + index, start + index);
+                self.function.relocate(node.first_operand + index, start + index);
             }
             let blocks = old_blocks..old_blocks + count as usize;
             self.function.operands.copy_within(blocks, (start + capacity) as usize);
             let node = &mut self.function.nodes[phi.index()];
-            node.operands = self.function.operands.slots(start, count);
-            node.detail = Detail::Phi { capacity };
+            (node.first_operand, node.detail) = (start, Detail::Phi { capacity });
         }
         let node = &mut self.function.nodes[phi.index()];
-        node.operands = self.function.operands.slots(node.operands.first(), count + 1);
-        let slot = node.operands.first() + count;
+        node.operand_count += 1;
+        let slot = node.first_operand + count;
         self.function.link(slot, phi.bits(), value);
         self.set_incoming_block(phi, count as usize, from);
     }
@@ -243,20 +241,20 @@ impl Editor<'_> {
 
     /// Removes entry `index` of a phi. The last entry takes its place.
     pub fn remove_incoming(&mut self, phi: Value, index: usize) {
-        let start = self.function.nodes[phi.index()].operands.first();
+        let start = self.function.nodes[phi.index()].first_operand;
         let last = self.operands(phi).len() - 1;
         self.release(start + index as u32);
         if index != last {
             self.function.relocate(start + last as u32, start + index as u32);
             self.set_incoming_block(phi, index, self.incoming_block(phi, last));
         }
-        self.function.nodes[phi.index()].operands.truncate(last as u32);
+        self.function.nodes[phi.index()].operand_count -= 1;
         self.touch(phi);
     }
 
     /// Keeps the entries of a phi that `keep` picks, in their order.
     pub fn retain_incoming(&mut self, phi: Value, mut keep: impl FnMut(Value, Block) -> bool) {
-        let start = self.function.nodes[phi.index()].operands.first();
+        let start = self.function.nodes[phi.index()].first_operand;
         let mut kept = 0;
         for index in 0..self.operands(phi).len() {
             let block = self.incoming_block(phi, index);
@@ -271,6 +269,6 @@ impl Editor<'_> {
             }
             kept += 1;
         }
-        self.function.nodes[phi.index()].operands.truncate(kept as u32);
+        self.function.nodes[phi.index()].operand_count = kept as u32;
     }
 }
