@@ -58,7 +58,7 @@ pub struct Finding {
     pub function: String,
     /// The pass that made that change.
     pub pass: &'static str,
-    /// The checker follows no calls, so what a pass across functions does is
+    /// A proof does not look into a callee, so what a pass across functions does is
     /// [`Verdict::Unsupported`].
     pub verdict: Verdict,
     /// The grounds for the verdict, for people.
