@@ -282,8 +282,12 @@ pub(crate) fn before_unary(c: &mut Combiner, inst: Value) -> Option<Value> {
     let ([x], [y]) = (view.matches(first, op)?, view.matches(second, op)?);
     let is_smaller = c.cx.size_in_bits(view.ty(x)) <= c.cx.size_in_bits(view.ty(first))
         && (!op.is_cast() || mask.len() <= count as usize);
+    // Under `nsz` a copy of the operation may give another zero than its other users see.
+    let shows_zero = |source| view.flags(source).contains(Flags::NSZ) && !view.has_one_use(source);
     if view.ty(x) != view.ty(y)
         || !is_smaller
+        || shows_zero(first)
+        || shows_zero(second)
         || !view.has_one_use(first) && !view.has_one_use(second)
     {
         return None;

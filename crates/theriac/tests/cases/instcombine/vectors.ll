@@ -100,3 +100,11 @@ define <2 x i8> @mirrored_blends(<2 x i8> %v, <2 x i8> %w) {
   %r = mul <2 x i8> %a, %b
   ret <2 x i8> %r
 }
+
+define <2 x float> @a_zero_that_is_seen_is_not_chosen_again(<2 x float> %v, <2 x float> %w, ptr %p) {
+  %a = fneg nsz <2 x float> %v
+  %b = fneg nsz <2 x float> %w
+  store <2 x float> %b, ptr %p
+  %r = shufflevector <2 x float> %a, <2 x float> %b, <2 x i32> <i32 1, i32 2>
+  ret <2 x float> %r
+}
