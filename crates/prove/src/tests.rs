@@ -97,7 +97,7 @@ fn undef_and_freeze() {
     check_verdicts(
         4,
         "rule refuted-reads rereads: sub(shl(x, 2), shl(x, 1)) => add(x, x)
-         rule proven-settled: sub(shl(x, 2), shl(x, 1)) => add(x, x) if not_undef(x)
+         rule proven-defined: sub(shl(x, 2), shl(x, 1)) => add(x, x) if not_undef(x)
          rule proven-same-reads rereads: sub(add(x, x), 0) => add(x, x)
          rule proven-frozen grows: urem(x, C) => select(icmp.ult(f, C), f, sub(f, C))
            if C <s 0 with f = freeze(x)

@@ -54,7 +54,7 @@ fn verdicts(source: &str, result: &str, recorded: &str) -> String {
         assert!(matches!(run.status, Some(0 | 3)), "{}{}", run.stdout, run.stderr);
         run.stdout.lines().map(describe).collect::<Vec<_>>()
     };
-    let settle = |(name, verdict): (String, String)| {
+    let with_patience = |(name, verdict): (String, String)| {
         let too_hard = format!("@{name} unknown: timeout\n");
         if recorded.contains(&too_hard) {
             return too_hard;
@@ -65,7 +65,7 @@ fn verdicts(source: &str, result: &str, recorded: &str) -> String {
         }
         format!("@{name} {}\n", verify(&["--timeout=120", &format!("-func={name}")])[0].1)
     };
-    verify(&["--timeout=3"]).into_iter().map(settle).collect()
+    verify(&["--timeout=3"]).into_iter().map(with_patience).collect()
 }
 
 /// The name in a line of JSON, and its verdict with the cause of any that is no proof.
