@@ -209,6 +209,10 @@ impl<'a> Machine<'a> {
         {
             self.doubt(Doubt::Unchecked);
         }
+        let constant = view.callee(inst).and_then(|callee| self.cx.constant(callee));
+        if matches!(constant, Some(Constant::InlineAsm(_))) {
+            self.doubt(Doubt::Assembly);
+        }
         // An optimizer may take a visible definition, or a callee that it finds, for the library's.
         // And where a module names no target, it is open which functions the library has.
         let is_direct = view.callee(inst).and_then(Value::as_global) == callee;

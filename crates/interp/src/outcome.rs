@@ -95,6 +95,8 @@ pub enum Doubt {
     Library(&'static str),
     /// The callee has a body, which the run was not given.
     Body,
+    /// Inline assembly was run as an unknown callee, though two texts may do the same.
+    Assembly,
     /// The layout of a `va_list` or the order of a reduction, which the target decides.
     Target,
 }

@@ -381,11 +381,14 @@ fn doubt(source: &Outcome, target: &Outcome) -> Option<String> {
         Doubt::Float(why) => Some(why.describe()),
         Doubt::Unchecked => Some("the source makes a promise that running does not check"),
         Doubt::Target => Some("the source depends on the target machine"),
-        Doubt::Unspecified | Doubt::Address | Doubt::Library(_) | Doubt::Body => None,
+        Doubt::Unspecified | Doubt::Address | Doubt::Library(_) | Doubt::Body | Doubt::Assembly => {
+            None
+        }
     });
     let of_either = source.doubts.iter().chain(&target.doubts).find_map(|doubt| match doubt {
         Doubt::Float(why @ Inexact::Library) => Some(why.describe().into()),
         Doubt::Library(name) => Some(format!("the library function @{name} is not modelled")),
+        Doubt::Assembly => Some("what inline assembly does is not known".into()),
         Doubt::Body => Some("a callee has a body that is not at hand".into()),
         _ => None,
     });

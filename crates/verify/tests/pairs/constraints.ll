@@ -415,3 +415,13 @@ define i12 @tgt_padded_forwarded(ptr %p, i12 %x) {
   store i12 %x, ptr %p
   ret i12 %x
 }
+
+; unknown: inline assembly
+define void @src_assembly_respelled() {
+  call void asm sideeffect "nop", ""()
+  ret void
+}
+define void @tgt_assembly_respelled() {
+  call void asm sideeffect "nop ", ""()
+  ret void
+}
