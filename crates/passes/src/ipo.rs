@@ -2,5 +2,21 @@
 
 #[doc(alias = "AlwaysInlinerPass")]
 pub(crate) mod always_inline;
+#[doc(alias = "EliminateAvailableExternallyPass")]
+pub(crate) mod available_externally;
+#[doc(alias = "ConstantMergePass")]
+pub(crate) mod constant_merge;
+#[doc(alias = "DeadArgumentEliminationPass")]
+pub(crate) mod dead_arguments;
+#[doc(alias = "PostOrderFunctionAttrsPass")]
+pub(crate) mod function_attrs;
 #[doc(alias = "GlobalDCEPass")]
 pub(crate) mod global_dce;
+#[doc(alias = "GlobalOptPass")]
+pub(crate) mod global_opt;
+#[doc(alias = "InferFunctionAttrsPass")]
+pub(crate) mod infer_attrs;
+#[doc(alias = "InlinerPass")]
+pub(crate) mod inliner;
+#[doc(alias = "IPSCCPPass")]
+pub(crate) mod ipsccp;

@@ -5,18 +5,30 @@
 pub(crate) mod deletion;
 #[doc(alias = "SCEVExpander")]
 mod expander;
+#[doc(alias = "LoopFullUnrollPass")]
+pub(crate) mod full_unroll;
 #[doc(alias = "LoopIdiomRecognizePass")]
 pub(crate) mod idiom;
 #[doc(alias = "SCEVAddRecExpr")]
 mod induction;
+#[doc(alias = "IndVarSimplifyPass")]
+pub(crate) mod indvars;
 #[doc(alias = "LCSSAPass")]
 pub(crate) mod lcssa;
+#[doc(alias = "LICMPass")]
+pub(crate) mod licm;
 #[doc(alias = "LoopRotatePass")]
 pub(crate) mod rotate;
 #[doc(alias = "LoopSimplifyPass")]
 pub(crate) mod simplify;
 #[doc(alias = "getBackedgeTakenCount")]
 mod trip_count;
+#[doc(alias = "LoopUnrollPass")]
+pub(crate) mod unroll;
+#[doc(alias = "SimpleLoopUnswitchPass")]
+pub(crate) mod unswitch;
+#[doc(alias = "LoopVectorizePass")]
+pub(crate) mod vectorize;
 
 use crate::PassContext;
 use std::sync::Arc;

@@ -1,10 +1,7 @@
 //! The one table of passes.
 
 use crate::diagnostics::{print_cost, verify};
-use crate::ipo::{always_inline, global_dce};
-use crate::loops::{self, Loops};
-use crate::scalar::{combine, dce, early_cse, gvn, mem2reg, simplifycfg, sroa, x86_prepare};
-use crate::{PassContext, Scc};
+use crate::{Loops, PassContext, Scc, ipo, loops, scalar};
 use PassKind::{CallGraph, Function, Loop};
 use theriac_ir::{Editor, Module};
 
@@ -72,29 +69,81 @@ impl Pass {
 /// Every pass, in alphabetical order.
 #[doc(alias = "PassRegistry")]
 pub static PASSES: &[Pass] = &[
-    Pass::new("always-inline", "AlwaysInlinerPass", PassKind::Module(always_inline::run))
+    Pass::new("adce", "ADCEPass", Function(scalar::adce::run)),
+    Pass::new("always-inline", "AlwaysInlinerPass", PassKind::Module(ipo::always_inline::run))
         .required(),
-    Pass::new("dce", "DCEPass", Function(dce::run)),
-    Pass::new("early-cse", "EarlyCSEPass", Function(early_cse::run)).with_params(&["memssa"]),
-    Pass::new("globaldce", "GlobalDCEPass", PassKind::Module(global_dce::run)),
-    Pass::new("gvn", "GVNPass", Function(gvn::run)).with_params(gvn::PARAMS),
-    Pass::new("instcombine", "InstCombinePass", Function(combine::instcombine))
+    Pass::new("constmerge", "ConstantMergePass", PassKind::Module(ipo::constant_merge::run)),
+    Pass::new(
+        "constraint-elimination",
+        "ConstraintEliminationPass",
+        Function(scalar::constraint_elimination::run),
+    ),
+    Pass::new(
+        "correlated-propagation",
+        "CorrelatedValuePropagationPass",
+        Function(scalar::correlated_propagation::run),
+    ),
+    Pass::new("dce", "DCEPass", Function(scalar::dce::run)),
+    Pass::new(
+        "deadargelim",
+        "DeadArgumentEliminationPass",
+        PassKind::Module(ipo::dead_arguments::run),
+    ),
+    Pass::new("dse", "DSEPass", Function(scalar::dse::run)),
+    Pass::new("early-cse", "EarlyCSEPass", Function(scalar::early_cse::run))
+        .with_params(&["memssa"]),
+    Pass::new(
+        "elim-avail-extern",
+        "EliminateAvailableExternallyPass",
+        PassKind::Module(ipo::available_externally::run),
+    ),
+    Pass::new("function-attrs", "PostOrderFunctionAttrsPass", CallGraph(ipo::function_attrs::run))
+        .with_params(ipo::function_attrs::PARAMS),
+    Pass::new("globaldce", "GlobalDCEPass", PassKind::Module(ipo::global_dce::run)),
+    Pass::new("globalopt", "GlobalOptPass", PassKind::Module(ipo::global_opt::run)),
+    Pass::new("gvn", "GVNPass", Function(scalar::gvn::run)).with_params(scalar::gvn::PARAMS),
+    Pass::new("indvars", "IndVarSimplifyPass", Loop(loops::indvars::run)),
+    Pass::new("inferattrs", "InferFunctionAttrsPass", PassKind::Module(ipo::infer_attrs::run)),
+    Pass::new("inline", "InlinerPass", CallGraph(ipo::inliner::run)),
+    Pass::new("instcombine", "InstCombinePass", Function(scalar::combine::instcombine))
         .with_params(&["verify-fixpoint", "max-iterations="]),
-    Pass::new("instsimplify", "InstSimplifyPass", Function(combine::instsimplify)),
+    Pass::new("instsimplify", "InstSimplifyPass", Function(scalar::combine::instsimplify)),
+    Pass::new("ipsccp", "IPSCCPPass", PassKind::Module(ipo::ipsccp::run))
+        .with_params(ipo::ipsccp::PARAMS),
+    Pass::new("jump-threading", "JumpThreadingPass", Function(scalar::jump_threading::run)),
     Pass::new("lcssa", "LCSSAPass", Function(loops::lcssa::run)),
+    Pass::new("licm", "LICMPass", Loop(loops::licm::run)).with_params(loops::licm::PARAMS),
     Pass::new("loop-deletion", "LoopDeletionPass", Loop(loops::deletion::run)),
     Pass::new("loop-idiom", "LoopIdiomRecognizePass", Loop(loops::idiom::run)),
     Pass::new("loop-rotate", "LoopRotatePass", Loop(loops::rotate::run))
         .with_params(&["header-duplication", "prepare-for-lto"]),
     Pass::new("loop-simplify", "LoopSimplifyPass", Function(loops::simplify::run)),
-    Pass::new("mem2reg", "PromotePass", Function(mem2reg::run)),
+    Pass::new("loop-unroll", "LoopUnrollPass", Function(loops::unroll::run))
+        .with_params(loops::unroll::PARAMS),
+    Pass::new("loop-unroll-full", "LoopFullUnrollPass", Loop(loops::full_unroll::run)),
+    Pass::new("loop-vectorize", "LoopVectorizePass", Function(loops::vectorize::run))
+        .with_params(loops::vectorize::PARAMS),
+    Pass::new(
+        "lower-constant-intrinsics",
+        "LowerConstantIntrinsicsPass",
+        Function(scalar::lower_constant_intrinsics::run),
+    ),
+    Pass::new("lower-expect", "LowerExpectIntrinsicPass", Function(scalar::lower_expect::run)),
+    Pass::new("mem2reg", "PromotePass", Function(scalar::mem2reg::run)),
+    Pass::new("memcpyopt", "MemCpyOptPass", Function(scalar::memcpyopt::run)),
     Pass::new("no-op-cgscc", "NoOpCGSCCPass", CallGraph(|_, _| {})).required(),
     Pass::new("no-op-function", "NoOpFunctionPass", Function(|_, _| {})).required(),
     Pass::new("no-op-module", "NoOpModulePass", PassKind::Module(|_, _| {})).required(),
     Pass::new("print<cost-model>", "CostModelPrinterPass", Function(print_cost::run)).required(),
-    Pass::new("simplifycfg", "SimplifyCFGPass", Function(simplifycfg::run))
-        .with_params(simplifycfg::PARAMS),
-    Pass::new("sroa", "SROAPass", Function(sroa::run)).with_params(&["modify-cfg", "preserve-cfg"]),
+    Pass::new("reassociate", "ReassociatePass", Function(scalar::reassociate::run)),
+    Pass::new("sccp", "SCCPPass", Function(scalar::sccp::run)),
+    Pass::new("simple-loop-unswitch", "SimpleLoopUnswitchPass", Loop(loops::unswitch::run))
+        .with_params(loops::unswitch::PARAMS),
+    Pass::new("simplifycfg", "SimplifyCFGPass", Function(scalar::simplifycfg::run))
+        .with_params(scalar::simplifycfg::PARAMS),
+    Pass::new("sroa", "SROAPass", Function(scalar::sroa::run))
+        .with_params(&["modify-cfg", "preserve-cfg"]),
+    Pass::new("tailcallelim", "TailCallElimPass", Function(scalar::tail_calls::run)),
     Pass::new("verify", "VerifierPass", Function(verify::run)).required(),
-    Pass::new("x86-prepare", "X86PreparePass", Function(x86_prepare::run)),
+    Pass::new("x86-prepare", "X86PreparePass", Function(scalar::x86_prepare::run)),
 ];

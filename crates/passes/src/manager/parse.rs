@@ -185,9 +185,9 @@ mod tests {
 
     #[test]
     fn an_unknown_pass_lists_those_that_exist() {
-        let error = error("dce,licm");
+        let error = error("dce,sink");
         assert_eq!(error.column, 5);
-        assert!(error.message.starts_with("unknown pass name 'licm'; the passes are: always-"));
+        assert!(error.message.starts_with("unknown pass name 'sink'; the passes are: adce, "));
     }
 
     #[test]

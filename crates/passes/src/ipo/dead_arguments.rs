@@ -1,0 +1,6 @@
+//! `deadargelim`: NOT WRITTEN YET.
+
+use crate::PassContext;
+use theriac_ir::Module;
+
+pub(crate) fn run(_: &mut Module, _: &mut PassContext) {}

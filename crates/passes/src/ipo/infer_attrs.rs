@@ -1,0 +1,6 @@
+//! `inferattrs`: NOT WRITTEN YET.
+
+use crate::PassContext;
+use theriac_ir::Module;
+
+pub(crate) fn run(_: &mut Module, _: &mut PassContext) {}

@@ -1,0 +1,8 @@
+//! `simple-loop-unswitch`: NOT WRITTEN YET.
+
+use crate::{Loops, PassContext};
+use theriac_ir::Editor;
+
+pub(crate) const PARAMS: &[&str] = &[];
+
+pub(crate) fn run(_: &mut Editor, _: &Loops, _: &mut PassContext) {}

@@ -1,0 +1,8 @@
+//! `loop-vectorize`: NOT WRITTEN YET.
+
+use crate::PassContext;
+use theriac_ir::Editor;
+
+pub(crate) const PARAMS: &[&str] = &[];
+
+pub(crate) fn run(_: &mut Editor, _: &mut PassContext) {}
