@@ -9,13 +9,15 @@ pub struct CallGraph {
     functions: Vec<GlobalId>,
     /// For each function, the indices in `functions` of those that it calls.
     callees: Vec<Vec<usize>>,
+    /// For each global, how often an instruction or the initializer of a variable names it.
+    mentions: Vec<u32>,
 }
 
 /// Functions that all reach each other through calls, or one that is on no cycle.
 #[doc(alias = "SCC")]
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Component {
-    /// The members, in the module's order.
+    /// The members. One that a single other member calls comes before that one.
     pub functions: Vec<GlobalId>,
     /// The length of the longest chain of calls from it through other components. Components of
     /// one height never call each other.
@@ -26,18 +28,33 @@ impl CallGraph {
     /// Builds the graph from the calls that `is_edge` accepts.
     pub fn new(module: &Module, is_edge: impl Fn(View, Value) -> bool) -> CallGraph {
         let functions: Vec<GlobalId> = module.functions.iter().map(|body| body.id()).collect();
+        let (cx, mut mentions) = (&module.context, vec![0; module.context.globals.len()]);
+        let initializers = cx.globals.iter().filter_map(|global| global.as_variable()?.initializer);
+        cx.globals_in(initializers).into_iter().for_each(|id| mentions[id.0 as usize] += 1);
+        let mut indices = vec![None; cx.globals.len()];
+        functions.iter().enumerate().for_each(|(index, id)| indices[id.0 as usize] = Some(index));
         let callees_of = |view: View| {
-            let callee = |call| {
-                let index = functions.binary_search(&view.callee(call)?.as_global()?).ok()?;
-                is_edge(view, call).then_some(index)
-            };
-            let mut callees: Vec<usize> = view.all_insts().filter_map(callee).collect();
+            let mut callees = Vec::new();
+            for inst in view.all_insts() {
+                let named = view.operands(inst).iter().filter_map(|operand| operand.as_global());
+                named.for_each(|id| mentions[id.0 as usize] += 1);
+                let callee = view.callee(inst).and_then(Value::as_global);
+                callees.extend(
+                    callee.and_then(|id| indices[id.0 as usize]).filter(|_| is_edge(view, inst)),
+                );
+            }
             callees.sort_unstable();
             callees.dedup();
             callees
         };
-        let views = module.functions.iter().map(|body| View::new(&module.context, body));
-        CallGraph { callees: views.map(callees_of).collect(), functions }
+        let views = module.functions.iter().map(|body| View::new(cx, body));
+        CallGraph { callees: views.map(callees_of).collect(), functions, mentions }
+    }
+
+    /// Returns whether a function is named in one place only. Aliases and constant expressions in
+    /// bodies are not counted, so this may guide a choice but proves nothing.
+    pub fn is_named_once(&self, function: GlobalId) -> bool {
+        self.mentions[function.0 as usize] == 1
     }
 
     /// Returns the strongly connected components, each after all that it calls.
@@ -46,7 +63,7 @@ impl CallGraph {
         let mut components: Vec<Component> = Vec::new();
         let mut heights: Vec<Option<usize>> = vec![None; self.functions.len()];
         for mut members in strongly_connected(&self.callees) {
-            members.sort_unstable();
+            members.reverse();
             let callees = members.iter().flat_map(|&member| &self.callees[member]);
             let height = callees.filter_map(|&callee| heights[callee]).max().map_or(0, |h| h + 1);
             members.iter().for_each(|&member| heights[member] = Some(height));
@@ -93,7 +110,8 @@ mod tests {
     use super::*;
 
     fn graph(callees: Vec<Vec<usize>>) -> CallGraph {
-        CallGraph { functions: (0..callees.len() as u32).map(GlobalId).collect(), callees }
+        let functions = (0..callees.len() as u32).map(GlobalId).collect();
+        CallGraph { functions, callees, mentions: Vec::new() }
     }
 
     #[test]

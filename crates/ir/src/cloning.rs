@@ -55,6 +55,12 @@ pub trait Remapper {
         Some(source.operand(inst, index))
     }
 
+    /// Returns the one successor that the copy of a `br` or `switch` in this block goes to, if that
+    /// is known. What only the other successors reach is not copied.
+    fn taken_successor(&self, _: Block) -> Option<Block> {
+        None
+    }
+
     /// Adjusts a copy once it is in its block. A phi has no operands yet.
     fn finish(&mut self, _: &mut Editor, _copy: Value) {}
 }
@@ -90,7 +96,11 @@ impl Editor<'_> {
         if source.blocks().any(|block| source.block_address(block).is_some()) {
             return None;
         }
-        let order = source.reverse_postorder();
+        let order = source.reverse_postorder_by(|block| {
+            let taken = remapper.taken_successor(block);
+            source.successors(block).filter(move |&next| taken.is_none_or(|taken| taken == next))
+        });
+        map.0.reserve(source.value_count().min(16 * order.len()));
         let mut is_reachable = vec![false; source.block_count()];
         order.iter().for_each(|block| is_reachable[block.index()] = true);
         let mut cloner = Cloner { editor: self, source, map, remapper };
@@ -129,7 +139,8 @@ impl Cloner<'_, '_> {
     fn record_copy(&mut self, original: Value, copy: Value) {
         self.map.insert(original, copy);
         if let Some(name) = self.source.name(original) {
-            let name = [name, self.remapper.name_suffix().as_bytes()].concat();
+            let mut name = SmallVec::<[u8; 64]>::from_slice(name);
+            name.extend_from_slice(self.remapper.name_suffix().as_bytes());
             self.editor.names().set_name(copy, &name);
         }
     }
@@ -172,6 +183,14 @@ impl Cloner<'_, '_> {
         let source = self.source;
         let (op, flags, ty) =
             (source.op(node), source.flags(node), self.remapper.ty(source, node)?);
+        let block = source.block_of(node)?;
+        if op.is_terminator()
+            && let Some(taken) = self.remapper.taken_successor(block)
+        {
+            let location = source.debug_location(node).filter(|_| self.remapper.keeps_debug_info());
+            let (end, taken) = (Position::End(self.map.block(block)?), self.map.block(taken)?);
+            return Some(self.editor.at(end).located(location).br(taken));
+        }
         let copy = if op == Op::Phi {
             self.editor.create_phi(ty, flags, &[])
         } else {
@@ -179,7 +198,7 @@ impl Cloner<'_, '_> {
             let operands: SmallVec<[Value; 8]> = operands.collect::<Option<_>>()?;
             self.editor.create(op, ty, flags, self.remapper.detail(source, node)?, &operands)
         };
-        self.editor.insert(copy, Position::End(self.map.block(source.block_of(node)?)?));
+        self.editor.insert(copy, Position::End(self.map.block(block)?));
         self.editor.set_attachments(copy, source.attachments(node));
         if self.remapper.keeps_debug_info() {
             self.editor.set_debug_location(copy, source.debug_location(node));
@@ -187,6 +206,18 @@ impl Cloner<'_, '_> {
         self.record_copy(node, copy);
         self.remapper.finish(self.editor, copy);
         Some(copy)
+    }
+
+    /// Returns the copy of the block that an entry of a phi comes from, if its edge has a copy. A
+    /// folded `switch` has one edge left, however many of its cases shared the destination.
+    fn copied_edge(&self, phi: Value, index: usize, copy: Value) -> Option<Block> {
+        let original = self.source.incoming_block(phi, index);
+        let from = self.map.block(original)?;
+        let is_kept = self.remapper.taken_successor(original).is_none_or(|taken| {
+            self.source.block_of(phi) == Some(taken)
+                && self.editor.incoming_value(copy, from).is_none()
+        });
+        is_kept.then_some(from)
     }
 
     /// Gives a phi or a debug record the operands that were copied after it.
@@ -197,7 +228,7 @@ impl Cloner<'_, '_> {
                 if let Some(location) = self.map.get(operand) {
                     self.editor.set_operand(copy, index, location);
                 }
-            } else if let Some(from) = self.map.block(source.incoming_block(node, index)) {
+            } else if let Some(from) = self.copied_edge(node, index, copy) {
                 let value = self.operand(node, index)?;
                 self.editor.add_incoming(copy, value, from);
             }

@@ -218,13 +218,21 @@ impl Function {
     /// Returns the blocks that the entry reaches, each before its successors except along back
     /// edges.
     pub fn reverse_postorder(&self) -> Vec<Block> {
+        self.reverse_postorder_by(|block| self.successors(block))
+    }
+
+    /// Works like [`Function::reverse_postorder`], but follows only the edges that are given.
+    pub fn reverse_postorder_by<I: Iterator<Item = Block>>(
+        &self,
+        successors_of: impl Fn(Block) -> I,
+    ) -> Vec<Block> {
         let mut order = Vec::with_capacity(self.block_count());
         let mut seen = vec![false; self.block_count()];
         seen[self.entry().index()] = true;
-        let mut stack = vec![(self.entry(), self.successors(self.entry()))];
+        let mut stack = vec![(self.entry(), successors_of(self.entry()))];
         while let Some((block, successors)) = stack.last_mut() {
             match successors.find(|next| !std::mem::replace(&mut seen[next.index()], true)) {
-                Some(next) => stack.push((next, self.successors(next))),
+                Some(next) => stack.push((next, successors_of(next))),
                 None => {
                     order.push(*block);
                     stack.pop();
