@@ -153,3 +153,20 @@ pub(crate) fn renew_declared_scopes(editor: &mut Editor, nodes: &[Value]) {
         }
     }
 }
+
+/// Makes the debug records outside a loop forget the values of its `blocks`, which will no longer
+/// be computed on every path to them.
+pub(crate) fn forget_outside_debug_uses(
+    editor: &mut Editor,
+    blocks: &[Block],
+    is_inside: impl Fn(Block) -> bool,
+) {
+    let insts = blocks.iter().flat_map(|&block| editor.insts(block));
+    let uses = insts.flat_map(|inst| editor.debug_uses(inst));
+    let outside: Vec<_> =
+        uses.filter(|found| editor.block_of(found.user).is_some_and(|b| !is_inside(b))).collect();
+    for found in outside {
+        let unknown = editor.cx.poison(editor.ty(editor.operand(found.user, found.index)));
+        editor.set_operand(found.user, found.index, unknown);
+    }
+}

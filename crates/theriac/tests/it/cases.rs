@@ -119,6 +119,7 @@ folders! {
     loop_simplify,
 
     mem2reg,
+    simple_loop_unswitch,
     simplifycfg,
     sroa,
 
