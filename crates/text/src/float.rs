@@ -1,10 +1,14 @@
 //! Floating-point literals.
 
+mod llvm23;
+
 use std::io::Write;
 
 use theriac_base::{Float, FloatKind};
 
 use crate::parse::as_str;
+
+const MALFORMED: &str = "it is not a floating-point number";
 
 const FRACTION_BITS: u32 = 52;
 const EXPONENT_MASK: u64 = 0x7ff << FRACTION_BITS;
@@ -23,12 +27,11 @@ fn letter(kind: FloatKind) -> Option<u8> {
 
 /// Returns the bits of a literal as a `kind`, or why it is not one.
 pub fn parse(kind: FloatKind, literal: &[u8]) -> Result<u128, &'static str> {
-    const MALFORMED: &str = "it is not a floating-point number";
     let hex = |digits: &[u8]| match digits {
         [] => Ok(0),
         _ => u64::from_str_radix(as_str(digits), 16).map_err(|_| MALFORMED),
     };
-    let double = match literal {
+    match literal {
         [b'0', b'x', prefix @ b'G'..=b'Z', digits @ ..] if !digits.is_empty() => {
             if letter(kind) != Some(*prefix) {
                 return Err("the letter after 0x is that of another type");
@@ -39,22 +42,29 @@ pub fn parse(kind: FloatKind, literal: &[u8]) -> Result<u128, &'static str> {
                 _ => 0,
             });
             let (first, second) = (u128::from(hex(first)?), u128::from(hex(second)?));
-            return match kind {
+            match kind {
                 FloatKind::X86Fp80 => Ok(first << 64 | second),
                 FloatKind::Fp128 | FloatKind::PpcFp128 => Ok(second << 64 | first),
                 _ => Ok(second & 0xffff),
-            };
+            }
         }
-        [b'0', b'x', digits @ ..] if !digits.is_empty() => hex(digits)?,
-        _ if literal.contains(&b'.') => {
-            as_str(literal).parse::<f64>().or(Err(MALFORMED))?.to_bits()
+        [b'0', b'x', digits @ ..] if !digits.is_empty() && !digits.contains(&b'.') => {
+            let double = hex(digits)?;
+            match kind {
+                FloatKind::Double => Ok(double.into()),
+                _ if kind.bits() > 64 => Err("this type takes only its own hexadecimal form"),
+                _ => narrow(double, kind).ok_or("the type cannot hold it exactly"),
+            }
         }
-        _ => return Err("it needs a decimal point, as in 1.0"),
-    };
-    match kind {
-        FloatKind::Double => Ok(double.into()),
-        _ if kind.bits() > 64 => Err("this type takes only its own hexadecimal form"),
-        _ => narrow(double, kind).ok_or("the type cannot hold it exactly: write it in hexadecimal"),
+        // LLVM 22 reads a decimal as a double, even one out of range, and then narrows it exactly.
+        _ if kind.bits() <= 64
+            && literal.contains(&b'.')
+            && let Ok(double) = as_str(literal).parse::<f64>()
+            && let Some(bits) = narrow(double.to_bits(), kind) =>
+        {
+            Ok(bits)
+        }
+        _ => llvm23::parse(kind, as_str(literal)),
     }
 }
 
@@ -165,7 +175,9 @@ mod tests {
 
     #[test]
     fn refuses_what_the_type_cannot_hold() {
-        for (kind, literal) in [(Float, "0.1"), (Float, "0x7FF0000000000001"), (Fp128, "1.0")] {
+        for (kind, literal) in
+            [(Float, "0x3FB999999999999A"), (Float, "0x7FF0000000000001"), (Fp128, "0x1")]
+        {
             assert!(parse(kind, literal.as_bytes()).is_err(), "{literal}");
         }
     }

@@ -13,6 +13,7 @@ mod debug_nodes;
 mod fold;
 mod globals;
 mod instructions;
+mod llvm23;
 mod memory;
 mod metadata;
 mod module;

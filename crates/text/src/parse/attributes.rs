@@ -126,6 +126,8 @@ impl Parser<'_, '_> {
                 old_effects = old_effects.intersect(effects);
             } else if let Some(attr) = self.attribute()? {
                 attrs.push(attr);
+            } else if self.eat_keyword("denormal_fpenv") {
+                self.parenthesized(|parser| parser.denormal_environment(attrs))?;
             } else {
                 break;
             }
@@ -147,7 +149,7 @@ impl Parser<'_, '_> {
             return Ok(Some(Attr::Int(Captures, 0)));
         }
         let Some(kind) = self.eat_one_of(|word| AttrKind::from_name(as_str(word))) else {
-            return Ok(None);
+            return self.new_attribute();
         };
         Ok(Some(match kind {
             ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
@@ -163,6 +165,7 @@ impl Parser<'_, '_> {
                 Attr::Int(kind, self.alignment_value()?.bytes())
             }
             UWTable if self.peek() != b'(' => Attr::Int(kind, 2),
+            DeadOnReturn if self.peek() == b'(' => self.sized_dead_on_return()?,
             Range => self.parenthesized(Self::range)?,
             Initializes => self.initializes()?,
             Align
@@ -242,7 +245,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads a word from `table` and the colon after it.
-    fn eat_prefix<T: Copy>(&mut self, table: &[(&str, T)]) -> Parsed<Option<T>> {
+    pub fn eat_prefix<T: Copy>(&mut self, table: &[(&str, T)]) -> Parsed<Option<T>> {
         let word = self.word();
         let Some(found) = value_of(table, word) else { return Ok(None) };
         self.advance(word.len());
@@ -254,14 +257,19 @@ impl Parser<'_, '_> {
         loop {
             let at = self.at;
             let kind = self.eat_prefix(keywords::MEMORY_KINDS)?;
+            let is_all_target_memory =
+                kind.is_none() && self.eat_prefix(&[("target_mem", ())])?.is_some();
             let what = "'none', 'read', 'write' or 'readwrite'";
             let access = self.expect_one_of(what, |word| value_of(keywords::ACCESSES, word))?;
             effects = match kind {
                 Some(kind) => effects.with(kind, access),
+                None if is_all_target_memory => {
+                    effects.with(MemoryKind::Target0, access).with(MemoryKind::Target1, access)
+                }
                 None if has_kinds => fail!(at, "the access to all other memory must come first"),
                 None => MemoryEffects::everywhere(access),
             };
-            has_kinds |= kind.is_some();
+            has_kinds |= kind.is_some() || is_all_target_memory;
             if !self.eat(b',') {
                 return Ok(effects);
             }

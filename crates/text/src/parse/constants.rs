@@ -37,7 +37,9 @@ impl<'t> Parser<'t, '_> {
     fn rarer_constant(&mut self, ty: Type) -> Parsed<Value> {
         let at = self.at;
         let value = match (self.peek(), self.ahead(1), self.ahead(2)) {
-            (b'0'..=b'9' | b'-' | b'+', ..) | (b'u' | b's', b'0', b'x') => self.number(ty)?,
+            (b'0'..=b'9' | b'-' | b'+', ..) | (b'u' | b's' | b'f', b'0', b'x') => {
+                self.number(ty)?
+            }
             (b'c', b'"' | b' ' | b'\'' | 0x80.., _) => {
                 self.advance(1);
                 self.cx.bytes(self.string()?.into())
@@ -108,7 +110,15 @@ impl<'t> Parser<'t, '_> {
             fail!(self.at, "a number is not a value of type '{}'{hint}", self.type_text(ty));
         };
         let rest = self.rest();
-        let length = rest.iter().take_while(|&&byte| is_name_byte(byte) || byte == b'+').count();
+        let end_of_word = |start: usize| {
+            let is_part = |&&byte: &&u8| is_name_byte(byte) || byte == b'+';
+            start + rest[start..].iter().take_while(is_part).count()
+        };
+        let mut length = end_of_word(0);
+        if rest[..length].ends_with(b"nan") && self.ahead(length) == b'(' {
+            length = end_of_word(length + 1);
+            length += usize::from(self.ahead(length) == b')');
+        }
         match float::parse(kind, &rest[..length]) {
             Ok(bits) => {
                 self.advance(length);

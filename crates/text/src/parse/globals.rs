@@ -336,7 +336,7 @@ impl<'t> Parser<'t, '_> {
     }
 
     fn function_tail(&mut self, global: &mut Global, header: &mut FunctionHeader) -> Parsed<()> {
-        while self.placement(global)? {}
+        while self.placement(global)? || self.preferred_alignment(header)? {}
         if self.eat_keyword("gc") {
             header.gc = self.optional_symbol()?;
         }

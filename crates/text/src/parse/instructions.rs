@@ -7,6 +7,7 @@ use theriac_ir::{Detail, TailKind, Type, gep_result_type};
 use super::body::{Body, Shape};
 use super::constant_exprs::opcode;
 use super::cursor::as_str;
+use super::llvm23;
 use crate::error::{Fault, Parsed, fail};
 
 impl Body<'_, '_, '_> {
@@ -133,7 +134,10 @@ impl Body<'_, '_, '_> {
             }
             _ if op.is_binary() => self.pair()?,
             _ => {
-                self.operand()?;
+                self.operand().map_err(|fault| match op {
+                    Op::SIToFP | Op::UIToFP => llvm23::explain_conversion(self, fault),
+                    _ => fault,
+                })?;
                 self.expect_keyword("to")?;
                 self.value_type()?
             }

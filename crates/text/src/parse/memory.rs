@@ -5,6 +5,7 @@ use theriac_ir::{Access, Align, AtomicOrdering, Detail, RmwOp, Type};
 
 use super::body::{Body, Shape};
 use super::cursor::as_str;
+use super::llvm23;
 use crate::error::{Parsed, fail};
 
 fn accessing(op: Op, ty: Type, access: Access) -> Shape {
@@ -145,9 +146,10 @@ impl Body<'_, '_, '_> {
         access.weak = op == Op::CmpXchg && self.eat_keyword("weak");
         access.volatile = self.eat_keyword("volatile");
         if op == Op::AtomicRmw {
-            access.rmw = self.expect_one_of("an operation, such as 'add'", |word| {
+            let operation = self.expect_one_of("an operation, such as 'add'", |word| {
                 RmwOp::from_name(as_str(word))
-            })?;
+            });
+            access.rmw = operation.map_err(|fault| llvm23::explain(self, fault))?;
         }
         self.operand()?;
         self.expect(b',')?;

@@ -23,6 +23,7 @@ use theriac_ir::{
 use super::body::{Definition, Scratch};
 use super::cursor::{Cursor, Name, as_str};
 use super::globals::Tail;
+use super::llvm23;
 use super::node_graph::{self, MISSING, Temporary};
 use super::outline::{Outline, Span};
 use super::parser::{BlockAddress, Filtered, GlobalUse, Parser, Symbols};
@@ -61,6 +62,7 @@ pub fn read(
     let functions = definitions.into_iter().map(|definition| definition.function).collect();
     let mut module = Module { context: std::mem::take(&mut reader.cx), functions };
     let mut warnings: Vec<Fault> = notes.filtered.into_iter().flatten().collect();
+    warnings.extend(notes.assembly_properties);
     let dropped = upgrade::upgrade_module(&mut module, notes.calls_undeclared)
         .map_err(|error| reader.locate(&module.context, error))?;
     warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
@@ -126,16 +128,28 @@ impl<'t, 'o> Reader<'t, 'o> {
         Ok(results.into_iter().collect::<Parsed<Vec<_>>>()?.into_iter().flatten())
     }
 
+    /// Reads what follows `module asm`. Since LLVM 23 it may be several strings.
+    fn module_assembly(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        if let Some(warning) = llvm23::skip_assembly_properties(cursor)? {
+            self.symbols.notes().assembly_properties.get_or_insert(warning);
+        }
+        let assembly = &mut self.cx.module_asm;
+        loop {
+            assembly.extend_from_slice(&cursor.string()?);
+            assembly.extend(assembly.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+            if cursor.peek() != b'"' {
+                return Ok(());
+            }
+        }
+    }
+
     fn settings(&mut self, options: &Options) -> Parsed<()> {
         let (mut layout, mut triple_at) = ((0, String::new()), 0);
         for span in &self.outline.settings {
             let mut cursor = Cursor::new(self.symbols.text, span.start);
             if cursor.eat_keyword("module") {
                 cursor.expect_keyword("asm")?;
-                let assembly = &mut self.cx.module_asm;
-                assembly.extend_from_slice(&cursor.string()?);
-                assembly
-                    .extend(assembly.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+                self.module_assembly(&mut cursor)?;
             } else {
                 let is_target = cursor.eat_keyword("target");
                 let key = cursor.expect_one_of("'triple' or 'datalayout'", |word| {
@@ -168,6 +182,7 @@ impl<'t, 'o> Reader<'t, 'o> {
             },
             None => layout,
         };
+        llvm23::check_layout(at, &text)?;
         match DataLayout::parse(&text) {
             Ok(layout) => self.cx.set_layout(layout),
             Err(cause) => fail!(at, "invalid data layout \"{text}\": {cause}"),

@@ -71,6 +71,8 @@ pub struct Notes<'t> {
     pub undefined: Option<Fault>,
     /// The first warning for each of [`Filtered`].
     pub filtered: [Option<Fault>; 3],
+    /// The warning that the properties of `module asm` are left out.
+    pub assembly_properties: Option<Fault>,
     pub block_addresses: Vec<BlockAddress<'t>>,
     /// Nodes without a number that refer to nodes that are not built yet.
     pub inline_temporaries: Vec<MetadataNode>,
@@ -81,6 +83,7 @@ impl Notes<'_> {
     pub fn is_clean(&self) -> bool {
         self.undefined.is_none()
             && self.filtered.iter().all(Option::is_none)
+            && self.assembly_properties.is_none()
             && !self.calls_undeclared
     }
 }

@@ -5,6 +5,7 @@ use theriac_base::FloatKind;
 use theriac_ir::{StructBody, Type, TypeData};
 
 use super::cursor::as_str;
+use super::llvm23;
 use super::parser::Parser;
 use crate::error::{Parsed, fail};
 use crate::limits;
@@ -80,13 +81,15 @@ impl Parser<'_, '_> {
             b'{' => self.bracketed_type(b'}'),
             b'<' => self.bracketed_type(b'>'),
             _ if self.eat_keyword("target") => self.nested(Self::target_type),
-            _ => self.expect_one_of("a type", |word| match word {
-                b"label" => Some(Type::LABEL),
-                b"metadata" => Some(Type::METADATA),
-                b"token" => Some(Type::TOKEN),
-                b"x86_amx" => Some(Type::X86_AMX),
-                _ => FloatKind::from_name(as_str(word)).map(Type::float),
-            }),
+            _ => self
+                .expect_one_of("a type", |word| match word {
+                    b"label" => Some(Type::LABEL),
+                    b"metadata" => Some(Type::METADATA),
+                    b"token" => Some(Type::TOKEN),
+                    b"x86_amx" => Some(Type::X86_AMX),
+                    _ => FloatKind::from_name(as_str(word)).map(Type::float),
+                })
+                .map_err(|fault| llvm23::explain(self, fault)),
         }
     }
 

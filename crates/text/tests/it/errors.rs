@@ -34,7 +34,7 @@ fn inside_a_function() {
         "%a = store i8 0, ptr null",
         "%a = load i8* null",
         "%a = load i8, ptr null, align 3",
-        "%a = fadd float 0.1, 1.0",
+        "%a = fadd float 0x3FB999999999999A, 1.0",
         "%a = fadd float 1, 1.0",
         "%a = add <2 x i8> 1, 1",
         "%a = extractvalue { i8 } undef, 1",
@@ -60,7 +60,7 @@ fn inside_a_function() {
         2:1: error: this instruction gives no value, so it cannot have a name
         2:15: error: expected ',' (the type that is accessed comes first, as in 'i32, ptr %p'), but found 'null'
         2:31: error: an alignment must be a power of two, and at most 4294967296
-        2:17: error: this constant is invalid for type 'float': the type cannot hold it exactly: write it in hexadecimal
+        2:17: error: this constant is invalid for type 'float': the type cannot hold it exactly
         2:17: error: this constant is invalid for type 'float': it needs a decimal point, as in 1.0
         2:19: error: a number is not a value of type '<2 x i8>': write 'splat (…)'
         2:33: error: the type '{ i8 }' has no member 1

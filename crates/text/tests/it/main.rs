@@ -2,6 +2,7 @@
 
 mod errors;
 mod layout;
+mod llvm23;
 mod mutation;
 mod pasted;
 mod size;

@@ -75,6 +75,8 @@ pub fn attributes(numbering: &Numbering, role: Role, list: &CallAttrs) -> Vec<At
             let class = match attr {
                 Attr::Int(AttrKind::Align, _) if is_in_memory => Some(Class::Interface),
                 Attr::Flag(AttrKind::NoUndef) if checks_noundef => Some(Class::Interface),
+                // These promises of LLVM 23 can justify a change, so nothing may be refuted.
+                Attr::String(key, _) if matches!(&**key, b"dead_on_return" | b"nofreeobj") => None,
                 _ => Class::of_attribute(attr),
             };
             let (name, value) = match attr {
