@@ -17,6 +17,7 @@ mod definition;
 mod domain;
 mod library;
 mod memory;
+mod underlying_objects;
 mod value_tracking;
 
 pub use call_graph::{CallGraph, Component};
@@ -25,4 +26,5 @@ pub use definition::{Definition, float_environment, operation_of};
 pub use domain::*;
 pub use library::*;
 pub use memory::*;
+pub use underlying_objects::underlying_objects;
 pub use value_tracking::{Query, QueryCache};

@@ -110,7 +110,7 @@ pub struct Variable {
     pub attributes: AttrSet,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct FunctionHeader {
     pub has_body: bool,
     pub attributes: AttrList,

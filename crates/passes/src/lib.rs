@@ -9,6 +9,7 @@
 
 mod diagnostics;
 mod ipo;
+mod levels;
 mod loops;
 mod manager;
 mod registry;

@@ -27,10 +27,11 @@ pub use settings::{Checks, Params, Settings};
 pub use workers::Worker;
 
 use crate::diagnostics::verify;
+use crate::ipo::global_dce::remove_unused;
 use crate::{Loops, PassKind};
 use bottom_up::Wave;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -56,6 +57,13 @@ struct Progress<'s> {
     fixpoint: Fixpoint,
     has_failed: bool,
     history: Option<Box<History<'s>>>,
+}
+
+/// What the waves of one walk over the call graph share.
+struct Walk<'w> {
+    graph: &'w CallGraph,
+    finished: &'w FinishedBodies,
+    inlined: &'w Mutex<FxHashSet<GlobalId>>,
 }
 
 impl<'a> PassManager<'a> {
@@ -316,7 +324,8 @@ impl<'a> PassManager<'a> {
 
     fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
         let graph = CallGraph::new(module, |_, _| true);
-        self.with_bodies(module, |module, bodies, workers| {
+        let inlined = Mutex::new(FxHashSet::default());
+        let report = self.with_bodies(module, |module, bodies, workers| {
             let mut succeeded = true;
             bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
                 succeeded = succeeded
@@ -325,12 +334,24 @@ impl<'a> PassManager<'a> {
                             self.run_function_stage(steps, module, &mut wave.functions, workers)
                         }
                         Stage::Pass(step) => {
-                            self.run_on_wave(step, &mut module.context, wave, finished, workers)
+                            let walk = Walk { graph: &graph, finished, inlined: &inlined };
+                            self.run_on_wave(step, &mut module.context, wave, walk, workers)
                         }
                         Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
                     });
             })
-        })
+        });
+        let inlined = inlined.into_inner().expect("nothing panics under the lock");
+        if report.error.is_none() {
+            remove_unused(module, |cx, global| {
+                global.linkage.is_discardable_if_unused()
+                    && cx
+                        .globals
+                        .element_offset(global)
+                        .is_some_and(|id| inlined.contains(&GlobalId(id as u32)))
+            });
+        }
+        report
     }
 
     fn run_on_wave(
@@ -338,7 +359,7 @@ impl<'a> PassManager<'a> {
         step: &Step,
         cx: &mut Context,
         wave: &mut Wave,
-        finished: &FinishedBodies,
+        Walk { graph, finished, inlined }: Walk,
         workers: &Workers,
     ) -> bool {
         let PassKind::CallGraph(run) = step.pass.kind else {
@@ -348,10 +369,18 @@ impl<'a> PassManager<'a> {
             wave.functions.iter().map(|function| (function.id(), function.version())).collect();
         let new_headers = Mutex::new(Vec::new());
         let succeeded = workers.run(wave.components(), |functions, worker| {
-            let mut scc = Scc { cx, functions, finished, new_headers: Vec::new() };
+            let mut scc = Scc {
+                cx,
+                functions,
+                finished,
+                graph,
+                new_headers: Vec::new(),
+                inlined: Vec::new(),
+            };
             self.with_hooks(step, &mut scc, worker, |scc| Unit::Scc(scc.cx, scc.functions), run);
             scc.functions.iter_mut().for_each(Function::make_names_unique);
             new_headers.lock().expect("nothing panics under the lock").append(&mut scc.new_headers);
+            inlined.lock().expect("nothing panics under the lock").extend(scc.inlined);
             worker.file_report(scc.functions[0].id())
         });
         for (function, header) in new_headers.into_inner().expect("nothing panics under the lock") {

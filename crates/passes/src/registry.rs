@@ -1,6 +1,6 @@
 //! The one table of passes.
 
-use crate::diagnostics::{print_cost, verify};
+use crate::diagnostics::{print_cost, refuse_unlowered, verify};
 use crate::{Loops, PassContext, Scc, ipo, loops, scalar};
 use PassKind::{CallGraph, Function, Loop};
 use theriac_ir::{Editor, Module};
@@ -104,7 +104,8 @@ pub static PASSES: &[Pass] = &[
     Pass::new("gvn", "GVNPass", Function(scalar::gvn::run)).with_params(scalar::gvn::PARAMS),
     Pass::new("indvars", "IndVarSimplifyPass", Loop(loops::indvars::run)),
     Pass::new("inferattrs", "InferFunctionAttrsPass", PassKind::Module(ipo::infer_attrs::run)),
-    Pass::new("inline", "InlinerPass", CallGraph(ipo::inliner::run)),
+    Pass::new("inline", "InlinerPass", CallGraph(ipo::inliner::run))
+        .with_params(ipo::inliner::PARAMS),
     Pass::new("instcombine", "InstCombinePass", Function(scalar::combine::instcombine))
         .with_params(&["verify-fixpoint", "max-iterations="]),
     Pass::new("instsimplify", "InstSimplifyPass", Function(scalar::combine::instsimplify)),
@@ -136,6 +137,8 @@ pub static PASSES: &[Pass] = &[
     Pass::new("no-op-module", "NoOpModulePass", PassKind::Module(|_, _| {})).required(),
     Pass::new("print<cost-model>", "CostModelPrinterPass", Function(print_cost::run)).required(),
     Pass::new("reassociate", "ReassociatePass", Function(scalar::reassociate::run)),
+    Pass::new("refuse-unlowered", "RefuseUnloweredPass", PassKind::Module(refuse_unlowered::run))
+        .required(),
     Pass::new("sccp", "SCCPPass", Function(scalar::sccp::run)),
     Pass::new("simple-loop-unswitch", "SimpleLoopUnswitchPass", Loop(loops::unswitch::run))
         .with_params(loops::unswitch::PARAMS),

@@ -1,5 +1,6 @@
 //! Tools that are not tied to one pass.
 
+pub(crate) mod branch_weights;
 pub(crate) mod clone_loop;
 pub(crate) mod inline;
 pub(crate) mod marks;

@@ -26,8 +26,8 @@ use theriac_passes::{Hook, PassManager, Settings};
 /// modules, from many threads.
 ///
 /// ```
-/// let error = "sroa,licm".parse::<theriac::Pipeline>().unwrap_err();
-/// assert!(error.to_string().contains("unknown pass name 'licm'"));
+/// let error = "sroa,sink".parse::<theriac::Pipeline>().unwrap_err();
+/// assert!(error.to_string().contains("unknown pass name 'sink'"));
 /// ```
 #[doc(alias = "PassBuilder", alias = "PassManager")]
 #[derive(Clone)]
@@ -159,6 +159,13 @@ impl Pipeline {
         logging.into_iter().chain([extra_hook]).flatten().for_each(|hook| manager.add_hook(hook));
         let report = run(&manager, module);
         Report::new(report, log)
+    }
+}
+
+/// A pipeline displays in the syntax of `-passes=`, with each level spelled out.
+impl fmt::Display for Pipeline {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.passes.fmt(out)
     }
 }
 

@@ -7,7 +7,7 @@
 use super::global_dce::remove_unused;
 use crate::PassContext;
 use crate::manager::bottom_up::{FinishedBodies, for_each_wave, set_header};
-use crate::utils::inline::Inliner;
+use crate::utils::inline::{Folded, Inliner, is_mandatory};
 use rayon::prelude::*;
 use theriac_analysis::CallGraph;
 use theriac_ir::{
@@ -15,7 +15,7 @@ use theriac_ir::{
 };
 
 pub(crate) fn run(module: &mut Module, context: &mut PassContext) {
-    let graph = CallGraph::new(module, must_be_inlined);
+    let graph = CallGraph::new(module, is_mandatory);
     let Module { context: cx, functions } = module;
     *functions = for_each_wave(&graph, std::mem::take(functions), |wave, finished| {
         let changed: Vec<_> = (wave.functions.par_iter_mut())
@@ -28,14 +28,6 @@ pub(crate) fn run(module: &mut Module, context: &mut PassContext) {
     });
     let removed = remove_unused(module, is_only_for_inlining);
     context.count("functions removed", removed);
-}
-
-fn must_be_inlined(view: View, call: Value) -> bool {
-    let is_forbidden = || {
-        let [on_call, _] = view.call_attr_lists(call);
-        view.cx.attrs(on_call.function).has(AttrKind::NoInline)
-    };
-    view.call_has(call, AttrKind::AlwaysInline) && !is_forbidden()
 }
 
 fn is_only_for_inlining(cx: &Context, global: &Global) -> bool {
@@ -54,7 +46,7 @@ fn inline_calls(
     let view = View::new(cx, caller);
     let with_callee = |call| {
         let callee = finished.get(view.callee(call)?.as_global()?)?;
-        must_be_inlined(view, call).then_some((call, View::new(cx, callee)))
+        is_mandatory(view, call).then_some((call, View::new(cx, callee)))
     };
     let calls: Vec<(Value, View)> = view.all_insts().filter_map(with_callee).collect();
     if calls.is_empty() {
@@ -64,7 +56,8 @@ fn inline_calls(
     let mut editor = Editor::new(cx, caller);
     // Inlining splits the call's block. From the last call up, no instruction moves twice.
     for (call, callee) in calls.into_iter().rev() {
-        count += usize::from(inliner.inline(&mut editor, call, callee));
+        count +=
+            usize::from(inliner.inline(&mut editor, call, callee, &Folded::default()).is_some());
     }
     let header = inliner.finish(&mut editor);
     caller.make_names_unique();

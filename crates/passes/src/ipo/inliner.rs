@@ -1,5 +1,136 @@
-//! `inline`: NOT WRITTEN YET.
+//! `inline`: replaces each call whose callee costs less than a threshold by the callee's body.
+//!
+//! A caller goes through rounds. Each first chooses among the pending calls, and then inlines the
+//! chosen ones. The calls in their bodies are the next round's, since the arguments may now make
+//! them cheaper, or direct.
 
+mod cold;
+mod cost;
+mod threshold;
+
+use crate::utils::inline::{Folded, Inliner};
 use crate::{PassContext, Scc};
+use cold::ColdBlocks;
+use cost::CostAnalyzer;
+use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+use theriac_ir::{Editor, Function, GlobalId, Value, View};
+use threshold::{Policy, Verdict};
 
-pub(crate) fn run(_: &mut Scc, _: &mut PassContext) {}
+pub(crate) const PARAMS: &[&str] = &["only-mandatory", "threshold="];
+
+/// A call is left alone once this many inlined bodies are around it. Finished callees have had their
+/// own rounds, so few calls get this deep.
+const MAX_ROUNDS: usize = 8;
+
+pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
+    let policy = Policy::new(context.params);
+    let is_cycle = scc.functions.len() > 1;
+    // The members whose bodies agree with the headers in the context, and so may be copied.
+    let mut members: FxHashMap<GlobalId, usize> =
+        scc.functions.iter().map(Function::id).zip(0..).filter(|_| is_cycle).collect();
+    for index in 0..scc.functions.len() {
+        let id = scc.functions[index].id();
+        members.remove(&id);
+        let (before, rest) = scc.functions.split_at_mut(index);
+        let (function, after) = rest.split_first_mut().expect("the index is in range");
+        let body_of = |callee| {
+            let member = |&at: &usize| before.get(at).unwrap_or_else(|| &after[at - index - 1]);
+            let body = scc.finished.get(callee).or_else(|| members.get(&callee).map(member))?;
+            Some(View::new(scc.cx, body))
+        };
+        let callees = Callees { body_of: &body_of, graph: scc.graph };
+        let (editor, count) = (&mut Editor::new(scc.cx, function), scc.inlined.len());
+        let inliner = context.with_scratch(|_, analyzer| {
+            inline_into(editor, &callees, (&policy, is_cycle), analyzer, &mut scc.inlined)
+        });
+        context.count("calls inlined", scc.inlined.len() - count);
+        match inliner.map(|inliner| inliner.finish(editor)) {
+            Some(header) if header != *editor.view().header() => scc.new_headers.push((id, header)),
+            _ if is_cycle => _ = members.insert(id, index),
+            _ => {}
+        }
+    }
+}
+
+/// The functions that may be inlined into one caller.
+struct Callees<'a> {
+    body_of: &'a dyn Fn(GlobalId) -> Option<View<'a>>,
+    graph: &'a theriac_analysis::CallGraph,
+}
+
+/// A call that was inlined.
+struct Origin {
+    callee: GlobalId,
+    /// The index of the origin whose body had this call.
+    parent: Option<usize>,
+    /// Whether the callee's own body will be deleted, which makes this its only copy.
+    is_last_call: bool,
+}
+
+/// A call that is worth inlining.
+struct Choice<'a> {
+    call: Value,
+    callee: View<'a>,
+    folded: Folded,
+    origin: Origin,
+}
+
+/// Adds the callees that it inlines to `inlined`. Returns the inliner, if it needed one.
+fn inline_into(
+    editor: &mut Editor,
+    callees: &Callees,
+    (policy, is_recursive): (&Policy, bool),
+    analyzer: &mut CostAnalyzer,
+    inlined: &mut Vec<GlobalId>,
+) -> Option<Inliner> {
+    let calls = editor.all_insts().filter(|&inst| editor.op(inst).has_callee());
+    let mut pending: Vec<(Value, Option<usize>)> = calls.map(|call| (call, None)).collect();
+    let is_recursive = is_recursive
+        || pending.iter().any(|&(call, _)| editor.callee(call) == Some(editor.id().into()));
+    let (mut origins, mut inliner) = (Vec::<Origin>::new(), None);
+    for _ in 0..MAX_ROUNDS {
+        let (caller, cold_blocks) = (editor.view(), OnceCell::new());
+        let choose = |(call, parent): (Value, Option<usize>)| {
+            let id = caller.callee(call)?.as_global()?;
+            let callee = (callees.body_of)(id)?;
+            let mut around = std::iter::successors(parent, |&index| origins[index].parent);
+            around.all(|index| origins[index].callee != id).then_some(())?;
+            let is_last_call = callee.global().linkage.is_local()
+                && callees.graph.is_named_once(id)
+                && parent.is_none_or(|index| origins[index].is_last_call);
+            let is_cold =
+                || cold_blocks.get_or_init(|| ColdBlocks::new(caller)).contains(caller, call);
+            let folded = match policy.verdict(caller, call, callee) {
+                Verdict::Never => return None,
+                Verdict::Always => Folded::default(),
+                Verdict::IfCheap => {
+                    let limits = policy.limits(caller, call, callee, is_last_call, is_cold);
+                    analyzer.analyze(caller, call, callee, limits.for_caller(is_recursive))?
+                }
+            };
+            Some(Choice {
+                call,
+                callee,
+                folded,
+                origin: Origin { callee: id, parent, is_last_call },
+            })
+        };
+        let chosen: Vec<Choice> = pending.drain(..).filter_map(choose).collect();
+        if chosen.is_empty() {
+            break;
+        }
+        let inliner = inliner.get_or_insert_with(|| Inliner::new(editor.view()));
+        // Inlining splits the call's block. From the last call up, no instruction moves twice.
+        for Choice { call, callee, folded, origin } in chosen.into_iter().rev() {
+            let Some(body) = inliner.inline(editor, call, callee, &folded) else { continue };
+            let calls = body.into_iter().rev().filter(|&node| editor.op(node).has_callee());
+            pending.extend(calls.map(|call| (call, Some(origins.len()))));
+            inlined.push(origin.callee);
+            origins.push(origin);
+        }
+        inliner.resolve_placeholders(editor);
+        pending.reverse();
+    }
+    inliner
+}

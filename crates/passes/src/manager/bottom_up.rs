@@ -24,6 +24,11 @@ pub struct Scc<'a> {
     /// New headers for the component's functions. The threads share the context, so these take
     /// effect only once the pass is done with the whole wave, but before the next pass starts.
     pub new_headers: Vec<(GlobalId, FunctionHeader)>,
+    /// The calls as they were when the walk began.
+    pub graph: &'a CallGraph,
+    /// The functions that the pass copied into their callers. After the walk, the manager deletes
+    /// those that nothing needs any more.
+    pub inlined: Vec<GlobalId>,
 }
 
 /// The components of one height.

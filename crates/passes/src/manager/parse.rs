@@ -4,6 +4,7 @@
 //! that it only groups, so neighbouring function passes always end up in one stage.
 
 use super::{Params, Pipeline, Stage, Step};
+use crate::levels::OptLevel;
 use crate::{Level, PASSES, Pass};
 use std::fmt;
 
@@ -79,11 +80,24 @@ fn step(word: &str, around: Level) -> Result<Option<Step>, String> {
     Ok(Some(Step { pass, params: Params(params) }))
 }
 
+/// The pipeline that a word such as `default<O2>` stands for. `None` for any other word.
+fn level(word: &str, around: Level) -> Result<Option<Pipeline>, String> {
+    let Some(name) = word.strip_prefix("default<").and_then(|rest| rest.strip_suffix('>')) else {
+        return Ok(None);
+    };
+    if around != Level::Module {
+        return Err(format!("'{word}' cannot stand inside {}(...)", around.name()));
+    }
+    let pipeline = Pipeline::parse(&name.parse::<OptLevel>()?.pipeline());
+    Ok(Some(pipeline.expect("a level names only passes that exist")))
+}
+
 /// The level of the passes that `word(…)` holds.
 fn group(word: &str, around: Level) -> Result<Level, String> {
     let level = match word.split('<').next().unwrap_or(word).trim() {
         "module" if around != Level::Loop => Level::Module,
         "cgscc" if around != Level::Loop => Level::CallGraph,
+        "devirt" if around == Level::CallGraph => Level::CallGraph,
         "function" if around != Level::Loop => Level::Function,
         "loop" | "loop-mssa" => Level::Loop,
         _ => {
@@ -134,7 +148,11 @@ impl Pipeline {
                 rest = inside;
                 continue;
             }
-            steps.extend(step(word.trim(), around).map_err(|message| error_at(rest, message))?);
+            match level(word.trim(), around).map_err(|message| error_at(rest, message))? {
+                Some(level) => stages.extend(level.stages),
+                None => steps
+                    .extend(step(word.trim(), around).map_err(|message| error_at(rest, message))?),
+            }
             rest = after;
             while let Some(outside) = rest.strip_prefix(')') {
                 groups.pop().ok_or_else(|| error_at(rest, "this ')' closes nothing".to_owned()))?;
@@ -202,6 +220,8 @@ mod tests {
             ("cgscc(module(globaldce))", 14),
             ("function(no-op-cgscc)", 10),
             ("dce(dce)", 1),
+            ("dce,default<O4>", 5),
+            ("function(default<O2>)", 10),
             ("function(dce)dce", 14),
         ] {
             assert_eq!(error(text).column, column, "{text}");

@@ -2,7 +2,6 @@
 //!
 //! Every block is visited once. After that, only the blocks that changed and their neighbours are.
 
-mod branch_weights;
 mod chains;
 #[doc(alias = "foldBranchToCommonDest")]
 mod common_dest;
@@ -23,6 +22,7 @@ mod terminators;
 mod threading;
 mod undefined;
 
+use crate::utils::branch_weights;
 use crate::utils::marks::Marks;
 use crate::{Params, PassContext};
 use edges::Branch;

@@ -10,11 +10,14 @@ mod debug_info;
 mod exceptions;
 mod legality;
 
+pub(crate) use legality::{is_mandatory, may_inline_by_choice};
+
 use exceptions::UnwindDestination;
+use rustc_hash::FxHashMap;
 use theriac_base::{Flags, Op};
 use theriac_ir::{
-    Block, Detail, Editor, FunctionHeader, MetadataKind, Position, Remapper, TailKind, Type, Value,
-    ValueMap, View,
+    AttrList, AttrSet, Block, Detail, Editor, FunctionHeader, MetadataKind, Position, Remapper,
+    TailKind, Type, Value, ValueMap, View,
 };
 
 /// Inlines calls into one caller.
@@ -31,6 +34,8 @@ pub(crate) struct Inliner {
     /// returns the result of the one before, replacing them at once would move the uses gathered so
     /// far at every call.
     placeholders: Vec<Value>,
+    /// What the caller's attributes become with those of a callee. Most callees have the same few.
+    merged: FxHashMap<(AttrList, AttrSet), AttrList>,
 }
 
 /// A copy of the callee's body that is in the caller, but not yet connected to it.
@@ -41,11 +46,22 @@ struct Body {
     returns: Vec<Value>,
 }
 
-struct InlinedNames;
+/// What a call's arguments decide in its callee. The copy leaves it out.
+#[derive(Default)]
+pub(crate) struct Folded {
+    /// The instructions that have no effect and a constant result.
+    pub constants: Vec<(Value, Value)>,
+    /// The successor that each of these blocks always goes to.
+    pub branches: FxHashMap<Block, Block>,
+}
 
-impl Remapper for InlinedNames {
+impl Remapper for &Folded {
     fn name_suffix(&self) -> &str {
         ".i"
+    }
+
+    fn taken_successor(&self, block: Block) -> Option<Block> {
+        self.branches.get(&block).copied()
     }
 }
 
@@ -56,27 +72,40 @@ fn tail_kind(view: View, call: Value) -> TailKind {
 impl Inliner {
     pub fn new(caller: View) -> Inliner {
         let exception_type = exceptions::exception_type(caller);
-        Inliner { header: caller.header().clone(), exception_type, placeholders: Vec::new() }
+        let (placeholders, merged) = Default::default();
+        Inliner { header: caller.header().clone(), exception_type, placeholders, merged }
     }
 
     /// Completes the caller's body, and returns its new header.
-    pub fn finish(self, editor: &mut Editor) -> FunctionHeader {
-        for placeholder in self.placeholders.into_iter().rev() {
+    pub fn finish(mut self, editor: &mut Editor) -> FunctionHeader {
+        self.resolve_placeholders(editor);
+        self.header
+    }
+
+    /// Gives the users of the calls inlined so far the values that those return.
+    pub fn resolve_placeholders(&mut self, editor: &mut Editor) {
+        while let Some(placeholder) = self.placeholders.pop() {
             match editor.operand(placeholder, 0) {
                 // A call can be its own argument in unreachable code.
                 result if result == placeholder => editor.erase_with_poison(placeholder),
                 result => editor.replace(placeholder, result),
             }
         }
-        self.header
     }
 
-    /// Inlines a call of `callee`, or changes nothing and returns false if it cannot.
-    pub fn inline(&mut self, editor: &mut Editor, call: Value, callee: View) -> bool {
-        if !self.can_inline(editor.view(), call, callee) {
-            return false;
-        }
-        attributes::merge(editor.cx, &mut self.header, callee);
+    /// Inlines a call of `callee` and returns the copied nodes, some of which may be erased again.
+    /// Changes nothing if it cannot.
+    pub fn inline(
+        &mut self,
+        editor: &mut Editor,
+        call: Value,
+        callee: View,
+        mut folded: &Folded,
+    ) -> Option<Vec<Value>> {
+        self.can_inline(editor.view(), call, callee).then_some(())?;
+        let (cx, attributes) = (editor.cx, &mut self.header.attributes);
+        *attributes = *(self.merged.entry((*attributes, callee.own_attrs().function)))
+            .or_insert_with(|| attributes::merged(cx, *attributes, callee.function_attrs()));
         if exceptions::handles_exceptions(callee) {
             self.header.personality = callee.header().personality;
             self.exception_type = self.exception_type.or(exceptions::exception_type(callee));
@@ -85,11 +114,11 @@ impl Inliner {
         let unwind = UnwindDestination::prepare(editor, call, callee);
 
         let mut map = ValueMap::default();
+        folded.constants.iter().for_each(|&(inst, constant)| map.insert(inst, constant));
         let byval_copies = allocas::pass_arguments(editor, call, callee, &mut map);
         let head = editor.block_of(call).expect("the call is in a block");
-        let blocks =
-            (editor.clone_body(callee, &mut map, editor.next_block(head), &mut InlinedNames))
-                .expect("no block of the callee has its address taken");
+        let blocks = (editor.clone_body(callee, &mut map, editor.next_block(head), &mut folded))
+            .expect("no block of the callee has its address taken");
         editor.names().set_name(blocks[0], b"");
         let nodes: Vec<Value> = blocks.iter().flat_map(|&block| editor.nodes(block)).collect();
         let returns = nodes.iter().copied().filter(|&node| editor.op(node) == Op::Ret).collect();
@@ -104,7 +133,7 @@ impl Inliner {
             unwind.redirect(editor, call, &body);
         }
         self.placeholders.extend(connect(editor, call, callee, &body));
-        true
+        Some(body.nodes)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Each `cases/PASS/NAME.ll` goes through `-passes=PASS`, or through the flags on a first line
 //! `; flags: …`. The result must be `NAME.out`, LLVM must accept it, and `theriac verify` must give
 //! each function the verdict in `NAME.verdicts`, none of which is `wrong`. `UPDATE_EXPECT=1`
-//! rewrites both files.
+//! rewrites both files. A case that defines `@main` must also print the same under `lli` before and
+//! after, which covers what the checker cannot decide.
 
 use crate::support::{entries, finish, llvm_tool, theriac};
 use expect_test::expect_file;
@@ -31,10 +32,18 @@ fn check_case(case: &Path, pass: &str) {
         let checked = finish(Command::new(opt).arg("-disable-output"), &result);
         assert_eq!((checked.status, checked.stderr.as_str()), (Some(0), ""));
     }
+    if source.contains(" @main(")
+        && let Some(lli) = llvm_tool("lli")
+    {
+        let printed = |module: &str| finish(Command::new(&lli).arg("-O0"), module).success();
+        let before = printed(&source);
+        assert!(!before.is_empty(), "@main prints nothing");
+        assert_eq!(printed(&result), before);
+    }
     if cfg!(feature = "verify") {
         // The flags may set the target, which the source must then have too.
         let mut unchanged = arguments.clone();
-        unchanged.retain(|argument| !argument.starts_with("-passes"));
+        unchanged.retain(|argument| !argument.starts_with("-passes") && !argument.starts_with("-O"));
         let source = theriac(&unchanged, &source).success();
         let recorded = expect_file![case.with_extension("verdicts")];
         let old = std::fs::read_to_string(case.with_extension("verdicts")).unwrap_or_default();

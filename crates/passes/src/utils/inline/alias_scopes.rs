@@ -6,11 +6,11 @@
 use super::Body;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use theriac_analysis::{may_be_captured, underlying_object};
+use theriac_analysis::{may_be_captured, underlying_objects};
 use theriac_base::{Flags, Op};
 use theriac_ir::{
-    AttrKind, Editor, Metadata, MetadataKind, MetadataNode, MetadataTable, Type, Value, ValueMap,
-    View,
+    AttrKind, Editor, MemoryEffects, MemoryKind, Metadata, MetadataKind, MetadataNode,
+    MetadataTable, ModRef, Type, Value, ValueMap, View,
 };
 
 /// Each access may list the scope of every `noalias` parameter, so their number is limited.
@@ -98,6 +98,8 @@ struct Accessed {
     objects: SmallVec<[Value; 2]>,
     /// Whether it may also access any memory whose address has escaped.
     is_opaque_call: bool,
+    /// Whether it may access any memory but through its operands.
+    has_other_effects: bool,
 }
 
 impl Accessed {
@@ -121,15 +123,20 @@ impl Accessed {
             }
             _ => [view.accessed_pointer(inst)?][..].into(),
         };
-        let objects =
-            pointers.into_iter().map(|pointer| underlying_object(view, pointer)).collect();
-        Some(Accessed { objects, is_opaque_call: op.has_callee() })
+        let mut objects = SmallVec::new();
+        for pointer in pointers {
+            objects.extend(underlying_objects(view, pointer)?);
+        }
+        let effects = view.call_effects(inst);
+        let is_opaque_call = effects.get(MemoryKind::Other) != ModRef::NONE;
+        let has_other_effects =
+            effects.with(MemoryKind::Argument, ModRef::NONE) != MemoryEffects::NONE;
+        Some(Accessed { objects, is_opaque_call, has_other_effects })
     }
 }
 
 struct NoAliasParameter {
     value: Value,
-    scope: Metadata,
     is_captured: bool,
 }
 
@@ -139,7 +146,7 @@ impl NoAliasParameter {
         let is_unrelated = |&object: &Value| match view.op(object) {
             Op::Argument => object != self.value,
             Op::Alloca => true,
-            Op::Load => !self.is_captured,
+            Op::Load | Op::Call | Op::Invoke | Op::IntToPtr | Op::ExtractValue => !self.is_captured,
             _ => object.as_global().is_some(),
         };
         accessed.objects.iter().all(is_unrelated) && !(accessed.is_opaque_call && self.is_captured)
@@ -149,39 +156,101 @@ impl NoAliasParameter {
 /// Says with scopes what the callee's `noalias` parameters said, and returns the new scopes.
 #[doc(alias = "AddAliasScopeMetadata")]
 fn add_scopes_of_parameters(editor: &mut Editor, callee: View, map: &ValueMap) -> Vec<Metadata> {
-    let metadata = &editor.cx.metadata;
     let is_noalias = |&value: &Value| {
         let has = |kind| callee.argument_attrs(value).is_some_and(|attrs| attrs.has(kind));
         has(AttrKind::NoAlias) && !has(AttrKind::ByVal) && !callee.is_unused(value)
     };
-    let mut domain = None;
-    let parameter = |value| {
-        let domain = *domain.get_or_insert_with(|| new_node(metadata, &[]));
-        let scope = new_node(metadata, &[Some(domain)]);
-        NoAliasParameter { value, scope, is_captured: may_be_captured(callee, value) }
-    };
+    let parameter = |value| NoAliasParameter { value, is_captured: may_be_captured(callee, value) };
     let parameters: Vec<NoAliasParameter> =
         callee.arguments().filter(is_noalias).take(MAX_NOALIAS_PARAMETERS).map(parameter).collect();
-    for inst in callee.all_insts().take_while(|_| !parameters.is_empty()) {
-        let Some((copy, accessed)) = map.get(inst).zip(Accessed::by(callee, inst)) else {
-            continue;
-        };
-        let scope_of = |&object: &Value| {
-            parameters.iter().find(|known| known.value == object).map(|known| known.scope)
-        };
-        let scopes: Option<Vec<Metadata>> = accessed.objects.iter().map(scope_of).collect();
-        let scopes = scopes.filter(|_| !accessed.is_opaque_call).unwrap_or_default();
-        let unrelated = parameters.iter().filter(|known| known.is_unrelated_to(callee, &accessed));
-        let excluded = unrelated.map(|known| known.scope).collect();
-        for (kind, added) in SCOPE_LISTS.into_iter().zip([scopes, excluded]) {
-            if !added.is_empty() {
-                let old = editor.attachment(copy, kind).and_then(|list| metadata.tuple(list));
-                let mut all = old.unwrap_or_default().to_vec();
-                all.extend(added.into_iter().map(Some));
-                all.dedup();
-                editor.set_attachment(copy, kind, Some(metadata.intern_tuple(&all)));
+    if parameters.is_empty() {
+        return Vec::new();
+    }
+    let access = |inst| {
+        let accessed = Accessed::by(callee, inst)?;
+        let copy = map.get(inst).filter(|copy| copy.is_local())?;
+        Some(ScopedAccess::new(
+            callee,
+            (copy, callee.may_write_memory(inst)),
+            &accessed,
+            &parameters,
+        ))
+    };
+    let accesses: Vec<ScopedAccess> = callee.all_insts().filter_map(access).collect();
+    let useful = useful_scopes(&accesses);
+    if useful == 0 {
+        return Vec::new();
+    }
+    let metadata = &editor.cx.metadata;
+    let domain = new_node(metadata, &[]);
+    let scope =
+        |index: usize| (useful >> index & 1 == 1).then(|| new_node(metadata, &[Some(domain)]));
+    let scopes: Vec<Option<Metadata>> = (0..parameters.len()).map(scope).collect();
+    let mut lists = FxHashMap::default();
+    for ScopedAccess { copy, inside, outside, .. } in accesses {
+        // An access counts as outside another's scopes only if it is outside all of them.
+        let inside = if inside & !useful == 0 { inside } else { 0 };
+        for (kind, added) in SCOPE_LISTS.into_iter().zip([inside, outside & useful]) {
+            let old = editor.attachment(copy, kind);
+            let extended = || {
+                let added = (0..scopes.len()).filter(|index| added >> index & 1 == 1);
+                let old = old.and_then(|list| metadata.tuple(list)).unwrap_or_default();
+                let all: Vec<_> =
+                    old.iter().copied().chain(added.map(|index| scopes[index])).collect();
+                metadata.intern_tuple(&all)
+            };
+            if added != 0 {
+                editor.set_attachment(
+                    copy,
+                    kind,
+                    Some(*lists.entry((old, added)).or_insert_with(extended)),
+                );
             }
         }
     }
-    parameters.iter().map(|parameter| parameter.scope).collect()
+    scopes.into_iter().flatten().collect()
+}
+
+/// An access in the copy, with one bit for each `noalias` parameter in each mask.
+struct ScopedAccess {
+    copy: Value,
+    writes: bool,
+    /// The parameters that it goes through, if it goes through nothing else.
+    inside: u32,
+    /// The parameters that it certainly does not go through.
+    outside: u32,
+}
+
+impl ScopedAccess {
+    fn new(
+        callee: View,
+        (copy, writes): (Value, bool),
+        accessed: &Accessed,
+        parameters: &[NoAliasParameter],
+    ) -> ScopedAccess {
+        let bit_of =
+            |&object: &Value| Some(1 << parameters.iter().position(|known| known.value == object)?);
+        let inside = accessed.objects.iter().try_fold(0, |all, object| Some(all | bit_of(object)?));
+        let unrelated =
+            parameters.iter().enumerate().filter(|each| each.1.is_unrelated_to(callee, accessed));
+        ScopedAccess {
+            copy,
+            writes,
+            inside: inside.filter(|_| !accessed.has_other_effects).unwrap_or(0),
+            outside: unrelated.fold(0, |all, (index, _)| all | 1 << index),
+        }
+    }
+}
+
+/// The scopes that keep two accesses apart, of which one writes. Most parameters of small callees
+/// have no such pair, and their scopes would only make the lists of later copies longer.
+fn useful_scopes(accesses: &[ScopedAccess]) -> u32 {
+    let union = |writes_only: bool, mask: fn(&ScopedAccess) -> u32| {
+        accesses
+            .iter()
+            .filter(|access| access.writes || !writes_only)
+            .fold(0, |all, access| all | mask(access))
+    };
+    union(true, |access| access.inside) & union(false, |access| access.outside)
+        | union(false, |access| access.inside) & union(true, |access| access.outside)
 }

@@ -1,7 +1,7 @@
 //! The function attributes of a caller and its callee: which must agree, and how the rest combine.
 
 use rustc_hash::FxHashSet;
-use theriac_ir::{Attr, AttrKind, Attrs, Context, FunctionHeader, Value, View};
+use theriac_ir::{Arch, Attr, AttrKind, AttrList, Attrs, Context, Value, View};
 
 /// The caller needs each of these that the callee has.
 const INHERITED: [AttrKind; 3] =
@@ -18,6 +18,39 @@ const SHARED_STRINGS: [&str; 6] = [
     "no-nans-fp-math",
     "no-signed-zeros-fp-math",
     "unsafe-fp-math",
+];
+
+/// These decide what later passes add to a function's code.
+const INSTRUMENTATION: [AttrKind; 14] = {
+    use AttrKind::*;
+    [
+        DisableSanitizerInstrumentation,
+        NoProfile,
+        SafeStack,
+        SanitizeAddress,
+        SanitizeAllocToken,
+        SanitizeHWAddress,
+        SanitizeMemTag,
+        SanitizeMemory,
+        SanitizeNumericalStability,
+        SanitizeRealtime,
+        SanitizeRealtimeBlocking,
+        SanitizeThread,
+        SanitizeType,
+        ShadowCallStack,
+    ]
+};
+
+/// The same for string attributes.
+const INSTRUMENTATION_STRINGS: [&str; 8] = [
+    "branch-protection-pauth-lr",
+    "guarded-control-stack",
+    "ptrauth-auth-traps",
+    "ptrauth-indirect-gotos",
+    "ptrauth-returns",
+    "sign-return-address",
+    "sign-return-address-key",
+    "use-sample-profile",
 ];
 
 /// The levels of stack protection, from the weakest to the strongest.
@@ -79,11 +112,31 @@ pub(super) fn are_compatible(caller: View, callee: View) -> bool {
         && has_compatible_target(ours, callee)
 }
 
-/// Gives the caller's header what must hold for the callee's code too.
+/// Whether the callee's code would be instrumented and hardened in the caller as it is now, and
+/// would not restrict the caller's. `alwaysinline` overrides this.
+pub(super) fn are_alike(caller: View, callee: View) -> bool {
+    let (ours, theirs) = (caller.function_attrs(), callee.function_attrs());
+    let is_restriction = |attr: &&Attr| {
+        attr.kind() == Some(AttrKind::NullPointerIsValid) || key(attr).starts_with(b"no-builtin")
+    };
+    let is_protected = |attrs: &Attrs| STACK_PROTECTORS.iter().any(|&kind| attrs.has(kind));
+    // Elsewhere a feature may select a mode or an ABI, and not just add instructions.
+    let features_only_add =
+        matches!(caller.cx.triple.arch(), Arch::X86 | Arch::X86_64 | Arch::AArch64);
+    std::ptr::eq(ours, theirs)
+        || INSTRUMENTATION.iter().all(|&kind| ours.has(kind) == theirs.has(kind))
+            && INSTRUMENTATION_STRINGS.iter().all(|key| ours.string(key) == theirs.string(key))
+            && theirs.all().iter().filter(is_restriction).all(|attr| ours.all().contains(attr))
+            && (is_protected(ours) || !theirs.has(AttrKind::StackProtectReq))
+            && (features_only_add
+                || ours.string("target-features") == theirs.string("target-features"))
+}
+
+/// Returns the caller's attributes with what must hold for the callee's code too.
 #[doc(alias = "mergeAttributesForInlining")]
-pub(super) fn merge(cx: &Context, caller: &mut FunctionHeader, callee: View) {
-    let mut list = cx.call_attrs(caller.attributes).clone();
-    let (ours, theirs) = (cx.attrs(list.function), callee.function_attrs());
+pub(super) fn merged(cx: &Context, caller: AttrList, theirs: &Attrs) -> AttrList {
+    let mut list = cx.call_attrs(caller).clone();
+    let ours = cx.attrs(list.function);
     let number = |attrs: &Attrs, key| str::from_utf8(attrs.string(key)?).ok()?.parse::<u64>().ok();
     let string =
         |key: &str, n: u64| Attr::String(key.as_bytes().into(), n.to_string().as_bytes().into());
@@ -118,5 +171,5 @@ pub(super) fn merge(cx: &Context, caller: &mut FunctionHeader, callee: View) {
     merged.extend(widths.map(|(own, other)| string(width, own.max(other))));
 
     list.function = cx.attr_set(merged);
-    caller.attributes = cx.attr_list(list);
+    cx.attr_list(list)
 }

@@ -16,6 +16,24 @@ const FRAME_INTRINSICS: [&str; 8] = [
     "coro.",
 ];
 
+/// Whether a call or its callee is `alwaysinline`, and the call does not say otherwise.
+pub(crate) fn is_mandatory(view: View, call: Value) -> bool {
+    let is_forbidden = || {
+        let [on_call, _] = view.call_attr_lists(call);
+        view.cx.attrs(on_call.function).has(AttrKind::NoInline)
+    };
+    view.call_has(call, AttrKind::AlwaysInline) && !is_forbidden()
+}
+
+/// Whether the attributes let a pass inline a call that is not [mandatory](is_mandatory).
+pub(crate) fn may_inline_by_choice(caller: View, call: Value, callee: View) -> bool {
+    !caller.call_has(call, AttrKind::NoInline)
+        && !caller.call_has(call, AttrKind::ReturnsTwice)
+        && !caller.function_has(AttrKind::OptNone)
+        && !caller.function_has(AttrKind::Naked)
+        && attributes::are_alike(caller, callee)
+}
+
 impl Inliner {
     #[doc(alias = "isInlineViable")]
     pub(super) fn can_inline(&self, caller: View, call: Value, callee: View) -> bool {

@@ -64,9 +64,10 @@ pub fn in_clap_style(grammar: &Command, mut arguments: Vec<OsString>) -> Vec<OsS
         let (name, value) =
             flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
         let Some(option) = find_option(command, name) else {
-            // `-j4` and `-h` are clap's to read. With two dashes it reports the rest by name.
-            let is_short = name[1..].bytes().all(|byte| byte.is_ascii_digit());
-            rewritten.push(if is_short { argument } else { format!("--{flag}").into() });
+            // `-j4`, `-Os` and `-h` are clap's to read. With two dashes it reports the rest by name.
+            let is_short =
+                matches!(name, "Os" | "Oz") || name[1..].bytes().all(|byte| byte.is_ascii_digit());
+            rewritten.push(format!("{}{flag}", if is_short { "-" } else { "--" }).into());
             continue;
         };
         let mut spelling = OsString::from(

@@ -17,9 +17,7 @@ const SMALL_INPUT: usize = 32 << 10;
 
 /// Optimize a module, with the flags of LLVM's opt
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  theriac opt -passes=sroa,instcombine,simplifycfg -S in.ll -o out.ll"
-)]
+#[command(after_help = "Example:\n  theriac opt -O2 -S in.ll -o out.ll")]
 pub struct Options {
     /// The module to read; - is standard input
     #[arg(default_value = "-")]
@@ -42,6 +40,12 @@ pub struct Options {
         hide_default_value = true
     )]
     passes: String,
+    /// Run the pipeline of a level, as in -O2
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes")]
+    level: Option<String>,
+    /// Print the passes that would run, and stop
+    #[arg(long)]
+    print_pipeline_passes: bool,
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
@@ -103,7 +107,12 @@ enum PrintChanged {
 
 impl Options {
     pub fn run(self) -> Result<u8, Failure> {
-        let pipeline: Pipeline = self.passes.parse().map_err(Failure::new)?;
+        let level = self.level.as_ref().map(|level| format!("default<O{level}>"));
+        let pipeline: Pipeline =
+            level.as_ref().unwrap_or(&self.passes).parse().map_err(Failure::new)?;
+        if self.print_pipeline_passes {
+            return output::write(Path::new("-"), &[format!("{pipeline}\n")]).map(|()| 0);
+        }
         let writes_bitcode = !self.text && !self.disable_output;
         if writes_bitcode
             && !self.force

@@ -6,7 +6,7 @@ use theriac_ir::{Editor, MetadataKind, Type, Value, View};
 const TAG: &[u8] = b"branch_weights";
 
 /// Returns one weight for each successor, in the order of the operands.
-pub(super) fn of(view: View, inst: Value) -> Option<SmallVec<[u64; 2]>> {
+pub(crate) fn of(view: View, inst: Value) -> Option<SmallVec<[u64; 2]>> {
     let table = &view.cx.metadata;
     let (tag, rest) = table.tuple(view.attachment(inst, MetadataKind::PROF)?)?.split_first()?;
     let numbers =
@@ -16,12 +16,12 @@ pub(super) fn of(view: View, inst: Value) -> Option<SmallVec<[u64; 2]>> {
 }
 
 /// Returns the two weights of a conditional branch or a select.
-pub(super) fn pair(view: View, inst: Value) -> Option<[u64; 2]> {
+pub(crate) fn pair(view: View, inst: Value) -> Option<[u64; 2]> {
     of(view, inst)?[..].try_into().ok()
 }
 
 /// Scales the weights down to 32 bits. Weights that are all zero are removed.
-pub(super) fn set(editor: &mut Editor, inst: Value, weights: impl Iterator<Item = u128> + Clone) {
+pub(crate) fn set(editor: &mut Editor, inst: Value, weights: impl Iterator<Item = u128> + Clone) {
     let (cx, largest) = (editor.cx, weights.clone().max().unwrap_or(0));
     let node = largest.checked_ilog2().map(|log2| {
         let number =
@@ -35,7 +35,7 @@ pub(super) fn set(editor: &mut Editor, inst: Value, weights: impl Iterator<Item 
 }
 
 /// Whether a branch takes `side` so surely that computing the other side too would be waste.
-pub(super) fn is_predictable(view: View, branch: Value, side: usize) -> bool {
+pub(crate) fn is_predictable(view: View, branch: Value, side: usize) -> bool {
     view.attachment(branch, MetadataKind::UNPREDICTABLE).is_none()
         && pair(view, branch)
             .is_some_and(|weights| weights[side] > 0 && weights[side] >= 99 * weights[1 - side])
@@ -43,7 +43,7 @@ pub(super) fn is_predictable(view: View, branch: Value, side: usize) -> bool {
 
 /// For a branch that stands for two in a row: the weights of the target that they share, which is
 /// on `sides` of them, and of the second's other target.
-pub(super) fn in_sequence(
+pub(crate) fn in_sequence(
     view: View,
     branches: [Value; 2],
     sides: [usize; 2],
