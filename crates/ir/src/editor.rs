@@ -2,6 +2,7 @@
 //! version counters, and can keep a journal for a worklist.
 
 mod append;
+mod arguments;
 mod blocks;
 mod placement;
 #[cfg(test)]

@@ -138,7 +138,7 @@ pub struct Use {
 #[derive(Clone)]
 pub struct Function {
     id: GlobalId,
-    argument_count: u32,
+    pub(crate) argument_count: u32,
     pub(crate) nodes: Vec<Node>,
     pub(crate) neighbours: Vec<Neighbours>,
     pub(crate) sides: Vec<Side>,

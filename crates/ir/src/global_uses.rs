@@ -52,7 +52,7 @@ impl Context {
     }
 
     /// Returns the constants that a global holds outside its body.
-    fn constants_of(&self, id: GlobalId) -> impl Iterator<Item = Value> {
+    pub fn constants_of(&self, id: GlobalId) -> impl Iterator<Item = Value> {
         let global = self.global(id);
         let operands = match &global.kind {
             GlobalKind::Variable(variable) => [variable.initializer, None, None],

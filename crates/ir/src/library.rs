@@ -4,11 +4,12 @@
 //! [`View::library_callee`] to create one.
 
 mod abi;
+mod attributes;
 mod availability;
 
 use crate::{
-    Arch, Attr, AttrKind, CallAttrs, CallSite, Constant, Context, Global, Linkage, Os, Type, Value,
-    View,
+    Arch, Attr, AttrKind, Attrs, CallAttrs, CallSite, Constant, Context, Global, Linkage, Os, Type,
+    Value, View,
 };
 use availability::Availability;
 use rustc_hash::FxHashMap;
@@ -24,6 +25,8 @@ pub struct LibFunc {
     /// The accepted prototypes. There are several where ABIs pass a C type in different ways.
     prototypes: SmallVec<[Box<str>; 1]>,
     availability: Availability,
+    /// What follows the colon in the table.
+    promises: &'static str,
 }
 
 /// No name in the table is longer, so most mangled names need no look-up.
@@ -36,6 +39,7 @@ static TABLE: LazyLock<FxHashMap<Box<[u8]>, LibFunc>> = LazyLock::new(|| {
         if let Some(group) = line.strip_prefix('[') {
             availability = availability::of_group(group.trim_end_matches(']'));
         }
+        let (line, promises) = line.split_once(": ").unwrap_or((line, ""));
         let Some((prototype, names)) = line.split_once(' ') else { continue };
         let variants = [("", "d"), ("f", "f"), ("l", "e")];
         for &(suffix, letter) in &variants[..if prototype.contains('x') { 3 } else { 1 }] {
@@ -44,6 +48,7 @@ static TABLE: LazyLock<FxHashMap<Box<[u8]>, LibFunc>> = LazyLock::new(|| {
                     name: name.into(),
                     prototypes: smallvec![],
                     availability,
+                    promises,
                 });
                 row.prototypes.push(prototype.replace('x', letter).into());
             }
@@ -74,6 +79,16 @@ impl LibFunc {
             Arch::Nvptx => matches!(self.name(), "malloc" | "free"),
             _ => (self.availability)(&cx.triple, &self.name),
         }
+    }
+
+    /// Returns whether these function attributes have `no-builtins`, or `no-builtin-NAME` for it.
+    fn is_forbidden_by(&self, attrs: &Attrs) -> bool {
+        attrs.all().iter().any(|attr| match attr {
+            Attr::String(key, _) => key.strip_prefix(b"no-builtin").is_some_and(|rest| {
+                rest == b"s" || rest.strip_prefix(b"-") == Some(self.name.as_bytes())
+            }),
+            _ => false,
+        })
     }
 
     /// Returns whether a function type is its prototype on the module's target.
@@ -167,13 +182,7 @@ impl View<'_> {
     /// Returns whether the target has it, and this function's `no-builtins` and `no-builtin-NAME`
     /// allow it.
     pub fn has_library_function(self, function: &LibFunc) -> bool {
-        let forbids = |attr: &Attr| match attr {
-            Attr::String(key, _) => key.strip_prefix(b"no-builtin").is_some_and(|rest| {
-                rest == b"s" || rest.strip_prefix(b"-") == Some(function.name.as_bytes())
-            }),
-            _ => false,
-        };
-        function.is_available(self.cx) && !self.function_attrs().all().iter().any(forbids)
+        function.is_available(self.cx) && !function.is_forbidden_by(self.function_attrs())
     }
 
     /// Returns whether this function may begin to depend on a library function, by a call or by an

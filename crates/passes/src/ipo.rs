@@ -20,3 +20,4 @@ pub(crate) mod infer_attrs;
 pub(crate) mod inliner;
 #[doc(alias = "IPSCCPPass")]
 pub(crate) mod ipsccp;
+mod replace_globals;
