@@ -113,6 +113,11 @@ macro_rules! folders {
 
 folders! {
     always_inline,
+    constmerge,
+    elim_avail_extern,
+    inferattrs,
+    lower_expect,
+    lower_constant_intrinsics,
     globaldce,
 
     dce,
