@@ -7,6 +7,7 @@
 //! | Which bits of an operand matter | [`demanded_operand_bits`] |
 //! | What a pointer points into | [`underlying_object`], [`strip_constant_offsets`] |
 //! | Whether two accesses overlap | [`AliasAnalysis`] |
+//! | How a value changes in a loop, and how often the loop runs | [`ScalarEvolution`] |
 //! | Which function calls which | [`CallGraph`] |
 //!
 //! Every walk has a fixed budget, so a query takes constant time. Nothing here changes a function.
@@ -18,6 +19,7 @@ mod domain;
 mod library;
 mod memory;
 mod underlying_objects;
+mod scalar_evolution;
 mod value_tracking;
 
 pub use call_graph::{CallGraph, Component};
@@ -27,4 +29,7 @@ pub use domain::*;
 pub use library::*;
 pub use memory::*;
 pub use underlying_objects::underlying_objects;
+pub use scalar_evolution::{
+    Exit, ExitLimit, Expr, Facts, ScalarEvolution, Scev, Test, must_progress,
+};
 pub use value_tracking::{Query, QueryCache};

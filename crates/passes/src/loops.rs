@@ -4,7 +4,7 @@
 #[doc(alias = "LoopDeletionPass")]
 pub(crate) mod deletion;
 #[doc(alias = "SCEVExpander")]
-mod expander;
+pub(crate) mod expander;
 #[doc(alias = "LoopFullUnrollPass")]
 pub(crate) mod full_unroll;
 #[doc(alias = "LoopIdiomRecognizePass")]
@@ -17,6 +17,7 @@ pub(crate) mod indvars;
 pub(crate) mod lcssa;
 #[doc(alias = "LICMPass")]
 pub(crate) mod licm;
+pub(crate) mod metadata;
 #[doc(alias = "LoopRotatePass")]
 pub(crate) mod rotate;
 #[doc(alias = "LoopSimplifyPass")]
@@ -32,9 +33,8 @@ pub(crate) mod vectorize;
 
 use crate::PassContext;
 use std::sync::Arc;
-use theriac_ir::{
-    AttrKind, Block, DominatorTree, Editor, Loop, LoopForest, MetadataKind, Value, View,
-};
+use theriac_analysis::ScalarEvolution;
+use theriac_ir::{Block, Context, DominatorTree, Editor, Loop, LoopForest, Value, View};
 
 /// The loops of a function in canonical form, as a loop pass is given them.
 pub struct Loops {
@@ -52,24 +52,28 @@ impl Loops {
         Some(Loops { forest, dominators })
     }
 
-    fn simple(&self, view: View, id: Loop) -> Option<SimpleLoop<'_>> {
+    pub(crate) fn scalar_evolution<'a>(&'a self, cx: &'a Context) -> ScalarEvolution<'a> {
+        ScalarEvolution::new(cx, &self.forest, &self.dominators)
+    }
+
+    pub(crate) fn simple(&self, view: View, id: Loop) -> Option<SimpleLoop<'_>> {
         SimpleLoop::new(view, &self.forest, &self.dominators, id)
     }
 }
 
 /// A loop with a preheader and one latch.
 #[derive(Clone, Copy)]
-struct SimpleLoop<'a> {
-    forest: &'a LoopForest,
-    dominators: &'a DominatorTree,
-    id: Loop,
-    preheader: Block,
-    header: Block,
-    latch: Block,
+pub(crate) struct SimpleLoop<'a> {
+    pub forest: &'a LoopForest,
+    pub dominators: &'a DominatorTree,
+    pub id: Loop,
+    pub preheader: Block,
+    pub header: Block,
+    pub latch: Block,
 }
 
 impl<'a> SimpleLoop<'a> {
-    fn new(
+    pub fn new(
         view: View,
         forest: &'a LoopForest,
         dominators: &'a DominatorTree,
@@ -79,50 +83,42 @@ impl<'a> SimpleLoop<'a> {
         Some(SimpleLoop { forest, dominators, id, preheader, header: forest.header(id), latch })
     }
 
-    fn contains(self, block: Block) -> bool {
+    pub fn contains(self, block: Block) -> bool {
         self.forest.contains(self.id, block)
     }
 
-    fn is_invariant(self, view: View, value: Value) -> bool {
+    pub fn is_invariant(self, view: View, value: Value) -> bool {
         self.forest.is_invariant(&view, self.id, value)
     }
 
     /// The loop's instructions, including those of its inner loops.
-    fn insts(self, view: View<'a>) -> impl Iterator<Item = Value> + Clone {
+    pub fn insts(self, view: View<'a>) -> impl Iterator<Item = Value> + Clone {
         self.forest.blocks(self.id).flat_map(move |block| view.function.insts(block))
     }
 
     /// What a phi of the header starts as, and what it becomes.
-    fn recurrence(self, view: View, phi: Value) -> Option<(Value, Value)> {
+    pub fn recurrence(self, view: View, phi: Value) -> Option<(Value, Value)> {
         if view.op(phi) != theriac_base::Op::Phi || view.block_of(phi) != Some(self.header) {
             return None;
         }
         view.incoming_value(phi, self.preheader).zip(view.incoming_value(phi, self.latch))
     }
 
-    fn is_used_outside(self, view: View, value: Value) -> bool {
+    pub fn is_used_outside(self, view: View, value: Value) -> bool {
         view.users(value).any(|user| self.is_invariant(view, user))
     }
 
     /// Whether running for ever without a side effect is undefined behaviour.
-    fn must_progress(self, view: View) -> bool {
-        let metadata = &view.cx.metadata;
-        let properties = view.attachment(view.terminator(self.latch), MetadataKind::LOOP);
-        let properties = properties.and_then(|node| metadata.tuple(node)).unwrap_or_default();
-        let name = |property| metadata.string(metadata.tuple_operand(property, 0)?);
-        view.function_attrs().has(AttrKind::MustProgress)
-            || properties
-                .iter()
-                .flatten()
-                .any(|&node| name(node) == Some(b"llvm.loop.mustprogress"))
+    pub fn must_progress(self, view: View) -> bool {
+        theriac_analysis::must_progress(view, self.latch)
     }
 
-    fn has_side_effects(self, view: View) -> bool {
+    pub fn has_side_effects(self, view: View) -> bool {
         self.insts(view).any(|inst| view.may_have_side_effects(inst))
     }
 
     /// Whether this loop and all inside it end, or else have undefined behaviour.
-    fn nest_ends(self, view: View) -> bool {
+    pub fn nest_ends(self, view: View) -> bool {
         let ends = |id| {
             SimpleLoop::new(view, self.forest, self.dominators, id).is_some_and(|inner| {
                 trip_count::is_bounded(view, inner)

@@ -60,7 +60,7 @@ impl<'a> Query<'a> {
     }
 
     /// Calls `visit` on each simple condition that follows from `condition` being `holds`.
-    pub(super) fn split(self, condition: Value, holds: bool, visit: &mut impl FnMut(Value, bool)) {
+    pub(crate) fn split(self, condition: Value, holds: bool, visit: &mut impl FnMut(Value, bool)) {
         let Some(deeper) = self.deeper() else { return visit(condition, holds) };
         match (self.match_logical_op(condition), self.not_of(condition)) {
             (Some((is_and, parts)), _) if is_and == holds => {

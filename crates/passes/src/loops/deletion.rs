@@ -1,6 +1,6 @@
 //! `loop-deletion`: removes loops that end, change nothing, and compute nothing that is used.
 
-use super::expander::{Formula, is_invariant_ahead};
+use super::expander::{Expander, is_invariant_ahead};
 use super::{Loops, SimpleLoop};
 use crate::PassContext;
 use theriac_base::Op;
@@ -50,7 +50,7 @@ fn exit_of_dead_loop(view: View, simple: SimpleLoop) -> Option<Block> {
 fn delete(editor: &mut Editor, simple: SimpleLoop, exit: Block) {
     editor.for_each_phi(exit, |editor, phi| {
         let value = result(editor.view(), simple, phi).expect("the loop is dead");
-        Formula::in_preheader(editor, simple).hoist(simple, value);
+        Expander::in_preheader(editor, simple).hoist(simple, value);
         editor.retain_incoming(phi, |_, from| !simple.contains(from));
         editor.add_incoming(phi, value, simple.preheader);
     });

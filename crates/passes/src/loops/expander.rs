@@ -1,5 +1,9 @@
 //! Builds closed forms ahead of a loop, folding what is constant or neutral.
 
+mod expressions;
+
+pub(crate) use expressions::{CHEAP, expansion_cost};
+
 use super::SimpleLoop;
 use smallvec::SmallVec;
 use theriac_analysis::{Query, fold_constant};
@@ -9,20 +13,20 @@ use theriac_ir::{CallSiteId, Detail, Editor, Position, Type, Value, ValueMap, Vi
 /// How deep a computation in a loop is followed.
 pub(super) const MAX_DEPTH: u32 = 12;
 
-pub(super) struct Formula<'e, 'a> {
+pub(crate) struct Expander<'e, 'a> {
     pub editor: &'e mut Editor<'a>,
     /// New instructions go before this one.
     before: Value,
 }
 
-impl<'e, 'a> Formula<'e, 'a> {
+impl<'e, 'a> Expander<'e, 'a> {
     pub fn before(editor: &'e mut Editor<'a>, before: Value) -> Self {
-        Formula { editor, before }
+        Expander { editor, before }
     }
 
     pub fn in_preheader(editor: &'e mut Editor<'a>, simple: SimpleLoop) -> Self {
         let before = editor.terminator(simple.preheader);
-        Formula { editor, before }
+        Expander { editor, before }
     }
 
     pub fn build(&mut self, op: Op, ty: Type, detail: Detail, operands: &[Value]) -> Value {

@@ -96,7 +96,7 @@ struct Decomposer<'a, 'f> {
 }
 
 impl Affine {
-    /// `None` unless [`Formula::first_value`](super::expander::Formula::first_value) can build it
+    /// `None` unless [`Expander::first_value`](super::expander::Expander::first_value) can build it
     /// too.
     pub fn of(
         view: View,

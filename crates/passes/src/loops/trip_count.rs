@@ -4,7 +4,7 @@
 //! so a loop whose tested value would overflow may be given any count.
 
 use super::SimpleLoop;
-use super::expander::{Formula, is_invariant_ahead};
+use super::expander::{Expander, is_invariant_ahead};
 use super::induction::{Affine, Induction};
 use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Block, Value, View};
@@ -191,14 +191,14 @@ impl TripCount {
     }
 
     /// Builds the number of back edges taken, as an unsigned integer as wide as the tested value.
-    pub fn build(self, formula: &mut Formula, simple: SimpleLoop) -> Value {
+    pub fn build(self, expander: &mut Expander, simple: SimpleLoop) -> Value {
         use IntPredicate::*;
         let predicate = self.test.predicate;
         let [first, bound] = [self.test.tested, self.test.bound].map(|value| {
-            let value = formula.first_value(simple, value);
-            match formula.editor.ty(value) {
+            let value = expander.first_value(simple, value);
+            match expander.editor.ty(value) {
                 ty if ty.is_pointer() => {
-                    formula.op(Op::PtrToInt, formula.editor.cx.int_pointer_type(ty), &[value])
+                    expander.op(Op::PtrToInt, expander.editor.cx.int_pointer_type(ty), &[value])
                 }
                 _ => value,
             }
@@ -206,29 +206,29 @@ impl TripCount {
         let (first, end) = match predicate {
             Ne => (first, bound),
             _ => {
-                let first = formula.frozen(first);
+                let first = expander.frozen(first);
                 let past =
                     i64::from(matches!(predicate, Sle | Ule | Sge | Uge)) * self.step.signum();
-                let bound = formula.with_constant(Op::Add, bound, past);
+                let bound = expander.with_constant(Op::Add, bound, past);
                 let farther = match predicate {
                     Slt | Sle => Op::SMax,
                     Ult | Ule => Op::UMax,
                     Sgt | Sge => Op::SMin,
                     _ => Op::UMin,
                 };
-                (first, formula.binary(farther, bound, first))
+                (first, expander.binary(farther, bound, first))
             }
         };
         let (high, low) = if self.step > 0 { (end, first) } else { (first, end) };
-        let distance = formula.binary(Op::Sub, high, low);
+        let distance = expander.binary(Op::Sub, high, low);
         if predicate == Ne || self.step.abs() == 1 {
-            return formula.with_constant(Op::UDiv, distance, self.step.abs());
+            return expander.with_constant(Op::UDiv, distance, self.step.abs());
         }
         // Rounds up, without an addition that could overflow.
-        let distance = formula.frozen(distance);
-        let any = formula.with_constant(Op::UMin, distance, 1);
-        let rest = formula.binary(Op::Sub, distance, any);
-        let whole = formula.with_constant(Op::UDiv, rest, self.step.abs());
-        formula.binary(Op::Add, whole, any)
+        let distance = expander.frozen(distance);
+        let any = expander.with_constant(Op::UMin, distance, 1);
+        let rest = expander.binary(Op::Sub, distance, any);
+        let whole = expander.with_constant(Op::UDiv, rest, self.step.abs());
+        expander.binary(Op::Add, whole, any)
     }
 }

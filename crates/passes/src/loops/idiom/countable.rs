@@ -4,7 +4,7 @@
 //! on the choice, the loop would branch on undef.
 
 use crate::loops::SimpleLoop;
-use crate::loops::expander::Formula;
+use crate::loops::expander::Expander;
 use crate::loops::induction::Induction;
 use crate::loops::trip_count::ExitTest;
 use theriac_base::{Flags, IntPredicate, Op};
@@ -22,35 +22,35 @@ pub(super) fn live_counters(view: View, simple: SimpleLoop) -> Vec<Induction> {
 
 /// Replaces `value` after the loop, if it is used there.
 pub(super) fn replace_outside(
-    formula: &mut Formula,
+    expander: &mut Expander,
     simple: SimpleLoop,
     value: Value,
-    last_value: impl FnOnce(&mut Formula) -> Value,
+    last_value: impl FnOnce(&mut Expander) -> Value,
 ) {
-    let view = formula.editor.view();
+    let view = expander.editor.view();
     let uses: Vec<_> =
         view.uses(value).filter(|found| simple.is_invariant(view, found.user)).collect();
     if !uses.is_empty() {
-        let last = last_value(formula);
+        let last = last_value(expander);
         uses.into_iter()
-            .for_each(|found| formula.editor.set_operand(found.user, found.index, last));
+            .for_each(|found| expander.editor.set_operand(found.user, found.index, last));
     }
 }
 
 /// Gives the counters their last values. The loop takes `count + adjustment` back edges.
 pub(super) fn finish_counters(
-    formula: &mut Formula,
+    expander: &mut Expander,
     simple: SimpleLoop,
     count: Value,
     adjustment: i64,
 ) {
-    for counter in live_counters(formula.editor.view(), simple) {
+    for counter in live_counters(expander.editor.view(), simple) {
         for (value, steps) in [(counter.phi, adjustment), (counter.next, adjustment + 1)] {
-            replace_outside(formula, simple, value, |formula| {
-                let count = formula.resize(count, formula.editor.ty(value));
-                let count = formula.with_constant(Op::Add, count, steps);
-                let distance = formula.with_constant(Op::Mul, count, counter.step);
-                formula.binary(Op::Add, distance, counter.start)
+            replace_outside(expander, simple, value, |expander| {
+                let count = expander.resize(count, expander.editor.ty(value));
+                let count = expander.with_constant(Op::Add, count, steps);
+                let distance = expander.with_constant(Op::Mul, count, counter.step);
+                expander.binary(Op::Add, distance, counter.start)
             });
         }
     }

@@ -4,7 +4,7 @@ use super::countable::{
     count_down, finish_counters, live_counters, replace_condition, replace_outside,
 };
 use crate::loops::SimpleLoop;
-use crate::loops::expander::Formula;
+use crate::loops::expander::Expander;
 use crate::loops::induction::Induction;
 use crate::loops::trip_count::{ExitTest, Shifter, TripCount};
 use theriac_base::{ApInt, IntPredicate, Op};
@@ -79,13 +79,13 @@ impl Clearing {
             .iter()
             .any(|counter| editor.block_of(counter.start) == Some(simple.preheader));
 
-        let mut formula = Formula::before(editor, self.guard);
-        let count = formula.op(Op::Ctpop, input_type, &[self.input]);
-        let trips = formula.resize(count, trip_type);
+        let mut expander = Expander::before(editor, self.guard);
+        let count = expander.op(Op::Ctpop, input_type, &[self.input]);
+        let trips = expander.resize(count, trip_type);
         if starts_late {
-            formula = Formula::in_preheader(editor, simple);
+            expander = Expander::in_preheader(editor, simple);
         }
-        finish_counters(&mut formula, simple, trips, -1);
+        finish_counters(&mut expander, simple, trips, -1);
 
         let predicate = editor.int_predicate(editor.operand(self.guard, 0)).expect("a comparison");
         let zero = editor.cx.zero(trip_type);
@@ -139,21 +139,21 @@ impl BitSum {
 
     fn rewrite(&self, editor: &mut Editor, simple: SimpleLoop) {
         replace_outside(
-            &mut Formula::in_preheader(editor, simple),
+            &mut Expander::in_preheader(editor, simple),
             simple,
             self.result,
-            |formula| {
-                let (cx, ty) = (formula.editor.cx, formula.editor.ty(self.input));
+            |expander| {
+                let (cx, ty) = (expander.editor.cx, expander.editor.ty(self.input));
                 let width = ty.int_width().expect("the input is a scalar");
                 let mask = cx.int(ty, &(!ApInt::zero(width)).lshr(width - self.bits));
                 let input = if self.bits < width {
-                    formula.binary(Op::And, self.input, mask)
+                    expander.binary(Op::And, self.input, mask)
                 } else {
                     self.input
                 };
-                let count = formula.op(Op::Ctpop, ty, &[input]);
-                let count = formula.resize(count, formula.editor.ty(self.start));
-                formula.binary(Op::Add, count, self.start)
+                let count = expander.op(Op::Ctpop, ty, &[input]);
+                let count = expander.resize(count, expander.editor.ty(self.start));
+                expander.binary(Op::Add, count, self.start)
             },
         );
     }

@@ -2,7 +2,7 @@
 
 use super::countable::{count_down, finish_counters, live_counters, replace_outside};
 use crate::loops::SimpleLoop;
-use crate::loops::expander::Formula;
+use crate::loops::expander::Expander;
 use crate::loops::induction::{Affine, Induction};
 use crate::loops::trip_count::{ExitTest, Shifter};
 use theriac_analysis::Query;
@@ -35,20 +35,20 @@ pub(super) fn recognize(
     };
     let ends = idiom.ends(view, simple);
 
-    let mut formula = Formula::in_preheader(editor, simple);
-    let back_edges = idiom.back_edges(&mut formula, simple);
-    finish_counters(&mut formula, simple, back_edges, 0);
+    let mut expander = Expander::in_preheader(editor, simple);
+    let back_edges = idiom.back_edges(&mut expander, simple);
+    finish_counters(&mut expander, simple, back_edges, 0);
     if let Idiom::Seeking { shifter, .. } = idiom {
         for (value, further) in [(shifter.phi, 0), (shifter.next, 1)] {
-            replace_outside(&mut formula, simple, value, |formula| {
-                let last = formula.binary(Op::Shl, shifter.start, back_edges);
-                formula.with_constant(Op::Shl, last, further)
+            replace_outside(&mut expander, simple, value, |expander| {
+                let last = expander.binary(Op::Shl, shifter.start, back_edges);
+                expander.with_constant(Op::Shl, last, further)
             });
         }
     }
     // A loop that may never end keeps its test: only what follows it uses the count.
     if ends {
-        let trips = formula.with_constant(Op::Add, back_edges, 1);
+        let trips = expander.with_constant(Op::Add, back_edges, 1);
         count_down(editor, simple, test, trips, false);
     }
     true
@@ -153,25 +153,25 @@ impl Idiom {
                 && results().all(is_replaced)
     }
 
-    fn back_edges(self, formula: &mut Formula, simple: SimpleLoop) -> Value {
+    fn back_edges(self, expander: &mut Expander, simple: SimpleLoop) -> Value {
         match self {
             Idiom::Draining { shifter, skipped } => {
                 let op = if shifter.op == Op::Shl { Op::Shl } else { Op::LShr };
-                let rest = formula.with_constant(op, shifter.start, skipped.into());
-                formula.active_bits(self.zero_count(), rest)
+                let rest = expander.with_constant(op, shifter.start, skipped.into());
+                expander.active_bits(self.zero_count(), rest)
             }
             Idiom::Probing { input, amount, .. } => {
-                let active = formula.active_bits(self.zero_count(), input);
-                let first = formula.first_value(simple, amount);
-                formula.binary(Op::USubSat, active, first)
+                let active = expander.active_bits(self.zero_count(), input);
+                let first = expander.first_value(simple, amount);
+                expander.binary(Op::USubSat, active, first)
             }
             Idiom::Seeking { shifter, position } => {
-                let ty = formula.editor.ty(position);
+                let ty = expander.editor.ty(position);
                 let top =
-                    formula.editor.cx.small_int(ty, i64::from(ty.int_width().unwrap_or(1)) - 1);
-                let above = formula.binary(Op::Sub, top, position);
-                let aligned = formula.binary(Op::Shl, shifter.start, above);
-                formula.binary(Op::Ctlz, aligned, Value::FALSE)
+                    expander.editor.cx.small_int(ty, i64::from(ty.int_width().unwrap_or(1)) - 1);
+                let above = expander.binary(Op::Sub, top, position);
+                let aligned = expander.binary(Op::Shl, shifter.start, above);
+                expander.binary(Op::Ctlz, aligned, Value::FALSE)
             }
         }
     }

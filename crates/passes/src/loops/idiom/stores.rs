@@ -1,7 +1,7 @@
 //! Loops that fill or copy a run of memory.
 
 use crate::loops::SimpleLoop;
-use crate::loops::expander::Formula;
+use crate::loops::expander::Expander;
 use crate::loops::induction::Affine;
 use crate::loops::trip_count::{ExitTest, TripCount};
 use smallvec::{SmallVec, smallvec};
@@ -64,9 +64,9 @@ pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest)
         let Some(op) = Finder { view: editor.view(), simple, count }.operation_for(&write) else {
             continue;
         };
-        let mut formula = Formula::in_preheader(editor, simple);
-        let back_edges = *back_edges.get_or_insert_with(|| count.build(&mut formula, simple));
-        replace(&mut formula, simple, &write, op, back_edges);
+        let mut expander = Expander::in_preheader(editor, simple);
+        let back_edges = *back_edges.get_or_insert_with(|| count.build(&mut expander, simple));
+        replace(&mut expander, simple, &write, op, back_edges);
         formed += 1;
     }
     back_edges.inspect(|&unused| _ = editor.erase_if_dead(unused));
@@ -238,31 +238,31 @@ fn may_call(view: View, op: Op) -> bool {
         && view.may_introduce_call_to(op.name())
 }
 
-fn replace(formula: &mut Formula, simple: SimpleLoop, write: &Write, op: Op, back_edges: Value) {
-    let cx = formula.editor.cx;
-    let index_type = cx.index_type(formula.editor.ty(write.target.pointer));
+fn replace(expander: &mut Expander, simple: SimpleLoop, write: &Write, op: Op, back_edges: Value) {
+    let cx = expander.editor.cx;
+    let index_type = cx.index_type(expander.editor.ty(write.target.pointer));
     let stride = write.target.address.stride;
-    let back_edges = if stride < 0 { formula.frozen(back_edges) } else { back_edges };
-    let back_edges = formula.resize(back_edges, index_type);
+    let back_edges = if stride < 0 { expander.frozen(back_edges) } else { back_edges };
+    let back_edges = expander.resize(back_edges, index_type);
     let mut lowest = |stream: &Stream| {
-        let first = formula.first_value(simple, stream.pointer);
+        let first = expander.first_value(simple, stream.pointer);
         if stride > 0 {
             return first;
         }
-        let ty = formula.editor.ty(first);
-        let steps = formula.resize(back_edges, cx.index_type(ty));
-        let offset = formula.with_constant(Op::Mul, steps, stride);
-        formula.build(Op::GetElementPtr, ty, Detail::Gep(Type::I8), &[first, offset])
+        let ty = expander.editor.ty(first);
+        let steps = expander.resize(back_edges, cx.index_type(ty));
+        let offset = expander.with_constant(Op::Mul, steps, stride);
+        expander.build(Op::GetElementPtr, ty, Detail::Gep(Type::I8), &[first, offset])
     };
     let target = lowest(&write.target);
     let (second, source_align) = match &write.contents {
         Contents::Byte(byte) => (*byte, None),
         Contents::Copy { source, .. } => (lowest(source), Some(source.align)),
     };
-    let trips = formula.with_constant(Op::Add, back_edges, 1);
-    let bytes = formula.with_constant(Op::Mul, trips, write.size as i64);
+    let trips = expander.with_constant(Op::Add, back_edges, 1);
+    let bytes = expander.with_constant(Op::Mul, trips, write.size as i64);
 
-    let editor = &mut *formula.editor;
+    let editor = &mut *expander.editor;
     let location = editor.debug_location(write.insts[0]);
     let atomic_callee = write.is_atomic.then(|| atomic_copy(editor.view(), write)).flatten();
     let mut builder = editor.before(editor.terminator(simple.preheader)).located(location);
