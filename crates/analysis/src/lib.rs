@@ -18,8 +18,8 @@ mod definition;
 mod domain;
 mod library;
 mod memory;
-mod underlying_objects;
 mod scalar_evolution;
+mod underlying_objects;
 mod value_tracking;
 
 pub use call_graph::{CallGraph, Component};
@@ -28,8 +28,8 @@ pub use definition::{Definition, float_environment, operation_of};
 pub use domain::*;
 pub use library::*;
 pub use memory::*;
-pub use underlying_objects::underlying_objects;
 pub use scalar_evolution::{
     Exit, ExitLimit, Expr, Facts, ScalarEvolution, Scev, Test, must_progress,
 };
+pub use underlying_objects::underlying_objects;
 pub use value_tracking::{Query, QueryCache};

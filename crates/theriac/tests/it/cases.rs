@@ -43,7 +43,8 @@ fn check_case(case: &Path, pass: &str) {
     if cfg!(feature = "verify") {
         // The flags may set the target, which the source must then have too.
         let mut unchanged = arguments.clone();
-        unchanged.retain(|argument| !argument.starts_with("-passes") && !argument.starts_with("-O"));
+        unchanged
+            .retain(|argument| !argument.starts_with("-passes") && !argument.starts_with("-O"));
         let source = theriac(&unchanged, &source).success();
         let recorded = expect_file![case.with_extension("verdicts")];
         let old = std::fs::read_to_string(case.with_extension("verdicts")).unwrap_or_default();
