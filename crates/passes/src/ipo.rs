@@ -2,6 +2,8 @@
 
 #[doc(alias = "AlwaysInlinerPass")]
 pub(crate) mod always_inline;
+#[doc(alias = "ArgumentPromotionPass")]
+pub(crate) mod argument_promotion;
 #[doc(alias = "EliminateAvailableExternallyPass")]
 pub(crate) mod available_externally;
 #[doc(alias = "ConstantMergePass")]
@@ -20,4 +22,6 @@ pub(crate) mod infer_attrs;
 pub(crate) mod inliner;
 #[doc(alias = "IPSCCPPass")]
 pub(crate) mod ipsccp;
+mod mentions;
 mod replace_globals;
+mod signature;

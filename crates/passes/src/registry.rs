@@ -72,6 +72,11 @@ pub static PASSES: &[Pass] = &[
     Pass::new("adce", "ADCEPass", Function(scalar::adce::run)),
     Pass::new("always-inline", "AlwaysInlinerPass", PassKind::Module(ipo::always_inline::run))
         .required(),
+    Pass::new(
+        "argpromotion",
+        "ArgumentPromotionPass",
+        PassKind::Module(ipo::argument_promotion::run),
+    ),
     Pass::new("constmerge", "ConstantMergePass", PassKind::Module(ipo::constant_merge::run)),
     Pass::new(
         "constraint-elimination",

@@ -7,10 +7,14 @@ use crate::PassContext;
 use theriac_ir::{Context, Global, GlobalId, GlobalKind, GlobalUses, Module};
 
 pub(crate) fn run(module: &mut Module, context: &mut PassContext) {
+    context.count("globals removed", remove_discardable(module));
+}
+
+/// Deletes every global that the module neither needs nor has to keep, and counts them.
+pub(super) fn remove_discardable(module: &mut Module) -> usize {
     let is_discardable =
         |global: &Global| global.is_declaration() || global.linkage.is_discardable_if_unused();
-    let removed = remove_unused(module, |_, global| is_discardable(global));
-    context.count("globals removed", removed);
+    remove_unused(module, |_, global| is_discardable(global))
 }
 
 /// An alias belongs to the comdat of the object that it names.
