@@ -119,6 +119,11 @@ folders! {
     inferattrs,
     lower_expect,
     lower_constant_intrinsics,
+    argpromotion,
+    deadargelim,
+    globalopt,
+    reassociate,
+    tailcallelim,
     globaldce,
 
     dce,
