@@ -23,6 +23,8 @@ mod prove;
 mod run;
 mod small_stack;
 mod support;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod vectorize;
 #[cfg(feature = "verify")]
 mod verify;
 mod well_formed;

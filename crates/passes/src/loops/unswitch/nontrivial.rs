@@ -1,6 +1,7 @@
 //! Gives each outcome of an invariant test its own copy of the loop.
 
 use super::{frozen_before, invariant_terms, is_back_edge, jump_to, logical_operands};
+use crate::loops::metadata::LoopProperties;
 use crate::loops::{Loops, SimpleLoop};
 use crate::utils::clone_loop::{can_clone, clone_blocks, forget_outside_debug_uses};
 use rustc_hash::FxHashSet;
@@ -73,12 +74,8 @@ fn cheapest_test(view: View, simple: SimpleLoop, budget: usize) -> Option<Test> 
 }
 
 fn is_disabled(view: View, simple: SimpleLoop) -> bool {
-    let metadata = &view.cx.metadata;
-    let id = view.attachment(view.terminator(simple.latch), MetadataKind::LOOP);
-    let properties = id.and_then(|id| metadata.tuple(id)).unwrap_or_default().iter().flatten();
-    properties.filter_map(|&node| metadata.string(metadata.tuple_operand(node, 0)?)).any(|name| {
-        matches!(name, b"llvm.loop.unswitch.nontrivial.disable" | b"llvm.loop.disable_nonforced")
-    })
+    let properties = LoopProperties::of(view, simple.latch);
+    properties.has("unswitch.nontrivial.disable") || properties.allows_only_forced()
 }
 
 fn test_of(view: View, simple: SimpleLoop, user: Value) -> Option<Test> {
