@@ -116,7 +116,7 @@ impl<'a> Query<'a> {
 
     /// Matches `xor x, -1` and returns `x`.
     #[inline(always)]
-    fn not_of(self, value: Value) -> Option<Value> {
+    pub fn not_of(self, value: Value) -> Option<Value> {
         let [operand, ones] = self.view.matches(value, Op::Xor)?;
         (self.number(ones)? == crate::low_mask(self.width(value)?)).then_some(operand)
     }

@@ -111,6 +111,10 @@ impl Range {
         self.span() == low_mask(self.width)
     }
 
+    pub fn has_more_than(self, count: u128) -> bool {
+        !self.is_empty && self.span() >= count
+    }
+
     /// Returns the size of the range minus one.
     #[inline]
     pub(super) fn span(self) -> u128 {

@@ -55,7 +55,7 @@ impl<'a> Query<'a> {
 
     /// Maps each interval of a `range` attribute or `!range` with `read`, and merges the results.
     #[inline]
-    pub(super) fn annotated_ranges<T>(
+    pub(crate) fn annotated_ranges<T>(
         self,
         value: Value,
         read: impl Fn(Range) -> T,

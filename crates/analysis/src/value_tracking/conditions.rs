@@ -48,7 +48,7 @@ impl FirstTests {
 impl<'a> Query<'a> {
     /// Matches `and` or `or` on booleans, also in the `select` form. Returns whether it is `and`,
     /// and the operands.
-    pub(super) fn match_logical_op(self, value: Value) -> Option<(bool, [Value; 2])> {
+    pub fn match_logical_op(self, value: Value) -> Option<(bool, [Value; 2])> {
         let view = self.view;
         match (view.op(value), view.operands(value)) {
             (op @ (Op::And | Op::Or), &[a, b]) => Some((op == Op::And, [a, b])),

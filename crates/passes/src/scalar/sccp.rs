@@ -1,6 +1,35 @@
-//! `sccp`: NOT WRITTEN YET.
+//! `sccp`: sparse conditional constant propagation. It assumes that no block runs and no value has
+//! any content until that is shown, and so finds constants and ranges around cycles.
 
+mod rewrite;
+mod solver;
+mod visit;
+
+pub(crate) use rewrite::{Counts, rewrite};
+pub(crate) use solver::{Boundary, Solver, field_count, grow};
+
+use super::simplifycfg::CfgScratch;
 use crate::PassContext;
-use theriac_ir::Editor;
+use theriac_analysis::Lattice;
+use theriac_ir::{Editor, Value, View};
 
-pub(crate) fn run(_: &mut Editor, _: &mut PassContext) {}
+/// Nothing is known about what lies outside the function.
+struct Closed;
+
+impl Boundary for Closed {
+    fn input(&self, _: View, _: Value, _: usize) -> Option<Lattice> {
+        None
+    }
+
+    fn is_output(&self, _: View, _: Value) -> bool {
+        false
+    }
+}
+
+pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
+    context.with_scratch(|context, (solver, cfg): &mut (Solver, CfgScratch)| {
+        solver.start(editor.view(), &Closed);
+        solver.solve(editor.view(), &Closed);
+        rewrite(editor, solver, cfg).report(context);
+    });
+}

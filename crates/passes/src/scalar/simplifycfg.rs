@@ -2,6 +2,8 @@
 //!
 //! Every block is visited once. After that, only the blocks that changed and their neighbours are.
 
+mod branch_weights;
+mod cfg_editor;
 mod chains;
 #[doc(alias = "foldBranchToCommonDest")]
 mod common_dest;
@@ -31,6 +33,8 @@ use std::cell::RefCell;
 use theriac_base::Op;
 use theriac_ir::{AttrKind, Block, Editor, Value};
 
+pub(crate) use cfg_editor::{CfgEditor, CfgScratch};
+
 pub(crate) const PARAMS: &[&str] = &[
     "bonus-inst-threshold=",
     "forward-switch-cond",
@@ -46,6 +50,7 @@ pub(crate) const PARAMS: &[&str] = &[
     "switch-to-lookup",
 ];
 
+#[derive(Default)]
 struct Options {
     /// How many instructions may be copied to fold a branch into its predecessors.
     bonus_instructions: u32,

@@ -1,0 +1,237 @@
+//! Copies blocks for some of their predecessors, and repairs SSA form afterwards.
+//!
+//! Until [`Copier::finish`], a use of a copied instruction means whichever copy ran last. So the
+//! copies of one round need not be independent of each other.
+
+use super::plan::Choice;
+use crate::PassContext;
+use crate::scalar::simplifycfg::CfgEditor;
+use crate::utils::ssa_updater::{Definition, SsaUpdater};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use theriac_analysis::Query;
+use theriac_base::Op;
+use theriac_combine::simplify_instruction;
+use theriac_ir::{Block, DominatorTree, Editor, MetadataKind, Position, Use, Value, ValueMap};
+
+/// How much work copying may take for each value that the function had at the start.
+const FUEL_PER_VALUE: usize = 64;
+/// How many users of a new phi are simplified.
+const MAX_USERS: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Copier {
+    /// The block that each copy of this round was made from.
+    origins: FxHashMap<Block, Block>,
+    blocks: Vec<Block>,
+    /// Each copied instruction, with a block and what stands for it there.
+    definitions: Vec<(Value, Block, Value)>,
+    /// Instructions that stand for a phi's incoming value, which the repair may still replace.
+    placeholders: Vec<Value>,
+    updater: SsaUpdater,
+    phis: Vec<Value>,
+    fuel: usize,
+}
+
+impl Copier {
+    pub fn start(&mut self, editor: &Editor) {
+        self.fuel = FUEL_PER_VALUE * editor.value_count();
+    }
+
+    /// Makes the copies of a [`Step::Copy`](super::Step::Copy), and counts them. If every edge has
+    /// a choice, the block itself serves one of them, which is returned for the caller to fold.
+    pub fn copy(
+        &mut self,
+        editor: &mut CfgEditor,
+        block: Block,
+        routes: &[(Block, Option<Choice>)],
+        has_loops: bool,
+    ) -> (usize, Option<Choice>) {
+        let terminator = editor.terminator(block);
+        let (mut edges, mut is_complete) = (Vec::new(), true);
+        for from in editor.predecessors(block) {
+            // What holds on an edge also holds on its copies.
+            let origin = self.origins.get(&from).copied().unwrap_or(from);
+            match routes.binary_search_by_key(&origin, |route| route.0).map(|at| routes[at].1) {
+                Ok(choice) => {
+                    let target = choice.and_then(|at| editor.operand(terminator, at).as_block());
+                    edges.push((target, from, choice));
+                }
+                Err(_) => is_complete = false,
+            }
+        }
+        edges.sort_unstable();
+        edges.dedup();
+        let mut groups: Vec<_> = edges.chunk_by(|a, b| a.0 == b.0).collect();
+        let last = groups.pop_if(|_| is_complete).and_then(|group| group[0].2);
+        for (count, group) in groups.iter().enumerate() {
+            let sources: SmallVec<[Block; 8]> = group.iter().map(|edge| edge.1).collect();
+            let searched = |&from: &Block| editor.operands(editor.terminator(from)).len();
+            let work =
+                sources.iter().map(searched).sum::<usize>() / 8 + editor.nodes(block).count();
+            let Some(fuel) = self.fuel.checked_sub(work) else { return (count, None) };
+            self.fuel = fuel;
+            self.copy_for(editor, block, &sources, group[0].0, has_loops);
+        }
+        (groups.len(), last)
+    }
+
+    #[doc(alias = "threadEdge")]
+    fn copy_for(
+        &mut self,
+        editor: &mut CfgEditor,
+        block: Block,
+        sources: &[Block],
+        target: Option<Block>,
+        has_loops: bool,
+    ) {
+        let copy = editor.split_predecessors(block, sources, ".thread");
+        let (jump, terminator) = (editor.terminator(copy), editor.terminator(block));
+        let nodes: SmallVec<[Value; 16]> = editor.nodes(block).collect();
+        let mut map = ValueMap::default();
+        for &node in nodes.iter().filter(|&&node| node != terminator) {
+            let value = if editor.op(node) == Op::Phi {
+                let mut incoming = editor.value_from(node, copy);
+                if editor.block_of(incoming).is_some_and(|home| home != copy) {
+                    incoming = editor.before(jump).freeze(incoming);
+                    self.placeholders.push(incoming);
+                }
+                map.insert(node, incoming);
+                incoming
+            } else {
+                let clone = editor.clone_inst(node, &mut map, Position::Before(jump));
+                editor.names().derive_name(clone, node, "");
+                clone
+            };
+            if !editor.is_unused(node) || editor.debug_uses(node).next().is_some() {
+                self.definitions.push((node, copy, value));
+            }
+        }
+        if has_loops && nodes.iter().any(|&node| editor.op(node) == Op::NoAliasScopeDecl) {
+            drop_alias_scopes(editor, copy);
+        }
+        editor.erase(jump);
+        editor.remove_entries(block, copy);
+        let location = editor.debug_location(terminator);
+        match target {
+            Some(target) => editor.at(Position::End(copy)).located(location).br(target),
+            None => editor.clone_inst(terminator, &mut map, Position::End(copy)),
+        };
+        for successor in editor.successors(copy).collect::<SmallVec<[Block; 2]>>() {
+            for phi in editor.phis(successor).collect::<SmallVec<[Value; 8]>>() {
+                let value = map.map(editor.value_from(phi, block));
+                editor.add_entry(phi, value, copy);
+                self.fuel = self.fuel.saturating_sub(1);
+            }
+        }
+        self.origins.insert(copy, block);
+        self.blocks.extend([copy, block]);
+    }
+
+    /// Gives each use the copy that reaches it, and simplifies the copies.
+    pub fn finish(&mut self, editor: &mut CfgEditor, context: &mut PassContext) {
+        if self.blocks.is_empty() {
+            return;
+        }
+        self.origins.clear();
+        let tree = context.dominators(editor);
+        let mut definitions = std::mem::take(&mut self.definitions);
+        definitions.sort_by_key(|definition| definition.0.index());
+        let mut is_ready = false;
+        for copies in definitions.chunk_by(|a, b| a.0 == b.0) {
+            self.repair(editor, &tree, copies, &mut is_ready);
+        }
+        definitions.clear();
+        self.definitions = definitions;
+        for placeholder in self.placeholders.drain(..) {
+            let value = editor.operand(placeholder, 0);
+            editor.replace(placeholder, value);
+        }
+        for block in self.blocks.drain(..).filter(|&block| tree.is_reachable(block)) {
+            simplify_block(editor, &tree, block);
+            editor.note_changed(block);
+        }
+        for phi in self.phis.drain(..) {
+            if editor.is_instruction(phi) && !editor.erase_if_dead(phi) {
+                let users: SmallVec<[Value; 4]> = editor.users(phi).take(MAX_USERS).collect();
+                [phi].into_iter().chain(users).for_each(|inst| simplify(editor, &tree, inst));
+            }
+        }
+    }
+
+    #[doc(alias = "updateSSA")]
+    fn repair(
+        &mut self,
+        editor: &mut Editor,
+        tree: &DominatorTree,
+        copies: &[(Value, Block, Value)],
+        is_ready: &mut bool,
+    ) {
+        let original = copies[0].0;
+        let home = editor.block_of(original).expect("nothing is erased before the repair");
+        let ty = editor.ty(original);
+        let definitions = copies.iter().map(|copy| (copy.1, copy.2)).chain([(home, original)]);
+        // A debug record gets no phi of its own, since that would change the code.
+        for Use { user, index } in editor.debug_uses(original).collect::<SmallVec<[Use; 4]>>() {
+            let place = editor.block_of(user);
+            let dominates = |block| place.is_some_and(|place| tree.dominates(block, place));
+            let value = definitions.clone().find(|definition| dominates(definition.0));
+            editor.set_operand(user, index, value.map_or(editor.cx.poison(ty), |found| found.1));
+        }
+        let place = |editor: &Editor, Use { user, index }| match editor.op(user) {
+            Op::Phi => Some(editor.incoming_block(user, index)),
+            _ => editor.block_of(user),
+        };
+        let outside = |&found: &Use| place(editor, found).is_some_and(|place| place != home);
+        let uses: SmallVec<[Use; 8]> = editor.uses(original).filter(outside).collect();
+        if uses.is_empty() {
+            return;
+        }
+        if !std::mem::replace(is_ready, true) {
+            self.updater.enter_function(editor, tree);
+        }
+        self.updater
+            .define(tree, definitions.map(|(block, value)| (block, Definition::Value(value))));
+        for found in uses {
+            let block = place(editor, found).expect("the use is in a block");
+            let value = match editor.op(found.user) {
+                Op::Phi => self.updater.value_after(editor, tree, block, ty),
+                _ => self.updater.value_before(editor, tree, block, ty),
+            };
+            editor.set_operand(found.user, found.index, value);
+        }
+        let first = self.phis.len();
+        self.updater.finish(editor, tree, ty, &mut self.phis);
+        self.phis[first..].iter().for_each(|&phi| editor.names().derive_name(phi, original, ""));
+        self.fuel = self.fuel.saturating_sub(4 * (self.phis.len() - first));
+    }
+}
+
+/// A copy may come to lie after a loop that the original stays in. The scopes would then relate
+/// the accesses of different iterations.
+fn drop_alias_scopes(editor: &mut Editor, block: Block) {
+    let is_scope = |kind| matches!(kind, MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS);
+    for inst in editor.insts(block).collect::<SmallVec<[Value; 16]>>() {
+        editor.retain_attachments(inst, |kind| !is_scope(kind));
+    }
+}
+
+fn simplify(editor: &mut Editor, tree: &DominatorTree, inst: Value) {
+    let op = editor.op(inst);
+    let is_reachable = editor.block_of(inst).is_some_and(|block| tree.is_reachable(block));
+    if is_reachable
+        && (op.is_pure() || op == Op::Phi)
+        && let Some(simpler) =
+            simplify_instruction(Query::new(editor.view()).with_dominators(tree), inst)
+    {
+        editor.replace(inst, simpler);
+    }
+}
+
+#[doc(alias = "SimplifyInstructionsInBlock")]
+fn simplify_block(editor: &mut Editor, tree: &DominatorTree, block: Block) {
+    let insts: SmallVec<[Value; 16]> = editor.insts(block).collect();
+    insts.iter().rev().for_each(|&inst| _ = editor.erase_if_dead(inst));
+    insts.iter().for_each(|&inst| simplify(editor, tree, inst));
+    insts.iter().rev().for_each(|&inst| _ = editor.erase_if_dead(inst));
+}
