@@ -21,9 +21,9 @@ mod lattice;
 mod lazy_value_info;
 mod library;
 mod memory;
+mod predicate_info;
 mod scalar_evolution;
 mod underlying_objects;
-mod predicate_info;
 mod value_tracking;
 
 pub use call_graph::{CallGraph, Component};
@@ -34,9 +34,9 @@ pub use lattice::*;
 pub use lazy_value_info::{LazyValueCache, LazyValueInfo};
 pub use library::*;
 pub use memory::*;
+pub use predicate_info::*;
 pub use scalar_evolution::{
     Exit, ExitLimit, Expr, Facts, ScalarEvolution, Scev, Test, must_progress,
 };
 pub use underlying_objects::underlying_objects;
-pub use predicate_info::*;
 pub use value_tracking::{Query, QueryCache};

@@ -61,7 +61,8 @@ fn solve(module: &Module, uses: &Uses, summaries: &mut Summaries) -> Vec<Task> {
         scheduled.sort_unstable();
         let take = |index: usize| (index, std::mem::take(&mut tasks[index]));
         let mut round: Vec<(usize, Task)> = scheduled.drain(..).map(take).collect();
-        let advance = |(index, task): &mut (usize, Task)| task.advance(cx, &functions[*index], summaries);
+        let advance =
+            |(index, task): &mut (usize, Task)| task.advance(cx, &functions[*index], summaries);
         let messages: Vec<Vec<Message>> = match round.len() < 2 * MIN_BATCH {
             true => round.iter_mut().map(advance).collect(),
             false => round.par_iter_mut().with_min_len(MIN_BATCH).map(advance).collect(),
@@ -87,7 +88,9 @@ fn solve(module: &Module, uses: &Uses, summaries: &mut Summaries) -> Vec<Task> {
                     Message::Called(id) => wake(body(id), None),
                     Message::Argument(id, index, ..) => wake(body(id), Some(Value::local(index))),
                     Message::Content(id, ..) => {
-                        uses.readers(id).iter().for_each(|&(index, inst)| wake(index as usize, Some(inst)));
+                        uses.readers(id)
+                            .iter()
+                            .for_each(|&(index, inst)| wake(index as usize, Some(inst)));
                     }
                 }
             }
@@ -97,7 +100,12 @@ fn solve(module: &Module, uses: &Uses, summaries: &mut Summaries) -> Vec<Task> {
 }
 
 impl Task {
-    fn advance(&mut self, cx: &Context, function: &Function, summaries: &Summaries) -> Vec<Message> {
+    fn advance(
+        &mut self,
+        cx: &Context,
+        function: &Function,
+        summaries: &Summaries,
+    ) -> Vec<Message> {
         let view = View::new(cx, function);
         let solver = self.solver.get_or_insert_with(|| {
             let mut solver = Box::<Solver>::default();
@@ -129,7 +137,9 @@ fn apply(editor: &mut Editor, task: Task, summaries: &Summaries, cfg: &mut CfgSc
     if summaries.has_constant_pointers_or_variables() {
         for inst in editor.all_insts().collect::<Vec<_>>() {
             match editor.op(inst) {
-                Op::Store if summaries.is_constant_variable(editor.operand(inst, 1)) => editor.erase(inst),
+                Op::Store if summaries.is_constant_variable(editor.operand(inst, 1)) => {
+                    editor.erase(inst)
+                }
                 Op::Call | Op::Invoke => attributes::update_call(editor, inst, summaries),
                 _ => {}
             }

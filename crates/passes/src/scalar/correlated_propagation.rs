@@ -79,7 +79,8 @@ impl Propagator<'_, '_> {
 
     fn replace_by_constant(&mut self, inst: Value) -> bool {
         let fact = self.values().of_definition(inst);
-        let constant = fact.is_constant().then(|| fact.constant(self.editor.cx, self.editor.ty(inst)));
+        let constant =
+            fact.is_constant().then(|| fact.constant(self.editor.cx, self.editor.ty(inst)));
         constant.flatten().map(|constant| self.editor.replace(inst, constant)).is_some()
     }
 
@@ -90,7 +91,8 @@ impl Propagator<'_, '_> {
             return false;
         }
         let fact = self.values().at(result, ret);
-        let constant = fact.is_constant().then(|| fact.constant(self.editor.cx, self.editor.ty(result)));
+        let constant =
+            fact.is_constant().then(|| fact.constant(self.editor.cx, self.editor.ty(result)));
         constant.flatten().map(|constant| self.editor.set_operand(ret, 0, constant)).is_some()
     }
 
@@ -102,10 +104,12 @@ impl Propagator<'_, '_> {
         }
         let Some(width) = strengthen::operand_width(view, inst) else { return false };
         let (cx, count) = (self.editor.cx, if op.is_cast() || op == Op::Abs { 1 } else { 2 });
-        let mut range = |index| self.values().at_use(Use { user: inst, index }).certain_range(cx, width);
+        let mut range =
+            |index| self.values().at_use(Use { user: inst, index }).certain_range(cx, width);
         let ranges: SmallVec<[Range; 2]> = (0..count).map(&mut range).collect();
         let ranges = [ranges[0], ranges[count - 1]];
-        if ranges.iter().any(|range| range.is_empty()) || ranges.iter().all(|range| range.is_full()) {
+        if ranges.iter().any(|range| range.is_empty()) || ranges.iter().all(|range| range.is_full())
+        {
             return false;
         }
         if arithmetic::simplify(self.editor, inst, ranges) {

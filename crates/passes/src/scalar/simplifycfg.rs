@@ -2,7 +2,6 @@
 //!
 //! Every block is visited once. After that, only the blocks that changed and their neighbours are.
 
-mod branch_weights;
 mod cfg_editor;
 mod chains;
 #[doc(alias = "foldBranchToCommonDest")]

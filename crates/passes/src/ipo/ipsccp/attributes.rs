@@ -4,17 +4,19 @@ use super::summaries::{Summaries, direct_callee};
 use theriac_analysis::{Lattice, Range, ValueSet};
 use theriac_base::ApInt;
 use theriac_ir::{
-    Attr, AttrKind, AttrSet, Context, Editor, GlobalId, GlobalKind, MemoryEffects, MemoryKind, Module,
-    Type, Value,
+    Attr, AttrKind, AttrSet, Context, Editor, GlobalId, GlobalKind, MemoryEffects, MemoryKind,
+    Module, Type, Value,
 };
 
 /// Returns the function attributes that hold once a global has replaced a pointer argument. What
 /// was argument memory may then be other memory.
 fn with_global_memory(cx: &Context, summaries: &Summaries, id: GlobalId, set: AttrSet) -> AttrSet {
     let effects = cx.attrs(set).memory();
-    let wider = effects.union(MemoryEffects::only(MemoryKind::Other, effects.get(MemoryKind::Argument)));
+    let wider =
+        effects.union(MemoryEffects::only(MemoryKind::Other, effects.get(MemoryKind::Argument)));
     let is_replaced = |(index, &ty): (usize, &Type)| {
-        cx.scalar_type(ty).is_pointer() && summaries.argument(id, index).is_some_and(Lattice::is_constant)
+        cx.scalar_type(ty).is_pointer()
+            && summaries.argument(id, index).is_some_and(Lattice::is_constant)
     };
     let params = cx.signature(cx.global(id).value_type).map_or(&[][..], |ty| &ty.params);
     match wider != effects && params.iter().enumerate().any(is_replaced) {
@@ -25,7 +27,9 @@ fn with_global_memory(cx: &Context, summaries: &Summaries, id: GlobalId, set: At
 
 pub(super) fn update_call(editor: &mut Editor, call: Value, summaries: &Summaries) {
     let view = editor.view();
-    let Some(id) = direct_callee(view, call).filter(|&id| summaries.has_arguments(id)) else { return };
+    let Some(id) = direct_callee(view, call).filter(|&id| summaries.has_arguments(id)) else {
+        return;
+    };
     let old = view.call_attr_lists(call)[0].function;
     let new = with_global_memory(editor.cx, summaries, id, old);
     if new != old {
@@ -40,7 +44,8 @@ fn with_fact(cx: &Context, set: AttrSet, ty: Type, fact: Option<Lattice>) -> Att
         Some(ValueSet::Range(range)) => {
             let old = cx.attrs(set).range().map(|(lower, upper)| Range::half_open(lower, upper));
             let (first, last) = range.bounds().expect("a fact's range is not empty");
-            let [lower, upper] = [first, last.wrapping_add(1)].map(|end| ApInt::from_u128(range.width(), end));
+            let [lower, upper] =
+                [first, last.wrapping_add(1)].map(|end| ApInt::from_u128(range.width(), end));
             match old.is_none_or(|old| old.includes(range)) {
                 true => cx.with_attr(set, Attr::Range(lower, upper)),
                 false => set,
@@ -56,7 +61,8 @@ pub(super) fn annotate(module: &mut Module, summaries: &Summaries) -> usize {
     let mut count = 0;
     for function in &module.functions {
         let (cx, id) = (&module.context, function.id());
-        if !summaries.has_arguments(id) && summaries.content(id).is_none_or(Lattice::is_overdefined) {
+        if !summaries.has_arguments(id) && summaries.content(id).is_none_or(Lattice::is_overdefined)
+        {
             continue;
         }
         let view = theriac_ir::View::new(cx, function);
@@ -64,7 +70,8 @@ pub(super) fn annotate(module: &mut Module, summaries: &Summaries) -> usize {
         attrs.function = with_global_memory(cx, summaries, id, attrs.function);
         attrs.result = with_fact(cx, attrs.result, view.result_type(), summaries.content(id));
         for (index, argument) in view.arguments().enumerate() {
-            let set = with_fact(cx, attrs.param(index), view.ty(argument), summaries.argument(id, index));
+            let set =
+                with_fact(cx, attrs.param(index), view.ty(argument), summaries.argument(id, index));
             if set != attrs.param(index) {
                 attrs.set_param(index, set);
             }

@@ -46,7 +46,10 @@ pub(super) struct Summaries {
 impl Summaries {
     pub fn new(module: &Module, uses: &Uses) -> Summaries {
         let cx = &module.context;
-        let mut this = Summaries { globals: vec![Tracked::default(); cx.globals.len()], ..Summaries::default() };
+        let mut this = Summaries {
+            globals: vec![Tracked::default(); cx.globals.len()],
+            ..Summaries::default()
+        };
         let is_private = |id| cx.global(id).linkage.is_local() && !uses.has_escaped(id);
         for function in &module.functions {
             let (view, id) = (View::new(cx, function), function.id());
@@ -55,7 +58,8 @@ impl Summaries {
             }
             // The lowering of a coroutine changes what it returns.
             if view.result_type() != Type::VOID && !view.function_has(AttrKind::PresplitCoroutine) {
-                this.globals[id.0 as usize].content = Some(this.add_slots(view, view.result_type()));
+                this.globals[id.0 as usize].content =
+                    Some(this.add_slots(view, view.result_type()));
             }
             if is_private(id) {
                 this.globals[id.0 as usize].arguments = Some(this.arguments.len() as u32);
@@ -77,7 +81,8 @@ impl Summaries {
                 && !global.value_type.is_aggregate()
             {
                 let content = Some(this.add_slots(view, global.value_type));
-                this.globals[id.0 as usize] = Tracked { content, is_variable: true, ..Tracked::default() };
+                this.globals[id.0 as usize] =
+                    Tracked { content, is_variable: true, ..Tracked::default() };
                 this.has_variables = true;
                 let initial = shareable(view, Lattice::of_constant(view, initializer));
                 this.receive(view, &Message::Content(id, 0, initial));
@@ -93,7 +98,10 @@ impl Summaries {
     }
 
     fn argument_slot(&self, id: GlobalId, index: usize, field: usize) -> Option<usize> {
-        Some(self.arguments[self.globals[id.0 as usize].arguments? as usize + index] as usize + field)
+        Some(
+            self.arguments[self.globals[id.0 as usize].arguments? as usize + index] as usize
+                + field,
+        )
     }
 
     fn content_slot(&self, id: GlobalId, field: usize) -> Option<usize> {
@@ -132,10 +140,17 @@ impl Summaries {
     }
 
     /// Appends what an [output](Boundary::is_output) says that the summaries do not yet.
-    pub fn describe(&self, view: View, solver: &mut Solver, inst: Value, messages: &mut Vec<Message>) {
+    pub fn describe(
+        &self,
+        view: View,
+        solver: &mut Solver,
+        inst: Value,
+        messages: &mut Vec<Message>,
+    ) {
         let mut news = |value, field, slot: Option<usize>| {
             let old = self.fact(slot?);
-            let new = (!old.is_overdefined()).then(|| solver.operand_field(view, value, field, inst))?;
+            let new =
+                (!old.is_overdefined()).then(|| solver.operand_field(view, value, field, inst))?;
             (old.join(view, new) != old).then(|| shareable(view, new))
         };
         let fields = |value| 0..field_count(view.cx, view.ty(value));
@@ -147,23 +162,38 @@ impl Summaries {
             (Op::Store, &[value, pointer]) => {
                 let id = pointer.as_global().expect("a tracked variable");
                 // Memory may keep one choice of an undef for all loads, so each cannot make its own.
-                let is_kept = |fact: &Lattice| !fact.may_be_undef || fact.is_constant() || fact.is_empty();
+                let is_kept =
+                    |fact: &Lattice| !fact.may_be_undef || fact.is_constant() || fact.is_empty();
                 let fact = news(value, 0, self.content_slot(id, 0));
-                let fact = fact.map(|fact| if is_kept(&fact) { fact } else { Lattice::OVERDEFINED });
+                let fact =
+                    fact.map(|fact| if is_kept(&fact) { fact } else { Lattice::OVERDEFINED });
                 messages.extend(fact.map(|fact| Message::Content(id, 0, fact)));
             }
             _ => {
                 let id = direct_callee(view, inst).expect("a tracked function");
-                messages.extend((!self.globals[id.0 as usize].is_called).then_some(Message::Called(id)));
-                let count = view.cx.signature(view.cx.global(id).value_type).map_or(0, |ty| ty.params.len());
+                messages.extend(
+                    (!self.globals[id.0 as usize].is_called).then_some(Message::Called(id)),
+                );
+                let count = view
+                    .cx
+                    .signature(view.cx.global(id).value_type)
+                    .map_or(0, |ty| ty.params.len());
                 for (index, &argument) in view.operands(inst)[..count].iter().enumerate() {
                     let is_copied = || {
                         view.ty(argument).is_pointer()
-                            && PASSED_IN_MEMORY.iter().any(|&kind| view.param_attr(inst, index, kind).is_some())
+                            && PASSED_IN_MEMORY
+                                .iter()
+                                .any(|&kind| view.param_attr(inst, index, kind).is_some())
                     };
                     for field in fields(argument) {
-                        if let Some(fact) = news(argument, field, self.argument_slot(id, index, field)) {
-                            let fact = if fact.is_overdefined() || is_copied() { Lattice::OVERDEFINED } else { fact };
+                        if let Some(fact) =
+                            news(argument, field, self.argument_slot(id, index, field))
+                        {
+                            let fact = if fact.is_overdefined() || is_copied() {
+                                Lattice::OVERDEFINED
+                            } else {
+                                fact
+                            };
                             messages.push(Message::Argument(id, index, field, fact));
                         }
                     }
@@ -175,8 +205,12 @@ impl Summaries {
     /// Returns true if the message was news.
     pub fn receive(&mut self, view: View, message: &Message) -> bool {
         let (slot, fact) = match *message {
-            Message::Called(id) => return !std::mem::replace(&mut self.globals[id.0 as usize].is_called, true),
-            Message::Argument(id, index, field, fact) => (self.argument_slot(id, index, field), fact),
+            Message::Called(id) => {
+                return !std::mem::replace(&mut self.globals[id.0 as usize].is_called, true);
+            }
+            Message::Argument(id, index, field, fact) => {
+                (self.argument_slot(id, index, field), fact)
+            }
             Message::Content(id, field, fact) => (self.content_slot(id, field), fact),
         };
         self.has_seen_constant_pointer |= matches!(fact.set, ValueSet::Constant(_));

@@ -21,10 +21,13 @@ pub(super) fn is_opaque(view: View) -> bool {
 /// Returns whether operand `index`, which is a global, is just called, loaded from or stored to.
 fn is_plain_use(view: View, inst: Value, index: usize, id: GlobalId) -> bool {
     let is_whole = |value| {
-        view.ty(value) == view.cx.global(id).value_type && view.access(inst).is_some_and(|access| access.is_simple())
+        view.ty(value) == view.cx.global(id).value_type
+            && view.access(inst).is_some_and(|access| access.is_simple())
     };
     match view.op(inst) {
-        Op::Call | Op::Invoke => index + 1 == view.operands(inst).len() && view.called_function(inst).is_some(),
+        Op::Call | Op::Invoke => {
+            index + 1 == view.operands(inst).len() && view.called_function(inst).is_some()
+        }
         Op::Load => is_whole(inst),
         Op::Store => index == 1 && is_whole(view.operand(inst, 0)),
         _ => false,
@@ -42,7 +45,10 @@ fn scan(view: View) -> (Vec<(GlobalId, Value)>, Vec<GlobalId>) {
                     let has_result = view.local_type(inst) != theriac_ir::Type::VOID;
                     readers.extend(has_result.then_some((id, inst)));
                 }
-                _ if operand.is_constant() && operand.as_inline_int().is_none() && !view.cx.is_zero(operand) => {
+                _ if operand.is_constant()
+                    && operand.as_inline_int().is_none()
+                    && !view.cx.is_zero(operand) =>
+                {
                     others.push(operand);
                 }
                 _ => {}
@@ -64,14 +70,19 @@ impl Uses {
         for id in scans.iter().flat_map(|scan| &scan.1).chain(&in_headers) {
             has_escaped[id.0 as usize] = true;
         }
-        let found = scans.iter().zip(0..).flat_map(|(scan, body)| {
-            scan.0.iter().map(move |&(id, inst)| (id, (body, inst)))
-        });
+        let found = scans
+            .iter()
+            .zip(0..)
+            .flat_map(|(scan, body)| scan.0.iter().map(move |&(id, inst)| (id, (body, inst))));
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(|entry| entry.0);
         let first = |id: usize| found.partition_point(|entry| (entry.0.0 as usize) < id) as u32;
         let first_readers = (0..=cx.globals.len()).map(first).collect();
-        Uses { has_escaped, readers: found.into_iter().map(|entry| entry.1).collect(), first_readers }
+        Uses {
+            has_escaped,
+            readers: found.into_iter().map(|entry| entry.1).collect(),
+            first_readers,
+        }
     }
 
     pub fn has_escaped(&self, id: GlobalId) -> bool {

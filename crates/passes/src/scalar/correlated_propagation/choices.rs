@@ -16,12 +16,14 @@ impl Propagator<'_, '_> {
         let mut common = self.common_value(phi, block);
         if common.is_none() {
             for index in 0..self.editor.operands(phi).len() {
-                let (value, from) = (self.editor.operand(phi, index), self.editor.incoming_block(phi, index));
+                let (value, from) =
+                    (self.editor.operand(phi, index), self.editor.incoming_block(phi, index));
                 if let Some(simpler) = self.value_on_edge(value, from, block) {
                     self.editor.set_operand(phi, index, simpler);
                 }
             }
-            common = (self.editor.version() != version).then(|| self.common_value(phi, block)).flatten();
+            common =
+                (self.editor.version() != version).then(|| self.common_value(phi, block)).flatten();
         }
         if let Some(common) = common {
             self.editor.replace(phi, common);
@@ -38,7 +40,9 @@ impl Propagator<'_, '_> {
         let entries = view.incoming(phi).filter(|entry| entry.0 != phi);
         let common = entries.clone().map(|entry| entry.0).find(|value| value.is_local())?;
         if entries.clone().any(|(value, _)| value.is_local() && value != common)
-            || view.block_of(common).is_some_and(|home| !values.tree.strictly_dominates(home, block))
+            || view
+                .block_of(common)
+                .is_some_and(|home| !values.tree.strictly_dominates(home, block))
             || !values.tree.is_available(&view, common, view.first_non_phi(block)?)
         {
             return None;
@@ -79,9 +83,11 @@ impl Propagator<'_, '_> {
         }
         let is_ruled_out = |arm: Value| {
             let constant = arm.is_constant().then(|| Lattice::of_constant(view, arm));
-            constant.filter(|constant| constant.is_constant() && !constant.may_be_undef).is_some_and(
-                |constant| fact.compare(view, ty, IntPredicate::Eq, constant) == Some(false),
-            )
+            constant
+                .filter(|constant| constant.is_constant() && !constant.may_be_undef)
+                .is_some_and(|constant| {
+                    fact.compare(view, ty, IntPredicate::Eq, constant) == Some(false)
+                })
         };
         let arms = [(if_true, if_false), (if_false, if_true)];
         let (_, other) = arms.into_iter().find(|arms| is_ruled_out(arms.0))?;
@@ -90,7 +96,8 @@ impl Propagator<'_, '_> {
 
     /// Gives each use that is reached under a known condition the arm that it then gets.
     pub(super) fn simplify_select(&mut self, select: Value) -> bool {
-        let [condition, if_true, if_false] = self.editor.matches(select, Op::Select).expect("a select");
+        let [condition, if_true, if_false] =
+            self.editor.matches(select, Op::Select).expect("a select");
         let arm = |holds: u128| if holds == 1 { if_true } else { if_false };
         if let Some(holds) = self.values().at(condition, select).number() {
             self.editor.replace(select, arm(holds));
@@ -142,12 +149,16 @@ impl Propagator<'_, '_> {
         if !may_vary || !constant.is_constant() || view.ty(inst) != Type::I1 {
             return None;
         }
-        view.predecessors(block).nth(1).filter(|_| view.predecessors(block).nth(MAX_PLACES).is_none())?;
-        let (predicate, constant) = (view.int_predicate(inst)?, Lattice::of_constant(view, constant));
+        view.predecessors(block)
+            .nth(1)
+            .filter(|_| view.predecessors(block).nth(MAX_PLACES).is_none())?;
+        let (predicate, constant) =
+            (view.int_predicate(inst)?, Lattice::of_constant(view, constant));
         let mut outcome = None;
         for from in view.predecessors(block) {
             let incoming = if is_own { view.incoming_value(value, from)? } else { value };
-            let fact = values.tree.is_reachable(from).then(|| values.on_edge(incoming, from, block));
+            let fact =
+                values.tree.is_reachable(from).then(|| values.on_edge(incoming, from, block));
             if let Some(fact) = fact.filter(|fact| !fact.is_unknown()) {
                 let holds = fact.compare(view, view.ty(value), predicate, constant)?;
                 (*outcome.get_or_insert(holds) == holds).then_some(())?;

@@ -65,7 +65,11 @@ fn narrow(editor: &mut Editor, inst: Value, [a, b]: [Range; 2]) -> Option<Value>
     let (narrow, flags) = (cx.with_scalar(ty, Type::int(width)), editor.flags(inst));
     let [dividend, divisor] = [0, 1].map(|index| {
         let operand = editor.operand(inst, index);
-        match cx.splat_value(operand).filter(|_| operand.is_constant()).and_then(|n| cx.int_value(n)) {
+        match cx
+            .splat_value(operand)
+            .filter(|_| operand.is_constant())
+            .and_then(|n| cx.int_value(n))
+        {
             Some(number) => cx.int(narrow, &number.trunc(width)),
             None => editor.before(inst).cast(Op::Trunc, operand, narrow),
         }

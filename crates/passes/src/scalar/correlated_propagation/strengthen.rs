@@ -31,7 +31,8 @@ fn fits_signed(range: Range, width: u32) -> bool {
 
 /// Returns the flags of a `trunc` that keeps this many bits.
 fn of_truncation(range: Range, width: u32) -> Flags {
-    Flags::NUW.when(range.unsigned_max() <= low_mask(width)) | Flags::NSW.when(fits_signed(range, width))
+    Flags::NUW.when(range.unsigned_max() <= low_mask(width))
+        | Flags::NSW.when(fits_signed(range, width))
 }
 
 /// Returns the `nuw` and `nsw` flags that an `add`, `sub`, `mul` or `shl` of these may have.
@@ -60,7 +61,9 @@ pub(crate) fn strengthen(editor: &mut Editor, inst: Value, [a, b]: [Range; 2]) -
     let have_same_sign = are_non_negative || is_negative(a) && is_negative(b);
     let (unsigned, flags) = match op {
         Add | Sub | Mul | Shl => (op, wrap_flags(op, a, b)),
-        Trunc => (op, of_truncation(a, editor.cx.scalar_width(editor.ty(inst)).expect("an integer"))),
+        Trunc => {
+            (op, of_truncation(a, editor.cx.scalar_width(editor.ty(inst)).expect("an integer")))
+        }
         ZExt | SExt if are_non_negative => (ZExt, Flags::NNEG),
         UIToFP | SIToFP if are_non_negative => (UIToFP, Flags::NNEG),
         AShr if is_non_negative(a) => (LShr, Flags::NONE),

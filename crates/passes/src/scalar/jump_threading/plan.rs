@@ -89,7 +89,9 @@ impl<'p> Planner<'p> {
         let step = match self.outcome_here(block, condition) {
             Outcome::Takes(choice) => Some((block, Step::Fold(choice))),
             Outcome::Any if view.successors(block).next().is_some() => Some((block, Step::Fold(1))),
-            _ if block == view.entry() || self.is_header(block) || view.is_exception_pad(block) => None,
+            _ if block == view.entry() || self.is_header(block) || view.is_exception_pad(block) => {
+                None
+            }
             _ => match view.unique_predecessor(block) {
                 Some(above) => self.copy_predecessor(above, block, condition),
                 None => self.step_at_join(block, condition).map(|step| (block, step)),

@@ -2,7 +2,9 @@
 
 use super::Solver;
 use crate::PassContext;
-use crate::scalar::correlated_propagation::strengthen::{may_strengthen, operand_width, strengthen};
+use crate::scalar::correlated_propagation::strengthen::{
+    may_strengthen, operand_width, strengthen,
+};
 use crate::scalar::simplifycfg::{CfgEditor, CfgScratch};
 use theriac_analysis::{Range, ValueSet};
 use theriac_base::Op;
@@ -94,7 +96,8 @@ fn remains(editor: &Editor, solver: &mut Solver, block: Block) -> Option<Remains
 
 fn replace(editor: &mut Editor, solver: &Solver, value: Value) -> bool {
     let ty = editor.local_type(value);
-    let constant = (ty != Type::VOID).then(|| solver.fact(editor.view(), value).constant(editor.cx, ty));
+    let constant =
+        (ty != Type::VOID).then(|| solver.fact(editor.view(), value).constant(editor.cx, ty));
     let Some(constant) = constant.flatten() else { return false };
     let version = editor.version();
     if !editor.is_unused(value) || editor.debug_uses(value).next().is_some() {
@@ -113,6 +116,9 @@ fn refine(editor: &mut Editor, solver: &mut Solver, inst: Value) -> bool {
     let ranges = [0, last].map(|index| {
         solver.read_at(view, view.operand(inst, index), inst, inst).certain_range(view.cx, width)
     });
-    let is_informative = |index: usize| view.operand(inst, index * last).is_local() && !ranges[index].is_full();
-    (0..2).any(is_informative) && !ranges.iter().any(|range| range.is_empty()) && strengthen(editor, inst, ranges)
+    let is_informative =
+        |index: usize| view.operand(inst, index * last).is_local() && !ranges[index].is_full();
+    (0..2).any(is_informative)
+        && !ranges.iter().any(|range| range.is_empty())
+        && strengthen(editor, inst, ranges)
 }

@@ -194,7 +194,10 @@ impl Solver {
         let (cx, ty) = (view.cx, view.ty(value));
         let Some(count) = split_fields(cx, ty) else { return self.field(view, value, 0) };
         let facts = (0..count).map(|field| self.field(view, value, field));
-        let constants = facts.clone().zip(0..).map(|(fact, field)| fact.constant(cx, cx.element_type(ty, field)?));
+        let constants = facts
+            .clone()
+            .zip(0..)
+            .map(|(fact, field)| fact.constant(cx, cx.element_type(ty, field)?));
         match constants.collect::<Option<SmallVec<[Value; 4]>>>() {
             Some(fields) => Lattice::of_constant(view, cx.aggregate(ty, &fields))
                 .or_undef(facts.clone().any(|fact| fact.may_be_undef)),
@@ -205,24 +208,33 @@ impl Solver {
     /// Works like [`Solver::fact`], and has `reader` revisited when the fact changes.
     pub(super) fn read(&mut self, view: View, value: Value, reader: Value) -> Lattice {
         let fact = self.fact(view, value);
-        
-        if value.is_local() && !fact.is_overdefined()  && self.reads.insert((value, reader)) {
+
+        if value.is_local() && !fact.is_overdefined() && self.reads.insert((value, reader)) {
             self.readers.entry(value).or_default().push(reader);
         }
         fact
     }
 
     /// Returns the fact about a value at the instruction `at`, on behalf of `reader`.
-    pub(super) fn read_at(&mut self, view: View, value: Value, at: Value, reader: Value) -> Lattice {
+    pub(super) fn read_at(
+        &mut self,
+        view: View,
+        value: Value,
+        at: Value,
+        reader: Value,
+    ) -> Lattice {
         let is_operand = view.op(reader) == Op::Phi || view.operands(reader).contains(&value);
-        let mut fact = if is_operand { self.fact(view, value) } else { self.read(view, value, reader) };
+        let mut fact =
+            if is_operand { self.fact(view, value) } else { self.read(view, value, reader) };
         let Some((tree, predicates)) = &self.conditions else { return fact };
         if !value.is_local() || !predicates.has_any(value) || fact.is_empty() {
             return fact;
         }
         let nearest = predicates.nearest(view, tree, value, at);
         let mut found = SmallVec::<[(Predicate, SmallVec<[Block; 2]>); MAX_PREDICATES]>::new();
-        for index in std::iter::successors(nearest, |&index| predicates.parent(index)).take(MAX_PREDICATES) {
+        for index in
+            std::iter::successors(nearest, |&index| predicates.parent(index)).take(MAX_PREDICATES)
+        {
             let Predicate { block, assume, .. } = predicates[index];
             let sources = forward_predecessors(view, tree, block).take_while(|_| assume.is_none());
             found.push((predicates[index], sources.collect()));
@@ -230,7 +242,9 @@ impl Solver {
         let bound = &mut |bound| self.read(view, bound, reader);
         for (Predicate { block, assume, .. }, sources) in found.into_iter().rev() {
             fact = match assume.and_then(|assume| assumed_condition(view, assume)) {
-                Some(condition) => fact.meet(view, Lattice::of_condition(view, value, condition, true, bound)),
+                Some(condition) => {
+                    fact.meet(view, Lattice::of_condition(view, value, condition, true, bound))
+                }
                 None => sources.into_iter().fold(Lattice::UNKNOWN, |joined, from| {
                     joined.join(view, fact.along_edge(view, value, (from, block), bound))
                 }),
@@ -240,7 +254,13 @@ impl Solver {
     }
 
     /// Returns the fact about a field of an operand of `inst`.
-    pub fn operand_field(&mut self, view: View, value: Value, field: usize, inst: Value) -> Lattice {
+    pub fn operand_field(
+        &mut self,
+        view: View,
+        value: Value,
+        field: usize,
+        inst: Value,
+    ) -> Lattice {
         match view.ty(value).is_struct() {
             true => self.field(view, value, field),
             false => self.read_at(view, value, inst, inst),
@@ -263,7 +283,8 @@ impl Solver {
             }
         };
         // A phi may grow once for each of its edges before it is taken to be counting.
-        let limit = if view.op(value) == Op::Phi { view.operands(value).len() + 1 } else { MAX_GROWTH };
+        let limit =
+            if view.op(value) == Op::Phi { view.operands(value).len() + 1 } else { MAX_GROWTH };
         let slot = &mut self.slots[index];
         let grown = grow(view, self.table.get(slot.cell), fact, &mut slot.changes, limit);
         grown.map(|grown| self.table.set(&mut slot.cell, grown)).is_some()
@@ -283,7 +304,13 @@ impl Solver {
 /// Returns the join of two facts if it is more than the old one. After `limit` such changes a range
 /// is given up, so that a counter does not take a step for each of its values.
 #[inline]
-pub(crate) fn grow(view: View, old: Lattice, new: Lattice, changes: &mut u8, limit: usize) -> Option<Lattice> {
+pub(crate) fn grow(
+    view: View,
+    old: Lattice,
+    new: Lattice,
+    changes: &mut u8,
+    limit: usize,
+) -> Option<Lattice> {
     let joined = old.join(view, new);
     if joined == old {
         return None;

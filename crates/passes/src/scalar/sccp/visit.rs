@@ -10,14 +10,17 @@ const MAX_INCOMING: usize = 64;
 
 /// Returns whether another value may stand for the result of a call.
 fn is_replaceable(view: View, call: Value) -> bool {
-    !view.has_bundles(call) && view.call_site(call).is_none_or(|site| site.tail != TailKind::MustTail)
+    !view.has_bundles(call)
+        && view.call_site(call).is_none_or(|site| site.tail != TailKind::MustTail)
 }
 
 impl Solver {
     /// Returns true if the fact about the value grew.
     pub(super) fn visit(&mut self, view: View, boundary: &impl Boundary, value: Value) -> bool {
         let op = view.op(value);
-        if matches!(op, Op::Call | Op::Invoke | Op::Ret | Op::Store) && boundary.is_output(view, value) {
+        if matches!(op, Op::Call | Op::Invoke | Op::Ret | Op::Store)
+            && boundary.is_output(view, value)
+        {
             self.outputs.push(value);
         }
         if op.is_terminator() {
@@ -33,13 +36,20 @@ impl Solver {
         }
     }
 
-    pub(super) fn visit_input(&mut self, view: View, boundary: &impl Boundary, value: Value) -> bool {
+    pub(super) fn visit_input(
+        &mut self,
+        view: View,
+        boundary: &impl Boundary,
+        value: Value,
+    ) -> bool {
         let annotated = Lattice::of_annotations(view, value);
         if !is_replaceable(view, value) {
             return self.merge_whole(view, value, Lattice::OVERDEFINED);
         }
         (0..field_count(view.cx, view.local_type(value))).fold(false, |grew, field| {
-            let fact = boundary.input(view, value, field).map_or(annotated, |fact| fact.meet(view, annotated));
+            let fact = boundary
+                .input(view, value, field)
+                .map_or(annotated, |fact| fact.meet(view, annotated));
             self.merge(view, value, field, fact) | grew
         })
     }
@@ -88,7 +98,13 @@ impl Solver {
         })
     }
 
-    fn read_on_edge(&mut self, view: View, value: Value, edge: (Block, Block), phi: Value) -> Lattice {
+    fn read_on_edge(
+        &mut self,
+        view: View,
+        value: Value,
+        edge: (Block, Block),
+        phi: Value,
+    ) -> Lattice {
         let fact = self.read_at(view, value, view.terminator(edge.0), phi);
         match view.has_one_use(value) {
             true => fact,
@@ -105,19 +121,24 @@ impl Solver {
             (Op::ExtractValue, &[whole, place]) if is_split(whole) => {
                 self.merge_whole(view, inst, self.field(view, whole, index(place)))
             }
-            (Op::InsertValue, &[whole, part, place]) if is_split(whole) => fields.fold(false, |grew, field| {
-                let fact = match field == index(place) {
-                    true => self.read_at(view, part, inst, inst),
-                    false => self.field(view, whole, field),
-                };
-                self.merge(view, inst, field, fact) | grew
-            }),
+            (Op::InsertValue, &[whole, part, place]) if is_split(whole) => {
+                fields.fold(false, |grew, field| {
+                    let fact = match field == index(place) {
+                        true => self.read_at(view, part, inst, inst),
+                        false => self.field(view, whole, field),
+                    };
+                    self.merge(view, inst, field, fact) | grew
+                })
+            }
             (Op::Select, &[condition, if_true, if_false]) if is_split(inst) => {
                 let chooser = self.read_at(view, condition, inst, inst);
                 fields.fold(false, |grew, field| {
-                    let [first, second] = [if_true, if_false].map(|arm| self.field(view, arm, field));
+                    let [first, second] =
+                        [if_true, if_false].map(|arm| self.field(view, arm, field));
                     let fact = match chooser.number() {
-                        Some(holds) => if holds == 1 { first } else { second }.or_undef(chooser.may_be_undef),
+                        Some(holds) => {
+                            if holds == 1 { first } else { second }.or_undef(chooser.may_be_undef)
+                        }
                         None if chooser.is_unknown() => chooser,
                         None => first.join(view, second),
                     };
@@ -130,7 +151,9 @@ impl Solver {
                 self.merge(view, inst, 0, result) | self.merge(view, inst, 1, flag)
             }
             _ => {
-                let fact = Lattice::transfer(view, inst, &mut |operand| self.read_at(view, operand, inst, inst));
+                let fact = Lattice::transfer(view, inst, &mut |operand| {
+                    self.read_at(view, operand, inst, inst)
+                });
                 self.merge_whole(view, inst, fact)
             }
         }
