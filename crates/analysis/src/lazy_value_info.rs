@@ -76,6 +76,18 @@ impl<'a> LazyValueInfo<'a> {
         }
     }
 
+    /// Works like [`LazyValueInfo::at`], and also uses what has been learnt about the value's
+    /// operands since it was computed.
+    pub fn at_with_operands(&mut self, value: Value, at: Value) -> Lattice {
+        let (view, known) = (self.view, self.at(value, at));
+        let may_know_more =
+            view.operands(value).iter().any(|&operand| self.cache.is_tested(operand));
+        if known.is_constant() || !Self::looks_through(view.op(value)) || !may_know_more {
+            return known;
+        }
+        known.meet(view, Lattice::transfer(view, value, &mut |operand| self.at(operand, at)))
+    }
+
     /// Returns what is known of a value when control goes from one block to another.
     #[doc(alias = "getValueOnEdge")]
     pub fn on_edge(&mut self, value: Value, from: Block, to: Block) -> Lattice {

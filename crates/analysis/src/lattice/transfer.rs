@@ -134,14 +134,28 @@ fn select(
         return Lattice::UNKNOWN;
     }
     let mut arm = |arm: Value, holds: bool| {
-        let fact = of(arm);
-        if !arm.is_local() || view.has_one_use(arm) {
-            return fact;
+        let mut is_narrowed = false;
+        let mut narrowed = |value: Value| {
+            let fact = of(value);
+            if !value.is_local() || view.has_one_use(value) {
+                return fact;
+            }
+            let tested = Lattice::of_condition(view, value, condition, holds, of);
+            is_narrowed |= !tested.is_overdefined();
+            fact.meet(view, tested)
+        };
+        let mut fact = narrowed(arm);
+        // This bounds a clamped sum and an absolute value.
+        let is_compared =
+            |operand: &Value| operand.is_local() && view.operands(condition).contains(operand);
+        if matches!(view.op(arm), Op::Add | Op::Sub) && view.operands(arm).iter().any(is_compared) {
+            fact = fact.meet(view, Lattice::transfer(view, arm, &mut narrowed));
         }
-        let tested = Lattice::of_condition(view, arm, condition, holds, of);
         // The condition and the arm are separate uses, which may see an undef differently.
-        let may_differ = !tested.is_overdefined() && !Query::new(view).is_not_undef(condition);
-        fact.meet(view, tested.or_undef(may_differ))
+        match is_narrowed && !Query::new(view).is_not_undef(condition) {
+            true if fact.is_unknown() => of(arm),
+            may_differ => fact.or_undef(may_differ),
+        }
     };
     let first = arm(arms[0], true);
     if first.is_overdefined() { first } else { first.join(view, arm(arms[1], false)) }

@@ -32,6 +32,8 @@ struct Task {
     /// The arguments, calls and loads whose summaries have grown.
     stale: Vec<Value>,
     is_scheduled: bool,
+    /// Whether all solvers have stopped, so that this one must give up waiting for operands.
+    must_resolve: bool,
 }
 
 pub(crate) fn run(module: &mut Module, context: &mut PassContext) {
@@ -57,8 +59,14 @@ fn solve(module: &Module, uses: &Uses, summaries: &mut Summaries) -> Vec<Task> {
         !uses::is_opaque(function) && !summaries.has_arguments(function.id())
     };
     let mut scheduled: Vec<usize> = (0..functions.len()).filter(is_root).collect();
-    while !scheduled.is_empty() {
+    let mut waiting = Vec::new();
+    while !scheduled.is_empty() || !waiting.is_empty() {
+        if scheduled.is_empty() {
+            std::mem::swap(&mut scheduled, &mut waiting);
+            scheduled.iter().for_each(|&index| tasks[index].must_resolve = true);
+        }
         scheduled.sort_unstable();
+        scheduled.dedup();
         let take = |index: usize| (index, std::mem::take(&mut tasks[index]));
         let mut round: Vec<(usize, Task)> = scheduled.drain(..).map(take).collect();
         let advance =
@@ -68,7 +76,12 @@ fn solve(module: &Module, uses: &Uses, summaries: &mut Summaries) -> Vec<Task> {
             false => round.par_iter_mut().with_min_len(MIN_BATCH).map(advance).collect(),
         };
         let senders: Vec<usize> = round.iter().map(|entry| entry.0).collect();
-        round.into_iter().for_each(|(index, task)| tasks[index] = task);
+        for (index, task) in round {
+            waiting.extend(
+                task.solver.as_ref().is_some_and(|solver| solver.has_unresolved()).then_some(index),
+            );
+            tasks[index] = task;
+        }
         for (sender, messages) in senders.into_iter().zip(messages) {
             let view = View::new(cx, &functions[sender]);
             let mut wake = |index: usize, stale: Option<Value>| {
@@ -114,6 +127,9 @@ impl Task {
             solver
         });
         self.is_scheduled = false;
+        if std::mem::take(&mut self.must_resolve) {
+            solver.resolve(view);
+        }
         self.stale.drain(..).for_each(|value| solver.revisit(view, value));
         solver.solve(view, summaries);
         let mut outputs = std::mem::take(&mut solver.outputs);
@@ -134,15 +150,20 @@ fn apply(editor: &mut Editor, task: Task, summaries: &Summaries, cfg: &mut CfgSc
         return Counts::default();
     };
     let counts = rewrite(editor, &mut solver, cfg);
-    if summaries.has_constant_pointers_or_variables() {
-        for inst in editor.all_insts().collect::<Vec<_>>() {
-            match editor.op(inst) {
-                Op::Store if summaries.is_constant_variable(editor.operand(inst, 1)) => {
-                    editor.erase(inst)
-                }
-                Op::Call | Op::Invoke => attributes::update_call(editor, inst, summaries),
-                _ => {}
-            }
+    let is_result_needless = summaries.is_result_needless(editor.view(), editor.id());
+    let is_affected = |&inst: &Value| match editor.op(inst) {
+        Op::Store => summaries.is_constant_variable(editor.operand(inst, 1)),
+        Op::Ret => is_result_needless,
+        _ => editor
+            .callee(inst)
+            .and_then(Value::as_global)
+            .is_some_and(|id| summaries.has_arguments(id)),
+    };
+    for inst in editor.all_insts().filter(is_affected).collect::<Vec<_>>() {
+        match editor.op(inst) {
+            Op::Store => editor.erase(inst),
+            Op::Ret => editor.set_operand(inst, 0, editor.cx.poison(editor.view().result_type())),
+            _ => attributes::update_call(editor, inst, summaries),
         }
     }
     counts

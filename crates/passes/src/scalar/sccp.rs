@@ -8,6 +8,8 @@ mod visit;
 pub(crate) use rewrite::{Counts, rewrite};
 pub(crate) use solver::{Boundary, Solver, field_count, grow};
 
+pub(crate) use visit::is_replaceable;
+
 use super::simplifycfg::CfgScratch;
 use crate::PassContext;
 use theriac_analysis::Lattice;
@@ -30,6 +32,10 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     context.with_scratch(|context, (solver, cfg): &mut (Solver, CfgScratch)| {
         solver.start(editor.view(), &Closed);
         solver.solve(editor.view(), &Closed);
+        while solver.has_unresolved() {
+            solver.resolve(editor.view());
+            solver.solve(editor.view(), &Closed);
+        }
         rewrite(editor, solver, cfg).report(context);
     });
 }

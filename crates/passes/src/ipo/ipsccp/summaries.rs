@@ -39,8 +39,6 @@ pub(super) struct Summaries {
     /// A fact for each field, and how often it has grown.
     slots: Vec<(LatticeCell, u8)>,
     table: LatticeTable,
-    has_seen_constant_pointer: bool,
-    has_variables: bool,
 }
 
 impl Summaries {
@@ -83,7 +81,7 @@ impl Summaries {
                 let content = Some(this.add_slots(view, global.value_type));
                 this.globals[id.0 as usize] =
                     Tracked { content, is_variable: true, ..Tracked::default() };
-                this.has_variables = true;
+
                 let initial = shareable(view, Lattice::of_constant(view, initializer));
                 this.receive(view, &Message::Content(id, 0, initial));
             }
@@ -135,8 +133,14 @@ impl Summaries {
         self.variable(pointer).and_then(|id| self.content(id)).is_some_and(Lattice::is_constant)
     }
 
-    pub fn has_constant_pointers_or_variables(&self) -> bool {
-        self.has_seen_constant_pointer || self.has_variables
+    /// Returns whether a constant has replaced the result at every call of a function.
+    pub fn is_result_needless(&self, view: View, id: GlobalId) -> bool {
+        let Some(first) = self.content_slot(id, 0).filter(|_| self.has_arguments(id)) else {
+            return false;
+        };
+        let result = view.cx.signature(view.cx.global(id).value_type).expect("a function").result;
+        let mut facts = (first..first + field_count(view.cx, result)).map(|slot| self.fact(slot));
+        facts.all(|fact| fact.is_constant() || fact.is_empty())
     }
 
     /// Appends what an [output](Boundary::is_output) says that the summaries do not yet.
@@ -213,7 +217,7 @@ impl Summaries {
             }
             Message::Content(id, field, fact) => (self.content_slot(id, field), fact),
         };
-        self.has_seen_constant_pointer |= matches!(fact.set, ValueSet::Constant(_));
+
         let (cell, changes) = &mut self.slots[slot.expect("only what is tracked is described")];
         let grown = grow(view, self.table.get(*cell), fact, changes, MAX_GROWTH);
         grown.map(|grown| self.table.set(cell, grown)).is_some()

@@ -1,6 +1,7 @@
 //! Finds the calls of each function and the loads of each variable, and the globals that are used
 //! in any other way.
 
+use crate::scalar::sccp::is_replaceable;
 use rayon::prelude::*;
 use theriac_base::Op;
 use theriac_ir::{AttrKind, GlobalId, Module, Value, View};
@@ -26,7 +27,9 @@ fn is_plain_use(view: View, inst: Value, index: usize, id: GlobalId) -> bool {
     };
     match view.op(inst) {
         Op::Call | Op::Invoke => {
-            index + 1 == view.operands(inst).len() && view.called_function(inst).is_some()
+            index + 1 == view.operands(inst).len()
+                && view.called_function(inst).is_some()
+                && is_replaceable(view, inst)
         }
         Op::Load => is_whole(inst),
         Op::Store => index == 1 && is_whole(view.operand(inst, 0)),

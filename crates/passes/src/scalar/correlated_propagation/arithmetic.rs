@@ -7,7 +7,7 @@ use theriac_ir::{Editor, Value};
 
 pub(super) fn may_simplify(op: Op) -> bool {
     use Op::*;
-    matches!(op, And | AShr | Abs | UMin | UMax | SMin | SMax | UDiv | URem)
+    matches!(op, And | AShr | Abs | UMin | UMax | SMin | SMax | UDiv | URem | SRem)
         || checked_operation(op).is_some()
 }
 
@@ -34,6 +34,10 @@ fn unchanged_operand(op: Op, [a, b]: [Range; 2]) -> Option<usize> {
         Op::AShr => return (a.signed_min() >= -1 && a.signed_max() <= 0).then_some(0),
         Op::Abs => return (a.unsigned_max() <= 1 << (a.width() - 1)).then_some(0),
         Op::URem => return (a.compare(Ult, b) == Some(true)).then_some(0),
+        Op::SRem => {
+            let magnitude = a.signed_min().unsigned_abs().max(a.signed_max().unsigned_abs());
+            return (b.signed_min() > 0 && magnitude < b.signed_min().unsigned_abs()).then_some(0);
+        }
         Op::UMin => Ule,
         Op::UMax => Uge,
         Op::SMin => Sle,

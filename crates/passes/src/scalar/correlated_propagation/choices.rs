@@ -13,22 +13,30 @@ impl Propagator<'_, '_> {
     pub(super) fn simplify_phi(&mut self, phi: Value) -> bool {
         let block = self.editor.block_of(phi).expect("a phi is in a block");
         let version = self.editor.version();
-        let mut common = self.common_value(phi, block);
+        let has_select =
+            self.editor.operands(phi).iter().any(|&value| self.editor.op(value) == Op::Select);
+        let mut common = (!has_select).then(|| self.common_value(phi, block)).flatten();
         if common.is_none() {
-            for index in 0..self.editor.operands(phi).len() {
-                let (value, from) =
-                    (self.editor.operand(phi, index), self.editor.incoming_block(phi, index));
-                if let Some(simpler) = self.value_on_edge(value, from, block) {
-                    self.editor.set_operand(phi, index, simpler);
-                }
-            }
-            common =
-                (self.editor.version() != version).then(|| self.common_value(phi, block)).flatten();
+            (0..self.editor.operands(phi).len())
+                .for_each(|index| self.simplify_entry(phi, index, block));
+            let may_have_changed = has_select || self.editor.version() != version;
+            common = may_have_changed.then(|| self.common_value(phi, block)).flatten();
         }
         if let Some(common) = common {
             self.editor.replace(phi, common);
         }
         self.editor.version() != version
+    }
+
+    fn simplify_entry(&mut self, phi: Value, index: usize, block: Block) {
+        let (value, from) =
+            (self.editor.operand(phi, index), self.editor.incoming_block(phi, index));
+        let Some(simpler) = self.value_on_edge(value, from, block) else { return };
+        self.editor.set_operand(phi, index, simpler);
+        let is_elsewhere = self.editor.block_of(value) != Some(block);
+        if self.editor.op(value) == Op::Select && is_elsewhere && self.editor.is_unused(value) {
+            self.editor.erase(value);
+        }
     }
 
     /// Returns the one value that a phi always has. A constant on an edge where the value equals it
@@ -68,7 +76,10 @@ impl Propagator<'_, '_> {
     #[doc(alias = "getValueOnEdge")]
     fn value_on_edge(&mut self, value: Value, from: Block, to: Block) -> Option<Value> {
         let is_select = self.editor.op(value) == Op::Select;
-        if !value.is_local() || !is_select && self.editor.has_one_use(value) {
+        // Several entries for one block must get one answer, however many uses are left.
+        let is_untested = self.editor.has_one_use(value)
+            && self.editor.op(self.editor.terminator(from)) == Op::Br;
+        if !value.is_local() || !is_select && is_untested {
             return None;
         }
         let mut values = self.values();
@@ -103,7 +114,8 @@ impl Propagator<'_, '_> {
             self.editor.replace(select, arm(holds));
             return true;
         }
-        if !self.scratch.facts.is_tested(condition) {
+        let is_tested = |&value: &Value| self.scratch.facts.is_tested(value);
+        if !is_tested(&condition) && !self.editor.operands(condition).iter().any(is_tested) {
             return false;
         }
         let version = self.editor.version();
@@ -111,7 +123,7 @@ impl Propagator<'_, '_> {
         // The entries of a phi for one block must stay equal, so phis see to their own.
         for Use { user, index } in uses {
             if self.editor.op(user) != Op::Phi
-                && let Some(holds) = self.values().at(condition, user).number()
+                && let Some(holds) = self.values().at_with_operands(condition, user).number()
             {
                 self.editor.set_operand(user, index, arm(holds));
             }

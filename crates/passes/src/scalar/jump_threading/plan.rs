@@ -103,11 +103,7 @@ impl<'p> Planner<'p> {
 
     fn outcome_here(&mut self, block: Block, condition: Value) -> Outcome {
         let (view, terminator) = (self.view, self.view.terminator(block));
-        let mut fact = self.values.at(condition, terminator);
-        if !fact.is_constant() && LazyValueInfo::looks_through(view.op(condition)) {
-            let of = &mut |operand| self.values.at(operand, terminator);
-            fact = fact.meet(view, Lattice::transfer(view, condition, of));
-        }
+        let mut fact = self.values.at_with_operands(condition, terminator);
         if fact.is_overdefined()
             && view.op(terminator) == Op::CondBr
             && let Some(from) = view.single_predecessor(block)

@@ -46,7 +46,7 @@ pub(crate) fn rewrite(editor: &mut Editor, solver: &mut Solver, cfg: &mut CfgScr
             next = editor.next_inst(inst);
             if replace(editor, solver, inst) {
                 counts.replaced += 1;
-            } else if may_strengthen(editor.view(), inst) {
+            } else if editor.op(inst) != Op::ICmp && may_strengthen(editor.view(), inst) {
                 counts.strengthened += usize::from(refine(editor, solver, inst));
             }
         }
@@ -116,8 +116,10 @@ fn refine(editor: &mut Editor, solver: &mut Solver, inst: Value) -> bool {
     let ranges = [0, last].map(|index| {
         solver.read_at(view, view.operand(inst, index), inst, inst).certain_range(view.cx, width)
     });
-    let is_informative =
-        |index: usize| view.operand(inst, index * last).is_local() && !ranges[index].is_full();
+    let is_informative = |index: usize| {
+        let is_local = view.operand(inst, index * last).is_local();
+        is_local && !ranges[index].is_full() || ranges[index].value() == Some(0)
+    };
     (0..2).any(is_informative)
         && !ranges.iter().any(|range| range.is_empty())
         && strengthen(editor, inst, ranges)

@@ -67,6 +67,8 @@ pub(crate) struct Solver {
     reads: FxHashSet<(Value, Value)>,
     pending_blocks: Vec<Block>,
     pending: Vec<Value>,
+    /// The instructions that have waited for an operand to be more than undef. Entries repeat.
+    pub(super) unresolved: Vec<Value>,
     /// The [outputs](Boundary::is_output) whose operands may have changed. Entries repeat.
     pub outputs: Vec<Value>,
 }
@@ -109,8 +111,7 @@ impl Solver {
             while let Some(value) = self.pending.pop() {
                 self.slots[value.index()].is_queued = false;
                 if self.visit(view, boundary, value) {
-                    view.users(value).for_each(|user| self.revisit(view, user));
-                    self.revisit_readers(view, value);
+                    self.revisit_users(view, value);
                 }
             }
             let Some(block) = self.pending_blocks.pop() else { return };
@@ -122,6 +123,27 @@ impl Solver {
                 }
             }
         }
+    }
+
+    pub fn has_unresolved(&self) -> bool {
+        !self.unresolved.is_empty()
+    }
+
+    /// Gives up on the instructions that still wait for an operand. Solving must then go on.
+    #[doc(alias = "resolvedUndefsIn")]
+    pub fn resolve(&mut self, view: View) {
+        for inst in std::mem::take(&mut self.unresolved) {
+            if self.field(view, inst, 0).is_empty()
+                && self.merge_whole(view, inst, Lattice::OVERDEFINED)
+            {
+                self.revisit_users(view, inst);
+            }
+        }
+    }
+
+    fn revisit_users(&mut self, view: View, value: Value) {
+        view.users(value).for_each(|user| self.revisit(view, user));
+        self.revisit_readers(view, value);
     }
 
     fn revisit_readers(&mut self, view: View, value: Value) {
@@ -185,6 +207,17 @@ impl Solver {
             (false, _) if !value.is_constant() => Lattice::OVERDEFINED,
             (false, false) => Lattice::of_constant(view, value),
             (false, true) => field_of(view, Lattice::of_constant(view, value), field),
+        }
+    }
+
+    /// Returns whether a value is undef or poison, as far as is known yet.
+    pub(super) fn is_empty(&self, view: View, value: Value) -> bool {
+        match value.is_local() {
+            true => {
+                !view.local_type(value).is_struct()
+                    && self.table.get(self.slots[value.index()].cell).is_empty()
+            }
+            false => view.cx.is_undef_or_poison(value),
         }
     }
 

@@ -9,7 +9,7 @@ use theriac_ir::{Block, TailKind, Type, Value, View};
 const MAX_INCOMING: usize = 64;
 
 /// Returns whether another value may stand for the result of a call.
-fn is_replaceable(view: View, call: Value) -> bool {
+pub(crate) fn is_replaceable(view: View, call: Value) -> bool {
     !view.has_bundles(call)
         && view.call_site(call).is_none_or(|site| site.tail != TailKind::MustTail)
 }
@@ -32,6 +32,7 @@ impl Solver {
             Op::Load if !view.is_volatile(value) => self.visit_load(view, boundary, value),
             Op::Freeze => self.visit_freeze(view, value),
             _ if op.is_pure() && !view.has_bundles(value) => self.visit_operation(view, value),
+            Op::Load => self.merge_whole(view, value, Lattice::OVERDEFINED),
             _ => self.visit_input(view, boundary, value),
         }
     }
@@ -151,6 +152,14 @@ impl Solver {
                 self.merge(view, inst, 0, result) | self.merge(view, inst, 1, flag)
             }
             _ => {
+                let needed = if op == Op::Select { &operands[..1] } else { operands };
+                let is_structural =
+                    matches!(op, Op::InsertElement | Op::ShuffleVector | Op::InsertValue);
+                // Choosing a result for undef now could conflict with the operand's later value.
+                if !is_structural && needed.iter().any(|&operand| self.is_empty(view, operand)) {
+                    self.unresolved.push(inst);
+                    return false;
+                }
                 let fact = Lattice::transfer(view, inst, &mut |operand| {
                     self.read_at(view, operand, inst, inst)
                 });

@@ -1,7 +1,7 @@
 //! The edge edits and the plainest steps of `simplifycfg`, for other passes that change the CFG.
 
 use super::edges::{is_dead_end, jump_target};
-use super::switches::{Cases, Edge};
+use super::switches::Cases;
 use super::{Options, Scratch, Simplifier};
 use theriac_analysis::Range;
 use theriac_base::Op;
@@ -86,7 +86,7 @@ impl<'s, 'a> CfgEditor<'s, 'a> {
             return self.0.set_cases(block, &[], &cases);
         }
         let target = self.0.add_dead_end(cases.default.target, b"default.unreachable");
-        cases.default = Edge { target, weight: 0 };
+        cases.default.target = target;
         self.0.set_cases(block, &[target], &cases);
     }
 
