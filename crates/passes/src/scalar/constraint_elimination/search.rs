@@ -8,6 +8,7 @@ use super::decompose::has_axioms;
 use super::linear::{Linear, Variable};
 use super::system::{Prover, limits};
 use smallvec::SmallVec;
+use theriac_base::Op;
 
 /// How many variables one proof may cancel, and how many sums it may look at.
 const MAX_DEPTH: usize = 9;
@@ -62,18 +63,9 @@ impl Prover<'_> {
         if sum.terms.iter().try_fold(sum.constant, &mut add_term).is_some_and(|most| most <= 0) {
             return true;
         }
-        // Every variable must go, so it is enough to try the one with the fewest ways.
-        let ways = |&&(variable, coefficient): &&(Variable, i64)| {
-            let data = &self.system[variable];
-            data.facts[usize::from(coefficient < 0)].len()
-                + usize::from(has_axioms(self.view, data.value))
+        let Some(term) = self.next_term(sum).filter(|_| search.used.len() < MAX_DEPTH) else {
+            return false;
         };
-        let choice = sum
-            .terms
-            .iter()
-            .filter(|term| ways(term) > 0 || self.has_other_sign(term.0))
-            .min_by_key(ways);
-        let Some(&term) = choice.filter(|_| search.used.len() < MAX_DEPTH) else { return false };
         let (variable, coefficient) = term;
         for reason in self.reasons(variable, coefficient < 0) {
             if !search.used.contains(&reason)
@@ -92,6 +84,28 @@ impl Prover<'_> {
         rest.terms.retain(|other| other.0 != variable);
         let rest = self.greatest(term).and_then(|most| rest.offset(most));
         rest.is_some_and(|rest| !rest.terms.is_empty() && self.search(&rest.reduced(), search))
+    }
+
+    /// Every variable must go, so it is enough to try one. It is the last defined of those that
+    /// have inequalities of their own, which the others do not lead to. Else it is the one with the
+    /// fewest facts.
+    fn next_term(&self, sum: &Linear) -> Option<(Variable, i64)> {
+        let facts = |&(variable, coefficient): &(Variable, i64)| {
+            self.system[variable].facts[usize::from(coefficient < 0)].len()
+        };
+        let value = |term: &(Variable, i64)| self.system[term.0].value;
+        let has_own = |term: &(Variable, i64)| {
+            has_axioms(self.view, value(term))
+                || self.view.op(value(term)) == Op::Phi && facts(term) > 0
+        };
+        let position = |term: &(Variable, i64)| {
+            let block = self.view.block_of(value(term));
+            (block.map(|block| self.tree.preorder_index(block)), value(term).index())
+        };
+        let terms = || sum.terms.iter().copied();
+        terms().filter(has_own).max_by_key(position).or_else(|| {
+            terms().filter(|term| facts(term) > 0 || self.has_other_sign(term.0)).min_by_key(facts)
+        })
     }
 
     pub fn may_be_constrained(&self, variable: Variable) -> bool {
