@@ -157,6 +157,12 @@ impl Global {
         }
     }
 
+    /// Returns whether it is `dso_local` even without the keyword.
+    pub fn is_implicitly_local(&self) -> bool {
+        self.linkage.is_local()
+            || self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak
+    }
+
     pub fn is_declaration(&self) -> bool {
         match &self.kind {
             GlobalKind::Variable(variable) => variable.initializer.is_none(),

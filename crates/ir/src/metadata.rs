@@ -2,6 +2,7 @@
 
 pub mod dwarf_names;
 mod kind;
+pub mod node_graph;
 mod schema;
 
 pub use kind::{Attachment, MetadataKind};
@@ -81,7 +82,8 @@ pub enum MetadataNode {
     Tuple(Box<[Option<Metadata>]>),
     Location(Location),
     Expression(Box<[u64]>),
-    /// Any other `!DI…` node, with exactly the fields that are printed, in their order.
+    /// Any other `!DI…` node, with the fields that are printed, in their order. One from bitcode
+    /// may have [others](FieldSpec::is_printed) too.
     Debug(DebugKind, Box<[Field]>),
 }
 
@@ -297,7 +299,7 @@ impl MetadataTable {
         };
         // The bound ends a cycle of typedefs.
         let mut types = std::iter::successors(self.node_field(variable, "type"), base).take(256);
-        types.find_map(|ty| self.int_field(ty, "size"))
+        types.find_map(|ty| self.int_field(ty, "size").filter(|&size| size != 0))
     }
 
     pub fn tuple_operand(&self, tuple: Metadata, index: usize) -> Option<Metadata> {

@@ -30,7 +30,7 @@ pub use calls::KNOWN_BUNDLES;
 pub use debug_info::{verify_debug_info, verify_function_debug_info, verify_subprograms};
 pub use globals::{verify_constants_from, verify_globals};
 pub use instructions::is_checked_by_form;
-pub use operations::{cast_is_valid, gep_result_type, shuffle_is_valid};
+pub use operations::{cast_is_valid, check as check_operation, gep_result_type, shuffle_is_valid};
 
 use crate::{Block, GlobalId, Metadata, Module, Value, View};
 use rayon::prelude::*;

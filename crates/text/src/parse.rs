@@ -10,14 +10,12 @@ mod constant_exprs;
 mod constants;
 mod cursor;
 mod debug_nodes;
-mod fold;
 mod globals;
 mod instructions;
 mod llvm23;
 mod memory;
 mod metadata;
 mod module;
-mod node_graph;
 mod number_map;
 mod outline;
 mod parser;
@@ -27,11 +25,10 @@ mod terminators;
 mod type_definitions;
 mod types;
 
-use theriac_ir::{Context, Function, Module};
+use theriac_ir::{BodyEditor, Context, Module};
 
 pub(crate) use constant_exprs::stands_without_type;
 pub(crate) use cursor::as_str;
-pub(crate) use globals::is_implicitly_local;
 use outline::Outline;
 
 use crate::error::{Error, Fault, Severity};
@@ -69,9 +66,6 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Module, Error> {
 
 pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<ParsedModule, Error> {
     let refuse = |cause: &str| Err(Error::locate(name, b"", Fault::new(0, cause), Severity::Error));
-    if source::is_bitcode(bytes) {
-        return refuse("this is bitcode: turn it into text with llvm-dis");
-    }
     if bytes.len() > limits::FILE_SIZE {
         return refuse("the file is larger than the limit of 2 GiB: split it with llvm-extract");
     }
@@ -99,16 +93,6 @@ pub fn parse_with(name: &str, bytes: &[u8], options: &Options) -> Result<ParsedM
             Severity::Error,
         )
     })
-}
-
-/// What one thread does with each batch of bodies that [`parse_and_edit`] reads.
-pub trait BodyEditor: Send {
-    /// Verifies the bodies, and returns whether they are well formed. The globals are already
-    /// verified.
-    fn accepts(&mut self, cx: &Context, bodies: &[Function]) -> bool;
-
-    /// Edits bodies that are neighbours in the module, in any order. Returns false to give up.
-    fn edit(&mut self, cx: &Context, bodies: &mut [Function]) -> bool;
 }
 
 /// Does [`parse_with`] and an edit of each body in far less time and memory, since it keeps no

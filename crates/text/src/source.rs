@@ -17,11 +17,6 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Returns whether the bytes start like LLVM bitcode, bare or in its wrapper.
-pub fn is_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
-}
-
 /// Returns what follows the marks of a Markdown code fence, if the line is one.
 fn fence_language(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii();

@@ -14,6 +14,7 @@ impl Error {
     }
 
     /// The line and column of the fault in the text that was given, both counted from 1.
+    /// Bitcode has no lines, so its faults have none.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.position
     }

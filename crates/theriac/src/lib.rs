@@ -1,5 +1,5 @@
 //! Theriac optimizes LLVM IR with rewrites that it has proven, and proves or refutes anyone
-//! else's. It reads and prints LLVM 22's text, and does not link to LLVM.
+//! else's. It reads and writes LLVM 22's text and bitcode, and does not link to LLVM.
 //!
 //! ```
 //! use theriac::{Module, Pipeline};

@@ -8,7 +8,7 @@ pub struct Module {
     warnings: Vec<String>,
 }
 
-/// What [`Module::parse_with`] does other than take the text as it is.
+/// What [`Module::parse_with`] does other than take the module as it is.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ParseOptions {
@@ -26,18 +26,23 @@ impl ParseOptions {
         let ParseOptions { triple, data_layout, lenient } = self.clone();
         theriac_text::Options { triple, data_layout, lenient, ..Default::default() }
     }
+
+    pub(crate) fn for_bitcode(&self) -> theriac_bitcode::Options {
+        let ParseOptions { triple, data_layout, lenient: _ } = self.clone();
+        theriac_bitcode::Options { triple, data_layout }
+    }
 }
 
 impl Module {
-    /// Reads textual IR and checks that it is well formed. `name` is for messages and the
-    /// `ModuleID` line.
+    /// Reads text or bitcode, which it tells apart by the first bytes, and checks that the module is
+    /// well formed. `name` is for messages and the `ModuleID` line.
     ///
     /// ```
     /// let error = theriac::Module::parse("f.ll", "define void @f() {\n  ret i32 0\n}").unwrap_err();
     /// assert_eq!(error.position().map(|(line, _)| line), Some(2));
     /// ```
-    pub fn parse(name: &str, text: impl AsRef<[u8]>) -> Result<Module, Error> {
-        Module::parse_with(name, text, &ParseOptions::default())
+    pub fn parse(name: &str, input: impl AsRef<[u8]>) -> Result<Module, Error> {
+        Module::parse_with(name, input, &ParseOptions::default())
     }
 
     /// As [`Module::parse`], with options.
@@ -51,10 +56,16 @@ impl Module {
     /// ```
     pub fn parse_with(
         name: &str,
-        text: impl AsRef<[u8]>,
+        input: impl AsRef<[u8]>,
         options: &ParseOptions,
     ) -> Result<Module, Error> {
-        match theriac_text::parse_with(name, text.as_ref(), &options.for_parser()) {
+        let input = input.as_ref();
+        if theriac_bitcode::is_bitcode(input) {
+            let read = theriac_bitcode::read(name, input, &options.for_bitcode());
+            let read = read.map_err(|error| Error::new(error, None))?;
+            return Ok(Module { ir: read.module, warnings: read.warnings });
+        }
+        match theriac_text::parse_with(name, input, &options.for_parser()) {
             Ok(reading) => Ok(Module {
                 ir: reading.module,
                 warnings: reading.warnings.iter().map(ToString::to_string).collect(),
@@ -77,6 +88,21 @@ impl Module {
     /// Prints the module in large pieces, without holding all of its text.
     pub fn write_to(&self, mut out: impl io::Write + Send) -> io::Result<()> {
         theriac_text::write(&self.ir, &mut out)
+    }
+
+    /// Writes the module as LLVM 22's bitcode, so `out` needs no buffer. For the few modules that
+    /// bitcode cannot express, such as one with a NUL byte in a string attribute, it writes nothing
+    /// and gives an error of the kind `InvalidData`.
+    ///
+    /// ```
+    /// let module = theriac::Module::parse("f.ll", "define void @f() {\n  ret void\n}")?;
+    /// let mut bitcode = Vec::new();
+    /// module.write_bitcode_to(&mut bitcode)?;
+    /// assert_eq!(theriac::Module::parse("f.ll", bitcode)?.to_string(), module.to_string());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn write_bitcode_to(&self, out: impl io::Write) -> io::Result<()> {
+        theriac_bitcode::write(&self.ir, out)
     }
 }
 

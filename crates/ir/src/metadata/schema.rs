@@ -1,6 +1,10 @@
 //! The kinds of debug-info node and their fields: the one table behind reading and printing them.
 
 use super::dwarf_names::{self as names, Names};
+use super::{Field, FieldValue, MetadataNode};
+use smallvec::SmallVec;
+
+const VIRTUALITY_FLAGS: u64 = 3;
 
 #[derive(Clone, Copy)]
 pub enum FieldType {
@@ -29,7 +33,7 @@ pub enum Presence {
     UnlessDefault,
     IfWritten,
     Always,
-    /// The field is read, and then dropped or folded into another field.
+    /// The field is dropped or folded into another field, unless only bitcode has it.
     Never,
 }
 
@@ -53,6 +57,21 @@ const fn field(name: &'static str, ty: FieldType) -> FieldSpec {
 }
 
 impl FieldSpec {
+    /// Returns whether the text shows this value. Bitcode tells apart some nodes that print alike,
+    /// such as one with a size of 0 and one with no size.
+    pub fn is_printed(&self, value: FieldValue) -> bool {
+        self.presence != Presence::Never
+            && !matches!((self.ty, value), (FieldType::Size, FieldValue::Int(0)))
+    }
+
+    fn default_value(&self) -> FieldValue {
+        use FieldType::*;
+        match self.ty {
+            Text | Node | List | Digits | Bound(_) => FieldValue::Null,
+            _ => FieldValue::Int(self.default),
+        }
+    }
+
     const fn printed(self, presence: Presence) -> Self {
         FieldSpec { presence, ..self }
     }
@@ -174,6 +193,8 @@ debug_kinds! {
     ]
     Enumerator = "DIEnumerator" [
         NAME.required().always(), field("value", FieldType::Digits).required(), truth("isUnsigned"),
+        // Only bitcode has this field.
+        bits("bit width", 32).never(),
     ]
     BasicType = "DIBasicType" [
         TAG.default(0x24), NAME, SIZE, ALIGN, bits("dataSize", 32), ENCODING,
@@ -287,5 +308,47 @@ impl DebugKind {
     /// Returns the index of the field with this name, which it must have.
     pub fn field_index(self, name: &str) -> usize {
         self.fields().iter().position(|field| field.name == name).expect("a field of this kind")
+    }
+
+    /// The most fields that any kind has.
+    pub const MAX_FIELDS: usize = 26;
+
+    /// Builds a node with the fields that LLVM prints, from those that were written.
+    pub fn node(self, written: &[Option<FieldValue>; Self::MAX_FIELDS]) -> MetadataNode {
+        let mut fields = SmallVec::<[Field; 16]>::new();
+        for (index, (spec, &written)) in self.fields().iter().zip(written).enumerate() {
+            if written.is_none() && spec.presence != Presence::Always {
+                continue;
+            }
+            let value = match spec.presence {
+                Presence::UnlessDefault => written.filter(|&value| value != spec.default_value()),
+                Presence::IfWritten if matches!(spec.ty, FieldType::Text) => written,
+                Presence::IfWritten => written.filter(|&value| value != FieldValue::Null),
+                Presence::Always => Some(written.unwrap_or_else(|| spec.default_value())),
+                Presence::Never => None,
+            };
+            fields.extend(value.map(|value| Field { index: index as u8, value }));
+        }
+        if self == DebugKind::Subprogram
+            && let Some(FieldValue::Int(flags)) = written[self.field_index("spFlags")]
+            && flags & VIRTUALITY_FLAGS != 0
+        {
+            // A virtual function shows its index even if that is 0.
+            let index = self.field_index("virtualIndex") as u8;
+            if let Err(place) = fields.binary_search_by_key(&index, |field| field.index) {
+                fields.insert(place, Field { index, value: FieldValue::Int(0) });
+            }
+        }
+        MetadataNode::Debug(self, fields[..].into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_fits() {
+        assert!(DebugKind::ALL.iter().all(|kind| kind.fields().len() <= DebugKind::MAX_FIELDS));
     }
 }

@@ -126,7 +126,7 @@ pub fn shuffle_is_valid(cx: &Context, input: Type, mask: Value) -> bool {
 
 /// Checks a binary operation, a cast, or any operation of [`OpClass::Value`].
 #[inline]
-pub(super) fn check(
+pub fn check(
     cx: &Context,
     op: Op,
     ty: Type,

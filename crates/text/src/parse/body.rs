@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
+use theriac_ir::node_graph::MISSING;
 use theriac_ir::{
     Attachment, Block, Detail, Editor, Function, GlobalId, Metadata, MetadataKind, Position, Type,
     Value,
@@ -12,7 +13,6 @@ use theriac_ir::{
 use super::calls::CallShape;
 use super::cursor::{Cursor, Name};
 use super::globals::Tail;
-use super::node_graph::MISSING;
 use super::parser::Parser;
 use super::scope::Scope;
 use super::templates::Templates;

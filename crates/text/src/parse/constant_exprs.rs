@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
-use theriac_ir::{ConstantExpr, Detail, Type, Value, cast_is_valid, gep_result_type};
+use theriac_ir::{
+    ConstantExpr, Detail, Type, Value, cast_is_valid, constant_fold as fold, gep_result_type,
+};
 
 use super::cursor::as_str;
-use super::fold;
 use super::parser::Parser;
 use crate::error::{Fault, Parsed, fail};
 

@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 use theriac_base::ApInt;
-use theriac_ir::{Constant, GlobalId, StructBody, Type, Value};
+use theriac_ir::{Constant, GlobalId, StructBody, Type, Value, is_storable};
 
 use super::cursor::{Name, as_str};
 use super::parser::{BlockAddress, Parser};
-use super::types::is_storable;
 use crate::error::{Parsed, fail};
 use crate::float;
 use crate::spelling::is_name_byte;

@@ -1,37 +1,21 @@
 //! The fields of `!DI…` nodes, read by the table in [`DebugKind::fields`].
 
-use smallvec::SmallVec;
 use theriac_ir::dwarf_names::Names;
-use theriac_ir::{
-    DebugKind, Field, FieldSpec, FieldType, FieldValue, Location, MetadataNode, Presence,
-};
+use theriac_ir::node_graph::is_built;
+use theriac_ir::{DebugKind, FieldSpec, FieldType, FieldValue, Location, MetadataNode};
 
 use super::cursor::as_str;
-use super::node_graph::is_built;
 use super::parser::Parser;
 use crate::bytes::short_number;
 use crate::error::{Parsed, fail};
 
-const MAX_FIELDS: usize = 26;
 const POINTER_AUTHENTICATION_TAG: u64 = 0x4300;
-const VIRTUALITY_FLAGS: u64 = 3;
 const DEFINITION_FLAG: u64 = 8;
 
 /// The fields of one node, as they were written.
 struct Written {
     kind: DebugKind,
-    values: [Option<FieldValue>; MAX_FIELDS],
-}
-
-fn default_of(spec: &FieldSpec) -> FieldValue {
-    match spec.ty {
-        FieldType::Text
-        | FieldType::Node
-        | FieldType::List
-        | FieldType::Digits
-        | FieldType::Bound(_) => FieldValue::Null,
-        _ => FieldValue::Int(spec.default),
-    }
+    values: [Option<FieldValue>; DebugKind::MAX_FIELDS],
 }
 
 impl Written {
@@ -68,29 +52,6 @@ impl Written {
             atom_group: self.int_at(5),
             atom_rank: self.int_at(6) as u8,
         }
-    }
-
-    /// Returns the fields that LLVM prints.
-    fn printed(&self) -> SmallVec<[Field; 16]> {
-        let mut fields = SmallVec::new();
-        for (index, (spec, written)) in
-            self.kind.fields().iter().zip(self.values.iter().copied()).enumerate()
-        {
-            if written.is_none() && spec.presence != Presence::Always {
-                continue;
-            }
-            let value = match spec.presence {
-                Presence::UnlessDefault => written.filter(|&value| value != default_of(spec)),
-                Presence::IfWritten if matches!(spec.ty, FieldType::Text) => written,
-                Presence::IfWritten => written.filter(|&value| value != FieldValue::Null),
-                Presence::Always => Some(written.unwrap_or_else(|| default_of(spec))),
-                Presence::Never => None,
-            };
-            if let Some(value) = value {
-                fields.push(Field { index: index as u8, value });
-            }
-        }
-        fields
     }
 
     /// Folds the old fields that `spFlags` has replaced into it, and returns it.
@@ -143,7 +104,7 @@ impl Parser<'_, '_> {
         is_distinct: bool,
     ) -> Parsed<MetadataNode> {
         let specs = kind.fields();
-        let mut written = Written { kind, values: [None; MAX_FIELDS] };
+        let mut written = Written { kind, values: [None; DebugKind::MAX_FIELDS] };
         let mut next = 0;
         while self.next_item(next == 0, b')')? {
             let word = self.word();
@@ -174,18 +135,7 @@ impl Parser<'_, '_> {
             return Ok(MetadataNode::Location(written.location()));
         }
         self.apply_rules_of_kind(at, &mut written, is_distinct)?;
-        let mut fields = written.printed();
-        if kind == DebugKind::Subprogram
-            && written.int("spFlags") & VIRTUALITY_FLAGS != 0
-            && written.int("virtualIndex") == 0
-        {
-            let index = kind.field_index("virtualIndex") as u8;
-            fields.insert(
-                fields.partition_point(|field| field.index < index),
-                Field { index, value: FieldValue::Int(0) },
-            );
-        }
-        Ok(MetadataNode::Debug(kind, fields[..].into()))
+        Ok(kind.node(&written.values))
     }
 
     /// Applies the rules that tie fields to one another, which the table cannot express.
@@ -328,15 +278,5 @@ impl Parser<'_, '_> {
             Some(value) => Ok(value),
             None => fail!(self.at, "'{}' is no {}", as_str(self.word()), names.what),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_kind_fits() {
-        assert!(DebugKind::ALL.iter().all(|kind| kind.fields().len() <= MAX_FIELDS));
     }
 }

@@ -5,13 +5,12 @@
 
 use theriac_ir::{
     Align, AttrKind, CallAttrs, DllStorage, FunctionHeader, Global, GlobalKind, Linkage, Sanitizer,
-    Symbol, ThreadLocal, Type, UnnamedAddr, Value, Variable, Visibility,
+    Symbol, ThreadLocal, Type, UnnamedAddr, Value, Variable, Visibility, is_storable,
 };
 
 use super::constant_exprs::{opcode, stands_without_type};
 use super::cursor::{Name, as_str};
 use super::parser::{Filtered, Parser};
-use super::types::is_storable;
 use crate::error::{Parsed, fail};
 
 /// The state that reading a head saves for reading the tail.
@@ -30,12 +29,6 @@ pub struct Head<'t> {
     pub number: Option<u32>,
     pub global: Global,
     pub tail: Tail<'t>,
-}
-
-/// Returns whether a global is `dso_local` even without the keyword.
-pub fn is_implicitly_local(global: &Global) -> bool {
-    global.linkage.is_local()
-        || global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak
 }
 
 impl<'t> Parser<'t, '_> {
@@ -86,7 +79,7 @@ impl<'t> Parser<'t, '_> {
                 "a symbol with local linkage must have default visibility and no DLL storage"
             );
         }
-        global.dso_local |= is_implicitly_local(global);
+        global.dso_local |= global.is_implicitly_local();
         Ok(linkage.is_some())
     }
 

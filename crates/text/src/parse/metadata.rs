@@ -1,10 +1,10 @@
 //! Metadata: references, tuples, expressions and attachments.
 
 use smallvec::SmallVec;
+use theriac_ir::node_graph::{MISSING, is_temporary, temporary};
 use theriac_ir::{Attachment, DebugKind, Metadata, MetadataKind, MetadataNode, Type, dwarf_names};
 
 use super::cursor::as_str;
-use super::node_graph::{MISSING, is_temporary, temporary};
 use super::parser::{Filtered, Parser};
 use crate::error::{Parsed, fail};
 

@@ -15,21 +15,21 @@ use std::iter::Flatten;
 use std::vec::IntoIter;
 
 use rustc_hash::FxHashMap;
+use theriac_ir::node_graph::{self, MISSING, Temporary};
 use theriac_ir::{
     Block, Comdat, ComdatKind, Context, DataLayout, Editor, Function, Global, GlobalId, Module,
-    NamedMetadata, Place, Triple, Type, Value, VerifierError, default_data_layout, upgrade,
+    NamedMetadata, Place, Triple, Type, Value, VerifierError, default_data_layout, parallel,
+    upgrade,
 };
 
 use super::body::{Definition, Scratch};
 use super::cursor::{Cursor, Name, as_str};
 use super::globals::Tail;
 use super::llvm23;
-use super::node_graph::{self, MISSING, Temporary};
 use super::outline::{Outline, Span};
 use super::parser::{BlockAddress, Filtered, GlobalUse, Parser, Symbols};
 use super::{Options, type_definitions};
 use crate::error::{Fault, Parsed, fail};
-use crate::parallel;
 
 const BYTES_PER_TASK: usize = 64 << 10;
 /// The work of reading a global's head, in bytes of text, whatever the size of the rest.

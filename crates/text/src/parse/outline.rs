@@ -5,8 +5,10 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::cursor::Cursor;
+use theriac_ir::parallel;
+
 use crate::error::Parsed;
-use crate::{parallel, source};
+use crate::source;
 
 const BYTES_PER_PIECE: usize = 256 << 10;
 /// The pieces are few, because each may have to search to the end of the file for its start.

@@ -11,6 +11,7 @@
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 use theriac_base::{Op, prefetch};
+use theriac_ir::node_graph::MISSING;
 use theriac_ir::upgrade::is_current_tbaa_tag;
 use theriac_ir::{
     Attachment, Block, Detail, MetadataKind, TailKind, Type, Value, is_checked_by_form,
@@ -18,7 +19,6 @@ use theriac_ir::{
 
 use super::body::{Body, Shape};
 use super::cursor::{Cursor, Name};
-use super::node_graph::MISSING;
 use crate::bytes::{CHUNK, first_where, run_length, short_number};
 use crate::error::Parsed;
 use crate::spelling::name_length;

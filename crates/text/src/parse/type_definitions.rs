@@ -1,11 +1,11 @@
 //! Reads definitions of the form `%name = type …`.
 
-use theriac_ir::{Context, Type, TypeData};
+use theriac_ir::{Context, Type, TypeData, TypeDepths};
 
 use super::cursor::Name;
 use super::outline::Span;
 use super::parser::{Parser, Symbols};
-use crate::error::{Parsed, fail};
+use crate::error::{Fault, Parsed, fail};
 use crate::limits;
 
 pub fn read(cx: &Context, symbols: &mut Symbols<'_>, spans: &[Span]) -> Parsed<()> {
@@ -33,14 +33,14 @@ pub fn read(cx: &Context, symbols: &mut Symbols<'_>, spans: &[Span]) -> Parsed<(
         define(symbols, span, name, ty)?;
         structs.push((span, ty, body));
     }
-    let (mut defined, mut alias_depths) = (Vec::new(), Vec::new());
+    let (mut defined, mut alias_depths) = (Vec::new(), TypeDepths::default());
     for (span, name, body) in aliases {
         let mut parser = Parser::new(cx, symbols, body);
         let ty = parser.ty()?;
         parser.finish(span)?;
         define(symbols, span, name, ty)?;
         // The depth is checked at once, since a message that names the type recurses through it.
-        check_depth(cx, span.start, ty, &mut alias_depths)?;
+        alias_depths.check(cx, ty).map_err(|cause| Fault::new(span.start, cause))?;
         check_spelt_size(cx, span.start, ty)?;
         defined.push((span.start, ty));
     }
@@ -55,8 +55,10 @@ pub fn read(cx: &Context, symbols: &mut Symbols<'_>, spans: &[Span]) -> Parsed<(
         defined.push((span.start, ty));
     }
     symbols.has_all_types = true;
-    let mut depths = Vec::new();
-    defined.into_iter().try_for_each(|(at, ty)| check_depth(cx, at, ty, &mut depths))
+    let mut depths = TypeDepths::default();
+    defined
+        .into_iter()
+        .try_for_each(|(at, ty)| depths.check(cx, ty).map_err(|cause| Fault::new(at, cause)))
 }
 
 fn define<'t>(symbols: &mut Symbols<'t>, span: &Span, name: Name<'t>, ty: Type) -> Parsed<()> {
@@ -74,34 +76,4 @@ fn check_spelt_size(cx: &Context, at: usize, ty: Type) -> Parsed<()> {
         pending.extend(cx.inner_types(ty));
     }
     fail!(at, "this name stands for more types than the limit of {}", limits::ALIAS_SIZE)
-}
-
-const UNKNOWN: u32 = 0;
-const OPEN: u32 = u32::MAX;
-
-/// Refuses a type that holds itself, or that is deeper than the limit.
-fn check_depth(cx: &Context, at: usize, root: Type, depths: &mut Vec<u32>) -> Parsed<()> {
-    depths.resize(cx.type_count(), UNKNOWN);
-    let mut pending = vec![(root, false)];
-    while let Some((ty, is_leaving)) = pending.pop() {
-        let Some(index) = ty.table_index() else { continue };
-        if is_leaving {
-            let inner = cx.inner_types(ty).filter_map(Type::table_index);
-            depths[index] = 1 + inner.map(|inner| depths[inner]).max().unwrap_or(0);
-            if depths[index] > limits::TYPE_DEPTH {
-                fail!(
-                    at,
-                    "this type is nested deeper than the limit of {} levels",
-                    limits::TYPE_DEPTH
-                );
-            }
-        } else if depths[index] == OPEN {
-            fail!(at, "this type is recursive: a struct cannot contain itself");
-        } else if depths[index] == UNKNOWN {
-            depths[index] = OPEN;
-            pending.push((ty, true));
-            pending.extend(cx.inner_types(ty).map(|inner| (inner, false)));
-        }
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use theriac_base::FloatKind;
-use theriac_ir::{StructBody, Type, TypeData};
+use theriac_ir::{StructBody, Type, TypeData, is_storable};
 
 use super::cursor::as_str;
 use super::llvm23;
@@ -13,11 +13,6 @@ use crate::spelling::is_name_byte;
 
 /// Types with longer text are rare, and are not remembered.
 const KNOWN_TYPE_LENGTH: usize = 48;
-
-/// Returns whether a value in memory or in an aggregate can have this type.
-pub fn is_storable(ty: Type) -> bool {
-    !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA | Type::TOKEN) && !ty.is_function()
-}
 
 impl Parser<'_, '_> {
     /// Reads any type but `void`.

@@ -16,7 +16,7 @@ impl Writer<'_> {
     fn linkage(&mut self, global: &Global) {
         let keywords = [
             (global.linkage != Linkage::External).then(|| global.linkage.name()),
-            (global.dso_local && !crate::parse::is_implicitly_local(global)).then_some("dso_local"),
+            (global.dso_local && !global.is_implicitly_local()).then_some("dso_local"),
             (global.visibility != Visibility::Default).then(|| global.visibility.name()),
             global.dll_storage.map(|storage| storage.name()),
         ];

@@ -87,9 +87,9 @@ impl Writer<'_> {
                 self.put("!");
                 self.put(kind.name());
                 self.put("(");
-                self.list(fields, |writer, &Field { index, value }| {
-                    writer.field(&kind.fields()[usize::from(index)], value);
-                });
+                let spec = |field: &Field| &kind.fields()[usize::from(field.index)];
+                let printed = fields.iter().filter(|field| spec(field).is_printed(field.value));
+                self.list(printed, |writer, field| writer.field(spec(field), field.value));
                 self.put(")");
             }
         }

@@ -5,13 +5,12 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Mutex;
 
-use theriac_ir::{Context, Function, GlobalId, Module};
+use theriac_ir::{Context, Function, GlobalId, Module, parallel};
 
 use super::batch::PrintedBatch;
 use super::function::Scratch;
 use super::numbering::{self, Numbering};
 use super::writer::Writer;
-use crate::parallel;
 use crate::spelling::push_name;
 
 /// A piece this size stays in the cache from printing to writing.

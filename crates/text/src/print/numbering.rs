@@ -5,13 +5,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_ir::{
     Attachment, AttrList, AttrSet, CallSiteId, Context, DebugKind, Detail, Function, GlobalId,
-    GlobalKind, Metadata, MetadataKind, MetadataNode, Module, Type, Value, View,
+    GlobalKind, Metadata, MetadataKind, MetadataNode, Module, Type, Value, View, parallel,
 };
 
 use super::function::with_unique_names;
 use super::locals::Locals;
 use super::type_order::{TypeMention, TypeMentions, TypeOrder};
-use crate::parallel;
 
 /// A run of functions with this many values is worth scanning on a thread of its own.
 const VALUES_PER_TASK: usize = 8192;

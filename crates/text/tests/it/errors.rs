@@ -139,8 +139,3 @@ fn outside_functions() {
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a terminal escape code: save the file again without colours
     "#]].assert_eq(&first_lines(inputs.map(String::from)));
 }
-
-#[test]
-fn bitcode_is_recognized() {
-    assert!(reprint(b"BC\xc0\xde\x35\x14").contains("llvm-dis"));
-}

@@ -63,8 +63,10 @@ fn spell_argument(cx: &Context, ty: Type, text: &str) -> Result<String, String> 
 }
 
 impl Program {
-    /// Reads the IR in `text`; `file` is for messages. Without a `name`, the function is `main` or
-    /// the only one. Each argument is an LLVM constant without its type, or `&TYPE VALUE` for a
+    /// Reads the IR in `text`, which may be bitcode; `file` is for messages. Without a `name`, the
+    /// function is `main` or the only one.
+    ///
+    /// Each argument is an LLVM constant without its type, or `&TYPE VALUE` for a
     /// pointer to a new object.
     pub fn new(
         file: &str,
@@ -72,8 +74,11 @@ impl Program {
         name: Option<&str>,
         arguments: &[&str],
     ) -> Result<Program, Error> {
-        let source = text.as_ref();
-        let module = crate::Module::parse(file, source)?.ir;
+        let module = crate::Module::parse(file, &text)?.ir;
+        // The call is added as text.
+        let is_bitcode = theriac_bitcode::is_bitcode(text.as_ref());
+        let printed = is_bitcode.then(|| theriac_text::to_string(&module));
+        let source = printed.as_ref().map_or(text.as_ref(), String::as_bytes);
         let view = View::new(&module.context, chosen(&module, file, name)?);
         let (cx, callee) = (view.cx, constant_to_string(view.cx, view.id().into()));
         let types: Vec<Type> = view.arguments().map(|argument| view.ty(argument)).collect();

@@ -4,9 +4,10 @@
 use crate::support::{entries, repository};
 
 /// Each crate, and all that it may use, directly or not.
-const ALLOWED: [(&str, &str); 14] = [
+const ALLOWED: [(&str, &str); 15] = [
     ("analysis", "base ir semantics"),
     ("base", ""),
+    ("bitcode", "base ir"),
     ("combine", "analysis base builtin-rules ir rules semantics"),
     ("cost", "base ir"),
     ("explore", "base interp ir semantics smt verify"),

@@ -8,16 +8,15 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use theriac_ir::{
-    Context, Function, GlobalId, View, upgrade, verify_constants_from, verify_function_debug_info,
-    verify_globals, verify_subprograms,
+    BodyEditor, Context, Function, GlobalId, View, parallel, upgrade, verify_constants_from,
+    verify_function_debug_info, verify_globals, verify_subprograms,
 };
 
 use super::{BYTES_PER_HEAD, Reader, find_addressed_blocks};
-use crate::parallel;
+use crate::parse::Options;
 use crate::parse::body::{BYTES_PER_VALUE, Scratch};
 use crate::parse::outline::{Outline, Span};
 use crate::parse::parser::{BlockAddress, Parser};
-use crate::parse::{BodyEditor, Options};
 
 /// The bodies in this much text fit in the second-level cache.
 const BYTES_PER_BATCH: usize = 256 << 10;

@@ -1,7 +1,6 @@
 //! The command line: one module for each subcommand, and the I/O that they share.
 
 mod arguments;
-mod bitcode;
 #[cfg(feature = "verify")]
 mod blame;
 mod cache;

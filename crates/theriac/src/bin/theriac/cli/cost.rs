@@ -80,7 +80,7 @@ impl Options {
         if let Some(cpu) = &self.mcpu {
             model = model.cpu(cpu);
         }
-        Ok(model.function_costs(&input::parse(&input::read_ir(path)?, &parsing)?)?)
+        Ok(model.function_costs(&input::parse(&input::read(path)?, &parsing)?)?)
     }
 
     fn as_json(&self, lines: &[Line], all: &Line) -> String {

@@ -1,7 +1,7 @@
 //! Reading a file or standard input.
 
+use super::Failure;
 use super::failure::to_stderr;
-use super::{Failure, bitcode};
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
@@ -74,15 +74,6 @@ pub fn parse(source: &Source, options: &ParseOptions) -> Result<Module, Failure>
     let module = Module::parse_with(&source.name, &source.bytes, options)?;
     module.warnings().iter().for_each(|warning| to_stderr(&format!("{warning}\n")));
     Ok(module)
-}
-
-/// As [`read`], with bitcode turned into text.
-pub fn read_ir(path: &Path) -> Result<Source, Failure> {
-    let mut source = read(path)?;
-    if bitcode::is_bitcode(&source.bytes) {
-        source.bytes = Bytes::Owned(bitcode::to_text(&source.name, &source.bytes)?);
-    }
-    Ok(source)
 }
 
 /// The name and the contents of a file that must be UTF-8.

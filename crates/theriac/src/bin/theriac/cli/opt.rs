@@ -7,7 +7,7 @@ mod validation;
 
 use super::failure::to_stderr;
 use super::threads::Threads;
-use super::{Failure, bitcode, input, output};
+use super::{Failure, input, output};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use theriac::{ChangeStyle, Checks, Diagnostics, ParseOptions, Pipeline, Report};
@@ -19,13 +19,13 @@ const SMALL_INPUT: usize = 32 << 10;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  theriac opt -O2 -S in.ll -o out.ll")]
 pub struct Options {
-    /// The module to read; - is standard input
+    /// The module to read, as text or bitcode; - is standard input
     #[arg(default_value = "-")]
     input: PathBuf,
     /// Where to write; - is standard output
     #[arg(short = 'o', default_value = "-", value_name = "FILE")]
     output: PathBuf,
-    /// Write text. Without it, bitcode is written through llvm-as
+    /// Write text. Without it, bitcode is written
     #[arg(short = 'S')]
     text: bool,
     /// Write bitcode even to a terminal
@@ -123,7 +123,7 @@ impl Options {
                 "without -S the output is bitcode; add -S for text, or -o FILE",
             ));
         }
-        let source = input::read_ir(&self.input)?;
+        let source = input::read(&self.input)?;
         // Rules may have to be proven first.
         self.threads.start(source.bytes.len() < SMALL_INPUT && self.rules.is_empty())?;
         let report = self.optimize(self.configured(pipeline)?, source)?;
@@ -180,9 +180,16 @@ impl Options {
             let mut module = input::parse(&source, &parsing)?;
             drop(source);
             let report = self.validation.run(&pipeline, &mut module)?;
-            return self.write(|out| module.write_to(out)).map(|()| report);
+            let written = self.write(|out| match self.text {
+                true => module.write_to(out),
+                false => module.write_bitcode_to(out),
+            });
+            return written.map(|()| report);
         }
-        let optimized = pipeline.optimize(&source.name, source.bytes, &parsing)?;
+        let optimized = match self.text {
+            true => pipeline.optimize(&source.name, source.bytes, &parsing)?,
+            false => pipeline.optimize_to_bitcode(&source.name, source.bytes, &parsing)?,
+        };
         let mut report = optimized.report().clone();
         self.write(|out| optimized.write_to(out).map(|complete| report = complete))?;
         Ok(report)
@@ -192,11 +199,6 @@ impl Options {
         if self.disable_output {
             return Ok(());
         }
-        if self.text {
-            return output::stream(&self.output, print);
-        }
-        let mut text = Vec::new();
-        print(&mut text).expect("a vector accepts every write");
-        output::write(&self.output, &[bitcode::from_text(&text)?])
+        output::stream(&self.output, print)
     }
 }

@@ -66,7 +66,7 @@ fn give_up_for_memory() -> ! {
 
 impl Run {
     pub fn run(self) -> Result<u8, Failure> {
-        let source = input::read_ir(&self.file)?;
+        let source = input::read(&self.file)?;
         let arguments: Vec<&str> = self.arguments.iter().map(String::as_str).collect();
         let program = Program::new(&source.name, source.bytes, self.func.as_deref(), &arguments)?;
         let mut options = RunOptions::default();

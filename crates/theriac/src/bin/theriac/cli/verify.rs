@@ -57,7 +57,7 @@ pub struct Options {
 pub(super) fn read_module(path: &Path) -> Result<Module, Failure> {
     let mut options = ParseOptions::default();
     options.lenient = true;
-    input::parse(&input::read_ir(path)?, &options)
+    input::parse(&input::read(path)?, &options)
 }
 
 fn optimized(module: &Module, passes: &str) -> Result<Module, Failure> {

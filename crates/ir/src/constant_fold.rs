@@ -1,8 +1,8 @@
 //! The folding that LLVM does as it builds a constant expression. It never looks at the data
 //! layout, and it ignores flags.
 
+use crate::{Constant, ConstantExpr, Context, Detail, Type, Value};
 use theriac_base::{Flags, Op};
-use theriac_ir::{Constant, ConstantExpr, Context, Detail, Type, Value};
 
 /// Returns the lanes of a fixed vector that is not an expression.
 fn lanes(cx: &Context, vector: Value) -> Option<Vec<Value>> {
@@ -47,7 +47,7 @@ fn cast_pair(cx: &Context, op: Op, value: Value, to: Type) -> Option<(Op, Value)
         _ => return None,
     };
     let from = cx.constant_type(inner);
-    (from == to || theriac_ir::cast_is_valid(cx, merged, from, to)).then_some((merged, inner))
+    (from == to || crate::cast_is_valid(cx, merged, from, to)).then_some((merged, inner))
 }
 
 fn number_cast(cx: &Context, op: Op, value: Value, to: Type) -> Option<Value> {

@@ -1,10 +1,10 @@
-//! Builds the numbered metadata nodes.
+//! Builds the metadata nodes that a reader has found.
 //!
-//! They are parsed in parallel into temporary nodes, which refer to one another by position. These
+//! They are read in parallel into temporary nodes, which refer to one another by position. These
 //! are then interned with operands first, so that equal nodes merge as they do in LLVM.
 
+use crate::{DebugKind, FieldValue, Metadata, MetadataNode, MetadataTable};
 use rustc_hash::FxHashMap;
-use theriac_ir::{DebugKind, FieldValue, Metadata, MetadataNode, MetadataTable};
 
 const FIRST_TEMPORARY: u32 = 1 << 31;
 const FORWARD_DECLARATION_FLAG: u64 = 4;
@@ -16,7 +16,8 @@ pub fn temporary(position: usize) -> Metadata {
     Metadata::from_index(FIRST_TEMPORARY + position as u32)
 }
 
-fn position(metadata: Metadata) -> Option<usize> {
+/// Returns the position that a temporary reference names.
+pub fn position(metadata: Metadata) -> Option<usize> {
     metadata.index().checked_sub(FIRST_TEMPORARY as usize)
 }
 

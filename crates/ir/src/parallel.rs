@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-/// Cuts `0..count` into runs whose weights, in bytes of text, add up to about `limit`.
+/// Cuts `0..count` into runs whose weights add up to about `limit`.
 pub fn runs(count: usize, limit: usize, weight: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
     cut(count, weight, |total| total >= limit)
 }
