@@ -7,6 +7,7 @@
 //! Integers of more than 64 bits, and everything but integers and pointers, are unknowns.
 
 mod algebra;
+mod exhaustive;
 mod exit_count;
 mod exit_test;
 mod facts;
@@ -88,8 +89,9 @@ struct Node {
 
 /// The expressions of one function, computed on demand. Making one allocates nothing.
 ///
-/// It stays valid while instructions are added, and while uses are replaced by equal values. After
-/// an instruction that it has seen is erased or loses a flag, call [`ScalarEvolution::clear`].
+/// It stays valid while instructions are added or erased, and while uses are replaced by equal
+/// values, though an unknown may then name an erased instruction. After an instruction that it has
+/// seen loses a flag, or a block is added, call [`ScalarEvolution::clear`] or make a new one.
 pub struct ScalarEvolution<'a> {
     cx: &'a Context,
     pub forest: &'a LoopForest,

@@ -9,8 +9,6 @@ pub(crate) mod expander;
 pub(crate) mod full_unroll;
 #[doc(alias = "LoopIdiomRecognizePass")]
 pub(crate) mod idiom;
-#[doc(alias = "SCEVAddRecExpr")]
-mod induction;
 #[doc(alias = "IndVarSimplifyPass")]
 pub(crate) mod indvars;
 #[doc(alias = "LCSSAPass")]
@@ -22,8 +20,6 @@ pub(crate) mod metadata;
 pub(crate) mod rotate;
 #[doc(alias = "LoopSimplifyPass")]
 pub(crate) mod simplify;
-#[doc(alias = "getBackedgeTakenCount")]
-mod trip_count;
 #[doc(alias = "LoopUnrollPass")]
 pub(crate) mod unroll;
 #[doc(alias = "SimpleLoopUnswitchPass")]
@@ -115,18 +111,5 @@ impl<'a> SimpleLoop<'a> {
 
     pub fn has_side_effects(self, view: View) -> bool {
         self.insts(view).any(|inst| view.may_have_side_effects(inst))
-    }
-
-    /// Whether this loop and all inside it end, or else have undefined behaviour.
-    pub fn nest_ends(self, view: View) -> bool {
-        let ends = |id| {
-            SimpleLoop::new(view, self.forest, self.dominators, id).is_some_and(|inner| {
-                trip_count::is_bounded(view, inner)
-                    || inner.must_progress(view) && !inner.has_side_effects(view)
-            })
-        };
-        let mut nest =
-            self.forest.nest(self.id).filter(|&id| view.has_block(self.forest.header(id)));
-        !self.forest.is_irreducible() && nest.all(ends)
     }
 }

@@ -107,7 +107,8 @@ pub static PASSES: &[Pass] = &[
     Pass::new("globaldce", "GlobalDCEPass", PassKind::Module(ipo::global_dce::run)),
     Pass::new("globalopt", "GlobalOptPass", PassKind::Module(ipo::global_opt::run)),
     Pass::new("gvn", "GVNPass", Function(scalar::gvn::run)).with_params(scalar::gvn::PARAMS),
-    Pass::new("indvars", "IndVarSimplifyPass", Loop(loops::indvars::run)),
+    Pass::new("indvars", "IndVarSimplifyPass", Loop(loops::indvars::run))
+        .with_params(loops::indvars::PARAMS),
     Pass::new("inferattrs", "InferFunctionAttrsPass", PassKind::Module(ipo::infer_attrs::run)),
     Pass::new("inline", "InlinerPass", CallGraph(ipo::inliner::run))
         .with_params(ipo::inliner::PARAMS),
@@ -126,7 +127,8 @@ pub static PASSES: &[Pass] = &[
     Pass::new("loop-simplify", "LoopSimplifyPass", Function(loops::simplify::run)),
     Pass::new("loop-unroll", "LoopUnrollPass", Function(loops::unroll::run))
         .with_params(loops::unroll::PARAMS),
-    Pass::new("loop-unroll-full", "LoopFullUnrollPass", Loop(loops::full_unroll::run)),
+    Pass::new("loop-unroll-full", "LoopFullUnrollPass", Loop(loops::full_unroll::run))
+        .with_params(loops::full_unroll::PARAMS),
     Pass::new("loop-vectorize", "LoopVectorizePass", Function(loops::vectorize::run))
         .with_params(loops::vectorize::PARAMS),
     Pass::new(

@@ -358,7 +358,7 @@ impl ScalarEvolution<'_> {
             Expr::AddRec { start, step, id: own } if own == id => {
                 // The first iteration does not depend on the step, which may be poison.
                 let step = self.freeze(view, step);
-                let count = self.resize(Op::ZExt, count, self.ty(step));
+                let count = self.resize_count(view, id, count, self.ty(step));
                 let distance = self.mul(count, step);
                 self.add(start, distance)
             }

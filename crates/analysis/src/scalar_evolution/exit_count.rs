@@ -8,7 +8,7 @@ use super::exit_test::{Test, split_condition};
 use super::{ScalarEvolution, Scev};
 use smallvec::SmallVec;
 use theriac_base::Op;
-use theriac_ir::{AttrKind, Block, Loop, MetadataKind, Value, View};
+use theriac_ir::{AttrKind, Block, Loop, MetadataKind, Type, Value, View};
 
 /// No more exits of one loop are counted.
 const MAX_EXITS: usize = 16;
@@ -114,18 +114,26 @@ impl ScalarEvolution<'_> {
             parts.push((part, holds))
         });
         let is_alone = alone && parts.len() == 1;
-        let limits = parts.into_iter().map(|(part, holds)| {
-            if part == Value::bool(!holds) {
-                let zero = Some(self.constant(theriac_ir::Type::I1, 0));
-                return Some(ExitLimit { exact: zero, bound: zero, max: Some(0) });
-            }
-            let test = Test::of(view, part, holds)?;
+        let mut limits = SmallVec::<[ExitLimit; 2]>::new();
+        for (part, holds) in parts {
             let branch = view.terminator(exit.block);
-            let is_seen = |side| !self.leaves_loop(view, side, branch);
-            (is_seen(test.left) && is_seen(test.right)).then_some(())?;
-            self.test_limit(view, id, test, is_alone)
-        });
-        let limits: SmallVec<[ExitLimit; 2]> = limits.map(Option::unwrap_or_default).collect();
+            let is_seen = |test: &Test| {
+                ![test.left, test.right].iter().any(|&side| self.leaves_loop(view, side, branch))
+            };
+            let test = Test::of(view, part, holds).filter(is_seen);
+            let mut limit =
+                test.and_then(|test| self.test_limit(view, id, test, is_alone)).unwrap_or_default();
+            let failure = match limit.exact {
+                None if part == Value::bool(!holds) => Some(0),
+                None => self.first_failure(view, id, part, holds),
+                Some(_) => None,
+            };
+            if let Some(iteration) = failure {
+                let count = Some(self.constant(Type::I8, iteration as i64));
+                limit = ExitLimit { exact: count, bound: count, max: Some(iteration) };
+            }
+            limits.push(limit);
+        }
         limits.into_iter().reduce(|first, second| self.earlier(view, first, second))
     }
 
@@ -159,6 +167,23 @@ impl ScalarEvolution<'_> {
         ExitLimit { exact: all.exact.filter(|_| self.loop_exits(id).is_complete), ..all }
     }
 
+    /// Truncates or zero-extends a count of this loop. The loop's guards often turn `zext (n - 1)`
+    /// into `zext n - 1`.
+    pub fn resize_count(&mut self, view: View, id: Loop, count: Scev, ty: Type) -> Scev {
+        if self.ty(count).int_width() >= ty.int_width() || self.signed_value(count).is_some() {
+            return self.resize(Op::ZExt, count, ty);
+        }
+        let lifted = self.with_entry_facts(view, id, |this, facts| this.lift(facts, count, false));
+        self.lower(&lifted, ty)
+    }
+
+    /// Returns whether the loop and all cycles inside it end, or else have undefined behaviour.
+    pub fn nest_is_finite(&mut self, view: View, id: Loop) -> bool {
+        let forest = self.forest;
+        let mut nest = forest.nest(id).filter(|&it| view.has_block(forest.header(it)));
+        !forest.is_irreducible() && nest.all(|it| self.is_finite(view, it))
+    }
+
     /// Returns whether each iteration reaches the back edge or an exit.
     #[doc(alias = "loopHasNoAbnormalExits")]
     pub fn has_no_abnormal_exit(&mut self, view: View, id: Loop) -> bool {
@@ -181,7 +206,7 @@ impl ScalarEvolution<'_> {
 
     /// Returns whether the loop takes its back edge a finite number of times.
     pub fn is_finite(&mut self, view: View, id: Loop) -> bool {
-        self.must_end(view, id) || self.exits(view, id).iter().any(|exit| exit.limit.max.is_some())
+        self.exits(view, id).iter().any(|exit| exit.limit.max.is_some()) || self.must_end(view, id)
     }
 
     /// Returns whether running for ever would be undefined behaviour.

@@ -1,6 +1,6 @@
 //! Reads conditions as comparisons, and finds the iteration in which one first fails.
 
-use super::linear::{Atom, Linear, limits};
+use super::linear::{Linear, limits};
 use super::prover::is_less;
 use super::wrapping::checked_field;
 use super::{ExitLimit, Expr, Facts, ScalarEvolution, Scev};
@@ -32,6 +32,11 @@ impl Test {
 
     pub fn swapped(self) -> Test {
         Test { predicate: self.predicate.swapped(), left: self.right, right: self.left, ..self }
+    }
+
+    /// Returns whether it is `<` or `<=`, signed or not.
+    pub fn is_less(self) -> bool {
+        is_less(self.predicate)
     }
 
     pub(super) fn predicates(self) -> impl Iterator<Item = IntPredicate> {
@@ -175,12 +180,7 @@ impl ScalarEvolution<'_> {
         signed: bool,
     ) -> Option<Linear> {
         let tested = self.lift_value(view, facts, race.test.left, signed)?;
-        let start = tested.add(&Linear::atom(Atom::Iteration(race.id)), -i128::from(race.step))?;
-        let is_invariant = |term: &(Atom, i128)| match term.0 {
-            Atom::Value { scev, .. } => self.is_invariant(scev, race.id),
-            Atom::Iteration(id) => id != race.id,
-        };
-        start.terms.iter().all(is_invariant).then_some(start)
+        self.first_number(tested, race.id, race.step)
     }
 
     /// Solves `gap + step × k = 0`, modulo the width, for the least `k`.

@@ -5,7 +5,7 @@ use super::linear::{Atom, Linear, limits};
 use super::wrapping::{Sum, wrap_flag};
 use super::{Expr, Facts, ScalarEvolution, Scev, Terms};
 use theriac_base::{Flags, IntPredicate, Op};
-use theriac_ir::{Type, Value, View};
+use theriac_ir::{Loop, Type, Value, View};
 
 /// The number of eliminations that one proof may try.
 const FUEL: u32 = 40;
@@ -86,6 +86,32 @@ impl ScalarEvolution<'_> {
         self.to_integer(recurrence).and_then(|it| self.exact_recurrence(view, it, signed)).is_some()
     }
 
+    /// Returns whether a value that is a recurrence of the loop has not wrapped where `facts` hold.
+    #[doc(alias = "getMonotonicPredicateType")]
+    pub fn is_monotonic(
+        &mut self,
+        view: View,
+        facts: &mut Facts,
+        (value, id): (Value, Loop),
+        signed: bool,
+    ) -> bool {
+        let recurrence = self.of(view, value);
+        self.strided(recurrence, id).is_some_and(|(_, step)| {
+            let lifted = self.lift_value(view, facts, value, signed);
+            lifted.and_then(|it| self.first_number(it, id, step)).is_some()
+        })
+    }
+
+    /// Returns what a form is in the first iteration, if each adds `step` and nothing else.
+    pub(super) fn first_number(&self, linear: Linear, id: Loop, step: i64) -> Option<Linear> {
+        let start = linear.add(&Linear::atom(Atom::Iteration(id)), -i128::from(step))?;
+        let is_invariant = |term: &(Atom, i128)| match term.0 {
+            Atom::Value { scev, .. } => self.is_invariant(scev, id),
+            Atom::Iteration(own) => own != id,
+        };
+        start.terms.iter().all(is_invariant).then_some(start)
+    }
+
     pub(super) fn exact_recurrence(&mut self, view: View, a: Scev, signed: bool) -> Option<Linear> {
         let Expr::AddRec { id, step, .. } = *self.expr(a) else { return None };
         self.signed_value(step)?;
@@ -146,6 +172,9 @@ impl ScalarEvolution<'_> {
         if let Some(known) = facts.lifted.iter().find(|it| (it.0, it.1) == (a, signed)) {
             return known.2.clone();
         }
+        // A proof for this expression may come back to it through a row.
+        let (slot, opaque) = (facts.lifted.len(), self.opaque(facts, a, signed));
+        facts.lifted.push((a, signed, opaque));
         let mut tried = None;
         let exact = [signed, !signed].into_iter().find_map(|sense| {
             let candidate =
@@ -157,9 +186,10 @@ impl ScalarEvolution<'_> {
             let candidate = candidate.plus(i128::from(is_below) << width)?;
             self.fits(facts, &candidate, width, signed).then_some(candidate)
         });
-        let lifted = exact.unwrap_or_else(|| self.opaque(facts, a, signed));
-        facts.lifted.push((a, signed, lifted.clone()));
-        lifted
+        if let Some(exact) = exact {
+            facts.lifted[slot].2 = exact;
+        }
+        facts.lifted[slot].2.clone()
     }
 
     fn opaque(&self, facts: &Facts, scev: Scev, signed: bool) -> Linear {

@@ -31,8 +31,8 @@ pub(super) fn wrap_flag(signed: bool) -> Flags {
 
 /// Matches field `index` of a checked addition or subtraction. Returns that call, the plain
 /// operation, and whether it is signed.
-pub(super) fn checked_field(view: View, value: Value, index: u32) -> Option<(Value, Op, bool)> {
-    let [pair] = view.matches(value, Op::ExtractValue)?;
+pub(super) fn checked_field(view: View, value: Value, index: u64) -> Option<(Value, Op, bool)> {
+    let [pair, field] = view.matches(value, Op::ExtractValue)?;
     let (op, signed) = match view.op(pair) {
         Op::UAddWithOverflow => (Op::Add, false),
         Op::SAddWithOverflow => (Op::Add, true),
@@ -40,9 +40,7 @@ pub(super) fn checked_field(view: View, value: Value, index: u32) -> Option<(Val
         Op::SSubWithOverflow => (Op::Sub, true),
         _ => return None,
     };
-    (view.cx.element_type(view.ty(pair), index.into()) == Some(view.ty(value))
-        && view.cx.element_type(view.ty(pair), 0)?.int_width()? > 1)
-        .then_some((pair, op, signed))
+    (view.cx.unsigned_value(field) == Some(index)).then_some((pair, op, signed))
 }
 
 impl Sum {

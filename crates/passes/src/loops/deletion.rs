@@ -3,13 +3,15 @@
 use super::expander::{Expander, is_invariant_ahead};
 use super::{Loops, SimpleLoop};
 use crate::PassContext;
+use theriac_analysis::ScalarEvolution;
 use theriac_base::Op;
 use theriac_ir::{Block, Editor, Type, Value, View};
 
 pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext) {
+    let mut scev = loops.scalar_evolution(editor.cx);
     for id in loops.forest.innermost_first() {
         if let Some(simple) = loops.simple(editor.view(), id)
-            && let Some(exit) = exit_of_dead_loop(editor.view(), simple)
+            && let Some(exit) = exit_of_dead_loop(editor.view(), &mut scev, simple)
         {
             delete(editor, simple, exit);
             context.count("loops deleted", 1);
@@ -24,7 +26,7 @@ fn result(view: View, simple: SimpleLoop, phi: Value) -> Option<Value> {
     values.next().filter(|&first| values.all(|other| other == first))
 }
 
-fn exit_of_dead_loop(view: View, simple: SimpleLoop) -> Option<Block> {
+fn exit_of_dead_loop(view: View, scev: &mut ScalarEvolution, simple: SimpleLoop) -> Option<Block> {
     if simple.has_side_effects(view) {
         return None;
     }
@@ -43,7 +45,7 @@ fn exit_of_dead_loop(view: View, simple: SimpleLoop) -> Option<Block> {
         && view.phis(exit).all(is_known)
         && simple.forest.blocks(simple.id).all(is_private)
         && !simple.insts(view).any(is_pinned)
-        && simple.nest_ends(view);
+        && scev.nest_is_finite(view, simple.id);
     is_dead.then_some(exit)
 }
 

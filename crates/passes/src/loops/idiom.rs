@@ -2,29 +2,31 @@
 //! The emptied loop is left for `loop-deletion`.
 
 mod countable;
+mod patterns;
 mod popcount;
 mod shifts;
 mod stores;
 
 use super::Loops;
-use super::trip_count::ExitTest;
 use crate::PassContext;
+use patterns::ExitTest;
 use theriac_cost::Target;
 use theriac_ir::Editor;
 
 pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext) {
     // For a target that the cost model does not know, no bit count is assumed to be fast.
     let target = Target::of_function(editor.view()).ok();
+    let scev = &mut loops.scalar_evolution(editor.cx);
     for id in loops.forest.innermost_first() {
         let Some(simple) = loops.simple(editor.view(), id) else {
             continue;
         };
         let Some(test) = ExitTest::only(editor.view(), simple) else { continue };
-        let calls = stores::recognize(editor, simple, test);
+        let calls = stores::recognize(editor, scev, simple, test);
         context.count("memset and memcpy calls formed", calls);
-        if popcount::recognize(editor, simple, test, target) {
+        if popcount::recognize(editor, scev, simple, test, target) {
             context.count("population counts formed", 1);
-        } else if shifts::recognize(editor, simple, test, target) {
+        } else if shifts::recognize(editor, scev, simple, test, target) {
             context.count("zero counts formed", 1);
         }
     }

@@ -132,11 +132,14 @@ folders! {
     instcombine,
     instsimplify,
 
+    indvars,
     lcssa,
     loop_deletion,
     loop_idiom,
     loop_rotate,
     loop_simplify,
+    loop_unroll,
+    loop_unroll_full,
 
     mem2reg,
     simple_loop_unswitch,

@@ -30,7 +30,11 @@ pub(crate) fn expansion_cost(
         }
         cost += match *scev.expr(part) {
             Expr::Constant(_) | Expr::Cast(Op::Trunc | Op::PtrToInt | Op::Freeze, _) => 0,
-            Expr::Unknown(value) => scev.dominators.is_available(&view, value, at).then_some(0)?,
+            Expr::Unknown(value) if !value.is_local() || view.argument_index(value).is_some() => 0,
+            Expr::Unknown(value) => {
+                view.block_of(value)?;
+                scev.dominators.is_available(&view, value, at).then_some(0)?
+            }
             Expr::Add(constant, ref terms) => {
                 let products = terms.iter().filter(|term| term.1.unsigned_abs() != 1).count();
                 (terms.len() + products) as u32 - u32::from(constant == 0)

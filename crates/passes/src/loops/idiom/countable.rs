@@ -3,21 +3,25 @@
 //! A formula may read a value that is partly undef, if it reads it once: were the count to depend
 //! on the choice, the loop would branch on undef.
 
+use super::patterns::{Counter, ExitTest};
 use crate::loops::SimpleLoop;
 use crate::loops::expander::Expander;
-use crate::loops::induction::Induction;
-use crate::loops::trip_count::ExitTest;
+use theriac_analysis::ScalarEvolution;
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Editor, Position, Value, View};
 
 /// The integer inductions whose last values are used.
-pub(super) fn live_counters(view: View, simple: SimpleLoop) -> Vec<Induction> {
-    let is_live = |counter: &Induction| {
+pub(super) fn live_counters(
+    view: View,
+    scev: &mut ScalarEvolution,
+    simple: SimpleLoop,
+) -> Vec<Counter> {
+    let is_live = |counter: &Counter| {
         view.ty(counter.phi).is_int()
             && (simple.is_used_outside(view, counter.phi)
                 || simple.is_used_outside(view, counter.next))
     };
-    Induction::all(view, simple).into_iter().filter(is_live).collect()
+    Counter::all(view, scev, simple).into_iter().filter(is_live).collect()
 }
 
 /// Replaces `value` after the loop, if it is used there.
@@ -40,11 +44,12 @@ pub(super) fn replace_outside(
 /// Gives the counters their last values. The loop takes `count + adjustment` back edges.
 pub(super) fn finish_counters(
     expander: &mut Expander,
+    scev: &mut ScalarEvolution,
     simple: SimpleLoop,
     count: Value,
     adjustment: i64,
 ) {
-    for counter in live_counters(expander.editor.view(), simple) {
+    for counter in live_counters(expander.editor.view(), scev, simple) {
         for (value, steps) in [(counter.phi, adjustment), (counter.next, adjustment + 1)] {
             replace_outside(expander, simple, value, |expander| {
                 let count = expander.resize(count, expander.editor.ty(value));

@@ -3,16 +3,17 @@
 use super::countable::{
     count_down, finish_counters, live_counters, replace_condition, replace_outside,
 };
+use super::patterns::{ExitTest, Shifter};
 use crate::loops::SimpleLoop;
 use crate::loops::expander::Expander;
-use crate::loops::induction::Induction;
-use crate::loops::trip_count::{ExitTest, Shifter, TripCount};
+use theriac_analysis::ScalarEvolution;
 use theriac_base::{ApInt, IntPredicate, Op};
 use theriac_cost::{Feature, Target};
 use theriac_ir::{Editor, Type, Value, View};
 
 pub(super) fn recognize(
     editor: &mut Editor,
+    scev: &mut ScalarEvolution,
     simple: SimpleLoop,
     test: ExitTest,
     target: Option<Target>,
@@ -20,13 +21,15 @@ pub(super) fn recognize(
     if !target.is_some_and(|target| target.has(Feature::Popcnt)) {
         return false;
     }
-    if let Some(clearing) = Clearing::find(editor.view(), simple, test) {
-        clearing.rewrite(editor, simple, test);
+    if let Some(clearing) = Clearing::find(editor.view(), scev, simple, test) {
+        clearing.rewrite(editor, scev, simple, test);
         return true;
     }
     let view = editor.view();
-    let sums: Vec<BitSum> =
-        view.phis(simple.header).filter_map(|phi| BitSum::find(view, simple, test, phi)).collect();
+    let sums: Vec<BitSum> = view
+        .phis(simple.header)
+        .filter_map(|phi| BitSum::find(view, scev, simple, test, phi))
+        .collect();
     for sum in &sums {
         sum.rewrite(editor, simple);
     }
@@ -42,7 +45,12 @@ struct Clearing {
 }
 
 impl Clearing {
-    fn find(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Clearing> {
+    fn find(
+        view: View,
+        scev: &mut ScalarEvolution,
+        simple: SimpleLoop,
+        test: ExitTest,
+    ) -> Option<Clearing> {
         let constant = |value| view.cx.signed_value(value);
         let decrements = |less: Value, phi: Value| match (view.op(less), view.operands(less)) {
             (Op::Add, &[left, right]) => left == phi && constant(right) == Some(-1),
@@ -52,7 +60,8 @@ impl Clearing {
         let [left, right] = view.matches(test.tested, Op::And)?;
         let (phi, less) = if view.op(left) == Op::Phi { (left, right) } else { (right, left) };
         let (input, next) = simple.recurrence(view, phi)?;
-        let counter = live_counters(view, simple).into_iter().find(|counter| counter.step == 1)?;
+        let counter =
+            live_counters(view, scev, simple).into_iter().find(|counter| counter.step == 1)?;
 
         let guard = view.terminator(view.single_predecessor(simple.preheader)?);
         let [condition, if_true, _] = view.matches(guard, Op::CondBr)?;
@@ -69,13 +78,19 @@ impl Clearing {
         })
     }
 
-    fn rewrite(self, editor: &mut Editor, simple: SimpleLoop, test: ExitTest) {
+    fn rewrite(
+        self,
+        editor: &mut Editor,
+        scev: &mut ScalarEvolution,
+        simple: SimpleLoop,
+        test: ExitTest,
+    ) {
         let input_type = editor.ty(self.input);
         let most = input_type.int_width().expect("the input is a scalar");
         let holds_count = |ty: Type| ty.int_width().is_some_and(|width| width > most.ilog2() + 1);
         // A narrower counter wraps, so it can neither guard the loop nor count its iterations.
         let trip_type = if holds_count(self.counter_type) { self.counter_type } else { input_type };
-        let starts_late = live_counters(editor.view(), simple)
+        let starts_late = live_counters(editor.view(), scev, simple)
             .iter()
             .any(|counter| editor.block_of(counter.start) == Some(simple.preheader));
 
@@ -85,7 +100,7 @@ impl Clearing {
         if starts_late {
             expander = Expander::in_preheader(editor, simple);
         }
-        finish_counters(&mut expander, simple, trips, -1);
+        finish_counters(&mut expander, scev, simple, trips, -1);
 
         let predicate = editor.int_predicate(editor.operand(self.guard, 0)).expect("a comparison");
         let zero = editor.cx.zero(trip_type);
@@ -107,7 +122,13 @@ struct BitSum {
 }
 
 impl BitSum {
-    fn find(view: View, simple: SimpleLoop, test: ExitTest, phi: Value) -> Option<BitSum> {
+    fn find(
+        view: View,
+        scev: &mut ScalarEvolution,
+        simple: SimpleLoop,
+        test: ExitTest,
+        phi: Value,
+    ) -> Option<BitSum> {
         let (start, next) = simple.recurrence(view, phi)?;
         let addend = match view.matches(next, Op::Add)? {
             [left, right] | [right, left] if left == phi => right,
@@ -119,11 +140,11 @@ impl BitSum {
             Shifter::behind(view, simple, source).filter(|it| it.phi == source && it.op != Op::Shl);
         let input = match shifter {
             Some(shifter) => shifter.start,
-            None => indexed_input(view, simple, source)?,
+            None => indexed_input(view, scev, simple, source)?,
         };
         let result = [next, phi].into_iter().find(|&sum| simple.is_used_outside(view, sum))?;
-        let bits = match TripCount::of(view, simple, test) {
-            Some(count) => count.constant(view, simple)?.checked_add((result == next).into())?,
+        let bits = match scev.backedge_count(view, simple.id).exact {
+            Some(count) => scev.unsigned_value(count)?.checked_add((result == next).into())?,
             None => {
                 let shifter = shifter.filter(|it| it.op == Op::LShr)?;
                 let is_next =
@@ -172,11 +193,17 @@ fn lowest_bit_of(view: View, bit: Value) -> Option<Value> {
 }
 
 /// Returns `x`, if `shifted` is `x >> i` for an invariant `x` and `i` counts up from zero.
-fn indexed_input(view: View, simple: SimpleLoop, shifted: Value) -> Option<Value> {
+fn indexed_input(
+    view: View,
+    scev: &mut ScalarEvolution,
+    simple: SimpleLoop,
+    shifted: Value,
+) -> Option<Value> {
     let [input, amount] = view.matches(shifted, Op::LShr).or(view.matches(shifted, Op::AShr))?;
     let index = view.matches(amount, Op::ZExt).map_or(amount, |[narrow]| narrow);
-    let index = Induction::of(view, simple, index)?;
-    let covers_input = view.ty(index.phi).int_width()? > view.ty(input).int_width()?.ilog2();
-    let counts_up = index.step == 1 && view.cx.is_zero(index.start);
+    let expr = scev.of(view, index);
+    let (start, step) = scev.strided(expr, simple.id)?;
+    let covers_input = view.ty(index).int_width()? > view.ty(input).int_width()?.ilog2();
+    let counts_up = step == 1 && scev.signed_value(start) == Some(0);
     (counts_up && covers_input && simple.is_invariant(view, input)).then_some(input)
 }

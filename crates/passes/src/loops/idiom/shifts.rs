@@ -1,11 +1,10 @@
 //! Loops that shift until no bit is left, or until one arrives: they count zeros.
 
 use super::countable::{count_down, finish_counters, live_counters, replace_outside};
+use super::patterns::{Counter, ExitTest, Shifter, stride};
 use crate::loops::SimpleLoop;
-use crate::loops::expander::Expander;
-use crate::loops::induction::{Affine, Induction};
-use crate::loops::trip_count::{ExitTest, Shifter};
-use theriac_analysis::Query;
+use crate::loops::expander::{Expander, is_computable_ahead};
+use theriac_analysis::{Query, ScalarEvolution};
 use theriac_base::{IntPredicate, Op};
 use theriac_cost::{CostKind, Model, Shape, Target};
 use theriac_ir::{Editor, Value, View};
@@ -22,22 +21,23 @@ enum Idiom {
 
 pub(super) fn recognize(
     editor: &mut Editor,
+    scev: &mut ScalarEvolution,
     simple: SimpleLoop,
     test: ExitTest,
     target: Option<Target>,
 ) -> bool {
     let view = editor.view();
-    let found = (draining(view, simple, test))
-        .or_else(|| probing(view, simple, test))
+    let found = (draining(view, scev, simple, test))
+        .or_else(|| probing(view, scev, simple, test))
         .or_else(|| seeking(view, simple, test));
-    let Some(idiom) = found.filter(|idiom| idiom.pays_off(view, simple, test, target)) else {
+    let Some(idiom) = found.filter(|idiom| idiom.pays_off(view, scev, simple, test, target)) else {
         return false;
     };
     let ends = idiom.ends(view, simple);
 
     let mut expander = Expander::in_preheader(editor, simple);
     let back_edges = idiom.back_edges(&mut expander, simple);
-    finish_counters(&mut expander, simple, back_edges, 0);
+    finish_counters(&mut expander, scev, simple, back_edges, 0);
     if let Idiom::Seeking { shifter, .. } = idiom {
         for (value, further) in [(shifter.phi, 0), (shifter.next, 1)] {
             replace_outside(&mut expander, simple, value, |expander| {
@@ -54,7 +54,12 @@ pub(super) fn recognize(
     true
 }
 
-fn draining(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Idiom> {
+fn draining(
+    view: View,
+    scev: &mut ScalarEvolution,
+    simple: SimpleLoop,
+    test: ExitTest,
+) -> Option<Idiom> {
     let shifter = Shifter::behind(view, simple, test.tested)?;
     let lowest = test.lowest_tested_bit(view)?;
     let skipped = lowest + u32::from(test.tested == shifter.next);
@@ -70,16 +75,22 @@ fn draining(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Idiom> {
                 || simple.must_progress(view) && !simple.has_side_effects(view)
         }
     };
-    let has_counter = !Induction::all(view, simple).is_empty();
+    let has_counter = !Counter::all(view, scev, simple).is_empty();
     (runs_dry && has_counter && skipped < view.ty(shifter.phi).int_width()?)
         .then_some(Idiom::Draining { shifter, skipped })
 }
 
 /// An amount past the width gives poison, so the loop ends even if `ashr` never reaches zero.
-fn probing(view: View, simple: SimpleLoop, test: ExitTest) -> Option<Idiom> {
+fn probing(
+    view: View,
+    scev: &mut ScalarEvolution,
+    simple: SimpleLoop,
+    test: ExitTest,
+) -> Option<Idiom> {
     let op = Some(view.op(test.tested)).filter(|op| op.is_shift())?;
     let [input, amount] = view.matches(test.tested, op)?;
-    let stride = Affine::of(view, simple, amount, &|_, _| false)?.stride;
+    let stride =
+        stride(view, scev, simple, amount).filter(|_| is_computable_ahead(view, simple, amount))?;
     let rises_by_one = stride == 1 || view.ty(amount).int_width() == Some(1) && stride != 0;
     (rises_by_one && test.lowest_tested_bit(view) == Some(0) && simple.is_invariant(view, input))
         .then_some(Idiom::Probing { op, input, amount })
@@ -129,11 +140,12 @@ impl Idiom {
     fn pays_off(
         self,
         view: View,
+        scev: &mut ScalarEvolution,
         simple: SimpleLoop,
         test: ExitTest,
         target: Option<Target>,
     ) -> bool {
-        let counters = live_counters(view, simple);
+        let counters = live_counters(view, scev, simple);
         let is_replaced = |value| {
             counters.iter().any(|counter| value == counter.phi || value == counter.next)
                 || matches!(self, Idiom::Seeking { shifter, .. } if value == shifter.phi || value == shifter.next)

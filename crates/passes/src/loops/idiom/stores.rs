@@ -1,16 +1,15 @@
 //! Loops that fill or copy a run of memory.
 
+use super::patterns::ExitTest;
 use crate::loops::SimpleLoop;
-use crate::loops::expander::Expander;
-use crate::loops::induction::Affine;
-use crate::loops::trip_count::{ExitTest, TripCount};
+use crate::loops::expander::{Expander, expansion_cost};
 use smallvec::{SmallVec, smallvec};
-use theriac_analysis::{Alias, AliasAnalysis, MemoryLocation, reinterpret_constant};
+use theriac_analysis::{
+    Alias, AliasAnalysis, MemoryLocation, ScalarEvolution, Scev, reinterpret_constant,
+};
 use theriac_base::{Flags, Op};
 use theriac_ir::intrinsics::Intrinsic;
-use theriac_ir::{
-    Align, Attr, AttrKind, AttrSet, Detail, Editor, MetadataKind, ModRef, Type, Value, View,
-};
+use theriac_ir::{Align, Attr, AttrKind, AttrSet, Editor, MetadataKind, ModRef, Type, Value, View};
 
 /// Each write is checked against the whole loop, so their number is limited.
 const MAX_WRITES: usize = 64;
@@ -21,7 +20,10 @@ const MAX_ATOMIC_BYTES: u64 = 16;
 #[derive(Clone)]
 struct Stream {
     pointer: Value,
-    address: Affine,
+    address: Scev,
+    /// The address in the first iteration.
+    start: Scev,
+    stride: i64,
     align: Align,
 }
 
@@ -46,59 +48,79 @@ struct Write {
 }
 
 /// Returns how many calls it formed.
-pub(super) fn recognize(editor: &mut Editor, simple: SimpleLoop, test: ExitTest) -> usize {
+pub(super) fn recognize(
+    editor: &mut Editor,
+    scev: &mut ScalarEvolution,
+    simple: SimpleLoop,
+    test: ExitTest,
+) -> usize {
     let view = editor.view();
-    let Some(count) = TripCount::of(view, simple, test) else { return 0 };
-    let finder = Finder { view, simple, count };
-    let writes = finder.writes();
-    // The call writes everything at once, so the loop must be certain to get there.
-    let finishes = |inst| {
-        view.op(inst).is_terminator() && !view.op(inst).has_callee() || view.always_continues(inst)
-    };
-    if writes.is_empty() || !simple.insts(view).all(finishes) || !simple.nest_ends(view) {
+    let writes = Finder { view, scev, simple }.writes(test);
+    if writes.is_empty() {
         return 0;
     }
-    let mut back_edges = None;
+    let entering = view.terminator(simple.preheader);
+    let count = scev.backedge_count(view, simple.id).exact;
+    // The call writes everything at once, so the loop must be certain to get there.
+    let Some(count) = count.filter(|_| scev.has_no_abnormal_exit(view, simple.id)) else {
+        return 0;
+    };
     let mut formed = 0;
     for write in writes {
-        let Some(op) = Finder { view: editor.view(), simple, count }.operation_for(&write) else {
+        let view = editor.view();
+        let index_type = scev.offset_type(view.ty(write.target.pointer));
+        let fits = |stream: &Stream| scev.width(count) <= scev.width(stream.start);
+        if !write.streams().all(fits) {
+            continue;
+        }
+        let Some(op) = Finder { view, scev, simple }.operation_for(&write) else { continue };
+        let steps = scev.resize_count(view, simple.id, count, index_type);
+        let bytes = scev.sum(index_type, write.size as i64, &[(steps, write.size as i64)]);
+        let lowest = |stream: &Stream| match stream.stride {
+            1.. => Some(stream.start),
+            _ => scev.at_iteration(view, stream.address, simple.id, count),
+        };
+        let operands: Option<SmallVec<[Scev; 3]>> =
+            write.streams().map(lowest).chain([Some(bytes)]).collect();
+        let Some(operands) = operands
+            .filter(|all| all.iter().all(|&it| expansion_cost(view, scev, it, entering).is_some()))
+        else {
             continue;
         };
         let mut expander = Expander::in_preheader(editor, simple);
-        let back_edges = *back_edges.get_or_insert_with(|| count.build(&mut expander, simple));
-        replace(&mut expander, simple, &write, op, back_edges);
+        let operands: SmallVec<[Value; 3]> =
+            operands.iter().map(|&it| expander.expand(scev, it)).collect();
+        replace(editor, simple, &write, op, &operands);
         formed += 1;
     }
-    back_edges.inspect(|&unused| _ = editor.erase_if_dead(unused));
     formed
 }
 
-#[derive(Clone, Copy)]
-struct Finder<'a> {
+struct Finder<'a, 's> {
     view: View<'a>,
+    scev: &'a mut ScalarEvolution<'s>,
     simple: SimpleLoop<'a>,
-    count: TripCount,
 }
 
-impl Finder<'_> {
+impl Finder<'_, '_> {
     /// The writes that cover a run without gaps, and that every iteration makes.
-    fn writes(self) -> Vec<Write> {
-        let Finder { view, simple, count } = self;
-        let tested_in = view.block_of(count.test.branch);
+    fn writes(&mut self, test: ExitTest) -> Vec<Write> {
+        let Finder { view, simple, .. } = *self;
+        let tested_in = view.block_of(test.branch);
         let always_run = simple.forest.own_blocks(simple.id).iter().filter(|&&block| {
             tested_in.is_some_and(|tested_in| simple.dominators.dominates(block, tested_in))
         });
         let insts = always_run.flat_map(|&block| view.function.insts(block));
         let mut writes: Vec<Write> =
             insts.filter_map(|inst| self.write(inst)).take(MAX_WRITES).collect();
-        let is_dense = |write: &Write| write.size == write.target.address.stride.unsigned_abs();
+        let is_dense = |write: &Write| write.size == write.target.stride.unsigned_abs();
         loop {
             let pairs =
                 (0..writes.len()).flat_map(|low| (0..writes.len()).map(move |high| (low, high)));
             let mut joinable =
                 pairs.filter(|&(low, high)| !is_dense(&writes[low]) && !is_dense(&writes[high]));
             let Some((low, high)) =
-                joinable.find(|&(low, high)| writes[low].is_continued_by(&writes[high]))
+                joinable.find(|&(low, high)| self.continues(&writes[low], &writes[high]))
             else {
                 break;
             };
@@ -111,17 +133,24 @@ impl Finder<'_> {
         writes
     }
 
-    fn stream(self, pointer: Value, align: Align) -> Option<Stream> {
-        let Finder { view, simple, count } = self;
-        let stays_in_range =
-            |induction, signed| count.keeps_in_range(view, simple, induction, signed);
-        let address = Affine::of(view, simple, pointer, &stays_in_range)?;
-        let counted_bits = view.cx.size_in_bits(view.ty(count.test.tested));
-        let fits = counted_bits <= view.cx.size_in_bits(view.cx.index_type(view.ty(pointer)));
-        (fits && address.stride != 0).then_some(Stream { pointer, address, align })
+    fn stream(&mut self, pointer: Value, align: Align) -> Option<Stream> {
+        let address = self.scev.of(self.view, pointer);
+        let (start, stride) = self.scev.strided(address, self.simple.id)?;
+        Some(Stream { pointer, address, start, stride, align })
     }
 
-    fn write(self, inst: Value) -> Option<Write> {
+    /// Returns how far `to` is past `from`, if that is the same constant in every iteration.
+    fn distance(&mut self, from: &Stream, to: &Stream) -> Option<i64> {
+        let distance = self.scev.difference(to.address, from.address)?;
+        self.scev.signed_value(distance)
+    }
+
+    fn continues(&mut self, first: &Write, next: &Write) -> bool {
+        matches!((&first.contents, &next.contents), (Contents::Byte(own), Contents::Byte(other)) if own == other)
+            && self.distance(&first.target, &next.target) == Some(first.size as i64)
+    }
+
+    fn write(&mut self, inst: Value) -> Option<Write> {
         let (view, cx) = (self.view, self.view.cx);
         if view.attachment(inst, MetadataKind::NONTEMPORAL).is_some() {
             return None;
@@ -131,7 +160,8 @@ impl Finder<'_> {
         }
         let op = Some(view.op(inst)).filter(|op| matches!(op, Op::Memset | Op::Memcpy))?;
         let [_, value, size, Value::FALSE] = view.matches(inst, op)? else { return None };
-        let stream = |index| {
+        let is_invariant = self.simple.is_invariant(view, value);
+        let mut stream = |index| {
             let align = cx.attrs(view.call_attr_lists(inst)[0].param(index)).int(AttrKind::Align);
             self.stream(
                 view.operand(inst, index),
@@ -139,14 +169,14 @@ impl Finder<'_> {
             )
         };
         let contents = match op {
-            Op::Memset => self.simple.is_invariant(view, value).then_some(Contents::Byte(value))?,
+            Op::Memset => is_invariant.then_some(Contents::Byte(value))?,
             _ => Contents::Copy { reader: inst, source: stream(1)? },
         };
         let size = cx.unsigned_value(size).filter(|size| (1..1 << 32).contains(size))?;
         Some(Write { insts: smallvec![inst], target: stream(0)?, size, contents, is_atomic: false })
     }
 
-    fn store(self, store: Value) -> Option<Write> {
+    fn store(&mut self, store: Value) -> Option<Write> {
         let (view, cx) = (self.view, self.view.cx);
         let [value, pointer] = view.matches(store, Op::Store)?;
         let (access, ty) =
@@ -173,7 +203,7 @@ impl Finder<'_> {
         Some(Write { insts: smallvec![store], target, size, contents, is_atomic })
     }
 
-    fn repeated_byte(self, value: Value, size: u64) -> Option<Value> {
+    fn repeated_byte(&self, value: Value, size: u64) -> Option<Value> {
         let (view, cx) = (self.view, self.view.cx);
         if cx.is_zero(value) {
             return Some(cx.zero(Type::I8));
@@ -189,25 +219,24 @@ impl Finder<'_> {
     }
 
     /// The intrinsic that does all of `write`, if nothing else in the loop can tell the difference.
-    fn operation_for(self, write: &Write) -> Option<Op> {
-        let Finder { view, simple, .. } = self;
+    fn operation_for(&mut self, write: &Write) -> Option<Op> {
+        let Finder { view, simple, .. } = *self;
         let mut aliases = AliasAnalysis::default();
-        let whole =
-            |stream: &Stream| Some(MemoryLocation::new(stream.address.base(view, simple)?, None));
+        let whole = |stream: &Stream| {
+            Some(MemoryLocation::new(self.scev.pointer_base(stream.start)?, None))
+        };
         let target = whole(&write.target)?;
         let (op, reader, source) = match &write.contents {
             Contents::Byte(_) => (Op::Memset, None, None),
             Contents::Copy { reader, source } => {
-                let (stride, location) = (write.target.address.stride, whole(source)?);
-                (source.address.stride == stride).then_some(())?;
+                let (stride, location) = (write.target.stride, whole(source)?);
+                (source.stride == stride).then_some(())?;
                 if aliases.alias(view, &target, &location) == Alias::No {
                     (Op::Memcpy, None, Some(location))
                 } else {
                     // Reading ahead of the writes sees only the old contents, as `memmove` does.
-                    let lead = source
-                        .address
-                        .distance_from(&write.target.address)?
-                        .checked_mul(stride.signum())?;
+                    let lead =
+                        self.distance(&write.target, source)?.checked_mul(stride.signum())?;
                     let is_private = write.insts.contains(reader) || view.has_one_use(*reader);
                     let can_move = lead >= write.size as i64 && is_private && !write.is_atomic;
                     (can_move.then_some(Op::Memmove)?, Some(*reader), Some(location))
@@ -226,9 +255,13 @@ impl Finder<'_> {
 }
 
 impl Write {
-    fn is_continued_by(&self, next: &Write) -> bool {
-        matches!((&self.contents, &next.contents), (Contents::Byte(own), Contents::Byte(other)) if own == other)
-            && next.target.address.distance_from(&self.target.address) == Some(self.size as i64)
+    /// The target, and then the source if there is one.
+    fn streams(&self) -> impl Iterator<Item = &Stream> {
+        let source = match &self.contents {
+            Contents::Byte(_) => None,
+            Contents::Copy { source, .. } => Some(source),
+        };
+        [&self.target].into_iter().chain(source)
     }
 }
 
@@ -238,31 +271,13 @@ fn may_call(view: View, op: Op) -> bool {
         && view.may_introduce_call_to(op.name())
 }
 
-fn replace(expander: &mut Expander, simple: SimpleLoop, write: &Write, op: Op, back_edges: Value) {
-    let cx = expander.editor.cx;
-    let index_type = cx.index_type(expander.editor.ty(write.target.pointer));
-    let stride = write.target.address.stride;
-    let back_edges = if stride < 0 { expander.frozen(back_edges) } else { back_edges };
-    let back_edges = expander.resize(back_edges, index_type);
-    let mut lowest = |stream: &Stream| {
-        let first = expander.first_value(simple, stream.pointer);
-        if stride > 0 {
-            return first;
-        }
-        let ty = expander.editor.ty(first);
-        let steps = expander.resize(back_edges, cx.index_type(ty));
-        let offset = expander.with_constant(Op::Mul, steps, stride);
-        expander.build(Op::GetElementPtr, ty, Detail::Gep(Type::I8), &[first, offset])
-    };
-    let target = lowest(&write.target);
+/// `operands` has the lowest address of each stream, and then the number of bytes.
+fn replace(editor: &mut Editor, simple: SimpleLoop, write: &Write, op: Op, operands: &[Value]) {
+    let (cx, target, bytes) = (editor.cx, operands[0], operands[operands.len() - 1]);
     let (second, source_align) = match &write.contents {
         Contents::Byte(byte) => (*byte, None),
-        Contents::Copy { source, .. } => (lowest(source), Some(source.align)),
+        Contents::Copy { source, .. } => (operands[1], Some(source.align)),
     };
-    let trips = expander.with_constant(Op::Add, back_edges, 1);
-    let bytes = expander.with_constant(Op::Mul, trips, write.size as i64);
-
-    let editor = &mut *expander.editor;
     let location = editor.debug_location(write.insts[0]);
     let atomic_callee = write.is_atomic.then(|| atomic_copy(editor.view(), write)).flatten();
     let mut builder = editor.before(editor.terminator(simple.preheader)).located(location);
