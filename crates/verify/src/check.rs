@@ -58,6 +58,11 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     } else {
         Err(Stop::unsupported("functions with different signatures"))
     };
+    let ending = match ending {
+        Ok(Some(found)) => interface::whole_module_change(views)
+            .map_or(Ok(Some(found)), |why| Err(Stop::Unsupported(why))),
+        _ => ending,
+    };
     if !matches!(ending, Ok(None)) {
         (report.bound, report.unreached) = Default::default();
     }

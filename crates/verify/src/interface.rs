@@ -7,7 +7,7 @@ mod modules;
 mod numbering;
 mod shape;
 
-use theriac_ir::{AttrKind, Global, LibFunc, View};
+use theriac_ir::{AttrKind, Global, LibFunc, Linkage, View};
 
 pub(crate) use features::{Attribute, Feature, Position, attachment, attributes, difference};
 pub(crate) use globals::relied_difference;
@@ -57,6 +57,29 @@ fn mentioned_difference(numbering: &Numbering, views: [View; 2]) -> Option<Strin
             _ => None,
         };
         Some(format!("@{} differs between the modules: {}", String::from_utf8_lossy(name), found?))
+    })
+}
+
+/// Why a run that tells the two apart proves nothing: the source uses a global that was changed on
+/// the strength of the whole module. A run takes a local variable to hold anything and to be seen by
+/// anyone, though only the module's other functions decide that.
+pub(crate) fn whole_module_change([source, target]: [View; 2]) -> Option<String> {
+    if std::ptr::eq(source.cx, target.cx) {
+        return None;
+    }
+    let mut mentioned = crate::scalable::values(source).into_iter().filter_map(|x| x.as_global());
+    mentioned.find_map(|id| {
+        let (old, name) = (source.cx.global(id), global_name(source.cx, id));
+        let new = find_global(target.cx, &name).map(|id| target.cx.global(id));
+        let is_written = |global: &Global| global.as_variable().is_some_and(|x| !x.is_constant);
+        let why = if old.linkage.is_local() && is_written(old) {
+            let is_same = |new: &Global| is_written(new) && new.unnamed_addr == old.unnamed_addr;
+            (!new.is_some_and(is_same)).then_some("what it holds depends on the other functions")?
+        } else {
+            (old.linkage == Linkage::AvailableExternally && new?.is_declaration())
+                .then_some("the target leaves its definition to another module")?
+        };
+        Some(format!("@{} differs between the modules: {why}", String::from_utf8_lossy(&name)))
     })
 }
 

@@ -13,7 +13,7 @@ use super::global_dce::remove_discardable;
 use super::mentions::{Mentions, edit_bodies, view_of};
 use crate::PassContext;
 use rayon::prelude::*;
-use status::Status;
+use status::{Access, Status};
 use theriac_ir::{Editor, Global, GlobalId, GlobalKind, Module, UnnamedAddr, Use, Value};
 
 const C_CONVENTION: u16 = 0;
@@ -95,7 +95,10 @@ fn optimize_variables(
         if !status.is_compared && may_lose_address_significance(cx.global(id)) {
             mark_unnamed(cx.global_mut(id));
         }
+        // A variable that is compared has to stay, and whole, so it can at most become constant.
+        let is_written = status.accesses.iter().any(Access::writes);
         if status.is_atomic
+            || status.is_compared && is_written
             || !variables::is_only_accessed_here(cx, cx.global(id))
             || variables::simplify(module, id, &status.accesses, edits, context)
         {

@@ -31,7 +31,7 @@ pub struct Selection {
     pub target: Option<String>,
 }
 
-/// A source and a target function of one type. It displays as the two, with `=>` between them.
+/// A source and a target function. It displays as the two, with `=>` between them.
 #[derive(Clone, Copy)]
 pub struct Pair<'a> {
     pub(crate) source: Side<'a>,
@@ -40,7 +40,7 @@ pub struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     /// Each side is a module and the name of a function in it. It is an error if one is not
-    /// defined, or if their signatures differ.
+    /// defined, or if their signatures differ, unless they are two versions of a local function.
     pub fn new(
         source: (&'a crate::Module, &str),
         target: (&'a crate::Module, &str),
@@ -63,7 +63,11 @@ impl<'a> Pair<'a> {
     }
 
     fn comparable(self) -> Result<Pair<'a>, Error> {
-        if same_signatures(self.source, self.target) {
+        // An optimizer may change the signature of a local function, and that pair gets a verdict.
+        let is_local = |side: Side| side.view().global().linkage.is_local();
+        if same_signatures(self.source, self.target)
+            || self.has_one_name() && is_local(self.source) && is_local(self.target)
+        {
             return Ok(self);
         }
         let [source, target] = [self.source, self.target].map(|side| {

@@ -96,3 +96,20 @@ fn a_preemptable_constant_is_known_only_without_semantic_interposition() {
     };
     assert_eq!([verdict(0), verdict(1)], [Verdict::Correct, Verdict::Wrong]);
 }
+
+#[test]
+fn a_pair_is_not_refuted_over_a_global_that_was_changed_for_the_whole_module() {
+    let verdict = |before: &str, after: &str, body: &str| {
+        let module = |global, body| format!("{global}\ndefine i8 @f() {{\n {body}\n}}");
+        check_modules(&module(before, LOAD), &module(after, body), &patient()).verdict
+    };
+    const LOAD: &str = "%v = load i8, ptr @g\n ret i8 %v";
+    let (local, exported) = ("@g = internal global i8 1", "@g = global i8 1");
+    assert_eq!(verdict(local, "", "ret i8 1"), Verdict::Unsupported);
+    assert_eq!(verdict(local, "@g = internal constant i8 1", "ret i8 1"), Verdict::Unsupported);
+    let copy = "@g = available_externally constant i8 1";
+    assert_eq!(verdict(copy, "@g = external constant i8", LOAD), Verdict::Unsupported);
+    assert_eq!(verdict(local, local, "ret i8 2"), Verdict::Wrong);
+    assert_eq!(verdict(exported, "", "ret i8 1"), Verdict::Wrong);
+    assert_eq!(verdict("@g = internal constant i8 1", "", "ret i8 2"), Verdict::Wrong);
+}

@@ -55,9 +55,11 @@ impl Plan<'_> {
         let cx = self.view.cx;
         let (zero, ones) = (cx.zero(self.ty), cx.small_int(self.ty, -1));
         let (value, mask, flipped) = match (self.view.op(leaf), self.view.operands(leaf)) {
-            (Op::And, &[value, mask]) if self.is_number(mask) => (value, mask, zero),
+            (Op::And, &[value, mask] | &[mask, value]) if self.is_number(mask) => {
+                (value, mask, zero)
+            }
             (Op::Xor, &[value, flipped]) if self.is_number(flipped) => (value, ones, flipped),
-            (Op::Or, &[value, set]) if self.is_number(set) => {
+            (Op::Or, &[value, set] | &[set, value]) if self.is_number(set) => {
                 (value, self.fold(Op::Xor, &[set, ones])?, set)
             }
             _ => (leaf, ones, zero),

@@ -116,6 +116,7 @@ impl Plan<'_> {
             sum.flags = sum.flags.when(sum.flags.contains(Flags::NUW));
         }
         for term in merged.iter_mut().filter(|term| !term.factors.is_empty()) {
+            self.scale_directly(term);
             if let Some(coefficient) = term.coefficient
                 && (coefficient == self.one() || self.minus(coefficient)? == self.one())
             {
@@ -125,6 +126,18 @@ impl Plan<'_> {
         }
         sum.terms = merged;
         Some(())
+    }
+
+    /// `(x * a) * b` is `x * (a * b)`, which costs no more even if `x * a` has other uses.
+    fn scale_directly(&self, term: &mut Term) {
+        if let (&[Operand::Value(factor)], Some(outer)) = (&term.factors[..], term.coefficient)
+            && kind_of(self.view, factor) == Some(Kind::Product)
+            && let Some([operand, inner]) = self.view.matches(factor, self.typed(Op::Mul))
+            && self.is_number(inner)
+            && let Some(product) = self.fold(Op::Mul, &[inner, outer])
+        {
+            (term.factors[0], term.coefficient) = (Operand::Value(operand), Some(product));
+        }
     }
 
     /// Writes `~x` as `-x - 1` where `x` is a term too.

@@ -52,7 +52,7 @@ pub(super) fn negated(view: View, value: Value) -> Option<Value> {
 /// Returns the `x` of `~x`.
 pub(super) fn inverted(view: View, value: Value) -> Option<Value> {
     let [operand, mask] = view.matches(value, Op::Xor)?;
-    view.cx.splat_int(mask)?.is_all_ones().then_some(operand)
+    view.cx.int_value(view.cx.splat_value_allowing_poison(mask)?)?.is_all_ones().then_some(operand)
 }
 
 /// Returns whether an instruction belongs to the tree of its user.

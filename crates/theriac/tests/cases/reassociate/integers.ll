@@ -21,6 +21,12 @@ define i4 @like_terms(i4 %a, i4 %b) {
   ret i4 %sum
 }
 
+define i4 @doubled_product(i4 %a) {
+  %x = mul nsw i4 %a, 3
+  %sum = add i4 %x, %x
+  ret i4 %sum
+}
+
 define i4 @common_factor(i4 %a, i4 %b, i4 %c, i4 %d) {
   %x = mul nuw i4 %a, %b
   %y = add nuw i4 %x, %d
@@ -44,7 +50,7 @@ define i4 @squares(i4 %a, i4 %b) {
 }
 
 ; What does not change in the loop comes first.
-define i4 @invariants_first(i4 %a, i4 %b, i1 %again) {
+define i4 @invariants_first(i4 noundef %a, i4 noundef %b, i1 noundef %again) {
 entry:
   br label %loop
 loop:
