@@ -25,7 +25,9 @@ skip:
 ; The store is now through an argument.
 define internal void @indirect(ptr %holder) memory(write, argmem: read) {
   %target = load ptr, ptr %holder
-  store i32 9, ptr %target
+  %address = getelementptr i8, ptr %holder, i64 8
+  %value = load i32, ptr %address
+  store i32 %value, ptr %target
   ret void
 }
 
@@ -58,9 +60,10 @@ define internal i32 @may_be_overwritten(ptr dereferenceable(4) %p, ptr %q) {
 
 define i32 @main() {
   %pair = alloca [2 x i32]
-  %holder = alloca ptr
+  %holder = alloca { ptr, i32 }
   store [2 x i32] [i32 5, i32 3], ptr %pair
-  store ptr %pair, ptr %holder
+  %held = insertvalue { ptr, i32 } { ptr poison, i32 9 }, ptr %pair, 0
+  store { ptr, i32 } %held, ptr %holder
   %a = call i32 @two_fields(ptr %pair)
   call i32 (ptr, ...) @printf(ptr @format, i32 %a)
   call void @indirect(ptr %holder)
