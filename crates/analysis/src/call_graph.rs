@@ -9,8 +9,6 @@ pub struct CallGraph {
     functions: Vec<GlobalId>,
     /// For each function, the indices in `functions` of those that it calls.
     callees: Vec<Vec<usize>>,
-    /// For each global, how often an instruction or the initializer of a variable names it.
-    mentions: Vec<u32>,
 }
 
 /// Functions that all reach each other through calls, or one that is on no cycle.
@@ -28,33 +26,19 @@ impl CallGraph {
     /// Builds the graph from the calls that `is_edge` accepts.
     pub fn new(module: &Module, is_edge: impl Fn(View, Value) -> bool) -> CallGraph {
         let functions: Vec<GlobalId> = module.functions.iter().map(|body| body.id()).collect();
-        let (cx, mut mentions) = (&module.context, vec![0; module.context.globals.len()]);
-        let initializers = cx.globals.iter().filter_map(|global| global.as_variable()?.initializer);
-        cx.globals_in(initializers).into_iter().for_each(|id| mentions[id.0 as usize] += 1);
-        let mut indices = vec![None; cx.globals.len()];
+        let mut indices = vec![None; module.context.globals.len()];
         functions.iter().enumerate().for_each(|(index, id)| indices[id.0 as usize] = Some(index));
         let callees_of = |view: View| {
-            let mut callees = Vec::new();
-            for inst in view.all_insts() {
-                let named = view.operands(inst).iter().filter_map(|operand| operand.as_global());
-                named.for_each(|id| mentions[id.0 as usize] += 1);
-                let callee = view.callee(inst).and_then(Value::as_global);
-                callees.extend(
-                    callee.and_then(|id| indices[id.0 as usize]).filter(|_| is_edge(view, inst)),
-                );
-            }
+            let callee = |call| {
+                indices[view.callee(call)?.as_global()?.0 as usize].filter(|_| is_edge(view, call))
+            };
+            let mut callees: Vec<usize> = view.all_insts().filter_map(callee).collect();
             callees.sort_unstable();
             callees.dedup();
             callees
         };
-        let views = module.functions.iter().map(|body| View::new(cx, body));
-        CallGraph { callees: views.map(callees_of).collect(), functions, mentions }
-    }
-
-    /// Returns whether a function is named in one place only. Aliases and constant expressions in
-    /// bodies are not counted, so this may guide a choice but proves nothing.
-    pub fn is_named_once(&self, function: GlobalId) -> bool {
-        self.mentions[function.0 as usize] == 1
+        let views = module.functions.iter().map(|body| View::new(&module.context, body));
+        CallGraph { callees: views.map(callees_of).collect(), functions }
     }
 
     /// Returns the strongly connected components, each after all that it calls.
@@ -110,8 +94,7 @@ mod tests {
     use super::*;
 
     fn graph(callees: Vec<Vec<usize>>) -> CallGraph {
-        let functions = (0..callees.len() as u32).map(GlobalId).collect();
-        CallGraph { functions, callees, mentions: Vec::new() }
+        CallGraph { functions: (0..callees.len() as u32).map(GlobalId).collect(), callees }
     }
 
     #[test]

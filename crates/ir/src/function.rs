@@ -8,6 +8,7 @@
 //! [`block_of`]: Function::block_of
 
 mod blocks;
+mod compact;
 mod fixpoint;
 mod names;
 

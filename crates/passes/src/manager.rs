@@ -14,6 +14,8 @@ mod report;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod use_counts;
+mod walk;
 mod workers;
 
 pub use analyses::{Analyses, Analysis};
@@ -24,18 +26,15 @@ pub use parse::PipelineError;
 pub use pipeline::{Pipeline, Stage, Step};
 pub use report::Report;
 pub use settings::{Checks, Params, Settings};
+pub use use_counts::UseCounts;
 pub use workers::Worker;
 
 use crate::diagnostics::verify;
-use crate::ipo::global_dce::remove_unused;
 use crate::{Loops, PassKind};
-use bottom_up::Wave;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::sync::Mutex;
 use std::time::Instant;
-use theriac_analysis::CallGraph;
 use theriac_ir::{
     Context, Editor, Fixpoint, Function, GlobalId, Module, View, reverify_function, verify_globals,
 };
@@ -50,20 +49,22 @@ pub struct PassManager<'a> {
     hooks: Vec<&'a dyn Hook>,
 }
 
+/// What follows a stage. A body is worth compacting only if more passes will read it.
+#[derive(Clone, Copy, PartialEq)]
+enum Afterwards {
+    MorePasses,
+    Nothing,
+}
+
 /// How far one function of a batch has come.
 struct Progress<'s> {
     first_version: u64,
     /// This lasts for one stage only, since the next may know more about the callees.
     fixpoint: Fixpoint,
+    /// The steps that have left the function's present version as it is, and would again.
+    idle_steps: SmallVec<[&'s Step; 8]>,
     has_failed: bool,
     history: Option<Box<History<'s>>>,
-}
-
-/// What the waves of one walk over the call graph share.
-struct Walk<'w> {
-    graph: &'w CallGraph,
-    finished: &'w FinishedBodies,
-    inlined: &'w Mutex<FxHashSet<GlobalId>>,
 }
 
 impl<'a> PassManager<'a> {
@@ -98,10 +99,17 @@ impl<'a> PassManager<'a> {
     /// Runs a pipeline on the current thread pool. It stops after the first stage that fails.
     pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Report {
         let mut report = Report::default();
-        for stage in &pipeline.stages {
+        for (index, stage) in pipeline.stages.iter().enumerate() {
+            let is_last = index + 1 == pipeline.stages.len();
+            let afterwards = if is_last { Afterwards::Nothing } else { Afterwards::MorePasses };
             report.absorb(match stage {
                 Stage::Pass(step) => self.run_module_pass(step, module),
-                Stage::Functions(steps) => self.run_on_functions(steps, module, |all| all),
+                Stage::Functions(steps) => {
+                    self.with_bodies(module, |module, mut bodies, workers| {
+                        self.run_function_stage(steps, module, &mut bodies, afterwards, workers);
+                        bodies
+                    })
+                }
                 Stage::CallGraph(stages) => self.run_bottom_up(stages, module),
             });
             if report.error.is_some() {
@@ -119,7 +127,7 @@ impl<'a> PassManager<'a> {
         pick: impl FnOnce(&mut [Function]) -> &mut [Function],
     ) -> Report {
         self.with_bodies(module, |module, mut bodies, workers| {
-            self.run_function_stage(steps, module, pick(&mut bodies), workers);
+            self.run_function_stage(steps, module, pick(&mut bodies), Afterwards::Nothing, workers);
             bodies
         })
     }
@@ -150,7 +158,9 @@ impl<'a> PassManager<'a> {
         };
         let workers = Workers::new(self.needs_order());
         module.functions = stage(module, bodies, &workers);
-        module.declare_missing_since(&versions);
+        // The versions are by position, which a deleted body shifts.
+        let has_all = module.functions.len() == versions.len();
+        module.declare_missing_since(if has_all { &versions } else { &[] });
         workers.into_report()
     }
 
@@ -159,12 +169,17 @@ impl<'a> PassManager<'a> {
         steps: &[Step],
         module: &Module,
         functions: &mut [Function],
+        afterwards: Afterwards,
         workers: &Workers,
     ) -> bool {
         let limit = if self.can_stream() { VALUES_PER_BATCH } else { 0 };
         let original = self.needs_history().then_some(module);
         workers.run(workers::batches(functions, limit), |batch, worker| {
-            self.run_steps(steps, &module.context, original, batch, worker)
+            let succeeded = self.run_steps(steps, &module.context, original, batch, worker);
+            if succeeded && afterwards == Afterwards::MorePasses {
+                batch.iter_mut().for_each(Function::compact);
+            }
+            succeeded
         })
     }
 
@@ -182,6 +197,7 @@ impl<'a> PassManager<'a> {
         let start = |function: &Function| Progress {
             first_version: function.version(),
             fixpoint: Fixpoint::default(),
+            idle_steps: SmallVec::new(),
             has_failed: false,
             history: original
                 .map(|_| Box::new(History { original: function.clone(), changes: Vec::new() })),
@@ -190,14 +206,20 @@ impl<'a> PassManager<'a> {
         for step in steps {
             let members = batch.iter_mut().zip(&mut all_progress).enumerate();
             for (position, (function, progress)) in members.filter(|each| !each.1.1.has_failed) {
+                if self.can_stream() && progress.idle_steps.contains(&step) {
+                    continue;
+                }
                 function.prefetch();
                 worker.analyses.switch_to(position);
                 let (version, fixpoint) = (function.version(), progress.fixpoint);
                 progress.fixpoint = self.run_step(step, cx, function, fixpoint, worker);
-                if let Some(history) = &mut progress.history
-                    && function.version() != version
-                {
-                    history.changes.push(Change { step, fixpoint, result: function.clone() });
+                if function.version() == version {
+                    progress.idle_steps.extend((!step.pass.is_required).then_some(step));
+                } else {
+                    progress.idle_steps.clear();
+                    if let Some(history) = &mut progress.history {
+                        history.changes.push(Change { step, fixpoint, result: function.clone() });
+                    }
                 }
                 progress.has_failed = !worker.file_report(function.id());
             }
@@ -320,80 +342,5 @@ impl<'a> PassManager<'a> {
             });
         }
         report
-    }
-
-    fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
-        let graph = CallGraph::new(module, |_, _| true);
-        let inlined = Mutex::new(FxHashSet::default());
-        let report = self.with_bodies(module, |module, bodies, workers| {
-            let mut succeeded = true;
-            bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
-                succeeded = succeeded
-                    && stages.iter().all(|stage| match stage {
-                        Stage::Functions(steps) => {
-                            self.run_function_stage(steps, module, &mut wave.functions, workers)
-                        }
-                        Stage::Pass(step) => {
-                            let walk = Walk { graph: &graph, finished, inlined: &inlined };
-                            self.run_on_wave(step, &mut module.context, wave, walk, workers)
-                        }
-                        Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
-                    });
-            })
-        });
-        let inlined = inlined.into_inner().expect("nothing panics under the lock");
-        if report.error.is_none() {
-            remove_unused(module, |cx, global| {
-                global.linkage.is_discardable_if_unused()
-                    && cx
-                        .globals
-                        .element_offset(global)
-                        .is_some_and(|id| inlined.contains(&GlobalId(id as u32)))
-            });
-        }
-        report
-    }
-
-    fn run_on_wave(
-        &self,
-        step: &Step,
-        cx: &mut Context,
-        wave: &mut Wave,
-        Walk { graph, finished, inlined }: Walk,
-        workers: &Workers,
-    ) -> bool {
-        let PassKind::CallGraph(run) = step.pass.kind else {
-            unreachable!("'{}' is not a call-graph pass", step.pass.name)
-        };
-        let versions: FxHashMap<GlobalId, u64> =
-            wave.functions.iter().map(|function| (function.id(), function.version())).collect();
-        let new_headers = Mutex::new(Vec::new());
-        let succeeded = workers.run(wave.components(), |functions, worker| {
-            let mut scc = Scc {
-                cx,
-                functions,
-                finished,
-                graph,
-                new_headers: Vec::new(),
-                inlined: Vec::new(),
-            };
-            self.with_hooks(step, &mut scc, worker, |scc| Unit::Scc(scc.cx, scc.functions), run);
-            scc.functions.iter_mut().for_each(Function::make_names_unique);
-            new_headers.lock().expect("nothing panics under the lock").append(&mut scc.new_headers);
-            inlined.lock().expect("nothing panics under the lock").extend(scc.inlined);
-            worker.file_report(scc.functions[0].id())
-        });
-        for (function, header) in new_headers.into_inner().expect("nothing panics under the lock") {
-            bottom_up::set_header(cx, function, header);
-        }
-        // A body may need its new header to be well formed, so it is checked only now.
-        succeeded
-            && workers.run(workers::batches(&mut wave.functions, 0), |batch, worker| {
-                let function = View::new(cx, &batch[0]);
-                if versions[&function.id()] != function.version() {
-                    worker.report.error = self.fault_in(function, &mut worker.analyses);
-                }
-                worker.file_report(function.id())
-            })
     }
 }

@@ -3,7 +3,7 @@
 use super::Editor;
 use super::placement::ORDER_STRIDE;
 use crate::function::{Link, NIL, Neighbours, Node, Side};
-use crate::{Attachment, Block, Detail, MetadataKind, Type, Value};
+use crate::{Attachment, Block, Detail, Type, Value};
 use theriac_base::{Flags, Op};
 
 impl Editor<'_> {
@@ -67,16 +67,8 @@ impl Editor<'_> {
         inst: Value,
         attachments: &[Attachment],
     ) -> &mut [Attachment] {
-        let pool = &mut self.function.attachments;
-        let header = pool.len();
-        self.function.sides[inst.index()].attachments = attachments.first().map_or(NIL, |first| {
-            pool.push(Attachment {
-                kind: MetadataKind(attachments.len() as u32),
-                node: first.node,
-            });
-            attachments.iter().for_each(|&attachment| pool.push(attachment));
-            header as u32
-        });
-        pool.get_mut(header + 1..).unwrap_or_default()
+        let header = self.function.push_attachments(attachments);
+        self.function.sides[inst.index()].attachments = header;
+        self.function.attachments.get_mut(header as usize + 1..).unwrap_or_default()
     }
 }

@@ -28,6 +28,11 @@ impl Names {
         Some(&rest[..u32::from_le_bytes(*length) as usize])
     }
 
+    /// Copies a name of another function, and returns its offset here.
+    pub(super) fn copy(&mut self, from: &Names, offset: u32) -> u32 {
+        from.get(offset).map_or(NIL, |name| self.push(name))
+    }
+
     fn push(&mut self, name: &[u8]) -> u32 {
         let offset = self.text.len() as u32;
         self.text.extend_from_slice(&(name.len() as u32).to_le_bytes());

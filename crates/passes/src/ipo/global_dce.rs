@@ -27,7 +27,7 @@ fn comdat_of(cx: &Context, uses: &GlobalUses, id: GlobalId) -> Option<u32> {
 }
 
 /// Deletes the globals that `may_remove` picks and that no other global needs, and counts them.
-pub(crate) fn remove_unused(
+pub(super) fn remove_unused(
     module: &mut Module,
     may_remove: impl Fn(&Context, &Global) -> bool,
 ) -> usize {

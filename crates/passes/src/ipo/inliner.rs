@@ -9,7 +9,7 @@ mod cost;
 mod threshold;
 
 use crate::utils::inline::{Folded, Inliner};
-use crate::{PassContext, Scc};
+use crate::{FinishedBodies, PassContext, Scc, UseCounts};
 use cold::ColdBlocks;
 use cost::CostAnalyzer;
 use rustc_hash::FxHashMap;
@@ -39,12 +39,12 @@ pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
             let body = scc.finished.get(callee).or_else(|| members.get(&callee).map(member))?;
             Some(View::new(scc.cx, body))
         };
-        let callees = Callees { body_of: &body_of, graph: scc.graph };
-        let (editor, count) = (&mut Editor::new(scc.cx, function), scc.inlined.len());
-        let inliner = context.with_scratch(|_, analyzer| {
-            inline_into(editor, &callees, (&policy, is_cycle), analyzer, &mut scc.inlined)
+        let callees = Callees { body_of: &body_of, uses: scc.uses, finished: scc.finished };
+        let editor = &mut Editor::new(scc.cx, function);
+        let (inliner, count) = context.with_scratch(|_, analyzer| {
+            inline_into(editor, &callees, (&policy, is_cycle), analyzer)
         });
-        context.count("calls inlined", scc.inlined.len() - count);
+        context.count("calls inlined", count);
         match inliner.map(|inliner| inliner.finish(editor)) {
             Some(header) if header != *editor.view().header() => scc.new_headers.push((id, header)),
             _ if is_cycle => _ = members.insert(id, index),
@@ -56,7 +56,8 @@ pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
 /// The functions that may be inlined into one caller.
 struct Callees<'a> {
     body_of: &'a dyn Fn(GlobalId) -> Option<View<'a>>,
-    graph: &'a theriac_analysis::CallGraph,
+    finished: &'a FinishedBodies,
+    uses: &'a UseCounts,
 }
 
 /// A call that was inlined.
@@ -66,6 +67,8 @@ struct Origin {
     parent: Option<usize>,
     /// Whether the callee's own body will be deleted, which makes this its only copy.
     is_last_call: bool,
+    /// How often the threshold is halved for the calls in the copy.
+    halvings: u32,
 }
 
 /// A call that is worth inlining.
@@ -76,14 +79,13 @@ struct Choice<'a> {
     origin: Origin,
 }
 
-/// Adds the callees that it inlines to `inlined`. Returns the inliner, if it needed one.
+/// Returns the inliner, if it needed one, and the number of calls inlined.
 fn inline_into(
     editor: &mut Editor,
     callees: &Callees,
     (policy, is_recursive): (&Policy, bool),
     analyzer: &mut CostAnalyzer,
-    inlined: &mut Vec<GlobalId>,
-) -> Option<Inliner> {
+) -> (Option<Inliner>, usize) {
     let calls = editor.all_insts().filter(|&inst| editor.op(inst).has_callee());
     let mut pending: Vec<(Value, Option<usize>)> = calls.map(|call| (call, None)).collect();
     let is_recursive = is_recursive
@@ -97,8 +99,13 @@ fn inline_into(
             let mut around = std::iter::successors(parent, |&index| origins[index].parent);
             around.all(|index| origins[index].callee != id).then_some(())?;
             let is_last_call = callee.global().linkage.is_local()
-                && callees.graph.is_named_once(id)
+                && callees.uses.is_used_once(id)
                 && parent.is_none_or(|index| origins[index].is_last_call);
+            // Calls that nobody has judged yet, as in a cycle, must not multiply round after round.
+            let inherited = parent.map_or(0, |index| origins[index].halvings);
+            let is_unjudged =
+                !is_last_call && (parent.is_some() || callees.finished.get(id).is_none());
+            let halvings = inherited + u32::from(is_unjudged);
             let is_cold =
                 || cold_blocks.get_or_init(|| ColdBlocks::new(caller)).contains(caller, call);
             let folded = match policy.verdict(caller, call, callee) {
@@ -106,14 +113,19 @@ fn inline_into(
                 Verdict::Always => Folded::default(),
                 Verdict::IfCheap => {
                     let limits = policy.limits(caller, call, callee, is_last_call, is_cold);
-                    analyzer.analyze(caller, call, callee, limits.for_caller(is_recursive))?
+                    analyzer.analyze(
+                        caller,
+                        call,
+                        callee,
+                        limits.for_caller(is_recursive).halved(inherited),
+                    )?
                 }
             };
             Some(Choice {
                 call,
                 callee,
                 folded,
-                origin: Origin { callee: id, parent, is_last_call },
+                origin: Origin { callee: id, parent, is_last_call, halvings },
             })
         };
         let chosen: Vec<Choice> = pending.drain(..).filter_map(choose).collect();
@@ -126,11 +138,10 @@ fn inline_into(
             let Some(body) = inliner.inline(editor, call, callee, &folded) else { continue };
             let calls = body.into_iter().rev().filter(|&node| editor.op(node).has_callee());
             pending.extend(calls.map(|call| (call, Some(origins.len()))));
-            inlined.push(origin.callee);
             origins.push(origin);
         }
         inliner.resolve_placeholders(editor);
         pending.reverse();
     }
-    inliner
+    (inliner, origins.len())
 }

@@ -3,6 +3,7 @@
 //! The components of one height form a wave. They never call each other, so they are worked on in
 //! parallel. A function of an earlier wave no longer changes, so its callers read it with no lock.
 
+use super::UseCounts;
 use theriac_analysis::CallGraph;
 use theriac_ir::{Context, Function, FunctionHeader, GlobalId, GlobalKind};
 
@@ -12,6 +13,10 @@ pub struct FinishedBodies(Vec<Option<Function>>);
 impl FinishedBodies {
     pub fn get(&self, function: GlobalId) -> Option<&Function> {
         self.0.get(function.0 as usize)?.as_ref()
+    }
+
+    pub(super) fn remove(&mut self, function: GlobalId) {
+        self.0[function.0 as usize] = None;
     }
 }
 
@@ -24,11 +29,8 @@ pub struct Scc<'a> {
     /// New headers for the component's functions. The threads share the context, so these take
     /// effect only once the pass is done with the whole wave, but before the next pass starts.
     pub new_headers: Vec<(GlobalId, FunctionHeader)>,
-    /// The calls as they were when the walk began.
-    pub graph: &'a CallGraph,
-    /// The functions that the pass copied into their callers. After the walk, the manager deletes
-    /// those that nothing needs any more.
-    pub inlined: Vec<GlobalId>,
+    /// The uses as they were when the pass began on this wave.
+    pub uses: &'a UseCounts,
 }
 
 /// The components of one height.
@@ -36,22 +38,29 @@ pub struct Scc<'a> {
 pub(crate) struct Wave {
     /// The members of each component are neighbours.
     pub functions: Vec<Function>,
-    sizes: Vec<usize>,
+    /// The number of each function's component.
+    components: Vec<usize>,
 }
 
 impl Wave {
     pub fn components(&mut self) -> Vec<&mut [Function]> {
-        let mut rest = &mut self.functions[..];
-        self.sizes.iter().filter_map(|&size| rest.split_off_mut(..size)).collect()
+        let (mut rest, runs) = (&mut self.functions[..], self.components.chunk_by(|a, b| a == b));
+        runs.filter_map(|run| rest.split_off_mut(..run.len())).collect()
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(GlobalId) -> bool) {
+        let mut kept = self.functions.iter().map(|function| keep(function.id()));
+        self.components.retain(|_| kept.next() == Some(true));
+        self.functions.retain(|function| keep(function.id()));
     }
 }
 
-/// Takes `functions`, which the graph was built from, gives each wave to `visit`, and returns them
-/// in their old order.
+/// Takes `functions`, which the graph was built from, gives each wave to `visit`, and returns those
+/// that it leaves, in their old order.
 pub(crate) fn for_each_wave(
     graph: &CallGraph,
     functions: Vec<Function>,
-    mut visit: impl FnMut(&mut Wave, &FinishedBodies),
+    mut visit: impl FnMut(&mut Wave, &mut FinishedBodies),
 ) -> Vec<Function> {
     let index = |id: GlobalId| id.0 as usize;
     let mut by_global = vec![None; functions.last().map_or(0, |last| index(last.id()) + 1)];
@@ -60,15 +69,15 @@ pub(crate) fn for_each_wave(
         by_global[place] = Some(function);
     }
     let mut waves: Vec<Wave> = Vec::new();
-    for component in graph.components() {
+    for (number, component) in graph.components().into_iter().enumerate() {
         waves.resize_with(waves.len().max(component.height + 1), Wave::default);
         let (wave, members) = (&mut waves[component.height], component.functions);
-        wave.sizes.push(members.len());
+        wave.components.extend(std::iter::repeat_n(number, members.len()));
         wave.functions.extend(members.into_iter().filter_map(|id| by_global[index(id)].take()));
     }
     let mut finished = FinishedBodies(by_global);
     for mut wave in waves {
-        visit(&mut wave, &finished);
+        visit(&mut wave, &mut finished);
         for function in wave.functions {
             let place = index(function.id());
             finished.0[place] = Some(function);

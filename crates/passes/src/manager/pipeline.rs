@@ -30,6 +30,12 @@ pub struct Pipeline {
     pub stages: Vec<Stage>,
 }
 
+impl PartialEq for Step {
+    fn eq(&self, other: &Step) -> bool {
+        std::ptr::eq(self.pass, other.pass) && self.params == other.params
+    }
+}
+
 impl Step {
     /// False for a function that asks not to be optimized. A pass across functions has to look for
     /// `optnone` itself.

@@ -1,6 +1,6 @@
 use super::*;
 use crate::Pass;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use theriac_ir::{Attr, AttrKind, LoopForest};
 

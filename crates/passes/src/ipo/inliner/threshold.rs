@@ -36,6 +36,15 @@ pub(super) struct Limits {
 }
 
 impl Limits {
+    pub fn halved(self, times: u32) -> Limits {
+        Limits {
+            threshold: self.threshold >> times,
+            single_block_bonus: self.single_block_bonus >> times,
+            vector_bonus: self.vector_bonus >> times,
+            ..self
+        }
+    }
+
     pub fn for_caller(self, is_recursive: bool) -> Limits {
         if is_recursive { Limits { stack: MAX_STACK_IN_RECURSION, ..self } } else { self }
     }

@@ -3,6 +3,7 @@
 use super::Simplifier;
 use super::edges::Branch;
 use super::switches::{is_in_run, start_of_run};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use theriac_analysis::Query;
 use theriac_base::{ApInt, IntPredicate, Op};
@@ -10,7 +11,8 @@ use theriac_ir::{Block, Value, View};
 
 /// The most values that one comparison may stand for.
 const MAX_RUN: u64 = 8;
-const MAX_TERMS: usize = 256;
+/// Other branches may walk the parts of a chain that have several uses, so those are limited.
+const MAX_SHARED_LINKS: usize = 256;
 
 /// The operands of an `or` (if `decisive` is true) or an `and`, or of their select forms.
 fn logical_operands(view: View, value: Value, decisive: bool) -> Option<[Value; 2]> {
@@ -85,11 +87,15 @@ struct Chain {
 fn gather(view: View, condition: Value, decisive: bool) -> Option<Chain> {
     let mut terms = SmallVec::<[Value; 8]>::new();
     let mut pending: SmallVec<[Value; 8]> = smallvec![condition];
-    for _ in 0..2 * MAX_TERMS {
-        let Some(term) = pending.pop() else { break };
-        match logical_operands(view, term, decisive) {
+    let (mut seen, mut shared_links) = (FxHashSet::default(), 0);
+    while let Some(term) = pending.pop() {
+        let is_shared = !view.has_one_use(term);
+        let operands = logical_operands(view, term, decisive);
+        shared_links += usize::from(operands.is_some() && (is_shared || shared_links > 0));
+        (shared_links <= MAX_SHARED_LINKS).then_some(())?;
+        match operands {
+            _ if is_shared && !seen.insert(term) => {}
             Some([left, right]) => pending.extend([right, left]),
-            None if terms.contains(&term) => {}
             None => terms.push(term),
         }
     }
@@ -97,13 +103,7 @@ fn gather(view: View, condition: Value, decisive: bool) -> Option<Chain> {
         terms.iter().map(|&term| decisive_values(view, term, decisive)).collect();
     let count_of = |value| tests.iter().flatten().filter(|test| test.0 == value).count();
     let is_tested_by_the_rest = |&value: &Value| count_of(value) >= (terms.len() - 1).max(2);
-    let value = tests
-        .iter()
-        .flatten()
-        .take(2)
-        .map(|test| test.0)
-        .find(is_tested_by_the_rest)
-        .filter(|_| pending.is_empty())?;
+    let value = tests.iter().flatten().take(2).map(|test| test.0).find(is_tested_by_the_rest)?;
     let mut chain = Chain { value, constants: Vec::new(), extra: None };
     for (term, test) in terms.into_iter().zip(tests) {
         match test {

@@ -1,0 +1,102 @@
+//! Runs the stages of a `cgscc(…)` on each wave of the call graph.
+
+use super::bottom_up::{self, FinishedBodies, Wave};
+use super::workers::{self, Workers};
+use super::{Afterwards, PassManager, Report, Scc, Stage, Step, Unit, UseCounts};
+use crate::PassKind;
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
+use theriac_analysis::CallGraph;
+use theriac_ir::{Context, Function, GlobalId, Module, View};
+
+/// The functions that lose their last use in a walk. They are deleted once it is over.
+struct Deaths {
+    uses: UseCounts,
+    is_dead: Vec<bool>,
+}
+
+impl Deaths {
+    /// Drops the bodies that are dead, now that those of the wave may have changed.
+    fn update(&mut self, cx: &Context, wave: &mut Wave, finished: &mut FinishedBodies) {
+        for id in self.uses.update(cx, &wave.functions) {
+            self.is_dead[id.0 as usize] = true;
+            finished.remove(id);
+        }
+        wave.retain(|id| !self.is_dead[id.0 as usize]);
+    }
+}
+
+impl PassManager<'_> {
+    pub(super) fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
+        let graph = CallGraph::new(module, |_, _| true);
+        let is_dead = vec![false; module.context.globals.len()];
+        let mut deaths = Deaths { uses: UseCounts::new(module), is_dead };
+        let report = self.with_bodies(module, |module, bodies, workers| {
+            let mut succeeded = true;
+            let mut bodies = bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
+                wave.retain(|id| !deaths.is_dead[id.0 as usize]);
+                for stage in stages {
+                    succeeded = succeeded
+                        && match stage {
+                            Stage::Functions(steps) => self.run_function_stage(
+                                steps,
+                                module,
+                                &mut wave.functions,
+                                Afterwards::MorePasses,
+                                workers,
+                            ),
+                            Stage::Pass(step) => {
+                                let known = (&*finished, &deaths.uses);
+                                self.run_on_wave(step, &mut module.context, wave, known, workers)
+                            }
+                            Stage::CallGraph(_) => {
+                                unreachable!("walks of the call graph do not nest")
+                            }
+                        };
+                    deaths.update(&module.context, wave, finished);
+                }
+            });
+            bodies.retain(|body| !deaths.is_dead[body.id().0 as usize]);
+            bodies
+        });
+        if deaths.is_dead.contains(&true) {
+            module.remove_globals(|id| deaths.is_dead.get(id.0 as usize) == Some(&true));
+        }
+        report
+    }
+
+    fn run_on_wave(
+        &self,
+        step: &Step,
+        cx: &mut Context,
+        wave: &mut Wave,
+        (finished, uses): (&FinishedBodies, &UseCounts),
+        workers: &Workers,
+    ) -> bool {
+        let PassKind::CallGraph(run) = step.pass.kind else {
+            unreachable!("'{}' is not a call-graph pass", step.pass.name)
+        };
+        let versions: FxHashMap<GlobalId, u64> =
+            wave.functions.iter().map(|function| (function.id(), function.version())).collect();
+        let new_headers = Mutex::new(Vec::new());
+        let succeeded = workers.run(wave.components(), |functions, worker| {
+            let mut scc = Scc { cx, functions, finished, uses, new_headers: Vec::new() };
+            self.with_hooks(step, &mut scc, worker, |scc| Unit::Scc(scc.cx, scc.functions), run);
+            scc.functions.iter_mut().for_each(Function::make_names_unique);
+            new_headers.lock().expect("nothing panics under the lock").append(&mut scc.new_headers);
+            worker.file_report(scc.functions[0].id())
+        });
+        for (function, header) in new_headers.into_inner().expect("nothing panics under the lock") {
+            bottom_up::set_header(cx, function, header);
+        }
+        // A body may need its new header to be well formed, so it is checked only now.
+        succeeded
+            && workers.run(workers::batches(&mut wave.functions, 0), |batch, worker| {
+                let function = View::new(cx, &batch[0]);
+                if versions[&function.id()] != function.version() {
+                    worker.report.error = self.fault_in(function, &mut worker.analyses);
+                }
+                worker.file_report(function.id())
+            })
+    }
+}
