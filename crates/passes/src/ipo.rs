@@ -25,3 +25,4 @@ pub(crate) mod ipsccp;
 mod mentions;
 mod replace_globals;
 mod signature;
+pub(crate) mod switch_to_lookup;

@@ -44,7 +44,7 @@ impl OptLevel {
              function(lower-expect,simplifycfg,sroa,early-cse),\
              ipsccp,globalopt,function(instcombine,simplifycfg<switch-range-to-icmp>),\
              cgscc(inline{threshold},function({}),function-attrs),\
-             deadargelim,globalopt,elim-avail-extern,globaldce,\
+             deadargelim,globalopt,elim-avail-extern,globaldce,switch-to-lookup,\
              function({}),globaldce,constmerge",
             self.simplification().join(","),
             self.optimization().join(","),

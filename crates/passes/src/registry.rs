@@ -153,6 +153,11 @@ pub static PASSES: &[Pass] = &[
         .with_params(scalar::simplifycfg::PARAMS),
     Pass::new("sroa", "SROAPass", Function(scalar::sroa::run))
         .with_params(&["modify-cfg", "preserve-cfg"]),
+    Pass::new(
+        "switch-to-lookup",
+        "SwitchToLookupPass",
+        PassKind::Module(ipo::switch_to_lookup::run),
+    ),
     Pass::new("tailcallelim", "TailCallElimPass", Function(scalar::tail_calls::run)),
     Pass::new("verify", "VerifierPass", Function(verify::run)).required(),
     Pass::new("x86-prepare", "X86PreparePass", Function(scalar::x86_prepare::run)),

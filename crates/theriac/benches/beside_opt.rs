@@ -3,11 +3,11 @@
 //!     cargo bench --bench beside_opt -- [FILE.ll...]
 //!
 //! Without files, it uses the unoptimized IR of some of this workspace's crates. `LLVM_BIN` names
-//! the folder of LLVM 22's tools.
+//! the folder of LLVM 22's tools, and `PASSES` a pipeline other than `default<O2>`.
 
 mod common;
 
-use common::{Outcome, PASSES, fastest, run};
+use common::{Outcome, fastest, llvm_tool, passes, run};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -22,7 +22,11 @@ struct Measurement {
 fn measure(tool: &[&str], module: &Path, output: &Path) -> Outcome<Measurement> {
     let time = fastest(|| {
         let mut command = Command::new(tool[0]);
-        run(command.args(&tool[1..]).args(["-S", "-passes", PASSES, "-o"]).arg(output).arg(module))
+        run(command
+            .args(&tool[1..])
+            .args(["-S", "-passes", &passes(), "-o"])
+            .arg(output)
+            .arg(module))
     })?;
     let is_instruction = |line: &&[u8]| matches!(line, [b' ', b' ', b'%' | b'a'..=b'z', ..]);
     let instructions =
@@ -43,8 +47,7 @@ fn print_row(name: &str, [opt, one, all]: [Measurement; 3]) {
 fn main() -> Outcome<()> {
     let scratch = tempfile::tempdir()?;
     let modules = common::modules(scratch.path())?;
-    let opt =
-        std::env::var("LLVM_BIN").unwrap_or_else(|_| "/usr/lib/llvm-22/bin".to_owned()) + "/opt";
+    let opt = llvm_tool("opt");
     let theriac = env!("CARGO_BIN_EXE_theriac");
     let tools: [&[&str]; 3] = [&[&opt], &[theriac, "opt", "-j1"], &[theriac, "opt"]];
 

@@ -5,11 +5,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub const PASSES: &str = "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,gvn,simplifycfg,instcombine<no-verify-fixpoint>";
+const DEFAULT_PASSES: &str = "default<O2>";
 const OWN_CRATES: [&str; 3] = ["theriac-ir", "theriac-text", "theriac-analysis"];
 const RUNS: usize = 3;
 
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
+
+/// The pipeline to time, which the variable `PASSES` may name.
+pub fn passes() -> String {
+    std::env::var("PASSES").unwrap_or_else(|_| DEFAULT_PASSES.to_owned())
+}
+
+/// One of LLVM 22's tools, from `LLVM_BIN` or where Debian puts it.
+pub fn llvm_tool(name: &str) -> String {
+    let folder = std::env::var("LLVM_BIN").unwrap_or_else(|_| "/usr/lib/llvm-22/bin".to_owned());
+    format!("{folder}/{name}")
+}
 
 pub fn run(command: &mut Command) -> Outcome<()> {
     match command.status() {

@@ -4,9 +4,10 @@
 //!
 //! Like the binary, it allocates with mimalloc.
 
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
 mod common;
 
-use common::{Outcome, PASSES, fastest, run};
+use common::{Outcome, fastest, passes, run};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
@@ -18,17 +19,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn with_binary(input: &Path, output: &Path) -> Outcome<()> {
     let mut theriac = Command::new(env!("CARGO_BIN_EXE_theriac"));
-    run(theriac.args(["opt", "-S", "-passes", PASSES, "-o"]).arg(output).arg(input))
+    run(theriac.args(["opt", "-S", "-passes", &passes(), "-o"]).arg(output).arg(input))
 }
 
 fn with_module(input: &Path, output: &Path) -> Outcome<()> {
     let mut module = Module::parse(&input.to_string_lossy(), fs::read(input)?)?;
-    PASSES.parse::<Pipeline>()?.run(&mut module)?;
+    passes().parse::<Pipeline>()?.run(&mut module)?;
     Ok(module.write_to(File::create(output)?)?)
 }
 
 fn with_streaming(input: &Path, output: &Path) -> Outcome<()> {
-    let (pipeline, options) = (PASSES.parse::<Pipeline>()?, ParseOptions::default());
+    let (pipeline, options) = (passes().parse::<Pipeline>()?, ParseOptions::default());
     let optimized = pipeline.optimize(&input.to_string_lossy(), fs::read(input)?, &options)?;
     Ok(optimized.write_to(File::create(output)?).map(drop)?)
 }

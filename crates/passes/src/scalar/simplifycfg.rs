@@ -11,6 +11,7 @@ mod edges;
 mod exceptions;
 mod forward;
 mod hoist;
+pub(crate) mod lookup_tables;
 mod phis;
 mod reachable;
 mod returns;

@@ -124,7 +124,10 @@ folders! {
     globalopt,
     reassociate,
     tailcallelim,
+    function_attrs,
     globaldce,
+    inline,
+    switch_to_lookup,
 
     dce,
     early_cse,

@@ -7,6 +7,7 @@ mod cases;
 mod constraints;
 mod cost;
 mod large;
+mod levels;
 mod library;
 mod loops;
 #[cfg(feature = "verify")]

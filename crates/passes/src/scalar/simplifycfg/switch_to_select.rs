@@ -5,17 +5,45 @@ use super::edges::{has_edge, is_bare, is_dead_end, jump_target};
 use super::switches::{is_in_run, offset_from, start_of_run};
 use smallvec::SmallVec;
 use theriac_base::{ApInt, Flags, IntPredicate, Op};
-use theriac_ir::{Block, Builder, Context, Type, Value};
+use theriac_ir::{Block, Builder, Context, Type, Value, View};
 
 /// Below this, comparisons are as cheap as arithmetic.
 const MIN_TABLE_CASES: usize = 3;
-const MAX_TABLE_SIZE: u64 = 1 << 16;
+const MAX_SPARSE_SIZE: u64 = 1 << 16;
 
 /// What a phi gets from each case, and from the default unless that is never taken.
-struct Column {
-    phi: Value,
-    by_case: Vec<Value>,
-    default: Option<Value>,
+pub(super) struct Column {
+    pub phi: Value,
+    pub by_case: Vec<Value>,
+    pub default: Option<Value>,
+}
+
+/// Where the cases of a switch are in a table.
+pub(super) struct TableShape {
+    /// The case that has index zero.
+    pub least: ApInt,
+    pub indices: Vec<u64>,
+    pub size: usize,
+}
+
+impl TableShape {
+    pub fn of(view: View, switch: Value) -> Option<TableShape> {
+        let cases: Vec<ApInt> =
+            view.cases(switch).filter_map(|case| view.cx.int_value(case.0)).collect();
+        // A sparse table would take memory out of all proportion to the switch.
+        let max_size = MAX_SPARSE_SIZE.max(4 * cases.len() as u64);
+        let least = start_of_run(view.cx, view.cases(switch).map(|case| case.0))
+            .or_else(|| cases.iter().min_by(|a, b| a.cmp_signed(b)).cloned())?;
+        let index = |case| (case - &least).to_u64().filter(|&index| index < max_size);
+        let indices: Vec<u64> = cases.iter().map(index).collect::<Option<_>>()?;
+        let size = *indices.iter().max()? as usize + 1;
+        (indices.len() >= MIN_TABLE_CASES).then_some(TableShape { least, indices, size })
+    }
+
+    /// Whether every value of the condition has an entry.
+    pub fn is_whole(&self) -> bool {
+        self.least.width() < 32 && self.size == 1 << self.least.width()
+    }
 }
 
 /// How to compute the entry of a table from its index.
@@ -130,7 +158,7 @@ fn membership_test(
 
 impl Simplifier<'_, '_> {
     /// Where an edge of the switch in `block` ends up, and from which block it gets there.
-    fn arrival(&self, block: Block, target: Block) -> (Block, Block) {
+    pub(super) fn arrival(&self, block: Block, target: Block) -> (Block, Block) {
         jump_target(self.ir, target)
             .filter(|_| is_bare(self.ir, target))
             .map_or((target, block), |join| (join, target))
@@ -138,9 +166,21 @@ impl Simplifier<'_, '_> {
 
     /// The block to which a switch leads in every case, and what that does to its phis.
     fn columns(&self, block: Block) -> Option<(Block, Vec<Column>)> {
+        self.columns_with(block, self.live_default(block))
+    }
+
+    pub(super) fn live_default(&self, block: Block) -> Option<Block> {
+        let default = self.ir.operand(self.ir.terminator(block), 1).as_block();
+        default.filter(|&default| !is_dead_end(self.ir, default))
+    }
+
+    /// The same, for the cases and for this default only.
+    pub(super) fn columns_with(
+        &self,
+        block: Block,
+        default: Option<Block>,
+    ) -> Option<(Block, Vec<Column>)> {
         let switch = self.ir.terminator(block);
-        let default =
-            self.ir.operand(switch, 1).as_block().filter(|&default| !is_dead_end(self.ir, default));
         let join = self.arrival(block, self.ir.cases(switch).next()?.1).0;
         let source = |target| {
             Some(self.arrival(block, target))
@@ -220,25 +260,11 @@ impl Simplifier<'_, '_> {
         true
     }
 
-    /// Tables in memory need a new global, which a function pass cannot add: only those that fit a
-    /// formula are built.
+    /// Only tables that fit a formula are built here. Those in memory need a new global.
     pub(super) fn switch_to_arithmetic(&mut self, block: Block) -> bool {
         let (cx, switch) = (self.ir.cx, self.ir.terminator(block));
-        let cases: Vec<ApInt> =
-            self.ir.cases(switch).filter_map(|case| cx.int_value(case.0)).collect();
-        let least = start_of_run(cx, self.ir.cases(switch).map(|case| case.0));
-        let Some(least) = least.or_else(|| cases.iter().min_by(|a, b| a.cmp_signed(b)).cloned())
-        else {
-            return false;
-        };
-        let indices: Option<Vec<u64>> = cases
-            .iter()
-            .map(|case| (case - &least).to_u64().filter(|&index| index < MAX_TABLE_SIZE))
-            .collect();
-        let Some(indices) = indices.filter(|indices| indices.len() >= MIN_TABLE_CASES) else {
-            return false;
-        };
-        let size = indices.iter().max().map_or(0, |&last| last as usize + 1);
+        let Some(shape) = TableShape::of(self.ir.view(), switch) else { return false };
+        let (is_whole, TableShape { least, indices, size }) = (shape.is_whole(), shape);
         let Some((join, columns)) = self.columns(block) else { return false };
         let formula = |column: &Column| {
             let filler = if size > indices.len() {
@@ -255,8 +281,7 @@ impl Simplifier<'_, '_> {
         let Some(formulas) = columns.iter().map(formula).collect::<Option<Vec<_>>>() else {
             return false;
         };
-        let (condition, is_whole) =
-            (self.ir.operand(switch, 0), least.width() < 32 && size == 1 << least.width());
+        let condition = self.ir.operand(switch, 0);
         let builder = &mut self.ir.before(switch);
         let index = offset_from(builder, condition, &least);
         let is_inside = (!is_whole && columns[0].default.is_some())
