@@ -34,7 +34,7 @@ impl TableShape {
         let max_size = MAX_SPARSE_SIZE.max(4 * cases.len() as u64);
         let least = start_of_run(view.cx, view.cases(switch).map(|case| case.0))
             .or_else(|| cases.iter().min_by(|a, b| a.cmp_signed(b)).cloned())?;
-        let index = |case| (case - &least).to_u64().filter(|&index| index < max_size);
+        let index = |case: &ApInt| (case - &least).to_u64().filter(|&index| index < max_size);
         let indices: Vec<u64> = cases.iter().map(index).collect::<Option<_>>()?;
         let size = *indices.iter().max()? as usize + 1;
         (indices.len() >= MIN_TABLE_CASES).then_some(TableShape { least, indices, size })
