@@ -7,7 +7,7 @@ mod lanes;
 mod structural;
 mod undef;
 
-pub use bytes::{constant_string, load_from_constant, reinterpret_constant};
+pub use bytes::{constant_string, load_from_constant, reinterpret_constant, repeated_byte};
 
 use smallvec::SmallVec;
 use theriac_base::{Flags, Op};

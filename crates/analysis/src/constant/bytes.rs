@@ -4,7 +4,7 @@ use super::address::int_to_pointer;
 use super::structural::bitcast;
 use crate::memory::strip_constant_pointer;
 use theriac_base::{ApInt, Flags, FloatKind, Op};
-use theriac_ir::{Constant, Context, Detail, Type, Value};
+use theriac_ir::{Constant, Context, Detail, Type, Value, View};
 
 const MAX_BYTES: u64 = 256;
 const MAX_DEPTH: u32 = 32;
@@ -34,6 +34,32 @@ pub fn reinterpret_constant(cx: &Context, constant: Value, offset: i64, ty: Type
         return None;
     }
     read(cx, constant, offset, ty, 0)
+}
+
+/// Returns the `i8` that each byte of a stored `value` is, if there is one.
+#[doc(alias = "isBytewiseValue")]
+pub fn repeated_byte(view: View, value: Value) -> Option<Value> {
+    let (cx, ty) = (view.cx, view.ty(value));
+    if ty == Type::I8 {
+        return Some(value);
+    }
+    let size = cx.store_size(ty).filter(|_| value.is_constant())?;
+    // A store of a type such as `i1` leaves its other bits unspecified.
+    let is_plain = cx.size_in_bits(ty) == size.checked_mul(8)
+        && !ty.is_target_extension()
+        && !cx.is_non_integral_pointer(ty);
+    if !is_plain || cx.is_zero(value) {
+        return is_plain.then(|| cx.zero(Type::I8));
+    }
+    if let Some((_, number)) = value.as_inline_int() {
+        let is_repeated =
+            number.to_le_bytes().iter().take(size as usize).all(|&byte| byte == number as u8);
+        return is_repeated.then(|| cx.small_int(Type::I8, (number as i8).into()));
+    }
+    let byte = |offset| reinterpret_constant(cx, value, offset, Type::I8);
+    let first = (size <= MAX_BYTES).then(|| byte(0))??;
+    (cx.int_value(first).is_some() && (1..size as i64).all(|offset| byte(offset) == Some(first)))
+        .then_some(first)
 }
 
 fn read(cx: &Context, mut constant: Value, mut offset: u64, ty: Type, depth: u32) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! Decides whether two memory locations may overlap.
 
-use super::capture::EarliestEscapes;
 use super::decompose::DecomposedGep;
+use super::escapes::EarliestEscapes;
 use super::object::wrap_offset;
 use super::tags::TagCache;
 use super::{
@@ -70,6 +70,18 @@ impl AliasAnalysis {
         if is_disjoint { Alias::No } else { Alias::May }
     }
 
+    /// Must be called after an edit that adds a capture, or moves one to an earlier place.
+    pub fn forget_captures(&mut self) {
+        self.escapes.forget();
+    }
+
+    /// Returns false only if no path leads from `first` to `second`. An instruction precedes itself
+    /// only in a cycle.
+    #[doc(alias = "isPotentiallyReachable")]
+    pub fn may_precede(&mut self, view: View, first: Value, second: Value) -> bool {
+        self.escapes.may_precede(view, first, second)
+    }
+
     /// Returns [`underlying_object`], through the cache.
     #[inline]
     pub fn object(&mut self, view: View, pointer: Value) -> Value {
@@ -127,7 +139,10 @@ impl AliasAnalysis {
         if is_local_object(view, object) {
             let is_excluded = match view.op(other) {
                 Op::Argument => true,
-                Op::NotLocal => view.cx.as_expr(other).is_none(),
+                Op::NotLocal => {
+                    view.cx.as_expr(other).is_none()
+                        || self.escapes.is_not_captured_before(view, object, None)
+                }
                 Op::Load | Op::IntToPtr | Op::ExtractValue | Op::ExtractElement => {
                     self.escapes.is_not_captured_before(view, object, Some(other))
                 }

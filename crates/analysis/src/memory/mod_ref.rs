@@ -70,13 +70,30 @@ impl AliasAnalysis {
                 let object = MemoryLocation::new(view.operand(inst, 0), None);
                 self.if_overlaps(view, Some(object), location, ModRef::READ_WRITE)
             }
-            Call | Invoke | CallBr => self.of_call(view, inst, location),
+            Call | Invoke | CallBr => self.of_call(view, inst, location, None),
             Assume | NoAliasScopeDecl | SideEffect | Trap => ModRef::NONE,
             _ => view.memory_access(inst),
         }
     }
 
-    fn of_call(&mut self, view: View, call: Value, location: &MemoryLocation) -> ModRef {
+    /// Returns what a call may do to `location` other than through the argument at `index`.
+    pub fn mod_ref_beside(
+        &mut self,
+        view: View,
+        call: Value,
+        index: usize,
+        location: &MemoryLocation,
+    ) -> ModRef {
+        self.of_call(view, call, location, Some(index))
+    }
+
+    fn of_call(
+        &mut self,
+        view: View,
+        call: Value,
+        location: &MemoryLocation,
+        ignored: Option<usize>,
+    ) -> ModRef {
         let effects = view.call_effects(call);
         let mut anywhere = effects.get(MemoryKind::Other);
         let errno = effects.get(MemoryKind::Errno);
@@ -102,18 +119,20 @@ impl AliasAnalysis {
             view.call_site(call)
                 .is_some_and(|site| matches!(site.tail, TailKind::Tail | TailKind::MustTail))
         };
-        if anywhere != ModRef::NONE
-            && is_local_object(view, object)
-            && !view.has_bundles(call)
-            && (is_stack && is_tail()
-                || !may_rerun() && self.escapes.is_not_captured_before(view, object, Some(call)))
-        {
-            anywhere = ModRef::NONE;
+        if anywhere != ModRef::NONE && is_local_object(view, object) && !view.has_bundles(call) {
+            if is_stack && is_tail() {
+                anywhere = ModRef::NONE;
+            } else if !may_rerun() {
+                anywhere = anywhere.intersect(self.escapes.access_before(view, object, Some(call)));
+            }
         }
         let mut access = anywhere;
         for (index, &argument) in view.call_arguments(call).iter().enumerate() {
             let ty = view.ty(argument);
-            if access == ModRef::READ_WRITE || !view.cx.scalar_type(ty).is_pointer() {
+            if access == ModRef::READ_WRITE
+                || ignored == Some(index)
+                || !view.cx.scalar_type(ty).is_pointer()
+            {
                 continue;
             }
             let has = |kind| view.param_attr(call, index, kind).is_some();

@@ -30,6 +30,11 @@ impl AliasTags {
         tags
     }
 
+    /// Returns the tags that hold even between accesses on either side of a scope's declaration.
+    pub fn without_scopes(self) -> AliasTags {
+        AliasTags { scopes: None, noalias: None, ..self }
+    }
+
     /// Returns whether the access type says that the memory never changes.
     pub(super) fn is_immutable(self, cx: &Context) -> bool {
         let tag = self.tbaa.filter(|&tag| cx.metadata.tuple(tag).is_some_and(|tag| tag.len() == 4));
