@@ -1,54 +1,16 @@
 //! Removes allocations that are never read, or that only hold a copy of a constant.
 
 use smallvec::SmallVec;
-use theriac_analysis::{is_read_only_object, library_name, object_size, underlying_object};
+use theriac_analysis::alloc_kind::*;
+use theriac_analysis::{
+    allocator, freed_argument, is_read_only_object, library_name, object_size, underlying_object,
+};
 use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Attr, AttrKind, Detail, Type, Use, Value, View};
 
 use crate::instcombine::Combiner;
 
 const MAX_USES: usize = 512;
-
-/// The bits of `allockind`.
-const ALLOCATES: u64 = 1;
-const FREES: u64 = 4;
-const UNINITIALIZED: u64 = 8;
-const ZEROED: u64 = 16;
-const ALIGNED: u64 = 32;
-
-/// The family and the `allockind` of a call to an allocator.
-pub(crate) fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u64)> {
-    if let Some(&Attr::Int(_, kind)) = view.call_attr(call, AttrKind::AllocKind) {
-        if view.call_has(call, AttrKind::NoBuiltin) && !view.call_has(call, AttrKind::Builtin) {
-            return None;
-        }
-        let lists = view.call_attr_lists(call);
-        return Some((
-            lists
-                .into_iter()
-                .find_map(|list| view.cx.attrs(list.function).string("alloc-family"))?,
-            kind,
-        ));
-    }
-    Some(match library_name(view, call)? {
-        "malloc" => (b"malloc", ALLOCATES | UNINITIALIZED),
-        "calloc" => (b"malloc", ALLOCATES | ZEROED),
-        "free" => (b"malloc", FREES),
-        "_Znwm" | "_Znwj" => (b"_Znwm", ALLOCATES | UNINITIALIZED),
-        "_Znam" | "_Znaj" => (b"_Znam", ALLOCATES | UNINITIALIZED),
-        "_ZdlPv" | "_ZdlPvm" | "_ZdlPvj" => (b"_Znwm", FREES),
-        "_ZdaPv" | "_ZdaPvm" | "_ZdaPvj" => (b"_Znam", FREES),
-        _ => return None,
-    })
-}
-
-/// The family of a call that only frees, and which of its arguments it frees.
-fn freed_argument<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], usize)> {
-    let (family, _) = allocator(view, call)
-        .filter(|found| found.1 & FREES != 0 && view.ty(call) == Type::VOID)?;
-    let marked = view.first_param_with(call, AttrKind::AllocPtr);
-    Some((family, marked.or_else(|| library_name(view, call).map(|_| 0))?))
-}
 
 /// Calls `accepts` on each use of an object and of the pointers computed from it. If it accepts
 /// them all, gives the users, each after the pointer that it uses.
