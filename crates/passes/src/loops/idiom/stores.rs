@@ -5,7 +5,7 @@ use crate::loops::SimpleLoop;
 use crate::loops::expander::{Expander, expansion_cost};
 use smallvec::{SmallVec, smallvec};
 use theriac_analysis::{
-    Alias, AliasAnalysis, MemoryLocation, ScalarEvolution, Scev, reinterpret_constant,
+    Alias, AliasAnalysis, MemoryLocation, ScalarEvolution, Scev, repeated_byte,
 };
 use theriac_base::{Flags, Op};
 use theriac_ir::intrinsics::Intrinsic;
@@ -13,7 +13,6 @@ use theriac_ir::{Align, Attr, AttrKind, AttrSet, Editor, MetadataKind, ModRef, T
 
 /// Each write is checked against the whole loop, so their number is limited.
 const MAX_WRITES: usize = 64;
-const MAX_FILL_BYTES: u64 = 256;
 const MAX_ATOMIC_BYTES: u64 = 16;
 
 /// Where an instruction reads or writes in each iteration.
@@ -187,7 +186,8 @@ impl Finder<'_, '_> {
             return None;
         }
         let mut is_atomic = access.is_atomic();
-        let contents = match self.repeated_byte(value, size) {
+        let byte = repeated_byte(view, value).filter(|&byte| self.simple.is_invariant(view, byte));
+        let contents = match byte {
             Some(byte) if !is_atomic => Contents::Byte(byte),
             _ => {
                 let [source] = view.matches(value, Op::Load)?;
@@ -201,21 +201,6 @@ impl Finder<'_, '_> {
         };
         let target = self.stream(pointer, access.align)?;
         Some(Write { insts: smallvec![store], target, size, contents, is_atomic })
-    }
-
-    fn repeated_byte(&self, value: Value, size: u64) -> Option<Value> {
-        let (view, cx) = (self.view, self.view.cx);
-        if cx.is_zero(value) {
-            return Some(cx.zero(Type::I8));
-        }
-        if view.ty(value) == Type::I8 {
-            return self.simple.is_invariant(view, value).then_some(value);
-        }
-        let byte = |offset| reinterpret_constant(cx, value, offset, Type::I8);
-        let first = (value.is_constant() && size <= MAX_FILL_BYTES).then(|| byte(0))??;
-        (cx.int_value(first).is_some()
-            && (1..size as i64).all(|offset| byte(offset) == Some(first)))
-        .then_some(first)
     }
 
     /// The intrinsic that does all of `write`, if nothing else in the loop can tell the difference.

@@ -4,7 +4,7 @@ use crate::loops::SimpleLoop;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use theriac_analysis::{Query, may_unwind_to_caller};
+use theriac_analysis::{Query, ScalarEvolution, may_unwind_to_caller};
 use theriac_base::Op;
 use theriac_ir::{Block, Value, View};
 
@@ -44,7 +44,7 @@ impl MustExecute {
                     return found;
                 } else if simple.dominators.preorder_index(next) > index {
                     pending.push(rank(next));
-                } else if !inner_loop_ends(view, simple, next) {
+                } else if !closes_finite_loop(view, simple, block, next) {
                     return found;
                 }
             }
@@ -60,10 +60,14 @@ impl MustExecute {
     }
 }
 
-fn inner_loop_ends(view: View, outer: SimpleLoop, header: Block) -> bool {
-    let id = outer.forest.loop_of(header).filter(|&id| outer.forest.header(id) == header);
-    id.and_then(|id| SimpleLoop::new(view, outer.forest, outer.dominators, id))
-        .is_some_and(|inner| inner.nest_ends(view))
+/// Returns whether an edge closes a loop that certainly ends.
+fn closes_finite_loop(view: View, outer: SimpleLoop, from: Block, to: Block) -> bool {
+    let SimpleLoop { forest, dominators, .. } = outer;
+    forest.loop_of(to).is_some_and(|id| {
+        forest.header(id) == to
+            && forest.contains(id, from)
+            && ScalarEvolution::new(view.cx, forest, dominators).is_finite(view, id)
+    })
 }
 
 /// Returns where a block branches in the first iteration, if the values on entry decide that.
