@@ -53,6 +53,10 @@ impl<'a> LazyValueInfo<'a> {
         LazyValueInfo { view, tree, cache, depth: 0 }
     }
 
+    pub fn is_tested(&self, value: Value) -> bool {
+        self.cache.is_tested(value)
+    }
+
     pub fn query(&self) -> Query<'a> {
         Query::new(self.view).with_dominators(self.tree)
     }

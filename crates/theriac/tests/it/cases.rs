@@ -2,7 +2,8 @@
 //! `; flags: …`. The result must be `NAME.out`, LLVM must accept it, and `theriac verify` must give
 //! each function the verdict in `NAME.verdicts`, none of which is `wrong`. `UPDATE_EXPECT=1`
 //! rewrites both files. A case that defines `@main` must also print the same under `lli` before and
-//! after, which covers what the checker cannot decide.
+//! after, which covers what the checker cannot decide. A line `; verify: @NAME` limits the checker to
+//! one function, for a case whose other functions are right only for the calls that it makes.
 
 use crate::support::{entries, finish, llvm_tool, theriac};
 use expect_test::expect_file;
@@ -45,16 +46,17 @@ fn check_case(case: &Path, pass: &str) {
         let mut unchanged = arguments.clone();
         unchanged
             .retain(|argument| !argument.starts_with("-passes") && !argument.starts_with("-O"));
+        let only = source.lines().find_map(|line| line.strip_prefix("; verify: @"));
         let source = theriac(&unchanged, &source).success();
         let recorded = expect_file![case.with_extension("verdicts")];
         let old = std::fs::read_to_string(case.with_extension("verdicts")).unwrap_or_default();
-        recorded.assert_eq(&verdicts(&source, &result, &old));
+        recorded.assert_eq(&verdicts(&source, &result, &old, only));
     }
 }
 
 /// The machine's speed must decide nothing. So the bounds are given, a function that runs out of
 /// time gets much more, and one that is `recorded` as too hard only has to stand unrefuted.
-fn verdicts(source: &str, result: &str, recorded: &str) -> String {
+fn verdicts(source: &str, result: &str, recorded: &str, only: Option<&str>) -> String {
     let before = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&before, source).unwrap();
     let verify = |flags: &[&str]| {
@@ -75,7 +77,9 @@ fn verdicts(source: &str, result: &str, recorded: &str) -> String {
         }
         format!("@{name} {}\n", verify(&["--timeout=120", &format!("-func={name}")])[0].1)
     };
-    verify(&["--timeout=3"]).into_iter().map(with_patience).collect()
+    let selection = only.map(|name| format!("-func={name}"));
+    let flags: Vec<&str> = ["--timeout=3"].into_iter().chain(selection.as_deref()).collect();
+    verify(&flags).into_iter().map(with_patience).collect()
 }
 
 /// The name in a line of JSON, and its verdict with the cause of any that is no proof.
@@ -115,6 +119,11 @@ macro_rules! folders {
 folders! {
     always_inline,
     constmerge,
+    constraint_elimination,
+    correlated_propagation,
+    ipsccp,
+    jump_threading,
+    sccp,
     elim_avail_extern,
     inferattrs,
     lower_expect,

@@ -111,8 +111,12 @@ impl Prover<'_> {
     }
 
     /// Returns the readings in which a predicate compares: whether each is signed.
-    pub fn readings(&self, predicate: IntPredicate) -> &'static [bool] {
-        match predicate.is_equality() && self.system.has_signed {
+    pub fn readings(&self, Comparison { predicate, left, right }: Comparison) -> &'static [bool] {
+        let view = self.view;
+        let is_signed = |value| self.system.has_signed_reading(view, value);
+        match predicate.is_equality() && (is_signed(left) || is_signed(right)) {
+            // That a pointer is not null says nothing useful about its order.
+            _ if view.ty(left).is_pointer() && view.cx.is_zero(right) => &[],
             true => &[false, true],
             false if predicate.is_signed() => &[true],
             false => &[false],
@@ -123,9 +127,19 @@ impl Prover<'_> {
         self.decompose(comparison.left, signed)?.minus(&self.decompose(comparison.right, signed)?)
     }
 
+    /// Returns whether only one comparison uses a value, of which nothing else can be known.
+    fn is_isolated(&self, value: Value) -> bool {
+        self.view.has_one_use(value)
+            && matches!(self.view.op(value), Op::Load | Op::Call | Op::Invoke | Op::ExtractValue)
+            && self.view.users(value).all(|user| self.view.has_one_use(user))
+    }
+
     fn add_fact(&mut self, comparison: Comparison) {
         use IntPredicate::*;
-        for &signed in self.readings(comparison.predicate) {
+        if self.is_isolated(comparison.left) && comparison.right.is_constant() {
+            return;
+        }
+        for &signed in self.readings(comparison) {
             let Some(difference) = self.difference(comparison, signed) else { continue };
             let orderings: &[IntPredicate] = match comparison.predicate {
                 Eq => &[Ule, Uge],
@@ -140,13 +154,18 @@ impl Prover<'_> {
         }
     }
 
-    /// Returns whether `difference predicate 0` can be proven. Signedness plays no part.
-    pub fn holds(&mut self, predicate: IntPredicate, difference: &Linear) -> bool {
+    /// Returns whether `difference ordering 0` can be proven. Signedness plays no part.
+    pub fn holds(&mut self, ordering: IntPredicate, difference: &Linear) -> bool {
+        inequality(ordering, difference).is_some_and(|sum| self.is_at_most_zero(&sum))
+    }
+
+    fn is_zero(&mut self, difference: &Linear) -> Option<bool> {
         use IntPredicate::*;
-        match predicate {
-            Eq => self.holds(Ule, difference) && self.holds(Uge, difference),
-            Ne => self.holds(Ult, difference) || self.holds(Ugt, difference),
-            _ => inequality(predicate, difference).is_some_and(|sum| self.is_at_most_zero(&sum)),
+        match (self.holds(Ule, difference), self.holds(Uge, difference)) {
+            (true, true) => Some(true),
+            (true, false) => self.holds(Ult, difference).then_some(false),
+            (false, true) => self.holds(Ugt, difference).then_some(false),
+            (false, false) => None,
         }
     }
 
@@ -158,8 +177,10 @@ impl Prover<'_> {
     pub fn decide(&mut self, inst: Value) -> Option<bool> {
         let comparison = Comparison::of(self.view, inst, true)?;
         self.outcome(comparison, &[true, false]).or_else(|| {
-            let may_flip =
-                self.view.flags(inst).contains(Flags::SAMESIGN) && self.system.has_signed;
+            let may_flip = self.view.flags(inst).contains(Flags::SAMESIGN)
+                && [comparison.left, comparison.right]
+                    .iter()
+                    .any(|&value| self.system.has_signed_reading(self.view, value));
             let predicate = comparison.predicate.flipped_signedness();
             may_flip
                 .then(|| self.outcome(Comparison { predicate, ..comparison }, &[true, false]))?
@@ -168,12 +189,19 @@ impl Prover<'_> {
 
     fn outcome(&mut self, comparison: Comparison, wanted: &[bool]) -> Option<bool> {
         let predicate = comparison.predicate;
-        self.readings(predicate).iter().find_map(|&signed| {
+        if self.is_isolated(comparison.left) || self.is_isolated(comparison.right) {
+            return None;
+        }
+        self.readings(comparison).iter().find_map(|&signed| {
             let difference = self.difference(comparison, signed)?;
             // What follows from ranges alone is left to `instcombine`.
             let terms = &difference.terms;
             (terms.is_empty() || terms.iter().any(|term| self.may_be_constrained(term.0)))
                 .then_some(())?;
+            if predicate.is_equality() {
+                let holds = self.is_zero(&difference)? == (predicate == IntPredicate::Eq);
+                return wanted.contains(&holds).then_some(holds);
+            }
             let asked = |holds| if holds { predicate } else { predicate.inverse() };
             wanted.iter().copied().find(|&holds| self.holds(asked(holds), &difference))
         })

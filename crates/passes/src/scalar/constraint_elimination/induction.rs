@@ -46,7 +46,7 @@ impl Prover<'_> {
                         .block_of(test.right)
                         .is_none_or(|home| self.tree.strictly_dominates(home, header));
                     if is_invariant && (test.left == phi || test.left == induction.next) {
-                        for &signed in self.readings(test.predicate) {
+                        for &signed in self.readings(test) {
                             self.assume_bound(induction, test, signed);
                         }
                     }

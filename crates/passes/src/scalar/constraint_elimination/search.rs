@@ -12,7 +12,7 @@ use theriac_base::Op;
 
 /// How many variables one proof may cancel, and how many sums it may look at.
 const MAX_DEPTH: usize = 9;
-const MAX_STEPS: usize = 120;
+const MAX_STEPS: usize = 64;
 /// How many of the newest facts about a variable are tried.
 const MAX_FACTS: usize = 8;
 /// How many proofs may wait for one another.
@@ -37,7 +37,7 @@ impl Prover<'_> {
         if sum.terms.is_empty() || self.nesting > MAX_NESTING {
             return sum.terms.is_empty() && sum.constant <= 0;
         }
-        let steps = (MAX_STEPS >> (2 * self.nesting)).min(self.system.steps_left);
+        let steps = (MAX_STEPS >> self.nesting).min(self.system.steps_left);
         let mut search = Search { used: SmallVec::new(), steps_left: steps };
         self.nesting += 1;
         let is_proven = self.search(&sum.clone().reduced(), &mut search);
@@ -119,7 +119,8 @@ impl Prover<'_> {
 
     fn has_other_sign(&self, variable: Variable) -> bool {
         let data = &self.system[variable];
-        (data.signed || self.system.has_signed) && self.view.ty(data.value).is_int()
+        (data.signed || self.system.has_signed_reading(self.view, data.value))
+            && self.view.ty(data.value).is_int()
     }
 
     fn reasons(&mut self, variable: Variable, is_negative: bool) -> SmallVec<[Reason; 12]> {

@@ -1,10 +1,11 @@
 //! The variables, and the stack of inequalities that hold in the block being visited.
 
 use super::linear::{Linear, Variable};
+use crate::utils::marks::Marks;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_analysis::Query;
-use theriac_base::Op;
+use theriac_base::{Flags, Op};
 use theriac_ir::{DominatorTree, Value, View};
 
 /// The constants of wider integers could overflow the arithmetic here.
@@ -31,8 +32,8 @@ pub(super) struct System {
     pub facts: Vec<Linear>,
     /// For each fact, whether its variables are known not to be poison.
     is_tested: Vec<bool>,
-    /// Whether anything in the function reads an integer as signed.
-    pub has_signed: bool,
+    /// The locals that a signed operation reads, directly or through arithmetic.
+    read_as_signed: Marks,
     pub steps_left: usize,
 }
 
@@ -43,10 +44,27 @@ impl System {
         self.facts.clear();
         self.is_tested.clear();
         self.steps_left = STEPS_PER_VALUE * view.value_count();
-        self.has_signed = view.all_insts().any(|inst| match view.op(inst) {
+        self.read_as_signed.clear();
+        let is_signed = |&inst: &Value| match view.op(inst) {
             Op::ICmp => view.int_predicate(inst).is_some_and(|predicate| predicate.is_signed()),
             op => matches!(op, Op::SExt | Op::SMin | Op::SMax | Op::SCmp | Op::Abs),
-        });
+        };
+        let mut pending: SmallVec<[Value; 16]> = view.all_insts().filter(is_signed).collect();
+        while let Some(value) = pending.pop() {
+            use Op::*;
+            let goes_on =
+                matches!(view.op(value), Add | Sub | Mul | Shl | Phi | ZExt) || is_signed(&value);
+            if value.is_local() && self.read_as_signed.insert(value.index()) && goes_on {
+                pending.extend_from_slice(view.operands(value));
+            }
+        }
+    }
+
+    /// Returns whether the signed reading of a value may have facts or a definition to go by.
+    pub fn has_signed_reading(&self, view: View, value: Value) -> bool {
+        value.is_local()
+            && (self.read_as_signed.contains(value.index())
+                || view.flags(value).contains(Flags::NSW))
     }
 
     pub fn mark(&self) -> usize {
@@ -162,7 +180,8 @@ impl<'p> Prover<'p> {
         let VariableData { value, signed, bounds, .. } = self.system[variable];
         bounds.unwrap_or_else(|| {
             let width = self.width(value).expect("a variable has a width");
-            let range = self.view.ty(value).is_int().then(|| Query::new(self.view).range(value));
+            let range =
+                self.view.ty(value).is_int().then(|| Query::new(self.view).shallow().range(value));
             let bounds = match range.filter(|range| !range.is_empty()) {
                 Some(range) if signed => (range.signed_min(), range.signed_max()),
                 Some(range) => (range.unsigned_min() as i128, range.unsigned_max() as i128),

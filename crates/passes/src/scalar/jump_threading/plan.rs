@@ -27,6 +27,8 @@ pub(super) enum Step {
 
 /// How many cases may be searched for each value that a function has.
 const SEARCHES_PER_VALUE: usize = 256;
+/// How many operations deep a condition is searched for a value that is tested elsewhere.
+const MAX_TESTED_DEPTH: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
@@ -101,9 +103,21 @@ impl<'p> Planner<'p> {
         self.steps.extend(step);
     }
 
+    fn is_tested(&self, value: Value, depth: u32) -> bool {
+        let in_operands =
+            || self.view.operands(value).iter().any(|&operand| self.is_tested(operand, depth - 1));
+        self.values.is_tested(value)
+            || depth > 0 && LazyValueInfo::looks_through(self.view.op(value)) && in_operands()
+    }
+
     fn outcome_here(&mut self, block: Block, condition: Value) -> Outcome {
         let (view, terminator) = (self.view, self.view.terminator(block));
-        let mut fact = self.values.at_with_operands(condition, terminator);
+        // What follows from definitions alone is left to `correlated-propagation`.
+        let is_foldable = view.operands(condition).iter().all(|operand| operand.is_constant());
+        let mut fact = match is_foldable || self.is_tested(condition, MAX_TESTED_DEPTH) {
+            true => self.values.at_with_operands(condition, terminator),
+            false => Lattice::OVERDEFINED,
+        };
         if fact.is_overdefined()
             && view.op(terminator) == Op::CondBr
             && let Some(from) = view.single_predecessor(block)

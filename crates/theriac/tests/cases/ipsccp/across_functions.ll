@@ -1,3 +1,4 @@
+; verify: @main
 @format = private constant [4 x i8] c"%d\0A\00"
 @mode = internal global i32 4
 @count = internal global i32 0
