@@ -100,7 +100,7 @@ impl AliasAnalysis {
         let on_arguments = effects.get(MemoryKind::Argument);
         let object = self.object(view, location.pointer);
         let is_stack = view.op(object) == Op::Alloca;
-        if !is_stack {
+        if errno != ModRef::NONE && self.may_be_errno(view, object, location) {
             anywhere = anywhere.union(errno);
         }
         if self.tags.are_disjoint(view.cx, AliasTags::of(view, call), location.tags) {
@@ -154,6 +154,16 @@ impl AliasAnalysis {
             }
         }
         access
+    }
+
+    fn may_be_errno(&mut self, view: View, object: Value, location: &MemoryLocation) -> bool {
+        let mut types = view.cx.metadata.named_operands("llvm.errno.tbaa").iter();
+        let is_other_type = |&tbaa| {
+            let errno = AliasTags { tbaa: Some(tbaa), ..AliasTags::default() };
+            self.tags.are_disjoint(view.cx, errno, location.tags)
+        };
+        // Each type is from one module's hierarchy, and says nothing about the others.
+        !is_local_object(view, object) && !types.any(is_other_type)
     }
 }
 

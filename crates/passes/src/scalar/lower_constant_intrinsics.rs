@@ -4,11 +4,12 @@
 
 mod object_size;
 
+use super::simplifycfg::CfgEditor;
 use crate::PassContext;
 use theriac_analysis::{Query, fold_instruction};
 use theriac_base::Op;
 use theriac_combine::simplify_instruction;
-use theriac_ir::{Block, Editor, MetadataKind, Value};
+use theriac_ir::{Block, Editor, Value};
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let is_query = |op| matches!(op, Op::IsConstant | Op::ObjectSize);
@@ -21,27 +22,32 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let insts = editor.reverse_postorder().into_iter().flat_map(|block| editor.insts(block));
     let calls: Vec<Value> = insts.filter(|&inst| is_query(editor.op(inst))).collect();
     context.count("calls lowered", calls.len());
-    let mut branches = Vec::new();
+    let mut branching = Vec::new();
     for call in calls {
         let answer = match editor.op(call) {
             Op::IsConstant => fold_instruction(editor.view(), call).unwrap_or(Value::FALSE),
             Op::ObjectSize => object_size::lower(editor, call),
             _ => continue,
         };
-        replace_and_simplify(editor, call, answer, &mut branches);
+        replace_and_simplify(editor, call, answer, &mut branching);
     }
-    branches.into_iter().for_each(|branch| fold_branch(editor, branch));
+    context.with_scratch(|_, scratch| {
+        let mut cfg = CfgEditor::new(editor, scratch);
+        branching.into_iter().for_each(|block| cfg.note_changed(block));
+        // Any block may be a loop's header, so none is bypassed.
+        cfg.clean_up(|_| true);
+    });
     editor.remove_unreachable_blocks();
 }
 
-/// Replaces `call`, and then each user that simplifies. Collects the branches that this reaches.
+/// Replaces `call`, and then each user that simplifies. Collects the blocks whose branch it reaches.
 #[doc(alias = "replaceAndRecursivelySimplify")]
-fn replace_and_simplify(editor: &mut Editor, call: Value, with: Value, branches: &mut Vec<Value>) {
+fn replace_and_simplify(editor: &mut Editor, call: Value, with: Value, branching: &mut Vec<Block>) {
     let mut pending: Vec<Value> = editor.users(call).collect();
     editor.replace(call, with);
     while let Some(inst) = pending.pop() {
         if matches!(editor.op(inst), Op::CondBr | Op::Switch) {
-            branches.push(inst);
+            branching.extend(editor.block_of(inst));
         } else if (editor.op(inst).is_pure() || editor.op(inst) == Op::Phi)
             && let Some(simpler) = simplify_instruction(Query::new(editor.view()), inst)
             && simpler != inst
@@ -50,23 +56,4 @@ fn replace_and_simplify(editor: &mut Editor, call: Value, with: Value, branches:
             editor.replace(inst, simpler);
         }
     }
-}
-
-fn fold_branch(editor: &mut Editor, branch: Value) {
-    let taken = match (editor.op(branch), editor.operands(branch)) {
-        (Op::CondBr, &[Value::TRUE, taken, _] | &[Value::FALSE, _, taken]) => taken,
-        (Op::Switch, &[value, default, ..]) if editor.cx.int_value(value).is_some() => {
-            let case = editor.cases(branch).find(|&(case, _)| case == value);
-            case.map_or(default, |(_, block)| block.into())
-        }
-        _ => return,
-    };
-    let block = editor.block_of(branch).expect("a branch is in a block");
-    let mut dropped: Vec<Block> = editor.successors(block).collect();
-    let kept = dropped.iter().position(|&successor| taken == successor.into());
-    let taken = dropped.swap_remove(kept.expect("the destination is a successor"));
-    dropped.into_iter().for_each(|successor| editor.remove_phi_entries(successor, block));
-    let jump = editor.before(branch).br(taken);
-    editor.set_attachment(jump, MetadataKind::LOOP, editor.attachment(branch, MetadataKind::LOOP));
-    editor.erase(branch);
 }

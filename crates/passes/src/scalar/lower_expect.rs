@@ -11,6 +11,8 @@ use theriac_ir::{Editor, MetadataKind, Type, Value, View};
 const DEFAULT_WEIGHTS: (u32, u32) = (2000, 1);
 /// How many casts and comparisons may lie between the call and what it decides.
 const MAX_STEPS: usize = 3;
+/// The most edges of a phi that are weighed.
+const MAX_EDGES: usize = 32;
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let is_hint = |&inst: &Value| matches!(editor.op(inst), Op::Expect | Op::ExpectWithProbability);
@@ -74,18 +76,19 @@ fn weigh_incoming_edges(editor: &mut Editor, call: Value, expected: Value) {
     let chain: SmallVec<[Value; 8]> = chain.collect();
     let Some(length) = chain.iter().position(|&value| editor.op(value) == Op::Phi) else { return };
     // If the expected value is improbable, that says nothing about any one of the others.
-    if weights(editor.view(), call, 2).0 <= weights(editor.view(), call, 2).1 {
+    let (likely, unlikely) = weights(editor.view(), call, 2);
+    if likely <= unlikely {
         return;
     }
     let join = editor.block_of(chain[length]).expect("a phi is in a block");
-    for (value, from) in editor.incoming(chain[length]).collect::<Vec<_>>() {
+    for (value, from) in editor.incoming(chain[length]).take(MAX_EDGES).collect::<Vec<_>>() {
         let step =
             |value, index: usize| evaluate(editor.view(), chain[index], chain[index + 1], value);
         let result = (0..length).rev().try_fold(value, step);
         if result.is_none_or(|result| result == expected || editor.cx.int_value(result).is_none()) {
             continue;
         }
-        let (block, unlikely) = match editor.single_predecessor(from) {
+        let (block, avoided) = match editor.single_predecessor(from) {
             Some(above) if editor.op(editor.terminator(from)) == Op::Br => (above, from),
             _ => (from, join),
         };
@@ -93,7 +96,7 @@ fn weigh_incoming_edges(editor: &mut Editor, call: Value, expected: Value) {
         if let Some([_, if_true, if_false]) = editor.matches(branch, Op::CondBr)
             && if_true != if_false
         {
-            set_weights(editor, branch, call, 2, usize::from(if_true == unlikely.into()));
+            set_weights(editor, branch, call, 2, usize::from(if_true == avoided.into()));
         }
     }
 }

@@ -7,6 +7,8 @@ use theriac_ir::{AttrKind, Block, LibFunc, TailKind, Value, View};
 
 /// The most instructions that may move from after a call to before it.
 const MAX_MOVED: usize = 32;
+/// The most edges into a shared `ret`. Taking one away costs a search of its phis.
+const MAX_EXIT_EDGES: usize = 256;
 
 /// What is returned after a recursive call.
 #[derive(Clone, Copy)]
@@ -56,6 +58,7 @@ fn returned_after(view: View, block: Block) -> Option<Option<Value>> {
         return Some(view.operands(terminator).first().copied());
     }
     let exit = view.matches::<1>(terminator, Op::Br)?[0].as_block()?;
+    view.predecessors(exit).nth(MAX_EXIT_EDGES).is_none().then_some(())?;
     let mut rest =
         view.insts(exit).filter(|&inst| !matches!(view.op(inst), Op::Phi | Op::LifetimeEnd));
     let ret = rest.next().filter(|&inst| view.op(inst) == Op::Ret)?;

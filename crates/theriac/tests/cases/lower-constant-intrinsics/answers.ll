@@ -17,6 +17,19 @@ join:
   ret i8 %result
 }
 
+define i8 @switch_keeps_one_edge(i8 %x) {
+entry:
+  %known = call i1 @llvm.is.constant.i8(i8 %x)
+  %kind = zext i1 %known to i8
+  switch i8 %kind, label %other [ i8 0, label %join
+                                  i8 2, label %join ]
+other:
+  br label %join
+join:
+  %result = phi i8 [ %x, %entry ], [ %x, %entry ], [ 0, %other ]
+  ret i8 %result
+}
+
 define i1 @one_answer_decides_the_next() {
   %size = call i64 @llvm.objectsize.i64.p0(ptr getelementptr (i8, ptr @table, i64 5), i1 false, i1 true, i1 false)
   %twice = shl i64 %size, 1
