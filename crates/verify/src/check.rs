@@ -60,6 +60,7 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     };
     let ending = match ending {
         Ok(Some(found)) => interface::whole_module_change(views)
+            .or_else(|| interface::unknown_promise(views[0]))
             .map_or(Ok(Some(found)), |why| Err(Stop::Unsupported(why))),
         _ => ending,
     };

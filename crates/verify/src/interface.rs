@@ -60,6 +60,19 @@ fn mentioned_difference(numbering: &Numbering, views: [View; 2]) -> Option<Strin
     })
 }
 
+/// Why a run that tells the two apart proves nothing: it may break a promise that the source makes
+/// or is given, and that the interpreter does not know.
+pub(crate) fn unknown_promise(source: View) -> Option<String> {
+    let (cx, calls) = (source.cx, || source.function.all_insts());
+    let sites = calls().filter_map(|call| Some(source.call_site(call)?.attributes));
+    let callees = calls().filter_map(|call| source.called_function(call)?.as_function());
+    let headers = callees.chain([source.header()]).map(|header| header.attributes);
+    let lists = sites.chain(headers).map(|list| cx.call_attrs(list));
+    let sets = lists.flat_map(|list| list.params.iter().chain([&list.result]));
+    let name = sets.flat_map(|&set| cx.attrs(set).all()).find_map(features::newer_promise)?;
+    Some(format!("nothing is known about `\"{name}\"`"))
+}
+
 /// Why a run that tells the two apart proves nothing: the source uses a global that was changed on
 /// the strength of the whole module. A run takes a local variable to hold anything and to be seen by
 /// anyone, though only the module's other functions decide that.

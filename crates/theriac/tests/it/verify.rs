@@ -218,3 +218,18 @@ fn a_difference_outside_the_bodies_has_a_line_of_its_own() {
     assert_eq!(json.stdout.lines().nth(1), Some(expected));
     assert_eq!(run("-func=f").status, Some(0));
 }
+
+#[test]
+fn a_promise_of_llvm_23_that_is_not_modelled_refutes_nothing() {
+    let pair = "
+        define void @src(ptr dead_on_return(1) %p) {
+          store i8 1, ptr %p
+          ret void
+        }
+        define void @tgt(ptr dead_on_return(1) %p) {
+          ret void
+        }";
+    let run = theriac(&["verify", "-"], pair);
+    assert_eq!(run.status, Some(3), "{}", run.stdout);
+    assert!(run.stdout.contains("nothing is known about `\"dead_on_return\"`"), "{}", run.stdout);
+}

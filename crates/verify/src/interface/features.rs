@@ -45,6 +45,12 @@ pub fn difference(source: &[Feature], target: &[Feature]) -> Option<String> {
     }
 }
 
+/// The name of a promise of LLVM 23 that the parser keeps as a string, and that is not modelled.
+pub fn newer_promise(attr: &Attr) -> Option<&'static str> {
+    let Attr::String(key, _) = attr else { return None };
+    ["dead_on_return", "nofreeobj"].into_iter().find(|name| **key == *name.as_bytes())
+}
+
 /// Where an attribute stands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
@@ -75,8 +81,7 @@ pub fn attributes(numbering: &Numbering, role: Role, list: &CallAttrs) -> Vec<At
             let class = match attr {
                 Attr::Int(AttrKind::Align, _) if is_in_memory => Some(Class::Interface),
                 Attr::Flag(AttrKind::NoUndef) if checks_noundef => Some(Class::Interface),
-                // These promises of LLVM 23 can justify a change, so nothing may be refuted.
-                Attr::String(key, _) if matches!(&**key, b"dead_on_return" | b"nofreeobj") => None,
+                _ if newer_promise(attr).is_some() => None,
                 _ => Class::of_attribute(attr),
             };
             let (name, value) = match attr {
