@@ -72,9 +72,10 @@ impl LibFunc {
         &self.name
     }
 
-    /// Returns whether the module's target has it.
+    /// Returns whether the module's target has it, and the user has not disabled it.
     pub fn is_available(&self, cx: &Context) -> bool {
         match cx.triple.arch() {
+            _ if cx.opt_outs.has_builtin(&self.name) => false,
             Arch::Gpu => false,
             Arch::Nvptx => matches!(self.name(), "malloc" | "free"),
             _ => (self.availability)(&cx.triple, &self.name),

@@ -5,7 +5,7 @@ use crate::intern::Interner;
 use crate::types::TypeEntry;
 use crate::{
     CallSite, Comdat, Constant, DataLayout, Function, Global, GlobalId, LibFunc, MetadataTable,
-    Triple, Type,
+    OptOuts, Triple, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -35,6 +35,7 @@ pub struct Context {
     /// The globals, in the order in which they are printed. Add one with [`Context::add_global`].
     pub globals: Vec<Global>,
     pub metadata: MetadataTable,
+    pub opt_outs: OptOuts,
     layout: DataLayout,
     global_names: FxHashMap<Box<[u8]>, GlobalId>,
     /// Caches, for each global, whether its name starts with `llvm.`.
@@ -60,6 +61,7 @@ impl Default for Context {
             comdats: Vec::new(),
             globals: Vec::new(),
             metadata: MetadataTable::default(),
+            opt_outs: OptOuts::default(),
             layout: DataLayout::default(),
             global_names: FxHashMap::default(),
             reserved_names: Vec::new(),

@@ -9,7 +9,8 @@ mod metadata;
 
 pub use declarations::{can_declare, is_outdated, is_unknown_intrinsic, operation};
 pub use metadata::{
-    drop_broken_debug_info, has_unusable_debug_info, is_current_tbaa_tag, upgrade_tbaa_tag,
+    drop_broken_debug_info, has_unusable_debug_info, is_current_tbaa_tag, strip_debug_info,
+    upgrade_tbaa_tag,
 };
 
 use crate::{Context, Module, VerifierError};

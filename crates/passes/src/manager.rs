@@ -14,6 +14,7 @@ mod report;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tuning;
 mod use_counts;
 mod walk;
 mod workers;

@@ -5,6 +5,7 @@ mod log;
 mod report;
 mod streaming;
 mod target;
+mod tuning;
 #[cfg(feature = "verify")]
 mod validation;
 
@@ -35,6 +36,7 @@ pub struct Pipeline {
     passes: theriac_passes::Pipeline,
     pub(crate) settings: Settings,
     target: Target,
+    strips_debug_info: bool,
     diagnostics: Diagnostics,
     sink: Option<Sink>,
 }
@@ -45,8 +47,8 @@ impl FromStr for Pipeline {
     fn from_str(text: &str) -> Result<Pipeline, Error> {
         let passes = theriac_passes::Pipeline::parse(text)
             .map_err(|error| Error::new(&error, Some((1, error.column))))?;
-        let (settings, target, diagnostics, sink) = Default::default();
-        Ok(Pipeline { passes, settings, target, diagnostics, sink })
+        let (settings, target, strips_debug_info, diagnostics, sink) = Default::default();
+        Ok(Pipeline { passes, settings, target, strips_debug_info, diagnostics, sink })
     }
 }
 
@@ -136,6 +138,9 @@ impl Pipeline {
         extra_hook: Option<&dyn Hook>,
         log: Log,
     ) -> Result<Report, Error> {
+        if self.strips_debug_info {
+            theriac_ir::upgrade::strip_debug_info(module);
+        }
         let all = module.context.global_ids();
         self.target.apply(&mut module.context, all);
         self.manage(module, extra_hook, log, |manager, module| manager.run(&self.passes, module))
@@ -158,6 +163,8 @@ impl Pipeline {
             [bisect.as_ref().map(|hook| hook as _), changes.as_ref().map(|hook| hook as _)];
         logging.into_iter().chain([extra_hook]).flatten().for_each(|hook| manager.add_hook(hook));
         let report = run(&manager, module);
+        // They belong to this run, and must not reach the checker or another pipeline.
+        module.context.opt_outs = Default::default();
         Report::new(report, log)
     }
 }

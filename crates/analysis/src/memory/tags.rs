@@ -18,9 +18,11 @@ pub struct AliasTags {
 
 impl AliasTags {
     pub fn of(view: View, inst: Value) -> AliasTags {
-        let mut tags = AliasTags::default();
+        let (mut tags, opt_outs) = (AliasTags::default(), &view.cx.opt_outs);
         for attachment in view.attachments(inst) {
             match attachment.kind {
+                MetadataKind::TBAA if opt_outs.type_based_aliasing => {}
+                MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS if opt_outs.scoped_aliasing => {}
                 MetadataKind::TBAA => tags.tbaa = Some(attachment.node),
                 MetadataKind::ALIAS_SCOPE => tags.scopes = Some(attachment.node),
                 MetadataKind::NOALIAS => tags.noalias = Some(attachment.node),

@@ -64,7 +64,7 @@ pub fn upgrade_module_flags(cx: &mut Context) {
 /// Drops all debug info of a well-formed module if some of it is broken, and then says why.
 pub fn drop_broken_debug_info(module: &mut Module) -> Option<VerifierError> {
     let VerifierError { message, place } = crate::verify_debug_info(module).err()?;
-    strip(module);
+    strip_debug_info(module);
     Some(VerifierError { message: format!("ignoring invalid debug info: {message}"), place })
 }
 
@@ -74,12 +74,12 @@ pub fn drop_unusable_debug_info(
     invalid_record: Option<Place>,
 ) -> Option<VerifierError> {
     if let Some(place) = invalid_record {
-        strip(module);
+        strip_debug_info(module);
         let message =
             "ignoring invalid debug info: this call needs a !dbg location and metadata nodes";
         return Some(VerifierError { message: message.into(), place });
     }
-    (has_unusable_debug_info(&module.context) && strip(module)).then(|| VerifierError {
+    (has_unusable_debug_info(&module.context) && strip_debug_info(module)).then(|| VerifierError {
         message: "ignoring debug info, since the module flag \"Debug Info Version\" is not 3"
             .into(),
         place: Place::Module,
@@ -106,7 +106,7 @@ fn is_debug_name(name: &[u8]) -> bool {
 }
 
 /// Removes all debug info, and returns whether there was any.
-fn strip(module: &mut Module) -> bool {
+pub fn strip_debug_info(module: &mut Module) -> bool {
     let cx = &mut module.context;
     let count = |cx: &Context| {
         cx.metadata.named().len()

@@ -39,7 +39,7 @@ const ANALYSES: [&str; 11] = [
     "target-ir",
 ];
 
-fn check_param(pass: &Pass, param: &str) -> Result<(), String> {
+pub(super) fn check_param(pass: &Pass, param: &str) -> Result<(), String> {
     let is_known = pass.params.iter().any(|known| match param.strip_prefix(known) {
         Some(number) if known.ends_with('=') => number.parse::<u32>().is_ok(),
         _ => !known.ends_with('=') && param.strip_prefix("no-").unwrap_or(param) == *known,

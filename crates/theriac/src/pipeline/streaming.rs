@@ -142,7 +142,8 @@ impl Pipeline {
         options: &ParseOptions,
         settings: &Settings,
     ) -> Option<Optimized> {
-        let steps = self.passes.function_steps().filter(|_| !self.diagnostics.logs_passes())?;
+        let needs_module = self.diagnostics.logs_passes() || self.strips_debug_info;
+        let steps = self.passes.function_steps().filter(|_| !needs_module)?;
         let (start, manager) = (Instant::now(), PassManager::new(settings));
         let set_target = |cx: &mut Context| self.target.apply(cx, cx.global_ids());
         let new_thread = || {

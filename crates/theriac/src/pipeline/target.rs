@@ -1,16 +1,19 @@
-//! `-mcpu` and `-mattr`. As in opt, they become attributes of the functions.
+//! What the passes may assume of the target. As in opt, `-mcpu` and `-mattr` become attributes of
+//! the functions.
 
-use theriac_ir::{Attr, Context, GlobalId, GlobalKind};
+use theriac_ir::{Attr, Context, GlobalId, GlobalKind, OptOuts};
 
 #[derive(Clone, Default)]
 pub(super) struct Target {
     pub cpu: Option<String>,
     pub features: String,
+    pub opt_outs: OptOuts,
 }
 
 impl Target {
     /// Changes the functions among `globals`.
     pub fn apply(&self, cx: &mut Context, globals: impl IntoIterator<Item = GlobalId>) {
+        cx.opt_outs = self.opt_outs.clone();
         if self.cpu.is_none() && self.features.is_empty() {
             return;
         }

@@ -24,6 +24,7 @@ mod prove;
 mod run;
 mod small_stack;
 mod support;
+mod tuning;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod vectorize;
 #[cfg(feature = "verify")]

@@ -2,6 +2,7 @@
 
 mod rules;
 mod tables;
+mod tuning;
 #[cfg(feature = "verify")]
 mod validation;
 
@@ -96,6 +97,8 @@ pub struct Options {
     validation: validation::Validation,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    tuning: tuning::Tuning,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -110,6 +113,7 @@ impl Options {
         let level = self.level.as_ref().map(|level| format!("default<O{level}>"));
         let pipeline: Pipeline =
             level.as_ref().unwrap_or(&self.passes).parse().map_err(Failure::new)?;
+        let pipeline = self.tuning.apply(pipeline)?;
         if self.print_pipeline_passes {
             return output::write(Path::new("-"), &[format!("{pipeline}\n")]).map(|()| 0);
         }
