@@ -31,6 +31,8 @@ pub mod blame;
 mod checker;
 mod cost;
 mod error;
+#[cfg(feature = "host")]
+pub mod host;
 mod module;
 mod pipeline;
 pub mod program;

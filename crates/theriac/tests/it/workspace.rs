@@ -4,10 +4,11 @@
 use crate::support::{entries, repository};
 
 /// Each crate, and all that it may use, directly or not.
-const ALLOWED: [(&str, &str); 15] = [
+const ALLOWED: &[(&str, &str)] = &[
     ("analysis", "base ir semantics"),
     ("base", ""),
     ("bitcode", "base ir"),
+    ("capi", ""),
     ("combine", "analysis base builtin-rules ir rules semantics"),
     ("cost", "base ir"),
     ("explore", "base interp ir semantics smt verify"),
@@ -15,6 +16,7 @@ const ALLOWED: [(&str, &str); 15] = [
     ("ir", "base"),
     ("passes", "analysis base combine cost ir rules semantics"),
     ("prove", "base interp ir rules semantics smt verify"),
+    ("python", ""),
     ("rules", "base"),
     ("semantics", "base"),
     ("smt", "base"),
