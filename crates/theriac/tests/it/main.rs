@@ -4,6 +4,8 @@ mod across_functions;
 #[cfg(feature = "verify")]
 mod allocas_and_branches;
 mod cases;
+#[cfg(unix)]
+mod cc;
 mod constraints;
 mod cost;
 mod large;

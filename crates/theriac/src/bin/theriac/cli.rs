@@ -4,6 +4,8 @@ mod arguments;
 #[cfg(feature = "verify")]
 mod blame;
 mod cache;
+#[cfg(unix)]
+mod cc;
 mod cost;
 mod failure;
 #[cfg(feature = "verify")]
@@ -30,6 +32,13 @@ use std::ffi::OsString;
 #[command(after_help = "Example:\n  theriac opt -passes=sroa,instcombine -S in.ll -o out.ll")]
 enum Command {
     Opt(opt::Options),
+    /// Compile C as clang does, with Theriac's passes in place of LLVM's
+    #[cfg(unix)]
+    Cc(cc::Options),
+    /// Compile C++ as clang++ does, with Theriac's passes in place of LLVM's
+    #[cfg(unix)]
+    #[command(name = "c++")]
+    Cxx(cc::Options),
 
     #[cfg(feature = "verify")]
     Verify(verify::Options),
@@ -58,6 +67,10 @@ impl Command {
     fn run(self) -> Result<u8, Failure> {
         match self {
             Command::Opt(options) => options.run(),
+            #[cfg(unix)]
+            Command::Cc(options) => options.run(cc::Language::C),
+            #[cfg(unix)]
+            Command::Cxx(options) => options.run(cc::Language::Cxx),
 
             #[cfg(feature = "verify")]
             Command::Verify(options) => options.run(),
@@ -83,8 +96,9 @@ impl Command {
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let mut grammar = Command::command();
     let arguments = arguments::in_clap_style(&grammar, arguments);
-    // opt exits 1 on any error. The checkers keep 1 for "wrong", and use 2.
-    let failure_status = if arguments.get(1).is_some_and(|name| name == "opt") { 1 } else { 2 };
+    // opt and clang exit 1 on any error. The checkers keep 1 for "wrong", and use 2.
+    let subcommand = arguments.get(1).and_then(|name| name.to_str());
+    let failure_status = if matches!(subcommand, Some("opt" | "cc" | "c++")) { 1 } else { 2 };
     let command = grammar
         .try_get_matches_from_mut(arguments)
         .and_then(|matches| Command::from_arg_matches(&matches));

@@ -47,6 +47,11 @@ pub fn in_clap_style(grammar: &Command, mut arguments: Vec<OsString>) -> Vec<OsS
     }
     let subcommand = arguments.get(1).and_then(|name| grammar.find_subcommand(name));
     let command = subcommand.unwrap_or(grammar);
+    if matches!(command.get_name(), "cc" | "c++") {
+        // All that follows is clang's to read.
+        arguments.insert(2, "--".into());
+        return arguments;
+    }
     let mut rest = arguments.into_iter();
     let mut rewritten: Vec<OsString> = rest.next().into_iter().collect();
     while let Some(argument) = rest.next() {

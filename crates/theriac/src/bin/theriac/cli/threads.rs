@@ -5,7 +5,7 @@ use super::Failure;
 /// Room for the deepest nesting of types and constants that the parser accepts.
 const STACK_BYTES: usize = 64 << 20;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Threads {
     /// How many threads to use [default: all cores]
     #[arg(short = 'j', long = "jobs", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
