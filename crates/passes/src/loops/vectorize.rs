@@ -42,7 +42,7 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         return;
     }
     let Some(loops) = Loops::canonical(editor, context) else { return };
-    let mut evolution = ScalarEvolution::new(editor.cx, &loops.forest, &loops.dominators);
+    let mut evolution = loops.scalar_evolution(editor.cx);
     let mut aliases = AliasAnalysis::default();
 
     // The analyses serve all loops, so no block changes until the last is planned and expanded.

@@ -152,6 +152,7 @@ folders! {
     loop_simplify,
     loop_unroll,
     loop_unroll_full,
+    loop_vectorize,
 
     mem2reg,
     simple_loop_unswitch,

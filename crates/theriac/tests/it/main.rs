@@ -29,6 +29,7 @@ mod support;
 mod tuning;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod vectorize;
+mod vectorize_limits;
 #[cfg(feature = "verify")]
 mod verify;
 mod well_formed;

@@ -26,7 +26,7 @@ int main(void) {
         long size = loops[f].sizes[i];
         at[i] = (char *)(memory + 600) + (near && next() >> 62 ? (next() >> 40) % near * size : 9600 * i);
       }
-      hash = hash * 31 + loops[f].run(n, at[0], at[1], at[2], next() >> 32, (next() >> 40) % (2 * n + 3));
+      hash = hash * 31 + loops[f].run(n, at[0], at[1], at[2], next() >> 32, (next() >> 40) % (2 * n + 3), round % 5 != 0);
       for (int i = 0; i < 4096; i++) hash = hash * 33 + (hash >> 47) + memory[i];
       for (int i = 0; i < 3; i++)
         for (int j = -4; j < 36; j++) ((u64 *)((u64)at[i] & -8ul))[j] = next() >> 7 ^ state << 29;
@@ -121,8 +121,17 @@ impl Generator {
 
     /// Appends a function, and returns its entry in the table `loops`.
     fn function(&mut self, number: usize, text: &mut String) -> String {
-        let walks =
-            ["i", "n - i", "2 * i", "3 * i", "-2L * i", "(u8)(i + k)", "i + m % 5", "4 * i"];
+        let walks = [
+            "i",
+            "n - i",
+            "2 * i",
+            "3 * i",
+            "-2L * i",
+            "(u8)(i + k)",
+            "i + m % 5",
+            "4 * i",
+            "i * s",
+        ];
         let variety = self.random.usize(1..=walks.len());
         let usual = self.pick(&walks[..variety]);
         self.walks = [(); 3].map(|()| if self.random.bool() { usual } else { "i" });
@@ -149,7 +158,7 @@ impl Generator {
             if pragma.is_empty() { String::new() } else { format!("#pragma clang loop {pragma}") };
         writeln!(
             text,
-            "u64 f{number}(long n, {a} *{only} a, {b} *{only} b, {c} *{only} c, u32 k, long m) {{
+            "u64 f{number}(long n, {a} *{only} a, {b} *{only} b, {c} *{only} c, u32 k, long m, int s) {{
 #pragma clang fp reassociate(on)
   {sum} sum = k; {best} best = k; {c} last = 5; u32 found = 1, stride = 2; float real = 1;
 {pragma}
@@ -168,7 +177,7 @@ fn program(seed: u64) -> String {
     let mut text = String::from(
         "typedef unsigned char u8; typedef signed char i8; typedef unsigned short u16;
 typedef short i16; typedef unsigned u32; typedef int i32; typedef unsigned long u64;
-typedef u64 Loop(long, void *, void *, void *, u32, long);
+typedef u64 Loop(long, void *, void *, void *, u32, long, int);
 #define MIN(x, y) ((x) < (y) ? (x) : (y))
 #define MAX(x, y) ((x) > (y) ? (x) : (y))
 ",

@@ -103,11 +103,12 @@ impl Accesses {
         let ty = view.ty(if is_store { view.operand(inst, 0) } else { inst });
         let address = finder.evolution.of_operand(view, view.accessed_pointer(inst)?, inst);
         let known_limits = finder.limits.all.len();
-        let place = finder.affine(address).map(|address| self.place(finder, address));
+        let (size, align) = (view.cx.store_size(ty)? as i64, view.access(inst)?.align);
+        let affine = finder.affine(address).or_else(|| finder.with_unit_stride(address, size));
+        let place = affine.map(|address| self.place(finder, address));
         if place.is_none() {
             finder.limits.all.truncate(known_limits);
         }
-        let (size, align) = (view.cx.store_size(ty)? as i64, view.access(inst)?.align);
         let is_masked = finder.body.runs_conditionally(inst);
         self.all.push(Access { inst, is_store, ty, size, align, is_masked, place, group: None });
         (place.is_some() || !is_store && !is_masked).then_some(())
@@ -172,10 +173,7 @@ impl Accesses {
             stride if stride < access.size => return None,
             _ => Layout::Strided,
         };
-        // A masked access also names the addresses of the lanes that are off.
-        let align =
-            if access.is_masked { access.align.at_offset(step as u64) } else { access.align };
-        let memory = Memory { layout, offset, step, align };
+        let memory = Memory { layout, offset, step, align: access.align };
         let alone = Group { cluster, memory, members: smallvec::smallvec![index], position: index };
         let group = self.interleaved(&alone, may_read_gaps).unwrap_or(alone);
         for &member in &group.members {

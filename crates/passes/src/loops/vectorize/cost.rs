@@ -112,7 +112,10 @@ impl Chooser<'_> {
     fn widths(&self) -> impl Iterator<Item = u32> + use<> {
         let ((narrowest, widest), register) = (self.lane_bits(), self.machine.register_bits);
         let (narrowest, widest) = (narrowest.next_power_of_two(), widest.next_power_of_two());
-        let most = (register / narrowest).min(MAX_REGISTERS_PER_VALUE * register / widest);
+        // AVX splits a mask over several registers at a cost that the model does not see.
+        let has_masks = self.plan.recipes.iter().any(|recipe| recipe.ty == Type::I1);
+        let registers = if has_masks && register > 128 { 1 } else { MAX_REGISTERS_PER_VALUE };
+        let most = (register / narrowest).min(registers * register / widest);
         let mut most = self.hints.width.unwrap_or(most).min(self.plan.max_width);
         if self.hints.width.is_none() {
             most = most.min(1 << self.trip_count.min(most.into()).ilog2());

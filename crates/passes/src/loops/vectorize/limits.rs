@@ -164,6 +164,34 @@ impl LimitFinder<'_, '_> {
         self.add(Comparison { predicate: IntPredicate::Ult, left, right }, false)
     }
 
+    /// Takes an address whose step is not known to move by `size` bytes, as most callers of a
+    /// routine with a stride ask for. A step that depends on the loop's bound walks down a column.
+    #[doc(alias = "collectStridedAccess")]
+    pub fn with_unit_stride(&mut self, address: Scev, size: i64) -> Option<Affine<Scev>> {
+        let (start, step) = self.evolution.recurrence(address, self.body.simple.id)?;
+        let stride =
+            self.only_unknown(step).filter(|it| self.body.view.argument_index(*it).is_some())?;
+        let mut bounds = self.limits.latch.iter().flat_map(|it| [it.left.start, it.right.start]);
+        bounds.all(|bound| self.only_unknown(bound) != Some(stride)).then_some(())?;
+        let left = Affine { start: step, step: 0 };
+        let right = Affine { start: self.evolution.constant(Type::I64, size), step: 0 };
+        self.add(Comparison { predicate: IntPredicate::Eq, left, right }, false)?;
+        Some(Affine { start, step: size })
+    }
+
+    /// Returns the value that an expression only scales, offsets, extends or bounds by constants.
+    fn only_unknown(&self, mut scev: Scev) -> Option<Value> {
+        loop {
+            if let Expr::Unknown(value) = *self.evolution.expr(scev) {
+                return Some(value);
+            }
+            let mut operands = self.evolution.expr(scev).operands();
+            operands.retain(|&mut it| self.evolution.signed_value(it).is_none());
+            let [only] = operands[..] else { return None };
+            scev = only;
+        }
+    }
+
     /// Returns the linear form of an expression, and adds the limits within which it has that form.
     #[doc(alias = "PredicatedScalarEvolution")]
     pub fn affine(&mut self, scev: Scev) -> Option<Affine<Scev>> {

@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use smallvec::SmallVec;
-use theriac_base::{Flags, Op};
+use theriac_base::{Flags, Float, Op};
 use theriac_ir::{Value, View};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Reduction {
     }
 
     fn combination(&mut self, body: &Body) -> Option<ReductionKind> {
-        let (view, mut common) = (body.view, None);
+        let (view, mut common, mut is_conditional) = (body.view, None, false);
         for &member in &self.members[1..] {
             let operands = view.operands(member);
             let is_member = |value: &Value| self.members.contains(value);
@@ -74,12 +74,16 @@ impl Reduction {
                 }
             };
             merges.iter().all(is_member).then_some(())?;
+            // If no iteration combines anything, the flags say nothing about the start.
+            self.flags = self.flags & Flags::REASSOC;
+            is_conditional = true;
         }
         let is_associative = match common? {
             Op::FAdd | Op::FMul => self.flags.contains(Flags::REASSOC),
             Op::MinNum | Op::MaxNum => {
                 self.flags.contains(Flags::NNAN) || self.starts_as_number(view)
             }
+            Op::Minimum | Op::Maximum => !is_conditional || self.starts_as_number(view),
             _ => true,
         };
         is_associative.then_some(ReductionKind::Combine(common?))
@@ -90,7 +94,7 @@ impl Reduction {
     fn starts_as_number(&self, view: View) -> bool {
         let kind = view.ty(self.start).float_kind();
         let bits = kind.zip(view.cx.float_bits(self.start));
-        bits.is_some_and(|(kind, bits)| !theriac_base::Float::from_apint(kind, bits).is_nan())
+        bits.is_some_and(|(kind, bits)| !Float::from_apint(kind, bits).is_nan())
     }
 
     fn replacement(&self, view: View) -> Option<ReductionKind> {

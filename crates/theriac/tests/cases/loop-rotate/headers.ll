@@ -1,3 +1,4 @@
+@seen = global i8 0
 declare void @once() noduplicate
 
 define i8 @guarded_with_break(i8 %n, i8 %stop) {
@@ -30,6 +31,7 @@ head:
   br i1 %more, label %body, label %exit
 body:
   %next = add i8 %i, 1
+  store volatile i8 %b, ptr @seen
   br label %head
 exit:
   ret i8 %a
@@ -42,6 +44,7 @@ head:
   call void @once()
   br i1 %c, label %body, label %exit
 body:
+  store volatile i8 0, ptr @seen
   br label %head
 exit:
   ret void

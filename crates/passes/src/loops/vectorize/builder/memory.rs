@@ -1,7 +1,7 @@
 //! Makes the recipes of loads and stores. Loads may pass each other, but never a store.
 
 use super::Builder;
-use crate::loops::vectorize::accesses::{Access, Layout};
+use crate::loops::vectorize::accesses::{Access, Group, Layout};
 use crate::loops::vectorize::plan::{Id, Kind};
 use smallvec::SmallVec;
 use theriac_base::Op;
@@ -10,6 +10,18 @@ use theriac_ir::{Detail, Type, Value};
 impl Builder<'_, '_> {
     pub(super) fn cluster_start(&mut self, cluster: usize) -> Id {
         self.expansion(self.accesses.clusters[cluster].start)
+    }
+
+    /// The address of a masked access may be poison if no iteration makes the access.
+    fn group_start(&mut self, group: &Group) -> Id {
+        let start = self.cluster_start(group.cluster);
+        let is_always_used = |access: &Access| {
+            !access.is_masked && access.place.is_some_and(|place| place.0 == group.cluster)
+        };
+        match self.accesses.all.iter().any(is_always_used) {
+            true => start,
+            false => self.operation(Op::Freeze, Type::PTR, &[start]),
+        }
     }
 
     fn access_mask(&mut self, access: &Access) -> Option<Option<Id>> {
@@ -35,8 +47,7 @@ impl Builder<'_, '_> {
             }
             self.next_store = position;
             self.location = self.view.debug_location(access.inst);
-            let mut operands: SmallVec<[Id; 4]> =
-                smallvec::smallvec![self.cluster_start(group.cluster)];
+            let mut operands: SmallVec<[Id; 4]> = smallvec::smallvec![self.group_start(group)];
             for &member in &group.members {
                 operands.push(self.widen(self.view.operand(accesses.all[member].inst, 0))?);
             }
@@ -67,8 +78,7 @@ impl Builder<'_, '_> {
         if self.loads[index].is_none() {
             let leader = &self.accesses.all[group.position];
             (group.position < self.next_store || group.memory.step == 0).then_some(())?;
-            let mut operands: SmallVec<[Id; 2]> =
-                smallvec::smallvec![self.cluster_start(group.cluster)];
+            let mut operands: SmallVec<[Id; 2]> = smallvec::smallvec![self.group_start(group)];
             operands.extend(self.access_mask(leader)?);
             self.loads[index] = Some(self.add(Kind::Load(group.memory), leader.ty, &operands));
         }

@@ -4,10 +4,9 @@ use super::{Emitter, extract_lane, insert_lane, shuffle};
 use crate::loops::vectorize::accesses::{Layout, Memory};
 use crate::loops::vectorize::plan::Recipe;
 use smallvec::SmallVec;
-use theriac_base::Flags;
-use theriac_base::Op;
+use theriac_base::{Flags, Op};
 use theriac_ir::intrinsics::Intrinsic;
-use theriac_ir::{Access, Align, Attr, AttrKind, Context, Type, Value};
+use theriac_ir::{Access, Align, Context, Type, Value};
 
 /// Returns the type and the callee of `llvm.masked.load` or `llvm.masked.store`, unless the module
 /// uses its name for something else.
@@ -55,19 +54,10 @@ impl Emitter<'_, '_> {
         move |position| if memory.step < 0 { last - position } else { position }
     }
 
-    fn masked_call(
-        &mut self,
-        is_store: bool,
-        data: Type,
-        align: Align,
-        arguments: &[Value],
-    ) -> Value {
-        let cx = self.cx;
-        let (ty, callee) = masked_callee(cx, is_store, data).expect("the name was checked");
-        let call = self.in_body().call(ty, callee, arguments);
-        let aligned = cx.attr_set(vec![Attr::Int(AttrKind::Align, align.bytes())]);
-        self.editor.edit_call_attrs(call, |attrs| attrs.set_param(is_store.into(), aligned));
-        call
+    /// The call claims no alignment, which need not hold where no lane is on.
+    fn masked_call(&mut self, is_store: bool, data: Type, arguments: &[Value]) -> Value {
+        let (ty, callee) = masked_callee(self.cx, is_store, data).expect("the name was checked");
+        self.in_body().call(ty, callee, arguments)
     }
 
     /// Returns the mask that is the operand at `index`, if there is one, in the order of memory.
@@ -108,9 +98,7 @@ impl Emitter<'_, '_> {
         let ty = self.cx.vector_type(recipe.ty, fields * self.stage.width);
         let address = self.address(recipe, memory, self.mirrored(memory)(0));
         match self.mask(recipe, memory, 1) {
-            Some(mask) => {
-                self.masked_call(false, ty, memory.align, &[address, mask, self.cx.poison(ty)])
-            }
+            Some(mask) => self.masked_call(false, ty, &[address, mask, self.cx.poison(ty)]),
             None => self.in_body().load(ty, address, Access::simple(memory.align)),
         }
     }
@@ -165,9 +153,7 @@ impl Emitter<'_, '_> {
         };
         let address = self.address(recipe, memory, lane_at(0));
         match self.mask(recipe, memory, 1 + fields as usize) {
-            Some(mask) => {
-                self.masked_call(true, self.editor.ty(value), memory.align, &[value, address, mask])
-            }
+            Some(mask) => self.masked_call(true, self.editor.ty(value), &[value, address, mask]),
             None => self.in_body().store(value, address, access),
         }
     }
