@@ -6,6 +6,7 @@ every file that `theriac cc` compiles, so the wheel carries the native binary as
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -32,8 +33,11 @@ __all__ = [
     "prepare_metadata_for_build_wheel",
 ]
 
-# Maturin copies a folder of this name into the wheel.
-DATA = Path("theriac.data")
+# Maturin warns of any backend but its own, even one that calls it.
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
+
+# Maturin copies a folder that is named after the module into the wheel.
+DATA = Path("theriac._native.data")
 
 
 def build_command(config_settings: Mapping[str, Any] | None) -> str:
