@@ -120,10 +120,10 @@ pub static LANGUAGE_NAMES: Names = Names::new(
     "DWARF language name",
     "DW_LNAME_",
     0xffff,
-    "Ada=1 BLISS=3 C C_plus_plus Cobol Crystal D Dylan Fortran Go Haskell Java Julia Kotlin \
+    "Ada=1 BLISS C C_plus_plus Cobol Crystal D Dylan Fortran Go Haskell Java Julia Kotlin \
      Modula2 Modula3 ObjC ObjC_plus_plus OCaml OpenCL_C Pascal PLI Python RenderScript Rust \
      Swift UPC Zig Assembly C_sharp Mojo GLSL GLSL_ES HLSL OpenCL_CPP CPP_for_OpenCL SYCL Ruby \
-     Move Hylo Metal=2d",
+     Move Hylo Metal=2c",
 );
 
 pub static CONVENTIONS: Names = Names::new(
