@@ -27,6 +27,7 @@ pub use container::is_bitcode;
 use crate::error::{Error, Fault, Read};
 use container::Container;
 use module::Reader;
+use theriac_ir::upgrade::{Source, drop_broken_debug_info, upgrade_module};
 use theriac_ir::{BodyEditor, Context, Module};
 
 #[derive(Clone, Debug, Default)]
@@ -72,9 +73,8 @@ pub fn read_and_edit<E: BodyEditor>(
 }
 
 fn upgrade_and_verify(name: &str, mut module: Module) -> Read<ReadModule> {
-    use theriac_ir::upgrade::{drop_broken_debug_info, upgrade_module};
-    let unusable =
-        upgrade_module(&mut module, false).map_err(|error| Fault::new(error.describe(&module)))?;
+    let unusable = upgrade_module(&mut module, Source::Bitcode)
+        .map_err(|error| Fault::new(error.describe(&module)))?;
     theriac_ir::verify_module(&module).map_err(|error| Fault::new(error.describe(&module)))?;
     let dropped = unusable.into_iter().chain(drop_broken_debug_info(&mut module));
     let warnings = dropped.map(|cause| format!("{name}: warning: {}", cause.describe(&module)));

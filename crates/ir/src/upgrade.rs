@@ -15,15 +15,25 @@ pub use metadata::{
 
 use crate::{Context, Module, VerifierError};
 
+/// What a module was read from. LLVM's two readers add new declarations in different orders.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// `calls_undeclared` says that some callee is a
+    /// [`Constant::Undeclared`](crate::Constant::Undeclared).
+    Text {
+        calls_undeclared: bool,
+    },
+    Bitcode,
+}
+
 /// Upgrades intrinsics, their calls and module flags. If it has to drop the debug info, it returns
-/// the reason as a warning. `calls_undeclared` says that some callee is a
-/// [`Constant::Undeclared`](crate::Constant::Undeclared).
+/// the reason as a warning.
 #[doc(alias = "AutoUpgrade")]
 pub fn upgrade_module(
     module: &mut Module,
-    calls_undeclared: bool,
+    source: Source,
 ) -> Result<Option<VerifierError>, VerifierError> {
-    let invalid_record = calls::upgrade_intrinsics(module, calls_undeclared)?;
+    let invalid_record = calls::upgrade_intrinsics(module, source)?;
     metadata::upgrade_module_flags(&mut module.context);
     Ok(metadata::drop_unusable_debug_info(module, invalid_record))
 }

@@ -10,9 +10,9 @@ const FORMAT: BlockFormat = BlockFormat {
 
 /// Reads a stream of a block of abbreviations and a block of records.
 fn records_in(bytes: &[u8]) -> Read<Vec<(u32, Vec<u64>, Vec<u8>)>> {
-    let (empty, mut operands, mut found) = (BlockInfo::default(), Vec::new(), Vec::new());
+    let (mut operands, mut found) = (Vec::new(), Vec::new());
     let file = Block { id: u32::MAX, width: 2, start: 0, end: 8 * bytes.len() };
-    let mut cursor = Cursor::new(bytes, &empty, file);
+    let mut cursor = Cursor::new(bytes, BlockInfo::empty(), file);
     let (Entry::Block(info), Entry::Block(block)) =
         (cursor.next(&mut operands)?, cursor.next(&mut operands)?)
     else {

@@ -14,6 +14,7 @@ use theriac_ir::{Context, DebugKind, Field, FieldType, FieldValue, Metadata, Met
 
 const POINTER_AUTHENTICATION_TAG: u64 = 0x4300;
 const SIGNED_FIXED_ENCODING: u64 = 0x0d;
+const RATIONAL_KIND: u64 = 2;
 const DEFINITION_FLAG: u64 = 8;
 /// Turning a wider number into digits would take seconds.
 const MAX_NUMBER_WIDTH: u64 = 1 << 16;
@@ -72,7 +73,7 @@ pub fn fields(
             for name in ["numerator", "denominator"] {
                 let sizes = record.take()?;
                 let value = number(sizes & 0xffff_ffff, record.slice(sizes >> 32)?)?;
-                if !value.is_zero() {
+                if fields.int("kind") == Some(RATIONAL_KIND) {
                     fields.set_digits(cx, name, &value, is_signed);
                 }
             }

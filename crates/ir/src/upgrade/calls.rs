@@ -9,6 +9,7 @@ use crate::{
 use rustc_hash::FxHashMap;
 use theriac_base::{Flags, Op};
 
+use super::Source;
 use super::declarations::{Plan, Rewrite, operation, plan, plan_for};
 
 /// A call, with the index of its function.
@@ -26,7 +27,7 @@ struct Job {
 /// record, if there was one.
 pub fn upgrade_intrinsics(
     module: &mut Module,
-    calls_undeclared: bool,
+    source: Source,
 ) -> Result<Option<Place>, VerifierError> {
     let cx = &mut module.context;
     let mut outdated = Vec::new();
@@ -40,7 +41,7 @@ pub fn upgrade_intrinsics(
             set_attributes(cx, id);
         }
     }
-    if outdated.is_empty() && !calls_undeclared {
+    if outdated.is_empty() && source != (Source::Text { calls_undeclared: true }) {
         return Ok(None);
     }
     let mut calls = calls_by_callee(module);
@@ -70,7 +71,25 @@ pub fn upgrade_intrinsics(
         })
         .collect();
     let mut invalid_record = None;
-    jobs.iter().try_for_each(|job| job.run(module, &mut invalid_record)).map(|()| invalid_record)
+    if source == Source::Bitcode {
+        // All declarations are read before the first body.
+        jobs.iter().for_each(|job| job.declare(&mut module.context));
+        let mut calls: Vec<_> =
+            jobs.iter().flat_map(|job| job.calls.iter().map(move |&call| (job, call))).collect();
+        calls.sort_unstable_by_key(|&(_, (function, call))| (function, call.index()));
+        calls
+            .into_iter()
+            .try_for_each(|(job, call)| job.upgrade(module, call, &mut invalid_record))?;
+    } else {
+        for job in &jobs {
+            job.declare(&mut module.context);
+            job.calls
+                .iter()
+                .rev()
+                .try_for_each(|&call| job.upgrade(module, call, &mut invalid_record))?;
+        }
+    }
+    Ok(invalid_record)
 }
 
 fn calls_by_callee(module: &Module) -> FxHashMap<Value, Vec<Call>> {
@@ -136,12 +155,7 @@ impl Job {
         );
     }
 
-    fn run(
-        &self,
-        module: &mut Module,
-        invalid_record: &mut Option<Place>,
-    ) -> Result<(), VerifierError> {
-        let Module { context: cx, functions } = module;
+    fn declare(&self, cx: &mut Context) {
         match self.plan.rewrite {
             Rewrite::None | Rewrite::Pad | Rewrite::LiteralResult | Rewrite::Alignment { .. } => {
                 declare(cx, &self.plan.name, self.plan.ty);
@@ -149,43 +163,41 @@ impl Job {
             Rewrite::Lifetime => self.declare_for_size(cx),
             _ => {}
         }
-        for &(index, call) in self.calls.iter().rev() {
-            let function = &mut functions[index];
-            let place = Place::Instruction { function: function.id(), inst: call };
-            let refuse = |message: &str| VerifierError { message: message.into(), place };
-            let view = View::new(cx, function);
-            let site = view.call_site(call).expect("a call").clone();
-            if site.function_type != self.old_type
-                || self.plan.rewrite != Rewrite::None && view.op(call) != Op::Call
-            {
-                return Err(refuse(
-                    "this call does not have the type that the intrinsic is declared with",
-                ));
+    }
+
+    fn upgrade(
+        &self,
+        Module { context: cx, functions }: &mut Module,
+        (index, call): Call,
+        invalid_record: &mut Option<Place>,
+    ) -> Result<(), VerifierError> {
+        let function = &mut functions[index];
+        let place = Place::Instruction { function: function.id(), inst: call };
+        let refuse = |message: &str| VerifierError { message: message.into(), place };
+        let view = View::new(cx, function);
+        let site = view.call_site(call).expect("a call").clone();
+        if site.function_type != self.old_type
+            || self.plan.rewrite != Rewrite::None && view.op(call) != Op::Call
+        {
+            return Err(refuse(
+                "this call does not have the type that the intrinsic is declared with",
+            ));
+        }
+        let arguments = view.call_arguments(call).to_vec();
+        if self.plan.name.is_empty() {
+            if self.plan.rewrite != Rewrite::Delete && !makes_valid_record(view, call, &arguments) {
+                *invalid_record = Some(place);
             }
-            let arguments = view.call_arguments(call).to_vec();
-            if self.plan.name.is_empty() {
-                if self.plan.rewrite != Rewrite::Delete
-                    && !makes_valid_record(view, call, &arguments)
-                {
-                    *invalid_record = Some(place);
-                }
-                replace_by_record(
-                    &mut Editor::new(cx, function),
-                    call,
-                    self.plan.rewrite,
-                    arguments,
-                );
-                continue;
+            replace_by_record(&mut Editor::new(cx, function), call, self.plan.rewrite, arguments);
+            return Ok(());
+        }
+        let mut new = NewCall { name: self.plan.name.clone(), ty: self.plan.ty, site, arguments };
+        match new.rewrite(view, self.plan.rewrite).map_err(refuse)? {
+            true => {
+                let callee = declare(cx, &new.name, new.ty);
+                new.install(&mut Editor::new(cx, function), call, callee, self.plan.rewrite);
             }
-            let mut new =
-                NewCall { name: self.plan.name.clone(), ty: self.plan.ty, site, arguments };
-            match new.rewrite(view, self.plan.rewrite).map_err(refuse)? {
-                true => {
-                    let callee = declare(cx, &new.name, new.ty);
-                    new.install(&mut Editor::new(cx, function), call, callee, self.plan.rewrite);
-                }
-                false => Editor::new(cx, function).erase(call),
-            }
+            false => Editor::new(cx, function).erase(call),
         }
         Ok(())
     }
@@ -202,7 +214,7 @@ impl NewCall {
     /// Rewrites the callee and the arguments. Returns false if the call is to be deleted.
     fn rewrite(&mut self, f: View<'_>, rewrite: Rewrite) -> Result<bool, &'static str> {
         let cx = f.cx;
-        let old_attributes = self.site.attributes;
+        let CallSite { attributes: old_attributes, tail: old_tail, .. } = self.site;
         if rewrite != Rewrite::None {
             self.site = CallSite::default();
         }
@@ -220,7 +232,10 @@ impl NewCall {
                 self.name = plan(cx, &self.name, self.ty).expect("any pointer fits").name;
             }
             Rewrite::Alignment { index } => {
-                self.site.attributes = self.move_alignment(f, index, old_attributes)?
+                self.site.attributes = self.move_alignment(f, index, old_attributes)?;
+                if self.name.starts_with(b"llvm.masked") {
+                    self.site.tail = old_tail;
+                }
             }
             Rewrite::LiteralResult => self.site.attributes = old_attributes,
             Rewrite::Splice => {

@@ -63,7 +63,8 @@ pub fn read(
     let mut module = Module { context: std::mem::take(&mut reader.cx), functions };
     let mut warnings: Vec<Fault> = notes.filtered.into_iter().flatten().collect();
     warnings.extend(notes.assembly_properties);
-    let dropped = upgrade::upgrade_module(&mut module, notes.calls_undeclared)
+    let source = upgrade::Source::Text { calls_undeclared: notes.calls_undeclared };
+    let dropped = upgrade::upgrade_module(&mut module, source)
         .map_err(|error| reader.locate(&module.context, error))?;
     warnings.extend(dropped.map(|cause| reader.locate(&module.context, cause)));
     if options.verify {

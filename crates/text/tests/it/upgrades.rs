@@ -28,7 +28,7 @@ fn intrinsics_are_declared_and_renamed() {
           %a = call i8 @llvm.umin(i8 %x, i8 1)
           %b = call i8 @llvm.ctlz.i8(i8 %a)
           call void @llvm.memcpy.p0i8.p0i8.i32(i8* %p, i8* %p, i32 8, i32 4, i1 false)
-          call void @llvm.masked.store.v2i8.p0(<2 x i8> %v, ptr %p, i32 2, <2 x i1> %m)
+          tail call void @llvm.masked.store.v2i8.p0(<2 x i8> %v, ptr %p, i32 2, <2 x i1> %m)
           %c = call i8 @llvm.experimental.vector.reduce.add.v2i8(<2 x i8> %v)
           %d = call <2 x i8> @llvm.vector.splice.v2i8(<2 x i8> %v, <2 x i8> %v, i32 -1)
           ret void
@@ -39,7 +39,7 @@ fn intrinsics_are_declared_and_renamed() {
           %a = call i8 @llvm.umin.i8(i8 %x, i8 1)
           %b = call i8 @llvm.ctlz.i8(i8 %a, i1 false)
           call void @llvm.memcpy.p0.p0.i32(ptr align 4 %p, ptr align 4 %p, i32 8, i1 false)
-          call void @llvm.masked.store.v2i8.p0(<2 x i8> %v, ptr align 2 %p, <2 x i1> %m)
+          tail call void @llvm.masked.store.v2i8.p0(<2 x i8> %v, ptr align 2 %p, <2 x i1> %m)
           %c = call i8 @llvm.vector.reduce.add.v2i8(<2 x i8> %v)
           %d = call <2 x i8> @llvm.vector.splice.right.v2i8(<2 x i8> %v, <2 x i8> %v, i32 1)
           ret void
