@@ -3,6 +3,7 @@
 mod across_functions;
 #[cfg(feature = "verify")]
 mod allocas_and_branches;
+mod bitcode;
 mod cases;
 #[cfg(unix)]
 mod cc;

@@ -143,46 +143,10 @@ fn a_file_is_replaced_whole_or_not_at_all() {
     assert_eq!(entries(folder.path()), [file]);
 }
 
-#[test]
-fn bitcode_without_llvm_says_how_to_get_text() {
-    let without_tools =
-        |stdin: &[u8]| finish(Command::new(THERIAC).arg("opt").env("PATH", ""), stdin);
-    let (reading, writing) =
-        (without_tools(b"BC\xc0\xde\x35\x14"), without_tools(MODULE.as_bytes()));
-    assert_eq!((reading.status, writing.status), (Some(1), Some(1)));
-    assert!(reading.stderr.contains("is bitcode, and llvm-dis is not on the PATH"));
-    assert!(writing.stderr.contains("Add -S"));
-}
-
 #[cfg(unix)]
 mod unix {
     use super::*;
     use std::os::unix::fs::{PermissionsExt, symlink};
-
-    #[test]
-    fn bitcode_goes_through_llvms_tools_with_a_version_suffix() {
-        let (Some(assembler), Some(disassembler)) = (llvm_tool("llvm-as"), llvm_tool("llvm-dis"))
-        else {
-            return;
-        };
-        let folder = tempfile::tempdir().unwrap();
-        symlink(assembler, folder.path().join("llvm-as-22")).unwrap();
-        symlink(disassembler, folder.path().join("llvm-dis-22")).unwrap();
-        let opt = |flags: &[&str]| {
-            finish(
-                Command::new(THERIAC)
-                    .arg("opt")
-                    .args(flags)
-                    .env("PATH", folder.path())
-                    .current_dir(&folder),
-                MODULE,
-            )
-            .success()
-        };
-        opt(&["-passes=dce", "-o", "out.bc"]);
-        assert!(fs::read(folder.path().join("out.bc")).unwrap().starts_with(b"BC"));
-        assert!(opt(&["-S", "out.bc"]).ends_with(OPTIMIZED));
-    }
 
     #[test]
     fn a_link_and_its_targets_permissions_survive() {
