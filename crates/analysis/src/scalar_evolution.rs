@@ -11,6 +11,7 @@ mod exhaustive;
 mod exit_count;
 mod exit_test;
 mod facts;
+mod iteration;
 mod linear;
 mod prover;
 #[cfg(test)]

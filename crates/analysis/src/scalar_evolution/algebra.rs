@@ -2,7 +2,6 @@
 
 use super::{Expr, Node, ScalarEvolution, Scev, Terms};
 use crate::{Query, Range};
-use smallvec::smallvec;
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Block, Loop, Type, Value, View};
 
@@ -40,9 +39,9 @@ impl ScalarEvolution<'_> {
         }
         let (mut range, mut trailing_zeros) = (Range::full(self.type_width(ty)), 0);
         if ty.is_int() && self.understands(ty) {
-            let query = Query::new(view);
+            let query = Query::new(view).shallow();
             let bits = query.known_bits(value);
-            let known = query.range(value).intersect(Range::from_known_bits(bits, false));
+            let known = query.range_with(value, bits, false);
             if !known.is_empty() && !bits.is_impossible() {
                 (range, trailing_zeros) = (known, bits.min_trailing_zeros());
             }
@@ -51,7 +50,7 @@ impl ScalarEvolution<'_> {
         self.push(Node { expr, ty, home, range, trailing_zeros, size: 1, value: None })
     }
 
-    fn intern(&mut self, expr: Expr, ty: Type) -> Scev {
+    pub(super) fn intern(&mut self, expr: Expr, ty: Type) -> Scev {
         if let Some(&known) = self.interned.get(&(expr.clone(), ty)) {
             return known;
         }
@@ -330,58 +329,6 @@ impl ScalarEvolution<'_> {
             }
             Expr::Unknown(base) if self.cx.is_zero(base) => self.constant(ty, 0),
             _ => self.intern(Expr::Cast(Op::PtrToInt, a), self.offset_type(ty)),
-        })
-    }
-
-    /// Marks an operand that may be poison where the result does not depend on it.
-    pub(super) fn freeze(&mut self, view: View, a: Scev) -> Scev {
-        let mut pending: smallvec::SmallVec<[Scev; 8]> = smallvec![a];
-        while let Some(part) = pending.pop() {
-            match *self.expr(part) {
-                Expr::Unknown(value) if !Query::new(view).is_not_poison(value) => {
-                    return self.intern(Expr::Cast(Op::Freeze, a), self.ty(a));
-                }
-                Expr::Cast(Op::Freeze, _) => {}
-                ref other => pending.extend(other.operands()),
-            }
-        }
-        a
-    }
-
-    /// Returns what an invariant or a recurrence of the loop is after `count` back edges.
-    #[doc(alias = "evaluateAtIteration")]
-    pub fn at_iteration(&mut self, view: View, a: Scev, id: Loop, count: Scev) -> Option<Scev> {
-        if self.is_invariant(a, id) {
-            return Some(a);
-        }
-        Some(match self.expr(a).clone() {
-            Expr::AddRec { start, step, id: own } if own == id => {
-                // The first iteration does not depend on the step, which may be poison.
-                let step = self.freeze(view, step);
-                let count = self.resize_count(view, id, count, self.ty(step));
-                let distance = self.mul(count, step);
-                self.add(start, distance)
-            }
-            Expr::Add(constant, mut terms) => {
-                for term in &mut terms {
-                    term.0 = self.at_iteration(view, term.0, id, count)?;
-                }
-                self.sum(self.ty(a), constant, &terms)
-            }
-            Expr::Cast(op @ (Op::ZExt | Op::SExt | Op::Trunc), operand) => {
-                let operand = self.at_iteration(view, operand, id, count)?;
-                self.resize(op, operand, self.ty(a))
-            }
-            Expr::Binary(op, first, second) => {
-                let first = self.at_iteration(view, first, id, count)?;
-                let second = self.at_iteration(view, second, id, count)?;
-                match op {
-                    Op::Mul => self.mul(first, second),
-                    Op::UDiv => self.udiv(first, self.unsigned_value(second)?),
-                    _ => self.min_max(op, first, second),
-                }
-            }
-            _ => return None,
         })
     }
 }

@@ -38,8 +38,8 @@ pub(super) struct LoopExits {
     exits: SmallVec<[Exit; 2]>,
     /// The exits whose counts have not been begun.
     pending: SmallVec<[usize; 2]>,
-    /// Whether no other edge leaves the loop.
-    is_complete: bool,
+    /// These two take a walk over the whole nest, so they are found on demand.
+    is_complete: Option<bool>,
     has_no_abnormal_exit: Option<bool>,
 }
 
@@ -63,7 +63,7 @@ impl ScalarEvolution<'_> {
         // One exit's test may need the count of another, and then comes back here.
         while let Some(index) = self.loop_exits(id).pending.pop() {
             let all = self.loop_exits(id);
-            let (exit, is_alone) = (all.exits[index], all.is_complete && all.exits.len() == 1);
+            let (exit, is_alone) = (all.exits[index], all.exits.len() == 1);
             let limit = self.deeper(|this| this.branch_limit(view, id, exit, is_alone));
             self.loop_exits(id).exits[index].limit = limit.unwrap_or_default();
         }
@@ -100,11 +100,8 @@ impl ScalarEvolution<'_> {
             exits.drain(1..=exits.len() - MAX_EXITS);
         }
         exits.reverse();
-        let edges = forest.blocks(id).filter(|&from| view.has_block(from));
-        let leaving = edges.flat_map(|from| view.function.successors(from));
-        let is_complete = leaving.filter(|&to| !forest.contains(id, to)).nth(exits.len()).is_none();
         let pending = (0..exits.len()).collect();
-        Some(LoopExits { exits, pending, is_complete, has_no_abnormal_exit: None })
+        Some(LoopExits { exits, pending, ..LoopExits::default() })
     }
 
     fn branch_limit(&mut self, view: View, id: Loop, exit: Exit, alone: bool) -> Option<ExitLimit> {
@@ -154,8 +151,12 @@ impl ScalarEvolution<'_> {
 
     /// Returns whether [`Self::exits`] lists every edge that leaves the loop.
     pub fn knows_all_exits(&mut self, view: View, id: Loop) -> bool {
-        self.exits(view, id);
-        self.loop_exits(id).is_complete
+        let (forest, known) = (self.forest, self.exits(view, id).len());
+        *self.loop_exits(id).is_complete.get_or_insert_with(|| {
+            let blocks = forest.blocks(id).filter(|&from| view.has_block(from));
+            let edges = blocks.flat_map(|from| view.function.successors(from));
+            edges.filter(|&to| !forest.contains(id, to)).nth(known).is_none()
+        })
     }
 
     /// Returns the limit of the loop as a whole.
@@ -164,7 +165,7 @@ impl ScalarEvolution<'_> {
         let limits = self.exits(view, id).into_iter().map(|exit| exit.limit);
         let all =
             limits.reduce(|first, second| self.earlier(view, first, second)).unwrap_or_default();
-        ExitLimit { exact: all.exact.filter(|_| self.loop_exits(id).is_complete), ..all }
+        ExitLimit { exact: all.exact.filter(|_| self.knows_all_exits(view, id)), ..all }
     }
 
     /// Truncates or zero-extends a count of this loop. The loop's guards often turn `zext (n - 1)`

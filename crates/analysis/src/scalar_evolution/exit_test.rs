@@ -81,7 +81,7 @@ struct Race {
     start: Scev,
     step: i64,
     bound: Scev,
-    /// Whether nothing but this test ends the loop.
+    /// Whether no other test ends the loop in a block that every iteration runs.
     is_alone: bool,
 }
 
@@ -117,7 +117,7 @@ impl ScalarEvolution<'_> {
             IntPredicate::Ne => {
                 let gap = self.sub(moving, bound);
                 let (gap, closing) = self.strided(gap, id)?;
-                self.with_entry_facts(view, id, |this, facts| {
+                self.with_facts_for(view, id, &[gap], |this, facts| {
                     let count = this.steps_to_zero(view, facts, race, gap, closing)?;
                     Some(this.limit(facts, count, true))
                 })
@@ -136,12 +136,32 @@ impl ScalarEvolution<'_> {
                     };
                     (race.bound, race.is_alone) = (self.constant(self.ty(start), extreme), false);
                 }
-                self.with_entry_facts(view, id, |this, facts| {
+                self.with_facts_for(view, id, &[start, race.bound], |this, facts| {
                     let count = this.steps_to_bound(view, facts, race, is_exact)?;
                     Some(this.limit(facts, count, is_exact))
                 })
             }),
         }
+    }
+
+    /// Lends the facts at the loop's entry, or none if `inputs` are constants and need none.
+    fn with_facts_for<R>(
+        &mut self,
+        view: View,
+        id: Loop,
+        inputs: &[Scev],
+        work: impl FnOnce(&mut Self, &mut Facts) -> R,
+    ) -> R {
+        match inputs.iter().all(|&input| self.signed_value(input).is_some()) {
+            true => work(self, &mut Facts::default()),
+            false => self.with_entry_facts(view, id, work),
+        }
+    }
+
+    fn is_only_way_out(&mut self, view: View, race: Race) -> bool {
+        race.is_alone
+            && self.knows_all_exits(view, race.id)
+            && self.has_no_abnormal_exit(view, race.id)
     }
 
     fn limit(&mut self, facts: &mut Facts, mut count: Scev, is_exact: bool) -> ExitLimit {
@@ -211,7 +231,7 @@ impl ScalarEvolution<'_> {
                 return Some(quotient);
             }
         }
-        let must_hit = race.is_alone && self.has_no_abnormal_exit(view, race.id);
+        let must_hit = self.is_only_way_out(view, race);
         if must_hit
             && self.is_invariant(race.bound, race.id)
             && [false, true]
@@ -259,8 +279,7 @@ impl ScalarEvolution<'_> {
         let cannot_wrap = has_room(self, facts, past + size - 1);
         if !end_fits || !cannot_wrap && flagged.is_none() {
             // A step that divides the period would wrap for ever, so a loop that ends does not.
-            let passes_bound = race.is_alone
-                && self.has_no_abnormal_exit(view, id)
+            let passes_bound = self.is_only_way_out(view, race)
                 && (flagged.is_some() || size.count_ones() == 1 && self.must_end(view, id));
             (passes_bound || flagged.is_some()).then_some(())?;
             end_fits |= passes_bound;

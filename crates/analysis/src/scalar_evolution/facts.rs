@@ -44,6 +44,16 @@ enum Source {
     Loop(Loop),
 }
 
+/// Most tests on the way to a loop are of a null pointer, or of a value that nothing else uses.
+fn may_matter(view: View, test: Test) -> bool {
+    use Op::*;
+    let is_shared = || {
+        !view.has_one_use(test.left)
+            || matches!(view.op(test.left), Add | Sub | Mul | Shl | LShr | UDiv | ZExt | SExt)
+    };
+    !test.right.is_constant() || !view.ty(test.left).is_pointer() && is_shared()
+}
+
 impl ScalarEvolution<'_> {
     pub fn facts_before(&mut self, view: View, inst: Value) -> Facts {
         let mut facts = Facts::default();
@@ -99,6 +109,7 @@ impl ScalarEvolution<'_> {
                 split_condition(view, condition, holds, &mut |part, holds| {
                     if sources.len() < MAX_TESTS
                         && let Some(test) = Test::of(view, part, holds)
+                        && may_matter(view, test)
                         && self.understands(view.ty(test.left))
                         && !self.leaves_loop(view, test.left, inst)
                         && !self.leaves_loop(view, test.right, inst)

@@ -17,7 +17,7 @@ impl Query<'_> {
     }
 
     /// Computes a range, starting from the known `bits`. `signed` says which order matters more.
-    pub(super) fn range_with(self, value: Value, bits: KnownBits, signed: bool) -> Range {
+    pub(crate) fn range_with(self, value: Value, bits: KnownBits, signed: bool) -> Range {
         if let Some(number) = bits.value() {
             return Range::single(bits.width, number);
         }

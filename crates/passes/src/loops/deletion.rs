@@ -3,16 +3,20 @@
 use super::expander::{Expander, is_invariant_ahead};
 use super::{Loops, SimpleLoop};
 use crate::PassContext;
+use rustc_hash::FxHashSet;
 use theriac_analysis::ScalarEvolution;
 use theriac_base::Op;
 use theriac_ir::{Block, Editor, Type, Value, View};
 
 pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext) {
     let mut scev = loops.scalar_evolution(editor.cx);
+    // The loops around one with a side effect have it too, and need not be searched.
+    let mut with_side_effects = FxHashSet::default();
     for id in loops.forest.innermost_first() {
-        if let Some(simple) = loops.simple(editor.view(), id)
-            && let Some(exit) = exit_of_dead_loop(editor.view(), &mut scev, simple)
-        {
+        let Some(simple) = loops.simple(editor.view(), id) else { continue };
+        if with_side_effects.contains(&id) || simple.has_side_effects(editor.view()) {
+            with_side_effects.extend(loops.forest.parent(id));
+        } else if let Some(exit) = exit_of_dead_loop(editor.view(), &mut scev, simple) {
             delete(editor, simple, exit);
             context.count("loops deleted", 1);
         }
@@ -27,9 +31,6 @@ fn result(view: View, simple: SimpleLoop, phi: Value) -> Option<Value> {
 }
 
 fn exit_of_dead_loop(view: View, scev: &mut ScalarEvolution, simple: SimpleLoop) -> Option<Block> {
-    if simple.has_side_effects(view) {
-        return None;
-    }
     let exits = simple.forest.exit_edges(&view, simple.id);
     let exit = exits.first()?.1;
     let is_known = |phi| {

@@ -11,6 +11,8 @@ use theriac_ir::{Block, Detail, Type, Value, View};
 /// What a closed form may cost if it may let the loop be deleted, or lose a test.
 const WORTHWHILE: u32 = 3 * CHEAP;
 const MAX_USERS: usize = 32;
+/// A nest of more loops is not searched for side effects again at each level.
+const MAX_NEST: usize = 8;
 
 fn destination(view: View, exit: Exit) -> Block {
     let index = 1 + usize::from(exit.stays_if);
@@ -106,7 +108,7 @@ impl IndVars<'_, '_> {
             })
         };
         let prefix = exits.iter().take_while(takes_nothing).count();
-        (prefix > 0).then_some(())?;
+        (prefix > 0 && simple.forest.nest(simple.id).nth(MAX_NEST).is_none()).then_some(())?;
         let total = self.scev.backedge_count(view, simple.id).exact?;
         let is_safe = self.cost_ahead(simple, total) <= WORTHWHILE
             && !simple.has_side_effects(view)

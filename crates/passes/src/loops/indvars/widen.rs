@@ -5,11 +5,14 @@ use crate::loops::SimpleLoop;
 use crate::loops::expander::Expander;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use theriac_analysis::Query;
 use theriac_base::{Flags, Op};
 use theriac_ir::{Position, Type, Value, View};
 
 /// How many users of a counter are searched for an extension.
 const MAX_SEARCH: usize = 32;
+/// Each widening walks over the header's phis, so only this many are tried.
+const MAX_COUNTERS: usize = 64;
 
 /// Each wide value is the extension of its narrow one, unless that is poison.
 struct Widening<'l> {
@@ -52,7 +55,8 @@ impl IndVars<'_, '_> {
     /// Returns how many counters it widened.
     #[doc(alias = "createWideIV")]
     pub(super) fn widen_counters(&mut self, simple: SimpleLoop) -> usize {
-        let phis: SmallVec<[Value; 4]> = self.editor.phis(simple.header).collect();
+        let phis: SmallVec<[Value; 4]> =
+            self.editor.phis(simple.header).take(MAX_COUNTERS).collect();
         phis.into_iter().filter_map(|phi| self.widen(simple, phi)).count()
     }
 
@@ -76,7 +80,11 @@ impl IndVars<'_, '_> {
             let step = self.scev.signed_value(step);
             (by_flag || step.is_some_and(|step| step.unsigned_abs() >> width == 0)).then_some((signed, step))
         })?;
-        if self.may_read_undef_twice(&[phi]) {
+        // A phi that trails another recovers from a start that is poison, and the wide one cannot.
+        let keeps_poison = view.op(next) != Op::Phi && view.operands(next).contains(&phi);
+        if !keeps_poison && !Query::new(view).is_not_poison(start)
+            || self.may_read_undef_twice(&[phi])
+        {
             return None;
         }
 

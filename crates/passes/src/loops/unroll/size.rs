@@ -23,6 +23,8 @@ fn size_of(view: View, inst: Value) -> u32 {
                 offsets.is_some_and(|it| matches!(*it.variable, [] | [(_, 1 | 2 | 4 | 8)]));
             u32::from(!is_address_mode)
         }
+        // These take so long that copies save nothing worth their size.
+        Op::AtomicRmw | Op::CmpXchg | Op::Fence => 4,
         Op::Switch => view.operands(inst).len() as u32 / 2,
         op if op.has_callee() => 1 + view.call_arguments(inst).len() as u32,
         _ => 1,

@@ -30,6 +30,20 @@ done:
   ret i4 %sum
 }
 
+define i4 @sum_of_counter(i4 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i4 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i4 [ 0, %entry ], [ %more.sum, %loop ]
+  %more.sum = add i4 %sum, %i
+  %next = add i4 %i, 1
+  %more = icmp ne i4 %i, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i4 %more.sum
+}
+
 ; A step of 2 can jump over 255 and wrap, so there is no count.
 define i8 @may_wrap(i8 %n) {
 entry:

@@ -63,3 +63,20 @@ loop:
 done:
   ret void
 }
+
+; %i trails %j, and is not poison in the second iteration even if %start is.
+define void @trailing_start_may_be_poison(i8 %x) {
+entry:
+  %start = add nsw i8 %x, -1
+  br label %loop
+loop:
+  %i = phi i8 [ %start, %entry ], [ %j, %loop ]
+  %j = phi i8 [ %x, %entry ], [ %next, %loop ]
+  %index = zext i8 %i to i16
+  call void @use(i16 %index)
+  %next = add i8 %j, 1
+  %more = icmp ne i8 %j, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

@@ -1,4 +1,5 @@
 declare void @use(i8)
+declare i1 @goes_on(i8)
 declare void @together() convergent
 
 define void @separator(i8 %n) {
@@ -31,12 +32,12 @@ done:
   ret void
 }
 
-define i8 @phi_settles(i8 %x, i1 %again) {
+define i8 @phi_settles(i8 noundef %x) {
 entry:
   br label %loop
 loop:
   %last = phi i8 [ 0, %entry ], [ %x, %loop ]
-  call void @use(i8 %last)
+  %again = call i1 @goes_on(i8 %last)
   br i1 %again, label %loop, label %done
 done:
   ret i8 %last
