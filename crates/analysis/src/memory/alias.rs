@@ -5,7 +5,8 @@ use super::escapes::EarliestEscapes;
 use super::object::wrap_offset;
 use super::tags::TagCache;
 use super::{
-    MemoryLocation, is_identified_object, is_local_object, object_size, underlying_object,
+    MemoryLocation, is_identified_object, is_local_object, object_size, strip_constant_offsets,
+    underlying_object,
 };
 use smallvec::SmallVec;
 use theriac_base::Op;
@@ -13,6 +14,7 @@ use theriac_ir::{Value, View};
 
 const MAX_OBJECTS: usize = 4;
 const MAX_MERGES: usize = 6;
+const MAX_CHOICES: usize = 12;
 
 #[doc(alias = "AliasResult")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -42,6 +44,29 @@ pub(super) type Objects = SmallVec<[Value; MAX_OBJECTS]>;
 
 impl AliasAnalysis {
     pub fn alias(&mut self, view: View, first: &MemoryLocation, second: &MemoryLocation) -> Alias {
+        self.alias_within(view, first, first.size, second)
+    }
+
+    /// Returns whether what a memory intrinsic accesses may overlap `other`. Even if its length is
+    /// unknown, it touches nothing before its pointer.
+    pub fn block_may_overlap(
+        &mut self,
+        view: View,
+        block: &MemoryLocation,
+        other: &MemoryLocation,
+    ) -> bool {
+        self.alias_within(view, block, block.size.or(Some(u64::MAX)), other) != Alias::No
+    }
+
+    /// `first` extends at most `reach` bytes from its pointer.
+    fn alias_within(
+        &mut self,
+        view: View,
+        first: &MemoryLocation,
+        reach: Option<u64>,
+        second: &MemoryLocation,
+    ) -> Alias {
+        let bounded = MemoryLocation { size: reach, ..*first };
         if first.size == Some(0) || second.size == Some(0) {
             return Alias::No;
         }
@@ -50,7 +75,7 @@ impl AliasAnalysis {
         }
         let objects = [first, second].map(|location| self.object(view, location.pointer));
         if objects[0] == objects[1] {
-            return match by_offsets(view, first, second) {
+            return match by_offsets(view, &bounded, second) {
                 Alias::May if self.tags.are_disjoint(view.cx, first.tags, second.tags) => Alias::No,
                 answer => answer,
             };
@@ -61,10 +86,11 @@ impl AliasAnalysis {
         let (firsts, seconds) =
             (self.candidates(view, objects[0]), self.candidates(view, objects[1]));
         let is_disjoint = firsts.iter().all(|&a| {
-            seconds.iter().all(|&b| {
-                a != b
-                    && (self.excludes(view, a, b, second.size)
-                        || self.excludes(view, b, a, first.size))
+            seconds.iter().all(|&b| match a == b {
+                true => self.choices_are_apart(view, a, &bounded, second),
+                false => {
+                    self.excludes(view, a, b, second.size) || self.excludes(view, b, a, first.size)
+                }
             })
         });
         if is_disjoint { Alias::No } else { Alias::May }
@@ -105,15 +131,15 @@ impl AliasAnalysis {
         let mut pending: SmallVec<[Value; 8]> = smallvec::smallvec![object];
         let mut merges = SmallVec::<[Value; MAX_MERGES]>::new();
         while let Some(current) = pending.pop() {
-            let choices = match view.op(current) {
-                _ if merges.contains(&current) || found.contains(&current) => continue,
-                Op::Phi => view.operands(current),
-                Op::Select => &view.operands(current)[1..],
-                _ if found.len() == MAX_OBJECTS => return smallvec::smallvec![object],
-                _ => {
-                    found.push(current);
-                    continue;
+            if merges.contains(&current) || found.contains(&current) {
+                continue;
+            }
+            let Some(choices) = choices_of(view, current) else {
+                if found.len() == MAX_OBJECTS {
+                    return smallvec::smallvec![object];
                 }
+                found.push(current);
+                continue;
             };
             if merges.len() == MAX_MERGES || choices.len() > 2 * MAX_OBJECTS {
                 return smallvec::smallvec![object];
@@ -122,6 +148,51 @@ impl AliasAnalysis {
             pending.extend(choices.iter().map(|&choice| self.object(view, choice)));
         }
         found
+    }
+
+    /// Returns whether two locations are apart whenever their phis and selects both choose `object`.
+    fn choices_are_apart(
+        &mut self,
+        view: View,
+        object: Value,
+        first: &MemoryLocation,
+        second: &MemoryLocation,
+    ) -> bool {
+        let (Some(before), Some(after)) = (first.size, second.size) else { return false };
+        let Some(starts) = self.offsets_into(view, object, first.pointer) else { return false };
+        let Some(others) = self.offsets_into(view, object, second.pointer) else { return false };
+        let is_apart = |start: i64, other: i64| {
+            wrap_offset(view.cx, view.ty(object), other.wrapping_sub(start))
+                .is_some_and(|distance| are_apart(distance, before, after))
+        };
+        // In a cycle, a phi may hold the object of an earlier iteration.
+        starts.iter().all(|&start| others.iter().all(|&other| is_apart(start, other)))
+            && !(view.is_instruction(object) && self.may_precede(view, object, object))
+    }
+
+    /// Returns each offset into `object` that a pointer may have, if they are all constant.
+    fn offsets_into(
+        &mut self,
+        view: View,
+        object: Value,
+        pointer: Value,
+    ) -> Option<SmallVec<[i64; 4]>> {
+        let mut offsets = SmallVec::new();
+        let mut pending: SmallVec<[(Value, i64); 8]> = smallvec::smallvec![(pointer, 0)];
+        for _ in 0..MAX_CHOICES {
+            let Some((current, offset)) = pending.pop() else { return Some(offsets) };
+            let (base, step) = strip_constant_offsets(view, current);
+            let offset = offset.wrapping_add(step);
+            match choices_of(view, base) {
+                _ if base == object => offsets.push(offset),
+                Some(choices) => pending.extend(choices.iter().map(|&choice| (choice, offset))),
+                None => {
+                    let other = self.object(view, base);
+                    (other != object && choices_of(view, other).is_none()).then_some(())?;
+                }
+            }
+        }
+        None
     }
 
     /// Returns whether an access of `size` bytes based on `other` cannot touch `object`.
@@ -162,6 +233,20 @@ impl AliasAnalysis {
     }
 }
 
+/// Returns the values that a phi or a select chooses among.
+fn choices_of<'a>(view: View<'a>, value: Value) -> Option<&'a [Value]> {
+    match view.op(value) {
+        Op::Phi => Some(view.function.operands(value)),
+        Op::Select => Some(&view.function.operands(value)[1..]),
+        _ => None,
+    }
+}
+
+/// Returns whether `before` bytes, and `after` bytes that start `distance` later, do not overlap.
+fn are_apart(distance: i64, before: u64, after: u64) -> bool {
+    distance.unsigned_abs() >= if distance > 0 { before } else { after }
+}
+
 fn by_offsets(view: View, first: &MemoryLocation, second: &MemoryLocation) -> Alias {
     let start = DecomposedGep::new(view, first.pointer);
     let mut distance = DecomposedGep::new(view, second.pointer);
@@ -177,8 +262,7 @@ fn by_offsets(view: View, first: &MemoryLocation, second: &MemoryLocation) -> Al
     }
     let (Some(before), Some(after)) = (first.size, second.size) else { return Alias::May };
     if distance.terms.is_empty() {
-        let is_apart = offset.unsigned_abs() >= if offset > 0 { before } else { after };
-        return if is_apart { Alias::No } else { Alias::Partial(offset) };
+        return if are_apart(offset, before, after) { Alias::No } else { Alias::Partial(offset) };
     }
     let width = view.cx.index_type(ty).int_width().unwrap_or(64);
     if distance.keeps_apart(view, width, before, after) { Alias::No } else { Alias::May }

@@ -63,7 +63,8 @@ fn find_escapes(ranks: &mut Option<Ranks>, view: View, object: Value) -> SmallVe
             _ => ModRef::READ_WRITE,
         };
         let escape = Escape { inst: found.user, place: place_of(ranks, view, found.user), access };
-        if !escapes.iter().any(|known| known.covers(view, &escape)) {
+        if escapes.len() <= MAX_ESCAPES && !escapes.iter().any(|known| known.covers(view, &escape))
+        {
             escapes.retain(|known| !escape.covers(view, known));
             escapes.push(escape);
         }

@@ -57,14 +57,12 @@ impl AliasAnalysis {
                 self.if_overlaps(view, MemoryLocation::of(view, inst), location, effect)
             }
             Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
-                let read = self.if_overlaps(
-                    view,
-                    MemoryLocation::source(view, inst),
-                    location,
-                    ModRef::READ,
-                );
-                let written = MemoryLocation::destination(view, inst);
-                read.union(self.if_overlaps(view, written, location, ModRef::WRITE))
+                let mut effect = |block: Option<MemoryLocation>, access| match block {
+                    Some(block) if self.block_may_overlap(view, &block, location) => access,
+                    _ => ModRef::NONE,
+                };
+                let read = effect(MemoryLocation::source(view, inst), ModRef::READ);
+                read.union(effect(MemoryLocation::destination(view, inst), ModRef::WRITE))
             }
             LifetimeStart | LifetimeEnd => {
                 let object = MemoryLocation::new(view.operand(inst, 0), None);

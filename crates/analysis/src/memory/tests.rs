@@ -12,6 +12,7 @@ const DECLARATIONS: &str = r#"
     @weak = extern_weak global i32
     declare void @opaque(ptr)
     declare void @borrows(ptr captures(none))
+    declare void @keeps_to_read(ptr captures(address, read_provenance))
     declare void @reads(ptr readonly captures(none))
     declare void @on_arguments(ptr) memory(argmem: readwrite)
     declare noalias ptr @allocate()
@@ -160,6 +161,47 @@ fn calls() {
     assert_eq!(on_local("call void @opaque(ptr %a)"), ModRef::READ_WRITE);
     assert_eq!(on_local("call void @reads(ptr %a)"), ModRef::READ);
     assert_eq!(effect("call void @opaque(ptr %p); store i32 0, ptr @fixed"), ModRef::READ);
+}
+
+#[test]
+fn a_capture_counts_only_on_its_paths_and_for_its_access() {
+    let captured_in = |arm: &str| {
+        effect(&format!(
+            "%a = alloca i32; store i32 0, ptr %a; br i1 %c, label %arm, label %join; arm:; call void @opaque(ptr %a); {arm}; join:; call void @opaque(ptr %p)"
+        ))
+    };
+    assert_eq!(captured_in("unreachable"), ModRef::NONE);
+    assert_eq!(captured_in("br label %join"), ModRef::READ_WRITE);
+    let read_only = "%a = alloca i32; store i32 0, ptr %a; call void @keeps_to_read(ptr %a); call void @opaque(ptr %p)";
+    assert_eq!(effect(read_only), ModRef::READ);
+}
+
+#[test]
+fn a_select_keeps_the_offsets_of_its_choices() {
+    let chosen = |offset| {
+        alias(&format!(
+            "%inline = getelementptr i8, ptr %p, i64 {offset}; %a = select i1 %c, ptr %inline, ptr %own; %b = getelementptr i8, ptr %p, i64 4"
+        ))
+    };
+    assert_eq!([0, 2, 7, 8].map(chosen), [Alias::No, Alias::May, Alias::May, Alias::No]);
+    // The phi holds the address from the iteration before, when `%node` was another pointer.
+    let in_loop = "br label %loop; loop:; %a = phi ptr [ %own, %entry ], [ %field, %loop ]; %node = load ptr, ptr %p; %b = getelementptr i8, ptr %node, i64 0; %field = getelementptr i8, ptr %node, i64 8; br i1 %c, label %loop, label %exit; exit:";
+    assert_eq!(alias(in_loop), Alias::May);
+}
+
+#[test]
+fn a_fill_of_unknown_length_starts_at_its_pointer() {
+    let on_store_at = |offset| {
+        let body = format!(
+            "%a = getelementptr i8, ptr %p, i64 {offset}; store i32 0, ptr %a; call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 %i, i1 false)"
+        );
+        with_body(&body, |view| {
+            let [store, memset] = last_two(view, |op| op != Op::Ret);
+            let location = MemoryLocation::of(view, store).unwrap();
+            AliasAnalysis::default().mod_ref(view, memset, &location)
+        })
+    };
+    assert_eq!([-4, -3, 1000].map(on_store_at), [ModRef::NONE, ModRef::WRITE, ModRef::WRITE]);
 }
 
 #[test]

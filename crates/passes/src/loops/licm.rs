@@ -14,8 +14,9 @@ use crate::utils::ssa_updater::SsaUpdater;
 use crate::{Loops, PassContext};
 use accesses::LoopAccesses;
 use must_execute::MustExecute;
+use rustc_hash::FxHashMap;
 use theriac_analysis::{AliasAnalysis, Query};
-use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Value, View};
+use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Value, View};
 
 pub(crate) const PARAMS: &[&str] = &["allowspeculation"];
 
@@ -36,6 +37,8 @@ struct Scratch {
     accesses: LoopAccesses,
     /// The blocks that are in no inner loop, each after its dominators.
     blocks: Vec<Block>,
+    /// The first place for an instruction in each block outside the loop, if it is a usable exit.
+    exits: FxHashMap<Block, Option<Value>>,
     walker: Walker,
     updater: SsaUpdater,
     is_updater_ready: bool,
@@ -113,6 +116,7 @@ impl Licm<'_, '_> {
         blocks.extend(forest.own_blocks(id).iter().filter(|&&block| self.editor.has_block(block)));
         blocks.sort_unstable_by_key(|&block| dominators.preorder_index(block));
         self.scratch.accesses.collect(self.editor.view(), self.simple);
+        self.scratch.exits = FxHashMap::default();
         self.sink_all();
         self.hoist_all();
         if self.promote_all() {
@@ -124,6 +128,23 @@ impl Licm<'_, '_> {
 
     fn preheader_end(&self) -> Value {
         self.editor.terminator(self.simple.preheader)
+    }
+
+    /// Returns whether only this loop leads to `block`, and instructions can be added to it.
+    fn is_usable_exit(&mut self, block: Block) -> bool {
+        let (view, simple) = (self.editor.view(), self.simple);
+        let first = self.scratch.exits.entry(block).or_insert_with(|| {
+            let is_dedicated = simple.dominators.is_reachable(block)
+                && view.predecessors(block).all(|from| simple.contains(from));
+            is_dedicated.then(|| view.first_insertion_point(block))?
+        });
+        first.is_some()
+    }
+
+    /// Puts an instruction ahead of all that were added to a usable exit so far.
+    fn insert_in_exit(&mut self, inst: Value, exit: Block) {
+        let first = self.scratch.exits.insert(exit, Some(inst)).flatten();
+        self.editor.insert(inst, Position::Before(first.expect("the exit is usable")));
     }
 
     fn is_invariant(&self, value: Value) -> bool {

@@ -37,23 +37,29 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         let Liveness { values, dead, .. } = liveness;
         let is_dead = |&inst: &Value| !values.contains(inst.index()) && view.op(inst) != Op::Br;
         dead.extend(view.all_insts().filter(is_dead));
-        let (mut branches, erased) = (0, dead.len());
-        // Users go first, so that a debug record is rewritten in terms of what is left.
-        while let Some(inst) = dead.pop() {
-            if is_choice(editor.op(inst)) {
-                take_first_successor(editor, inst);
-                branches += 1;
-            } else {
-                editor.salvage_debug_uses(inst);
-                editor.erase_with_poison(inst);
-            }
-        }
-        if branches > 0 {
-            editor.remove_unreachable_blocks();
-        }
+        let (branches, erased) = erase_all(editor, dead);
         context.count("branches removed", branches);
-        context.count("instructions erased", erased - branches);
+        context.count("instructions erased", erased);
     });
+}
+
+/// Empties `dead`, and returns how many branches and how many other instructions it held.
+fn erase_all(editor: &mut Editor, dead: &mut Vec<Value>) -> (usize, usize) {
+    let total = dead.len();
+    // Users go first, so that a debug record is rewritten in terms of what is left.
+    for &inst in dead.iter().rev() {
+        if !is_choice(editor.op(inst)) {
+            editor.salvage_debug_uses(inst);
+            editor.erase_with_poison(inst);
+        }
+    }
+    dead.retain(|&inst| is_choice(editor.op(inst)));
+    let branches = dead.len();
+    dead.drain(..).for_each(|branch| take_first_successor(editor, branch));
+    if branches > 0 {
+        editor.remove_unreachable_blocks();
+    }
+    (branches, total - branches)
 }
 
 fn is_choice(op: Op) -> bool {

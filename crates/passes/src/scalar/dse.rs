@@ -8,6 +8,7 @@ mod rewrite;
 use crate::PassContext;
 use crate::utils::memory_walk::{Walk, Walker, written_location};
 use liveness::Liveness;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use theriac_analysis::{AliasAnalysis, MemoryLocation, is_local_object, underlying_object};
 use theriac_base::Op;
@@ -21,6 +22,8 @@ struct Dse<'a, 'e> {
     tree: &'a DominatorTree,
     aliases: AliasAnalysis,
     scratch: &'a mut Scratch,
+    /// The objects that have been written so far, each with a byte or a value that it got.
+    written: FxHashSet<(Value, Value)>,
 }
 
 #[derive(Default)]
@@ -46,7 +49,13 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
                 tree.reverse_postorder().iter().flat_map(|&block| view.function.insts(block));
             writes.clear();
             writes.extend(insts.filter_map(|inst| Some((inst, removable_write(view, inst)?))));
-            let mut pass = Dse { editor, tree: &tree, aliases: AliasAnalysis::default(), scratch };
+            let mut pass = Dse {
+                editor,
+                tree: &tree,
+                aliases: AliasAnalysis::default(),
+                scratch,
+                written: FxHashSet::default(),
+            };
             // Going backwards, a dead copy is gone before the writes to its source are judged.
             for &(inst, location) in writes.iter().rev() {
                 if let Some(change) = pass.remove_unread_bytes(inst, location) {

@@ -7,8 +7,8 @@ use crate::utils::ssa_updater::Definition;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_analysis::{AliasTags, MemoryLocation, strip_constant_offsets};
-use theriac_base::Op;
-use theriac_ir::{Access, Align, Block, MetadataKind, ModRef, Type, Value, View};
+use theriac_base::{Flags, Op};
+use theriac_ir::{Access, Align, Block, Detail, MetadataKind, ModRef, Type, Value, View};
 
 /// The accesses to one address are compared pair by pair.
 const MAX_ACCESSES: usize = 64;
@@ -85,7 +85,7 @@ impl Licm<'_, '_> {
     }
 
     /// Returns the exit blocks, or none if they cannot all take a store.
-    fn exits_for_stores(&self) -> Vec<Block> {
+    fn exits_for_stores(&mut self) -> Vec<Block> {
         let edges = self.simple.forest.exit_edges(self.editor, self.simple.id);
         let mut exits: Vec<Block> = edges.iter().map(|edge| edge.1).collect();
         exits.sort_unstable();
@@ -263,9 +263,15 @@ impl Licm<'_, '_> {
             let location = locations.reduce(|a, b| self.editor.cx.merged_location(a, b)).flatten();
             for &exit in exits {
                 let value = self.scratch.updater.value_before(self.editor, tree, exit, ty);
-                let first = self.editor.first_insertion_point(exit).expect("the exit is usable");
-                let store =
-                    self.editor.before(first).located(location).store(value, pointer, access);
+                let store = self.editor.create(
+                    Op::Store,
+                    Type::VOID,
+                    Flags::NONE,
+                    Detail::Access(access),
+                    &[value, pointer],
+                );
+                self.editor.set_debug_location(store, location);
+                self.insert_in_exit(store, exit);
                 self.tag(store, tags);
             }
         }

@@ -3,7 +3,7 @@
 use super::Licm;
 use smallvec::SmallVec;
 use theriac_base::Op;
-use theriac_ir::{Block, Position, Value};
+use theriac_ir::{Block, MetadataKind, Value};
 
 /// Each exit gets its own copy.
 const MAX_COPIES: usize = 4;
@@ -27,30 +27,24 @@ impl Licm<'_, '_> {
         }
     }
 
-    /// Returns whether only this loop leads to `block`, and instructions can be added to it.
-    pub(super) fn is_usable_exit(&self, block: Block) -> bool {
-        self.editor.first_insertion_point(block).is_some()
-            && self.editor.predecessors(block).all(|from| self.simple.contains(from))
-    }
-
     /// Returns the exits that hold all the users of `inst`, if a copy in each can serve them.
-    fn exits_that_use(&self, inst: Value) -> Option<SmallVec<[Block; MAX_COPIES]>> {
+    fn exits_that_use(&mut self, inst: Value) -> Option<SmallVec<[Block; MAX_COPIES]>> {
         let view = self.editor.view();
-        let mut exits = SmallVec::new();
+        let mut exits = SmallVec::<[Block; MAX_COPIES]>::new();
         for user in view.users(inst) {
             let block = view.block_of(user).filter(|&block| !self.simple.contains(block))?;
             if !exits.contains(&block) {
-                let is_small = view.predecessors(block).nth(MAX_EXIT_EDGES).is_none();
-                let fits = exits.len() < MAX_COPIES && is_small && self.is_usable_exit(block);
-                (fits && self.simple.dominators.is_reachable(block)).then(|| exits.push(block))?;
+                (exits.len() < MAX_COPIES).then(|| exits.push(block))?;
             }
-            let is_served = match view.op(user) {
-                Op::Phi => view.operands(user).iter().all(|&value| value == inst),
-                op => !op.is_exception_pad(),
+            let is_served = match (view.op(user), view.operands(user)) {
+                (Op::Phi, values) => {
+                    values.len() <= MAX_EXIT_EDGES && values.iter().all(|&value| value == inst)
+                }
+                (op, _) => !op.is_exception_pad(),
             };
             is_served.then_some(())?;
         }
-        (!exits.is_empty()).then_some(exits)
+        (!exits.is_empty() && exits.iter().all(|&exit| self.is_usable_exit(exit))).then_some(exits)
     }
 
     fn may_run_later(&mut self, inst: Value) -> bool {
@@ -60,7 +54,7 @@ impl Licm<'_, '_> {
             op if op.is_pure() => !view.is_strict(op),
             Op::Load => {
                 view.access(inst).is_some_and(|access| access.is_simple())
-                    && view.attachment(inst, theriac_ir::MetadataKind::INVARIANT_LOAD).is_none()
+                    && view.attachment(inst, MetadataKind::INVARIANT_LOAD).is_none()
                     && !self.is_load_clobbered(inst)
             }
             _ => false,
@@ -70,9 +64,8 @@ impl Licm<'_, '_> {
     /// The copies read their operands from inside the loop. The pass closes the loops at its end.
     fn sink(&mut self, inst: Value, exits: &[Block]) {
         for &exit in exits {
-            let first = self.editor.first_insertion_point(exit).expect("the exit is usable");
             let copy = self.editor.duplicate(inst);
-            self.editor.insert(copy, Position::Before(first));
+            self.insert_in_exit(copy, exit);
             self.editor.names().derive_name(copy, inst, ".le");
             let is_here = |user| self.editor.block_of(user) == Some(exit);
             let uses: SmallVec<[_; 4]> =

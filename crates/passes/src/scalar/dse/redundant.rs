@@ -9,20 +9,33 @@ use theriac_base::{IntPredicate, Op};
 use theriac_ir::{Value, View};
 
 impl Dse<'_, '_> {
+    /// Notes a write. Returns false if nothing earlier can have written the same, which saves most
+    /// searches.
+    fn may_repeat(&mut self, write: Value, location: &MemoryLocation) -> bool {
+        let view = self.editor.view();
+        let contents = written_byte(view, write).unwrap_or(view.operand(write, 0));
+        if view.has_one_use(contents) || MemoryLocation::source(view, write).is_some() {
+            return false;
+        }
+        let object = self.aliases.object(view, location.pointer);
+        !self.written.insert((object, contents))
+            || view.cx.is_undef(contents)
+            || view.cx.is_zero(contents) && view.op(object).has_callee()
+    }
+
     pub(super) fn is_redundant(&mut self, write: Value, location: &MemoryLocation) -> bool {
+        let may_repeat = self.may_repeat(write, location);
         let mut walk = self.walk();
         let view = walk.view;
         match view.op(write) {
             Op::Store if view.access(write).is_some_and(|access| access.is_simple()) => {
                 let value = view.operand(write, 0);
-                // Without another use, no earlier store or test can have had this value.
                 stores_back(&mut walk, value, write, location)
-                    || !view.has_one_use(value)
-                        && (follows_test(&mut walk, write, location)
-                            || repeats_writes(&mut walk, write, location))
+                    || follows_test(&mut walk, write, location)
+                    || may_repeat && repeats_writes(&mut walk, write, location)
             }
             Op::Store => stores_back(&mut walk, view.operand(write, 0), write, location),
-            Op::Memset => repeats_writes(&mut walk, write, location),
+            Op::Memset => may_repeat && repeats_writes(&mut walk, write, location),
             Op::Memcpy | Op::Memmove => copies_again(&mut walk, write, location),
             _ => false,
         }

@@ -50,14 +50,20 @@ impl Dse<'_, '_> {
         let mut walk = self.walk();
         let view = walk.view;
         let (part, part_bits) = stored_bits(view, store)?;
-        let is_obstacle = |&inst: &Value| {
-            !view.op(inst).is_pure()
-                && (!view.always_continues(inst)
-                    || walk.aliases.mod_ref(view, inst, location) != ModRef::NONE)
+        let around = |earlier| {
+            let whole = stored_bits(view, earlier).filter(|whole| whole.1 > part_bits)?;
+            Some((earlier, whole, 8 * walk.offset_in(earlier, location)? as u32))
         };
-        let earlier = view.insts_before(store).take(MAX_DISTANCE).find(is_obstacle)?;
-        let (whole, whole_bits) = stored_bits(view, earlier)?;
-        let offset = 8 * walk.offset_in(earlier, location)? as u32;
+        let (earlier, (whole, whole_bits), offset) =
+            view.insts_before(store).take(MAX_DISTANCE).find_map(around)?;
+        let is_passable = |inst| {
+            view.always_continues(inst)
+                && walk.aliases.mod_ref(view, inst, location) == ModRef::NONE
+        };
+        view.insts_before(store)
+            .take_while(|&inst| inst != earlier)
+            .all(is_passable)
+            .then_some(())?;
         let shift =
             if view.cx.layout().big_endian { whole_bits - part_bits - offset } else { offset };
         let merged = whole & !((u128::MAX >> (128 - part_bits)) << shift) | part << shift;

@@ -6,6 +6,8 @@ use theriac_analysis::{AliasTags, MemoryLocation, Query, object_size};
 use theriac_base::Op;
 use theriac_ir::{Align, Attr, AttrKind, Captures, Value};
 
+const MAX_USERS: usize = 32;
+
 impl MemCpyOpt<'_, '_> {
     pub(super) fn forward_to_arguments(&mut self, call: Value) -> Change {
         let mut change = None;
@@ -28,6 +30,7 @@ impl MemCpyOpt<'_, '_> {
             return Some((view.cx.alloc_size(ty)?, param_align(view, call, index)));
         }
         let align = alloca_align(view, argument)?;
+        view.users(argument).take(MAX_USERS).find(|&user| view.op(user) == Op::Memcpy)?;
         let is_uncaptured = attr(AttrKind::Captures)
             == Some(&Attr::Int(AttrKind::Captures, Captures::NONE.0.into()));
         (is_uncaptured && attr(AttrKind::DeadOnReturn).is_none()).then_some(())?;
