@@ -63,6 +63,11 @@ fn find_escapes(ranks: &mut Option<Ranks>, view: View, object: Value) -> SmallVe
             _ => ModRef::READ_WRITE,
         };
         let escape = Escape { inst: found.user, place: place_of(ranks, view, found.user), access };
+        let is_ranked = ranks.as_ref().is_some_and(|ranks| ranks.cfg_version == view.cfg_version());
+        if escape.place.is_none() && is_ranked && view.is_instruction(found.user) {
+            // The capture is unreachable.
+            return;
+        }
         if escapes.len() <= MAX_ESCAPES && !escapes.iter().any(|known| known.covers(view, &escape))
         {
             escapes.retain(|known| !escape.covers(view, known));

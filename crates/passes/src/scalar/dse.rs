@@ -40,35 +40,36 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         return;
     }
     let tree = context.dominators(editor);
-    context.with_scratch(
-        |context, (scratch, writes): &mut (Scratch, Vec<(Value, MemoryLocation)>)| {
-            scratch.forward.start_function();
-            scratch.backward.start_function();
-            let view = editor.view();
-            let insts =
-                tree.reverse_postorder().iter().flat_map(|&block| view.function.insts(block));
-            writes.clear();
-            writes.extend(insts.filter_map(|inst| Some((inst, removable_write(view, inst)?))));
-            let mut pass = Dse {
-                editor,
-                tree: &tree,
-                aliases: AliasAnalysis::default(),
-                scratch,
-                written: FxHashSet::default(),
-            };
-            // Going backwards, a dead copy is gone before the writes to its source are judged.
-            for &(inst, location) in writes.iter().rev() {
-                if let Some(change) = pass.remove_unread_bytes(inst, location) {
-                    context.count(change, 1);
-                }
+    context.with_scratch(|context, (scratch, writes): &mut (Scratch, Vec<Value>)| {
+        scratch.forward.start_function();
+        scratch.backward.start_function();
+        let view = editor.view();
+        let insts = tree.reverse_postorder().iter().flat_map(|&block| view.function.insts(block));
+        writes.clear();
+        writes.extend(insts.filter(|&inst| removable_write(view, inst).is_some()));
+        let mut pass = Dse {
+            editor,
+            tree: &tree,
+            aliases: AliasAnalysis::default(),
+            scratch,
+            written: FxHashSet::default(),
+        };
+        writes.retain(|&inst| {
+            let change = pass.merge_into_earlier_store(inst);
+            change.inspect(|change| context.count(change, 1)).is_none()
+        });
+        // Going backwards, a dead copy is gone before the writes to its source are judged.
+        for &inst in writes.iter().rev() {
+            if let Some(change) = pass.remove_unread_bytes(inst) {
+                context.count(change, 1);
             }
-            for &(inst, _) in writes.iter() {
-                if let Some(change) = pass.use_earlier_write(inst) {
-                    context.count(change, 1);
-                }
+        }
+        for &inst in writes.iter() {
+            if let Some(change) = pass.use_earlier_write(inst) {
+                context.count(change, 1);
             }
-        },
-    );
+        }
+    });
 }
 
 /// Returns the location that `inst` writes, if it does nothing else that matters.
@@ -80,7 +81,7 @@ fn removable_write(view: View, inst: Value) -> Option<MemoryLocation> {
     }
 }
 
-/// Matches a call whose only effect is to write somewhere in one local object.
+/// Matches a call whose only effect is to write somewhere in one local object, or a masked store.
 fn written_argument(view: View, call: Value) -> Option<MemoryLocation> {
     let effects = view.call_effects(call);
     let is_candidate = !effects.with(MemoryKind::Argument, ModRef::NONE).overall().writes()
@@ -100,8 +101,13 @@ fn written_argument(view: View, call: Value) -> Option<MemoryLocation> {
     let mut written = view.call_arguments(call).iter().enumerate().filter(may_write);
     let &pointer = written.next()?.1;
     let is_only = written.all(|(_, &other)| other == pointer) && view.ty(pointer).is_pointer();
-    (is_only && is_local_object(view, underlying_object(view, pointer)))
-        .then(|| MemoryLocation::new(pointer, None))
+    (is_only
+        && (is_masked_store(view, call) || is_local_object(view, underlying_object(view, pointer))))
+    .then(|| MemoryLocation::new(pointer, None))
+}
+
+fn is_masked_store(view: View, call: Value) -> bool {
+    view.other_intrinsic_name(call).is_some_and(|name| name.starts_with(b"masked.store"))
 }
 
 impl Dse<'_, '_> {
@@ -110,7 +116,8 @@ impl Dse<'_, '_> {
         Walk { view: self.editor.view(), tree: self.tree, aliases, walker }
     }
 
-    fn remove_unread_bytes(&mut self, inst: Value, location: MemoryLocation) -> Change {
+    fn remove_unread_bytes(&mut self, inst: Value) -> Change {
+        let location = removable_write(self.editor.view(), inst)?;
         let Scratch { forward, liveness, .. } = &mut *self.scratch;
         let view = self.editor.view();
         let walk = Walk { view, tree: self.tree, aliases: &mut self.aliases, walker: forward };
@@ -128,7 +135,7 @@ impl Dse<'_, '_> {
             self.erase(inst);
             return Some("redundant writes erased");
         }
-        self.merge_into_earlier_store(inst, &location).or_else(|| self.fold_into_calloc(inst))
+        self.fold_into_calloc(inst)
     }
 
     /// Erases a write, and what only it needed.

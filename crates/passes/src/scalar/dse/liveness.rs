@@ -1,6 +1,7 @@
 //! Follows a write along all paths, to find which of its bytes may be read.
 
 use super::byte_set::ByteSet;
+use super::is_masked_store;
 use crate::utils::memory_walk::{ACCESS_COST, Precision, Tracked, Walk, written_location};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -152,9 +153,15 @@ impl Search<'_> {
     /// Returns whether an atomic operation may let another thread read the bytes.
     fn may_publish(&mut self, inst: Value) -> bool {
         let (view, object) = (self.walk.view, self.tracked.object);
-        let is_ordered = view.access(inst).is_some_and(|access| {
-            access.ordering.max(access.failure_ordering) > AtomicOrdering::Monotonic
-        });
+        // A thread may wait on even a monotonic load, and what it stored before should be there.
+        let weakest = if view.op(inst) == Op::Load {
+            AtomicOrdering::Unordered
+        } else {
+            AtomicOrdering::Monotonic
+        };
+        let is_ordered = view
+            .access(inst)
+            .is_some_and(|access| access.ordering.max(access.failure_ordering) > weakest);
         is_ordered
             && !(view.op(object) == Op::Alloca
                 && self.walk.aliases.is_private_through(view, object, inst))
@@ -223,7 +230,7 @@ impl Search<'_> {
         let view = self.walk.view;
         view.op(self.write) == Op::Call
             && precision == Precision::Exact
-            && view.other_intrinsic_name(call).is_some_and(|name| name.starts_with(b"masked.store"))
+            && is_masked_store(view, call)
             && view.operands(call)[1..] == view.operands(self.write)[1..]
     }
 

@@ -48,7 +48,7 @@ fn stores_back(walk: &mut Walk, load: Value, store: Value, location: &MemoryLoca
     view.op(load) == Op::Load
         && MemoryLocation::of(view, load)
             .is_some_and(|read| walk.aliases.alias(view, &read, location) == Alias::Must)
-        && !walk.is_written_between(load, store, location)
+        && walk.all_clobbers(store, location, Some(load), |_, writer| writer == store)
 }
 
 /// Matches `if (*p == v) *p = v`. Equal pointers may differ in provenance, so `v` is an integer.

@@ -42,14 +42,11 @@ impl Dse<'_, '_> {
     }
 
     /// Moves a constant into the wider constant that an earlier store writes around it.
-    pub(super) fn merge_into_earlier_store(
-        &mut self,
-        store: Value,
-        location: &MemoryLocation,
-    ) -> Change {
+    pub(super) fn merge_into_earlier_store(&mut self, store: Value) -> Change {
         let mut walk = self.walk();
         let view = walk.view;
         let (part, part_bits) = stored_bits(view, store)?;
+        let location = &MemoryLocation::of(view, store)?;
         let around = |earlier| {
             let whole = stored_bits(view, earlier).filter(|whole| whole.1 > part_bits)?;
             Some((earlier, whole, 8 * walk.offset_in(earlier, location)? as u32))
