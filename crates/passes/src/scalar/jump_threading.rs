@@ -61,19 +61,20 @@ impl Scratch {
         drop(tree);
         context.count("blocks cleaned up", self.clean_up(editor));
         self.copier.start(editor);
-        for round in 0..MAX_ROUNDS {
-            if !editor.blocks().any(|block| has_choice(editor, block)) {
+        let mut is_all_stale = true;
+        for _ in 0..MAX_ROUNDS {
+            if !self.copier.has_fuel() || !editor.blocks().any(|block| has_choice(editor, block)) {
                 break;
             }
             let version = editor.cfg_version();
             let tree = context.dominators(editor);
             self.survey(editor, &tree);
-            self.plan(editor, &tree, round == 0);
+            self.plan(editor, &tree, is_all_stale);
             drop(tree);
             if self.steps.is_empty() && editor.cfg_version() == version {
                 return;
             }
-            self.take_steps(editor, context);
+            is_all_stale = self.take_steps(editor, context);
             self.clean_up(editor);
         }
         editor.remove_unreachable_blocks();
@@ -100,7 +101,7 @@ impl Scratch {
         editor.clean_up(|block| self.headers.contains(block.index()))
     }
 
-    fn plan(&mut self, editor: &mut Editor, tree: &DominatorTree, is_first: bool) {
+    fn plan(&mut self, editor: &mut Editor, tree: &DominatorTree, is_all_stale: bool) {
         let mut journal = editor.journal.take().unwrap_or_default();
         let view = editor.view();
         self.stale.clear();
@@ -111,7 +112,7 @@ impl Scratch {
         let is_near_change = |block: Block| {
             let is_reached =
                 |from| is_stale(from) || view.single_predecessor(from).is_some_and(is_stale);
-            is_first || is_stale(block) || view.predecessors(block).any(is_reached)
+            is_all_stale || is_stale(block) || view.predecessors(block).any(is_reached)
         };
         let blocks = tree.reverse_postorder().iter().copied();
         let mut blocks =
@@ -125,7 +126,8 @@ impl Scratch {
         editor.journal = Some(journal);
     }
 
-    fn take_steps(&mut self, editor: &mut CfgEditor, context: &mut PassContext) {
+    /// Returns true if some steps must wait for the next round.
+    fn take_steps(&mut self, editor: &mut CfgEditor, context: &mut PassContext) -> bool {
         // These steps need SSA form, which the copies break until it is repaired.
         for &(block, ref step) in &self.steps {
             match *step {
@@ -139,10 +141,11 @@ impl Scratch {
             }
         }
         let has_loops = editor.blocks().any(|block| self.headers.contains(block.index()));
-        let mut folds = Vec::new();
+        let (mut folds, mut has_postponed) = (Vec::new(), false);
         for (block, step) in self.steps.drain(..) {
             match step {
                 Step::Fold(choice) => folds.push((block, choice)),
+                Step::Copy(_) if self.copier.is_round_full(editor) => has_postponed = true,
                 Step::Copy(routes) => {
                     let (copies, rest) = self.copier.copy(editor, block, &routes, has_loops);
                     context.count("jumps threaded", copies);
@@ -151,11 +154,9 @@ impl Scratch {
                 _ => {}
             }
         }
-        self.copier.finish(editor, context);
         context.count("branches folded", folds.len());
-        for (block, choice) in folds {
-            let target = editor.operand(editor.terminator(block), choice).as_block();
-            editor.jump_to(block, target);
-        }
+        folds.into_iter().for_each(|(block, choice)| self.copier.fold(editor, block, choice));
+        self.copier.finish(editor, context);
+        has_postponed
     }
 }

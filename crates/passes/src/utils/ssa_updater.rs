@@ -89,6 +89,11 @@ impl SsaUpdater {
         self.index_sites(tree);
     }
 
+    /// Returns how many blocks define the variable or may need a phi for it.
+    pub fn site_count(&self) -> usize {
+        self.sites.len()
+    }
+
     fn index_sites(&mut self, tree: &DominatorTree) {
         let Self { sites, nearest, by_preorder, enclosing, .. } = self;
         by_preorder.clear();

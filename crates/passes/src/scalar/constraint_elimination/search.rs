@@ -144,9 +144,24 @@ impl Prover<'_> {
         let variable = term.0;
         match reason {
             Reason::Fact(index) => sum.eliminate(variable, &self.system.facts[index as usize]),
-            Reason::Axiom(_, index) => sum.eliminate(variable, &self.axioms(variable)[index]),
+            Reason::Axiom(_, index) => {
+                let axiom = self.axioms(variable)[index].clone();
+                sum.eliminate(variable, &self.with_sums_that_fit(axiom)?)
+            }
             Reason::OtherSign(_) => self.change_sign(sum, term, search),
         }
+    }
+
+    /// An axiom holds everywhere, so it has a variable for any arithmetic that may wrap elsewhere.
+    fn with_sums_that_fit(&mut self, mut axiom: Linear) -> Option<Linear> {
+        for (variable, coefficient) in axiom.terms.clone() {
+            let (value, signed) = (self.system[variable].value, self.system[variable].signed);
+            if matches!(self.view.op(value), Op::Add | Op::Sub) {
+                let sum = self.decompose(value, signed)?;
+                axiom = axiom.plus(&variable.into(), -coefficient)?.plus(&sum, coefficient)?;
+            }
+        }
+        Some(axiom)
     }
 
     /// Replaces a variable by the other reading of its value.

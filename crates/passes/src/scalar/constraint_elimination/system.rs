@@ -10,8 +10,9 @@ use theriac_ir::{DominatorTree, Value, View};
 
 /// The constants of wider integers could overflow the arithmetic here.
 const MAX_WIDTH: u32 = 64;
-/// How many steps of search each value of a function pays for.
-const STEPS_PER_VALUE: usize = 200;
+/// How many steps of search any function gets, and how many more each of its values adds.
+const MIN_STEPS: usize = 4000;
+const STEPS_PER_VALUE: usize = 8;
 
 pub(super) struct VariableData {
     pub value: Value,
@@ -43,7 +44,7 @@ impl System {
         self.names.clear();
         self.facts.clear();
         self.is_tested.clear();
-        self.steps_left = STEPS_PER_VALUE * view.value_count();
+        self.steps_left = MIN_STEPS + STEPS_PER_VALUE * view.value_count();
         self.read_as_signed.clear();
         let is_signed = |&inst: &Value| match view.op(inst) {
             Op::ICmp => view.int_predicate(inst).is_some_and(|predicate| predicate.is_signed()),

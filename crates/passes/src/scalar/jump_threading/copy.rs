@@ -12,10 +12,16 @@ use smallvec::SmallVec;
 use theriac_analysis::Query;
 use theriac_base::Op;
 use theriac_combine::simplify_instruction;
-use theriac_ir::{Block, DominatorTree, Editor, MetadataKind, Position, Use, Value, ValueMap};
+use theriac_ir::{
+    Block, DominatorTree, Editor, Function, MetadataKind, Position, Use, Value, ValueMap,
+};
 
 /// How much work copying may take for each value that the function had at the start.
 const FUEL_PER_VALUE: usize = 64;
+/// Repairing one value may put a phi in every block. So a round repairs this many values divided by
+/// the number of blocks, or the minimum.
+const MAX_PHIS_PER_ROUND: usize = 1 << 18;
+const MIN_REPAIRS_PER_ROUND: usize = 48;
 /// How many users of a new phi are simplified.
 const MAX_USERS: usize = 16;
 
@@ -26,16 +32,37 @@ pub(super) struct Copier {
     blocks: Vec<Block>,
     /// Each copied instruction, with a block and what stands for it there.
     definitions: Vec<(Value, Block, Value)>,
-    /// Instructions that stand for a phi's incoming value, which the repair may still replace.
+    /// Instructions that hold a value which the repair may still need or replace.
     placeholders: Vec<Value>,
     updater: SsaUpdater,
     phis: Vec<Value>,
     fuel: usize,
+    /// How many instructions that were copied in this round are used in other blocks.
+    repairs: usize,
 }
 
 impl Copier {
     pub fn start(&mut self, editor: &Editor) {
         self.fuel = FUEL_PER_VALUE * editor.value_count();
+    }
+
+    pub fn is_round_full(&self, function: &Function) -> bool {
+        self.repairs >= (MAX_PHIS_PER_ROUND / function.block_count()).max(MIN_REPAIRS_PER_ROUND)
+    }
+
+    pub fn has_fuel(&self) -> bool {
+        self.fuel > 0
+    }
+
+    /// Folds a terminator. Its condition is kept until the repair, which may need what it uses.
+    pub fn fold(&mut self, editor: &mut CfgEditor, block: Block, choice: Choice) {
+        let terminator = editor.terminator(block);
+        let (condition, target) =
+            (editor.operand(terminator, 0), editor.operand(terminator, choice));
+        if !self.blocks.is_empty() && editor.is_instruction(condition) {
+            self.placeholders.push(editor.before(terminator).freeze(condition));
+        }
+        editor.jump_to(block, target.as_block());
     }
 
     /// Makes the copies of a [`Step::Copy`](super::Step::Copy), and counts them. If every edge has
@@ -48,6 +75,12 @@ impl Copier {
         has_loops: bool,
     ) -> (usize, Option<Choice>) {
         let terminator = editor.terminator(block);
+        let is_live_out = |&inst: &Value| {
+            editor
+                .users(inst)
+                .any(|user| editor.block_of(user) != Some(block) && editor.op(user) != Op::Phi)
+        };
+        self.repairs += editor.insts(block).filter(is_live_out).count();
         let (mut edges, mut is_complete) = (Vec::new(), true);
         for from in editor.predecessors(block) {
             // What holds on an edge also holds on its copies.
@@ -69,8 +102,10 @@ impl Copier {
             let searched = |&from: &Block| editor.operands(editor.terminator(from)).len();
             let work =
                 sources.iter().map(searched).sum::<usize>() / 8 + editor.nodes(block).count();
-            let Some(fuel) = self.fuel.checked_sub(work) else { return (count, None) };
-            self.fuel = fuel;
+            self.fuel = self.fuel.saturating_sub(work);
+            if !self.has_fuel() {
+                return (count, None);
+            }
             self.copy_for(editor, block, &sources, group[0].0, has_loops);
         }
         (groups.len(), last)
@@ -130,6 +165,7 @@ impl Copier {
 
     /// Gives each use the copy that reaches it, and simplifies the copies.
     pub fn finish(&mut self, editor: &mut CfgEditor, context: &mut PassContext) {
+        self.repairs = 0;
         if self.blocks.is_empty() {
             return;
         }
@@ -143,10 +179,13 @@ impl Copier {
         }
         definitions.clear();
         self.definitions = definitions;
+        let mut released = SmallVec::<[Value; 16]>::new();
         for placeholder in self.placeholders.drain(..) {
             let value = editor.operand(placeholder, 0);
             editor.replace(placeholder, value);
+            released.push(value);
         }
+        released.into_iter().for_each(|value| _ = editor.erase_if_dead(value));
         for block in self.blocks.drain(..).filter(|&block| tree.is_reachable(block)) {
             simplify_block(editor, &tree, block);
             editor.note_changed(block);
@@ -200,10 +239,10 @@ impl Copier {
             };
             editor.set_operand(found.user, found.index, value);
         }
-        let first = self.phis.len();
+        let (first, joins) = (self.phis.len(), self.updater.site_count());
         self.updater.finish(editor, tree, ty, &mut self.phis);
         self.phis[first..].iter().for_each(|&phi| editor.names().derive_name(phi, original, ""));
-        self.fuel = self.fuel.saturating_sub(4 * (self.phis.len() - first));
+        self.fuel = self.fuel.saturating_sub(joins + 16 * (self.phis.len() - first));
     }
 }
 
