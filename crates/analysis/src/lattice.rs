@@ -177,6 +177,15 @@ impl Lattice {
         let may_be_undef = self.may_be_undef || other.may_be_undef;
         let joined: Lattice = match (self.set, other.set) {
             (ValueSet::Full, _) | (_, ValueSet::Full) => return Lattice::OVERDEFINED,
+            // A constant with a poison lane cannot stand for undef.
+            (ValueSet::Empty, ValueSet::Constant(constant))
+            | (ValueSet::Constant(constant), ValueSet::Empty)
+                if !self.is_unknown()
+                    && !other.is_unknown()
+                    && !Query::new(view).is_not_poison(constant) =>
+            {
+                return Lattice::OVERDEFINED;
+            }
             (ValueSet::Empty, set) | (set, ValueSet::Empty) => {
                 return Lattice { set, may_be_undef };
             }

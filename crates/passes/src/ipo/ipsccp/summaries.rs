@@ -140,7 +140,8 @@ impl Summaries {
         };
         let result = view.cx.signature(view.cx.global(id).value_type).expect("a function").result;
         let mut facts = (first..first + field_count(view.cx, result)).map(|slot| self.fact(slot));
-        facts.all(|fact| fact.is_constant() || fact.is_empty())
+        facts.clone().any(Lattice::is_constant)
+            && facts.all(|fact| fact.is_constant() || fact.is_empty())
     }
 
     /// Appends what an [output](Boundary::is_output) says that the summaries do not yet.

@@ -76,3 +76,8 @@ define i8 @keeps_a_volatile_load() {
   %loaded = load volatile i8, ptr @table
   ret i8 %loaded
 }
+
+define <2 x i8> @keeps_undef_beside_a_poison_lane(i1 %c) {
+  %chosen = select i1 %c, <2 x i8> undef, <2 x i8> <i8 1, i8 poison>
+  ret <2 x i8> %chosen
+}
