@@ -74,8 +74,8 @@ pub(crate) fn unknown_promise(source: View) -> Option<String> {
 }
 
 /// Why a run that tells the two apart proves nothing: the source uses a global that was changed on
-/// the strength of the whole module. A run takes a local variable to hold anything and to be seen by
-/// anyone, though only the module's other functions decide that.
+/// the strength of the whole module. A run takes a local variable to hold anything and to be seen
+/// by anyone, though only the module's other functions decide that.
 pub(crate) fn whole_module_change([source, target]: [View; 2]) -> Option<String> {
     if std::ptr::eq(source.cx, target.cx) {
         return None;

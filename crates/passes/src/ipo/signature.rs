@@ -40,7 +40,8 @@ pub(super) struct NewSignature {
     pub keeps_varargs: bool,
 }
 
-/// Returns whether a pass may rely on this body's use of its arguments, and change their attributes.
+/// Returns whether a pass may rely on this body's use of its arguments, and change their
+/// attributes.
 pub(super) fn has_plain_arguments(function: View) -> bool {
     use AttrKind::*;
     let refer_to_arguments = [Naked, OptNone, PresplitCoroutine, AllocKind, AllocSize];
@@ -109,7 +110,10 @@ impl NewSignature {
                 .for_each(|set| *set = cx.without_attrs(*set, &[AttrKind::Returned]));
         }
         let mut function = cx.without_attrs(old.function, &[AttrKind::AllocSize]);
-        let loads_pointer = |param: &Param| matches!(param, Param::Loaded(loads) if loads.iter().any(|load| load.ty.is_pointer()));
+        let loads_pointer = |param: &Param| match param {
+            Param::Loaded(loads) => loads.iter().any(|load| load.ty.is_pointer()),
+            _ => false,
+        };
         // What was accessed through a loaded pointer is now accessed through an argument.
         if cx.attrs(function).has(AttrKind::Memory) && self.params.iter().any(loads_pointer) {
             let effects = cx.attrs(function).memory();

@@ -40,7 +40,8 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     editor.remove_unreachable_blocks();
 }
 
-/// Replaces `call`, and then each user that simplifies. Collects the blocks whose branch it reaches.
+/// Replaces `call`, and then each user that simplifies. Collects the blocks whose branch it
+/// reaches.
 #[doc(alias = "replaceAndRecursivelySimplify")]
 fn replace_and_simplify(editor: &mut Editor, call: Value, with: Value, branching: &mut Vec<Block>) {
     let mut pending: Vec<Value> = editor.users(call).collect();

@@ -145,7 +145,10 @@ impl Plan<'_> {
     /// If a sum does not wrap as unsigned, no part of it does. For signed wrapping that needs `nuw`
     /// too, or terms of one sign.
     fn flags_in_any_order(&self, flags: Flags, parts: &[Signed]) -> Flags {
-        let is_non_negative = |&(part, _): &Signed| matches!(part, Operand::Value(value) if Query::new(self.view).is_non_negative(value));
+        let is_non_negative = |&(part, _): &Signed| match part {
+            Operand::Value(value) => Query::new(self.view).is_non_negative(value),
+            Operand::Step(_) => false,
+        };
         let holds = !self.is_float()
             && parts.iter().all(|&(_, is_negated)| !is_negated)
             && (flags != Flags::NSW || parts.len() > 2 && parts.iter().all(is_non_negative));
