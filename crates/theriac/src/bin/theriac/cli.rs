@@ -31,7 +31,7 @@ use std::ffi::OsString;
 #[command(name = "theriac", version, propagate_version = true, args_override_self = true)]
 #[command(after_help = "Example:\n  theriac opt -passes=sroa,instcombine -S in.ll -o out.ll")]
 enum Command {
-    Opt(opt::Options),
+    Opt(Box<opt::Options>),
     /// Compile C as clang does, with Theriac's passes in place of LLVM's
     #[cfg(unix)]
     Cc(cc::Options),
