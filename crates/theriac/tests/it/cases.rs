@@ -138,7 +138,9 @@ folders! {
     inline,
     switch_to_lookup,
 
+    adce,
     dce,
+    dse,
     early_cse,
     gvn,
     instcombine,
@@ -146,6 +148,7 @@ folders! {
 
     indvars,
     lcssa,
+    licm,
     loop_deletion,
     loop_idiom,
     loop_rotate,
@@ -155,6 +158,7 @@ folders! {
     loop_vectorize,
 
     mem2reg,
+    memcpyopt,
     simple_loop_unswitch,
     simplifycfg,
     sroa,
