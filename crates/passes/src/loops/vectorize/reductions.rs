@@ -38,7 +38,8 @@ impl Reduction {
         let mut done = 0;
         while let Some(&member) = members.get(done) {
             for user in view.users(member).filter(|&user| !body.is_invariant(user)) {
-                if !members.contains(&user) && !(member == next && is_final_store(user)) {
+                let moves_out = member == next && is_final_store(user);
+                if !moves_out && !members.contains(&user) {
                     members.push(user);
                 }
             }
