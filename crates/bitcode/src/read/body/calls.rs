@@ -134,7 +134,7 @@ impl Body<'_> {
                 &mut head.function_type,
                 arguments,
                 labels,
-            )?;
+            );
         }
         if !self.editor.view().function_has(AttrKind::StrictFP) {
             head.attributes =

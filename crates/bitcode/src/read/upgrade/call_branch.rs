@@ -1,7 +1,6 @@
 //! Before LLVM 15, a `callbr` passed the address of each indirect destination as an argument. Those
 //! are now label constraints, which take none.
 
-use crate::error::{Read, fail};
 use theriac_ir::{Constant, Context, InlineAsm, Type, Value};
 
 pub fn upgrade(
@@ -10,18 +9,18 @@ pub fn upgrade(
     function_type: &mut Type,
     arguments: &mut Vec<Value>,
     label_count: usize,
-) -> Read<()> {
-    let Some(Constant::InlineAsm(asm)) = cx.constant(*callee) else { return Ok(()) };
+) {
+    let Some(Constant::InlineAsm(asm)) = cx.constant(*callee) else { return };
     let constraints = || asm.constraints.split(|&byte| byte == b',');
     if label_count == 0 || constraints().any(|constraint| constraint.starts_with(b"!")) {
-        return Ok(());
+        return;
     }
     let signature = cx.signature(*function_type).expect("a function type");
     let is_address =
         |&value: &Value| matches!(cx.constant(value), Some(Constant::BlockAddress { .. }));
     let kept = signature.params.len().checked_sub(label_count);
     let Some(kept) = kept.filter(|&kept| arguments[kept..].iter().all(is_address)) else {
-        fail!("a callbr has neither a label constraint nor an address for each destination");
+        return;
     };
     arguments.truncate(kept);
     *function_type = cx.function_type(signature.result, &signature.params[..kept], false);
@@ -35,5 +34,4 @@ pub fn upgrade(
     let constraints = marked.collect::<Vec<_>>().join(&b',').into();
     let asm = Box::new(InlineAsm { constraints, ..InlineAsm::clone(asm) });
     *callee = cx.intern_constant(cx.constant_type(*callee), Constant::InlineAsm(asm));
-    Ok(())
 }
