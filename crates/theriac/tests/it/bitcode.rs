@@ -60,6 +60,8 @@ fn llvm_reads_what_we_write_and_we_read_what_it_writes() {
         "bitcode/tests/modules/rare.ll",
     ] {
         let text = fs::read_to_string(repository().join("crates").join(file)).unwrap();
+        // LLVM assembles this for its symbol table, and it is not real assembly.
+        let text = text.replace("module asm \"", "module asm \"# ");
         llvm("-o theirs.bc", &text);
         run(THERIAC, folder.path(), "opt -o ours.bc", &text);
         let expected = lines(llvm("-S theirs.bc", ""));
