@@ -10,9 +10,12 @@ use theriac_base::Op;
 use theriac_ir::intrinsics::write_callee_name;
 use theriac_ir::{CallSiteId, Symbol, TailKind, Type, Value};
 
-/// The name and the type of the function behind each operation, by its result and argument types.
+/// An operation, with the types of its result and its arguments.
+type Overload = (Op, Type, SmallVec<[Type; 4]>);
+
+/// The name and the type of the function that each operation calls.
 #[derive(Default)]
-pub struct IntrinsicCallees(FxHashMap<(Op, Type, SmallVec<[Type; 4]>), (Symbol, Type)>);
+pub struct IntrinsicCallees(FxHashMap<Overload, (Symbol, Type)>);
 
 impl Body<'_> {
     pub(super) fn call(&mut self, call: Value) -> u32 {
