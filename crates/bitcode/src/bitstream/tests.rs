@@ -8,8 +8,11 @@ const FORMAT: BlockFormat = BlockFormat {
     abbreviations: &[(1, &[Fixed(3), Literal(7)]), (2, &[Vbr(4), Array, Fixed(8)])],
 };
 
+/// The code, the operands and the blob of a record.
+type Contents = (u32, Vec<u64>, Vec<u8>);
+
 /// Reads a stream of a block of abbreviations and a block of records.
-fn records_in(bytes: &[u8]) -> Read<Vec<(u32, Vec<u64>, Vec<u8>)>> {
+fn records_in(bytes: &[u8]) -> Read<Vec<Contents>> {
     let (mut operands, mut found) = (Vec::new(), Vec::new());
     let file = Block { id: u32::MAX, width: 2, start: 0, end: 8 * bytes.len() };
     let mut cursor = Cursor::new(bytes, BlockInfo::empty(), file);
