@@ -30,22 +30,29 @@ pub(crate) mod vectorize;
 use crate::PassContext;
 use std::sync::Arc;
 use theriac_analysis::ScalarEvolution;
-use theriac_ir::{Block, Context, DominatorTree, Editor, Loop, LoopForest, Value, View};
+use theriac_ir::{Block, Context, DominatorTree, Editor, GlobalId, Loop, LoopForest, Value, View};
 
 /// The loops of a function in canonical form, as a loop pass is given them.
 pub struct Loops {
     pub forest: LoopForest,
     pub dominators: Arc<DominatorTree>,
+    /// The function, and its version when it was last put into canonical form.
+    canonical_at: (GlobalId, u64),
 }
 
 impl Loops {
     /// Puts a function's loops into canonical form. `None` if it has no loop.
     #[doc(alias = "FunctionToLoopPassAdaptor")]
     pub(crate) fn canonical(editor: &mut Editor, context: &mut PassContext) -> Option<Loops> {
-        let forest = simplify::simplify_loops(editor, context)?;
-        let dominators = context.dominators(editor);
+        let is_current =
+            |kept: &Loops| kept.canonical_at.0 == editor.id() && kept.dominators.is_current(editor);
+        let (forest, dominators) = match context.worker.loops.take().filter(is_current) {
+            Some(kept) if kept.canonical_at.1 == editor.version() => return Some(kept),
+            Some(kept) => (kept.forest, kept.dominators),
+            None => (simplify::simplify_loops(editor, context)?, context.dominators(editor)),
+        };
         lcssa::close_loops(editor, &forest, &dominators);
-        Some(Loops { forest, dominators })
+        Some(Loops { forest, dominators, canonical_at: (editor.id(), editor.version()) })
     }
 
     pub(crate) fn scalar_evolution<'a>(&'a self, cx: &'a Context) -> ScalarEvolution<'a> {

@@ -35,10 +35,8 @@ use crate::{Loops, PassKind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::time::Instant;
-use theriac_ir::{
-    Context, Editor, Fixpoint, Function, GlobalId, Module, View, reverify_function, verify_globals,
-};
+use std::time::{Duration, Instant};
+use theriac_ir::{Context, Editor, Fixpoint, Function, GlobalId, Module, View, reverify_function};
 use workers::Workers;
 
 /// The bodies of a batch of this many values fit in the second-level cache together.
@@ -50,11 +48,15 @@ pub struct PassManager<'a> {
     hooks: Vec<&'a dyn Hook>,
 }
 
-/// What follows a stage. A body is worth compacting only if more passes will read it.
+/// Where a stage of function passes stands in its pipeline.
 #[derive(Clone, Copy, PartialEq)]
-enum Afterwards {
-    MorePasses,
-    Nothing,
+enum Place {
+    /// It is the whole pipeline, so each body is checked while it is still in the cache.
+    Alone,
+    /// Other stages will read the bodies, which are therefore worth compacting.
+    AmongStages,
+    /// As among stages, and the edit marks tell what `instcombine` has seen in this walk.
+    InWalk,
 }
 
 /// How far one function of a batch has come.
@@ -62,6 +64,7 @@ struct Progress<'s> {
     first_version: u64,
     /// This lasts for one stage only, since the next may know more about the callees.
     fixpoint: Fixpoint,
+    loops: Option<Loops>,
     /// The steps that have left the function's present version as it is, and would again.
     idle_steps: SmallVec<[&'s Step; 8]>,
     has_failed: bool,
@@ -99,23 +102,41 @@ impl<'a> PassManager<'a> {
 
     /// Runs a pipeline on the current thread pool. It stops after the first stage that fails.
     pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Report {
+        if let Some(steps) = pipeline.function_steps() {
+            return self.run_on_functions(steps, module, |all| all);
+        }
+        let versions: FxHashMap<GlobalId, u64> =
+            module.functions.iter().map(|function| (function.id(), function.version())).collect();
         let mut report = Report::default();
-        for (index, stage) in pipeline.stages.iter().enumerate() {
-            let is_last = index + 1 == pipeline.stages.len();
-            let afterwards = if is_last { Afterwards::Nothing } else { Afterwards::MorePasses };
+        for stage in &pipeline.stages {
             report.absorb(match stage {
                 Stage::Pass(step) => self.run_module_pass(step, module),
                 Stage::Functions(steps) => {
                     self.with_bodies(module, |module, mut bodies, workers| {
-                        self.run_function_stage(steps, module, &mut bodies, afterwards, workers);
+                        self.run_function_stage(
+                            steps,
+                            module,
+                            &mut bodies,
+                            Place::AmongStages,
+                            workers,
+                        );
                         bodies
                     })
                 }
                 Stage::CallGraph(stages) => self.run_bottom_up(stages, module),
             });
             if report.error.is_some() {
-                break;
+                return report;
             }
+        }
+        if self.settings.checks == Checks::AtEnd {
+            let is_changed = |body: &&Function| versions.get(&body.id()) != Some(&body.version());
+            let in_bodies = (module.functions.par_iter().filter(is_changed))
+                .map_init(Analyses::default, |analyses, body| {
+                    self.fault_in(View::new(&module.context, body), analyses)
+                });
+            report.error = (in_bodies.find_map_first(|fault| fault))
+                .or_else(|| verify::fault_in_globals(module, "the pipeline"));
         }
         report
     }
@@ -128,7 +149,7 @@ impl<'a> PassManager<'a> {
         pick: impl FnOnce(&mut [Function]) -> &mut [Function],
     ) -> Report {
         self.with_bodies(module, |module, mut bodies, workers| {
-            self.run_function_stage(steps, module, pick(&mut bodies), Afterwards::Nothing, workers);
+            self.run_function_stage(steps, module, pick(&mut bodies), Place::Alone, workers);
             bodies
         })
     }
@@ -142,7 +163,7 @@ impl<'a> PassManager<'a> {
         batch: &mut [Function],
         worker: &mut Worker,
     ) -> bool {
-        self.run_steps(steps, cx, None, batch, worker)
+        self.run_steps(steps, (cx, None), Place::Alone, batch, worker)
     }
 
     /// Lends the bodies to a stage apart from their module, whose context it can then share among
@@ -170,17 +191,13 @@ impl<'a> PassManager<'a> {
         steps: &[Step],
         module: &Module,
         functions: &mut [Function],
-        afterwards: Afterwards,
+        place: Place,
         workers: &Workers,
     ) -> bool {
         let limit = if self.can_stream() { VALUES_PER_BATCH } else { 0 };
         let original = self.needs_history().then_some(module);
         workers.run(workers::batches(functions, limit), |batch, worker| {
-            let succeeded = self.run_steps(steps, &module.context, original, batch, worker);
-            if succeeded && afterwards == Afterwards::MorePasses {
-                batch.iter_mut().for_each(Function::compact);
-            }
-            succeeded
+            self.run_steps(steps, (&module.context, original), place, batch, worker)
         })
     }
 
@@ -190,14 +207,15 @@ impl<'a> PassManager<'a> {
     fn run_steps(
         &self,
         steps: &[Step],
-        cx: &Context,
-        original: Option<&Module>,
+        (cx, original): (&Context, Option<&Module>),
+        place: Place,
         batch: &mut [Function],
         worker: &mut Worker,
     ) -> bool {
         let start = |function: &Function| Progress {
             first_version: function.version(),
-            fixpoint: Fixpoint::default(),
+            fixpoint: if place == Place::InWalk { Fixpoint::BY_MARKS } else { Fixpoint::default() },
+            loops: None,
             idle_steps: SmallVec::new(),
             has_failed: false,
             history: original
@@ -213,7 +231,9 @@ impl<'a> PassManager<'a> {
                 function.prefetch();
                 worker.analyses.switch_to(position);
                 let (version, fixpoint) = (function.version(), progress.fixpoint);
+                worker.loops = progress.loops.take();
                 progress.fixpoint = self.run_step(step, cx, function, fixpoint, worker);
+                progress.loops = worker.loops.take();
                 if function.version() == version {
                     progress.idle_steps.extend((!step.pass.is_required).then_some(step));
                 } else {
@@ -227,7 +247,10 @@ impl<'a> PassManager<'a> {
         }
         for (position, (function, progress)) in batch.iter_mut().zip(&mut all_progress).enumerate()
         {
-            if !progress.has_failed && function.version() != progress.first_version {
+            if place == Place::Alone
+                && !progress.has_failed
+                && function.version() != progress.first_version
+            {
                 function.prefetch();
                 worker.analyses.switch_to(position);
                 worker.report.error = self.fault_in(View::new(cx, function), &mut worker.analyses);
@@ -239,6 +262,9 @@ impl<'a> PassManager<'a> {
             }
             progress.has_failed |= !worker.file_report(function.id());
             function.make_names_unique();
+            if place != Place::Alone && !progress.has_failed {
+                function.compact();
+            }
         }
         all_progress.iter().all(|progress| !progress.has_failed)
     }
@@ -254,55 +280,47 @@ impl<'a> PassManager<'a> {
         worker: &mut Worker,
     ) -> Fixpoint {
         worker.fixpoint = fixpoint;
-        let run = |function: &mut Function, context: &mut PassContext| {
-            if !step.applies_to(Unit::Function(View::new(cx, function))) {
-                return;
-            }
-            let editor = &mut Editor::new(cx, function);
-            match step.pass.kind {
-                PassKind::Function(run) => run(editor, context),
-                PassKind::Loop(run) => {
-                    if let Some(loops) = Loops::canonical(editor, context) {
-                        run(editor, &loops, context);
-                    }
+        if self.before_pass(step, Unit::Function(View::new(cx, function))) {
+            let elapsed = self.timed(step, worker, |context| {
+                if step.applies_to(Unit::Function(View::new(cx, function))) {
+                    run_function_pass(step, &mut Editor::new(cx, function), context);
                 }
-                _ => unreachable!("'{}' needs more than a function", step.pass.name),
-            }
-        };
-        self.with_hooks(
-            step,
-            &mut (cx, function),
-            worker,
-            |(cx, function)| Unit::Function(View::new(cx, function)),
-            |(_, function), context| run(function, context),
-        );
+            });
+            self.after_pass(step, Unit::Function(View::new(cx, function)), elapsed, worker);
+        }
         std::mem::take(&mut worker.fixpoint)
     }
 
-    /// Runs a pass on `ir` between the calls of the hooks, to which `unit` shows it.
+    /// Whether the hooks let the pass run.
     #[inline]
-    fn with_hooks<Ir>(
+    fn before_pass(&self, step: &Step, unit: Unit) -> bool {
+        self.hooks.iter().all(|hook| hook.before_pass(step, unit))
+    }
+
+    /// Runs a pass. The clock is read only if there is a hook to tell.
+    #[inline]
+    fn timed(
         &self,
         step: &Step,
-        ir: &mut Ir,
         worker: &mut Worker,
-        unit: impl Fn(&Ir) -> Unit<'_>,
-        run: impl FnOnce(&mut Ir, &mut PassContext),
-    ) {
-        if !self.hooks.iter().all(|hook| hook.before_pass(step, unit(ir))) {
-            return;
-        }
+        run: impl FnOnce(&mut PassContext),
+    ) -> Option<Duration> {
         let start = (!self.hooks.is_empty()).then(Instant::now);
         let (params, settings, pass) = (&step.params, self.settings, step.pass.name);
-        run(ir, &mut PassContext { params, settings, pass, worker });
-        if let Some(elapsed) = start.map(|start| start.elapsed()) {
+        run(&mut PassContext { params, settings, pass, worker });
+        start.map(|start| start.elapsed())
+    }
+
+    #[inline]
+    fn after_pass(&self, step: &Step, unit: Unit, elapsed: Option<Duration>, worker: &mut Worker) {
+        if let Some(elapsed) = elapsed {
             for hook in &self.hooks {
-                hook.after_pass(step, unit(ir), elapsed, &mut worker.report);
+                hook.after_pass(step, unit, elapsed, &mut worker.report);
             }
         }
     }
 
-    /// The check that a changed function gets at the end of a stage.
+    /// The check that a changed function gets at the end of the pipeline.
     #[inline]
     fn fault_in(&self, function: View, analyses: &mut Analyses) -> Option<String> {
         (self.settings.checks == Checks::AtEnd).then_some(())?;
@@ -314,34 +332,28 @@ impl<'a> PassManager<'a> {
         let PassKind::Module(run) = step.pass.kind else {
             unreachable!("'{}' is not a module pass", step.pass.name)
         };
-        let versions: FxHashMap<GlobalId, u64> =
-            module.functions.iter().map(|function| (function.id(), function.version())).collect();
-        let is_changed = |body: &&Function| versions.get(&body.id()) != Some(&body.version());
         let mut worker = Worker::default();
-        self.with_hooks(
-            step,
-            module,
-            &mut worker,
-            |module| Unit::Module(module),
-            |module, context| {
+        if self.before_pass(step, Unit::Module(module)) {
+            let elapsed = self.timed(step, &mut worker, |context| {
                 run(module, context);
                 module.functions.par_iter_mut().for_each(Function::make_names_unique);
                 module.declare_missing();
-            },
-        );
-        let (cx, mut report) = (&module.context, worker.report);
-        if report.error.is_none() && self.settings.checks != Checks::Never {
-            let in_bodies = (module.functions.par_iter().filter(is_changed))
-                .map_init(Analyses::default, |analyses, body| {
-                    self.fault_in(View::new(cx, body), analyses)
-                });
-            report.error = in_bodies.find_map_first(|fault| fault).or_else(|| {
-                let (pass, fault) = (step.pass.name, verify_globals(cx).err()?.describe(module));
-                Some(format!(
-                    "{pass} left the module ill formed, which is a bug in theriac: {fault}"
-                ))
             });
+            self.after_pass(step, Unit::Module(module), elapsed, &mut worker);
         }
-        report
+        worker.report
+    }
+}
+
+fn run_function_pass(step: &Step, editor: &mut Editor, context: &mut PassContext) {
+    match step.pass.kind {
+        PassKind::Function(run) => run(editor, context),
+        PassKind::Loop(run) => {
+            if let Some(loops) = Loops::canonical(editor, context) {
+                run(editor, &loops, context);
+                context.worker.loops = Some(loops);
+            }
+        }
+        _ => unreachable!("'{}' needs more than a function", step.pass.name),
     }
 }

@@ -19,6 +19,9 @@ const MAX_FAR_USERS: usize = 8;
 pub struct Fixpoint(Option<u64>);
 
 impl Fixpoint {
+    /// Trusts the marks as they are. That suits a function after [`Function::mark_all_edited`].
+    pub const BY_MARKS: Fixpoint = Fixpoint(Some(u64::MAX));
+
     /// Records that no peephole applies anywhere in the function as it is now.
     pub fn reached(function: &mut Function) -> Fixpoint {
         function.clear_edit_marks();
@@ -96,6 +99,17 @@ impl Fixpoint {
 }
 
 impl Function {
+    /// Forgets which instructions `instcombine` has finished with.
+    pub fn mark_all_edited(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.marks |= Node::CHANGED);
+        self.blocks.iter_mut().for_each(|block| block.is_rearranged = true);
+    }
+
+    /// Lets a copy count as finished if its original, in another function, does.
+    pub fn inherit_edit_marks(&mut self, copy: Value, source: &Function, original: Value) {
+        self.nodes[copy.index()].marks &= source.node(original).marks | !Node::CHANGED;
+    }
+
     fn clear_edit_marks(&mut self) {
         self.nodes.iter_mut().for_each(|node| node.marks &= !Node::CHANGED);
         self.blocks.iter_mut().for_each(|block| block.is_rearranged = false);

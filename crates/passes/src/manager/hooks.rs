@@ -90,7 +90,12 @@ pub(super) struct VerifyEach;
 impl Hook for VerifyEach {
     fn after_pass(&self, step: &Step, unit: Unit, _: Duration, report: &mut Report) {
         if report.error.is_none() {
-            report.error = unit.functions().find_map(|view| verify::fault(view, step.pass.name));
+            let in_globals = || match unit {
+                Unit::Module(module) => verify::fault_in_globals(module, step.pass.name),
+                _ => None,
+            };
+            let in_bodies = unit.functions().find_map(|view| verify::fault(view, step.pass.name));
+            report.error = in_bodies.or_else(in_globals);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 pub enum Checks {
     /// As `-disable-verify`: they are not checked.
     Never,
-    /// Each changed function is checked once, after a run of function passes or a module pass.
+    /// Each changed function is checked once, after the last pass.
     #[default]
     AtEnd,
     /// As `-verify-each`: they are checked after every pass, so that an error names the pass.

@@ -1,13 +1,13 @@
 //! Runs the stages of a `cgscc(…)` on each wave of the call graph.
 
 use super::bottom_up::{self, FinishedBodies, Wave};
-use super::workers::{self, Workers};
-use super::{Afterwards, PassManager, Report, Scc, Stage, Step, Unit, UseCounts};
+use super::workers::{Worker, Workers, lock};
+use super::{PassManager, Place, Report, Scc, Stage, Step, Unit, UseCounts};
 use crate::PassKind;
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use theriac_analysis::CallGraph;
-use theriac_ir::{Context, Function, GlobalId, Module, View};
+use theriac_ir::{Context, Function, Module};
 
 /// The functions that lose their last use in a walk. They are deleted once it is over.
 struct Deaths {
@@ -35,6 +35,7 @@ impl PassManager<'_> {
             let mut succeeded = true;
             let mut bodies = bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
                 wave.retain(|id| !deaths.is_dead[id.0 as usize]);
+                wave.functions.iter_mut().for_each(Function::mark_all_edited);
                 for stage in stages {
                     succeeded = succeeded
                         && match stage {
@@ -42,7 +43,7 @@ impl PassManager<'_> {
                                 steps,
                                 module,
                                 &mut wave.functions,
-                                Afterwards::MorePasses,
+                                Place::InWalk,
                                 workers,
                             ),
                             Stage::Pass(step) => {
@@ -76,27 +77,28 @@ impl PassManager<'_> {
         let PassKind::CallGraph(run) = step.pass.kind else {
             unreachable!("'{}' is not a call-graph pass", step.pass.name)
         };
-        let versions: FxHashMap<GlobalId, u64> =
-            wave.functions.iter().map(|function| (function.id(), function.version())).collect();
-        let new_headers = Mutex::new(Vec::new());
+        let (new_headers, times) = (Mutex::new(Vec::new()), Mutex::new(FxHashMap::default()));
         let succeeded = workers.run(wave.components(), |functions, worker| {
-            let mut scc = Scc { cx, functions, finished, uses, new_headers: Vec::new() };
-            self.with_hooks(step, &mut scc, worker, |scc| Unit::Scc(scc.cx, scc.functions), run);
-            scc.functions.iter_mut().for_each(Function::make_names_unique);
-            new_headers.lock().expect("nothing panics under the lock").append(&mut scc.new_headers);
-            worker.file_report(scc.functions[0].id())
+            let first = functions[0].id();
+            if self.before_pass(step, Unit::Scc(cx, functions)) {
+                let mut scc = Scc { cx, functions, finished, uses, new_headers: Vec::new() };
+                let elapsed = self.timed(step, worker, |context| run(&mut scc, context));
+                scc.functions.iter_mut().for_each(Function::make_names_unique);
+                lock(&new_headers).append(&mut scc.new_headers);
+                lock(&times).extend(elapsed.map(|elapsed| (first, elapsed)));
+            }
+            worker.file_report(first)
         });
-        for (function, header) in new_headers.into_inner().expect("nothing panics under the lock") {
+        for (function, header) in lock(&new_headers).drain(..) {
             bottom_up::set_header(cx, function, header);
         }
-        // A body may need its new header to be well formed, so it is checked only now.
-        succeeded
-            && workers.run(workers::batches(&mut wave.functions, 0), |batch, worker| {
-                let function = View::new(cx, &batch[0]);
-                if versions[&function.id()] != function.version() {
-                    worker.report.error = self.fault_in(function, &mut worker.analyses);
-                }
-                worker.file_report(function.id())
-            })
+        // A body may need its new header to be well formed, so the hooks see it only now.
+        let times = std::mem::take(&mut *lock(&times));
+        let tell_hooks = |functions: &mut [Function], worker: &mut Worker| {
+            let first = functions[0].id();
+            self.after_pass(step, Unit::Scc(cx, functions), times.get(&first).copied(), worker);
+            worker.file_report(first)
+        };
+        succeeded && (times.is_empty() || workers.run(wave.components(), tell_hooks))
     }
 }

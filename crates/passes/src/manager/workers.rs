@@ -19,6 +19,8 @@ pub struct Worker {
     pub(super) analyses: Analyses,
     /// The fixpoint of the function that a pass is running on.
     pub(super) fixpoint: Fixpoint,
+    /// That function's loops, as the last loop pass was given them.
+    pub(crate) loops: Option<crate::Loops>,
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
 }
 
@@ -50,7 +52,7 @@ pub(super) struct Workers {
     keeps_order: bool,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -133,7 +133,24 @@ impl Inliner {
             unwind.redirect(editor, call, &body);
         }
         self.placeholders.extend(connect(editor, call, callee, &body));
+        inherit_edit_marks(editor, callee, &map);
         Some(body.nodes)
+    }
+}
+
+/// Spares `instcombine` the instructions that it has finished with in the callee, and that use nothing
+/// that the call supplied or decided.
+fn inherit_edit_marks(editor: &mut Editor, callee: View, map: &ValueMap) {
+    for inst in callee.all_insts() {
+        let Some(copy) = map.get(inst).filter(|&copy| editor.op(copy) == callee.op(inst)) else {
+            continue;
+        };
+        let is_as_before = |(&old, &new): (&Value, &Value)| {
+            callee.op(old) == editor.op(new) && callee.op(old) != Op::Argument
+        };
+        if callee.operands(inst).iter().zip(editor.operands(copy)).all(is_as_before) {
+            editor.names().inherit_edit_marks(copy, &callee, inst);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! A run's log, and the hooks of `-print-changed` and `-opt-bisect-limit`, which write opt's lines.
 
 use super::ChangeStyle;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -78,8 +79,9 @@ impl Hook for Bisect<'_> {
 
 pub(super) struct PrintChanged<'a> {
     style: ChangeStyle,
-    /// The text from before the pass that is running.
-    before: Mutex<String>,
+    /// The texts from before the passes that are running. A call-graph pass starts on all the
+    /// components of a wave before it ends on any.
+    before: Mutex<VecDeque<String>>,
     log: &'a Log,
 }
 
@@ -105,14 +107,14 @@ impl Hook for PrintChanged<'_> {
     }
 
     fn before_pass(&self, _: &Step, unit: Unit) -> bool {
-        *lock(&self.before) = text_of(unit);
+        lock(&self.before).push_back(text_of(unit));
         true
     }
 
     fn after_pass(&self, step: &Step, unit: Unit, _: Duration, report: &mut Report) {
         self.log.flush(report);
         let (after, what) = (text_of(unit), format!("{} on {}", step.pass.class_name, unit.name()));
-        if after != *lock(&self.before) {
+        if lock(&self.before).pop_front().as_ref() != Some(&after) {
             self.log.write(&format!("*** IR Dump After {what} ***\n{after}"));
         } else if self.style == ChangeStyle::Verbose {
             self.log.write(&format!("*** IR Dump After {what} omitted because no change ***\n"));

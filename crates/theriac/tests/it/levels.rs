@@ -138,3 +138,19 @@ fn large_shapes_are_not_left_as_they_are() {
     );
     assert!(optimized("sroa", &copy).contains("ret i8 %x"));
 }
+
+#[test]
+fn hooks_see_an_inlined_body_with_the_personality_that_it_needs() {
+    let module = "declare void @work()\ndeclare i32 @personality(...)
+        define void @callee() personality ptr @personality {
+          invoke void @work() to label %done unwind label %pad
+        pad: %e = landingpad {ptr, i32} catch ptr null\n ret void
+        done: ret void\n}
+        define void @first() {\n call void @callee()\n ret void\n}
+        define void @second() {\n call void @callee() noinline\n ret void\n}";
+    let run =
+        theriac(&["opt", "-S", "-passes=inline", "-verify-each", "-print-changed=quiet"], module);
+    assert_eq!(run.stderr.matches("IR Dump After").count(), 1, "{}", run.stderr);
+    assert!(run.stderr.contains("@first() personality"), "{}", run.stderr);
+    run.success();
+}
