@@ -51,6 +51,7 @@ impl Loops {
             Some(kept) => (kept.forest, kept.dominators),
             None => (simplify::simplify_loops(editor, context)?, context.dominators(editor)),
         };
+        context.worker.has_met_loops = true;
         lcssa::close_loops(editor, &forest, &dominators);
         Some(Loops { forest, dominators, canonical_at: (editor.id(), editor.version()) })
     }

@@ -24,7 +24,7 @@ pub use bottom_up::{FinishedBodies, Scc};
 pub use context::PassContext;
 pub use hooks::{Change, History, Hook, Unit};
 pub use parse::PipelineError;
-pub use pipeline::{Pipeline, Stage, Step};
+pub use pipeline::{Conditions, Pipeline, Stage, Step};
 pub use report::Report;
 pub use settings::{Checks, Params, Settings};
 pub use use_counts::UseCounts;
@@ -50,13 +50,16 @@ pub struct PassManager<'a> {
 
 /// Where a stage of function passes stands in its pipeline.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Place<'p> {
     /// It is the whole pipeline, so each body is checked while it is still in the cache.
     Alone,
     /// Other stages will read the bodies, which are therefore worth compacting.
     AmongStages,
     /// As among stages, and the edit marks tell what `instcombine` has seen in this walk.
-    InWalk,
+    InWalk {
+        /// For each global, whether it is about to be inlined at its only call.
+        will_be_inlined: &'p [bool],
+    },
 }
 
 /// How far one function of a batch has come.
@@ -65,6 +68,8 @@ struct Progress<'s> {
     /// This lasts for one stage only, since the next may know more about the callees.
     fixpoint: Fixpoint,
     loops: Option<Loops>,
+    /// The conditions that hold for the function.
+    met: Conditions,
     /// The steps that have left the function's present version as it is, and would again.
     idle_steps: SmallVec<[&'s Step; 8]>,
     has_failed: bool,
@@ -214,18 +219,29 @@ impl<'a> PassManager<'a> {
     ) -> bool {
         let start = |function: &Function| Progress {
             first_version: function.version(),
-            fixpoint: if place == Place::InWalk { Fixpoint::BY_MARKS } else { Fixpoint::default() },
+            fixpoint: if matches!(place, Place::InWalk { .. }) {
+                Fixpoint::BY_MARKS
+            } else {
+                Fixpoint::default()
+            },
             loops: None,
+            met: Conditions {
+                after_loops: false,
+                unless_inlined: !matches!(place, Place::InWalk { will_be_inlined } if will_be_inlined.get(function.id().0 as usize) == Some(&true)),
+            },
             idle_steps: SmallVec::new(),
             has_failed: false,
             history: original
                 .map(|_| Box::new(History { original: function.clone(), changes: Vec::new() })),
         };
         let mut all_progress: SmallVec<[Progress; 64]> = batch.iter().map(start).collect();
+        let can_skip_idle = self.can_stream();
         for step in steps {
             let members = batch.iter_mut().zip(&mut all_progress).enumerate();
             for (position, (function, progress)) in members.filter(|each| !each.1.1.has_failed) {
-                if self.can_stream() && progress.idle_steps.contains(&step) {
+                if !step.conditions.are_among(progress.met)
+                    || can_skip_idle && progress.idle_steps.contains(&step)
+                {
                     continue;
                 }
                 function.prefetch();
@@ -234,6 +250,7 @@ impl<'a> PassManager<'a> {
                 worker.loops = progress.loops.take();
                 progress.fixpoint = self.run_step(step, cx, function, fixpoint, worker);
                 progress.loops = worker.loops.take();
+                progress.met.after_loops |= std::mem::take(&mut worker.has_met_loops);
                 if function.version() == version {
                     progress.idle_steps.extend((!step.pass.is_required).then_some(step));
                 } else {

@@ -2,6 +2,7 @@
 
 pub(crate) mod branch_weights;
 pub(crate) mod clone_loop;
+pub(crate) mod cycles;
 pub(crate) mod inline;
 pub(crate) mod marks;
 pub(crate) mod memory_walk;

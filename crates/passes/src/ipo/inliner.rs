@@ -8,13 +8,14 @@ mod cold;
 mod cost;
 mod threshold;
 
+use crate::utils::cycles::has_cycle;
 use crate::utils::inline::{Folded, Inliner};
 use crate::{FinishedBodies, PassContext, Scc, UseCounts};
 use cold::ColdBlocks;
 use cost::CostAnalyzer;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
-use theriac_ir::{Editor, Function, GlobalId, Value, View};
+use theriac_ir::{AttrKind, AttrSet, Editor, Function, GlobalId, Value, View};
 use threshold::{Policy, Verdict};
 
 pub(crate) const PARAMS: &[&str] = &["only-mandatory", "threshold="];
@@ -22,6 +23,9 @@ pub(crate) const PARAMS: &[&str] = &["only-mandatory", "threshold="];
 /// A call is left alone once this many inlined bodies are around it. Finished callees have had their
 /// own rounds, so few calls get this deep.
 const MAX_ROUNDS: usize = 8;
+
+/// A larger function may have to shrink before even its only call can be inlined.
+const MAX_WAITING_VALUES: usize = 5000;
 
 pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
     let policy = Policy::new(context.params);
@@ -51,6 +55,21 @@ pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
             _ => {}
         }
     }
+}
+
+/// Whether a function will most likely be inlined at its only call, and loses nothing by waiting to
+/// be optimized there. Loops would: what is known of the parameters lets loads move out of them.
+pub(crate) fn is_better_optimized_in_caller(view: View, uses: &UseCounts) -> bool {
+    let is_informative = |&set: &AttrSet| {
+        [AttrKind::NoAlias, AttrKind::Dereferenceable]
+            .iter()
+            .any(|&kind| view.cx.attrs(set).has(kind))
+    };
+    view.global().linkage.is_local()
+        && uses.is_used_once(view.id())
+        && view.value_count() <= MAX_WAITING_VALUES
+        && !view.function_has(AttrKind::NoInline)
+        && !(view.own_attrs().params.iter().any(is_informative) && has_cycle(&view))
 }
 
 /// The functions that may be inlined into one caller.

@@ -3,7 +3,7 @@
 //! Nesting says where a pass may stand, and which function passes follow the call graph. Apart from
 //! that it only groups, so neighbouring function passes always end up in one stage.
 
-use super::{Params, Pipeline, Stage, Step};
+use super::{Conditions, Params, Pipeline, Stage, Step};
 use crate::levels::OptLevel;
 use crate::{Level, PASSES, Pass};
 use std::fmt;
@@ -55,7 +55,7 @@ pub(super) fn check_param(pass: &Pass, param: &str) -> Result<(), String> {
     }
 }
 
-fn step(word: &str, around: Level) -> Result<Option<Step>, String> {
+fn step(word: &str, (around, conditions): (Level, Conditions)) -> Result<Option<Step>, String> {
     let find = |name| PASSES.iter().find(|pass| pass.name == name);
     let (name, params) = match word.strip_suffix('>').and_then(|word| word.split_once('<')) {
         Some(split) if find(word).is_none() => split,
@@ -77,7 +77,7 @@ fn step(word: &str, around: Level) -> Result<Option<Step>, String> {
     let params: Vec<String> =
         params.split(';').filter(|param| !param.is_empty()).map(String::from).collect();
     params.iter().try_for_each(|param| check_param(pass, param))?;
-    Ok(Some(Step { pass, params: Params(params) }))
+    Ok(Some(Step { pass, params: Params(params), conditions }))
 }
 
 /// The pipeline that a word such as `default<O2>` stands for. `None` for any other word.
@@ -132,9 +132,10 @@ fn push_group(stages: &mut Vec<Stage>, steps: Vec<Step>) {
 impl Pipeline {
     pub fn parse(text: &str) -> Result<Pipeline, PipelineError> {
         let (mut stages, mut steps) = (Vec::new(), Vec::new());
-        // The level of each open parenthesis.
-        let mut groups: Vec<Level> = Vec::new();
-        let innermost = |groups: &[Level]| groups.last().copied().unwrap_or(Level::Module);
+        // What holds inside each open parenthesis.
+        let mut groups: Vec<(Level, Conditions)> = Vec::new();
+        let innermost =
+            |groups: &[_]| groups.last().copied().unwrap_or((Level::Module, Conditions::default()));
         let mut rest = text.trim_start();
         let error_at = |rest: &str, message: String| PipelineError {
             column: text.len() - rest.len() + 1,
@@ -142,23 +143,26 @@ impl Pipeline {
         };
         while !rest.is_empty() {
             let (word, after) = rest.split_at(rest.find([',', '(', ')']).unwrap_or(rest.len()));
-            let around = innermost(&groups);
+            let (around, conditions) = innermost(&groups);
             if let Some(inside) = after.strip_prefix('(') {
-                groups.push(group(word, around).map_err(|message| error_at(rest, message))?);
+                let level = group(word, around).map_err(|message| error_at(rest, message))?;
+                groups.push((level, conditions.with(word)));
                 rest = inside;
                 continue;
             }
             match level(word.trim(), around).map_err(|message| error_at(rest, message))? {
                 Some(level) => stages.extend(level.stages),
-                None => steps
-                    .extend(step(word.trim(), around).map_err(|message| error_at(rest, message))?),
+                None => steps.extend(
+                    step(word.trim(), (around, conditions))
+                        .map_err(|message| error_at(rest, message))?,
+                ),
             }
             rest = after;
             while let Some(outside) = rest.strip_prefix(')') {
                 groups.pop().ok_or_else(|| error_at(rest, "this ')' closes nothing".to_owned()))?;
                 rest = outside.trim_start();
             }
-            if innermost(&groups) == Level::Module {
+            if innermost(&groups).0 == Level::Module {
                 push_group(&mut stages, std::mem::take(&mut steps));
             }
             rest = match rest.strip_prefix(',') {
@@ -194,6 +198,10 @@ mod tests {
             (
                 "cgscc(no-op-cgscc,dce,function(gvn<no-pre>)),dce",
                 "cgscc(no-op-cgscc,function(dce,gvn<no-pre>)),function(dce)",
+            ),
+            (
+                "function<eager-inv>(dce,function<after-loops>(gvn,function<unless-inlined>(dce)))",
+                "function(dce),function<after-loops>(gvn),function<unless-inlined;after-loops>(dce)",
             ),
             ("no-op-cgscc,dce", "cgscc(no-op-cgscc),function(dce)"),
         ] {

@@ -10,6 +10,42 @@ use theriac_ir::AttrKind;
 pub struct Step {
     pub pass: &'static Pass,
     pub params: Params,
+    pub conditions: Conditions,
+}
+
+/// The parameters of the `function<…>(…)` groups around a step, which limit where it runs.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub struct Conditions {
+    /// Only on a function in which an earlier pass of the stage has met a loop.
+    pub after_loops: bool,
+    /// In a walk of the call graph, not on a function that is about to be inlined at its only call,
+    /// since its caller will go through the step too. If it is not inlined after all, it goes
+    /// through such steps when the walk is over.
+    pub unless_inlined: bool,
+}
+
+impl Conditions {
+    const AFTER_LOOPS: &str = "after-loops";
+    const UNLESS_INLINED: &str = "unless-inlined";
+
+    /// Adds those among a group's parameters. Any others are opt's, and tune only its caches.
+    pub(super) fn with(self, group: &str) -> Conditions {
+        let has = |name| group.split(['<', ';', '>']).any(|param| param == name);
+        Conditions {
+            after_loops: self.after_loops || has(Self::AFTER_LOOPS),
+            unless_inlined: self.unless_inlined || has(Self::UNLESS_INLINED),
+        }
+    }
+
+    pub(super) fn are_among(self, met: Conditions) -> bool {
+        (met.after_loops || !self.after_loops) && (met.unless_inlined || !self.unless_inlined)
+    }
+
+    fn names(self) -> Vec<&'static str> {
+        let all =
+            [(Self::UNLESS_INLINED, self.unless_inlined), (Self::AFTER_LOOPS, self.after_loops)];
+        all.into_iter().filter(|each| each.1).map(|each| each.0).collect()
+    }
 }
 
 /// A part of a pipeline that is complete before the next part starts.
@@ -30,6 +66,7 @@ pub struct Pipeline {
     pub stages: Vec<Stage>,
 }
 
+/// Two steps are equal if they do the same where they run.
 impl PartialEq for Step {
     fn eq(&self, other: &Step) -> bool {
         std::ptr::eq(self.pass, other.pass) && self.params == other.params
@@ -77,7 +114,15 @@ impl fmt::Display for Stage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Stage::Pass(step) => step.fmt(out),
-            Stage::Functions(steps) => write!(out, "function({})", list(steps)),
+            Stage::Functions(steps) => {
+                let group = |steps: &[Step]| match steps[0].conditions.names().join(";") {
+                    names if names.is_empty() => format!("function({})", list(steps)),
+                    names => format!("function<{names}>({})", list(steps)),
+                };
+                let groups: Vec<String> =
+                    steps.chunk_by(|a, b| a.conditions == b.conditions).map(group).collect();
+                out.write_str(&list(&groups))
+            }
             Stage::CallGraph(stages) => write!(out, "cgscc({})", list(stages)),
         }
     }

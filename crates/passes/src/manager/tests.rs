@@ -15,7 +15,7 @@ fn module(text: &str) -> Module {
 }
 
 fn step(pass: &'static Pass) -> Step {
-    Step { pass, params: Params::default() }
+    Step { pass, params: Params::default(), conditions: Conditions::default() }
 }
 
 #[derive(Default)]
@@ -134,4 +134,23 @@ fn an_analysis_is_kept_until_what_it_depends_on_changes() {
     editor.before(back_edge).unreachable();
     editor.erase(back_edge);
     assert!(analyses.get::<LoopForest>(editor.view()).is_empty());
+}
+
+#[test]
+fn a_function_skips_the_steps_that_its_only_caller_will_take() {
+    let text = "
+        define internal void @inlined() {\n ret void\n}
+        define internal void @escapes() {\n ret void\n}
+        define ptr @top() {\nentry: br label %loop\nloop: call void @inlined()\n br i1 true, label %end, label %loop
+        end: ret ptr @escapes\n}";
+    let (settings, trace) = (Settings::default(), Trace::default());
+    let mut manager = PassManager::new(&settings);
+    manager.add_hook(&trace);
+    let passes = "cgscc(inline,function<unless-inlined>(loop-idiom,function<after-loops>(dce)))";
+    assert_eq!(manager.run(&Pipeline::parse(passes).unwrap(), &mut module(text)).error, None);
+    assert_eq!(
+        trace.0.lock().unwrap().join("; "),
+        "inline (inlined); inline (escapes); inline (top); loop(loop-idiom) top; dce top; \
+         loop(loop-idiom) escapes"
+    );
 }

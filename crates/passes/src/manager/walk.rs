@@ -4,10 +4,11 @@ use super::bottom_up::{self, FinishedBodies, Wave};
 use super::workers::{Worker, Workers, lock};
 use super::{PassManager, Place, Report, Scc, Stage, Step, Unit, UseCounts};
 use crate::PassKind;
+use crate::ipo::inliner::is_better_optimized_in_caller;
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use theriac_analysis::CallGraph;
-use theriac_ir::{Context, Function, Module};
+use theriac_ir::{Context, Function, Module, View};
 
 /// The functions that lose their last use in a walk. They are deleted once it is over.
 struct Deaths {
@@ -26,38 +27,66 @@ impl Deaths {
     }
 }
 
+/// The steps that a function skips if it is about to be inlined.
+fn skipped_steps(stages: &[Stage]) -> Vec<Step> {
+    let steps = stages.iter().flat_map(|stage| match stage {
+        Stage::Functions(steps) => &steps[..],
+        _ => &[],
+    });
+    steps.filter(|step| step.conditions.unless_inlined).cloned().collect()
+}
+
 impl PassManager<'_> {
     pub(super) fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
         let graph = CallGraph::new(module, |_, _| true);
         let is_dead = vec![false; module.context.globals.len()];
         let mut deaths = Deaths { uses: UseCounts::new(module), is_dead };
+        let mut will_be_inlined = vec![false; module.context.globals.len()];
         let report = self.with_bodies(module, |module, bodies, workers| {
             let mut succeeded = true;
             let mut bodies = bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
                 wave.retain(|id| !deaths.is_dead[id.0 as usize]);
                 wave.functions.iter_mut().for_each(Function::mark_all_edited);
                 for stage in stages {
-                    succeeded = succeeded
-                        && match stage {
-                            Stage::Functions(steps) => self.run_function_stage(
+                    if !succeeded {
+                        return;
+                    }
+                    succeeded = match stage {
+                        Stage::Functions(steps) => {
+                            if steps.iter().any(|step| step.conditions.unless_inlined) {
+                                for body in &wave.functions {
+                                    let view = View::new(&module.context, body);
+                                    will_be_inlined[body.id().0 as usize] |=
+                                        is_better_optimized_in_caller(view, &deaths.uses);
+                                }
+                            }
+                            let place = Place::InWalk { will_be_inlined: &will_be_inlined };
+                            self.run_function_stage(
                                 steps,
                                 module,
                                 &mut wave.functions,
-                                Place::InWalk,
+                                place,
                                 workers,
-                            ),
-                            Stage::Pass(step) => {
-                                let known = (&*finished, &deaths.uses);
-                                self.run_on_wave(step, &mut module.context, wave, known, workers)
-                            }
-                            Stage::CallGraph(_) => {
-                                unreachable!("walks of the call graph do not nest")
-                            }
-                        };
+                            )
+                        }
+                        Stage::Pass(step) => {
+                            let known = (&*finished, &deaths.uses);
+                            self.run_on_wave(step, &mut module.context, wave, known, workers)
+                        }
+                        Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
+                    };
                     deaths.update(&module.context, wave, finished);
                 }
             });
             bodies.retain(|body| !deaths.is_dead[body.id().0 as usize]);
+            let (mut late, mut bodies): (Vec<_>, Vec<_>) =
+                bodies.into_iter().partition(|body| will_be_inlined[body.id().0 as usize]);
+            if succeeded {
+                let place = Place::InWalk { will_be_inlined: &[] };
+                self.run_function_stage(&skipped_steps(stages), module, &mut late, place, workers);
+            }
+            bodies.append(&mut late);
+            bodies.sort_by_key(Function::id);
             bodies
         });
         if deaths.is_dead.contains(&true) {

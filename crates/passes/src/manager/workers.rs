@@ -21,6 +21,7 @@ pub struct Worker {
     pub(super) fixpoint: Fixpoint,
     /// That function's loops, as the last loop pass was given them.
     pub(crate) loops: Option<crate::Loops>,
+    pub(crate) has_met_loops: bool,
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
 }
 

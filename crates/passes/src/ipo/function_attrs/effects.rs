@@ -1,6 +1,7 @@
 //! The attributes of a function itself: what memory it touches, and how it may end.
 
 use super::Members;
+use crate::utils::cycles::has_cycle;
 use theriac_analysis::{is_identified_object, is_read_only_object, underlying_objects};
 use theriac_base::Op;
 use theriac_ir::{
@@ -82,7 +83,7 @@ impl Effects {
         let memory = self.memory.intersect(view.function_attrs().memory());
         let will_return = view.function_has(MustProgress) && !memory.overall().writes()
             || view.function_has(WillReturn)
-            || always_ends(view);
+            || view.all_insts().all(|inst| view.will_return(inst)) && !has_cycle(&view);
         let flags = [
             (NoUnwind, !self.may_unwind),
             (NoFree, !self.may_free),
@@ -173,18 +174,6 @@ fn through(view: View, pointer: Value, access: ModRef) -> MemoryEffects {
         }
         None => anywhere,
     }
-}
-
-/// Whether there is no cycle and no instruction that may go on for ever.
-fn always_ends(view: View) -> bool {
-    if !view.all_insts().all(|inst| view.will_return(inst)) {
-        return false;
-    }
-    let mut is_passed = vec![false; view.block_count()];
-    view.reverse_postorder().into_iter().all(|block| {
-        is_passed[block.index()] = true;
-        view.successors(block).all(|next| !is_passed[next.index()])
-    })
 }
 
 fn can_return(view: View) -> bool {
