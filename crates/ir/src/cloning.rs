@@ -139,8 +139,13 @@ impl Cloner<'_, '_> {
     fn record_copy(&mut self, original: Value, copy: Value) {
         self.map.insert(original, copy);
         if let Some(name) = self.source.name(original) {
-            let mut name = SmallVec::<[u8; 64]>::from_slice(name);
-            name.extend_from_slice(self.remapper.name_suffix().as_bytes());
+            // The name of a copy of a copy must not grow, or a long chain takes quadratic room.
+            let suffix = self.remapper.name_suffix().as_bytes();
+            let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+            let stem =
+                name[..name.len() - digits].strip_suffix(suffix).filter(|_| !suffix.is_empty());
+            let mut name = SmallVec::<[u8; 64]>::from_slice(stem.unwrap_or(name));
+            name.extend_from_slice(suffix);
             self.editor.names().set_name(copy, &name);
         }
     }

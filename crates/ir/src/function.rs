@@ -420,6 +420,16 @@ impl Function {
         self.use_slots(self.first_use(value)).map(|slot| self.use_at(slot))
     }
 
+    /// Returns the block in which a use reads its value. A phi reads at the end of a predecessor.
+    #[inline]
+    pub fn reading_block(&self, Use { user, index }: Use) -> Option<Block> {
+        if self.op(user) == Op::Phi {
+            Some(self.incoming_block(user, index))
+        } else {
+            self.block_of(user)
+        }
+    }
+
     /// Returns the user of each use: an instruction that uses it twice comes twice.
     #[inline]
     pub fn users(&self, value: Value) -> impl Iterator<Item = Value> + Clone {

@@ -26,97 +26,96 @@ impl FromStr for OptLevel {
     }
 }
 
+const SIMPLIFYCFG: &str = "simplifycfg<switch-range-to-icmp>";
+
+fn join(passes: &[&str]) -> String {
+    passes.iter().copied().filter(|pass| !pass.is_empty()).collect::<Vec<_>>().join(",")
+}
+
 impl OptLevel {
     /// The level's pipeline, in the syntax of `-passes=`.
     #[doc(alias = "buildPerModuleDefaultPipeline")]
     pub fn pipeline(self) -> String {
-        if self == O0 {
-            return "refuse-unlowered,always-inline".to_owned();
-        }
-        let threshold = match self {
-            O3 => "<threshold=250>",
-            Os => "<threshold=50>",
-            Oz => "<threshold=5>",
-            _ => "",
+        let inline = match self {
+            O0 => return "refuse-unlowered,always-inline".to_owned(),
+            O1 | O2 => "inline",
+            O3 => "inline<threshold=250>",
+            Os => "inline<threshold=50>",
+            Oz => "inline<threshold=5>",
         };
-        format!(
-            "refuse-unlowered,globaldce,inferattrs,\
-             function(lower-expect,simplifycfg,sroa,early-cse),\
-             ipsccp,globalopt,function(instcombine,simplifycfg<switch-range-to-icmp>),\
-             cgscc(inline{threshold},function({}),function-attrs),\
-             deadargelim,globalopt,elim-avail-extern,globaldce,switch-to-lookup,\
-             function({}),globaldce,constmerge",
-            self.simplification().join(","),
-            self.optimization().join(","),
-        )
+        let cleanup = format!("function(sroa,early-cse<memssa>,{SIMPLIFYCFG},instcombine)");
+        let simplification = format!("function<unless-inlined>({})", self.simplification());
+        join(&[
+            "globaldce,refuse-unlowered,inferattrs",
+            "function(lower-expect,sroa,early-cse,simplifycfg)",
+            "ipsccp,globalopt",
+            self.at(&[O3], "argpromotion"),
+            &format!("cgscc({inline},{cleanup},{simplification},function-attrs)"),
+            "deadargelim,globalopt,elim-avail-extern,globaldce,switch-to-lookup",
+            &format!("function({})", self.optimization()),
+            "globaldce,constmerge",
+        ])
     }
 
-    /// `pass` at the given levels, and nothing at the others.
-    fn only(self, levels: &[OptLevel], pass: &'static str) -> &'static str {
-        if levels.contains(&self) { pass } else { "" }
+    /// These passes at the given levels, and nothing at the others.
+    fn at(self, levels: &[OptLevel], passes: &'static str) -> &'static str {
+        if levels.contains(&self) { passes } else { "" }
     }
 
-    /// What each function goes through once its calls are inlined, before its callers see it.
+    fn above_o1(self, passes: &'static str) -> &'static str {
+        self.at(&[O2, O3, Os, Oz], passes)
+    }
+
+    fn rotation(self) -> &'static str {
+        if self == Oz { "loop-rotate<no-header-duplication>" } else { "loop-rotate" }
+    }
+
+    /// What a function goes through once its calls are inlined, before its callers see it.
     #[doc(alias = "buildFunctionSimplificationPipeline")]
-    fn simplification(self) -> Vec<&'static str> {
-        const SIMPLIFYCFG: &str = "simplifycfg<switch-range-to-icmp>";
-        let above_o1 = |pass| self.only(&[O2, O3, Os, Oz], pass);
-        let mut passes = vec![
-            "sroa",
-            "early-cse<memssa>",
-            above_o1("jump-threading"),
-            above_o1("correlated-propagation"),
-            SIMPLIFYCFG,
-            "instcombine",
-            above_o1("tailcallelim"),
-            SIMPLIFYCFG,
-            "reassociate",
-            above_o1("constraint-elimination"),
-            if self == Oz { "loop-rotate<no-header-duplication>" } else { "loop-rotate" },
+    fn simplification(self) -> String {
+        let loops = join(&[
             "licm",
             if self == O3 { "simple-loop-unswitch<nontrivial>" } else { "simple-loop-unswitch" },
             SIMPLIFYCFG,
-            "instcombine",
-            "loop-idiom",
-            "indvars",
-            "loop-deletion",
-            "loop-unroll-full",
-            "sroa",
-            above_o1("gvn"),
-            "sccp",
-            "instcombine",
-            above_o1("jump-threading"),
-            above_o1("correlated-propagation"),
-            "adce",
-            "memcpyopt",
-            above_o1("dse"),
-            above_o1("licm"),
+            "instcombine,loop-idiom,indvars,loop-deletion",
+            if self == O3 { "loop-unroll-full<O3>" } else { "loop-unroll-full" },
+            "sroa,adce",
+        ]);
+        join(&[
+            self.above_o1("jump-threading,correlated-propagation"),
+            SIMPLIFYCFG,
+            "tailcallelim,reassociate",
+            self.at(&[O3], "constraint-elimination"),
+            self.rotation(),
+            &format!("function<after-loops>({loops})"),
+            self.above_o1("gvn"),
+            self.at(&[O1, O3], "sccp"),
+            "instcombine,memcpyopt",
+            self.above_o1("dse,jump-threading"),
+            self.at(&[O3], "correlated-propagation,licm"),
             "simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts>",
             "instcombine",
-        ];
-        passes.retain(|pass| !pass.is_empty());
-        passes
+        ])
     }
 
-    /// What the functions that are left go through at the end. It would hinder inlining.
+    /// What the functions that are left go through at the end. It would have hindered inlining.
     #[doc(alias = "buildModuleOptimizationPipeline")]
-    fn optimization(self) -> Vec<&'static str> {
-        let mut passes = vec![
-            "lower-constant-intrinsics",
-            if self == Oz { "loop-rotate<no-header-duplication>" } else { "loop-rotate" },
-            "loop-deletion",
-            self.only(&[O2, O3, Os], "loop-vectorize"),
-            "instcombine",
-            "simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts>",
-            self.only(&[O2, O3, Os, Oz], "loop-unroll"),
-            "sroa<preserve-cfg>",
-            "instcombine",
+    fn optimization(self) -> String {
+        let loops = join(&[
             "licm",
-            "instsimplify",
+            self.at(&[O2, O3, Os], "loop-vectorize"),
+            self.at(&[O2, Os, Oz], "loop-unroll"),
+            self.at(&[O3], "loop-unroll<O3>"),
+            "sroa<preserve-cfg>",
+        ]);
+        join(&[
+            "lower-constant-intrinsics",
+            self.rotation(),
+            &format!("function<after-loops>({loops})"),
+            "instcombine",
+            "simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-arithmetic;no-keep-loops;\
+             hoist-common-insts;sink-common-insts;speculate-unpredictables>",
             "tailcallelim",
-            "simplifycfg<switch-range-to-icmp;switch-to-arithmetic;speculate-unpredictables>",
-        ];
-        passes.retain(|pass| !pass.is_empty());
-        passes
+        ])
     }
 }

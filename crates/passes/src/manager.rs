@@ -110,8 +110,7 @@ impl<'a> PassManager<'a> {
         if let Some(steps) = pipeline.function_steps() {
             return self.run_on_functions(steps, module, |all| all);
         }
-        let versions: FxHashMap<GlobalId, u64> =
-            module.functions.iter().map(|function| (function.id(), function.version())).collect();
+        let versions = versions_of(module);
         let mut report = Report::default();
         for stage in &pipeline.stages {
             report.absorb(match stage {
@@ -178,16 +177,14 @@ impl<'a> PassManager<'a> {
         module: &mut Module,
         stage: impl FnOnce(&mut Module, Vec<Function>, &Workers) -> Vec<Function>,
     ) -> Report {
-        let versions: Vec<u64> = module.functions.iter().map(Function::version).collect();
+        let versions = versions_of(module);
         let bodies = match self.needs_history() {
             true => module.functions.clone(),
             false => std::mem::take(&mut module.functions),
         };
         let workers = Workers::new(self.needs_order());
         module.functions = stage(module, bodies, &workers);
-        // The versions are by position, which a deleted body shifts.
-        let has_all = module.functions.len() == versions.len();
-        module.declare_missing_since(if has_all { &versions } else { &[] });
+        declare_missing_since(module, &versions);
         workers.into_report()
     }
 
@@ -235,7 +232,8 @@ impl<'a> PassManager<'a> {
                 .map(|_| Box::new(History { original: function.clone(), changes: Vec::new() })),
         };
         let mut all_progress: SmallVec<[Progress; 64]> = batch.iter().map(start).collect();
-        let can_skip_idle = self.can_stream();
+        // A function that has the batch to itself is still in the cache from the last step.
+        let (can_skip_idle, has_neighbours) = (self.can_stream(), batch.len() > 1);
         for step in steps {
             let members = batch.iter_mut().zip(&mut all_progress).enumerate();
             for (position, (function, progress)) in members.filter(|each| !each.1.1.has_failed) {
@@ -244,7 +242,9 @@ impl<'a> PassManager<'a> {
                 {
                     continue;
                 }
-                function.prefetch();
+                if has_neighbours {
+                    function.prefetch();
+                }
                 worker.analyses.switch_to(position);
                 let (version, fixpoint) = (function.version(), progress.fixpoint);
                 worker.loops = progress.loops.take();
@@ -352,14 +352,25 @@ impl<'a> PassManager<'a> {
         let mut worker = Worker::default();
         if self.before_pass(step, Unit::Module(module)) {
             let elapsed = self.timed(step, &mut worker, |context| {
+                let versions = versions_of(module);
                 run(module, context);
                 module.functions.par_iter_mut().for_each(Function::make_names_unique);
-                module.declare_missing();
+                declare_missing_since(module, &versions);
             });
             self.after_pass(step, Unit::Module(module), elapsed, &mut worker);
         }
         worker.report
     }
+}
+
+fn versions_of(module: &Module) -> FxHashMap<GlobalId, u64> {
+    module.functions.iter().map(|function| (function.id(), function.version())).collect()
+}
+
+/// Declares what the bodies that have changed since `versions` began to call.
+fn declare_missing_since(module: &mut Module, versions: &FxHashMap<GlobalId, u64>) {
+    let old = |function: &Function| versions.get(&function.id()).copied().unwrap_or(u64::MAX);
+    module.declare_missing_since(&module.functions.iter().map(old).collect::<Vec<_>>());
 }
 
 fn run_function_pass(step: &Step, editor: &mut Editor, context: &mut PassContext) {

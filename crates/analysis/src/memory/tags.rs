@@ -1,12 +1,12 @@
 //! Type-based and scoped alias analysis, from `!tbaa`, `!alias.scope` and `!noalias`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use theriac_ir::{Context, Metadata, MetadataKind, Value, View};
 
 const MAX_TYPE_DEPTH: usize = 64;
-/// Bounds the work of comparing two scope lists pair by pair.
-const MAX_SCOPE_PAIRS: usize = 4096;
+/// A longer list of scopes is searched through a set.
+const MAX_SCANNED_SCOPES: usize = 32;
 
 #[doc(alias = "AAMDNodes")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -49,7 +49,10 @@ impl AliasTags {
 pub(super) struct TagCache {
     types: FxHashMap<(Metadata, Metadata), bool>,
     scopes: FxHashMap<(Metadata, Metadata), bool>,
+    long_lists: FxHashMap<Metadata, ScopeSet>,
 }
+
+type ScopeSet = FxHashSet<Option<Metadata>>;
 
 impl TagCache {
     pub fn are_disjoint(&mut self, cx: &Context, first: AliasTags, second: AliasTags) -> bool {
@@ -61,7 +64,8 @@ impl TagCache {
         }
         [(first.scopes, second.noalias), (second.scopes, first.noalias)].into_iter().any(|pair| {
             let (Some(scopes), Some(excluded)) = pair else { return false };
-            *self.scopes.entry((scopes, excluded)).or_insert_with(|| excludes(cx, scopes, excluded))
+            let compare = || excludes(cx, scopes, excluded, &mut self.long_lists);
+            *self.scopes.entry((scopes, excluded)).or_insert_with(compare)
         })
     }
 }
@@ -100,16 +104,24 @@ fn types_are_disjoint(cx: &Context, first: Metadata, second: Metadata) -> bool {
 }
 
 /// Whether, in some domain, every scope of an access is among those that another excludes.
-fn excludes(cx: &Context, scopes: Metadata, excluded: Metadata) -> bool {
+fn excludes(
+    cx: &Context,
+    scopes: Metadata,
+    list: Metadata,
+    long_lists: &mut FxHashMap<Metadata, ScopeSet>,
+) -> bool {
     let table = &cx.metadata;
-    let (Some(scopes), Some(excluded)) = (table.tuple(scopes), table.tuple(excluded)) else {
+    let (Some(scopes), Some(excluded)) = (table.tuple(scopes), table.tuple(list)) else {
         return false;
     };
-    if scopes.len() * excluded.len().max(scopes.len()) > MAX_SCOPE_PAIRS {
-        return false;
-    }
-    let domain = |scope: &Option<Metadata>| table.tuple_operand((*scope)?, 1);
-    let uncovered: SmallVec<[_; 8]> =
-        scopes.iter().filter(|scope| !excluded.contains(scope)).map(domain).collect();
-    scopes.iter().map(domain).any(|domain| domain.is_some() && !uncovered.contains(&domain))
+    let set = (excluded.len() > MAX_SCANNED_SCOPES)
+        .then(|| &*long_lists.entry(list).or_insert_with(|| excluded.iter().copied().collect()));
+    let is_excluded =
+        |scope| set.map_or_else(|| excluded.contains(scope), |set| set.contains(scope));
+    let domain = |scope: Option<Metadata>| table.tuple_operand(scope?, 1).map(Metadata::index);
+    let mut by_domain: SmallVec<[(usize, bool); 8]> =
+        scopes.iter().filter_map(|scope| Some((domain(*scope)?, is_excluded(scope)))).collect();
+    // Within a domain, a scope that is not excluded comes first.
+    by_domain.sort_unstable();
+    by_domain.chunk_by(|a, b| a.0 == b.0).any(|members| members[0].1)
 }

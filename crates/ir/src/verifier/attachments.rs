@@ -2,9 +2,15 @@
 
 use super::Check;
 use crate::{Attachment, Context, Metadata, MetadataKind, Type, Value, View};
+use rustc_hash::FxHashSet;
 use theriac_base::{ApInt, Op};
 
-pub(super) fn check(view: View<'_>, inst: Value, Attachment { kind, node }: Attachment) -> Check {
+pub(super) fn check(
+    view: View<'_>,
+    inst: Value,
+    Attachment { kind, node }: Attachment,
+    checked_scope_lists: &mut FxHashSet<Metadata>,
+) -> Check {
     let (cx, op, ty) = (view.cx, view.op(inst), view.local_type(inst));
     let is_call = op.has_callee() || op.is_intrinsic();
     let operands = || cx.metadata.tuple(node).unwrap_or_default();
@@ -63,7 +69,8 @@ pub(super) fn check(view: View<'_>, inst: Value, Attachment { kind, node }: Atta
                 "!invariant.group belongs only on a load or a store"
             );
         }
-        MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS => {
+        // Thousands of accesses may share one list of thousands of scopes.
+        MetadataKind::ALIAS_SCOPE | MetadataKind::NOALIAS if checked_scope_lists.insert(node) => {
             return operands().iter().try_for_each(|&scope| check_scope(cx, scope));
         }
         MetadataKind::PROF => return check_profile(view, inst, operands()),

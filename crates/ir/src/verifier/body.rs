@@ -2,7 +2,8 @@
 
 use super::{Check, Place, VerifierError, at, attachments, convergence, exceptions, instructions};
 use crate::function::Node;
-use crate::{Block, DominatorCache, GlobalKind, Type, Use, Value, ValueKind, View};
+use crate::{Block, DominatorCache, GlobalKind, Metadata, Type, Use, Value, ValueKind, View};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use theriac_base::Op;
 
@@ -116,6 +117,7 @@ struct Body<'a> {
     trusted: u8,
     /// The type that this function's `landingpad`s give and its `resume`s take.
     exception_type: Option<Type>,
+    checked_scope_lists: FxHashSet<Metadata>,
     /// The sorted predecessors of the current block, filled at its first phi.
     predecessors: SmallVec<[Block; 16]>,
     incoming: SmallVec<[(Block, u32); 16]>,
@@ -124,7 +126,15 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn new(view: View<'a>, dominators: &'a mut DominatorCache, trusted: u8) -> Self {
         let (predecessors, incoming) = Default::default();
-        Body { view, dominators, trusted, exception_type: None, predecessors, incoming }
+        Body {
+            view,
+            dominators,
+            trusted,
+            exception_type: None,
+            checked_scope_lists: FxHashSet::default(),
+            predecessors,
+            incoming,
+        }
     }
 
     #[inline(always)]
@@ -172,7 +182,8 @@ impl<'a> Body<'a> {
             exceptions::check(view, block, inst, &mut self.exception_type)?;
         }
         let unchecked = if is_trusted { &[] } else { view.attachments(inst) };
-        unchecked.iter().try_for_each(|&found| attachments::check(view, inst, found))
+        let lists = &mut self.checked_scope_lists;
+        unchecked.iter().try_for_each(|&found| attachments::check(view, inst, found, lists))
     }
 
     /// Returns whether `value` is an argument, or is earlier in `block` or in the entry. It has no

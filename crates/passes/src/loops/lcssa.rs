@@ -2,24 +2,14 @@
 
 use crate::PassContext;
 use rustc_hash::FxHashMap;
-use theriac_base::{Flags, Op};
-use theriac_ir::{
-    Block, DominatorTree, Editor, Function, Loop, LoopForest, Position, Type, Use, Value,
-};
+use theriac_base::Flags;
+use theriac_ir::{Block, DominatorTree, Editor, Loop, LoopForest, Position, Type, Use, Value};
 
 pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
     let dominators = context.dominators(editor);
     let forest = context.analysis::<LoopForest>(editor.view());
     let closed = close_loops(editor, &forest, &dominators);
     context.count("values that leave a loop", closed);
-}
-
-/// The block at whose end or in which a use reads its value.
-fn reading_block(function: &Function, found: Use) -> Block {
-    match function.op(found.user) {
-        Op::Phi => function.incoming_block(found.user, found.index),
-        _ => function.block_of(found.user).expect("a user is in a block"),
-    }
 }
 
 /// Returns how many values needed phis.
@@ -39,8 +29,8 @@ pub(super) fn close_loops(
             continue;
         };
         let escapes = |&found: &Use| {
-            let block = reading_block(editor, found);
-            !forest.contains(id, block) && dominators.is_reachable(block)
+            let is_outside = |block| !forest.contains(id, block) && dominators.is_reachable(block);
+            editor.reading_block(found).is_some_and(is_outside)
         };
         let uses: Vec<Use> = editor.uses(value).filter(escapes).collect();
         if uses.is_empty() || editor.ty(value) == Type::TOKEN {
@@ -55,7 +45,8 @@ pub(super) fn close_loops(
             phis: Vec::new(),
         };
         for found in uses {
-            let closed_value = escape.value_in(editor, reading_block(editor, found));
+            let block = editor.reading_block(found).expect("a user is in a block");
+            let closed_value = escape.value_in(editor, block);
             editor.set_operand(found.user, found.index, closed_value);
         }
         // A new phi may itself be in a loop that it must leave.

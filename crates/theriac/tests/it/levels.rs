@@ -129,6 +129,16 @@ fn large_shapes_are_not_left_as_they_are() {
     );
     assert!(!optimized("simplifycfg", &membership).contains("icmp"));
 
+    let scopes: String = (2..5000).map(|i| format!("!{i} = distinct !{{!{i}, !0}}\n")).collect();
+    let list: Vec<String> = (2..5000).map(|i| format!("!{i}")).collect();
+    let reload = format!(
+        "define i8 @f(ptr %p, ptr %q) {{\n%a = load i8, ptr %p, !alias.scope !{{!4999}}
+         store i8 0, ptr %q, !noalias !1\n%b = load i8, ptr %p, !alias.scope !{{!4999}}
+         %r = sub i8 %a, %b\nret i8 %r\n}}\n!0 = distinct !{{!0}}\n!1 = !{{{}}}\n{scopes}",
+        list.join(", ")
+    );
+    assert!(optimized("gvn", &reload).contains("ret i8 0"));
+
     let fields = vec!["i8"; 1500].join(", ");
     let copy = format!(
         "%wide = type {{ {fields} }}\ndefine i8 @f(i8 %x) {{\n%a = alloca %wide\n%b = alloca %wide

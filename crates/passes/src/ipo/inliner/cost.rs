@@ -30,18 +30,21 @@ enum Known {
     IntoAlloca(usize),
 }
 
-/// A callee's blocks in reverse postorder.
-struct BlockOrder {
-    cfg_version: u64,
+/// What is the same for a callee at every call.
+struct Outline {
+    version: u64,
+    /// The blocks in reverse postorder, and the place of each in that order.
     blocks: Vec<Block>,
     ranks: Vec<u32>,
+    has_vectors: bool,
 }
 
-impl BlockOrder {
-    fn new(callee: View) -> BlockOrder {
+impl Outline {
+    fn new(callee: View) -> Outline {
         let (blocks, mut ranks) = (callee.reverse_postorder(), vec![0; callee.block_count()]);
         blocks.iter().zip(0..).for_each(|(block, rank)| ranks[block.index()] = rank);
-        BlockOrder { cfg_version: callee.cfg_version(), blocks, ranks }
+        let has_vectors = callee.all_insts().any(|inst| callee.local_type(inst).is_vector());
+        Outline { version: callee.version(), blocks, ranks, has_vectors }
     }
 }
 
@@ -50,7 +53,7 @@ impl BlockOrder {
 #[derive(Default)]
 pub(super) struct CostAnalyzer {
     /// A large callee may have many calls, each of which looks at little of it.
-    orders: FxHashMap<GlobalId, BlockOrder>,
+    outlines: FxHashMap<GlobalId, Outline>,
     state: State,
 }
 
@@ -67,7 +70,7 @@ struct State {
 
 struct Walk<'a> {
     callee: View<'a>,
-    order: &'a BlockOrder,
+    outline: &'a Outline,
     state: &'a mut State,
     limits: Limits,
     cost: i64,
@@ -88,9 +91,9 @@ impl CostAnalyzer {
         callee: View,
         limits: Limits,
     ) -> Option<Folded> {
-        let order = self.orders.entry(callee.id()).or_insert_with(|| BlockOrder::new(callee));
-        if order.cfg_version != callee.cfg_version() {
-            *order = BlockOrder::new(callee);
+        let outline = self.outlines.entry(callee.id()).or_insert_with(|| Outline::new(callee));
+        if outline.version != callee.version() {
+            *outline = Outline::new(callee);
         }
         let state = &mut self.state;
         state.has_entry.clear();
@@ -100,9 +103,12 @@ impl CostAnalyzer {
         state.taken.resize(state.taken.len().max(callee.block_count()), None);
         let mut walk = Walk {
             callee,
-            order,
+            outline,
             state,
-            limits,
+            limits: Limits {
+                vector_bonus: limits.vector_bonus * i64::from(outline.has_vectors),
+                ..limits
+            },
             cost: -call_cost(caller, call),
             savings: SmallVec::new(),
             stack: 0,
@@ -157,7 +163,7 @@ impl Walk<'_> {
     fn run(mut self) -> Option<Folded> {
         self.reach(self.callee.entry(), 0)?;
         while let Some(Reverse(rank)) = self.state.queue.pop() {
-            let block = self.order.blocks[rank as usize];
+            let block = self.outline.blocks[rank as usize];
             for inst in self.callee.function.insts(block) {
                 self.visit(inst, rank)?;
                 self.instructions += 1;
@@ -181,7 +187,7 @@ impl Walk<'_> {
 
     /// Fails for a block that was passed over as dead, which takes irreducible control flow.
     fn reach(&mut self, block: Block, from_rank: u32) -> Option<()> {
-        let rank = self.order.ranks[block.index()];
+        let rank = self.outline.ranks[block.index()];
         if self.state.is_live.insert(block.index()) {
             (rank >= from_rank).then_some(())?;
             self.state.queue.push(Reverse(rank));
@@ -216,7 +222,7 @@ impl Walk<'_> {
 
     /// Makes a terminator's possible successors live. Returns true if only one is possible.
     fn follow(&mut self, terminator: Value, rank: u32) -> Option<bool> {
-        let (callee, block) = (self.callee, self.order.blocks[rank as usize]);
+        let (callee, block) = (self.callee, self.outline.blocks[rank as usize]);
         let taken = self.taken_successor(terminator);
         self.state.taken[block.index()] = taken;
         if let Some(taken) = taken {
@@ -271,9 +277,9 @@ impl Walk<'_> {
 
     /// A phi folds if all its live edges are known by now, and bring one constant.
     fn fold_phi(&self, phi: Value, rank: u32) -> Option<Value> {
-        let (block, mut common) = (self.order.blocks[rank as usize], None);
+        let (block, mut common) = (self.outline.blocks[rank as usize], None);
         for (value, from) in self.callee.incoming(phi) {
-            (self.order.ranks[from.index()] < rank).then_some(())?;
+            (self.outline.ranks[from.index()] < rank).then_some(())?;
             if self.state.is_live.contains(from.index())
                 && self.state.taken[from.index()].is_none_or(|taken| taken == block)
             {

@@ -76,9 +76,7 @@ impl Copier {
     ) -> (usize, Option<Choice>) {
         let terminator = editor.terminator(block);
         let is_live_out = |&inst: &Value| {
-            editor
-                .users(inst)
-                .any(|user| editor.block_of(user) != Some(block) && editor.op(user) != Op::Phi)
+            editor.uses(inst).any(|found| editor.reading_block(found) != Some(block))
         };
         self.repairs += editor.insts(block).filter(is_live_out).count();
         let (mut edges, mut is_complete) = (Vec::new(), true);
@@ -217,11 +215,7 @@ impl Copier {
             let value = definitions.clone().find(|definition| dominates(definition.0));
             editor.set_operand(user, index, value.map_or(editor.cx.poison(ty), |found| found.1));
         }
-        let place = |editor: &Editor, Use { user, index }| match editor.op(user) {
-            Op::Phi => Some(editor.incoming_block(user, index)),
-            _ => editor.block_of(user),
-        };
-        let outside = |&found: &Use| place(editor, found).is_some_and(|place| place != home);
+        let outside = |&found: &Use| editor.reading_block(found).is_some_and(|place| place != home);
         let uses: SmallVec<[Use; 8]> = editor.uses(original).filter(outside).collect();
         if uses.is_empty() {
             return;
@@ -232,7 +226,7 @@ impl Copier {
         self.updater
             .define(tree, definitions.map(|(block, value)| (block, Definition::Value(value))));
         for found in uses {
-            let block = place(editor, found).expect("the use is in a block");
+            let block = editor.reading_block(found).expect("the use is in a block");
             let value = match editor.op(found.user) {
                 Op::Phi => self.updater.value_after(editor, tree, block, ty),
                 _ => self.updater.value_before(editor, tree, block, ty),
