@@ -93,7 +93,11 @@ fn repeats_writes(walk: &mut Walk, write: Value, location: &MemoryLocation) -> b
             let tbaa = AliasTags::of(view, earlier).tbaa;
             let is_same_store = view.op(write) == Op::Store
                 && view.matches(earlier, Op::Store).is_some_and(|[value, _]| value == contents);
-            (is_same_store || byte.is_some() && written_byte(view, earlier) == byte)
+            // The store of an aggregate leaves its padding undefined.
+            let is_same_fill = byte.is_some()
+                && written_byte(view, earlier) == byte
+                && !view.ty(view.operand(earlier, 0)).is_aggregate();
+            (is_same_store || is_same_fill)
                 && earlier != write
                 && (tbaa.is_none() || tbaa == location.tags.tbaa)
                 && is_lasting(walk, earlier)

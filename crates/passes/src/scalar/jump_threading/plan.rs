@@ -82,13 +82,15 @@ impl<'p> Planner<'p> {
 
     pub fn visit(&mut self, block: Block) {
         let view = self.view;
-        let mut condition = view.operand(view.terminator(block), 0);
+        let tested = view.operand(view.terminator(block), 0);
         // Any choice that the operand may stand for is one that a freeze with no other use may make.
-        let is_frozen = view.op(condition) == Op::Freeze && view.has_one_use(condition);
-        if is_frozen {
-            condition = view.operand(condition, 0);
-        }
-        let step = match self.outcome_here(block, condition) {
+        let is_frozen = view.op(tested) == Op::Freeze && view.has_one_use(tested);
+        let unfrozen = if is_frozen { view.operand(tested, 0) } else { tested };
+        // A freeze further up may serve several runs of the branch, whose paths must then agree.
+        let home = view.block_of(tested);
+        let runs_as_often = home == Some(block) || home == view.unique_predecessor(block);
+        let condition = if runs_as_often { unfrozen } else { tested };
+        let step = match self.outcome_here(block, unfrozen) {
             Outcome::Takes(choice) => Some((block, Step::Fold(choice))),
             Outcome::Any if view.successors(block).next().is_some() => Some((block, Step::Fold(1))),
             _ if block == view.entry() || self.is_header(block) || view.is_exception_pad(block) => {

@@ -42,8 +42,6 @@ impl MemCpyOpt<'_, '_> {
             && !view.is_swifterror(dest)
             && !self.has_hidden_edges;
         is_candidate.then_some(())?;
-        let is_aligned = copy.dest_align.max(Query::new(view).known_alignment(dest)) >= align;
-        (is_aligned || alloca_align(view, dest).is_some()).then_some(())?;
         let is_available = self.tree.is_available(&view, dest, call);
         let is_movable = || {
             view.op(dest) == Op::GetElementPtr
@@ -55,6 +53,11 @@ impl MemCpyOpt<'_, '_> {
         let target = MemoryLocation::new(dest, Some(size));
         (self.aliases.mod_ref(view, call, &target) == ModRef::NONE).then_some(())?;
         let gap = self.gap(call, copy, &target)?;
+        // A copy that might never have run promises no alignment.
+        let view = self.editor.view();
+        let is_aligned = !gap.may_stop && copy.dest_align >= align
+            || Query::new(view).known_alignment(dest) >= align;
+        (is_aligned || alloca_align(view, dest).is_some()).then_some(())?;
         (self.may_write_early(copy, &gap) && self.is_exchange_unseen(call, copy)).then_some(())?;
         // The call may leave some bytes as they were, and those must be undef on both sides.
         let needs_reset = !overwrites_all(self.editor.view(), call, temporary, size) && {

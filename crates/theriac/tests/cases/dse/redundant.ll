@@ -61,3 +61,12 @@ define ptr @into_calloc() {
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
   ret ptr %p
 }
+
+; The first store does not zero the padding.
+define i8 @keeps_a_store_to_padding(ptr %p) {
+  store { i8, i16 } zeroinitializer, ptr %p
+  %padding = getelementptr i8, ptr %p, i64 1
+  %old = load i8, ptr %padding
+  store i8 0, ptr %padding
+  ret i8 %old
+}

@@ -214,3 +214,33 @@ yes:
 no:
   ret i8 2
 }
+
+; The condition is true or poison after the test. Both iterations must see one choice of the freeze.
+define void @keeps_a_freeze_outside_the_loop(i8 %x) {
+entry:
+  %sum = add nsw i8 %x, 100
+  %is_positive = icmp sgt i8 %sum, 0
+  %frozen = freeze i1 %is_positive
+  br label %loop
+loop:
+  %is_first = phi i1 [ true, %entry ], [ false, %latch ]
+  br i1 %is_first, label %test, label %side
+test:
+  %passes = icmp sgt i8 %x, 0
+  br i1 %passes, label %join, label %done
+side:
+  call void @note(i8 0)
+  br label %join
+join:
+  br i1 %frozen, label %yes, label %no
+yes:
+  call void @note(i8 1)
+  br label %latch
+no:
+  call void @note(i8 2)
+  br label %latch
+latch:
+  br i1 %is_first, label %loop, label %done
+done:
+  ret void
+}

@@ -61,3 +61,11 @@ loop:
 exit:
   ret void
 }
+
+; If the call does not return, nothing says that the destination is aligned.
+define void @aligned_only_by_the_copy(ptr noalias writable dead_on_unwind dereferenceable(2) %p) {
+  %temporary = alloca i16, align 2
+  call void @make(ptr %temporary)
+  call void @llvm.memcpy.p0.p0.i64(ptr align 2 %p, ptr align 2 %temporary, i64 2, i1 false)
+  ret void
+}
