@@ -92,14 +92,37 @@ impl ScalarEvolution<'_> {
         &mut self,
         view: View,
         facts: &mut Facts,
-        (value, id): (Value, Loop),
+        moving: (Value, Loop),
         signed: bool,
     ) -> bool {
+        self.exact_start(view, facts, moving, signed).is_some()
+    }
+
+    /// Works like [`Self::is_monotonic`], for a value that the first iteration may skip or make
+    /// poison. Its recurrence may then start at a number that has wrapped.
+    pub fn is_monotonic_from_start(
+        &mut self,
+        view: View,
+        facts: &mut Facts,
+        moving: (Value, Loop),
+        signed: bool,
+    ) -> bool {
+        let recurrence = self.of(view, moving.0);
+        let start = self.exact_start(view, facts, moving, signed);
+        start.is_some_and(|start| self.fits(facts, &start, self.width(recurrence), signed))
+    }
+
+    fn exact_start(
+        &mut self,
+        view: View,
+        facts: &mut Facts,
+        (value, id): (Value, Loop),
+        signed: bool,
+    ) -> Option<Linear> {
         let recurrence = self.of(view, value);
-        self.strided(recurrence, id).is_some_and(|(_, step)| {
-            let lifted = self.lift_value(view, facts, value, signed);
-            lifted.and_then(|it| self.first_number(it, id, step)).is_some()
-        })
+        let (_, step) = self.strided(recurrence, id)?;
+        let lifted = self.lift_value(view, facts, value, signed)?;
+        self.first_number(lifted, id, step)
     }
 
     /// Returns what a form is in the first iteration, if each adds `step` and nothing else.

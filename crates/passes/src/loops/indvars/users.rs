@@ -71,7 +71,9 @@ impl IndVars<'_, '_> {
                     _ => IntPredicate::Sge,
                 };
                 let mut orders = [(a, b), (b, a)].into_iter();
-                orders.find(|&(a, b)| self.compare(inst, first_wins, a, b) == Some(true))?.0
+                let (winner, _) =
+                    orders.find(|&(a, b)| self.compare(inst, first_wins, a, b) == Some(true))?;
+                (!self.may_read_undef_twice(&[winner])).then_some(winner)?
             }
             Op::SDiv | Op::SRem => {
                 (self.is_non_negative(inst, a) && self.is_non_negative(inst, b)).then_some(())?;
@@ -80,7 +82,10 @@ impl IndVars<'_, '_> {
             }
             Op::UDiv | Op::URem => {
                 self.compare(inst, IntPredicate::Ult, a, b).filter(|&is_less| is_less)?;
-                if op == Op::URem { a } else { self.editor.cx.zero(ty) }
+                match op {
+                    Op::URem => (!self.may_read_undef_twice(&[a])).then_some(a)?,
+                    _ => self.editor.cx.zero(ty),
+                }
             }
             Op::Add | Op::Sub | Op::Mul | Op::Shl => {
                 return self.hoist_invariant(simple, inst).or_else(|| self.infer_flags(inst, a, b));

@@ -88,7 +88,9 @@ fn trips_to_decide(
     let senses = [settled.is_signed(), !settled.is_unsigned()];
     senses
         .into_iter()
-        .any(|signed| scev.is_monotonic(view, &mut facts, (test.left, simple.id), signed))
+        .any(|signed| {
+            scev.is_monotonic_from_start(view, &mut facts, (test.left, simple.id), signed)
+        })
         .then_some((count, outcome))
 }
 

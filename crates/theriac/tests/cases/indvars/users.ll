@@ -115,3 +115,22 @@ loop:
 done:
   ret i8 %j.next
 }
+
+; If %u is undef, %same is any number, and only the remainder and the minimum keep it small.
+define void @keeps_bounds_on_undef(i8 %u) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %moved = add i8 %i, %u
+  %same = sub i8 %moved, %u
+  %rest = urem i8 %same, 4
+  call void @use(i8 %rest)
+  %least = call i8 @llvm.umin.i8(i8 %same, i8 4)
+  call void @use(i8 %least)
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, 2
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

@@ -53,3 +53,20 @@ loop:
 done:
   ret i8 %last
 }
+
+; The sum is poison in the first two iterations, and then 120. Its recurrence starts at -56 and is
+; below -70 after one step, which says nothing about the later ones.
+define i8 @starts_wrapped(i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 100, %entry ], [ %next, %loop ]
+  %sum = add nsw i8 %i, 100
+  %is.low = icmp slt i8 %sum, -70
+  %mark = select i1 %is.low, i8 1, i8 2
+  %next = add nsw i8 %i, -40
+  %more = icmp sgt i8 %i, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i8 %mark
+}
