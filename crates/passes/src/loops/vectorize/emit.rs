@@ -134,11 +134,13 @@ fn stays_scalar(op: Op, index: usize) -> bool {
         || index == 1 && matches!(op, Op::Abs | Op::Ctlz | Op::Cttz | Op::IsFPClass)
 }
 
-/// Returns the value that `op` ignores, unless it also ignores a second copy of any value.
+/// Returns the value that `op` ignores, unless `op` picks one of its operands. Only then can every
+/// lane begin with the start, whose reads may differ if it is undef.
 fn identity(cx: &Context, op: Op, ty: Type) -> Option<Value> {
     let float = |number| Some(cx.float(ty, Float::from_f64(ty.float_kind()?, number).to_apint()));
     match op {
-        Op::Add | Op::Xor => Some(cx.zero(ty)),
+        Op::Add | Op::Or | Op::Xor => Some(cx.zero(ty)),
+        Op::And => Some(cx.small_int(ty, -1)),
         Op::Mul => Some(cx.small_int(ty, 1)),
         Op::FAdd => float(-0.0),
         Op::FMul => float(1.0),

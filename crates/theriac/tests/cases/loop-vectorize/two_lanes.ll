@@ -100,3 +100,24 @@ done:
 !0 = distinct !{!0, !1, !2}
 !1 = !{!"llvm.loop.vectorize.width", i32 2}
 !2 = !{!"llvm.loop.interleave.count", i32 1}
+
+; The start is 1 or 2. If both parts read it, the result could have both bits.
+define i8 @start_is_read_once() {
+entry:
+  %start = select i1 undef, i8 1, i8 2
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %bits = phi i8 [ %start, %entry ], [ %more.bits, %loop ]
+  %high = shl i8 %i, 4
+  %more.bits = or i8 %bits, %high
+  %next = add i8 %i, 1
+  %more = icmp ne i8 %next, 4
+  br i1 %more, label %loop, label %done, !llvm.loop !20
+done:
+  ret i8 %more.bits
+}
+
+!20 = distinct !{!20, !21, !22}
+!21 = !{!"llvm.loop.vectorize.width", i32 2}
+!22 = !{!"llvm.loop.interleave.count", i32 2}
