@@ -131,7 +131,9 @@ impl Blame {
                 }
             },
         };
-        let (options, reduce_time) = (checker.options, Duration::from_secs(2));
+        // Only passes that see one function at a time are checked.
+        let options = Options { across_functions: false, ..checker.options };
+        let reduce_time = Duration::from_secs(2);
         Ok(Blame { opt, pipeline: pipeline.into(), passes, options, reduce_time })
     }
 

@@ -1,6 +1,7 @@
 //! The order in which a pair is tried: as text, by running, and then by solving.
 
 mod bounds;
+mod whole_module;
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -39,9 +40,9 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     let scripts = options.keep_queries.then(RefCell::default);
     let budget =
         Budget { deadline, query: options.query_timeout, max_memory: options.max_memory, scripts };
+    let (undef_inputs, poison_inputs) = (options.undef_inputs, options.poison_inputs);
+    let trial = Trial { source, target, vscale: 1, undef_inputs, poison_inputs, deadline };
     let ending = if same_signatures(source, target) {
-        let (undef_inputs, poison_inputs) = (options.undef_inputs, options.poison_inputs);
-        let trial = Trial { source, target, vscale: 1, undef_inputs, poison_inputs, deadline };
         let is_same = || Comparer::new(views.map(|view| view.cx)).same_functions(views);
         match interface::pair_difference(views) {
             // No proof can stand, but a run may still show a difference.
@@ -58,14 +59,17 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     } else {
         Err(Stop::unsupported("functions with different signatures"))
     };
+    let is_whole_module = options.across_functions && !std::ptr::eq(views[0].cx, views[1].cx);
     let ending = match ending {
-        Ok(Some(found)) => interface::whole_module_change(views)
-            .or_else(|| interface::unknown_promise(views[0]))
-            .map_or(Ok(Some(found)), |why| Err(Stop::Unsupported(why))),
+        Ok(Some(found)) => upheld(&trial, found, is_whole_module).map(Some),
+        Ok(None) if is_whole_module && options.runs_first => {
+            let found = whole_module::fault_of_callee(&trial);
+            Ok(found.and_then(|found| upheld(&trial, found, true).ok()))
+        }
         _ => ending,
     };
     if !matches!(ending, Ok(None)) {
-        (report.bound, report.unreached) = Default::default();
+        (report.bound, report.unreached, report.is_identical) = Default::default();
     }
     (report.verdict, report.reason) = match ending {
         Ok(Some(example)) => {
@@ -82,6 +86,21 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     report.queries = budget.scripts.map(RefCell::into_inner).unwrap_or_default();
     report.time = start.elapsed();
     report
+}
+
+/// A counterexample that stands, or why the one that was found proves nothing.
+fn upheld(
+    trial: &Trial,
+    found: Box<Counterexample>,
+    is_whole_module: bool,
+) -> Result<Box<Counterexample>, Stop> {
+    let views = [trial.source.view(), trial.target.view()];
+    let why = interface::whole_module_change(views, &found);
+    match why.or_else(|| interface::unknown_promise(views[0])) {
+        Some(why) => Err(Stop::Unsupported(why)),
+        None if is_whole_module => whole_module::review(trial, found),
+        None => Ok(found),
+    }
 }
 
 /// One run cannot be stopped at a limit, and its cost grows with the lanes that it computes.

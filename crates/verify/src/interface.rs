@@ -14,6 +14,7 @@ pub(crate) use globals::relied_difference;
 pub use modules::{OutsideDifference, outside_differences};
 pub(crate) use numbering::{Item, Numbering};
 
+use crate::Counterexample;
 use crate::model::{find_global, global_name};
 use crate::pair::Role;
 use crate::same::Comparer;
@@ -76,12 +77,16 @@ pub(crate) fn unknown_promise(source: View) -> Option<String> {
 /// Why a run that tells the two apart proves nothing: the source uses a global that was changed on
 /// the strength of the whole module. A run takes a local variable to hold anything and to be seen
 /// by anyone, though only the module's other functions decide that.
-pub(crate) fn whole_module_change([source, target]: [View; 2]) -> Option<String> {
+pub(crate) fn whole_module_change(
+    [source, target]: [View; 2],
+    found: &Counterexample,
+) -> Option<String> {
     if std::ptr::eq(source.cx, target.cx) {
         return None;
     }
-    let mut mentioned = crate::scalable::values(source).into_iter().filter_map(|x| x.as_global());
-    mentioned.find_map(|id| {
+    let mentioned = crate::scalable::values(source).into_iter().filter_map(|x| x.as_global());
+    let of_callees = found.source.memory.objects().filter_map(|(_, object)| object.global);
+    mentioned.chain(of_callees).find_map(|id| {
         let (old, name) = (source.cx.global(id), global_name(source.cx, id));
         let new = find_global(target.cx, &name).map(|id| target.cx.global(id));
         let is_written = |global: &Global| global.as_variable().is_some_and(|x| !x.is_constant);

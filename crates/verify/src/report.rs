@@ -24,6 +24,9 @@ pub struct Options {
     pub always_verify: bool,
     /// Whether to look for counterexamples by running, before and after solving.
     pub runs_first: bool,
+    /// Whether a target in another module may rest on what the other functions do. If so, a
+    /// difference that they may rule out is no refutation.
+    pub across_functions: bool,
     /// Whether to fill in [`Report::queries`].
     pub keep_queries: bool,
 }
@@ -39,6 +42,7 @@ impl Default for Options {
             max_memory: 2 << 30,
             always_verify: false,
             runs_first: true,
+            across_functions: true,
             keep_queries: false,
         }
     }

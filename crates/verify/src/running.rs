@@ -5,6 +5,7 @@
 
 mod call_matching;
 mod compare;
+mod exchange;
 mod random_world;
 mod shrink;
 #[cfg(test)]
@@ -17,8 +18,10 @@ use theriac_base::ApInt;
 use theriac_interp::{
     Action, Byte, Choices, Doubt, Ending, Options, Outcome, Search, Site, Val, Why, World,
 };
+use theriac_ir::GlobalId;
 use theriac_semantics::Inexact;
 
+use crate::model::global_name;
 use crate::{Mismatch, Side};
 use call_matching::{CallMatcher, Transcript};
 use compare::Difference;
@@ -143,11 +146,28 @@ impl Trial<'_> {
 
     /// Tries made-up inputs for about `steps` steps. What it finds is confirmed, and small.
     pub fn search(&self, steps: u64, seed: u64) -> Option<Counterexample> {
-        let values = Values::of(self);
+        self.search_among(&Values::of(self), steps, seed)
+    }
+
+    /// As [`Trial::search`], where these variables of the source start with these bytes and zeros
+    /// after them, and no argument or unknown callee gives them others.
+    pub(crate) fn search_with_contents(
+        &self,
+        steps: u64,
+        contents: Vec<(GlobalId, Vec<u8>)>,
+    ) -> Option<Counterexample> {
+        let (cx, mut values) = (&self.source.module.context, Values::of(self));
+        values.variables.retain(|id| contents.iter().all(|entry| entry.0 != *id));
+        values.contents =
+            contents.into_iter().map(|(id, bytes)| (global_name(cx, id), bytes)).collect();
+        self.search_among(&values, steps, 0)
+    }
+
+    fn search_among(&self, values: &Values, steps: u64, seed: u64) -> Option<Counterexample> {
         let (mut spent, mut round) = (0, 0u64);
         while spent < steps && Instant::now() < self.deadline {
             let mut world =
-                RandomWorld::new(self, &values, seed.wrapping_mul(0x9e37_79b9).wrapping_add(round));
+                RandomWorld::new(self, values, seed.wrapping_mul(0x9e37_79b9).wrapping_add(round));
             let arguments = world.arguments(round)?;
             // Most inputs that run long say nothing, so only a few may.
             let share = if round % 64 == 7 { 16 } else { 1024 };
@@ -277,7 +297,8 @@ impl Attempt<'_, '_> {
                     .then(|| self.difference(&source, target))
                     .flatten();
                 let Some(difference) = difference else { return Standing::Matched };
-                if let Some(reason) = doubt(&source.outcome, &target.outcome) {
+                let exchange = target.transcript.doubt.clone();
+                if let Some(reason) = exchange.or_else(|| doubt(&source.outcome, &target.outcome)) {
                     certainty = Certainty::Doubtful(reason);
                 }
                 if closest.as_ref().is_none_or(|known| difference.rank() > known.0.rank()) {

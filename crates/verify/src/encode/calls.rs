@@ -204,7 +204,7 @@ impl Encoder<'_, '_> {
         Ok(Request { callee, signature, arguments: passed, promises, contract, result_type })
     }
 
-    fn scalar_types(&self, ty: Type) -> Result<Vec<Type>, Stop> {
+    pub(super) fn scalar_types(&self, ty: Type) -> Result<Vec<Type>, Stop> {
         Ok(self.leaves(ty)?.iter().map(|leaf| leaf.ty).collect())
     }
 
@@ -493,11 +493,7 @@ impl Encoder<'_, '_> {
                 unwinds = t.and(unwinds, is_uncaught);
             }
             if unwinds != Term::FALSE {
-                let leaves = [
-                    Leaf { ty: self.env.pointer, width: self.env.width },
-                    Leaf { ty: Type::I32, width: 32 },
-                ];
-                let exception = self.exception(&leaves);
+                let exception = self.exception(&self.exception_leaves());
                 self.unwind_if(unwinds, exception);
             }
         }
@@ -524,6 +520,11 @@ impl Encoder<'_, '_> {
         }
         self.note_constraint("an exception that a `landingpad` does not catch fares differently");
         self.env.symbols.apply(Symbol::IsUncaught, 1, &[id])
+    }
+
+    /// The scalars of an exception that leaves the function.
+    pub(super) fn exception_leaves(&self) -> [Leaf; 2] {
+        [Leaf { ty: self.env.pointer, width: self.env.width }, Leaf { ty: Type::I32, width: 32 }]
     }
 
     /// What the last event threw.

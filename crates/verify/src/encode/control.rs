@@ -137,6 +137,10 @@ impl Encoder<'_, '_> {
                 self.branch(Term::TRUE, self.destination(count - 3))
             }
             Op::Resume => {
+                let types = self.scalar_types(self.view.ty(self.view.operand(inst, 0)))?;
+                if types != self.exception_leaves().map(|leaf| leaf.ty) {
+                    return Err(Stop::unsupported("`resume` of anything but `{ ptr, i32 }`"));
+                }
                 let exception = self.operand_at(0)?;
                 self.unwind_if(Term::TRUE, exception);
                 Ok(())

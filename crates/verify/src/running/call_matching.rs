@@ -10,7 +10,7 @@ use theriac_interp::{
 use theriac_ir::{Attr, AttrKind, Captures, Context, MemoryEffects, MemoryKind, ModRef, Type};
 
 use super::Trial;
-use super::compare::{Comparison, Pairing, callee_name, part_of};
+use super::compare::{Comparison, Pairing, Written, callee_name, part_of};
 
 /// Matching takes time that is quadratic in the number of calls.
 const MAX_CALLS: usize = 1000;
@@ -36,14 +36,24 @@ pub(super) struct Transcript {
     /// How many of the source's ordered calls the target has made.
     pub ordered_calls: usize,
     pub pairing: Pairing,
+    pub written: Written,
     /// Why the target's last call is not allowed.
     pub objection: Option<String>,
+    /// Why that objection may not hold.
+    pub doubt: Option<String>,
 }
 
 impl Transcript {
     pub fn ordered(&self) -> impl Iterator<Item = &Answered> {
         self.calls.iter().filter(|call| call.is_ordered)
     }
+}
+
+/// How a call stands for an earlier one.
+enum Match {
+    Exact(Pairing),
+    /// Only if the callee takes other memory for a stack object that it was given.
+    Exchanged,
 }
 
 pub(super) struct CallMatcher<'r> {
@@ -90,7 +100,8 @@ impl<'r> CallMatcher<'r> {
             if !earlier.is_ordered
                 && !sees_hidden_change
                 && earlier.callee == *call.callee
-                && let Ok(pairing) = matches(self.trial, self.world, earlier, call, Pairing::new())
+                && let Ok(Match::Exact(pairing)) =
+                    matches(self.trial, self.world, earlier, call, &Transcript::default())
             {
                 answer = Some(translate(earlier, call, &pairing));
                 break;
@@ -132,11 +143,13 @@ impl<'r> CallMatcher<'r> {
         }
         candidates
             .sort_by_key(|(distance, earlier)| (earlier.is_ordered != is_ordered(call), *distance));
+        let mut is_exchanged = false;
         for (rank, (_, earlier)) in candidates.into_iter().enumerate() {
-            let matched = matches(self.trial, self.world, earlier, call, self.own.pairing.clone());
-            match matched.and_then(|pairing| self.promises_no_more(earlier, call).map(|()| pairing))
-            {
-                Ok(pairing) => {
+            let matched = matches(self.trial, self.world, earlier, call, &self.own);
+            match matched.and_then(|found| self.promises_no_more(earlier, call).map(|()| found)) {
+                Ok(Match::Exchanged) => is_exchanged = true,
+                Ok(Match::Exact(pairing)) => {
+                    self.note_written(earlier, &pairing);
                     self.own.ordered_calls += usize::from(earlier.is_ordered);
                     (self.own.pairing, self.last_event) = (pairing, earlier.event);
                     return Ok(translate(earlier, call, &self.own.pairing));
@@ -150,7 +163,17 @@ impl<'r> CallMatcher<'r> {
         if call.view.call_has(call.at.value, AttrKind::Speculatable) {
             return Ok(self.world.call(call));
         }
+        self.own.doubt = is_exchanged.then(|| {
+            format!("{name} is given other memory in place of a local, and may be unable to tell")
+        });
         Err(objection)
+    }
+
+    fn note_written(&mut self, earlier: &Answered, pairing: &Pairing) {
+        let Some(token) = earlier.answer.clobber else { return };
+        let is_written = |id| earlier.memory.object(id).is_some_and(|x| x.access.writes());
+        let written = pairing.iter().filter(|pair| is_written(*pair.0));
+        self.own.written.extend(written.map(|(&own, &other)| ((token, other), own)));
     }
 
     fn promises_no_more(&self, earlier: &Answered, call: &Call) -> Result<(), String> {
@@ -225,23 +248,34 @@ fn matches(
     world: &mut dyn World,
     earlier: &Answered,
     call: &Call,
-    pairing: Pairing,
-) -> Result<Pairing, String> {
+    so_far: &Transcript,
+) -> Result<Match, String> {
     if earlier.arguments.len() != call.arguments.len() {
         return Err("the number of arguments".into());
     }
+    let (pairing, written) = (so_far.pairing.clone(), &so_far.written);
     let mut comparison =
-        Comparison { trial, world, source: &earlier.memory, target: call.memory, pairing };
-    for (index, (own, other)) in earlier.arguments.iter().zip(call.arguments).enumerate() {
-        if let Some((_, path)) = comparison.values(own, other) {
-            return Err(part_of(&path, &format!("argument {index}")));
+        Comparison { trial, world, source: &earlier.memory, target: call.memory, pairing, written };
+    let arguments = earlier.arguments.iter().zip(call.arguments).enumerate();
+    let differing: Vec<(usize, Vec<usize>)> = arguments
+        .filter_map(|(index, (own, other))| Some((index, comparison.values(own, other)?.1)))
+        .collect();
+    for &(index, ref path) in &differing {
+        let pointers =
+            earlier.arguments[index].as_pointer().zip(call.arguments[index].as_pointer());
+        let captures = Captures(earlier.parameters[index].1);
+        if !pointers.is_some_and(|(own, other)| comparison.may_exchange(own, other, captures)) {
+            return Err(part_of(path, &format!("argument {index}")));
         }
+        // What it was paired with before has no part in this call.
+        comparison.pairing.retain(|id, _| Some(*id) != pointers.and_then(|both| both.0.object()));
     }
     match comparison
         .memories(|object| object.access.reads(), earlier.memory.access_to_others.reads())
     {
         Some(difference) => Err(difference),
-        None => Ok(comparison.pairing),
+        None if differing.is_empty() => Ok(Match::Exact(comparison.pairing)),
+        None => Ok(Match::Exchanged),
     }
 }
 
@@ -349,8 +383,7 @@ impl World for CallMatcher<'_> {
         offset: u64,
         wanted: Wanted,
     ) -> Byte {
-        let in_source =
-            self.own.pairing.iter().rfind(|pair| *pair.1 == object).map_or(object, |pair| *pair.0);
+        let in_source = self.own.written.get(&(token, object)).copied().unwrap_or(object);
         self.world.clobbered_byte(token, in_source, offset, wanted)
     }
 

@@ -14,8 +14,12 @@ use crate::Mismatch;
 /// The target's object for each local object of the source that has been seen from outside.
 pub(super) type Pairing = BTreeMap<ObjectId, ObjectId>;
 
+/// For the token of a call and a local object of the target, the source's object that the call
+/// wrote in its place. Several of the source's may share one of the target's in turn.
+pub(super) type Written = BTreeMap<(u32, ObjectId), ObjectId>;
+
 /// Where two objects were last overwritten by different calls, this many bytes are compared.
-const PROBED_BYTES: u64 = 64;
+pub(super) const PROBED_BYTES: u64 = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Difference {
@@ -49,6 +53,7 @@ pub(super) struct Comparison<'c> {
     pub source: &'c Memory,
     pub target: &'c Memory,
     pub pairing: Pairing,
+    pub written: &'c Written,
 }
 
 impl Comparison<'_> {
@@ -118,7 +123,7 @@ impl Comparison<'_> {
     }
 
     /// If the source `varies`, its byte may be just one of the values that it stored.
-    fn bytes(&mut self, source: &Byte, target: &Byte, varies: bool) -> bool {
+    pub fn bytes(&mut self, source: &Byte, target: &Byte, varies: bool) -> bool {
         let parts = |byte: &Byte| match *byte {
             Byte::Bits(bits) => (bits, 0),
             Byte::Partial { bits, poison } => (bits, poison),
@@ -145,7 +150,7 @@ impl Comparison<'_> {
     }
 
     /// `named` is what the world calls the object.
-    fn byte(&mut self, memory: &Memory, id: ObjectId, named: ObjectId, offset: u64) -> Byte {
+    pub fn byte(&mut self, memory: &Memory, id: ObjectId, named: ObjectId, offset: u64) -> Byte {
         let (object, wanted) =
             (memory.object(id), Wanted { start: offset, size: 1, is_pointer: false });
         match (object.and_then(|object| object.byte(offset)), token(memory, id), named) {
@@ -154,6 +159,11 @@ impl Comparison<'_> {
             (_, _, ObjectId::Outer(index)) => self.world.initial_byte(index, offset, wanted),
             _ => Byte::Undef,
         }
+    }
+
+    /// What the world calls an object of the target that a callee has overwritten.
+    pub fn written_as(&self, id: ObjectId) -> Option<ObjectId> {
+        self.written.get(&(token(self.target, id)?, id)).copied()
     }
 
     fn objects(&mut self, id: ObjectId, other_id: ObjectId) -> Option<String> {
@@ -181,7 +191,9 @@ impl Comparison<'_> {
         let written =
             source.into_iter().chain(target).flat_map(Object::written).map(|(offset, _)| offset);
         let mut offsets: BTreeSet<u64> = written.filter(|&offset| offset < either.size).collect();
+        let named = self.written_as(other_id).unwrap_or(id);
         if token(self.source, id) != token(self.target, other_id)
+            || named != id
             || source.map(|o| &o.fill) != target.map(|o| &o.fill)
         {
             offsets.extend(0..either.size.min(PROBED_BYTES));
@@ -189,7 +201,7 @@ impl Comparison<'_> {
         for offset in offsets {
             let (own, other) = (
                 self.byte(self.source, id, id, offset),
-                self.byte(self.target, other_id, id, offset),
+                self.byte(self.target, other_id, named, offset),
             );
             if !self.bytes(&own, &other, source.is_some_and(|object| object.varies)) {
                 return Some(format!(
@@ -300,9 +312,15 @@ pub(super) fn outcomes(
         );
         return Some(Difference::new(Mismatch::Undefined, what));
     }
-    let pairing = followed.pairing.clone();
-    let mut comparison =
-        Comparison { trial, world, source: &source.memory, target: &target.memory, pairing };
+    let (pairing, written) = (followed.pairing.clone(), &followed.written);
+    let mut comparison = Comparison {
+        trial,
+        world,
+        source: &source.memory,
+        target: &target.memory,
+        pairing,
+        written,
+    };
     if let Some(difference) = results(&mut comparison, source, target) {
         return Some(difference);
     }

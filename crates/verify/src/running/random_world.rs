@@ -29,6 +29,8 @@ pub(super) struct RandomWorld<'w> {
     /// Local objects start here.
     address_limit: u64,
     globals: FxHashMap<Box<[u8]>, u32>,
+    /// The objects that are among [`Values::contents`].
+    contents: FxHashMap<ObjectId, &'w [u8]>,
     pointers: Vec<Pointer>,
     integers: Vec<ApInt>,
     bytes: FxHashMap<(Option<u32>, ObjectId, u64), Byte>,
@@ -52,6 +54,7 @@ impl<'w> RandomWorld<'w> {
             roomy: if narrowest < 32 { 16 } else { 4096 },
             address_limit: 1 << (narrowest - 2),
             globals: FxHashMap::default(),
+            contents: FxHashMap::default(),
             pointers: Vec::new(),
             integers: Vec::new(),
             bytes: FxHashMap::default(),
@@ -208,6 +211,9 @@ impl<'w> RandomWorld<'w> {
 
     /// Makes up the whole scalar that a byte is in.
     fn byte(&mut self, token: Option<u32>, object: ObjectId, offset: u64, wanted: Wanted) -> Byte {
+        if let Some(bytes) = self.contents.get(&object) {
+            return Byte::Bits(*bytes.get(offset as usize).unwrap_or(&0));
+        }
         if let Some(byte) = self.bytes.get(&(token, object, offset)) {
             return byte.clone();
         }
@@ -281,6 +287,8 @@ impl World for RandomWorld<'_> {
         let index = self.add_object(ObjectKind::Global, layout);
         self.objects[index as usize].writable = writable;
         self.globals.insert(name.into(), index);
+        self.contents
+            .extend(self.values.contents.get(name).map(|x| (ObjectId::Outer(index), &x[..])));
         index
     }
 

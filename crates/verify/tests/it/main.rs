@@ -2,3 +2,4 @@ mod classes;
 mod modules;
 mod pairs;
 mod support;
+mod whole_module;

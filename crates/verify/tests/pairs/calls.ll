@@ -209,6 +209,22 @@ define void @tgt_lost_cleanup(ptr %p) personality ptr @personality {
   ret void
 }
 
+; unsupported: `resume` of anything but
+define void @src_narrow_exception() personality ptr @personality {
+  call void @f(i8 0)
+  invoke void @f(i8 1) to label %ok unwind label %bad
+ok:
+  ret void
+bad:
+  %e = landingpad i16 cleanup
+  resume i16 %e
+}
+define void @tgt_narrow_exception() personality ptr @personality {
+  call void @f(i8 0)
+  call void @f(i8 1)
+  ret void
+}
+
 ; correct
 define i64 @src_strlen() {
   %r = call i64 @strlen(ptr @text)
@@ -430,4 +446,143 @@ define void @src_allocator_by_pointer(ptr %allocate) {
 }
 define void @tgt_allocator_by_pointer(ptr %allocate) {
   ret void
+}
+
+declare void @borrows(ptr captures(none)) nounwind
+declare void @borrows_two(ptr captures(none), ptr captures(none)) nounwind
+
+; unknown: other memory in place of a local
+define void @src_slot_in_argument(ptr noalias writable dereferenceable(2) %out) {
+  %t = alloca i16, align 1
+  store i16 7, ptr %t, align 1
+  call void @borrows(ptr %t)
+  %v = load i16, ptr %t, align 1
+  store i16 %v, ptr %out, align 1
+  ret void
+}
+define void @tgt_slot_in_argument(ptr noalias writable dereferenceable(2) %out) {
+  store i16 7, ptr %out, align 1
+  call void @borrows(ptr %out)
+  ret void
+}
+
+; wrong
+define void @src_slot_with_other_contents(ptr noalias writable dereferenceable(1) %out) {
+  %t = alloca i8
+  store i8 7, ptr %t
+  call void @borrows(ptr %t)
+  %v = load i8, ptr %t
+  store i8 %v, ptr %out
+  ret void
+}
+define void @tgt_slot_with_other_contents(ptr noalias writable dereferenceable(1) %out) {
+  store i8 8, ptr %out
+  call void @borrows(ptr %out)
+  ret void
+}
+
+; wrong
+define void @src_slot_that_the_callee_reaches(ptr writable dereferenceable(1) %out) {
+  %t = alloca i8
+  store i8 7, ptr %t
+  store i8 7, ptr %out
+  call void @borrows(ptr %t)
+  %v = load i8, ptr %t
+  store i8 %v, ptr %out
+  ret void
+}
+define void @tgt_slot_that_the_callee_reaches(ptr writable dereferenceable(1) %out) {
+  store i8 7, ptr %out
+  call void @borrows(ptr %out)
+  ret void
+}
+
+; wrong
+define void @src_slot_with_a_known_address(ptr noalias writable dereferenceable(1) %out) {
+  %t = alloca i8
+  store i8 7, ptr %t
+  call void @g(ptr %t) nounwind
+  %v = load i8, ptr %t
+  store i8 %v, ptr %out
+  ret void
+}
+define void @tgt_slot_with_a_known_address(ptr noalias writable dereferenceable(1) %out) {
+  store i8 7, ptr %out
+  call void @g(ptr %out) nounwind
+  ret void
+}
+
+; unknown: other memory in place of a local
+define void @src_slot_in_field() {
+  %t = alloca i16, align 1
+  call void @g(ptr %t)
+  ret void
+}
+define void @tgt_slot_in_field() {
+  %whole = alloca [3 x i8]
+  %field = getelementptr i8, ptr %whole, i64 1
+  call void @g(ptr %field)
+  ret void
+}
+
+; wrong
+define void @src_slot_too_small() {
+  %t = alloca i16, align 1
+  call void @g(ptr %t)
+  ret void
+}
+define void @tgt_slot_too_small() {
+  %whole = alloca [3 x i8]
+  %field = getelementptr i8, ptr %whole, i64 2
+  call void @g(ptr %field)
+  ret void
+}
+
+; wrong
+define void @src_slot_in_other_argument() {
+  %t = alloca i8
+  %whole = alloca [2 x i8]
+  call void @borrows_two(ptr %t, ptr %whole)
+  ret void
+}
+define void @tgt_slot_in_other_argument() {
+  %whole = alloca [2 x i8]
+  %field = getelementptr i8, ptr %whole, i64 1
+  call void @borrows_two(ptr %field, ptr %whole)
+  ret void
+}
+
+; unknown
+define void @src_shared_slot() {
+  %first = alloca i8
+  %second = alloca i8
+  call void @borrows(ptr %first)
+  %v = load i8, ptr %first
+  store i8 %v, ptr %second
+  call void @borrows(ptr %second)
+  ret void
+}
+define void @tgt_shared_slot() {
+  %first = alloca i8
+  call void @borrows(ptr %first)
+  call void @borrows(ptr %first)
+  ret void
+}
+
+; wrong
+define i8 @src_shared_slot_still_read() {
+  %first = alloca i8
+  %second = alloca i8
+  store i8 1, ptr %first
+  store i8 1, ptr %second
+  call void @borrows(ptr %second)
+  %v = load i8, ptr %first
+  ret i8 %v
+}
+define i8 @tgt_shared_slot_still_read() {
+  %second = alloca i8
+  store i8 1, ptr %second
+  call void @borrows(ptr %second)
+  %v = load i8, ptr %second
+  ret i8 %v
 }
