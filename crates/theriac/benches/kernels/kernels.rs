@@ -25,7 +25,8 @@ extern "C" fn edit_distance(size: u32) -> u64 {
     for (letter, start) in first.iter().zip(1..) {
         let mut diagonal = std::mem::replace(&mut row[0], start);
         for (index, other) in second.iter().enumerate() {
-            let best = (diagonal + u32::from(letter != other)).min(row[index].min(row[index + 1]) + 1);
+            let best =
+                (diagonal + u32::from(letter != other)).min(row[index].min(row[index + 1]) + 1);
             diagonal = std::mem::replace(&mut row[index + 1], best);
         }
     }
@@ -57,9 +58,11 @@ impl Board {
         let mut cells = vec![0; self.cells.len()];
         for row in 1..self.side - 1 {
             for column in 1..self.side - 1 {
-                let line = |row| (column - 1..column + 2).map(|column| self.at(row, column)).sum::<u8>();
+                let line =
+                    |row| (column - 1..column + 2).map(|column| self.at(row, column)).sum::<u8>();
                 let around = line(row - 1) + line(row) + line(row + 1);
-                cells[row * self.side + column] = u8::from(around == 3 || around == 3 + self.at(row, column));
+                cells[row * self.side + column] =
+                    u8::from(around == 3 || around == 3 + self.at(row, column));
             }
         }
         Board { cells, ..*self }

@@ -21,6 +21,10 @@ use theriac_ir::{AttrKind, Block, Detail, GlobalId, Value, View};
 /// Even free instructions take time to copy, so there may be only so many for each unit of cost.
 const MAX_INSTRUCTIONS_PER_UNIT: i64 = 2;
 
+/// Inlining reads all of a callee, however little it copies. So there is a limit on the values in
+/// it, which rises with the threshold.
+const MAX_SKIPPED_VALUES: i64 = 4000;
+
 /// What the call's arguments tell of a value in the callee.
 #[derive(Clone, Copy, PartialEq)]
 enum Known {
@@ -91,6 +95,8 @@ impl CostAnalyzer {
         callee: View,
         limits: Limits,
     ) -> Option<Folded> {
+        let max_values = MAX_SKIPPED_VALUES + MAX_INSTRUCTIONS_PER_UNIT * limits.threshold;
+        (callee.value_count() as i64 <= max_values).then_some(())?;
         let outline = self.outlines.entry(callee.id()).or_insert_with(|| Outline::new(callee));
         if outline.version != callee.version() {
             *outline = Outline::new(callee);
