@@ -81,7 +81,12 @@ impl Effects {
     pub fn attributes(&self, view: View) -> Vec<Attr> {
         use AttrKind::*;
         let memory = self.memory.intersect(view.function_attrs().memory());
-        let will_return = view.function_has(MustProgress) && !memory.overall().writes()
+        // Another function may go on for ever, even when one that must make progress calls it.
+        let progresses =
+            |inst| view.will_return(inst) || view.callee(inst) == Some(view.id().into());
+        let will_return = view.function_has(MustProgress)
+            && !memory.overall().writes()
+            && view.all_insts().all(progresses)
             || view.function_has(WillReturn)
             || view.all_insts().all(|inst| view.will_return(inst)) && !has_cycle(&view);
         let flags = [

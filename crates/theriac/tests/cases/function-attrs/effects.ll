@@ -85,3 +85,10 @@ more:
 done:
   ret void
 }
+
+declare void @may_spin() memory(none)
+
+define void @progresses_only_by_itself() mustprogress {
+  call void @may_spin()
+  ret void
+}
