@@ -59,7 +59,7 @@ def wide_calls(n: int) -> Iterator[str]:
 
 @shape(1000)
 def call_cycle(n: int) -> Iterator[str]:
-    """N functions in one cycle of the call graph, as the rules of a recursive-descent parser are."""
+    """N functions in one cycle of the call graph, like the rules of a recursive parser."""
     for i in range(n):
         yield f"define {'internal ' * (i > 0)}i32 @rule{i}(ptr %p) {{\n  %c = load i8, ptr %p"
         yield f"  %mine = icmp eq i8 %c, {i % 100}\n  %next = getelementptr i8, ptr %p, i64 1"
@@ -112,7 +112,7 @@ def wide_struct(n: int) -> Iterator[str]:
 
 @shape(500)
 def alias_scopes(n: int) -> Iterator[str]:
-    """N inlined calls with `noalias` parameters. Each has a load that only its scopes make redundant."""
+    """N scopes that each make one load redundant, and N calls that add more when inlined."""
     yield "define internal i32 @step(ptr noalias %to, ptr noalias %from) {"
     yield "  %a = load i32, ptr %from\n  store i32 %a, ptr %to\n  ret i32 %a\n}"
     yield "declare void @llvm.experimental.noalias.scope.decl(metadata)"
@@ -156,8 +156,10 @@ def loops_in_a_row(n: int) -> Iterator[str]:
         yield f"test{i}:\n  %i{i} = phi i64 [ 0, %after{i - 1} ], [ %next{i}, %body{i} ]"
         yield f"  %more{i} = icmp slt i64 %i{i}, %n"
         yield f"  br i1 %more{i}, label %body{i}, label %after{i}\nbody{i}:"
-        yield f"  %k{i} = getelementptr inbounds i32, ptr %from, i64 {i}\n  %s{i} = load i32, ptr %k{i}"
-        yield f"  %p{i} = getelementptr inbounds i32, ptr %to, i64 %i{i}\n  %v{i} = load i32, ptr %p{i}"
+        yield f"  %k{i} = getelementptr inbounds i32, ptr %from, i64 {i}"
+        yield f"  %s{i} = load i32, ptr %k{i}"
+        yield f"  %p{i} = getelementptr inbounds i32, ptr %to, i64 %i{i}"
+        yield f"  %v{i} = load i32, ptr %p{i}"
         yield f"  %w{i} = xor i32 %v{i}, %s{i}\n  store i32 %w{i}, ptr %p{i}"
         yield f"  %next{i} = add nsw i64 %i{i}, 1\n  br label %test{i}\nafter{i}:"
         yield f"  br label %test{i + 1}" if i < n else "  ret void\n}"

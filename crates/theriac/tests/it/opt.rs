@@ -47,8 +47,8 @@ fn flags_take_one_dash_or_two() {
 #[test]
 fn mistakes_exit_with_1_and_their_cause() {
     assert!(
-        refusal(&["opt", "-S", "-passes=licm"], MODULE)
-            .contains("unknown pass name 'licm'; the passes are: always-inline, dce, ")
+        refusal(&["opt", "-S", "-passes=sink"], MODULE)
+            .contains("unknown pass name 'sink'; the passes are: adce, always-inline, ")
     );
     assert!(refusal(&["opt", "-S", "-frobnicate"], MODULE).contains("--frobnicate"));
     assert!(refusal(&["opt", "-S", "-j0"], MODULE).contains("1..=1024"));
