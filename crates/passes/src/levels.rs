@@ -47,7 +47,7 @@ impl OptLevel {
         let simplification = format!("function<unless-inlined>({})", self.simplification());
         join(&[
             "globaldce,refuse-unlowered,inferattrs",
-            "function(lower-expect,sroa,early-cse,simplifycfg)",
+            "function(lower-expect,sroa,simplifycfg,early-cse)",
             "ipsccp,globalopt",
             self.at(&[O3], "argpromotion"),
             &format!("cgscc({inline},{cleanup},{simplification},function-attrs)"),
