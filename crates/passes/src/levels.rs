@@ -43,14 +43,21 @@ impl OptLevel {
             Os => "inline<threshold=50>",
             Oz => "inline<threshold=5>",
         };
-        let cleanup = format!("function(sroa,early-cse<memssa>,{SIMPLIFYCFG},instcombine)");
+        // Threading comes first. Otherwise the branch in an iterator's `next` becomes a select, which
+        // hides the loop's induction variable.
+        let cleanup = join(&[
+            "sroa,early-cse<memssa>",
+            self.above_o1("jump-threading"),
+            SIMPLIFYCFG,
+            "instcombine",
+        ]);
         let simplification = format!("function<unless-inlined>({})", self.simplification());
         join(&[
             "globaldce,refuse-unlowered,inferattrs",
             "function(lower-expect,sroa,simplifycfg,early-cse)",
             "ipsccp,globalopt",
             self.at(&[O3], "argpromotion"),
-            &format!("cgscc({inline},{cleanup},{simplification},function-attrs)"),
+            &format!("cgscc({inline},function({cleanup}),{simplification},function-attrs)"),
             "deadargelim,globalopt,elim-avail-extern,globaldce,switch-to-lookup",
             &format!("function({})", self.optimization()),
             "globaldce,constmerge",
@@ -82,7 +89,7 @@ impl OptLevel {
             "sroa,adce",
         ]);
         join(&[
-            self.above_o1("jump-threading,correlated-propagation"),
+            self.above_o1("correlated-propagation"),
             SIMPLIFYCFG,
             "tailcallelim,reassociate",
             self.at(&[O3], "constraint-elimination"),
