@@ -54,6 +54,7 @@ mod value;
 mod varargs;
 mod volatile;
 mod world;
+mod x86;
 
 pub use attributes::implied_alignment;
 pub use choices::{Choices, FirstChoices, Search, Site, Why};
@@ -66,3 +67,4 @@ pub use tbaa::{generalizations, is_immutable, scope_list, scopes_exclude, types_
 pub use value::{Birth, Byte, Cause, ObjectId, Place, Pointer, Provenance, Val};
 pub use varargs::has_private_lists;
 pub use world::{Answer, Call, Callee, Layout, OuterObject, Reply, Sandbox, Wanted, World};
+pub use x86::x86_intrinsic;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use theriac_base::ApInt;
 use theriac_ir::{Type, Value};
-use theriac_semantics::Choice;
+use theriac_semantics::{Choice, x86};
 
 use crate::attributes::Promise;
 use crate::bytes::Bytes;
@@ -39,6 +39,7 @@ impl PartialEq for Recipe {
 pub(crate) enum Source {
     PartlyUndef { bits: ApInt, undef: ApInt },
     Computed { pure: Pure, operands: Box<[Val]> },
+    X86 { intrinsic: x86::Intrinsic, operands: Box<[Val]>, types: Box<[Type]> },
     Loaded { bytes: Box<[Byte]>, ty: Type },
     Promised { val: Val, ty: Type, promise: Promise, birth: Birth },
 }
@@ -95,7 +96,9 @@ impl Machine<'_> {
     pub fn defer(&mut self, source: Source) -> Flow<Val> {
         let below = match &source {
             Source::PartlyUndef { .. } => None,
-            Source::Computed { operands, .. } => operands.iter().map(depth).max(),
+            Source::Computed { operands, .. } | Source::X86 { operands, .. } => {
+                operands.iter().map(depth).max()
+            }
             Source::Promised { val, .. } => Some(depth(val)),
             Source::Loaded { bytes, .. } => bytes
                 .iter()
@@ -163,6 +166,9 @@ impl Machine<'_> {
         match &recipe.source {
             Source::PartlyUndef { bits, undef } => Ok(Val::Bits(self.any_bits_of(undef) | bits)),
             Source::Computed { pure, operands } => self.compute_once(pure, operands),
+            Source::X86 { intrinsic, operands, types } => {
+                self.x86_once(*intrinsic, operands, types)
+            }
             Source::Loaded { bytes, ty } => {
                 let bytes = self.sample_bytes(bytes.iter(), true)?;
                 self.decode(&bytes, *ty)

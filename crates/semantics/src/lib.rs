@@ -9,6 +9,7 @@
 //! | `*.with.overflow` and `frexp`, on one lane | [`eval_pair`] |
 //! | `vector.reduce.*` | [`eval_reduction`] |
 //! | Vector elements, shuffles and `bitcast` | [`vector`] |
+//! | x86's integer vector intrinsics | [`x86`] |
 //! | The address of a `getelementptr` | [`gep`] |
 //! | `range`, `nofpclass`, `align`, `nonnull`, fast-math flags on `phi` and `call` | [`attributes`] |
 //!
@@ -27,6 +28,7 @@ pub mod gep;
 mod integer;
 mod operation;
 pub mod vector;
+pub mod x86;
 
 pub use concrete::{ChooseZero, Chooser, Concrete, ConcreteLane, fold};
 pub use domain::{BitsOp, Choice, Comparison, Domain, FloatOp, Inexact, Ub, UnaryOp, Wrapping};

@@ -35,3 +35,4 @@ mod vectorize_limits;
 mod verify;
 mod well_formed;
 mod workspace;
+mod x86;

@@ -202,6 +202,13 @@ impl Encoder<'_, '_> {
         )
     }
 
+    fn x86(&mut self, arguments: &[Lanes]) -> Option<Lanes> {
+        let intrinsic = theriac_interp::x86_intrinsic(self.view, self.inst)?;
+        let plain = |lanes: &Lanes| lanes.iter().map(|lane| lane.plain()).collect();
+        let result = intrinsic.eval(self.domain, &arguments.iter().map(plain).collect::<Vec<_>>());
+        Some(self.scalars(result))
+    }
+
     /// An `llvm.*` function that is no operation of its own. `None` leaves it to the world.
     pub(super) fn other_intrinsic(
         &mut self,
@@ -227,6 +234,7 @@ impl Encoder<'_, '_> {
             _ if self.must_stay_a_call() => None,
             _ if identities.into_iter().any(is) => arguments.first().cloned(),
             _ if is("va_") => self.list_intrinsic(name, arguments)?,
+            _ if is("x86.") => self.x86(arguments),
             _ => is("prefetch").then(Lanes::new),
         };
         if result.is_some() {

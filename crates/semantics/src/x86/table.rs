@@ -1,0 +1,72 @@
+//! The names of the x86 intrinsics that have a meaning here.
+
+use theriac_base::Op;
+
+use super::Count::{EachLane, LowQuadword, Scalar};
+use super::Kind::{self, *};
+use crate::BitsOp::{AShr, LShr, Shl};
+
+/// The operation, the width of its first operand's lanes, and its names for registers of 128, 256
+/// and 512 bits. A name is empty where there is no such instruction.
+#[rustfmt::skip]
+pub(super) const ROWS: &[(Kind, u32, [&str; 3])] = &[
+    (Shift(Shl, Scalar), 16, ["sse2.pslli.w", "avx2.pslli.w", "avx512.pslli.w.512"]),
+    (Shift(Shl, Scalar), 32, ["sse2.pslli.d", "avx2.pslli.d", "avx512.pslli.d.512"]),
+    (Shift(Shl, Scalar), 64, ["sse2.pslli.q", "avx2.pslli.q", "avx512.pslli.q.512"]),
+    (Shift(Shl, LowQuadword), 16, ["sse2.psll.w", "avx2.psll.w", "avx512.psll.w.512"]),
+    (Shift(Shl, LowQuadword), 32, ["sse2.psll.d", "avx2.psll.d", "avx512.psll.d.512"]),
+    (Shift(Shl, LowQuadword), 64, ["sse2.psll.q", "avx2.psll.q", "avx512.psll.q.512"]),
+    (Shift(Shl, EachLane), 16, ["avx512.psllv.w.128", "avx512.psllv.w.256", "avx512.psllv.w.512"]),
+    (Shift(Shl, EachLane), 32, ["avx2.psllv.d", "avx2.psllv.d.256", "avx512.psllv.d.512"]),
+    (Shift(Shl, EachLane), 64, ["avx2.psllv.q", "avx2.psllv.q.256", "avx512.psllv.q.512"]),
+    (Shift(LShr, Scalar), 16, ["sse2.psrli.w", "avx2.psrli.w", "avx512.psrli.w.512"]),
+    (Shift(LShr, Scalar), 32, ["sse2.psrli.d", "avx2.psrli.d", "avx512.psrli.d.512"]),
+    (Shift(LShr, Scalar), 64, ["sse2.psrli.q", "avx2.psrli.q", "avx512.psrli.q.512"]),
+    (Shift(LShr, LowQuadword), 16, ["sse2.psrl.w", "avx2.psrl.w", "avx512.psrl.w.512"]),
+    (Shift(LShr, LowQuadword), 32, ["sse2.psrl.d", "avx2.psrl.d", "avx512.psrl.d.512"]),
+    (Shift(LShr, LowQuadword), 64, ["sse2.psrl.q", "avx2.psrl.q", "avx512.psrl.q.512"]),
+    (Shift(LShr, EachLane), 16, ["avx512.psrlv.w.128", "avx512.psrlv.w.256", "avx512.psrlv.w.512"]),
+    (Shift(LShr, EachLane), 32, ["avx2.psrlv.d", "avx2.psrlv.d.256", "avx512.psrlv.d.512"]),
+    (Shift(LShr, EachLane), 64, ["avx2.psrlv.q", "avx2.psrlv.q.256", "avx512.psrlv.q.512"]),
+    (Shift(AShr, Scalar), 16, ["sse2.psrai.w", "avx2.psrai.w", "avx512.psrai.w.512"]),
+    (Shift(AShr, Scalar), 32, ["sse2.psrai.d", "avx2.psrai.d", "avx512.psrai.d.512"]),
+    (Shift(AShr, Scalar), 64, ["avx512.psrai.q.128", "avx512.psrai.q.256", "avx512.psrai.q.512"]),
+    (Shift(AShr, LowQuadword), 16, ["sse2.psra.w", "avx2.psra.w", "avx512.psra.w.512"]),
+    (Shift(AShr, LowQuadword), 32, ["sse2.psra.d", "avx2.psra.d", "avx512.psra.d.512"]),
+    (Shift(AShr, LowQuadword), 64, ["avx512.psra.q.128", "avx512.psra.q.256", "avx512.psra.q.512"]),
+    (Shift(AShr, EachLane), 16, ["avx512.psrav.w.128", "avx512.psrav.w.256", "avx512.psrav.w.512"]),
+    (Shift(AShr, EachLane), 32, ["avx2.psrav.d", "avx2.psrav.d.256", "avx512.psrav.d.512"]),
+    (Shift(AShr, EachLane), 64, ["avx512.psrav.q.128", "avx512.psrav.q.256", "avx512.psrav.q.512"]),
+    (Pack { signed: true }, 16, ["sse2.packsswb.128", "avx2.packsswb", "avx512.packsswb.512"]),
+    (Pack { signed: true }, 32, ["sse2.packssdw.128", "avx2.packssdw", "avx512.packssdw.512"]),
+    (Pack { signed: false }, 16, ["sse2.packuswb.128", "avx2.packuswb", "avx512.packuswb.512"]),
+    (Pack { signed: false }, 32, ["sse41.packusdw", "avx2.packusdw", "avx512.packusdw.512"]),
+    (Average, 8, ["sse2.pavg.b", "avx2.pavg.b", "avx512.pavg.b.512"]),
+    (Average, 16, ["sse2.pavg.w", "avx2.pavg.w", "avx512.pavg.w.512"]),
+    (MultiplyHigh { signed: true }, 16, ["sse2.pmulh.w", "avx2.pmulh.w", "avx512.pmulh.w.512"]),
+    (MultiplyHigh { signed: false }, 16, ["sse2.pmulhu.w", "avx2.pmulhu.w", "avx512.pmulhu.w.512"]),
+    (MultiplyHighRounded, 16, ["ssse3.pmul.hr.sw.128", "avx2.pmul.hr.sw", "avx512.pmul.hr.sw.512"]),
+    (MultiplyAddWords, 16, ["sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512"]),
+    (MultiplyAddBytes, 8, ["ssse3.pmadd.ub.sw.128", "avx2.pmadd.ub.sw", "avx512.pmaddubs.w.512"]),
+    (SumOfDifferences, 8, ["sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512"]),
+    (Horizontal(Op::Add), 16, ["ssse3.phadd.w.128", "avx2.phadd.w", ""]),
+    (Horizontal(Op::Add), 32, ["ssse3.phadd.d.128", "avx2.phadd.d", ""]),
+    (Horizontal(Op::SAddSat), 16, ["ssse3.phadd.sw.128", "avx2.phadd.sw", ""]),
+    (Horizontal(Op::Sub), 16, ["ssse3.phsub.w.128", "avx2.phsub.w", ""]),
+    (Horizontal(Op::Sub), 32, ["ssse3.phsub.d.128", "avx2.phsub.d", ""]),
+    (Horizontal(Op::SSubSat), 16, ["ssse3.phsub.sw.128", "avx2.phsub.sw", ""]),
+    (Sign, 8, ["ssse3.psign.b.128", "avx2.psign.b", ""]),
+    (Sign, 16, ["ssse3.psign.w.128", "avx2.psign.w", ""]),
+    (Sign, 32, ["ssse3.psign.d.128", "avx2.psign.d", ""]),
+    (ShuffleBytes, 8, ["ssse3.pshuf.b.128", "avx2.pshuf.b", "avx512.pshuf.b.512"]),
+    (Permute, 8, ["avx512.permvar.qi.128", "avx512.permvar.qi.256", "avx512.permvar.qi.512"]),
+    (Permute, 16, ["avx512.permvar.hi.128", "avx512.permvar.hi.256", "avx512.permvar.hi.512"]),
+    (Permute, 32, ["", "avx2.permd", "avx512.permvar.si.512"]),
+    (Permute, 64, ["", "avx512.permvar.di.256", "avx512.permvar.di.512"]),
+    (PermuteTwo, 8, ["avx512.vpermi2var.qi.128", "avx512.vpermi2var.qi.256", "avx512.vpermi2var.qi.512"]),
+    (PermuteTwo, 16, ["avx512.vpermi2var.hi.128", "avx512.vpermi2var.hi.256", "avx512.vpermi2var.hi.512"]),
+    (PermuteTwo, 32, ["avx512.vpermi2var.d.128", "avx512.vpermi2var.d.256", "avx512.vpermi2var.d.512"]),
+    (PermuteTwo, 64, ["avx512.vpermi2var.q.128", "avx512.vpermi2var.q.256", "avx512.vpermi2var.q.512"]),
+    (Blend, 8, ["sse41.pblendvb", "avx2.pblendvb", ""]),
+    (MoveMask, 8, ["sse2.pmovmskb.128", "avx2.pmovmskb", ""]),
+];
