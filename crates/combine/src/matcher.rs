@@ -15,7 +15,7 @@ mod tests;
 mod walk_cache;
 mod word_evaluator;
 
-pub use explain::why_not;
+pub use explain::{applies, why_not};
 pub(crate) use plan::Rewrite;
 
 use smallvec::SmallVec;
@@ -30,15 +30,21 @@ use terms::Prefilter;
 /// Why a rule does not apply, in the order in which that is found out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 enum Miss {
-    Shape,
+    Shape(NodeId),
+    /// The node is bound to another value than this one.
+    Repeat(NodeId, Value),
     Flags(NodeId, Flags),
+    Type(NodeId),
     Types,
     Literal(NodeId),
     Condition(usize),
     Unproven,
     Result,
     Forbidden,
-    Cost { added: usize, removed: usize },
+    Cost {
+        added: usize,
+        removed: usize,
+    },
 }
 
 /// How the lanes of the matched constants differ.
@@ -93,10 +99,6 @@ fn first_form(table: &Table, forms: &[Form], query: Query, root: Expression) -> 
     forms.iter().for_each(|form| table.rule(form.rule).prefetch());
     let mut attempt = Match::new(table.rule(forms.first()?.rule), forms[0], root, query);
     forms.iter().find_map(|&form| attempt.run(table.rule(form.rule), form).ok())
-}
-
-fn attempt(rule: &Rule, form: Form, root: Expression, query: Query) -> Result<Rewrite, Miss> {
-    Match::new(rule, form, root, query).run(rule, form)
 }
 
 impl<'m, 'a> Match<'m, 'a> {

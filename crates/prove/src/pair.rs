@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use theriac_base::{ApInt, Flags, Float, FloatKind, FloatPredicate, Op};
-use theriac_rules::{NodeId, NodeKind, Rule, gives_pair, int_predicate};
+use theriac_rules::{NodeId, NodeKind, Rule, TypeId, gives_pair, int_predicate};
 use theriac_semantics::Scalar;
 use theriac_smt::{Model, Terms};
 
@@ -16,6 +16,10 @@ pub struct Counterexample {
     pub member: String,
     /// A module with both functions, and the inputs in a comment.
     pub pair: String,
+    /// The type of each of the rule's type variables.
+    pub types: Vec<Scalar>,
+    /// The bits of each variable and constant of the pattern, by the index of its node.
+    pub values: Vec<Option<ApInt>>,
 }
 
 pub(super) fn describe(
@@ -62,7 +66,13 @@ pub(super) fn describe(
     }
     declarations.sort();
     declarations.dedup();
-    Counterexample { member: rule.full_name(), pair: pair + &declarations.concat() }
+    let has_bits = |id: NodeId| !encoding.nodes[id.index()].lanes.is_empty();
+    Counterexample {
+        member: rule.full_name(),
+        pair: pair + &declarations.concat(),
+        types: (0..rule.types.len() as u16).map(|ty| typing.of(TypeId(ty))).collect(),
+        values: rule.pattern_ids().map(|id| has_bits(id).then(|| printer.bits(id))).collect(),
+    }
 }
 
 struct Printer<'a> {

@@ -15,6 +15,7 @@ use crate::{
     Condition, Constraint, Expr, ExprId, ExprKind, MAX_INSTANCES, Node, NodeId, NodeKind, Rule,
     Source, TypeId,
 };
+pub use operations::{is_lane_wise, spelling};
 use types::Types;
 
 const MAX_NODES: usize = 64;

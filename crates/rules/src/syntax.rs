@@ -4,6 +4,7 @@ mod items;
 mod lexer;
 mod terms;
 
+pub use items::end_of_rule;
 pub(crate) use items::parse_file;
 
 use crate::Marks;

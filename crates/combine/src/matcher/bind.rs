@@ -91,15 +91,15 @@ impl Match<'_, '_> {
                     }
                     progress.literals.add_if(id, self.needs_evaluating(id, value));
                 }
-                NodeKind::Undef(_) => require(view.cx.is_undef(value), Miss::Shape)?,
-                NodeKind::Poison => require(view.cx.is_poison(value), Miss::Shape)?,
+                NodeKind::Undef(_) => require(view.cx.is_undef(value), Miss::Shape(id))?,
+                NodeKind::Poison => require(view.cx.is_poison(value), Miss::Shape(id))?,
                 _ if value.is_local() => {
                     self.instruction(id, Expression::of(view, value), &mut progress)?;
                     continue;
                 }
-                _ => return Err(Miss::Shape),
+                _ => return Err(Miss::Shape(id)),
             }
-            self.ty(node.ty, view.ty(value))?;
+            self.ty(id, node.ty, view.ty(value))?;
         }
         let holds =
             rule.constraints.iter().all(|constraint| constraint.holds(|ty| self.width_of(ty)));
@@ -150,7 +150,7 @@ impl Match<'_, '_> {
     /// Binds a node, or checks that it has this value already.
     #[inline]
     fn bind(&mut self, id: NodeId, value: Value) -> Result<(), Miss> {
-        require(!self.is_bound(id) || self.values[id.index()] == value, Miss::Shape)?;
+        require(!self.is_bound(id) || self.values[id.index()] == value, Miss::Repeat(id, value))?;
         self.set(id, value);
         Ok(())
     }
@@ -171,10 +171,11 @@ impl Match<'_, '_> {
         progress: &mut Progress,
     ) -> Result<(), Miss> {
         let (node, cx) = (self.rule.node(id), self.view.cx);
-        require(node.kind.op() == Some(found.op), Miss::Shape)?;
+        require(node.kind.op() == Some(found.op), Miss::Shape(id))?;
         let normalized =
-            Normalized::new(found.op, found.detail, found.operands).ok_or(Miss::Shape)?;
+            Normalized::new(found.op, found.detail, found.operands).ok_or(Miss::Shape(id))?;
         self.ty(
+            id,
             node.ty,
             if gives_pair(found.op) { self.view.ty(found.operands[0]) } else { found.ty },
         )?;
@@ -183,12 +184,15 @@ impl Match<'_, '_> {
                 self.operation(id, operation, found, normalized, progress)
             }
             &NodeKind::Field(pair, index) => {
-                require(cx.unsigned_value(found.operands[1]) == Some(index.into()), Miss::Shape)?;
+                require(
+                    cx.unsigned_value(found.operands[1]) == Some(index.into()),
+                    Miss::Shape(id),
+                )?;
                 progress.pending.add_if(pair, true);
                 progress.reach_root.add_if(pair, progress.reach_root.contains(id));
                 self.bind(pair, found.operands[0])
             }
-            _ => Err(Miss::Shape),
+            _ => Err(Miss::Shape(id)),
         }
     }
 
@@ -242,15 +246,15 @@ impl Match<'_, '_> {
         };
         let lanes = match cx.constant(value) {
             Some(Constant::Aggregate(lanes)) => lanes,
-            Some(&Constant::Splat(lane)) => return require(is_plain(lane), Miss::Shape),
-            _ => return require(is_plain(value), Miss::Shape),
+            Some(&Constant::Splat(lane)) => return require(is_plain(lane), Miss::Shape(id)),
+            _ => return require(is_plain(value), Miss::Shape(id)),
         };
-        require(lanes.iter().all(|&lane| is_plain(lane) || cx.is_poison(lane)), Miss::Shape)?;
+        require(lanes.iter().all(|&lane| is_plain(lane) || cx.is_poison(lane)), Miss::Shape(id))?;
         let is_defined = lanes.iter().all(|&lane| is_plain(lane));
-        require(is_defined || self.tolerates_poison(id, reaches_root), Miss::Shape)?;
+        require(is_defined || self.tolerates_poison(id, reaches_root), Miss::Shape(id))?;
         self.poisoned |= u64::from(reaches_root) << id.0;
         if cx.splat_value_allowing_poison(value).is_none() {
-            require(lanes.len() <= MAX_LANES, Miss::Shape)?;
+            require(lanes.len() <= MAX_LANES, Miss::Shape(id))?;
             self.lanes.count = Some(lanes.len() as u32);
         }
         Ok(())
@@ -274,11 +278,11 @@ impl Match<'_, '_> {
     }
 
     #[inline]
-    fn ty(&mut self, id: TypeId, ty: Type) -> Result<(), Miss> {
+    fn ty(&mut self, node: NodeId, id: TypeId, ty: Type) -> Result<(), Miss> {
         let lane = if ty.is_vector() { self.view.cx.scalar_type(ty) } else { ty };
         let bound = &mut self.types[id.index()];
         if *bound != Type::VOID {
-            return require(*bound == lane, Miss::Types);
+            return require(*bound == lane, Miss::Type(node));
         }
         *bound = lane;
         let kind = match lane.float_kind() {
@@ -288,7 +292,7 @@ impl Match<'_, '_> {
             Some(FloatKind::PpcFp128) | None => Kinds::OTHER,
             Some(_) => Kinds::FLOAT,
         };
-        require(self.rule.types[id.index()].kinds.allows(kind), Miss::Types)
+        require(self.rule.types[id.index()].kinds.allows(kind), Miss::Type(node))
     }
 
     /// Rules are proven for functions that keep subnormal floats. Where those may be flushed,

@@ -79,6 +79,7 @@ pub(super) fn with_forms<T>(
     })
 }
 
+#[cfg(test)]
 pub(super) fn list(
     table: &Table,
     tree: BranchId,

@@ -8,7 +8,7 @@ use theriac_analysis::Query;
 use theriac_ir::{DominatorTree, Editor, Function, Module, View};
 use theriac_rules::{Kinds, Rule, RuleSet, Source, Table};
 
-use super::{Miss, Prefilter, attempt, candidates};
+use super::{Match, Miss, Prefilter, candidates};
 use crate::{BUILTIN_SOURCES, Expression, Log, Scratch, builtin_rules, instcombine};
 use compare::assert_refines;
 use example::{Example, Shape, asks_about_values};
@@ -44,11 +44,12 @@ fn fire(table: &Table, index: u32, example: &Example) -> Result<Function, Miss> 
     let (view, rule) = (View::new(example.cx, &example.function), table.rule(index));
     let plain = if rule.simplifies() { RuleSet::SIMPLIFY } else { RuleSet::COMBINE };
     let root = Expression::of(view, example.root);
-    let tree = table.tree(table.set(&rule.set).unwrap_or(plain), root.op).ok_or(Miss::Shape)?;
-    let (query, mut miss) = (Query::new(view).at(example.root), Miss::Shape);
+    let tree =
+        table.tree(table.set(&rule.set).unwrap_or(plain), root.op).ok_or(Miss::Shape(rule.root))?;
+    let (query, mut miss) = (Query::new(view).at(example.root), Miss::Shape(rule.root));
     let offered = |prefilter| candidates::list(table, tree, view, root, prefilter);
     for form in offered(Prefilter::ShapeOnly).into_iter().filter(|form| form.rule == index) {
-        match attempt(rule, form, root, query) {
+        match Match::new(rule, form, root, query).run(rule, form) {
             Ok(rewrite) => {
                 assert!(
                     offered(Prefilter::Full).contains(&form),

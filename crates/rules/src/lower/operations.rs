@@ -25,7 +25,7 @@ impl Head {
 }
 
 /// Whether it works lane by lane, so that a proof for one lane covers vectors.
-fn is_lane_wise(op: Op) -> bool {
+pub fn is_lane_wise(op: Op) -> bool {
     use Op::*;
     let excluded = matches!(op, PtrToAddr | IntToPtr | AddrSpaceCast | Frexp | PtrMask)
         || (GetElementPtr..=InsertValue).contains(&op)
@@ -35,7 +35,7 @@ fn is_lane_wise(op: Op) -> bool {
 }
 
 /// The name of an operation in a rule.
-fn spelling(op: Op) -> &'static str {
+pub fn spelling(op: Op) -> &'static str {
     match op {
         Op::FTrunc => "ftrunc",
         Op::Log2 => "flog2",

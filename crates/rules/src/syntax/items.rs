@@ -33,7 +33,6 @@ pub(crate) fn parse_file<'a>(
     if let Err(problem) = version(&mut parser) {
         return problems.push(problem);
     }
-    let starts_item = |token: &Token| matches!(token.text, "rule" | "pattern" | "def");
     for item in parser.rest().chunk_by(|_, next| !starts_item(next)) {
         let mut parser = Parser::new(&item[1..], item[0].span);
         let parsed = match item[0].text {
@@ -44,6 +43,19 @@ pub(crate) fn parse_file<'a>(
         };
         problems.extend(parsed.err());
     }
+}
+
+fn starts_item(token: &Token) -> bool {
+    matches!(token.text, "rule" | "pattern" | "def")
+}
+
+/// The offset at which the rule with this name ends, and where one more clause can go.
+pub fn end_of_rule(text: &str, name: &str) -> Option<usize> {
+    let tokens = tokenize(text, 0).ok()?;
+    let mut items = tokens.chunk_by(|_, next| !starts_item(next));
+    let is_wanted =
+        |item: &&[Token]| item.iter().map(|token| token.text).take(2).eq(["rule", name]);
+    Some(items.find(is_wanted)?.last()?.span.end as usize)
 }
 
 fn version(parser: &mut Parser) -> Checked<()> {

@@ -25,6 +25,11 @@ pub fn swapped_code(code: u8) -> u8 {
 }
 
 impl Form {
+    /// All the forms of `rule`, which has this index in its table.
+    pub fn all_of(index: u32, rule: &Rule) -> impl Iterator<Item = Form> + use<> {
+        distinct_swaps(rule).into_iter().map(move |swaps| Form { rule: index, swaps })
+    }
+
     #[inline]
     pub fn swaps(self, node: NodeId) -> bool {
         self.swaps >> node.0 & 1 != 0
