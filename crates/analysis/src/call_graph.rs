@@ -65,7 +65,11 @@ fn strongly_connected(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let (mut components, mut open, mut count) = (Vec::new(), Vec::new(), 0);
     // Each entry is a node, the next edge to follow from it, and its place in `open`.
     let mut path: Vec<(usize, usize, usize)> = Vec::new();
-    for root in 0..edges.len() {
+    // A search that began at a node with one predecessor would put that predecessor below it.
+    let mut predecessors = vec![0; edges.len()];
+    edges.iter().flatten().for_each(|&node| predecessors[node] += 1);
+    let shared = (0..edges.len()).filter(|&node| predecessors[node] != 1);
+    for root in shared.chain(0..edges.len()) {
         path.extend((number[root] == UNVISITED).then_some((root, 0, open.len())));
         while let Some((node, edge, place)) = path.pop() {
             match edge.checked_sub(1) {

@@ -6,7 +6,7 @@
 use crate::predicate_info::{assumed_condition, forward_predecessors};
 use crate::{Lattice, LatticeCell, LatticeTable, Predicate, PredicateInfo, Query, Range};
 use theriac_base::Op;
-use theriac_ir::{Block, DominatorTree, Use, Value, View};
+use theriac_ir::{Block, DominatorTree, Type, Use, Value, View};
 
 /// How many facts may wait for one another.
 const MAX_DEPTH: u32 = 20;
@@ -134,6 +134,10 @@ impl<'a> LazyValueInfo<'a> {
                 Op::Phi => {
                     let to = view.block_of(next.user).expect("a phi is in a block");
                     let edge = (view.incoming_block(next.user, next.index), to);
+                    // A condition is cheap to look up, so the branches further up count too.
+                    if view.ty(value) == Type::I1 && self.tree.is_reachable(edge.0) {
+                        return known.meet(view, self.on_edge(value, edge.0, edge.1));
+                    }
                     return known.along_edge(view, value, edge, bound);
                 }
                 Op::Select if next.index > 0 => {

@@ -109,7 +109,7 @@ impl OptLevel {
     #[doc(alias = "buildModuleOptimizationPipeline")]
     fn optimization(self) -> String {
         let loops = join(&[
-            "licm",
+            "licm,loop-deletion",
             self.at(&[O2, O3, Os], "loop-vectorize"),
             self.at(&[O2, Os, Oz], "loop-unroll"),
             self.at(&[O3], "loop-unroll<O3>"),

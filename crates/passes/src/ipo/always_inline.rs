@@ -56,8 +56,9 @@ fn inline_calls(
     let mut editor = Editor::new(cx, caller);
     // Inlining splits the call's block. From the last call up, no instruction moves twice.
     for (call, callee) in calls.into_iter().rev() {
-        count +=
-            usize::from(inliner.inline(&mut editor, call, callee, &Folded::default()).is_some());
+        count += usize::from(
+            inliner.inline(&mut editor, call, callee.into(), &Folded::default()).is_some(),
+        );
     }
     let header = inliner.finish(&mut editor);
     caller.make_names_unique();

@@ -9,13 +9,13 @@ mod cost;
 mod threshold;
 
 use crate::utils::cycles::has_cycle;
-use crate::utils::inline::{Folded, Inliner};
+use crate::utils::inline::{Callee, Folded, Inliner};
 use crate::{FinishedBodies, PassContext, Scc, UseCounts};
 use cold::ColdBlocks;
 use cost::CostAnalyzer;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
-use theriac_ir::{AttrKind, AttrSet, Editor, Function, GlobalId, Value, View};
+use theriac_ir::{AttrKind, AttrSet, Editor, GlobalId, Value, View};
 use threshold::{Policy, Verdict};
 
 pub(crate) const PARAMS: &[&str] = &["only-mandatory", "threshold="];
@@ -30,18 +30,23 @@ const MAX_WAITING_VALUES: usize = 5000;
 pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
     let policy = Policy::new(context.params);
     let is_cycle = scc.functions.len() > 1;
-    // The members whose bodies agree with the headers in the context, and so may be copied.
-    let mut members: FxHashMap<GlobalId, usize> =
-        scc.functions.iter().map(Function::id).zip(0..).filter(|_| is_cycle).collect();
+    // The members that may be copied, with their places and personalities.
+    let mut members = FxHashMap::default();
+    for (index, function) in scc.functions.iter().enumerate().filter(|_| is_cycle) {
+        members.insert(function.id(), (index, View::new(scc.cx, function).header().personality));
+    }
     for index in 0..scc.functions.len() {
         let id = scc.functions[index].id();
         members.remove(&id);
         let (before, rest) = scc.functions.split_at_mut(index);
         let (function, after) = rest.split_first_mut().expect("the index is in range");
         let body_of = |callee| {
-            let member = |&at: &usize| before.get(at).unwrap_or_else(|| &after[at - index - 1]);
-            let body = scc.finished.get(callee).or_else(|| members.get(&callee).map(member))?;
-            Some(View::new(scc.cx, body))
+            let member = |&(at, personality): &(usize, _)| {
+                let body = before.get(at).unwrap_or_else(|| &after[at - index - 1]);
+                Callee { view: View::new(scc.cx, body), personality }
+            };
+            let finished = scc.finished.get(callee).map(|body| View::new(scc.cx, body).into());
+            finished.or_else(|| members.get(&callee).map(member))
         };
         let callees = Callees { body_of: &body_of, uses: scc.uses, finished: scc.finished };
         let editor = &mut Editor::new(scc.cx, function);
@@ -49,11 +54,14 @@ pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
             inline_into(editor, &callees, (&policy, is_cycle), analyzer)
         });
         context.count("calls inlined", count);
-        match inliner.map(|inliner| inliner.finish(editor)) {
-            Some(header) if header != *editor.view().header() => scc.new_headers.push((id, header)),
-            _ if is_cycle => _ = members.insert(id, index),
-            _ => {}
+        let new = inliner.map(|inliner| inliner.finish(editor));
+        let old = editor.view().header();
+        let current = new.as_ref().unwrap_or(old);
+        // New attributes reach the context only after this pass, and a copy would lack them.
+        if is_cycle && current.attributes == old.attributes {
+            members.insert(id, (index, current.personality));
         }
+        scc.new_headers.extend(new.filter(|new| new != old).map(|new| (id, new)));
     }
 }
 
@@ -74,7 +82,7 @@ pub(crate) fn is_better_optimized_in_caller(view: View, uses: &UseCounts) -> boo
 
 /// The functions that may be inlined into one caller.
 struct Callees<'a> {
-    body_of: &'a dyn Fn(GlobalId) -> Option<View<'a>>,
+    body_of: &'a dyn Fn(GlobalId) -> Option<Callee<'a>>,
     finished: &'a FinishedBodies,
     uses: &'a UseCounts,
 }
@@ -93,7 +101,7 @@ struct Origin {
 /// A call that is worth inlining.
 struct Choice<'a> {
     call: Value,
-    callee: View<'a>,
+    callee: Callee<'a>,
     folded: Folded,
     origin: Origin,
 }
@@ -114,7 +122,8 @@ fn inline_into(
         let (caller, cold_blocks) = (editor.view(), OnceCell::new());
         let choose = |(call, parent): (Value, Option<usize>)| {
             let id = caller.callee(call)?.as_global()?;
-            let callee = (callees.body_of)(id)?;
+            let found = (callees.body_of)(id)?;
+            let callee = found.view;
             let mut around = std::iter::successors(parent, |&index| origins[index].parent);
             around.all(|index| origins[index].callee != id).then_some(())?;
             let is_last_call = callee.global().linkage.is_local()
@@ -142,7 +151,7 @@ fn inline_into(
             };
             Some(Choice {
                 call,
-                callee,
+                callee: found,
                 folded,
                 origin: Origin { callee: id, parent, is_last_call, halvings },
             })

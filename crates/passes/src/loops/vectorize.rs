@@ -72,7 +72,7 @@ fn choose(
     evolution: &mut ScalarEvolution,
     aliases: &mut AliasAnalysis,
 ) -> Option<(Plan, Stages)> {
-    let body = Body::of(view, simple)?;
+    let body = Body::of(view, simple, evolution)?;
     let plan = builder::build(&body, evolution, aliases)?;
     let stages = cost::choose(&body, &plan, Machine::of(view)?, hints, evolution)?;
     Some((plan, stages))

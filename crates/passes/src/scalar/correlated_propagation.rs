@@ -72,6 +72,7 @@ impl Propagator<'_, '_> {
             _ if self.replace_by_constant(inst) => true,
             Op::Phi => self.simplify_phi(inst),
             Op::Select => self.simplify_select(inst),
+            Op::ZExt | Op::SExt if self.decide_extension(inst) => true,
             Op::ICmp if self.decide_comparison(inst) => true,
             _ => self.simplify_arithmetic(inst),
         }

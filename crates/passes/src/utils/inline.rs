@@ -38,6 +38,20 @@ pub(crate) struct Inliner {
     merged: FxHashMap<(AttrList, AttrSet), AttrList>,
 }
 
+/// A function to inline. Its personality may be newer than its header, if it has just had its own
+/// calls inlined.
+#[derive(Clone, Copy)]
+pub(crate) struct Callee<'a> {
+    pub view: View<'a>,
+    pub personality: Option<Value>,
+}
+
+impl<'a> From<View<'a>> for Callee<'a> {
+    fn from(view: View<'a>) -> Self {
+        Callee { view, personality: view.header().personality }
+    }
+}
+
 /// A copy of the callee's body that is in the caller, but not yet connected to it.
 struct Body {
     entry: Block,
@@ -71,7 +85,8 @@ fn tail_kind(view: View, call: Value) -> TailKind {
 
 impl Inliner {
     pub fn new(caller: View) -> Inliner {
-        let exception_type = exceptions::exception_type(caller);
+        let personality = caller.header().personality;
+        let exception_type = personality.and_then(|_| exceptions::exception_type(caller));
         let (placeholders, merged) = Default::default();
         Inliner { header: caller.header().clone(), exception_type, placeholders, merged }
     }
@@ -99,17 +114,17 @@ impl Inliner {
         &mut self,
         editor: &mut Editor,
         call: Value,
-        callee: View,
+        callee: Callee,
         mut folded: &Folded,
     ) -> Option<Vec<Value>> {
         self.can_inline(editor.view(), call, callee).then_some(())?;
-        let (cx, attributes) = (editor.cx, &mut self.header.attributes);
+        if exceptions::handles_exceptions(callee) {
+            self.header.personality = callee.personality;
+            self.exception_type = self.exception_type.or(exceptions::exception_type(callee.view));
+        }
+        let (cx, callee, attributes) = (editor.cx, callee.view, &mut self.header.attributes);
         *attributes = *(self.merged.entry((*attributes, callee.own_attrs().function)))
             .or_insert_with(|| attributes::merged(cx, *attributes, callee.function_attrs()));
-        if exceptions::handles_exceptions(callee) {
-            self.header.personality = callee.header().personality;
-            self.exception_type = self.exception_type.or(exceptions::exception_type(callee));
-        }
         // This may split the call's own block, and replace its arguments, so it comes first.
         let unwind = UnwindDestination::prepare(editor, call, callee);
 

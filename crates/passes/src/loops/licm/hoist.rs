@@ -49,6 +49,7 @@ impl Licm<'_, '_> {
                     && view.is_removable_if_unused(inst)
                     && !theriac_analysis::is_noalias_call(view, inst)
             }
+            Op::Memset => !view.is_volatile(inst),
             Op::Assume => true,
             _ => false,
         };
@@ -71,14 +72,16 @@ impl Licm<'_, '_> {
         match self.editor.op(inst) {
             Op::Load => self.is_load_clobbered(inst),
             Op::Call => self.is_call_clobbered(inst),
-            Op::Store => !self.is_first_and_only_write(inst),
+            Op::Store | Op::Memset => !self.is_first_and_only_write(inst),
             _ => false,
         }
     }
 
     /// Returns whether nothing else in the loop writes what `store` does, or reads it earlier.
     fn is_first_and_only_write(&mut self, store: Value) -> bool {
-        let Some(location) = MemoryLocation::of(self.editor.view(), store) else { return false };
+        let view = self.editor.view();
+        let written = MemoryLocation::of(view, store).or(MemoryLocation::destination(view, store));
+        let Some(location) = written else { return false };
         (0..self.scratch.accesses.all.len()).all(|index| {
             let other = self.scratch.accesses.all[index];
             if other == store || self.is_invariant(other) {

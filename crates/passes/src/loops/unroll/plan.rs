@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::peel::{self, Peeling};
-use super::size::{BACK_EDGE, loop_size, simulate, unrolled_size};
+use super::size::{BACK_EDGE, is_lowered_to_call, loop_size, simulate, unrolled_size};
 use crate::loops::SimpleLoop;
 use crate::loops::expander::{CHEAP, Expander, expansion_cost};
 use crate::loops::metadata::LoopProperties;
@@ -173,10 +173,6 @@ impl<'a> Candidate<'a> {
                 .then_some(count);
         }
         let trips = scev.unsigned_value(back_edges?).and_then(|it| it.checked_add(1));
-        let is_call = |inst| {
-            view.op(inst).has_callee()
-                || matches!(view.op(inst), Op::Memcpy | Op::Memmove | Op::Memset)
-        };
         let is_wanted = self.properties.has("unroll.enable")
             || !self.is_forced
                 && self.threshold > 0
@@ -185,7 +181,7 @@ impl<'a> Candidate<'a> {
                 } else {
                     options.runtime && self.allows_runtime()
                 }
-                && !simple.insts(view).any(is_call);
+                && !simple.insts(view).any(|inst| is_lowered_to_call(view, inst));
         is_wanted.then_some(())?;
         let limit = if self.is_forced { options.threshold } else { options.partial_threshold };
         let most = u64::from((limit - BACK_EDGE) / (size - BACK_EDGE));

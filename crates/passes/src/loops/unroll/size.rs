@@ -10,6 +10,20 @@ use theriac_ir::{Block, Detail, Value, ValueMap, View};
 /// The comparison and the branch of the back edge, which copies of the body do not repeat.
 pub(super) const BACK_EDGE: u32 = 2;
 
+/// A longer `memcpy` takes more than a few moves.
+const MAX_EXPANDED_BYTES: u64 = 16;
+
+#[doc(alias = "isLoweredToCall")]
+pub(super) fn is_lowered_to_call(view: View, inst: Value) -> bool {
+    match view.op(inst) {
+        Op::Memcpy | Op::Memmove | Op::Memset => {
+            let size = view.cx.unsigned_value(view.operand(inst, 2));
+            size.is_none_or(|size| size > MAX_EXPANDED_BYTES)
+        }
+        op => op.has_callee(),
+    }
+}
+
 /// Returns about how many machine instructions `inst` takes.
 fn size_of(view: View, inst: Value) -> u32 {
     match view.op(inst) {
@@ -25,6 +39,7 @@ fn size_of(view: View, inst: Value) -> u32 {
         }
         // These take so long that copies save nothing worth their size.
         Op::AtomicRmw | Op::CmpXchg | Op::Fence => 4,
+        Op::Memcpy | Op::Memmove => 2,
         Op::Switch => view.operands(inst).len() as u32 / 2,
         op if op.has_callee() => 1 + view.call_arguments(inst).len() as u32,
         _ => 1,

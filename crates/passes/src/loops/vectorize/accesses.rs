@@ -1,5 +1,6 @@
 //! Finds how each load and store walks through memory, and which are best made as one.
 
+use super::body::Body;
 use super::limits::{Affine, LimitFinder};
 use smallvec::SmallVec;
 use theriac_analysis::{Query, Scev};
@@ -8,6 +9,8 @@ use theriac_ir::{Align, Type, Value};
 
 const MAX_ACCESSES: usize = 64;
 const MAX_FIELDS: i64 = 8;
+/// Bytes this close to an access are no extra burden on the cache.
+const MAX_GAP: i64 = 64;
 /// Accesses that are further apart are treated as unrelated.
 const MAX_OFFSET: u64 = 1 << 32;
 
@@ -132,7 +135,7 @@ impl Accesses {
     }
 
     /// Returns the alignment of a conditional load's addresses, if every iteration may read them.
-    fn speculable_alignment(&self, finder: &mut LimitFinder, load: Access) -> Option<Align> {
+    fn speculable_alignment(&mut self, finder: &mut LimitFinder, load: Access) -> Option<Align> {
         let body = finder.body;
         (load.is_masked && !load.is_store && body.view.may_speculate_accesses()).then_some(())?;
         let is_twin = |other: &&Access| {
@@ -143,7 +146,27 @@ impl Accesses {
         if let Some(twin) = self.all.iter().find(is_twin) {
             return Some(twin.align);
         }
+        self.alignment_in_object(finder, load).or_else(|| self.alignment_in_gap(body, load))
+    }
+
+    /// What lies between one iteration's access and the next one's can be read, such as the payload
+    /// beside the tag of an `Option`.
+    fn alignment_in_gap(&mut self, body: &Body, load: Access) -> Option<Align> {
         let (cluster, offset) = load.place?;
+        let step = Some(self.clusters[cluster].step).filter(|step| step.abs() <= MAX_GAP)?;
+        let align =
+            self.all.iter().filter(|it| !body.runs_conditionally(it.inst)).find_map(|it| {
+                let distance = offset - it.place.filter(|place| place.0 == cluster)?.1;
+                let is_between =
+                    step.min(0) <= distance && distance + load.size <= step.max(0) + it.size;
+                is_between.then(|| it.align.at_offset(distance as u64))
+            })?;
+        self.reads_ahead = true;
+        Some(align)
+    }
+
+    fn alignment_in_object(&self, finder: &mut LimitFinder, load: Access) -> Option<Align> {
+        let (body, (cluster, offset)) = (finder.body, load.place?);
         let (Affine { start, step }, evolution) = (self.clusters[cluster], &mut *finder.evolution);
         let base = evolution.pointer_base(start)?;
         let base_address = evolution.of_operand(body.view, base, load.inst);

@@ -2,20 +2,27 @@
 
 use crate::loops::SimpleLoop;
 use smallvec::SmallVec;
-use theriac_analysis::Query;
-use theriac_base::{FloatKind, Op};
+use std::cmp::Reverse;
+use theriac_analysis::{Query, ScalarEvolution};
+use theriac_base::{FloatKind, IntPredicate, Op};
 use theriac_ir::{Block, MetadataKind, Type, Value, View};
 
 /// Larger loops are left alone. This also bounds every recursion over a loop's operands.
 const MAX_INSTRUCTIONS: usize = 256;
 const MAX_CASES: usize = 8;
+/// A counter that is compared with a number this close to the largest is tested for overflow.
+const OVERFLOW_MARGIN: i64 = 256;
 
 #[doc(alias = "LoopVectorizationLegality")]
 pub(super) struct Body<'a> {
     pub view: View<'a>,
     pub simple: SimpleLoop<'a>,
-    /// The blocks, each after its predecessors.
+    /// The blocks that the vector loop runs, each after its predecessors.
     pub blocks: SmallVec<[Block; 4]>,
+    /// Those of them that an iteration can go around.
+    conditional: SmallVec<[Block; 4]>,
+    /// The edges inside the loop that are left to the scalar loop, as exits are.
+    rare_edges: SmallVec<[(Block, Block); 1]>,
 }
 
 /// Returns whether vector registers have lanes of this type, with no padding in memory.
@@ -44,14 +51,55 @@ fn works_lane_by_lane(op: Op) -> bool {
         || matches!(op, RoundEven | CopySign | FPToUISat | FPToSISat | IsFPClass)
 }
 
+/// Returns where a block goes if it finds that a counter is about to overflow. Rust's `i - 1..i + 2`
+/// leaves such a test.
+fn successor_on_overflow(
+    view: View,
+    simple: SimpleLoop,
+    evolution: &mut ScalarEvolution,
+    block: Block,
+) -> Option<Block> {
+    let [condition, if_true, if_false] = view.matches(view.terminator(block), Op::CondBr)?;
+    let [counter, bound] = view.matches(condition, Op::ICmp)?;
+    let width = view.ty(bound).int_width().filter(|width| (32..=64).contains(width))?;
+    let (usual, rare) = match view.int_predicate(condition)? {
+        IntPredicate::Ult | IntPredicate::Slt => (if_true.as_block()?, if_false.as_block()?),
+        IntPredicate::Ugt | IntPredicate::Sgt => (if_false.as_block()?, if_true.as_block()?),
+        _ => return None,
+    };
+    let is_signed = view.int_predicate(condition)?.is_signed();
+    let largest = if is_signed { i64::MAX >> (64 - width) } else { -1 };
+    let margin = largest.checked_sub(view.cx.signed_value(bound)?)?;
+    let is_fork = usual != rare && simple.contains(usual) && simple.contains(rare);
+    (is_fork && (0..OVERFLOW_MARGIN).contains(&margin)).then_some(())?;
+    let counter = evolution.of(view, counter);
+    evolution.strided(counter, simple.id).map(|_| rare)
+}
+
 impl<'a> Body<'a> {
-    pub fn of(view: View<'a>, simple: SimpleLoop<'a>) -> Option<Body<'a>> {
-        let mut body = Body { view, simple, blocks: SmallVec::new() };
-        let mut insts = simple.insts(view).enumerate();
-        insts.all(|(index, inst)| index < MAX_INSTRUCTIONS && body.allows(inst)).then_some(())?;
-        body.blocks.extend(simple.forest.blocks(simple.id));
-        body.blocks.sort_by_key(|&block| simple.dominators.preorder_index(block));
-        body.blocks.iter().all(|&block| body.allows_edges(block)).then_some(body)
+    pub fn of(
+        view: View<'a>,
+        simple: SimpleLoop<'a>,
+        evolution: &mut ScalarEvolution,
+    ) -> Option<Body<'a>> {
+        simple.insts(view).nth(MAX_INSTRUCTIONS).is_none().then_some(())?;
+        let (blocks, conditional, rare_edges) = Default::default();
+        let mut body = Body { view, simple, blocks, conditional, rare_edges };
+        let rank = |block| simple.dominators.preorder_index(block);
+        let mut pending: SmallVec<[Block; 4]> = smallvec::smallvec![simple.header];
+        while let Some(block) = pending.pop() {
+            body.blocks.push(block);
+            body.conditional.extend((!pending.is_empty()).then_some(block));
+            let rare = successor_on_overflow(view, simple, evolution, block);
+            body.rare_edges.extend(rare.map(|rare| (block, rare)));
+            body.allows_edges(block).then_some(())?;
+            view.insts(block).all(|inst| body.allows(inst)).then_some(())?;
+            let is_ahead = |&to: &Block| to != simple.header && body.takes(block, to);
+            pending.extend(view.successors(block).filter(is_ahead));
+            pending.sort_unstable_by_key(|&block| Reverse(rank(block)));
+            pending.dedup();
+        }
+        Some(body)
     }
 
     pub fn insts(&self) -> impl Iterator<Item = Value> + Clone {
@@ -65,16 +113,29 @@ impl<'a> Body<'a> {
     /// Returns whether an iteration can reach the latch without this block.
     #[doc(alias = "blockNeedsPredication")]
     pub fn is_conditional(&self, block: Block) -> bool {
-        !self.simple.dominators.dominates(block, self.simple.latch)
+        self.conditional.contains(&block)
     }
 
     pub fn runs_conditionally(&self, inst: Value) -> bool {
         self.view.block_of(inst).is_some_and(|block| self.is_conditional(block))
     }
 
-    /// Returns the block outside the loop that `block` may branch to.
+    /// Returns whether the vector loop follows an edge.
+    pub fn takes(&self, from: Block, to: Block) -> bool {
+        self.blocks.contains(&from)
+            && self.simple.contains(to)
+            && !self.rare_edges.contains(&(from, to))
+    }
+
+    /// Returns the successor of `block` to which only the scalar loop goes.
     pub fn exit_of(&self, block: Block) -> Option<Block> {
-        self.view.successors(block).find(|&to| !self.simple.contains(to))
+        self.view.successors(block).find(|&to| !self.takes(block, to))
+    }
+
+    /// Returns the entries of a phi for the edges that the vector loop follows.
+    pub fn incoming(&self, phi: Value) -> impl Iterator<Item = (Value, Block)> {
+        let block = self.view.block_of(phi).expect("a phi is in a block");
+        self.view.incoming(phi).filter(move |&(_, from)| self.takes(from, block))
     }
 
     fn allows(&self, inst: Value) -> bool {
@@ -112,7 +173,7 @@ impl<'a> Body<'a> {
         let rank = |block| simple.dominators.preorder_index(block);
         let is_branch = view.op(view.terminator(block)) == Op::CondBr;
         view.predecessors(block).all(|from| simple.dominators.is_reachable(from))
-            && view.successors(block).all(|to| match simple.contains(to) {
+            && view.successors(block).all(|to| match self.takes(block, to) {
                 true => to == simple.header || rank(to) > rank(block),
                 false => is_branch && !self.is_conditional(block),
             })

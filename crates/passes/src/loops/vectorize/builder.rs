@@ -47,7 +47,7 @@ pub(super) fn build(
     aliases: &mut AliasAnalysis,
 ) -> Option<Plan> {
     let view = body.view;
-    let mut finder = LimitFinder { body, evolution, limits: Limits::default() };
+    let mut finder = LimitFinder::new(body, evolution);
     finder.add_exits()?;
     let accesses = Accesses::of(&mut finder)?;
     let dependences = Dependences::of(body, &accesses, aliases)?;

@@ -14,6 +14,8 @@ use theriac_ir::{Block, Detail, Type, Value};
 /// Larger steps are refused, so that sums and multiples of steps cannot overflow.
 const MAX_STEP: u64 = 1 << 28;
 const MAX_LIMITS: usize = 24;
+/// How often a phi is looked through, for one loop.
+const MAX_PHIS: u32 = 32;
 /// The count of a comparison that holds for ever.
 const UNLIMITED: i64 = 1 << 62;
 
@@ -58,9 +60,14 @@ pub(super) struct LimitFinder<'a, 'e> {
     pub body: &'a Body<'a>,
     pub evolution: &'a mut ScalarEvolution<'e>,
     pub limits: Limits,
+    phis_left: u32,
 }
 
-impl LimitFinder<'_, '_> {
+impl<'a, 'e> LimitFinder<'a, 'e> {
+    pub fn new(body: &'a Body<'a>, evolution: &'a mut ScalarEvolution<'e>) -> Self {
+        LimitFinder { body, evolution, limits: Limits::default(), phis_left: MAX_PHIS }
+    }
+
     /// Adds the limits of every exit. Returns `None` if one has none, or the loop has no counter.
     pub fn add_exits(&mut self) -> Option<()> {
         let body = self.body;
@@ -75,7 +82,7 @@ impl LimitFinder<'_, '_> {
         let (view, simple) = (self.body.view, self.body.simple);
         let [condition, if_true, _] = view.matches(view.terminator(block), Op::CondBr)?;
         let mut pending: SmallVec<[(Value, bool); 4]> =
-            smallvec::smallvec![(condition, simple.contains(if_true.as_block()?))];
+            smallvec::smallvec![(condition, self.body.takes(block, if_true.as_block()?))];
         for _ in 0..MAX_LIMITS {
             let Some((term, truth)) = pending.pop() else { return Some(()) };
             let comparison = match (view.op(term), view.operands(term), truth) {
@@ -217,9 +224,22 @@ impl LimitFinder<'_, '_> {
                 self.forbid_wrapping(narrow, op == Op::SExt, false)?;
                 (self.evolution.resize(op, narrow.start, ty), narrow.step)
             }
+            Expr::Unknown(phi) => return self.common_form(phi),
             _ => return None,
         };
         (step.unsigned_abs() <= MAX_STEP).then_some(Affine { start, step })
+    }
+
+    /// Returns the linear form of a phi that merges copies of one index.
+    fn common_form(&mut self, phi: Value) -> Option<Affine<Scev>> {
+        let (body, view) = (self.body, self.body.view);
+        (view.op(phi) == Op::Phi && view.block_of(phi) != Some(body.simple.header)).then_some(())?;
+        self.phis_left = self.phis_left.checked_sub(1)?;
+        let mut forms = body.incoming(phi).map(|(value, _)| {
+            let scev = self.evolution.of_operand(view, value, phi);
+            self.affine(scev)
+        });
+        forms.next()?.filter(|&first| forms.all(|other| other == Some(first)))
     }
 }
 

@@ -134,6 +134,21 @@ impl Propagator<'_, '_> {
         self.editor.version() != version
     }
 
+    /// Folds the extension of a condition that is known wherever the result matters. That is how
+    /// `i + zext(i < n)` becomes an induction variable again.
+    pub(super) fn decide_extension(&mut self, inst: Value) -> bool {
+        let condition = self.editor.operand(inst, 0);
+        if self.editor.ty(condition) != Type::I1 || !self.scratch.facts.is_tested(condition) {
+            return false;
+        }
+        let Some(holds) = self.values().at_use(Use { user: inst, index: 0 }).number() else {
+            return false;
+        };
+        let number = if self.editor.op(inst) == Op::SExt { -(holds as i64) } else { holds as i64 };
+        self.editor.replace(inst, self.editor.cx.small_int(self.editor.ty(inst), number));
+        true
+    }
+
     pub(super) fn simplify_switch(&mut self, switch: Value) -> bool {
         let (block, condition) = (self.editor.block_of(switch), self.editor.operand(switch, 0));
         let ValueSet::Range(range) = self.values().at(condition, switch).set else { return false };

@@ -1,20 +1,19 @@
 //! Where exceptions go once a callee's body is in its caller.
 
-use super::Body;
+use super::{Body, Callee};
 use smallvec::SmallVec;
 use theriac_base::Op;
 use theriac_ir::{Block, Bundle, Constant, Detail, Editor, Position, TailKind, Type, Value, View};
 
 /// Whether the function has an instruction that needs its personality.
-pub(super) fn handles_exceptions(view: View) -> bool {
+pub(super) fn handles_exceptions(Callee { view, personality }: Callee) -> bool {
     let needs_personality =
         |block| view.is_exception_pad(block) || view.op(view.terminator(block)) == Op::Resume;
-    view.header().personality.is_some() && view.blocks().any(needs_personality)
+    personality.is_some() && view.blocks().any(needs_personality)
 }
 
 /// The type that the function's `landingpad`s give and its `resume`s take, if it has any.
 pub(super) fn exception_type(view: View) -> Option<Type> {
-    view.header().personality?;
     view.all_insts().find_map(|inst| match view.op(inst) {
         Op::LandingPad => Some(view.ty(inst)),
         Op::Resume => Some(view.ty(view.operand(inst, 0))),

@@ -1,6 +1,6 @@
 //! Which calls can be inlined. Whatever the inliner does not understand is left alone.
 
-use super::{Inliner, attributes, exceptions, tail_kind};
+use super::{Callee, Inliner, attributes, exceptions, tail_kind};
 use theriac_base::Op;
 use theriac_ir::{AttrKind, TailKind, Type, Value, View};
 
@@ -36,20 +36,21 @@ pub(crate) fn may_inline_by_choice(caller: View, call: Value, callee: View) -> b
 
 impl Inliner {
     #[doc(alias = "isInlineViable")]
-    pub(super) fn can_inline(&self, caller: View, call: Value, callee: View) -> bool {
-        is_understood_call(caller, call, callee)
-            && is_copyable_definition(callee)
-            && callee.all_insts().all(|inst| can_move_to_caller(caller, call, callee, inst))
-            && can_split_at(caller, call, callee)
-            && attributes::are_compatible(caller, callee)
+    pub(super) fn can_inline(&self, caller: View, call: Value, callee: Callee) -> bool {
+        let body = callee.view;
+        is_understood_call(caller, call, body)
+            && is_copyable_definition(body)
+            && body.all_insts().all(|inst| can_move_to_caller(caller, call, body, inst))
+            && can_split_at(caller, call, body)
+            && attributes::are_compatible(caller, body)
             && self.can_join_exception_handling(caller, call, callee)
     }
 
-    fn can_join_exception_handling(&self, caller: View, call: Value, callee: View) -> bool {
+    fn can_join_exception_handling(&self, caller: View, call: Value, callee: Callee) -> bool {
         if !exceptions::handles_exceptions(callee) {
             return true;
         }
-        let fits_call = match exceptions::exception_type(callee) {
+        let fits_call = match exceptions::exception_type(callee.view) {
             Some(ty) => {
                 self.exception_type.is_none_or(|own| own == ty)
                     && exceptions::unwind_pad(caller, call)
@@ -60,7 +61,7 @@ impl Inliner {
         };
         fits_call
             && !caller.has_bundles(call)
-            && self.header.personality.is_none_or(|own| Some(own) == callee.header().personality)
+            && self.header.personality.is_none_or(|own| Some(own) == callee.personality)
     }
 }
 

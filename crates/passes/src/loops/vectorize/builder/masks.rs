@@ -24,7 +24,8 @@ impl Builder<'_, '_> {
         if let Some(&known) = self.masks.get(&block) {
             return Some(known);
         }
-        let mut sources: SmallVec<[Block; 2]> = self.view.predecessors(block).collect();
+        let sources = self.view.predecessors(block).filter(|&from| self.body.takes(from, block));
+        let mut sources: SmallVec<[Block; 2]> = sources.collect();
         sources.sort_unstable();
         sources.dedup();
         let edges = sources.into_iter().map(|from| self.edge_mask(from, block));
@@ -37,7 +38,7 @@ impl Builder<'_, '_> {
     fn edge_mask(&mut self, from: Block, to: Block) -> Option<Option<Id>> {
         let reached = self.block_mask(from)?;
         // The vector loop takes no exit.
-        let is_only_way = |other| other == to || !self.body.simple.contains(other);
+        let is_only_way = |other| other == to || !self.body.takes(from, other);
         if self.view.successors(from).all(is_only_way) {
             return Some(reached);
         }
@@ -73,10 +74,10 @@ impl Builder<'_, '_> {
         phi: Value,
         mut make: impl FnMut(&mut Self, Value) -> Option<Id>,
     ) -> Option<Id> {
-        let view = self.view;
-        let (block, fallback) = (view.block_of(phi)?, *view.operands(phi).last()?);
+        let body = self.body;
+        let (block, fallback) = (body.view.block_of(phi)?, body.incoming(phi).last()?.0);
         let mut result = make(self, fallback)?;
-        for (value, from) in view.incoming(phi).filter(|&(value, _)| value != fallback) {
+        for (value, from) in body.incoming(phi).filter(|&(value, _)| value != fallback) {
             let value = make(self, value)?;
             result = match self.edge_mask(from, block)? {
                 Some(mask) => self.operation(Op::Select, self.ty(value), &[mask, value, result]),
