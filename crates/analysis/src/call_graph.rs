@@ -9,6 +9,8 @@ pub struct CallGraph {
     functions: Vec<GlobalId>,
     /// For each function, the indices in `functions` of those that it calls.
     callees: Vec<Vec<usize>>,
+    /// For each function, whether it exists only because something in the module uses it.
+    is_discardable: Vec<bool>,
 }
 
 /// Functions that all reach each other through calls, or one that is on no cycle.
@@ -17,9 +19,8 @@ pub struct CallGraph {
 pub struct Component {
     /// The members. One that a single other member calls comes before that one.
     pub functions: Vec<GlobalId>,
-    /// The length of the longest chain of calls from it through other components. Components of
-    /// one height never call each other.
-    pub height: usize,
+    /// A number that is higher than that of each component that it calls.
+    pub wave: usize,
 }
 
 impl CallGraph {
@@ -38,23 +39,52 @@ impl CallGraph {
             callees
         };
         let views = module.functions.iter().map(|body| View::new(&module.context, body));
-        CallGraph { callees: views.map(callees_of).collect(), functions }
+        let is_discardable = views.clone().map(|it| it.global().linkage.is_discardable_if_unused());
+        let is_discardable = is_discardable.collect();
+        CallGraph { callees: views.map(callees_of).collect(), functions, is_discardable }
     }
 
     /// Returns the strongly connected components, each after all that it calls.
     #[doc(alias = "scc_iterator")]
     pub fn components(&self) -> Vec<Component> {
-        let mut components: Vec<Component> = Vec::new();
-        let mut heights: Vec<Option<usize>> = vec![None; self.functions.len()];
-        for mut members in strongly_connected(&self.callees) {
-            members.reverse();
-            let callees = members.iter().flat_map(|&member| &self.callees[member]);
-            let height = callees.filter_map(|&callee| heights[callee]).max().map_or(0, |h| h + 1);
-            members.iter().for_each(|&member| heights[member] = Some(height));
-            let functions = members.into_iter().map(|member| self.functions[member]).collect();
-            components.push(Component { functions, height });
+        let groups = strongly_connected(&self.callees);
+        let component = |(members, wave): (&Vec<usize>, usize)| Component {
+            functions: members.iter().rev().map(|&member| self.functions[member]).collect(),
+            wave,
+        };
+        groups.iter().zip(self.waves(&groups)).map(component).collect()
+    }
+
+    /// Puts each component as late as its callers allow. The narrow waves then hold the small
+    /// functions at the ends of the longest chains, and not the large ones at their starts.
+    fn waves(&self, groups: &[Vec<usize>]) -> Vec<usize> {
+        let mut group_of = vec![0; self.functions.len()];
+        for (group, members) in groups.iter().enumerate() {
+            members.iter().for_each(|&member| group_of[member] = group);
         }
-        components
+        let callees = |group: usize| {
+            let callees = groups[group].iter().flat_map(|&member| &self.callees[member]);
+            callees.map(|&callee| group_of[callee]).filter(move |&callee| callee != group)
+        };
+        let mut waves = vec![0; groups.len()];
+        for group in 0..groups.len() {
+            waves[group] = callees(group).map(|callee| waves[callee] + 1).max().unwrap_or(0);
+        }
+        let last = waves.iter().copied().max().unwrap_or(0);
+        let mut first_callers: Vec<Option<usize>> = vec![None; groups.len()];
+        for group in (0..groups.len()).rev() {
+            let wave = match first_callers[group] {
+                Some(caller) => caller - 1,
+                // Only its address is used. It stays early, to be ready once a call becomes direct.
+                None if self.is_discardable[groups[group][0]] => waves[group],
+                None => last,
+            };
+            waves[group] = wave;
+            for callee in callees(group) {
+                first_callers[callee] = Some(first_callers[callee].unwrap_or(wave).min(wave));
+            }
+        }
+        waves
     }
 }
 
@@ -98,7 +128,9 @@ mod tests {
     use super::*;
 
     fn graph(callees: Vec<Vec<usize>>) -> CallGraph {
-        CallGraph { functions: (0..callees.len() as u32).map(GlobalId).collect(), callees }
+        let functions = (0..callees.len() as u32).map(GlobalId).collect();
+        let is_discardable = (0..callees.len()).map(|index| index % 2 == 1).collect();
+        CallGraph { functions, callees, is_discardable }
     }
 
     #[test]
@@ -122,15 +154,21 @@ mod tests {
                 assert_eq!(place(from) == place(to), there && back);
                 if there && !back {
                     assert!(place(to) < place(from));
-                    assert!(components[place(to)].height < components[place(from)].height);
+                    assert!(components[place(to)].wave < components[place(from)].wave);
                 }
             }
         }
     }
 
     #[test]
+    fn a_cycle_ends_with_the_member_that_is_called_from_outside() {
+        let components = graph(vec![vec![1], vec![2], vec![0], vec![1]]).components();
+        assert_eq!(components[0].functions, [0, 2, 1].map(GlobalId));
+    }
+
+    #[test]
     fn a_long_chain_of_calls_needs_no_deep_stack() {
         let chain = graph((1..200_000).map(|next| vec![next]).chain([vec![]]).collect());
-        assert_eq!(chain.components().last().map(|top| top.height), Some(199_999));
+        assert_eq!(chain.components().last().map(|top| top.wave), Some(199_999));
     }
 }

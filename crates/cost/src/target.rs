@@ -52,6 +52,9 @@ features! {
     NoZmm = "no-zmm",
 }
 
+/// What every x86-64 processor has, besides SSE2.
+const BASELINE: [&str; 6] = ["cmov", "cx8", "fxsr", "mmx", "sse", "x87"];
+
 /// A set of features that is closed under implication.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Features(u64);
@@ -196,6 +199,11 @@ impl Target {
 
     pub fn has(self, feature: Feature) -> bool {
         self.features.has(feature)
+    }
+
+    /// Returns whether the target is known to have the feature with this name in `-mattr`.
+    pub fn has_named(self, name: &str) -> bool {
+        BASELINE.contains(&name) || named(name).is_some_and(|feature| self.has(feature))
     }
 
     /// Returns the width of the widest vector registers in use.

@@ -86,11 +86,11 @@ impl OptLevel {
             SIMPLIFYCFG,
             "instcombine,loop-idiom,indvars,loop-deletion",
             if self == O3 { "loop-unroll-full<O3>" } else { "loop-unroll-full" },
-            "sroa,adce",
+            "sroa,sccp,adce",
         ]);
         join(&[
             self.above_o1("correlated-propagation"),
-            SIMPLIFYCFG,
+            self.at(&[O1, O3], SIMPLIFYCFG),
             "tailcallelim,reassociate",
             self.at(&[O3], "constraint-elimination"),
             self.rotation(),
@@ -98,8 +98,8 @@ impl OptLevel {
             self.above_o1("gvn"),
             self.at(&[O1, O3], "sccp"),
             "instcombine,memcpyopt",
-            self.above_o1("dse,jump-threading"),
-            self.at(&[O3], "correlated-propagation,licm"),
+            self.above_o1("dse"),
+            self.at(&[O3], "jump-threading,correlated-propagation,licm"),
             "simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts>",
             "instcombine",
         ])

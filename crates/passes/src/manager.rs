@@ -50,7 +50,7 @@ pub struct PassManager<'a> {
 
 /// Where a stage of function passes stands in its pipeline.
 #[derive(Clone, Copy, PartialEq)]
-enum Place<'p> {
+enum StagePlace<'p> {
     /// It is the whole pipeline, so each body is checked while it is still in the cache.
     Alone,
     /// Other stages will read the bodies, which are therefore worth compacting.
@@ -60,6 +60,13 @@ enum Place<'p> {
         /// For each global, whether it is about to be inlined at its only call.
         will_be_inlined: &'p [bool],
     },
+}
+
+impl StagePlace<'_> {
+    fn will_be_inlined(self, id: GlobalId) -> bool {
+        let StagePlace::InWalk { will_be_inlined } = self else { return false };
+        will_be_inlined.get(id.0 as usize) == Some(&true)
+    }
 }
 
 /// How far one function of a batch has come.
@@ -121,7 +128,7 @@ impl<'a> PassManager<'a> {
                             steps,
                             module,
                             &mut bodies,
-                            Place::AmongStages,
+                            StagePlace::AmongStages,
                             workers,
                         );
                         bodies
@@ -153,7 +160,7 @@ impl<'a> PassManager<'a> {
         pick: impl FnOnce(&mut [Function]) -> &mut [Function],
     ) -> Report {
         self.with_bodies(module, |module, mut bodies, workers| {
-            self.run_function_stage(steps, module, pick(&mut bodies), Place::Alone, workers);
+            self.run_function_stage(steps, module, pick(&mut bodies), StagePlace::Alone, workers);
             bodies
         })
     }
@@ -167,7 +174,7 @@ impl<'a> PassManager<'a> {
         batch: &mut [Function],
         worker: &mut Worker,
     ) -> bool {
-        self.run_steps(steps, (cx, None), Place::Alone, batch, worker)
+        self.run_steps(steps, (cx, None), StagePlace::Alone, batch, worker)
     }
 
     /// Lends the bodies to a stage apart from their module, whose context it can then share among
@@ -193,7 +200,7 @@ impl<'a> PassManager<'a> {
         steps: &[Step],
         module: &Module,
         functions: &mut [Function],
-        place: Place,
+        place: StagePlace,
         workers: &Workers,
     ) -> bool {
         let limit = if self.can_stream() { VALUES_PER_BATCH } else { 0 };
@@ -210,13 +217,13 @@ impl<'a> PassManager<'a> {
         &self,
         steps: &[Step],
         (cx, original): (&Context, Option<&Module>),
-        place: Place,
+        place: StagePlace,
         batch: &mut [Function],
         worker: &mut Worker,
     ) -> bool {
         let start = |function: &Function| Progress {
             first_version: function.version(),
-            fixpoint: if matches!(place, Place::InWalk { .. }) {
+            fixpoint: if matches!(place, StagePlace::InWalk { .. }) {
                 Fixpoint::BY_MARKS
             } else {
                 Fixpoint::default()
@@ -224,7 +231,7 @@ impl<'a> PassManager<'a> {
             loops: None,
             met: Conditions {
                 after_loops: false,
-                unless_inlined: !matches!(place, Place::InWalk { will_be_inlined } if will_be_inlined.get(function.id().0 as usize) == Some(&true)),
+                unless_inlined: !place.will_be_inlined(function.id()),
             },
             idle_steps: SmallVec::new(),
             has_failed: false,
@@ -237,7 +244,7 @@ impl<'a> PassManager<'a> {
         for step in steps {
             let members = batch.iter_mut().zip(&mut all_progress).enumerate();
             for (position, (function, progress)) in members.filter(|each| !each.1.1.has_failed) {
-                if !step.conditions.are_among(progress.met)
+                if !progress.met.satisfy(step.conditions)
                     || can_skip_idle && progress.idle_steps.contains(&step)
                 {
                     continue;
@@ -264,7 +271,7 @@ impl<'a> PassManager<'a> {
         }
         for (position, (function, progress)) in batch.iter_mut().zip(&mut all_progress).enumerate()
         {
-            if place == Place::Alone
+            if place == StagePlace::Alone
                 && !progress.has_failed
                 && function.version() != progress.first_version
             {
@@ -279,7 +286,7 @@ impl<'a> PassManager<'a> {
             }
             progress.has_failed |= !worker.file_report(function.id());
             function.make_names_unique();
-            if place != Place::Alone && !progress.has_failed {
+            if place != StagePlace::Alone && !progress.has_failed {
                 function.compact();
             }
         }

@@ -1,7 +1,7 @@
 //! Walking the call graph from the callees up.
 //!
-//! The components of one height form a wave. They never call each other, so they are worked on in
-//! parallel. A function of an earlier wave no longer changes, so its callers read it with no lock.
+//! The components of one wave never call each other, so they are worked on in parallel.
+//! A function of an earlier wave no longer changes, so its callers read it with no lock.
 
 use super::UseCounts;
 use theriac_analysis::CallGraph;
@@ -33,7 +33,7 @@ pub struct Scc<'a> {
     pub uses: &'a UseCounts,
 }
 
-/// The components of one height.
+/// Components that do not call each other.
 #[derive(Default)]
 pub(crate) struct Wave {
     /// The members of each component are neighbours.
@@ -70,8 +70,8 @@ pub(crate) fn for_each_wave(
     }
     let mut waves: Vec<Wave> = Vec::new();
     for (number, component) in graph.components().into_iter().enumerate() {
-        waves.resize_with(waves.len().max(component.height + 1), Wave::default);
-        let (wave, members) = (&mut waves[component.height], component.functions);
+        waves.resize_with(waves.len().max(component.wave + 1), Wave::default);
+        let (wave, members) = (&mut waves[component.wave], component.functions);
         wave.components.extend(std::iter::repeat_n(number, members.len()));
         wave.functions.extend(members.into_iter().filter_map(|id| by_global[index(id)].take()));
     }

@@ -37,8 +37,9 @@ impl Conditions {
         }
     }
 
-    pub(super) fn are_among(self, met: Conditions) -> bool {
-        (met.after_loops || !self.after_loops) && (met.unless_inlined || !self.unless_inlined)
+    pub(super) fn satisfy(self, required: Conditions) -> bool {
+        (self.after_loops || !required.after_loops)
+            && (self.unless_inlined || !required.unless_inlined)
     }
 
     fn names(self) -> Vec<&'static str> {

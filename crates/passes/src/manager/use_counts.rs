@@ -4,6 +4,8 @@
 use rayon::prelude::*;
 use theriac_ir::{Context, Function, GlobalId, Module, Value, View};
 
+const MIN_BODIES_PER_THREAD: usize = 16;
+
 pub struct UseCounts {
     /// For each global that may be deleted, the number of operands that name it.
     counts: Vec<Option<u32>>,
@@ -86,10 +88,13 @@ impl UseCounts {
     /// Counts these bodies again, and returns the functions that have lost their last use.
     pub(super) fn update(&mut self, cx: &Context, bodies: &[Function]) -> Vec<GlobalId> {
         let (mut lost, mut dead) = (Vec::new(), Vec::new());
-        for body in bodies {
-            if self.named[index(body.id())].0 != body.version() {
-                lost.extend(self.add(body, functions_named(View::new(cx, body))));
-            }
+        let changed: Vec<(&Function, Vec<GlobalId>)> = (bodies.par_iter())
+            .with_min_len(MIN_BODIES_PER_THREAD)
+            .filter(|body| self.named[index(body.id())].0 != body.version())
+            .map(|body| (body, functions_named(View::new(cx, body))))
+            .collect();
+        for (body, named) in changed {
+            lost.extend(self.add(body, named));
         }
         while let Some(id) = lost.pop() {
             let Some(count) = &mut self.counts[index(id)] else { continue };

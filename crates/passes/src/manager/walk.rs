@@ -2,28 +2,47 @@
 
 use super::bottom_up::{self, FinishedBodies, Wave};
 use super::workers::{Worker, Workers, lock};
-use super::{PassManager, Place, Report, Scc, Stage, Step, Unit, UseCounts};
+use super::{PassManager, Report, Scc, Stage, StagePlace, Step, Unit, UseCounts};
 use crate::PassKind;
 use crate::ipo::inliner::is_better_optimized_in_caller;
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use theriac_analysis::CallGraph;
-use theriac_ir::{Context, Function, Module, View};
+use theriac_ir::{Context, Function, GlobalId, Module, View};
 
-/// The functions that lose their last use in a walk. They are deleted once it is over.
-struct Deaths {
+/// What a walk learns about the functions as it goes. The lists are indexed by global.
+struct Walk {
     uses: UseCounts,
+    /// Whether it has lost its last use. It is then deleted once the walk is over.
     is_dead: Vec<bool>,
+    /// Whether it skips the steps that are marked `unless-inlined`.
+    will_be_inlined: Vec<bool>,
 }
 
-impl Deaths {
+impl Walk {
+    fn new(module: &Module) -> Walk {
+        let none = vec![false; module.context.globals.len()];
+        Walk { uses: UseCounts::new(module), is_dead: none.clone(), will_be_inlined: none }
+    }
+
+    fn is_alive(&self, id: GlobalId) -> bool {
+        self.is_dead.get(id.0 as usize) != Some(&true)
+    }
+
     /// Drops the bodies that are dead, now that those of the wave may have changed.
-    fn update(&mut self, cx: &Context, wave: &mut Wave, finished: &mut FinishedBodies) {
+    fn drop_dead(&mut self, cx: &Context, wave: &mut Wave, finished: &mut FinishedBodies) {
         for id in self.uses.update(cx, &wave.functions) {
             self.is_dead[id.0 as usize] = true;
             finished.remove(id);
         }
-        wave.retain(|id| !self.is_dead[id.0 as usize]);
+        wave.retain(|id| self.is_alive(id));
+    }
+
+    fn predict_inlining(&mut self, cx: &Context, wave: &Wave) {
+        for body in &wave.functions {
+            self.will_be_inlined[body.id().0 as usize] |=
+                is_better_optimized_in_caller(View::new(cx, body), &self.uses);
+        }
     }
 }
 
@@ -39,63 +58,65 @@ fn skipped_steps(stages: &[Stage]) -> Vec<Step> {
 impl PassManager<'_> {
     pub(super) fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
         let graph = CallGraph::new(module, |_, _| true);
-        let is_dead = vec![false; module.context.globals.len()];
-        let mut deaths = Deaths { uses: UseCounts::new(module), is_dead };
-        let mut will_be_inlined = vec![false; module.context.globals.len()];
+        let mut walk = Walk::new(module);
         let report = self.with_bodies(module, |module, bodies, workers| {
             let mut succeeded = true;
             let mut bodies = bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
-                wave.retain(|id| !deaths.is_dead[id.0 as usize]);
+                wave.retain(|id| walk.is_alive(id));
                 wave.functions.iter_mut().for_each(Function::mark_all_edited);
-                for stage in stages {
-                    if !succeeded {
-                        return;
-                    }
-                    succeeded = match stage {
-                        Stage::Functions(steps) => {
-                            if steps.iter().any(|step| step.conditions.unless_inlined) {
-                                for body in &wave.functions {
-                                    let view = View::new(&module.context, body);
-                                    will_be_inlined[body.id().0 as usize] |=
-                                        is_better_optimized_in_caller(view, &deaths.uses);
-                                }
-                            }
-                            let place = Place::InWalk { will_be_inlined: &will_be_inlined };
-                            self.run_function_stage(
-                                steps,
-                                module,
-                                &mut wave.functions,
-                                place,
-                                workers,
-                            )
-                        }
-                        Stage::Pass(step) => {
-                            let known = (&*finished, &deaths.uses);
-                            self.run_on_wave(step, &mut module.context, wave, known, workers)
-                        }
-                        Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
-                    };
-                    deaths.update(&module.context, wave, finished);
-                }
+                succeeded = succeeded
+                    && stages.iter().all(|stage| {
+                        self.run_wave_stage(stage, module, (wave, finished), &mut walk, workers)
+                    });
             });
-            bodies.retain(|body| !deaths.is_dead[body.id().0 as usize]);
-            let (mut late, mut bodies): (Vec<_>, Vec<_>) =
-                bodies.into_iter().partition(|body| will_be_inlined[body.id().0 as usize]);
+            bodies.retain(|body| walk.is_alive(body.id()));
+            let was_not_inlined = |body: &mut Function| walk.will_be_inlined[body.id().0 as usize];
+            let mut late: Vec<Function> = bodies.extract_if(.., was_not_inlined).collect();
             if succeeded {
-                let place = Place::InWalk { will_be_inlined: &[] };
+                let place = StagePlace::InWalk { will_be_inlined: &[] };
                 self.run_function_stage(&skipped_steps(stages), module, &mut late, place, workers);
             }
             bodies.append(&mut late);
             bodies.sort_by_key(Function::id);
             bodies
         });
-        if deaths.is_dead.contains(&true) {
-            module.remove_globals(|id| deaths.is_dead.get(id.0 as usize) == Some(&true));
+        if walk.is_dead.contains(&true) {
+            module.remove_globals(|id| !walk.is_alive(id));
         }
         report
     }
 
-    fn run_on_wave(
+    /// Returns false if a pass failed.
+    fn run_wave_stage(
+        &self,
+        stage: &Stage,
+        module: &mut Module,
+        (wave, finished): (&mut Wave, &mut FinishedBodies),
+        walk: &mut Walk,
+        workers: &Workers,
+    ) -> bool {
+        let succeeded = match stage {
+            Stage::Functions(steps) => {
+                if steps.iter().any(|step| step.conditions.unless_inlined) {
+                    walk.predict_inlining(&module.context, wave);
+                }
+                let place = StagePlace::InWalk { will_be_inlined: &walk.will_be_inlined };
+                self.run_function_stage(steps, module, &mut wave.functions, place, workers)
+            }
+            Stage::Pass(step) => self.run_call_graph_pass(
+                step,
+                &mut module.context,
+                wave,
+                (finished, &walk.uses),
+                workers,
+            ),
+            Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
+        };
+        walk.drop_dead(&module.context, wave, finished);
+        succeeded
+    }
+
+    fn run_call_graph_pass(
         &self,
         step: &Step,
         cx: &mut Context,

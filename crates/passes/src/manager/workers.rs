@@ -8,7 +8,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use theriac_ir::{Context, Fixpoint, Function, GlobalId, View, verify_new_function};
 
 /// Functions with this many values in all are worth waking another thread for.
-const VALUES_PER_THREAD: usize = 2000;
+const VALUES_PER_THREAD: usize = 300;
+
+/// With this many, the threads finish at about the same time.
+const BATCHES_PER_THREAD: usize = 8;
 
 /// What one thread keeps from pass to pass and from function to function.
 #[derive(Default)]
@@ -102,8 +105,14 @@ impl Workers {
     }
 }
 
-/// Cuts functions into runs of at most `limit` values. A larger function is a run by itself.
+/// Cuts functions into runs of at most `limit` values, or fewer if the threads would otherwise not
+/// get several each. A larger function is a run by itself.
 pub(super) fn batches(mut functions: &mut [Function], limit: usize) -> Vec<&mut [Function]> {
+    let all_values: usize = functions.iter().map(Function::value_count).sum();
+    let limit = match rayon::current_num_threads() {
+        1 => limit,
+        threads => limit.min(VALUES_PER_THREAD.max(all_values / (BATCHES_PER_THREAD * threads))),
+    };
     let mut batches = Vec::new();
     while !functions.is_empty() {
         let mut values = 0;

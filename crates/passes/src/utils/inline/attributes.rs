@@ -1,6 +1,7 @@
 //! The function attributes of a caller and its callee: which must agree, and how the rest combine.
 
 use rustc_hash::FxHashSet;
+use theriac_cost::Target;
 use theriac_ir::{Arch, Attr, AttrKind, AttrList, Attrs, Context, Value, View};
 
 /// The caller needs each of these that the callee has.
@@ -73,10 +74,24 @@ fn enabled_features(attrs: &Attrs) -> FxHashSet<&[u8]> {
     enabled
 }
 
+/// Whether a function may use all of these features. rustc does not list those that come with the
+/// processor, though each of its SIMD intrinsics asks for one.
+fn has_features(view: View, mut wanted: FxHashSet<&[u8]>) -> bool {
+    let attrs = view.function_attrs();
+    let listed = enabled_features(attrs);
+    wanted.retain(|feature| !listed.contains(feature));
+    let mut changes = attrs.string("target-features").unwrap_or_default().split(|&it| it == b',');
+    let is_restricted = changes.any(|change| change.starts_with(b"-") || change == b"+soft-float");
+    let are_implied = |target: Target| {
+        wanted.iter().all(|name| str::from_utf8(name).is_ok_and(|name| target.has_named(name)))
+    };
+    wanted.is_empty() || !is_restricted && Target::of_function(view).is_ok_and(are_implied)
+}
+
 /// Whether the callee's code can be compiled for the caller's processor, to the same effect.
-fn has_compatible_target(caller: &Attrs, callee: View) -> bool {
-    let theirs = callee.function_attrs();
-    let is_same = |key| caller.string(key) == theirs.string(key);
+fn has_compatible_target(caller: View, callee: View) -> bool {
+    let (ours, theirs) = (caller.function_attrs(), callee.function_attrs());
+    let is_same = |key| ours.string(key) == theirs.string(key);
     if is_same("target-cpu") && is_same("target-features") {
         return true;
     }
@@ -92,7 +107,7 @@ fn has_compatible_target(caller: &Attrs, callee: View) -> bool {
             && values.any(|&value| callee.ty(value).is_vector())
     };
     lists_its_features
-        && enabled_features(theirs).is_subset(&enabled_features(caller))
+        && has_features(caller, enabled_features(theirs))
         && !callee.all_insts().any(passes_vectors)
 }
 
@@ -109,7 +124,7 @@ pub(super) fn are_compatible(caller: View, callee: View) -> bool {
         && has_same_denormals("denormal-fp-math")
         && has_same_denormals("denormal-fp-math-f32")
         && theirs.all().iter().filter(is_mode).all(|mode| ours.all().contains(mode))
-        && has_compatible_target(ours, callee)
+        && has_compatible_target(caller, callee)
 }
 
 /// Whether the callee's code would be instrumented and hardened in the caller as it is now, and
