@@ -36,6 +36,7 @@ pub(crate) struct Inliner {
     placeholders: Vec<Value>,
     /// What the caller's attributes become with those of a callee. Most callees have the same few.
     merged: FxHashMap<(AttrList, AttrSet), AttrList>,
+    handlers: exceptions::Handlers,
 }
 
 /// A function to inline. Its personality may be newer than its header, if it has just had its own
@@ -87,8 +88,8 @@ impl Inliner {
     pub fn new(caller: View) -> Inliner {
         let personality = caller.header().personality;
         let exception_type = personality.and_then(|_| exceptions::exception_type(caller));
-        let (placeholders, merged) = Default::default();
-        Inliner { header: caller.header().clone(), exception_type, placeholders, merged }
+        let (placeholders, merged, handlers) = Default::default();
+        Inliner { header: caller.header().clone(), exception_type, placeholders, merged, handlers }
     }
 
     /// Completes the caller's body, and returns its new header.
@@ -126,7 +127,7 @@ impl Inliner {
         *attributes = *(self.merged.entry((*attributes, callee.own_attrs().function)))
             .or_insert_with(|| attributes::merged(cx, *attributes, callee.function_attrs()));
         // This may split the call's own block, and replace its arguments, so it comes first.
-        let unwind = UnwindDestination::prepare(editor, call, callee);
+        let unwind = UnwindDestination::prepare(editor, call, callee, &mut self.handlers);
 
         let mut map = ValueMap::default();
         folded.constants.iter().for_each(|&(inst, constant)| map.insert(inst, constant));

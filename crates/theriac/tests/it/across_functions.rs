@@ -167,6 +167,17 @@ fn the_caller_must_be_able_to_run_the_callees_code() {
 }
 
 #[test]
+fn a_processor_brings_features_that_no_attribute_lists() {
+    let module = |callee, caller| {
+        let callee = format!(r#"i8 @callee() alwaysinline "target-features"="{callee}""#);
+        with_callee(&callee, "", caller, "") + "\ntarget triple = \"x86_64-unknown-linux-gnu\""
+    };
+    check_inlined(&module("$", r#""target-cpu"="x86-64""#), &["+sse,+sse2"], &["+avx", "+sha"]);
+    let without = r#""target-cpu"="haswell" "target-features"="-avx""#;
+    check_inlined(&module("+avx2", "$"), &[r#""target-cpu"="haswell""#], &[without]);
+}
+
+#[test]
 fn the_caller_takes_on_what_the_callees_code_needs() {
     let caller_attributes = |callee: &str, caller: &str| {
         let header = format!("internal i8 @callee() alwaysinline {callee}");

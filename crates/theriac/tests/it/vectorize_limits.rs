@@ -111,6 +111,18 @@ fn conditional_code() {
 }
 
 #[test]
+fn a_conditional_load_is_safe_only_between_loads_that_always_run() {
+    let body = format!(
+        "{SUM}%tag.at = getelementptr [2 x i32], ptr %b, i64 %i\n%tag = load i32, ptr %tag.at
+         %some = trunc i32 %tag to i1\nbr i1 %some, label %then, label %join
+         then:\n%at = getelementptr i32, ptr %tag.at, i64 $\n%payload = load i32, ptr %at
+         br label %join\njoin:\n%y = phi i32 [ 0, %loop ], [ %payload, %then ]
+         store i32 %y, ptr %pa"
+    );
+    check(&module("", &body, FORCED), &["1", "2"], &["-1", "3"]);
+}
+
+#[test]
 fn sanitizers_see_no_read_of_a_gap() {
     let body = "%field = getelementptr [2 x i32], ptr %b, i64 %i
                 %y = load i32, ptr %field\n%t = add i32 %s, %y";

@@ -1,6 +1,7 @@
 //! Where exceptions go once a callee's body is in its caller.
 
 use super::{Body, Callee};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_base::Op;
 use theriac_ir::{Block, Bundle, Constant, Detail, Editor, Position, TailKind, Type, Value, View};
@@ -54,37 +55,48 @@ fn may_unwind(view: View, inst: Value) -> bool {
         && !matches!(callee, Some(Constant::InlineAsm(asm)) if !asm.unwinds)
 }
 
+/// For each landing pad that has been split from its handler, the handler's block. Its phis are one
+/// for each phi of the pad's block, and then one for the exception.
+pub(super) type Handlers = FxHashMap<Value, Block>;
+
+/// Moves what follows a landing pad into a block that branches may enter.
+fn split_off_handler(editor: &mut Editor, pad: Value) -> Block {
+    let block = editor.block_of(pad).expect("the pad is in a block");
+    let handler = editor.split_block(editor.next_node(pad).expect("a pad is no terminator"));
+    editor.names().derive_name(handler, block, ".body");
+    let mut position = Position::Start(handler);
+    for outer in editor.phis(block).chain([pad]).collect::<Vec<_>>() {
+        let ty = editor.ty(outer);
+        let inner = editor.at(position).phi(ty, &[]);
+        editor.replace_all_uses(outer, inner);
+        editor.add_incoming(inner, outer, block);
+        editor.names().derive_name(inner, outer, ".lpad-body");
+        position = Position::After(inner);
+    }
+    handler
+}
+
 /// The handler of the invoke that is being inlined.
 pub(super) struct UnwindDestination {
     pad: Value,
     /// What came after the landing pad, if the callee has a `resume`. That must branch here,
     /// because only an invoke may enter the pad's own block.
     handler: Option<Block>,
-    /// The handler's phis: one for each phi of the pad's block, and then one for the exception.
-    handler_phis: Vec<Value>,
 }
 
 impl UnwindDestination {
     /// `None` unless the call is an invoke.
-    pub fn prepare(editor: &mut Editor, call: Value, callee: View) -> Option<UnwindDestination> {
+    pub fn prepare(
+        editor: &mut Editor,
+        call: Value,
+        callee: View,
+        handlers: &mut Handlers,
+    ) -> Option<UnwindDestination> {
         let pad = unwind_pad(editor.view(), call)?;
-        let mut destination = UnwindDestination { pad, handler: None, handler_phis: Vec::new() };
-        if callee.blocks().any(|block| callee.op(callee.terminator(block)) == Op::Resume) {
-            let block = editor.block_of(pad)?;
-            let handler = *destination.handler.insert(editor.split_block(editor.next_node(pad)?));
-            editor.names().derive_name(handler, block, ".body");
-            let mut position = Position::Start(handler);
-            for outer in editor.phis(block).chain([pad]).collect::<Vec<_>>() {
-                let ty = editor.ty(outer);
-                let inner = editor.at(position).phi(ty, &[]);
-                editor.replace_all_uses(outer, inner);
-                editor.add_incoming(inner, outer, block);
-                editor.names().derive_name(inner, outer, ".lpad-body");
-                destination.handler_phis.push(inner);
-                position = Position::After(inner);
-            }
-        }
-        Some(destination)
+        let resumes = callee.blocks().any(|it| callee.op(callee.terminator(it)) == Op::Resume);
+        let handler =
+            resumes.then(|| *handlers.entry(pad).or_insert_with(|| split_off_handler(editor, pad)));
+        Some(UnwindDestination { pad, handler })
     }
 
     /// Sends to the invoke's handler every exception that would have left the callee.
@@ -106,7 +118,7 @@ impl UnwindDestination {
                 editor.matches(node, Op::Resume).zip(self.handler)
             {
                 let values = incoming.iter().map(|entry| entry.1).chain([exception]);
-                for (&phi, value) in self.handler_phis.iter().zip(values) {
+                for (phi, value) in editor.phis(handler).zip(values).collect::<Vec<_>>() {
                     editor.add_incoming(phi, value, block_of(editor, node));
                 }
                 editor.before(node).br(handler);

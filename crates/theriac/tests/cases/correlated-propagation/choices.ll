@@ -96,3 +96,30 @@ define i1 @keeps_a_test_before_its_assume(i8 %x) {
   %both = xor i1 %early, %late
   ret i1 %both
 }
+
+; The sum is used only where the test held.
+define i8 @decides_an_extension(i8 %i, i8 %n) {
+entry:
+  %more = icmp ult i8 %i, %n
+  %step = zext i1 %more to i8
+  %next = add i8 %i, %step
+  br i1 %more, label %body, label %join
+body:
+  call void @note(i8 0)
+  br label %join
+join:
+  %result = phi i8 [ %next, %body ], [ 0, %entry ]
+  ret i8 %result
+}
+
+define i8 @keeps_an_extension_that_both_sides_use(i8 %i, i8 %n) {
+entry:
+  %more = icmp ult i8 %i, %n
+  %step = zext i1 %more to i8
+  br i1 %more, label %body, label %join
+body:
+  call void @note(i8 0)
+  br label %join
+join:
+  ret i8 %step
+}

@@ -330,6 +330,35 @@ exit:
   ret void
 }
 
+define void @memset(ptr %p, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+; The next iteration must clear the byte again.
+define void @memset_and_store(ptr %p, ptr %q, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
+  %at = getelementptr i8, ptr %q, i8 %i
+  store i8 1, ptr %at
+  %next = add i8 %i, 1
+  %more = icmp ult i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
 !0 = !{!1}
 !1 = distinct !{!1, !2}
 !2 = distinct !{!2}

@@ -157,6 +157,60 @@ done:
 @format = constant [7 x i8] c"%x %x\0A\00"
 declare i32 @printf(ptr, ...)
 
+; The payload is read only where its tag is odd, and lies before the next tag.
+define i32 @tagged_payload(ptr %a, ptr %b, i64 %n, i64 %m) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %s = phi i32 [ 0, %entry ], [ %t, %latch ]
+  %at = getelementptr inbounds [2 x i32], ptr %a, i64 %i
+  %tag = load i32, ptr %at
+  %is_some = trunc i32 %tag to i1
+  br i1 %is_some, label %some, label %latch
+some:
+  %beside = getelementptr inbounds i8, ptr %at, i64 4
+  %payload = load i32, ptr %beside
+  br label %latch
+latch:
+  %x = phi i32 [ %payload, %some ], [ 3, %loop ]
+  %t = xor i32 %s, %x
+  %next = add nuw i64 %i, 1
+  %last = icmp eq i64 %next, %n
+  br i1 %last, label %done, label %loop
+done:
+  ret i32 %t
+}
+
+; The counter starts just below its overflow. The scalar loop takes over at the test for that.
+define i32 @overflow_test(ptr %a, ptr %b, i64 %n, i64 %m) {
+entry:
+  %start = sub i64 0, %m
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %counter = phi i64 [ %start, %entry ], [ %raised, %latch ]
+  %s = phi i32 [ 0, %entry ], [ %t, %latch ]
+  %fits = icmp ult i64 %counter, -2
+  br i1 %fits, label %usual, label %rare
+usual:
+  %at = getelementptr inbounds i32, ptr %a, i64 %i
+  %loaded = load i32, ptr %at
+  br label %latch
+rare:
+  store volatile i32 7, ptr %b
+  br label %latch
+latch:
+  %x = phi i32 [ %loaded, %usual ], [ 1, %rare ]
+  %t = add i32 %s, %x
+  %raised = add i64 %counter, 1
+  %next = add nuw i64 %i, 1
+  %last = icmp eq i64 %next, %n
+  br i1 %last, label %done, label %loop
+done:
+  ret i32 %t
+}
+
 ; Runs a loop on fresh bytes, with its second array this many elements from its first.
 define void @run(ptr %function, i64 %distance, i64 %n) noimplicitfloat {
 entry:
@@ -210,6 +264,8 @@ loop:
   call void @run(ptr @one_of_two_fields, i64 200, i64 %n)
   call void @run(ptr @wrapping_index, i64 200, i64 %n)
   call void @run(ptr @narrow_average, i64 200, i64 %n)
+  call void @run(ptr @tagged_payload, i64 200, i64 %n)
+  call void @run(ptr @overflow_test, i64 200, i64 %n)
   %next = add i64 %n, 1
   %last = icmp eq i64 %next, 50
   br i1 %last, label %done, label %loop
