@@ -106,32 +106,52 @@ impl ScalarEvolution<'_> {
 
     fn branch_limit(&mut self, view: View, id: Loop, exit: Exit, alone: bool) -> Option<ExitLimit> {
         let mut parts = SmallVec::<[(Value, bool); 2]>::new();
-        let condition = view.operand(view.terminator(exit.block), 0);
-        split_condition(view, condition, exit.stays_if, &mut |part, holds| {
+        let branch = view.terminator(exit.block);
+        split_condition(view, view.operand(branch, 0), exit.stays_if, &mut |part, holds| {
             parts.push((part, holds))
         });
         let is_alone = alone && parts.len() == 1;
-        let mut limits = SmallVec::<[ExitLimit; 2]>::new();
-        for (part, holds) in parts {
-            let branch = view.terminator(exit.block);
-            let is_seen = |test: &Test| {
-                ![test.left, test.right].iter().any(|&side| self.leaves_loop(view, side, branch))
-            };
-            let test = Test::of(view, part, holds).filter(is_seen);
-            let mut limit =
-                test.and_then(|test| self.test_limit(view, id, test, is_alone)).unwrap_or_default();
-            let failure = match limit.exact {
-                None if part == Value::bool(!holds) => Some(0),
-                None => self.first_failure(view, id, part, holds),
-                Some(_) => None,
-            };
-            if let Some(iteration) = failure {
-                let count = Some(self.constant(Type::I8, iteration as i64));
-                limit = ExitLimit { exact: count, bound: count, max: Some(iteration) };
-            }
-            limits.push(limit);
-        }
+        let limit = |part| self.part_limit(view, id, branch, part, is_alone);
+        let limits: SmallVec<[ExitLimit; 2]> = parts.into_iter().map(limit).collect();
         limits.into_iter().reduce(|first, second| self.earlier(view, first, second))
+    }
+
+    /// Returns the limit of one of several conditions, for which `branch` leaves the loop unless the
+    /// condition is `holds`. Every complete iteration must run that branch.
+    pub fn condition_limit(
+        &mut self,
+        view: View,
+        id: Loop,
+        branch: Value,
+        condition: Value,
+        holds: bool,
+    ) -> ExitLimit {
+        self.part_limit(view, id, branch, (condition, holds), false)
+    }
+
+    fn part_limit(
+        &mut self,
+        view: View,
+        id: Loop,
+        branch: Value,
+        (part, holds): (Value, bool),
+        is_alone: bool,
+    ) -> ExitLimit {
+        let is_seen = |test: &Test| {
+            ![test.left, test.right].iter().any(|&side| self.leaves_loop(view, side, branch))
+        };
+        let test = Test::of(view, part, holds).filter(is_seen);
+        let limit =
+            test.and_then(|test| self.test_limit(view, id, test, is_alone)).unwrap_or_default();
+        let failure = match limit.exact {
+            None if part == Value::bool(!holds) => Some(0),
+            None => self.first_failure(view, id, part, holds),
+            Some(_) => None,
+        };
+        failure.map_or(limit, |iteration| {
+            let count = Some(self.constant(Type::I8, iteration as i64));
+            ExitLimit { exact: count, bound: count, max: Some(iteration) }
+        })
     }
 
     /// Combines two limits. The second may be poison if the first is zero.

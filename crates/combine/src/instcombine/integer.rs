@@ -7,3 +7,4 @@ pub(super) mod flags;
 pub(super) mod invert;
 pub(super) mod narrow;
 pub(super) mod negate;
+pub(super) mod popcount;

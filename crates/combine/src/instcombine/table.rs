@@ -6,7 +6,7 @@ use theriac_ir::Value;
 use super::calls::{call_site, hints, library};
 use super::control::{branch, landingpad, phi, select, sink, thread};
 use super::float::{demanded_fpclass, fptrunc};
-use super::integer::{bitwise, bswap, demanded_bits, flags, invert, narrow, negate};
+use super::integer::{bitwise, bswap, demanded_bits, flags, invert, narrow, negate, popcount};
 use super::memory::{allocation, constant_table, gep, load_store, masked, mem_intrinsics, pointer};
 use super::vector::{aggregate, bitcast, demanded_elements, element, reorder, shuffle};
 use super::{Combiner, canonical, freeze};
@@ -23,6 +23,7 @@ const OVER_PHIS: Transform = ("commute-over-phis", canonical::commute_over_phis)
 const MINIMIZE: Transform = ("minimize-bitwise", bitwise::minimize);
 const MERGE_ACROSS: Transform = ("merge-comparisons-across", bitwise::merge_across);
 const REVERSAL: Transform = ("recognize-reversal", bswap::reversal);
+const POPCOUNT: Transform = ("recognize-popcount", popcount::sum_of_bits);
 const INTO_SELECT: Transform = ("fold-into-select", thread::into_select);
 const INTO_PHI: Transform = ("fold-into-phi", thread::into_phi);
 const FLAGS: Transform = ("infer-flags", flags::infer);
@@ -80,12 +81,13 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
         c,
         inst,
         match op {
-            Op::Add => [REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Add => [POPCOUNT, REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
             Op::Sub =>
                 [("negate", negate::subtrahend), INVERT_OPERANDS, INTO_SELECT, INTO_PHI, FLAGS],
             Op::Mul =>
                 [DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS],
             Op::And => [
+                POPCOUNT,
                 MINIMIZE,
                 REASSOCIATE,
                 MERGE_ACROSS,
@@ -112,9 +114,15 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 INTO_SELECT,
                 INTO_PHI
             ],
-            Op::Shl | Op::LShr | Op::AShr => [DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
-            Op::Trunc =>
-                [("truncation-to-lane", bitcast::truncation_to_lane), INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Shl => [DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::LShr | Op::AShr => [POPCOUNT, DEMANDED, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Trunc => [
+                POPCOUNT,
+                ("truncation-to-lane", bitcast::truncation_to_lane),
+                INTO_SELECT,
+                INTO_PHI,
+                FLAGS,
+            ],
             Op::FPTrunc =>
                 [("narrow-float-arithmetic", fptrunc::narrow_arithmetic), INTO_SELECT, INTO_PHI],
             Op::ZExt | Op::UIToFP => [INTO_SELECT, INTO_PHI, FLAGS],

@@ -7,11 +7,13 @@ pub(crate) use expressions::{CHEAP, expansion_cost};
 use super::SimpleLoop;
 use smallvec::SmallVec;
 use theriac_analysis::{Query, fold_constant};
-use theriac_base::{Flags, Op};
+use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{CallSiteId, Detail, Editor, Position, Type, Value, ValueMap, View};
 
 /// How deep a computation in a loop is followed.
 pub(super) const MAX_DEPTH: u32 = 12;
+
+type PhiValues<'f> = &'f dyn Fn(&mut Expander, Value) -> Value;
 
 pub(crate) struct Expander<'e, 'a> {
     pub editor: &'e mut Editor<'a>,
@@ -57,6 +59,10 @@ impl<'e, 'a> Expander<'e, 'a> {
         self.op(op, self.editor.ty(left), &[left, right])
     }
 
+    pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
+        self.build(Op::ICmp, Type::I1, Detail::IntCompare(predicate), &[left, right])
+    }
+
     pub fn with_constant(&mut self, op: Op, left: Value, right: i64) -> Value {
         let cx = self.editor.cx;
         let right = cx.small_int(self.editor.ty(left), right);
@@ -98,25 +104,40 @@ impl<'e, 'a> Expander<'e, 'a> {
 
     /// What `value` is in the first iteration. It must satisfy [`is_computable_ahead`].
     pub fn first_value(&mut self, simple: SimpleLoop, value: Value) -> Value {
-        self.copy(simple, value, &mut ValueMap::default())
+        self.value_given(simple, value, &|expander, phi| {
+            simple.recurrence(expander.editor.view(), phi).expect("a phi of the header").0
+        })
     }
 
-    fn copy(&mut self, simple: SimpleLoop, value: Value, copies: &mut ValueMap) -> Value {
+    /// What `value` is if `of_phi` gives the phis of the header. It must satisfy [`is_made_of`].
+    pub fn value_given(&mut self, simple: SimpleLoop, value: Value, of_phi: PhiValues) -> Value {
+        self.copy(simple, value, of_phi, &mut ValueMap::default())
+    }
+
+    fn copy(
+        &mut self,
+        simple: SimpleLoop,
+        value: Value,
+        of_phi: PhiValues,
+        copies: &mut ValueMap,
+    ) -> Value {
         let view = self.editor.view();
         if simple.is_invariant(view, value) {
             return value;
         }
-        if let Some(known) =
-            simple.recurrence(view, value).map(|(start, _)| start).or(copies.get(value))
-        {
+        if let Some(known) = copies.get(value) {
             return known;
         }
         let (op, ty, detail) = (view.op(value), view.ty(value), view.detail(value));
-        let mut operands: SmallVec<[Value; 4]> = view.operands(value).into();
-        for operand in &mut operands {
-            *operand = self.copy(simple, *operand, copies);
-        }
-        let copy = self.build(op, ty, detail, &operands);
+        let copy = if op == Op::Phi {
+            of_phi(self, value)
+        } else {
+            let mut operands: SmallVec<[Value; 4]> = view.operands(value).into();
+            for operand in &mut operands {
+                *operand = self.copy(simple, *operand, of_phi, copies);
+            }
+            self.build(op, ty, detail, &operands)
+        };
         copies.insert(value, copy);
         copy
     }
@@ -140,7 +161,7 @@ fn is_harmless(view: View, inst: Value) -> bool {
 
 /// Whether a few harmless instructions compute `value` from invariants and from the phis that
 /// `allows` picks.
-fn is_made_of(
+pub(super) fn is_made_of(
     view: View,
     simple: SimpleLoop,
     value: Value,

@@ -4,8 +4,10 @@
 mod countable;
 mod patterns;
 mod popcount;
+mod scan;
 mod shifts;
 mod stores;
+mod walk;
 
 use super::Loops;
 use crate::PassContext;
@@ -21,12 +23,16 @@ pub(crate) fn run(editor: &mut Editor, loops: &Loops, context: &mut PassContext)
         let Some(simple) = loops.simple(editor.view(), id) else {
             continue;
         };
-        let Some(test) = ExitTest::only(editor.view(), simple) else { continue };
-        let calls = stores::recognize(editor, scev, simple, test);
-        context.count("memset and memcpy calls formed", calls);
-        if popcount::recognize(editor, scev, simple, test, target) {
+        let test = ExitTest::only(editor.view(), simple);
+        if let Some(test) = test {
+            let calls = stores::recognize(editor, scev, simple, test);
+            context.count("memset and memcpy calls formed", calls);
+        }
+        if test.is_some_and(|test| popcount::recognize(editor, scev, simple, test, target)) {
             context.count("population counts formed", 1);
-        } else if shifts::recognize(editor, scev, simple, test, target) {
+        } else if test.is_some_and(|test| shifts::recognize(editor, scev, simple, test, target))
+            || scan::recognize(editor, scev, simple)
+        {
             context.count("zero counts formed", 1);
         }
     }

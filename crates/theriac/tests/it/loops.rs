@@ -8,6 +8,9 @@ use theriac_ir::Module;
 const PIPELINE: &str = "-passes=loop(loop-idiom,loop-rotate,loop-idiom,loop-deletion)";
 const PREDICATES: [&str; 12] =
     ["ne", "ne", "ne", "eq", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
+/// The ways to stop at either of two conditions.
+const ENDS: [&str; 3] =
+    ["or i1 %hit, %last", "select i1 %last, i1 true, i1 %hit", "select i1 %hit, i1 true, i1 %last"];
 
 #[test]
 fn the_documented_loop_becomes_one_ctpop() {
@@ -97,6 +100,74 @@ fn bit_loop(random: &mut Rng, name: usize) -> String {
     )
 }
 
+/// Sets `%hit` from one bit of `%a`, by an index, a moving mask or a moving copy.
+fn bit_test(random: &mut Rng) -> String {
+    let (shift, bit) = (pick(random, &["lshr", "ashr", "shl"]), pick(random, &[1, 1, 4, -128]));
+    let masked = match random.u8(..6) {
+        0 => format!("%moved = {shift} i8 %a, %i\n%bit = and i8 %moved, {bit}"),
+        1 => format!("%moved = {shift} i8 {bit}, %i\n%bit = and i8 %moved, %a"),
+        2 => format!("%bit = and i8 {}, {bit}", pick(random, &["%x", "%x.next"])),
+        3 => format!("%bit = and i8 %a, {}", pick(random, &["%m", "%m.next"])),
+        4 => format!(
+            "%all = {} i8 %a to i16\n%index = {} i8 %i to i16\n%moved = {shift} i16 %all, %index
+             %low = trunc i16 %moved to i8\n%bit = and i8 %low, {bit}",
+            pick(random, &["zext", "sext"]),
+            pick(random, &["zext", "sext"])
+        ),
+        _ => return format!("%hit = icmp {}", pick(random, &["slt i8 %x, 0", "sgt i8 %x, -1"])),
+    };
+    let (predicate, bound) = (pick(random, &["ne", "ne", "ne", "eq"]), pick(random, &[0, 0, 0, 1]));
+    format!("{masked}\n%hit = icmp {predicate} i8 %bit, {bound}")
+}
+
+/// A loop that walks over bits, and either counts them or stops at one.
+fn walking_loop(random: &mut Rng, name: usize) -> String {
+    let (first, step) = pick(random, &[(0, 1), (0, 1), (2, 1), (7, -1), (5, -1)]);
+    let mut shift = || pick(random, &["lshr", "lshr", "ashr", "shl", "shl"]);
+    let (moves_copy, moves_mask) = (shift(), shift());
+    let steps = format!(
+        "%i = phi i8 [{first}, %entry], [%i.next, %latch]
+         %n = phi i8 [%b, %entry], [%n.next, %latch]
+         %s = phi i8 [%b, %entry], [%s.next, %latch]
+         %x = phi i8 [%a, %entry], [%x.next, %latch]
+         %m = phi i8 [{}, %entry], [%m.next, %latch]
+         %i.next = add i8 %i, {step}\n%n.next = add i8 %n, 3\n%m.next = {moves_mask} i8 %m, 1
+         %wide = {} i8 %x to i32\n%shifted = {moves_copy} i32 %wide, 1
+         %x.next = trunc i32 %shifted to i8\n{}\n%more = add i8 %s, 1
+         %s.next = select i1 %hit, i8 %more, i8 %s\n%last = icmp eq i8 {}",
+        pick(random, &[1, 2, -128]),
+        pick(random, &["zext", "zext", "sext"]),
+        bit_test(random),
+        match random.u8(..6) {
+            0 => pick(random, &["%x, 0", "%x.next, 0", "%m.next, 0"]).to_owned(),
+            _ => format!("%i.next, {}", first + step * random.i8(1..10)),
+        }
+    );
+    let values = ["%i", "%i.next", "%n", "%n.next", "%x", "%x.next", "%m", "9"];
+    let (mut found, mut none) = (pick(random, &values), pick(random, &values));
+    let [to_found, to_none] = ["%hit, label %found", "%last, label %none"];
+    let (head, latch) = match random.u8(..6) {
+        0 => (format!("br i1 {to_found}, label %latch"), format!("br i1 {to_none}, label %head")),
+        1 => (format!("br i1 {to_none}, label %latch"), format!("br i1 {to_found}, label %head")),
+        2 => (
+            format!("%end = {}\nbr label %latch", pick(random, &ENDS)),
+            "br i1 %end, label %found, label %head".to_owned(),
+        ),
+        3 => {
+            ("br label %latch".to_owned(), format!("br i1 {to_found}, label %head, !llvm.loop !0"))
+        }
+        _ => {
+            (found, none) = ("0", pick(random, &["%s", "%s.next"]));
+            ("br label %latch".to_owned(), format!("br i1 {to_none}, label %head"))
+        }
+    };
+    format!(
+        "define i8 @f{name}(i8 %a, i8 %b) {{\nentry:\nbr label %head\nhead:\n{steps}\n{head}
+         latch:\n{latch}\nfound:\nret i8 {found}\nnone:\n%other = xor i8 {none}, 64
+         ret i8 %other\n}}\n"
+    )
+}
+
 fn memory_loop(random: &mut Rng, name: usize) -> String {
     let (at_top, step) = (random.bool(), pick(random, &[1, 1, 1, -1, -1, 2, -2]));
     let (flags, extension) =
@@ -156,12 +227,15 @@ fn check_random_loops(
         letters(1),
         letters(101)
     );
+    text += "!0 = distinct !{!0, !1}\n!1 = !{!\"llvm.loop.mustprogress\"}\n";
     text.extend((0..600).map(|name| generate(&mut random, name)));
     let flags = ["opt", "-S", "-mtriple=x86_64--", "-mcpu=x86-64-v3", "-verify-each", PIPELINE];
     let optimized = theriac(&flags, &text).success();
     calls.iter().for_each(|call| assert!(optimized.contains(call), "no {call}"));
     let [before, after] =
-        [text, optimized].map(|text| theriac_text::parse("loops", text.as_bytes()).unwrap());
+        [&text, &optimized].map(|text| theriac_text::parse("loops", text.as_bytes()).unwrap());
+    let bodies: Vec<&str> = text.split("define ").skip(1).collect();
+    let must_progress = |index: usize| bodies[index].contains("!llvm.loop");
     let mut compared = 0;
     for (index, arguments) in (0..600 * 8).map(|run| (run / 8, inputs(&mut random))) {
         let agrees = match ending(&before, index, arguments) {
@@ -172,6 +246,7 @@ fn check_random_loops(
                     other => matches!(other, Ending::OutOfSteps),
                 }
             }
+            Ending::Hangs if must_progress(index) => true,
             Ending::Hangs => !matches!(ending(&after, index, arguments), Ending::Returned(_)),
             _ => true,
         };
@@ -191,6 +266,14 @@ fn random_bit_loops_keep_their_results() {
     let inputs =
         |random: &mut Rng| [pick(random, &[-1, -1, 7, 1, -128]) & random.i8(..), random.i8(0..8)];
     check_random_loops(bit_loop, inputs, &["llvm.ctpop", "llvm.ctlz", "llvm.cttz"]);
+}
+
+#[test]
+fn random_walks_over_bits_keep_their_results() {
+    let inputs = |random: &mut Rng| {
+        [pick(random, &[-1, -1, 0, 0x18, 0x70, 0x0e, -128]) & random.i8(..), random.i8(..)]
+    };
+    check_random_loops(walking_loop, inputs, &["llvm.ctpop", "llvm.ctlz", "llvm.cttz"]);
 }
 
 #[test]

@@ -54,8 +54,7 @@ pub(super) fn finish_counters(
             replace_outside(expander, simple, value, |expander| {
                 let count = expander.resize(count, expander.editor.ty(value));
                 let count = expander.with_constant(Op::Add, count, steps);
-                let distance = expander.with_constant(Op::Mul, count, counter.step);
-                expander.binary(Op::Add, distance, counter.start)
+                counter.after(expander, count)
             });
         }
     }

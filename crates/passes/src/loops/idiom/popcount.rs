@@ -3,11 +3,12 @@
 use super::countable::{
     count_down, finish_counters, live_counters, replace_condition, replace_outside,
 };
-use super::patterns::{ExitTest, Shifter};
+use super::patterns::{ExitTest, low_bits_of, without_extension};
+use super::walk::{Walk, WalkFinder};
 use crate::loops::SimpleLoop;
 use crate::loops::expander::Expander;
 use theriac_analysis::ScalarEvolution;
-use theriac_base::{ApInt, IntPredicate, Op};
+use theriac_base::{IntPredicate, Op};
 use theriac_cost::{Feature, Target};
 use theriac_ir::{Editor, Type, Value, View};
 
@@ -41,6 +42,8 @@ struct Clearing {
     input: Value,
     /// The branch that skips the loop for zero.
     guard: Value,
+    /// What the guard asks of the input and zero.
+    predicate: IntPredicate,
     counter_type: Type,
 }
 
@@ -51,13 +54,14 @@ impl Clearing {
         simple: SimpleLoop,
         test: ExitTest,
     ) -> Option<Clearing> {
-        let constant = |value| view.cx.signed_value(value);
+        let width = view.ty(test.tested).int_width()?;
+        let (low, constant) = (|x| low_bits_of(view, x, width), |x| view.cx.signed_value(x));
         let decrements = |less: Value, phi: Value| match (view.op(less), view.operands(less)) {
-            (Op::Add, &[left, right]) => left == phi && constant(right) == Some(-1),
-            (Op::Sub, &[left, right]) => left == phi && constant(right) == Some(1),
+            (Op::Add, &[left, right]) => low(left) == phi && constant(right) == Some(-1),
+            (Op::Sub, &[left, right]) => low(left) == phi && constant(right) == Some(1),
             _ => false,
         };
-        let [left, right] = view.matches(test.tested, Op::And)?;
+        let [left, right] = view.matches(low(test.tested), Op::And)?.map(low);
         let (phi, less) = if view.op(left) == Op::Phi { (left, right) } else { (right, left) };
         let (input, next) = simple.recurrence(view, phi)?;
         let counter =
@@ -65,15 +69,21 @@ impl Clearing {
 
         let guard = view.terminator(view.single_predecessor(simple.preheader)?);
         let [condition, if_true, _] = view.matches(guard, Op::CondBr)?;
-        let entering =
-            if if_true == simple.preheader.into() { IntPredicate::Ne } else { IntPredicate::Eq };
-        let is_guarded = view.int_predicate(condition) == Some(entering)
-            && view.operands(condition) == [input, view.cx.zero(view.ty(input))];
+        let [tested, bound] = view.matches(condition, Op::ICmp)?;
+        let enters_if_true = if_true == simple.preheader.into();
+        let to_enter = |p: IntPredicate| if enters_if_true { p } else { p.inverse() };
+        let predicate = to_enter(view.int_predicate(condition)?);
+        let entry = ExitTest { branch: guard, predicate, tested, bound };
+        let is_guarded = [entry, entry.narrowed(view)].iter().any(|entry| {
+            [input, without_extension(view, input)].contains(&entry.tested)
+                && entry.lowest_tested_bit(view) == Some(0)
+        });
         let clears =
             next == test.tested && decrements(less, phi) && test.lowest_tested_bit(view) == Some(0);
         (clears && is_guarded).then(|| Clearing {
             input,
             guard,
+            predicate: to_enter(IntPredicate::Ne),
             counter_type: view.ty(counter.phi),
         })
     }
@@ -102,22 +112,21 @@ impl Clearing {
         }
         finish_counters(&mut expander, scev, simple, trips, -1);
 
-        let predicate = editor.int_predicate(editor.operand(self.guard, 0)).expect("a comparison");
         let zero = editor.cx.zero(trip_type);
-        let condition = editor.before(self.guard).icmp(predicate, trips, zero);
+        let condition = editor.before(self.guard).icmp(self.predicate, trips, zero);
         replace_condition(editor, self.guard, condition);
         count_down(editor, simple, test, trips, holds_count(trip_type));
     }
 }
 
-/// Matches `n += x & 1; x >>= 1;` repeated until `x` is zero or a fixed number of times, and
-/// `n += x >> i & 1` repeated a fixed number of times.
+/// A sum of one bit from each iteration, as in `n += x >> i & 1` or `if (x & 1) n++; x >>= 1;`. It
+/// ends after a fixed number of iterations, or when no bit is left.
 struct BitSum {
     start: Value,
     /// The sum after the last iteration, or before it if the loop leaves before adding.
     result: Value,
-    input: Value,
-    /// How many of the input's low bits are added.
+    walk: Walk,
+    /// How many bits are added.
     bits: u32,
 }
 
@@ -130,80 +139,75 @@ impl BitSum {
         phi: Value,
     ) -> Option<BitSum> {
         let (start, next) = simple.recurrence(view, phi)?;
-        let addend = match view.matches(next, Op::Add)? {
-            [left, right] | [right, left] if left == phi => right,
-            _ => return None,
-        };
-        let source = lowest_bit_of(view, addend)?;
-        let width = view.ty(source).int_width()?;
-        let shifter =
-            Shifter::behind(view, simple, source).filter(|it| it.phi == source && it.op != Op::Shl);
-        let input = match shifter {
-            Some(shifter) => shifter.start,
-            None => indexed_input(view, scev, simple, source)?,
-        };
+        let walk = added_bit(&mut WalkFinder { view, scev, simple }, phi, next)?;
         let result = [next, phi].into_iter().find(|&sum| simple.is_used_outside(view, sum))?;
+        let adds_last = u32::from(result == next);
         let bits = match scev.backedge_count(view, simple.id).exact {
-            Some(count) => scev.unsigned_value(count)?.checked_add((result == next).into())?,
+            Some(count) => {
+                u32::try_from(scev.unsigned_value(count)?).ok()?.checked_add(adds_last)?
+            }
             None => {
-                let shifter = shifter.filter(|it| it.op == Op::LShr)?;
-                let is_next =
-                    Some(test.tested == shifter.next).filter(|&is| is || test.tested == source)?;
-                // The bits still in `source` when the loop ends must be zero or added by `result`.
-                let left = test.lowest_tested_bit(view)? + u32::from(is_next);
-                (left <= u32::from(result == next)).then_some(width.into())?
+                // The bits that are left when the loop ends must all have been added.
+                let added = walk.width - walk.length() + adds_last;
+                (bits_left(view, walk, test)? <= added).then_some(walk.length())?
             }
         };
-        let bits = u32::try_from(bits).ok().filter(|bits| (1..=width).contains(bits))?;
-        Some(BitSum { start, result, input, bits })
+        (1..=walk.length()).contains(&bits).then_some(BitSum { start, result, walk, bits })
     }
 
     fn rewrite(&self, editor: &mut Editor, simple: SimpleLoop) {
-        replace_outside(
-            &mut Expander::in_preheader(editor, simple),
-            simple,
-            self.result,
-            |expander| {
-                let (cx, ty) = (expander.editor.cx, expander.editor.ty(self.input));
-                let width = ty.int_width().expect("the input is a scalar");
-                let mask = cx.int(ty, &(!ApInt::zero(width)).lshr(width - self.bits));
-                let input = if self.bits < width {
-                    expander.binary(Op::And, self.input, mask)
-                } else {
-                    self.input
-                };
-                let count = expander.op(Op::Ctpop, ty, &[input]);
-                let count = expander.resize(count, expander.editor.ty(self.start));
-                expander.binary(Op::Add, count, self.start)
-            },
-        );
+        let expander = &mut Expander::in_preheader(editor, simple);
+        replace_outside(expander, simple, self.result, |expander| {
+            let seen = self.walk.seen(expander, simple, self.bits);
+            let count = expander.op(Op::Ctpop, expander.editor.ty(seen), &[seen]);
+            let count = expander.resize(count, expander.editor.ty(self.start));
+            expander.binary(Op::Add, count, self.start)
+        });
     }
 }
 
-/// Returns `x`, if `bit` is `x & 1` at some width.
-fn lowest_bit_of(view: View, bit: Value) -> Option<Value> {
-    let strip_casts = |value: Value| {
-        let inner = |&value: &Value| {
-            matches!(view.op(value), Op::ZExt | Op::Trunc).then(|| view.operand(value, 0))
-        };
-        std::iter::successors(Some(value), inner).take(4).last().unwrap_or(value)
-    };
-    let [source, mask] = view.matches(strip_casts(bit), Op::And)?;
-    (view.cx.unsigned_value(mask) == Some(1)).then(|| strip_casts(source))
+/// How many bits of the walk's shifter may still be set in the last iteration, at the end that it
+/// shifts towards.
+fn bits_left(view: View, walk: Walk, test: ExitTest) -> Option<u32> {
+    let (shifter, lowest) = (walk.shifter?, test.lowest_tested_bit(view)?);
+    let runs_dry = shifter.op == Op::LShr || shifter.op == Op::Shl && lowest == 0;
+    (runs_dry && !walk.is_inverted && [shifter.phi, shifter.next].contains(&test.tested))
+        .then_some(lowest + u32::from(test.tested == shifter.next))
 }
 
-/// Returns `x`, if `shifted` is `x >> i` for an invariant `x` and `i` counts up from zero.
-fn indexed_input(
-    view: View,
-    scev: &mut ScalarEvolution,
-    simple: SimpleLoop,
-    shifted: Value,
-) -> Option<Value> {
-    let [input, amount] = view.matches(shifted, Op::LShr).or(view.matches(shifted, Op::AShr))?;
-    let index = view.matches(amount, Op::ZExt).map_or(amount, |[narrow]| narrow);
-    let expr = scev.of(view, index);
-    let (start, step) = scev.strided(expr, simple.id)?;
-    let covers_input = view.ty(index).int_width()? > view.ty(input).int_width()?.ilog2();
-    let counts_up = step == 1 && scev.signed_value(start) == Some(0);
-    (counts_up && covers_input && simple.is_invariant(view, input)).then_some(input)
+/// The walk whose bit takes the sum from `phi` to `next`.
+fn added_bit(finder: &mut WalkFinder, phi: Value, next: Value) -> Option<Walk> {
+    let (view, width) = (finder.view, finder.view.ty(phi).int_width()?);
+    let low = |value| low_bits_of(view, value, width);
+    let addend = |sum| match view.matches(low(sum), Op::Add)? {
+        [left, right] | [right, left] if low(left) == phi => Some(right),
+        _ => None,
+    };
+    if let Some(addend) = addend(next) {
+        return finder.of_number(addend);
+    }
+    let [condition, if_true, if_false] =
+        view.matches(next, Op::Select).or_else(|| as_select(view, next))?;
+    let (counted, skipped) =
+        if if_false == phi { (if_true, if_false) } else { (if_false, if_true) };
+    (skipped == phi && view.cx.unsigned_value(addend(counted)?) == Some(1)).then_some(())?;
+    finder.of_condition(condition, counted == if_true)
+}
+
+/// The condition and the two values of a phi that follows an `if` without an `else`.
+fn as_select(view: View, phi: Value) -> Option<[Value; 3]> {
+    let merge = view.matches::<2>(phi, Op::Phi).and(view.block_of(phi))?;
+    let [(skipped, head), (taken, arm)] = [[0, 1], [1, 0]]
+        .map(|order| order.map(|index| (view.operand(phi, index), view.incoming_block(phi, index))))
+        .into_iter()
+        .find(|&[(_, head), (_, arm)]| view.single_predecessor(arm) == Some(head))?;
+    match view.matches(view.terminator(head), Op::CondBr)? {
+        [condition, to, other] if [to, other] == [arm, merge].map(Value::from) => {
+            Some([condition, taken, skipped])
+        }
+        [condition, other, to] if [to, other] == [arm, merge].map(Value::from) => {
+            Some([condition, skipped, taken])
+        }
+        _ => None,
+    }
 }
