@@ -26,6 +26,9 @@ pub mod block {
 /// The code of the records in the string table, and in the lists of bundle tags and of scopes.
 pub const STRING: u32 = 1;
 
+/// The name of the synchronization scope that has the number 0.
+pub const SINGLE_THREAD: &[u8] = b"singlethread";
+
 /// The records that say who wrote the file.
 pub mod identification {
     pub const PRODUCER: u32 = 1;
@@ -51,6 +54,8 @@ pub mod module {
 
     /// In this version operands are relative, and names are in the string table.
     pub const CURRENT_VERSION: u64 = 2;
+    /// With this bit, a variable's record has the type of its value and not of its address.
+    pub const EXPLICIT_TYPE: u64 = 2;
 }
 
 /// The records of the type table that have operands, or are not in [`enumerations::PLAIN_TYPES`].

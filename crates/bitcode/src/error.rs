@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// A refused file. It displays as `file: error: cause (at byte 12; written by LLVM22.1.8)`.
+/// A refused file. It displays as
+/// `file: error: cause (at byte 12 of bitcode written by LLVM22.1.8)`.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Error {
     /// The name that the file was read under.
@@ -49,9 +50,10 @@ impl Fault {
         self
     }
 
-    pub fn into_error(self, file: &str, producer: Option<String>) -> Error {
+    /// Places count from the stream, which starts at the byte `start` of the file.
+    pub fn into_error(self, file: &str, start: usize, producer: Option<String>) -> Error {
         let (cause, byte) = *self.0;
-        Error { file: file.to_owned(), cause, byte, producer }
+        Error { file: file.to_owned(), cause, byte: byte.map(|byte| start + byte), producer }
     }
 }
 

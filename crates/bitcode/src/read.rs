@@ -52,7 +52,7 @@ pub fn read(name: &str, bytes: &[u8], options: &Options) -> Result<ReadModule, E
         .and_then(|container| Reader::up_to_bodies(name, container, options))
         .and_then(Reader::into_module)
         .and_then(|module| upgrade_and_verify(name, module))
-        .map_err(|fault| fault.into_error(name, producer))
+        .map_err(|fault| fault.into_error(name, container::stream_start(bytes), producer))
 }
 
 /// Does [`read`] and an edit of each body in less time and memory, since it keeps no body. Returns

@@ -4,7 +4,7 @@ use crate::{Context, Detail, Editor, Location, Metadata, Type, Use, Value, View}
 use smallvec::{SmallVec, smallvec};
 use theriac_base::Op;
 
-/// The DWARF operations that passes read or write in a `!DIExpression`.
+/// The DWARF numbers that Theriac reads or writes. Most are operations of a `!DIExpression`.
 pub mod dwarf {
     pub const DEREF: u64 = 0x06;
     pub const CONSTU: u64 = 0x10;
@@ -26,6 +26,7 @@ pub mod dwarf {
     pub const ARG: u64 = 0x1005;
     pub const ENCODING_SIGNED: u64 = 0x05;
     pub const ENCODING_UNSIGNED: u64 = 0x07;
+    pub const TAG_PTRAUTH_TYPE: u64 = 0x4300;
 
     /// Splits an expression into its operations, each with its arguments.
     pub fn operations(mut elements: &[u64]) -> impl Iterator<Item = &[u64]> {

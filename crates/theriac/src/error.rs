@@ -6,11 +6,22 @@ use std::fmt;
 pub struct Error {
     text: String,
     position: Option<(usize, usize)>,
+    is_located: bool,
 }
 
 impl Error {
     pub(crate) fn new(text: impl fmt::Display, position: Option<(usize, usize)>) -> Error {
-        Error { text: text.to_string(), position }
+        Error { text: text.to_string(), position, is_located: position.is_some() }
+    }
+
+    /// For a text that starts with `file: error:`, and has no line to give.
+    pub(crate) fn in_file(text: impl fmt::Display) -> Error {
+        Error { text: text.to_string(), position: None, is_located: true }
+    }
+
+    /// Whether the message says where the fault is: at a position, or in a file that it names.
+    pub fn is_located(&self) -> bool {
+        self.is_located
     }
 
     /// The line and column of the fault in the text that was given, both counted from 1.

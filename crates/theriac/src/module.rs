@@ -62,7 +62,7 @@ impl Module {
         let input = input.as_ref();
         if theriac_bitcode::is_bitcode(input) {
             let read = theriac_bitcode::read(name, input, &options.for_bitcode());
-            let read = read.map_err(|error| Error::new(error, None))?;
+            let read = read.map_err(Error::in_file)?;
             return Ok(Module { ir: read.module, warnings: read.warnings });
         }
         match theriac_text::parse_with(name, input, &options.for_parser()) {

@@ -37,7 +37,7 @@ fn digest(text: &str) -> String {
 
 fn no_proof(name: &str) -> Error {
     let cause = "there is no proof of this text by this version of Theriac";
-    Error::new(format_args!("{name}: error: {cause}"), None)
+    Error::in_file(format_args!("{name}: error: {cause}"))
 }
 
 /// Reads the rules, and checks their types. The error lists every fault.
@@ -131,10 +131,10 @@ impl Rules {
         #[cfg(feature = "verify")]
         return Rules::prove(name, text);
         #[cfg(not(feature = "verify"))]
-        Err(Error::new(
-            format_args!("{}; make the record again with a build that can prove", no_proof(name)),
-            None,
-        ))
+        Err(Error::in_file(format_args!(
+            "{}; make the record again with a build that can prove",
+            no_proof(name)
+        )))
     }
 
     /// As [`Rules::with_proofs`], but gives `None` if `proofs` has no record that suffices.

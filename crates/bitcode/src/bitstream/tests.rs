@@ -65,7 +65,7 @@ fn a_count_beyond_the_block_is_refused() {
         out.bits.vbr(1, 6);
         out.bits.vbr(1 << 40, 6);
     });
-    let error = records_in(&bytes).unwrap_err().into_error("f.bc", None);
+    let error = records_in(&bytes).unwrap_err().into_error("f.bc", 0, None);
     assert_eq!(error.cause, "a record runs past the end of its block");
 }
 

@@ -31,8 +31,8 @@ impl<'a> Container<'a> {
             file.len() <= limits::FILE_SIZE,
             "the file is larger than the limit of 2 GiB: split it with llvm-extract"
         );
-        let bytes = unwrap(file)?;
-        require!(bytes.starts_with(MAGIC), "the file does not start as bitcode does");
+        let bytes = stream(file);
+        require!(bytes.starts_with(MAGIC), "the file has no bitstream: it is cut short or damaged");
         let mut operands = Vec::new();
         let whole = Block { id: u32::MAX, width: 2, start: 32, end: 8 * bytes.len() };
         let mut cursor = Cursor::new(bytes, BlockInfo::empty(), whole);
@@ -83,19 +83,23 @@ impl<'a> Container<'a> {
     }
 }
 
-/// Removes the header that Apple's targets put before the stream.
-fn unwrap(file: &[u8]) -> Read<&[u8]> {
-    if !file.starts_with(WRAPPER_MAGIC) {
-        return Ok(file);
-    }
-    let stream = || {
-        let &[_magic, _version, offset, size, ..] = file.as_chunks().0 else { return None };
-        file.get(u32::from_le_bytes(offset) as usize..)?.get(..u32::from_le_bytes(size) as usize)
+/// Returns the offset and the size of the stream, from the header that Apple's targets put before it.
+fn wrapper(file: &[u8]) -> Option<[usize; 2]> {
+    let &[_version, offset, size, ..] = file.strip_prefix(WRAPPER_MAGIC)?.as_chunks().0 else {
+        return None;
     };
-    match stream() {
-        Some(stream) => Ok(stream),
-        None => fail!("the wrapper is longer than the file: the file is cut short or damaged"),
-    }
+    Some([offset, size].map(|word| u32::from_le_bytes(word) as usize))
+}
+
+pub fn stream_start(file: &[u8]) -> usize {
+    wrapper(file).map_or(0, |[offset, _]| offset)
+}
+
+/// Returns as much of the stream as the file has, so that a cut file still names its producer.
+fn stream(file: &[u8]) -> &[u8] {
+    let Some([offset, size]) = wrapper(file) else { return file };
+    let rest = file.get(offset..).unwrap_or_default();
+    rest.get(..size).unwrap_or(rest)
 }
 
 fn identify(cursor: Cursor, producer: &mut Option<String>) -> Read<()> {

@@ -12,10 +12,8 @@ use theriac_base::ApInt;
 use theriac_ir::node_graph::{Temporary, is_built};
 use theriac_ir::{Context, DebugKind, Field, FieldType, FieldValue, Metadata, MetadataNode, dwarf};
 
-const POINTER_AUTHENTICATION_TAG: u64 = 0x4300;
 const SIGNED_FIXED_ENCODING: u64 = 0x0d;
 const RATIONAL_KIND: u64 = 2;
-const DEFINITION_FLAG: u64 = 8;
 /// Turning a wider number into digits would take seconds.
 const MAX_NUMBER_WIDTH: u64 = 1 << 16;
 
@@ -156,7 +154,7 @@ impl Fields {
                 self.set_int("dwarfAddressSpace", space);
                 let packed = self.slot("ptrAuthKey").take();
                 if let Some(FieldValue::Int(packed)) = packed
-                    && self.int("tag") == Some(POINTER_AUTHENTICATION_TAG)
+                    && self.int("tag") == Some(dwarf::TAG_PTRAUTH_TYPE)
                 {
                     for (name, shift, width) in POINTER_AUTHENTICATION {
                         self.set_int(name, Some(packed >> shift & ((1 << width) - 1)));
@@ -176,23 +174,25 @@ impl Fields {
                 FieldType::Enumerator(names) | FieldType::Flags(names) => names.limit,
                 _ => u64::MAX,
             };
-            let is_needed = spec.is_required
-                && (spec.is_never_empty || kind == DebugKind::GlobalVariableExpression);
-            match *value {
+            match (*value, spec.ty) {
                 // As in LLVM, a column that does not fit is unknown.
-                Some(FieldValue::Int(int)) if int > limit && spec.name == "column" => *value = None,
-                Some(FieldValue::Int(int)) if int > limit => {
+                (Some(FieldValue::Int(int)), _) if int > limit && spec.name == "column" => {
+                    *value = None
+                }
+                (Some(FieldValue::Int(int)), _) if int > limit => {
                     fail!("the '{}' of a !{} is larger than {limit}", spec.name, kind.name());
                 }
-                None if is_needed => fail!("a !{} has no '{}'", kind.name(), spec.name),
+                (Some(FieldValue::Int(int)), FieldType::Bound(least)) if (int as i64) < least => {
+                    fail!("the '{}' of a !{} is less than {least}", spec.name, kind.name());
+                }
+                (None, _) if spec.is_required && spec.is_never_empty => {
+                    fail!("a !{} has no '{}'", kind.name(), spec.name)
+                }
                 _ => {}
             }
         }
-        let must_be_distinct = match kind {
-            DebugKind::Subprogram => self.int("spFlags").unwrap_or(0) & DEFINITION_FLAG != 0,
-            _ => matches!(kind, DebugKind::CompileUnit | DebugKind::AssignId),
-        };
-        Ok(Temporary { node: self.node(), is_distinct: is_distinct | must_be_distinct })
+        let is_distinct = is_distinct || kind.must_be_distinct(&self.values);
+        Ok(Temporary { node: self.node(), is_distinct })
     }
 
     /// Keeps the fields that the text does not show too, so that no two nodes become one.

@@ -128,10 +128,9 @@ impl<'r, 'a> GlobalReader<'r, 'a> {
     }
 
     fn variable(&self, global: &mut Global, record: &mut Record) -> Read<Operands> {
-        const EXPLICIT_TYPE: u64 = 2;
         let (bits, initializer) = (record.take()?, record.take()?);
         require!(
-            bits & EXPLICIT_TYPE != 0
+            bits & code::EXPLICIT_TYPE != 0
                 && is_storable(global.value_type)
                 && global.value_type != Type::X86_AMX,
             "a global variable cannot have this type"
@@ -227,6 +226,8 @@ pub fn complete(global: &mut Global, operands: Operands, values: &ValueTable) ->
         }
         GlobalKind::Alias { aliasee: target } | GlobalKind::IFunc { resolver: target } => {
             *target = operand(0)?.expect("the record has a target");
+            let ty = values.slots[operands[0] as usize - 1].ty;
+            require!(ty.is_pointer(), "an alias or ifunc must name a pointer");
         }
         GlobalKind::Removed => {}
     }

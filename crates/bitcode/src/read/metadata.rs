@@ -16,8 +16,8 @@ use crate::error::{Read, entry, fail, require};
 use records::{MetadataReader, Nodes};
 use rustc_hash::FxHashMap;
 use theriac_ir::{
-    Attachment, Context, GlobalId, Metadata, MetadataKind, MetadataNode, NamedMetadata, Type,
-    node_graph,
+    Attachment, Context, GlobalId, GlobalKind, Metadata, MetadataKind, MetadataNode, NamedMetadata,
+    Type, node_graph,
 };
 
 /// What a metadata id stands for.
@@ -163,7 +163,9 @@ impl Uses {
         for operands in &self.attachments {
             let mut record = Record(operands);
             let id = record.take()?;
-            entry(&cx.globals, id, "global")?;
+            let is_alias =
+                matches!(entry(&cx.globals, id, "global")?.kind, GlobalKind::Alias { .. });
+            require!(!is_alias, "an alias cannot have metadata");
             let attachments = (0..record.0.len().div_ceil(2))
                 .map(|_| tables.kinds.attachment(&mut record, node))
                 .collect::<Read<Vec<_>>>()?;

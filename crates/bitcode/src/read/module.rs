@@ -8,7 +8,7 @@ use super::outline::{Outline, Section};
 use super::types::Types;
 use super::values::{Compound, Form, ValueTable, Values};
 use super::{Options, attributes, body, constants, upgrade};
-use crate::codes::{STRING, block, module as code};
+use crate::codes::{SINGLE_THREAD, STRING, block, module as code};
 use crate::error::{Fault, Read, fail, require};
 use theriac_base::Op;
 use theriac_ir::upgrade::{is_outdated, operation};
@@ -19,7 +19,7 @@ use theriac_ir::{
 
 const BITS_PER_TASK: usize = 8 * (16 << 10);
 /// A low estimate of the bits for each value of a body, for reserving space.
-pub const BITS_PER_VALUE: usize = 64;
+const BITS_PER_VALUE: usize = 64;
 
 /// A function's body, not yet read.
 pub struct Definition {
@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
             scope(&record.text()).map(|scope| tables.scopes.push(scope))
         })?;
         if tables.scopes.is_empty() {
-            tables.scopes = vec![scope(b"singlethread")?, SyncScope::SYSTEM];
+            tables.scopes = vec![scope(SINGLE_THREAD)?, SyncScope::SYSTEM];
         }
         Ok(())
     }

@@ -117,7 +117,7 @@ impl<'a> TypeReader<'a> {
             Some(named) => named,
             None => self.types.get(id)?,
         };
-        require!(is_allowed(ty), "{holder} cannot have a type such as {ty:?} inside it");
+        require!(is_allowed(ty), "{holder} cannot contain the type with the number {id}");
         let size = self.spelt_sizes.get(id as usize).copied().unwrap_or(1);
         self.spelt_size = self.spelt_size.saturating_add(size);
         Ok(ty)

@@ -141,10 +141,11 @@ impl Encoder<'_> {
     }
 
     fn variable(&mut self, global: &Global, variable: &Variable) {
-        const EXPLICIT_TYPE: u64 = 2;
         let cx = self.cx;
         self.out.number(
-            u64::from(global.address_space) << 2 | EXPLICIT_TYPE | u64::from(variable.is_constant),
+            u64::from(global.address_space) << 2
+                | code::EXPLICIT_TYPE
+                | u64::from(variable.is_constant),
         );
         self.constant(variable.initializer);
         self.out.number(LINKAGES.encode(global.linkage));

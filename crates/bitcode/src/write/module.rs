@@ -3,11 +3,11 @@
 
 use super::constants::ConstantPool;
 use super::globals::{self, Globals};
-use super::numbering::{Numbering, SINGLE_THREAD};
+use super::numbering::Numbering;
 use super::records::{Mention, RecordBuilder, Records, ValueId};
 use super::{EncodedBatch, attributes, formats, metadata, types};
 use crate::bitstream::{BlockFormat, MAGIC, StreamWriter};
-use crate::codes::{STRING, block, identification, module as code};
+use crate::codes::{SINGLE_THREAD, STRING, block, identification, module as code};
 use std::io::{self, Write};
 use theriac_ir::{Context, parallel};
 

@@ -7,6 +7,7 @@ use super::attributes::{self, Group};
 use super::metadata::MetadataOrder;
 use super::records::{Mention, Records};
 use super::types;
+use crate::codes::SINGLE_THREAD;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use theriac_ir::{
@@ -156,8 +157,6 @@ impl Numbering {
         }
     }
 }
-
-pub const SINGLE_THREAD: &[u8] = b"singlethread";
 
 fn is_single_thread(cx: &Context, scope: SyncScope) -> bool {
     cx.sync_scope_name(scope) == SINGLE_THREAD

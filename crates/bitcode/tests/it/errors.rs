@@ -1,7 +1,8 @@
 //! Each refusal names its cause, and the producer where that is known.
 
-use crate::{LLVM_14, parsed, read, written};
+use crate::{LLVM_14, parsed, read, wrapped, written};
 use std::io::ErrorKind;
+use theriac_ir::{DebugKind, Field, FieldValue, MetadataNode, NamedMetadata};
 
 /// Returns the start of a file, up to the end of a block that names this producer.
 fn identified_as(producer: &str) -> Vec<u8> {
@@ -48,6 +49,24 @@ fn a_cut_file_says_so() {
         refusal(b"BC\xc0\xde"),
         "<stdin>: error: the file has no module: it is cut short or damaged (bitcode that names no producer)"
     );
+}
+
+#[test]
+fn a_cut_file_in_a_wrapper_names_its_producer_and_a_byte_of_the_file() {
+    assert!(
+        refusal(&wrapped(LLVM_14)[..LLVM_14.len() / 2])
+            .ends_with("cut short or damaged (at byte 52 of bitcode written by LLVM14.0.6)")
+    );
+}
+
+#[test]
+fn a_count_that_text_cannot_have_is_refused() {
+    let mut module = parsed("");
+    let table = &mut module.context.metadata;
+    let count = Field { index: 0, value: FieldValue::Int(-2_i64 as u64) };
+    let operands = vec![table.intern(MetadataNode::Debug(DebugKind::Subrange, [count].into()))];
+    table.named_mut().push(NamedMetadata { name: b"list"[..].into(), operands });
+    assert!(refusal(&written(&module)).contains("the 'count' of a !DISubrange is less than -1"));
 }
 
 #[test]

@@ -30,6 +30,12 @@ fn written(module: &Module) -> Vec<u8> {
     bytes
 }
 
+/// Puts Apple's header before a stream.
+fn wrapped(stream: &[u8]) -> Vec<u8> {
+    let header = [0x0b17_c0de, 0, 20, stream.len() as u32, 7].map(u32::to_le_bytes);
+    [header.as_flattened(), stream].concat()
+}
+
 fn read(bytes: &[u8]) -> Result<Module, Error> {
     theriac_bitcode::read(NAME, bytes, &Options::default()).map(|read| read.module)
 }

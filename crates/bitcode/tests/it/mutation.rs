@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Set `THERIAC_MUTATIONS` for a longer run.
 const DEFAULT_ROUNDS: u64 = 600;
+/// These seeds give damage that is rare, and hard to make by hand: a required field that is empty,
+/// an ifunc of an array, and metadata on an alias.
+const RARE_SEEDS: [u64; 3] = [8829, 28962, 42216];
 /// One constant of the widest integer type takes a megabyte, and the files are far smaller.
 const MAX_ALLOCATION: usize = 16 << 20;
 
@@ -59,7 +62,7 @@ fn damaged_files_are_refused_or_well_formed() {
     let rounds =
         std::env::var("THERIAC_MUTATIONS").map_or(DEFAULT_ROUNDS, |count| count.parse().unwrap());
     let (originals, mut accepted) = (originals(), 0);
-    for seed in 0..rounds {
+    for seed in (0..rounds).chain(RARE_SEEDS) {
         let mut damaged = originals[seed as usize % originals.len()].clone();
         damage(&mut fastrand::Rng::with_seed(seed), &mut damaged);
         let copy = read(&damaged).ok().map(|module| {

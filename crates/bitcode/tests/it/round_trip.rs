@@ -1,6 +1,6 @@
 //! What is written is read back as the same module, however the work is divided.
 
-use crate::{LLVM_14, MODULES, parsed, read, streamed, written};
+use crate::{LLVM_14, MODULES, parsed, read, streamed, wrapped, written};
 use std::fmt::Write;
 use theriac_text::to_string;
 
@@ -35,12 +35,22 @@ fn bitcode_of_llvm_14_is_upgraded() {
 #[test]
 fn the_wrapper_and_padding_are_skipped() {
     let bare = written(&parsed(MODULES[1]));
-    let header = [0x0b17_c0de, 0, 20, bare.len() as u32, 7].map(u32::to_le_bytes);
     let expected = to_string(&read(&bare).unwrap());
-    for file in
-        [[header.as_flattened(), &bare, b"not bitcode"].concat(), [&bare[..], &[0; 40]].concat()]
-    {
+    for file in [[&wrapped(&bare)[..], b"not bitcode"].concat(), [&bare[..], &[0; 40]].concat()] {
         assert_eq!(to_string(&read(&file).unwrap()), expected);
+    }
+}
+
+#[test]
+fn required_fields_are_printed_even_when_empty() {
+    for node in [
+        r#"!DIModule(scope: null, name: "")"#,
+        r#"!DIMacro(type: DW_MACINFO_define, name: "")"#,
+        r#"!DILabel(scope: !0, name: "", file: null, line: 0)"#,
+    ] {
+        let module = parsed(&format!("!list = !{{!0}}\n!0 = distinct {node}"));
+        let text = to_string(&read(&written(&module)).unwrap());
+        assert!(text.contains(node), "{text}");
     }
 }
 

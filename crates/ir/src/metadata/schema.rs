@@ -5,6 +5,7 @@ use super::{Field, FieldValue, MetadataNode};
 use smallvec::SmallVec;
 
 const VIRTUALITY_FLAGS: u64 = 3;
+const DEFINITION_FLAG: u64 = 8;
 
 #[derive(Clone, Copy)]
 pub enum FieldType {
@@ -92,8 +93,9 @@ impl FieldSpec {
         FieldSpec { default, ..self }
     }
 
+    /// LLVM leaves out a few such fields when they are empty, and then refuses its own text.
     const fn required(self) -> Self {
-        FieldSpec { is_required: true, ..self }
+        FieldSpec { is_required: true, ..self.always() }
     }
 
     const fn never_empty(self) -> Self {
@@ -142,7 +144,7 @@ const SIZE: FieldSpec = field("size", FieldType::Size).rank(2);
 const OFFSET: FieldSpec = field("offset", FieldType::Size).rank(3);
 const TYPE: FieldSpec = node("type");
 const TAG: FieldSpec = one_of("tag", &names::TAGS);
-const REQUIRED_TAG: FieldSpec = TAG.required().always();
+const REQUIRED_TAG: FieldSpec = TAG.required();
 const ENCODING: FieldSpec = one_of("encoding", &names::ENCODINGS);
 const FLAGS: FieldSpec = field("flags", FieldType::Flags(&names::FLAGS));
 const ANNOTATIONS: FieldSpec = node("annotations");
@@ -192,7 +194,7 @@ debug_kinds! {
         bound("count"), bound("lowerBound"), bound("upperBound"), bound("stride"),
     ]
     Enumerator = "DIEnumerator" [
-        NAME.required().always(), field("value", FieldType::Digits).required(), truth("isUnsigned"),
+        NAME.required(), field("value", FieldType::Digits).required(), truth("isUnsigned"),
         // Only bitcode has this field.
         bits("bit width", 32).never(),
     ]
@@ -210,7 +212,7 @@ debug_kinds! {
         node("stringLocationExpression"), SIZE, ALIGN, ENCODING,
     ]
     DerivedType = "DIDerivedType" [
-        REQUIRED_TAG, NAME, SCOPE.rank(1), FILE_FIRST, LINE, node("baseType").required().always(),
+        REQUIRED_TAG, NAME, SCOPE.rank(1), FILE_FIRST, LINE, node("baseType").required(),
         SIZE, ALIGN, OFFSET, FLAGS, node("extraData"),
         bits("dwarfAddressSpace", 32).default(u32::MAX as u64), ANNOTATIONS, bits("ptrAuthKey", 3),
         truth("ptrAuthIsAddressDiscriminated").if_written(), bits("ptrAuthExtraDiscriminator", 16),
@@ -229,10 +231,10 @@ debug_kinds! {
         one_of("enumKind", &names::ENUM_KINDS).if_written(), node("bitStride"),
     ]
     SubroutineType = "DISubroutineType" [
-        FLAGS, one_of("cc", &names::CONVENTIONS), node("types").required().always(),
+        FLAGS, one_of("cc", &names::CONVENTIONS), node("types").required(),
     ]
     File = "DIFile" [
-        text("filename").required().always(), text("directory").required().always(),
+        text("filename").required(), text("directory").required(),
         one_of("checksumkind", &names::CHECKSUM_KINDS).if_written(), text("checksum").if_written(),
         text("source").if_written(),
     ]
@@ -259,27 +261,27 @@ debug_kinds! {
     ]
     LexicalBlock = "DILexicalBlock" [LOCAL_SCOPE, FILE_FIRST, LINE, COLUMN]
     LexicalBlockFile = "DILexicalBlockFile" [
-        LOCAL_SCOPE, FILE_FIRST, bits("discriminator", 32).required().always(),
+        LOCAL_SCOPE, FILE_FIRST, bits("discriminator", 32).required(),
     ]
-    Namespace = "DINamespace" [NAME, SCOPE.required().always(), truth("exportSymbols")]
+    Namespace = "DINamespace" [NAME, SCOPE.required(), truth("exportSymbols")]
     CommonBlock = "DICommonBlock" [
-        SCOPE.required().always(), node("declaration").always(), NAME, FILE, LINE,
+        SCOPE.required(), node("declaration").always(), NAME, FILE, LINE,
     ]
     Macro = "DIMacro" [
-        one_of("type", &names::MACRO_KINDS).required().always(), LINE, NAME.required(), text("value"),
+        one_of("type", &names::MACRO_KINDS).required(), LINE, NAME.required(), text("value"),
     ]
     MacroFile = "DIMacroFile" [
-        one_of("type", &names::MACRO_KINDS).never(), LINE, FILE.required().always(), node("nodes"),
+        one_of("type", &names::MACRO_KINDS).never(), LINE, FILE.required(), node("nodes"),
     ]
     Module = "DIModule" [
-        SCOPE.required().always(), NAME.required(), text("configMacros"), text("includePath"),
+        SCOPE.required(), NAME.required(), text("configMacros"), text("includePath"),
         text("apinotes"), FILE_FIRST, LINE, truth("isDecl"),
     ]
     TemplateTypeParameter = "DITemplateTypeParameter" [
-        NAME, TYPE.required().always(), truth("defaulted"),
+        NAME, TYPE.required(), truth("defaulted"),
     ]
     TemplateValueParameter = "DITemplateValueParameter" [
-        TAG.default(0x30), NAME, TYPE, truth("defaulted"), node("value").required().always(),
+        TAG.default(0x30), NAME, TYPE, truth("defaulted"), node("value").required(),
     ]
     GlobalVariable = "DIGlobalVariable" [
         NAME.never_empty(), text("linkageName"), SCOPE.always(), FILE, LINE, TYPE,
@@ -294,13 +296,13 @@ debug_kinds! {
         bits("coroSuspendIdx", 32).if_written(),
     ]
     GlobalVariableExpression = "DIGlobalVariableExpression" [
-        node("var").required(), node("expr").required(),
+        node("var").required().never_empty(), node("expr").required().never_empty(),
     ]
     ObjCProperty = "DIObjCProperty" [
         NAME, FILE, LINE, text("setter"), text("getter"), bits("attributes", 32), TYPE,
     ]
     ImportedEntity = "DIImportedEntity" [
-        REQUIRED_TAG, NAME, SCOPE.required().always(), node("entity"), FILE, LINE, node("elements"),
+        REQUIRED_TAG, NAME, SCOPE.required(), node("entity"), FILE, LINE, node("elements"),
     ]
 }
 
@@ -312,6 +314,17 @@ impl DebugKind {
 
     /// The most fields that any kind has.
     pub const MAX_FIELDS: usize = 26;
+
+    /// Returns whether LLVM allows only a `distinct` node with these fields.
+    pub fn must_be_distinct(self, written: &[Option<FieldValue>; Self::MAX_FIELDS]) -> bool {
+        match self {
+            DebugKind::Subprogram => matches!(
+                written[self.field_index("spFlags")],
+                Some(FieldValue::Int(flags)) if flags & DEFINITION_FLAG != 0
+            ),
+            _ => matches!(self, DebugKind::CompileUnit | DebugKind::AssignId),
+        }
+    }
 
     /// Builds a node with the fields that LLVM prints, from those that were written.
     pub fn node(self, written: &[Option<FieldValue>; Self::MAX_FIELDS]) -> MetadataNode {

@@ -2,15 +2,12 @@
 
 use theriac_ir::dwarf_names::Names;
 use theriac_ir::node_graph::is_built;
-use theriac_ir::{DebugKind, FieldSpec, FieldType, FieldValue, Location, MetadataNode};
+use theriac_ir::{DebugKind, FieldSpec, FieldType, FieldValue, Location, MetadataNode, dwarf};
 
 use super::cursor::as_str;
 use super::parser::Parser;
 use crate::bytes::short_number;
 use crate::error::{Parsed, fail};
-
-const POINTER_AUTHENTICATION_TAG: u64 = 0x4300;
-const DEFINITION_FLAG: u64 = 8;
 
 /// The fields of one node, as they were written.
 struct Written {
@@ -54,15 +51,14 @@ impl Written {
         }
     }
 
-    /// Folds the old fields that `spFlags` has replaced into it, and returns it.
-    fn upgrade_subprogram(&mut self) -> u64 {
+    /// Folds the old fields that `spFlags` has replaced into it.
+    fn upgrade_subprogram(&mut self) {
         if !self.has("spFlags") {
             let bits =
                 [("virtuality", 1), ("isLocal", 4), ("isDefinition", 8), ("isOptimized", 16)];
             let flags = bits.iter().map(|&(name, bit)| self.int(name) * bit).sum();
             *self.slot("spFlags") = Some(FieldValue::Int(flags));
         }
-        self.int("spFlags")
     }
 }
 
@@ -146,11 +142,10 @@ impl Parser<'_, '_> {
         is_distinct: bool,
     ) -> Parsed<()> {
         let kind = written.kind;
-        let must_be_distinct = match kind {
-            DebugKind::Subprogram => written.upgrade_subprogram() & DEFINITION_FLAG != 0,
-            _ => matches!(kind, DebugKind::CompileUnit | DebugKind::AssignId),
-        };
-        if must_be_distinct && !is_distinct {
+        if kind == DebugKind::Subprogram {
+            written.upgrade_subprogram();
+        }
+        if !is_distinct && kind.must_be_distinct(&written.values) {
             fail!(at, "this !{} must be 'distinct'", kind.name());
         }
         match kind {
@@ -173,7 +168,7 @@ impl Parser<'_, '_> {
                     fail!(at, "an unsigned enumerator cannot be negative");
                 }
             }
-            DebugKind::DerivedType if written.int_at(0) == POINTER_AUTHENTICATION_TAG => {
+            DebugKind::DerivedType if written.int_at(0) == dwarf::TAG_PTRAUTH_TYPE => {
                 for name in [
                     "ptrAuthIsAddressDiscriminated",
                     "ptrAuthIsaPointer",
@@ -181,11 +176,6 @@ impl Parser<'_, '_> {
                 ] {
                     written.slot(name).get_or_insert(FieldValue::Int(0));
                 }
-            }
-            DebugKind::GlobalVariableExpression
-                if written.values.contains(&Some(FieldValue::Null)) =>
-            {
-                fail!(at, "'var' and 'expr' cannot be null")
             }
             DebugKind::SubrangeType => {
                 for name in ["lowerBound", "upperBound", "stride", "bias"] {

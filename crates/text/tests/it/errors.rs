@@ -134,7 +134,7 @@ fn outside_functions() {
         1:20: error: expected a type, but found 'int'; a name here looks demangled: in Compiler Explorer, turn off "Demangle identifiers"
         1:4: error: expected '=', but found ':'; a name here looks demangled: in Compiler Explorer, turn off "Demangle identifiers"
         1:35: error: this number is too large: the limit is 65535
-        1:6: error: 'var' and 'expr' cannot be null
+        1:39: error: 'var' cannot be null or empty
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a comment that is open until the end of the file
         1:1: error: expected a top-level entity, such as 'define', 'declare' or a global, but found a terminal escape code: save the file again without colours
     "#]].assert_eq(&first_lines(inputs.map(String::from)));

@@ -37,6 +37,7 @@ fn a_cut_file_leaves_the_output_as_it_was() {
     let whole = fs::read(&path).unwrap();
     let finished = theriac(&["opt", "-o", path.to_str().unwrap()], &whole[..whole.len() / 2]);
     assert_eq!(finished.status, Some(1));
+    assert!(finished.stderr.starts_with("<stdin>: error: "), "{}", finished.stderr);
     assert!(finished.stderr.contains("cut short"), "{}", finished.stderr);
     assert!(finished.stderr.contains("written by Theriac"), "{}", finished.stderr);
     assert_eq!(fs::read(&path).unwrap(), whole);

@@ -3,7 +3,7 @@
 use crate::error::{Fault, Read, fail, require};
 use crate::read::values::{Extent, Form, Values};
 use smallvec::SmallVec;
-use theriac_base::Op;
+use theriac_base::{ApInt, Op};
 use theriac_ir::{
     Constant, ConstantExpr, Context, Detail, Type, Value, check_operation, constant_fold, limits,
 };
@@ -112,16 +112,20 @@ fn constant(cx: &Context, form: &Form, ty: Type, operands: &[Value]) -> Read<Opt
             Some(constant_fold::operation(cx, op, ty, flags, operands))
         }
         (_, Detail::Gep(source)) if !cx.is_scalable(source) => {
-            let in_range = in_range.as_deref().cloned();
-            let is_valid = in_range.as_ref().is_none_or(|(start, end)| {
-                cx.scalar_width(cx.index_type(ty)) == Some(start.width()) && start.slt(end)
-            });
-            require!(is_valid, "the bounds of 'inrange' are not offsets in increasing order");
+            let in_range = in_range.as_deref().map(|bounds| offsets(cx, ty, bounds)).transpose()?;
             let expr = ConstantExpr { op, flags, detail, operands: operands.into(), in_range };
             Some(constant_fold::gep(cx, ty, source, expr))
         }
         _ => None,
     })
+}
+
+/// Gives the bounds of an `inrange` the width of an index, as in text. Clang writes 32 bits.
+fn offsets(cx: &Context, pointer: Type, (start, end): &(ApInt, ApInt)) -> Read<(ApInt, ApInt)> {
+    let width = cx.scalar_width(cx.index_type(pointer)).expect("an index is an integer");
+    let (start, end) = (start.sext_or_trunc(width), end.sext_or_trunc(width));
+    require!(start.slt(&end), "the end of 'inrange' must be greater than its start");
+    Ok((start, end))
 }
 
 fn pointer_authentication(cx: &Context, ty: Type, operands: &[Value]) -> Read<Value> {

@@ -30,9 +30,8 @@ impl Failure {
 }
 
 impl From<theriac::Error> for Failure {
-    /// An error that has a position in a file names that file itself.
     fn from(error: theriac::Error) -> Failure {
-        if error.position().is_some() { Failure::located(error) } else { Failure::new(error) }
+        if error.is_located() { Failure::located(error) } else { Failure::new(error) }
     }
 }
 
