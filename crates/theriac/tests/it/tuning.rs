@@ -79,6 +79,7 @@ fn a_disabled_builtin_is_an_ordinary_function() {
     let cases = [
         ("-passes=instcombine -disable-builtin=puts", true),
         ("-passes=instcombine -disable-builtin=puts -disable-builtin strlen", false),
+        ("-passes=instcombine -disable-builtin=puts,strlen", false),
         ("-passes=globaldce,instcombine -disable-builtin=strlen", false),
         ("-passes=instcombine -disable-simplify-libcalls", false),
     ];

@@ -80,7 +80,7 @@ pub struct Tuning {
     #[arg(long)]
     strip_debug: bool,
     /// Do not take this function for the C library's (repeatable)
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     disable_builtin: Vec<String>,
     /// Take no function for the C library's
     #[arg(long)]
