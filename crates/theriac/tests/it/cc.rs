@@ -82,6 +82,18 @@ fn cxx_links_its_library_and_unwinds() {
     assert_eq!(project.program_output(), "left\ncaught\n");
 }
 
+/// Clang's own bitcode differs from what `llvm-as` makes of its text, as in the width of `inrange`.
+#[test]
+fn a_class_with_a_vtable_is_not_left_to_clang() {
+    let source = "extern \"C\" int puts(const char *);
+        struct Base { virtual void say() { puts(\"base\"); } };
+        struct Derived : virtual Base { void say() override { puts(\"derived\"); } };
+        int main() { Derived derived; Base *volatile base = &derived; base->say(); }";
+    let Some(project) = Project::new(&[("class.cpp", source)]) else { return };
+    project.quietly(&["c++", "-O2", "-g", "class.cpp"]);
+    assert_eq!(project.program_output(), "derived\n");
+}
+
 #[test]
 fn only_our_passes_run_and_the_back_end_keeps_its_flags() {
     let Some(project) = Project::new(&[]) else { return };
@@ -189,6 +201,42 @@ fn what_needs_llvms_passes_goes_to_clang_with_one_note() {
         project.clang(&["-O2", "-S", "-fno-verbose-asm", flag, source]).success();
         assert!(project.read(&output) == Some(written), "{flag}");
     }
+}
+
+#[test]
+fn the_drivers_own_flags_work_in_response_files() {
+    let files = [("outer", "-O2 '@in ner' -c"), ("in ner", "-MJ db.json"), ("list", "-###")];
+    let Some(project) = Project::new(&files) else { return };
+    project.theriac(&["cc", "-O2", "-c", "@list", "sum.c"]).success();
+    assert_eq!(project.read("sum.o"), None);
+    project.theriac(&["cc", "@outer", "sum.c"]).success();
+    assert!(project.read("db.json").is_some());
+}
+
+#[test]
+fn a_response_file_that_is_a_pipe_is_read_once() {
+    let Some(project) = Project::new(&[]) else { return };
+    let mut command = Command::new(THERIAC);
+    let run = project.run(command.args(["cc", "-E", "@/dev/stdin", "sum.c"]), "-Dsum=total");
+    assert!(run.success().contains("int total(int n)"));
+}
+
+#[test]
+fn preprocessing_needs_no_temporary_folder() {
+    let Some(project) = Project::new(&[]) else { return };
+    let mut command = Command::new("env");
+    command.args(["TMPDIR=missing", THERIAC, "cc", "-O2", "-E", "sum.c"]);
+    assert!(project.run(&mut command, "").success().contains("int sum(int n)"));
+}
+
+#[test]
+fn a_hangup_stays_ignored_as_under_nohup() {
+    let Some(project) = Project::new(&[]) else { return };
+    // Writing to the pipe waits until the front end has opened it.
+    let script = "mkfifo pipe.c; trap '' HUP; \"$0\" cc -O2 -c pipe.c &
+        { kill -HUP $!; cat sum.c; } > pipe.c; wait $!";
+    project.run(Command::new("sh").args(["-c", script, THERIAC]), "").success();
+    assert!(project.read("pipe.o").is_some());
 }
 
 #[test]

@@ -18,6 +18,8 @@ mod prove;
 #[cfg(feature = "verify")]
 mod reduce;
 mod run;
+#[cfg(unix)]
+mod signals;
 mod threads;
 #[cfg(feature = "verify")]
 mod verify;

@@ -7,6 +7,7 @@ mod compile;
 mod driver;
 mod job;
 mod needs_llvm;
+mod response_files;
 mod scratch;
 
 use super::Failure;
@@ -17,6 +18,9 @@ use driver::Driver;
 use job::{Ending, Job};
 use scratch::Scratch;
 use std::ffi::{OsStr, OsString};
+
+/// With these flags, the driver lists or checks its jobs and runs none.
+const RUN_NO_JOB: [&str; 2] = ["-###", "-fdriver-only"];
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true, disable_version_flag = true)]
@@ -44,19 +48,29 @@ impl Options {
 
 /// Returns the exit status, or `None` if the command is one for clang alone.
 fn build(driver: &Driver) -> Result<Option<u8>, Failure> {
-    let scratch = Scratch::new()?;
-    let Some(plan) = driver.plan(scratch.path())? else { return Ok(None) };
+    let Some(words) = response_files::all_words(driver.arguments()) else {
+        note_fallback("a response file is not a regular file");
+        return Ok(None);
+    };
+    if RUN_NO_JOB.iter().any(|flag| words.contains(OsStr::new(flag))) {
+        return Ok(None);
+    }
+    // Only a command that is optimized here fails for want of this folder.
+    let scratch = Scratch::new();
+    let Some(plan) = driver.plan(scratch.as_ref().ok().map(Scratch::path))? else {
+        return Ok(None);
+    };
     let compiles: Vec<Option<Compile>> = plan.jobs.iter().map(Compile::of).collect();
     if compiles.iter().all(Option::is_none) {
         return Ok(None);
     }
     driver.check_version(&plan)?;
-    let mut compiler = Compiler::new(scratch.path());
-    let optimizing = compiles.iter().flatten();
-    if let Some(cause) = needs_llvm::cause(driver.arguments(), optimizing) {
-        compiler.note_fallback(&cause);
+    if let Some(cause) = needs_llvm::cause(&words, compiles.iter().flatten()) {
+        note_fallback(&cause);
         return Ok(None);
     }
+    let scratch = scratch?;
+    let mut compiler = Compiler::new(scratch.path());
     to_stderr(&plan.messages());
     // A build runs many compilers at once, so each keeps to one thread.
     Threads::default().start(true)?;
@@ -65,6 +79,10 @@ fn build(driver: &Driver) -> Result<Option<u8>, Failure> {
         None => plan.jobs[index].run(),
     })
     .map(Some)
+}
+
+fn note_fallback(cause: &str) {
+    to_stderr(&format!("theriac: note: leaving this compile to clang: {cause}\n"));
 }
 
 /// As the driver does, this goes on after a failure with the jobs that do not need its output, and

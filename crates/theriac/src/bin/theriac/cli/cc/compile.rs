@@ -1,6 +1,6 @@
 //! One optimizing job of `clang -cc1`, run as clang's front end, our passes and clang's back end.
 
-use super::{Ending, Job};
+use super::{Ending, Job, note_fallback};
 use crate::cli::Failure;
 use crate::cli::failure::to_stderr;
 use std::error::Error;
@@ -127,13 +127,6 @@ impl Compiler {
         Compiler { bitcode: scratch.join("module.bc"), has_noted_fallback: false }
     }
 
-    /// Says, once for each command, that clang does the optimizing.
-    pub fn note_fallback(&mut self, cause: &str) {
-        if !std::mem::replace(&mut self.has_noted_fallback, true) {
-            to_stderr(&format!("theriac: note: leaving this compile to clang: {cause}\n"));
-        }
-    }
-
     pub fn run(&mut self, compile: &Compile) -> Result<Ending, Failure> {
         if let failed @ Ending::Failed(_) = compile.front_end(&self.bitcode).run()? {
             return Ok(failed);
@@ -148,8 +141,10 @@ impl Compiler {
             }
             // Coroutines show only in the IR. The front end's work serves LLVM's passes as well.
             Err(error) => {
-                // What follows the cause is advice for the user of `theriac opt`.
-                self.note_fallback(error.to_string().split([';', '\n']).next().unwrap_or_default());
+                if !std::mem::replace(&mut self.has_noted_fallback, true) {
+                    // What follows the cause is advice for the user of `theriac opt`.
+                    note_fallback(error.to_string().split([';', '\n']).next().unwrap_or_default());
+                }
                 compile.back_end(&self.bitcode, &[]).run()
             }
         }

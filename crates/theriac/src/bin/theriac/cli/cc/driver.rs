@@ -75,16 +75,13 @@ impl Driver {
     }
 
     /// Asks for the jobs, with their temporary files in `scratch`. Returns `None` if the driver has
-    /// an error to report, or if it is to run no job.
-    pub fn plan(&self, scratch: &Path) -> Result<Option<Plan>, Failure> {
-        if self.arguments.iter().any(|argument| argument == "-###" || argument == "-fdriver-only") {
-            return Ok(None);
-        }
+    /// an error to report.
+    pub fn plan(&self, scratch: Option<&Path>) -> Result<Option<Plan>, Failure> {
         let mut query = match wants_colors() {
             true => self.command(&["-###", "-fcolor-diagnostics"]),
             false => self.command(&["-###"]),
         };
-        let answer = query.env("TMPDIR", scratch).stdin(Stdio::null()).output();
+        let answer = query.envs(scratch.map(|path| ("TMPDIR", path))).stdin(Stdio::null()).output();
         let answer = answer.map_err(|error| self.not_started(error))?;
         Ok(answer.status.success().then(|| Plan::parse(&answer.stderr)))
     }

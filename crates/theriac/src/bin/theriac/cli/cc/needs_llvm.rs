@@ -1,6 +1,7 @@
 //! The compiles that only LLVM's own pipeline can do, as far as their flags tell.
 
 use super::Compile;
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 
 /// The starts of flags of `clang -cc1`, and what they ask for.
@@ -27,8 +28,8 @@ const FLAGS: &[(&str, &str)] = &[
     ("-opt-record-file", "optimization remarks"),
 ];
 
-/// The driver writes a compilation database only when it runs the jobs itself.
-const DRIVER_FLAGS: [&str; 2] = ["-MJ", "-gen-cdb-fragment-path"];
+/// The driver writes a compilation database or statistics only when it runs the jobs itself.
+const DRIVER_FLAGS: [&str; 3] = ["-MJ", "-fproc-stat-report", "-gen-cdb-fragment-path"];
 
 /// Targets whose back ends rely on passes that they add to LLVM's mid-end.
 const TARGETS: [&str; 6] = ["amdgcn", "bpf", "dxil", "nvptx", "r600", "spir"];
@@ -42,7 +43,7 @@ fn starts_with(argument: &OsStr, start: &str) -> bool {
 
 /// Why the command has to go to clang whole, if it has to.
 pub fn cause<'a>(
-    arguments: &[OsString],
+    arguments: &HashSet<OsString>,
     mut compiles: impl Iterator<Item = &'a Compile<'a>>,
 ) -> Option<String> {
     let is_given = |flag: &&str| arguments.iter().any(|argument| starts_with(argument, flag));

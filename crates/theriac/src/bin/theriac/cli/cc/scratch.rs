@@ -1,7 +1,6 @@
 //! A private folder for temporary files, which is removed even on Ctrl-C.
 
-use crate::cli::Failure;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use crate::cli::{Failure, signals};
 use signal_hook::iterator::Signals;
 use std::io;
 use std::path::Path;
@@ -17,7 +16,7 @@ impl Scratch {
     }
 
     fn create() -> io::Result<Scratch> {
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+        let mut signals = Signals::new(signals::fatal())?;
         let folder = tempfile::Builder::new().prefix("theriac-cc-").tempdir()?;
         let path = folder.path().to_owned();
         std::thread::Builder::new().spawn(move || {
