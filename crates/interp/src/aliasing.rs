@@ -206,7 +206,7 @@ impl Machine<'_> {
     pub fn allowed_by_frames(&self, object: Option<ObjectId>, bases: &[usize]) -> ModRef {
         self.promises.restricted.iter().fold(ModRef::READ_WRITE, |allowed, &depth| {
             let frame = &self.frames[depth];
-            if matches!(object, Some(ObjectId::Local(index)) if index >= frame.first_local) {
+            if object.and_then(|id| self.allocation_number(id)) >= Some(frame.first_local) {
                 return allowed;
             }
             let is_argument =

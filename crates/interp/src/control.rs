@@ -60,7 +60,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn is_out_of_reach(&self, object: ObjectId) -> bool {
-        matches!(object, ObjectId::Local(index) if self.frame().out_of_reach.contains(&index))
+        self.allocation_number(object).is_some_and(|x| self.frame().out_of_reach.contains(&x))
     }
 
     /// Begins a function. `site` has the attributes of the call.

@@ -125,10 +125,11 @@ pub fn run(
         trace: Vec::new(),
     };
     let view = View::new(&module.context, function);
-    let mut ending = match machine.execute(view, arguments) {
-        Ok(never) => match never {},
-        Err(ending) => *ending,
-    };
+    let mut ending =
+        match machine.make_earlier_calls().and_then(|()| machine.execute(view, arguments)) {
+            Ok(never) => match never {},
+            Err(ending) => *ending,
+        };
     let (second_result, exception) =
         machine.sample_result(view, &mut ending).unwrap_or_else(|stop| {
             ending = *stop;
@@ -155,6 +156,19 @@ impl Chooser for Relay<'_> {
 }
 
 impl<'a> Machine<'a> {
+    fn make_earlier_calls(&mut self) -> Flow<()> {
+        for (name, arguments) in self.world.earlier_calls() {
+            let function = self.module.function_named(&name);
+            let run =
+                function.map(|function| self.execute(View::new(self.cx, function), &arguments));
+            if !matches!(run, Some(Err(ending)) if matches!(*ending, Ending::Returned(_))) {
+                return self.unsupported("an earlier call that does not return");
+            }
+            self.trace.clear();
+        }
+        Ok(())
+    }
+
     fn execute(&mut self, view: View<'a>, arguments: &[Val]) -> Flow<std::convert::Infallible> {
         if arguments.len() != view.arguments().len() {
             return self.unsupported("a call with the wrong number of arguments");

@@ -6,6 +6,7 @@ use crate::machine::{Flow, Machine};
 use crate::{Byte, Layout, Object, ObjectId, ObjectKind, Pointer, Provenance, Undefined};
 
 const MAX_STRAYS: usize = 16;
+const MAX_PRIVATE_BYTES: u64 = 4096;
 /// Under [`Options::forgets`](crate::Options), this many of the newest objects keep their bounds.
 const REMEMBERED: u32 = 1 << 14;
 
@@ -63,13 +64,20 @@ impl Machine<'_> {
         let size = if is_function { Some(1) } else { cx.alloc_size(global.value_type) };
 
         let layout = Layout { size: size.unwrap_or(0), align: cx.global_align(global).bytes() };
-        let index = if global.name.is_empty() {
+        let name = if global.name.is_empty() {
             let rank =
                 cx.globals[..id.0 as usize].iter().filter(|other| other.name.is_empty()).count();
-            self.world.global(rank.to_string().as_bytes(), layout)
+            rank.to_string().into_bytes().into()
         } else {
-            self.world.global(&global.name, layout)
+            global.name.clone()
         };
+        if self.world.is_private(&name) {
+            match self.private_variable(id, layout) {
+                Some(pointer) => return *self.globals.entry(id).or_insert(pointer),
+                None => self.doubt(crate::Doubt::Target),
+            }
+        }
+        let index = self.world.global(&name, layout);
         if !self.memory.outer.contains_key(&index) {
             self.meet(index);
         }
@@ -81,6 +89,28 @@ impl Machine<'_> {
         let pointer = Pointer::into_object(ObjectId::Outer(index), object.address);
         self.globals.insert(id, pointer);
         pointer
+    }
+
+    /// Makes a variable a local object, which code outside can reach only once it has escaped.
+    fn private_variable(&mut self, id: GlobalId, layout: Layout) -> Option<Pointer> {
+        let (cx, variable) = (self.cx, self.cx.global(id).as_variable()?);
+        let initializer = variable.initializer?;
+        let spelled_out = if cx.is_zero(initializer) { 0 } else { layout.size };
+        (spelled_out <= MAX_PRIVATE_BYTES).then_some(())?;
+        let bytes = (0..spelled_out).map(|offset| self.initializer_byte(initializer, offset).ok());
+        let bytes: Vec<Byte> = bytes.collect::<Option<_>>()?;
+        let ty = cx.constant_type(id.into());
+        let pointer = self.allocate(ObjectKind::Global, layout, ty, Byte::Bits(0)).ok()??;
+        let object = self.object(pointer.object()?);
+        object.write(0, bytes);
+        (object.global, object.origin, object.writable) = (Some(id), None, !variable.is_constant);
+        Some(pointer)
+    }
+
+    /// The number of a local object, unless it is a variable.
+    pub fn allocation_number(&self, id: ObjectId) -> Option<u32> {
+        let ObjectId::Local(number) = id else { return None };
+        self.memory.object(id).is_none_or(|object| object.global.is_none()).then_some(number)
     }
 
     pub fn uninitialized(&self) -> Byte {

@@ -35,6 +35,16 @@ pub trait World {
     /// name is called by its rank among those.
     fn global(&mut self, name: &[u8], layout: Layout) -> u32;
 
+    /// Whether the variable with this name is a local object, which starts with its initializer.
+    fn is_private(&self, _name: &[u8]) -> bool {
+        false
+    }
+
+    /// The functions that run first, by name, and their arguments. Each must return.
+    fn earlier_calls(&self) -> Vec<(Box<[u8]>, Vec<Val>)> {
+        Vec::new()
+    }
+
     fn object(&mut self, object: u32) -> OuterObject;
 
     /// The outer object that holds an address, for wild pointers.

@@ -4,6 +4,7 @@ mod example;
 mod explore;
 mod json;
 mod memory;
+mod modules;
 mod outcome;
 pub(crate) mod pair;
 pub(crate) mod pair_module;
@@ -13,6 +14,7 @@ mod text;
 use std::time::Duration;
 
 pub use explore::Exploration;
+pub use modules::ModulePair;
 pub use outcome::{Difference, Outcome, Verdict};
 pub use pair::{Pair, Selection};
 pub use reduce::Reduced;
@@ -112,6 +114,13 @@ impl Checker {
         self
     }
 
+    /// Whether the target may rest on what other functions do. By default it may: callees are read,
+    /// and a local function need only be right for its callers. A function pass may not.
+    pub fn across_functions(mut self, allowed: bool) -> Checker {
+        self.options.across_functions = allowed;
+        self
+    }
+
     /// Whether to fill in [`Outcome::queries`].
     pub fn keep_queries(mut self, keep: bool) -> Checker {
         self.options.keep_queries = keep;
@@ -154,7 +163,11 @@ impl Checker {
     /// # Ok::<(), theriac::Error>(())
     /// ```
     pub fn outside_differences(&self, source: &Module, target: &Module) -> Vec<Difference> {
-        let found = theriac_verify::outside_differences(&source.ir, &target.ir).into_iter();
-        found.map(|found| Difference { global: found.global, reason: found.reason }).collect()
+        self.compare(source, target).outside_differences()
+    }
+
+    /// Prepares to check many pairs of two modules, which [`Checker::check_pair`] does anew each time.
+    pub fn compare<'a>(&self, source: &'a Module, target: &'a Module) -> ModulePair<'a> {
+        ModulePair(theriac_verify::ModulePair::new(&source.ir, &target.ir, &self.options))
     }
 }

@@ -41,7 +41,9 @@ pub mod prover;
 mod rules;
 
 #[cfg(feature = "verify")]
-pub use checker::{Checker, Difference, Exploration, Outcome, Pair, Reduced, Selection, Verdict};
+pub use checker::{
+    Checker, Difference, Exploration, ModulePair, Outcome, Pair, Reduced, Selection, Verdict,
+};
 pub use cost::{Cost, CostKind, CostModel};
 pub use error::Error;
 pub use module::{Module, ParseOptions};

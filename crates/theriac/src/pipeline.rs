@@ -53,6 +53,11 @@ impl FromStr for Pipeline {
 }
 
 impl Pipeline {
+    /// Whether each pass sees one function at a time.
+    pub fn has_only_function_passes(&self) -> bool {
+        self.passes.function_steps().is_some()
+    }
+
     /// As `-mcpu`: before the passes run, each function that has no `target-cpu` gets this one.
     ///
     /// ```

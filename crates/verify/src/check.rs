@@ -1,7 +1,6 @@
 //! The order in which a pair is tried: as text, by running, and then by solving.
 
 mod bounds;
-mod whole_module;
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -35,7 +34,7 @@ pub fn same_signatures(source: Side, target: Side) -> bool {
 /// Whether `target` refines `source`: for every input, all that it can do the source can do.
 pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     let (start, views) = (Instant::now(), [source.view(), target.view()]);
-    let deadline = start + options.timeout.min(Duration::from_secs(1 << 30));
+    let deadline = options.deadline(start);
     let mut report = Report::default();
     let scripts = options.keep_queries.then(RefCell::default);
     let budget =
@@ -59,15 +58,6 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     } else {
         Err(Stop::unsupported("functions with different signatures"))
     };
-    let is_whole_module = options.across_functions && !std::ptr::eq(views[0].cx, views[1].cx);
-    let ending = match ending {
-        Ok(Some(found)) => upheld(&trial, found, is_whole_module).map(Some),
-        Ok(None) if is_whole_module && options.runs_first => {
-            let found = whole_module::fault_of_callee(&trial);
-            Ok(found.and_then(|found| upheld(&trial, found, true).ok()))
-        }
-        _ => ending,
-    };
     if !matches!(ending, Ok(None)) {
         (report.bound, report.unreached, report.is_identical) = Default::default();
     }
@@ -88,23 +78,8 @@ pub fn verify(source: Side, target: Side, options: &Options) -> Report {
     report
 }
 
-/// A counterexample that stands, or why the one that was found proves nothing.
-fn upheld(
-    trial: &Trial,
-    found: Box<Counterexample>,
-    is_whole_module: bool,
-) -> Result<Box<Counterexample>, Stop> {
-    let views = [trial.source.view(), trial.target.view()];
-    let why = interface::whole_module_change(views, &found);
-    match why.or_else(|| interface::unknown_promise(views[0])) {
-        Some(why) => Err(Stop::Unsupported(why)),
-        None if is_whole_module => whole_module::review(trial, found),
-        None => Ok(found),
-    }
-}
-
 /// One run cannot be stopped at a limit, and its cost grows with the lanes that it computes.
-fn is_quick_to_run(side: Side) -> bool {
+pub fn is_quick_to_run(side: Side) -> bool {
     let view = side.view();
     let lanes = view.function.all_insts().filter_map(|inst| view.cx.min_lanes(view.ty(inst)));
     lanes.map(u64::from).sum::<u64>() <= MAX_RUN_LANES

@@ -35,8 +35,9 @@ use theriac_semantics::{FloatEnvironment, Inexact};
 use theriac_smt::{Limits, Term, Terms};
 
 pub(crate) use allocation::allocates;
+pub(crate) use attributes::ParameterPromises;
 pub(crate) use behaviour::{Behaviour, Call, Callee, Exit, Passed};
-pub(crate) use calls::EXCEPTION_LANE;
+pub(crate) use calls::{COPY, EXCEPTION_LANE, is_copy};
 pub(crate) use order::has_loops;
 pub(crate) use shape::{Leaf, element_count, leaves};
 

@@ -7,11 +7,15 @@ mod modules;
 mod numbering;
 mod shape;
 
+use theriac_interp::ObjectId;
 use theriac_ir::{AttrKind, Global, LibFunc, Linkage, View};
 
-pub(crate) use features::{Attribute, Feature, Position, attachment, attributes, difference};
+pub(crate) use features::{
+    Attribute, Feature, Position, attachment, attributes, difference, positioned,
+};
 pub(crate) use globals::relied_difference;
-pub use modules::{OutsideDifference, outside_differences};
+pub use modules::OutsideDifference;
+pub(crate) use modules::outside_differences;
 pub(crate) use numbering::{Item, Numbering};
 
 use crate::Counterexample;
@@ -84,21 +88,34 @@ pub(crate) fn whole_module_change(
     if std::ptr::eq(source.cx, target.cx) {
         return None;
     }
-    let mentioned = crate::scalable::values(source).into_iter().filter_map(|x| x.as_global());
-    let of_callees = found.source.memory.objects().filter_map(|(_, object)| object.global);
-    mentioned.chain(of_callees).find_map(|id| {
+    // A variable that the run kept to the module has held only what it can.
+    let outer = found.source.memory.objects().filter(|met| matches!(met.0, ObjectId::Outer(_)));
+    outer.filter_map(|(_, object)| object.global).find_map(|id| {
         let (old, name) = (source.cx.global(id), global_name(source.cx, id));
         let new = find_global(target.cx, &name).map(|id| target.cx.global(id));
         let is_written = |global: &Global| global.as_variable().is_some_and(|x| !x.is_constant);
-        let why = if old.linkage.is_local() && is_written(old) {
-            let is_same = |new: &Global| is_written(new) && new.unnamed_addr == old.unnamed_addr;
-            (!new.is_some_and(is_same)).then_some("what it holds depends on the other functions")?
-        } else {
-            (old.linkage == Linkage::AvailableExternally && new?.is_declaration())
-                .then_some("the target leaves its definition to another module")?
+        let is_same = |new: &Global| is_written(new) && new.unnamed_addr == old.unnamed_addr;
+        let why = match old.linkage {
+            _ if old.name.is_empty() && unnamed_count(source) != unnamed_count(target) => {
+                "its number may now be another's"
+            }
+            linkage if linkage.is_local() && is_written(old) && !new.is_some_and(is_same) => {
+                "what it holds depends on the other functions"
+            }
+            linkage if linkage.is_local() && old.as_function().is_some() && new.is_none() => {
+                "another function may have taken its address"
+            }
+            Linkage::AvailableExternally if new?.is_declaration() => {
+                "the target leaves its definition to another module"
+            }
+            _ => return None,
         };
         Some(format!("@{} differs between the modules: {why}", String::from_utf8_lossy(&name)))
     })
+}
+
+fn unnamed_count(view: View) -> usize {
+    view.cx.globals.iter().filter(|global| global.name.is_empty()).count()
 }
 
 fn has_attribute(numbering: &Numbering, global: &Global, kind: AttrKind) -> bool {

@@ -1,7 +1,7 @@
 //! What a check is asked to do, and what it answers.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::Counterexample;
 
@@ -24,8 +24,8 @@ pub struct Options {
     pub always_verify: bool,
     /// Whether to look for counterexamples by running, before and after solving.
     pub runs_first: bool,
-    /// Whether a target in another module may rest on what the other functions do. If so, a
-    /// difference that they may rule out is no refutation.
+    /// Whether the target may rest on what other functions do, as it may after a module pass. If
+    /// not, no callee is read, and a function must be right for all arguments and all memory.
     pub across_functions: bool,
     /// Whether to fill in [`Report::queries`].
     pub keep_queries: bool,
@@ -45,6 +45,12 @@ impl Default for Options {
             across_functions: true,
             keep_queries: false,
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn deadline(&self, start: Instant) -> Instant {
+        start + self.timeout.min(Duration::from_secs(1 << 30))
     }
 }
 
@@ -105,10 +111,22 @@ pub struct Report {
     pub loops_are_covered: bool,
     /// Whether the functions differ only in the names of their values.
     pub is_identical: bool,
+    /// Whether the function is local, and is correct only for the calls that its module makes.
+    pub is_proven_in_callers: bool,
     pub warnings: Vec<String>,
     /// Each question to the solver in SMT-LIB, with its answer as the status.
     pub queries: Vec<String>,
     pub time: Duration,
+}
+
+impl Report {
+    pub(crate) fn unknown(reason: impl Into<String>) -> Report {
+        Report { verdict: Verdict::Unknown, reason: reason.into(), ..Report::default() }
+    }
+
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.reason == theriac_smt::Unknown::Timeout.to_string()
+    }
 }
 
 /// Why a check ends without an answer.

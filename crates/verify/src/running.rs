@@ -8,6 +8,7 @@ mod compare;
 mod exchange;
 mod random_world;
 mod shrink;
+mod start;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -18,11 +19,11 @@ use theriac_base::ApInt;
 use theriac_interp::{
     Action, Byte, Choices, Doubt, Ending, Options, Outcome, Search, Site, Val, Why, World,
 };
-use theriac_ir::GlobalId;
 use theriac_semantics::Inexact;
 
-use crate::model::global_name;
 use crate::{Mismatch, Side};
+pub(crate) use start::Start;
+
 use call_matching::{CallMatcher, Transcript};
 use compare::Difference;
 use random_world::RandomWorld;
@@ -32,6 +33,8 @@ use values::Values;
 #[derive(Clone, Debug)]
 pub struct Counterexample {
     pub mismatch: Mismatch,
+    /// The calls that come first, from the start of the program: each name and its arguments.
+    pub history: Vec<(Box<[u8]>, Vec<Val>)>,
     pub arguments: Vec<Val>,
     pub vscale: u32,
     /// The execution of the source that comes closest to the target's.
@@ -146,28 +149,24 @@ impl Trial<'_> {
 
     /// Tries made-up inputs for about `steps` steps. What it finds is confirmed, and small.
     pub fn search(&self, steps: u64, seed: u64) -> Option<Counterexample> {
-        self.search_among(&Values::of(self), steps, seed)
+        self.search_among(&Values::of(self), &Start::default(), steps, seed)
     }
 
-    /// As [`Trial::search`], where these variables of the source start with these bytes and zeros
-    /// after them, and no argument or unknown callee gives them others.
-    pub(crate) fn search_with_contents(
+    fn search_among(
         &self,
+        values: &Values,
+        start: &Start,
         steps: u64,
-        contents: Vec<(GlobalId, Vec<u8>)>,
+        seed: u64,
     ) -> Option<Counterexample> {
-        let (cx, mut values) = (&self.source.module.context, Values::of(self));
-        values.variables.retain(|id| contents.iter().all(|entry| entry.0 != *id));
-        values.contents =
-            contents.into_iter().map(|(id, bytes)| (global_name(cx, id), bytes)).collect();
-        self.search_among(&values, steps, 0)
-    }
-
-    fn search_among(&self, values: &Values, steps: u64, seed: u64) -> Option<Counterexample> {
         let (mut spent, mut round) = (0, 0u64);
         while spent < steps && Instant::now() < self.deadline {
-            let mut world =
-                RandomWorld::new(self, values, seed.wrapping_mul(0x9e37_79b9).wrapping_add(round));
+            let mut world = RandomWorld::new(
+                self,
+                values,
+                start,
+                seed.wrapping_mul(0x9e37_79b9).wrapping_add(round),
+            );
             let arguments = world.arguments(round)?;
             // Most inputs that run long say nothing, so only a few may.
             let share = if round % 64 == 7 { 16 } else { 1024 };
@@ -364,6 +363,7 @@ impl Attempt<'_, '_> {
         initial_bytes.dedup_by_key(|read| (read.0, read.1));
         Counterexample {
             mismatch: difference.mismatch,
+            history: self.world.earlier_calls(),
             arguments: self.arguments.to_vec(),
             vscale: self.trial.vscale,
             source: source.outcome,

@@ -14,6 +14,8 @@ const MAX_STEPS: usize = 60;
 const MAX_BYTES: usize = 64;
 
 pub struct Example {
+    /// The calls that come first, as in `@set(i32 0)`.
+    pub history: Vec<String>,
     /// Each with its type and name, as in `i32 %x`.
     pub arguments: Vec<(String, String)>,
     pub vscale: Option<u32>,
@@ -65,6 +67,11 @@ impl Example {
             }
         }
         Example {
+            history: found
+                .history
+                .iter()
+                .filter_map(|call| source.call(pair.source, call))
+                .collect(),
             arguments: source
                 .view
                 .function
@@ -137,6 +144,16 @@ impl<'a> Narrator<'a> {
     fn show(&self, val: &Val, ty: Type) -> String {
         let cx = self.view.cx;
         show_constant(cx, val, ty, &|ty| type_to_string(cx, ty), &|pointer| self.pointer(pointer))
+    }
+
+    fn call(&self, side: Side, (name, arguments): &(Box<[u8]>, Vec<Val>)) -> Option<String> {
+        let (cx, function) = (self.view.cx, side.module.function_named(name)?);
+        let typed = |(argument, val)| {
+            let ty = function.local_type(argument);
+            format!("{} {}", type_to_string(cx, ty), self.show(val, ty))
+        };
+        let arguments: Vec<String> = function.arguments().zip(arguments).map(typed).collect();
+        Some(format!("{}({})", constant_to_string(cx, function.id().into()), arguments.join(", ")))
     }
 
     fn describe_object(&self, number: u32, initial: &[(u32, u64, Byte)]) -> Vec<String> {

@@ -45,6 +45,7 @@ fn example(example: &Example) -> Value {
     };
     json!({
         "arguments": example.arguments.iter().map(argument).collect::<Vec<_>>(),
+        "history": example.history,
         "vscale": example.vscale,
         "memory": example.objects,
         "source": execution(&example.source),

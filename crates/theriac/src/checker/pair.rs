@@ -205,6 +205,8 @@ impl Selection {
         {
             return Ok(vec![Pair { source, target }]);
         }
+        // A function that no other module can need is checked where it was expanded.
+        alone.retain(|side| !side.view().global().linkage.is_discardable_if_unused());
         for source in alone {
             let (function, file) = (spelled(source), &second.context.identifier);
             warn(format!("{function} is not checked: '{file}' does not define it"));

@@ -16,6 +16,9 @@ pub fn report(pair: &Pair, report: &Report, subject: &str) -> String {
         Verdict::Correct if report.is_identical => {
             format!("{subject} seems to be correct! (syntactically equal)\n")
         }
+        Verdict::Correct if report.is_proven_in_callers => {
+            format!("{subject} seems to be correct! (for the calls that its module makes)\n")
+        }
         Verdict::Correct if report.loops_are_covered => {
             format!("{subject} seems to be correct! (the loop bound covers every execution)\n")
         }
@@ -40,7 +43,8 @@ fn example(example: &Example) -> String {
     let mut out = String::from("\nExample:\n");
     let inputs = example.arguments.iter().map(|(name, value)| format!("{name} = {value}"));
     let scale = example.vscale.map(|vscale| format!("vscale = {vscale}"));
-    for line in inputs.chain(scale).chain(example.objects.iter().cloned()) {
+    let history = example.history.iter().map(|call| format!("after {call}"));
+    for line in history.chain(inputs).chain(scale).chain(example.objects.iter().cloned()) {
         let _ = writeln!(out, "{line}");
     }
     let sides: [(&str, &Execution); 2] = [("Source", &example.source), ("Target", &example.target)];

@@ -1,6 +1,5 @@
-//! `always-inline` and `globaldce`. A proof does not look into a callee, so these are validated in two
-//! other ways: whole programs must print the same, and an inlined function must refine one that
-//! was written without calls.
+//! `always-inline` and `globaldce`, beyond their cases: whole programs must print the same, and an
+//! inlined function must refine one that was written without calls.
 
 use crate::support::{check_choices, finish, llvm_tool, optimized, repository, theriac};
 use std::process::Command;

@@ -240,6 +240,7 @@ impl Encoder<'_, '_> {
             true => (t.and(t.not(is_dead), objects.is_writable(env, of)), Term::FALSE),
             false => {
                 let on_stack = objects.has_storage(env, of, Storage::Stack);
+                let on_stack = t.and(on_stack, t.not(self.is_in_callee_frame(of)));
                 (t.or(t.not(is_dead), on_stack), t.and(is_dead, on_stack))
             }
         };

@@ -2,10 +2,10 @@
 
 use theriac_base::Op;
 use theriac_ir::classes::Class;
-use theriac_ir::{Attr, AttrKind, Detail, MemoryKind, ModRef, Value, View};
+use theriac_ir::{Attr, AttrKind, Detail, MemoryKind, MetadataKind, ModRef, Value, View};
 use theriac_smt::Term;
 
-use super::Encoder;
+use super::{Encoder, Role};
 use crate::Stop;
 use crate::interface::Feature;
 use crate::model::{Change, Family, LOCAL, Lane, Lanes, Local, Provenance, Storage, Symbol};
@@ -185,6 +185,17 @@ impl Encoder<'_, '_> {
         }
     }
 
+    /// When a pointer is to an object of a callee that was expanded in the target.
+    pub(super) fn is_in_callee_frame(&self, of: Provenance) -> Term {
+        let is_marked = |local: &Local| {
+            let annotation = self.view.attachment(local.origin, MetadataKind::ANNOTATION);
+            annotation.is_some_and(|node| node == crate::expansion::callee_frame(self.view.cx))
+        };
+        let locals = self.out.objects.locals_in(of.reach);
+        let marked = locals.filter(|entry| self.role == Role::Target && is_marked(entry.1));
+        self.t.or_all(marked.map(|(number, _)| of.is(self.t, number)))
+    }
+
     /// The product of unsigned `factors`, and when it is too large for an object.
     fn total_size(&self, factors: &[Term]) -> (Term, Term) {
         let (t, width) = (self.t, self.env.width);
@@ -333,7 +344,13 @@ impl Encoder<'_, '_> {
         self.mark_family("a call that allocates", Term::TRUE, fresh.provenance);
         // The two functions' allocations fail together. One that only the source makes succeeds.
         let mut fails = is_huge;
-        if never_fails {
+        let may_throw = !view.call_has(self.inst, AttrKind::NoUnwind);
+        if never_fails && may_throw && env.pairing.is_in_both(self.role, self.inst) {
+            // It throws, and so does its partner if that is as large.
+            self.doubt_if(is_huge, "an allocation that cannot fail is too large");
+            self.throw_if(is_huge, Term::FALSE)?;
+            fails = Term::FALSE;
+        } else if never_fails {
             self.perhaps_undefined_if(is_huge, "an allocation that cannot fail is too large");
             fails = Term::FALSE;
         } else if env.pairing.is_in_target(self.role, self.inst) {

@@ -47,6 +47,10 @@ impl ParameterPromises {
         }
     }
 
+    pub fn of_argument(view: View, call: Value, index: usize) -> Self {
+        Self::new(&view.call_attr_lists(call).map(|list| view.cx.attrs(list.param(index))))
+    }
+
     /// The attributes of a pointer that is accessed only as `access` says, and is not captured.
     pub fn uncaptured(access: ModRef) -> Self {
         ParameterPromises { access, captures: Captures::NONE, ..ParameterPromises::new(&[]) }
@@ -103,9 +107,14 @@ const FLAGS: [AttrKind; 10] = {
 
 impl CallPromises {
     pub fn of_call(view: View, call: Value) -> Self {
-        let lists = view.call_attr_lists(call);
-        let parameter =
-            |index| ParameterPromises::new(&lists.map(|list| view.cx.attrs(list.param(index))));
+        let callee = view.library_function(call).and(view.callee(call)).and_then(Value::as_global);
+        let known = callee.and_then(|id| view.cx.library_attributes(id)).unwrap_or_default();
+        let [written, declared] = view.call_attr_lists(call);
+        let parameter = |index| {
+            ParameterPromises::new(
+                &[written, declared, &known].map(|x| view.cx.attrs(x.param(index))),
+            )
+        };
         let tail = view.call_site(call).map_or(TailKind::None, |site| site.tail);
         // A speculatable function does nothing but compute its result.
         let is_speculatable = view.call_has(call, AttrKind::Speculatable);

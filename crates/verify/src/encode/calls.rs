@@ -26,6 +26,14 @@ const MAX_CALLS: usize = 8000;
 /// The lanes of a reply from here on are those of the exception.
 pub const EXCEPTION_LANE: u64 = 1 << 15;
 
+/// The function that returns its argument. An expansion calls it to keep what attributes say.
+pub const COPY: &str = "llvm.ssa.copy";
+
+pub fn is_copy(view: theriac_ir::View, inst: theriac_ir::Value) -> bool {
+    let callee = view.callee(inst).and_then(|callee| view.cx.constant(callee));
+    matches!(callee, Some(Constant::Undeclared { name, .. }) if **name == *COPY)
+}
+
 /// The scalars of the result and then of each argument.
 pub type Signature = Vec<Vec<Type>>;
 
@@ -58,6 +66,7 @@ impl Encoder<'_, '_> {
         let arguments = self.call_arguments()?;
         let calls_before = self.out.calls.len();
         let built_in = match (allocation::request(view, inst), view.other_intrinsic_name(inst)) {
+            _ if is_copy(view, inst) => arguments.first().cloned(),
             (_, Some(name)) => self.other_intrinsic(name, &arguments)?,
             _ if self.must_stay_a_call() => None,
             (Some(request), _) => Some(self.allocation_call(request, arguments.clone())?),
@@ -145,10 +154,7 @@ impl Encoder<'_, '_> {
             if view.library_function(inst).is_some() || name.starts_with(b"llvm.") {
                 self.doubt_if(Term::TRUE, format!("what @{shown} does is not known"));
             } else if header.has_body && !view.cx.is_interposable(global) {
-                self.doubt_if(
-                    Term::TRUE,
-                    format!("a proof does not look into the body of @{shown}"),
-                );
+                self.doubt_if(Term::TRUE, format!("the body of @{shown} was not read"));
             }
             return Ok(Callee::Named(name));
         }
@@ -475,7 +481,7 @@ impl Encoder<'_, '_> {
     ) -> Result<(), Stop> {
         let (t, view, symbols) = (self.t, self.view, self.env.symbols);
         let has = |kind| inherited.has(kind) || own.has(kind);
-        let (mut exits, mut unwinds) =
+        let (mut exits, unwinds) =
             (symbols.apply(Symbol::Exits, 1, &[id]), symbols.apply(Symbol::Unwinds, 1, &[id]));
         if has(AttrKind::WillReturn) || view.function_attrs().has(AttrKind::WillReturn) {
             self.undefined_if(std::mem::replace(&mut exits, Term::FALSE));
@@ -483,25 +489,32 @@ impl Encoder<'_, '_> {
         self.end_if(exits);
         self.state.running = t.and(self.state.running, t.not(exits));
         if has(AttrKind::NoUnwind) {
-            self.undefined_if(std::mem::replace(&mut unwinds, Term::FALSE));
+            self.undefined_if(unwinds);
         } else {
-            if view.op(self.inst) == Op::Invoke {
-                let is_uncaught = self.is_uncaught(id);
-                let lands = t.and(unwinds, t.not(is_uncaught));
-                self.branch(lands, self.destination(view.operands(self.inst).len() - 2))?;
-                self.state.assume(t, t.not(lands));
-                unwinds = t.and(unwinds, is_uncaught);
-            }
-            if unwinds != Term::FALSE {
-                let exception = self.exception(&self.exception_leaves());
-                self.unwind_if(unwinds, exception);
-            }
+            let is_uncaught = self.is_uncaught(id);
+            self.throw_if(unwinds, is_uncaught)?;
         }
-        self.state.running = t.and(self.state.running, t.not(unwinds));
         if has(AttrKind::NoReturn) {
             self.undefined_if(Term::TRUE);
             self.state.running = Term::FALSE;
         }
+        Ok(())
+    }
+
+    /// Splits off the executions in which the current call `unwinds`.
+    pub(super) fn throw_if(&mut self, mut unwinds: Term, is_uncaught: Term) -> Result<(), Stop> {
+        let (t, view) = (self.t, self.view);
+        if view.op(self.inst) == Op::Invoke {
+            let lands = t.and(unwinds, t.not(is_uncaught));
+            self.branch(lands, self.destination(view.operands(self.inst).len() - 2))?;
+            self.state.assume(t, t.not(lands));
+            unwinds = t.and(unwinds, is_uncaught);
+        }
+        if unwinds != Term::FALSE {
+            let exception = self.exception(&self.exception_leaves());
+            self.unwind_if(unwinds, exception);
+        }
+        self.state.running = t.and(self.state.running, t.not(unwinds));
         Ok(())
     }
 

@@ -318,6 +318,12 @@ impl Encoder<'_, '_> {
                     operands[0][span].into()
                 })?
             }
+            Op::VScale if self.settings.is_strict && crate::scalable::is_symbolic(env.views) => {
+                self.note_constraint("they differ for some `vscale`");
+                let scale = crate::scalable::any_scale(env);
+                let bits = t.trunc(scale, self.leaves(what.ty)?[0].width);
+                [env.scalar(bits, t.ne(t.zext(bits, t.width(scale)), scale))].into()
+            }
             Op::VScale | Op::StepVector => {
                 let width = self.leaves(what.ty)?[0].width;
                 let first = if what.op == Op::VScale { self.settings.vscale.into() } else { 0 };

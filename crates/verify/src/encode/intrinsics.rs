@@ -2,7 +2,7 @@
 
 use theriac_base::Op;
 use theriac_ir::classes::{Class, Subject};
-use theriac_ir::{AttrKind, ModRef, TailKind, Type};
+use theriac_ir::{AttrKind, MemoryEffects, ModRef, TailKind, Type};
 use theriac_smt::Term;
 
 use super::{Callee, Encoder};
@@ -24,7 +24,9 @@ impl Encoder<'_, '_> {
             Op::LifetimeStart | Op::LifetimeEnd => self.lifetime_marker(op == Op::LifetimeStart)?,
             Op::NoAliasScopeDecl => self.declare_scopes(),
             Op::DoNothing => {}
-            Op::SideEffect if view.call_effects(self.inst).overall() == ModRef::NONE => {}
+            Op::SideEffect
+                if view.cx.attrs(view.call_attr_lists(self.inst)[0].function).memory()
+                    == MemoryEffects::NONE => {}
             Op::Trap | Op::SideEffect => {
                 let ending = if op == Op::Trap { AttrKind::NoReturn } else { AttrKind::WillReturn };
                 let callee = Callee::Named(format!("llvm.{}", op.name()).into_bytes().into());

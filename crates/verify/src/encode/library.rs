@@ -1,6 +1,7 @@
 //! Functions of the C library whose meaning LLVM knows.
 
 use theriac_base::{Flags, Op};
+use theriac_ir::classes::Class;
 use theriac_ir::{Detail, ModRef, Type, Value, View};
 use theriac_semantics::Choice;
 use theriac_smt::Term;
@@ -8,6 +9,7 @@ use theriac_smt::Term;
 use super::compute::Computation;
 use super::{Callee, Encoder};
 use crate::Stop;
+use crate::interface::Feature;
 use crate::model::{Family, Lane, Lanes};
 
 /// How far a string of unknown length is followed, and one of known contents.
@@ -157,6 +159,12 @@ impl Encoder<'_, '_> {
                 let result: Lanes = integer(t.ite(t.is_zero(lane.bits), t.zero(width), position));
                 self.require_defined(arguments[0].clone());
                 result
+            }
+            ("fwrite" | "fread", "ipiip") if operands[1..3].iter().any(|&x| view.cx.is_zero(x)) => {
+                // It does nothing, but its stream must still be one.
+                let feature = Feature::new(Some(Class::Promise), format!("a call of `{name}`"), "");
+                self.mark_if(Term::TRUE, feature, vec![arguments[3][0].bits]);
+                integer(t.zero(1))
             }
             ("memcmp" | "bcmp", "ippi") => return self.compare_bytes(arguments, false),
             ("strcmp", "ipp") | ("strncmp", "ippi") => return self.compare_bytes(arguments, true),

@@ -1,7 +1,7 @@
 //! Attributes, metadata and properties in a form that can be compared by their class.
 
 use theriac_ir::classes::{Class, Subject};
-use theriac_ir::{Attachment, Attr, AttrKind, CallAttrs};
+use theriac_ir::{Attachment, Attr, AttrKind, AttrSet, CallAttrs, Context};
 
 use super::{Item, Numbering};
 use crate::pair::Role;
@@ -52,7 +52,7 @@ pub fn newer_promise(attr: &Attr) -> Option<&'static str> {
 }
 
 /// Where an attribute stands.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Position {
     Function,
     Result,
@@ -66,14 +66,27 @@ pub struct Attribute {
     pub feature: Feature,
 }
 
+fn sets(list: &CallAttrs) -> impl Iterator<Item = (Position, AttrSet)> {
+    let parameters = (0..).map(Position::Parameter).zip(list.params.iter().copied());
+    [(Position::Function, list.function), (Position::Result, list.result)]
+        .into_iter()
+        .chain(parameters)
+}
+
+/// The attributes of a function or of a call, as they are written.
+pub fn positioned<'a>(
+    cx: &'a Context,
+    list: &'a CallAttrs,
+) -> impl Iterator<Item = (Position, &'a Attr)> {
+    sets(list).flat_map(|(position, set)| cx.attrs(set).all().iter().map(move |x| (position, x)))
+}
+
 /// Every attribute of a function or of a call.
 pub fn attributes(numbering: &Numbering, role: Role, list: &CallAttrs) -> Vec<Attribute> {
     let cx = numbering.context(role);
-    let parameters = (0..).map(Position::Parameter).zip(list.params.iter().copied());
-    let sets = [(Position::Function, list.function), (Position::Result, list.result)];
     let checks_noundef = cx.attrs(list.function).has(AttrKind::SanitizeMemory);
     let mut features = Vec::new();
-    for (position, set) in sets.into_iter().chain(parameters) {
+    for (position, set) in sets(list) {
         let set = cx.attrs(set);
         let is_in_memory =
             [AttrKind::ByVal, AttrKind::ByRef, AttrKind::Preallocated].iter().any(|&x| set.has(x));

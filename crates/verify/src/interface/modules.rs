@@ -16,7 +16,7 @@ pub struct OutsideDifference {
     pub reason: String,
 }
 
-/// The headers of functions that both define are left to [`verify`](crate::verify).
+/// The headers of functions that both define are left to their pairs.
 pub fn outside_differences(source: &Module, target: &Module) -> Vec<OutsideDifference> {
     let contexts = [&source.context, &target.context];
     let numbering = Numbering::new(contexts);

@@ -14,10 +14,12 @@ pub fn difference(numbering: &Numbering, views: [View; 2]) -> Option<String> {
         let personality = views[role as usize].header().personality;
         personality.map(|personality| numbering.number(role, Item::Constant(personality)))
     });
-    let has_pads = views[1].all_insts().any(|inst| views[1].op(inst).is_exception_pad());
+    let has_pads = views.map(|view| view.all_insts().any(|x| view.op(x).is_exception_pad()));
+    // Pads without a personality came from a callee that has the target's.
+    let is_inherited = has_pads[0] && before.is_none();
     let grows = |count: fn(View) -> usize| count(views[1]) > count(views[0]);
     let change = match () {
-        _ if has_pads && before != after => "changes its personality",
+        _ if has_pads[1] && before != after && !is_inherited => "changes its personality",
         _ if is_duplicated(views) => "duplicates a `noduplicate` call",
         _ if grows(parallel_loops) => "adds `llvm.loop.parallel_accesses`",
         _ if views[0].function_has(AttrKind::NoImplicitFloat) && adds_floats(views) => {

@@ -94,6 +94,13 @@ impl Pairing {
         role == Role::Target || self.partners.values().any(|&partner| partner == allocation)
     }
 
+    pub fn is_in_both(&self, role: Role, allocation: Value) -> bool {
+        match role {
+            Role::Source => self.is_in_target(role, allocation),
+            Role::Target => self.partners.contains_key(&allocation),
+        }
+    }
+
     /// The number of the object that `allocation` makes when it is encoded for the `time`th time.
     pub fn number(&self, role: Role, allocation: Value, time: u32) -> u64 {
         let key = match self.partners.get(&allocation) {

@@ -24,6 +24,7 @@ pub enum Symbol {
     Padding(usize),
     /// Whether the weak global with this number is missing, or the allocation of this local fails.
     IsAbsent(u64),
+    VScale,
 
     // Functions of an object
     Base,

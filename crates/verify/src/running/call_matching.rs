@@ -349,6 +349,14 @@ impl World for CallMatcher<'_> {
         self.world.global(name, layout)
     }
 
+    fn is_private(&self, name: &[u8]) -> bool {
+        self.world.is_private(name)
+    }
+
+    fn earlier_calls(&self) -> Vec<(Box<[u8]>, Vec<Val>)> {
+        self.world.earlier_calls()
+    }
+
     fn object(&mut self, object: u32) -> OuterObject {
         self.world.object(object)
     }

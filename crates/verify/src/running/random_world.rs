@@ -9,9 +9,10 @@ use theriac_interp::{
 };
 use theriac_ir::{AttrKind, Attrs, Context, Type, View};
 
-use super::Trial;
 use super::call_matching::is_ordered;
 use super::values::Values;
+use super::{Start, Trial};
+use crate::{Side, same_signatures};
 
 const MAX_LANES: u64 = 4096;
 /// Arguments with at most this many bits in all are also counted through.
@@ -20,6 +21,8 @@ const COUNTED_BITS: u32 = 16;
 pub(super) struct RandomWorld<'w> {
     trial: &'w Trial<'w>,
     values: &'w Values,
+    start: &'w Start,
+    history: Vec<(Box<[u8]>, Vec<Val>)>,
     random: Rng,
     /// Whether this world has poison, undef, null, aliasing and callees that do not return.
     is_unruly: bool,
@@ -29,8 +32,6 @@ pub(super) struct RandomWorld<'w> {
     /// Local objects start here.
     address_limit: u64,
     globals: FxHashMap<Box<[u8]>, u32>,
-    /// The objects that are among [`Values::contents`].
-    contents: FxHashMap<ObjectId, &'w [u8]>,
     pointers: Vec<Pointer>,
     integers: Vec<ApInt>,
     bytes: FxHashMap<(Option<u32>, ObjectId, u64), Byte>,
@@ -40,7 +41,7 @@ pub(super) struct RandomWorld<'w> {
 }
 
 impl<'w> RandomWorld<'w> {
-    pub fn new(trial: &'w Trial<'w>, values: &'w Values, seed: u64) -> Self {
+    pub fn new(trial: &'w Trial<'w>, values: &'w Values, start: &'w Start, seed: u64) -> Self {
         let layout = trial.source.module.context.layout();
         let narrowest =
             (0..8).map(|space| layout.pointer(space).index_bits).min().unwrap_or(64).clamp(2, 64);
@@ -48,13 +49,14 @@ impl<'w> RandomWorld<'w> {
         RandomWorld {
             trial,
             values,
+            start,
+            history: Vec::new(),
             is_unruly: random.u8(..3) == 0,
             random,
             objects: Vec::new(),
             roomy: if narrowest < 32 { 16 } else { 4096 },
             address_limit: 1 << (narrowest - 2),
             globals: FxHashMap::default(),
-            contents: FxHashMap::default(),
             pointers: Vec::new(),
             integers: Vec::new(),
             bytes: FxHashMap::default(),
@@ -73,6 +75,10 @@ impl<'w> RandomWorld<'w> {
     /// `None` if a parameter has a type that has no values here.
     pub fn arguments(&mut self, round: u64) -> Option<Vec<Val>> {
         let view = View::new(&self.trial.source.module.context, self.trial.source.function);
+        for _ in 0..round % 3 {
+            let call = self.call_of_writer();
+            self.history.extend(call);
+        }
         let widths: Option<Vec<u32>> =
             view.arguments().map(|argument| view.ty(argument).int_width()).collect();
         if let Some(widths) =
@@ -89,6 +95,18 @@ impl<'w> RandomWorld<'w> {
             };
             return Some(widths.iter().map(next).collect());
         }
+        self.random_arguments(view)
+    }
+
+    fn call_of_writer(&mut self) -> Option<(Box<[u8]>, Vec<Val>)> {
+        let name = self.random.choice(&self.start.writers)?;
+        let [source, target] = [self.trial.source, self.trial.target]
+            .map(|side| Some(Side { function: side.module.function_named(name)?, ..side }));
+        same_signatures(source?, target?).then_some(())?;
+        Some((name.clone(), self.random_arguments(source?.view())?))
+    }
+
+    fn random_arguments(&mut self, view: View) -> Option<Vec<Val>> {
         view.arguments()
             .map(|argument| {
                 self.value(view.cx, view.ty(argument), &[view.argument_attrs(argument)?], &mut {
@@ -211,9 +229,6 @@ impl<'w> RandomWorld<'w> {
 
     /// Makes up the whole scalar that a byte is in.
     fn byte(&mut self, token: Option<u32>, object: ObjectId, offset: u64, wanted: Wanted) -> Byte {
-        if let Some(bytes) = self.contents.get(&object) {
-            return Byte::Bits(*bytes.get(offset as usize).unwrap_or(&0));
-        }
         if let Some(byte) = self.bytes.get(&(token, object, offset)) {
             return byte.clone();
         }
@@ -240,6 +255,20 @@ impl<'w> RandomWorld<'w> {
         self.bytes[&(token, object, offset)].clone()
     }
 
+    /// Now and then a callee returns a pointer that it was given, and may capture.
+    fn returned_argument(&mut self, call: &Call) -> Option<Pointer> {
+        let (view, inst) = (call.view, call.at.value);
+        let is_free =
+            call.result_type.is_pointer() && view.result_attr(inst, AttrKind::NoAlias).is_none();
+        (is_free && !call.arguments.is_empty() && self.rarely(3)).then_some(())?;
+        let index = self.random.usize(..call.arguments.len());
+        let is_kept_back = |&kind: &AttrKind| view.param_attr(inst, index, kind).is_some();
+        (![AttrKind::Captures, AttrKind::ByVal].iter().any(is_kept_back)).then_some(())?;
+        call.arguments[index]
+            .as_pointer()
+            .filter(|_| view.ty(view.operand(inst, index)) == call.result_type)
+    }
+
     fn answer(&mut self, call: &Call) -> Answer {
         let (view, cx) = (call.view, call.view.cx);
         let sets = view.call_attr_lists(call.at.value).map(|list| cx.attrs(list.result));
@@ -250,6 +279,8 @@ impl<'w> RandomWorld<'w> {
             Reply::Unwind
         } else if !call.may_return || call.may_exit && self.rarely(8) {
             Reply::Exit
+        } else if let Some(pointer) = self.returned_argument(call) {
+            Reply::Return(Val::Pointer(pointer))
         } else {
             let result = self.value(cx, call.result_type, &sets, &mut { MAX_LANES });
             result.map_or_else(|| Reply::Refuse("a result of this type".into()), Reply::Return)
@@ -287,9 +318,15 @@ impl World for RandomWorld<'_> {
         let index = self.add_object(ObjectKind::Global, layout);
         self.objects[index as usize].writable = writable;
         self.globals.insert(name.into(), index);
-        self.contents
-            .extend(self.values.contents.get(name).map(|x| (ObjectId::Outer(index), &x[..])));
         index
+    }
+
+    fn is_private(&self, name: &[u8]) -> bool {
+        self.start.variables.contains(name)
+    }
+
+    fn earlier_calls(&self) -> Vec<(Box<[u8]>, Vec<Val>)> {
+        self.history.clone()
     }
 
     fn object(&mut self, object: u32) -> OuterObject {

@@ -1,7 +1,6 @@
 //! Numbers that are likely to tell two functions apart.
 
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
 use theriac_base::{ApInt, Float, FloatKind};
 use theriac_ir::{GlobalId, Value};
 
@@ -16,8 +15,6 @@ pub(super) struct Values {
     floats: Vec<Float>,
     /// The source's global variables.
     pub variables: Vec<GlobalId>,
-    /// The first bytes of variables whose contents are not made up, by name. The rest are zero.
-    pub contents: FxHashMap<Box<[u8]>, Vec<u8>>,
 }
 
 fn add<T: PartialEq>(known: &mut Vec<T>, item: Option<T>) {

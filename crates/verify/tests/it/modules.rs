@@ -1,11 +1,12 @@
 //! What two modules hold outside their bodies.
 
-use theriac_verify::{Verdict, outside_differences};
+use theriac_verify::{ModulePair, Verdict};
 
 use crate::support::{check_modules, parse, patient};
 
 fn differences(source: &str, target: &str) -> Vec<String> {
-    let found = outside_differences(&parse(source), &parse(target)).into_iter();
+    let (source, target) = (parse(source), parse(target));
+    let found = ModulePair::new(&source, &target, &patient()).outside_differences().into_iter();
     found.map(|x| format!("{}: {}", x.global.unwrap_or_default(), x.reason)).collect()
 }
 
@@ -105,8 +106,6 @@ fn a_pair_is_not_refuted_over_a_global_that_was_changed_for_the_whole_module() {
     };
     const LOAD: &str = "%v = load i8, ptr @g\n ret i8 %v";
     let (local, exported) = ("@g = internal global i8 1", "@g = global i8 1");
-    assert_eq!(verdict(local, "", "ret i8 1"), Verdict::Unsupported);
-    assert_eq!(verdict(local, "@g = internal constant i8 1", "ret i8 1"), Verdict::Unsupported);
     let copy = "@g = available_externally constant i8 1";
     assert_eq!(verdict(copy, "@g = external constant i8", LOAD), Verdict::Unsupported);
     assert_eq!(verdict(local, local, "ret i8 2"), Verdict::Wrong);

@@ -49,7 +49,7 @@ macro_rules! files {
 
 files!(x86);
 files!(values, undef, undef_inputs, memory, aliasing, calls, loops);
-files!(threads, volatile, constraints, promises, definitions);
+files!(threads, volatile, constraints, promises, definitions, expansion);
 
 #[test]
 fn a_constant_that_differs_between_modules_is_never_correct() {
@@ -81,6 +81,17 @@ fn a_callee_need_not_return_its_argument() {
         )
     };
     assert_eq!(check_modules(&with(""), &with("returned"), &patient()).verdict, Verdict::Wrong);
+}
+
+#[test]
+fn a_callee_may_return_the_local_that_it_is_given() {
+    let [source, target] = ["%same", "false"].map(|result| {
+        format!(
+            "declare ptr @g(ptr)\ndefine i1 @f() {{\n %own = alloca i32\n %back = call ptr @g(ptr %own)
+            %same = icmp eq ptr %back, %own\n ret i1 {result}\n}}"
+        )
+    });
+    assert_eq!(check_modules(&source, &target, &patient()).verdict, Verdict::Wrong);
 }
 
 #[test]

@@ -1,76 +1,75 @@
-//! Targets that rest on what the other functions of their module do.
+//! Checks the pairs of modules in `modules/`. Each is a diff, under a line with its name and then
+//! the verdict on each function, and `outside` for each difference outside the bodies.
 
-use theriac_verify::Verdict::{Correct, Unknown, Unsupported, Wrong};
-use theriac_verify::{Options, Verdict, verify};
+use theriac_ir::Module;
+use theriac_verify::{ModulePair, Options, Side, Verdict};
 
-use crate::support::{check_modules, parse, patient, side};
+use crate::support::{check_modules, parse, patient};
 
-fn verdicts<const N: usize>(source: &str, target: &str, names: [&str; N]) -> [Verdict; N] {
-    let (source, target) = (parse(source), parse(target));
-    names.map(|name| verify(side(&source, name), side(&target, name), &patient()).verdict)
+/// Returns the lines of a diff that both modules have, and those with this `sign`.
+fn version(diff: &str, sign: char) -> Module {
+    let lines = diff.lines().filter_map(|line| line.strip_prefix([' ', sign]));
+    parse(&lines.collect::<Vec<_>>().join("\n"))
 }
 
-/// `@f` returns `result`, and `@caller` passes it `argument`.
-fn called_with(linkage: &str, result: &str, argument: &str) -> String {
-    format!(
-        "define {linkage} i8 @f(i8 %x) {{\n ret i8 {result}\n}}
-        define i8 @caller(i8 %y) {{\n %r = call i8 @f(i8 {argument})\n ret i8 %r\n}}"
-    )
+fn verdicts(source: &Module, target: &Module) -> String {
+    let modules = ModulePair::new(source, target, &patient());
+    let verdict = |function| {
+        let own = Side { module: source, function };
+        let name = &own.view().global().name;
+        let other = Side { module: target, function: target.function_named(name)? };
+        Some(format!("{} {}", name.escape_ascii(), modules.verify(own, other).verdict.name()))
+    };
+    let outside = modules.outside_differences().into_iter().map(|_| "outside".into());
+    source.functions.iter().filter_map(verdict).chain(outside).collect::<Vec<_>>().join(", ")
+}
+
+/// Whether the solver alone proves each change, so that no run can hide a mistake in a proof.
+fn is_proven(source: &Module, target: &Module) -> bool {
+    let modules = ModulePair::new(source, target, &Options { runs_first: false, ..patient() });
+    modules.outside_differences().is_empty()
+        && modules.verify_changes().iter().all(|change| change.1.verdict == Verdict::Correct)
+}
+
+fn check_file(text: &str) {
+    let mut failures = Vec::new();
+    for case in text.split("\n\n") {
+        let (title, diff) = case.split_once('\n').unwrap();
+        let (name, expected) = title.split_once(": ").unwrap();
+        let [source, target] = ['-', '+'].map(|sign| version(diff, sign));
+        let (found, is_proven) = (verdicts(&source, &target), is_proven(&source, &target));
+        if found != expected || is_proven != expected.split(", ").all(|x| x.ends_with(" correct")) {
+            failures.push(format!("{name}: {found} (proven by the solver alone: {is_proven})"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
-fn a_local_function_is_refuted_only_through_its_callers() {
-    let folded = |linkage, argument, more: &str| {
-        let [source, target] = ["%x", "3"].map(|x| called_with(linkage, x, argument) + more);
-        verdicts(&source, &target, ["f", "caller"])
-    };
-    assert_eq!(folded("internal", "3", ""), [Unknown, Correct]);
-    assert_eq!(folded("internal", "%y", ""), [Unknown, Wrong]);
-    assert_eq!(folded("", "3", ""), [Wrong, Correct]);
-    assert_eq!(folded("internal", "3", "\n@table = global ptr @f"), [Wrong, Correct]);
-    let passed = "\ndefine void @lend() {\n call void @f(ptr @f)\n ret void\n}";
-    assert_eq!(folded("internal", "3", passed), [Wrong, Correct]);
+fn functions() {
+    check_file(include_str!("../modules/functions.diff"));
+}
+
+#[test]
+fn attributes() {
+    check_file(include_str!("../modules/attributes.diff"));
+}
+
+#[test]
+fn variables() {
+    check_file(include_str!("../modules/variables.diff"));
 }
 
 #[test]
 fn a_pass_that_sees_one_function_may_not_count_on_its_callers() {
-    let [source, target] = ["%x", "3"].map(|result| called_with("internal", result, "3"));
-    let options = Options { across_functions: false, ..patient() };
-    assert_eq!(check_modules(&source, &target, &options).verdict, Wrong);
-}
-
-#[test]
-fn a_local_function_with_no_caller_is_refuted_unless_it_is_emptied() {
-    let [source, changed, emptied] = ["ret i8 1", "ret i8 2", "unreachable"]
-        .map(|body| format!("define internal i8 @f() {{\n {body}\n}}"));
-    assert_eq!(verdicts(&source, &changed, ["f"]), [Wrong]);
-    assert_eq!(verdicts(&source, &emptied, ["f"]), [Unknown]);
-}
-
-#[test]
-fn a_local_variable_is_only_known_to_hold_its_initializer() {
-    let folded = |global: &str, result: &str| {
-        let [source, target] = ["%small", result].map(|result| {
-            format!(
-                "{global}\ndefine void @set() {{\n store i8 2, ptr @g\n ret void\n}}
-                define i1 @f() {{\n %v = load i8, ptr @g\n %small = icmp ult i8 %v, 9
-                ret i1 {result}\n}}"
-            )
-        });
-        verdicts(&source, &target, ["f"])[0]
-    };
-    assert_eq!(folded("@g = internal global i8 1", "true"), Unknown);
-    assert_eq!(folded("@g = internal global i8 77", "true"), Wrong);
-    assert_eq!(folded("@g = internal global i8 1\n@p = global ptr @g", "true"), Wrong);
-    assert_eq!(folded("@g = global i8 1", "true"), Wrong);
-}
-
-#[test]
-fn a_caller_is_not_refuted_over_a_variable_that_its_callee_has_lost() {
-    let source = "@g = internal global i8 1
-        define i8 @get() {\n %v = load i8, ptr @g\n ret i8 %v\n}
-        define i8 @f() {\n %v = call i8 @get()\n ret i8 %v\n}";
-    let target = "define i8 @get() {\n ret i8 1\n}
-        define i8 @f() {\n %v = call i8 @get()\n ret i8 1\n}";
-    assert_eq!(verdicts(source, target, ["f"]), [Unsupported]);
+    let [source, target] = ["%x", "3"].map(|result| {
+        format!(
+            "define internal i8 @f(i8 %x) {{\n ret i8 {result}\n}}
+            define i8 @caller() {{\n %r = call i8 @f(i8 3)\n ret i8 %r\n}}"
+        )
+    });
+    let verdicts = [true, false].map(|across_functions| {
+        check_modules(&source, &target, &Options { across_functions, ..patient() }).verdict
+    });
+    assert_eq!(verdicts, [Verdict::Correct, Verdict::Wrong]);
 }

@@ -451,7 +451,7 @@ define void @tgt_allocator_by_pointer(ptr %allocate) {
 declare void @borrows(ptr captures(none)) nounwind
 declare void @borrows_two(ptr captures(none), ptr captures(none)) nounwind
 
-; unknown: other memory in place of a local
+; unknown
 define void @src_slot_in_argument(ptr noalias writable dereferenceable(2) %out) {
   %t = alloca i16, align 1
   store i16 7, ptr %t, align 1
@@ -552,7 +552,7 @@ define void @tgt_slot_in_other_argument() {
   ret void
 }
 
-; unknown
+; correct
 define void @src_shared_slot() {
   %first = alloca i8
   %second = alloca i8
@@ -585,4 +585,40 @@ define i8 @tgt_shared_slot_still_read() {
   call void @borrows(ptr %second)
   %v = load i8, ptr %second
   ret i8 %v
+}
+
+declare i64 @fwrite(ptr, i64, i64, ptr)
+declare i32 @access(ptr, i32)
+
+; correct
+define i64 @src_write_nothing(ptr %p, i64 %size, ptr %file) {
+  %r = call i64 @fwrite(ptr %p, i64 %size, i64 0, ptr %file)
+  ret i64 %r
+}
+define i64 @tgt_write_nothing(ptr %p, i64 %size, ptr %file) {
+  ret i64 0
+}
+
+; correct
+define i8 @src_library_only_reads() {
+  %name = alloca i8
+  store i8 0, ptr %name
+  call i32 @access(ptr %name, i32 4)
+  %r = load i8, ptr %name
+  ret i8 %r
+}
+define i8 @tgt_library_only_reads() {
+  %name = alloca i8
+  store i8 0, ptr %name
+  call i32 @access(ptr %name, i32 4)
+  ret i8 0
+}
+
+; correct
+define i8 @src_no_side_effect(i8 %x) {
+  call void @llvm.sideeffect() memory(none)
+  ret i8 %x
+}
+define i8 @tgt_no_side_effect(i8 %x) {
+  ret i8 %x
 }

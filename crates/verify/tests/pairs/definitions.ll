@@ -99,7 +99,7 @@ define i32 @tgt_own_function() {
   ret i32 0
 }
 
-; unknown: body of @doubled
+; correct
 define i8 @src_inlined(i8 noundef %x) {
   %r = call i8 @doubled(i8 %x)
   ret i8 %r

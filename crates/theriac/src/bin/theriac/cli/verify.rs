@@ -6,7 +6,7 @@ pub(super) mod flags;
 use std::path::{Path, PathBuf};
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use theriac::{Checker, Difference, Module, Outcome, Pair, ParseOptions, Pipeline, Verdict};
+use theriac::{Checker, Module, ModulePair, Outcome, Pair, ParseOptions, Pipeline, Verdict};
 
 use super::in_order::InOrder;
 use super::threads::Threads;
@@ -60,8 +60,8 @@ pub(super) fn read_module(path: &Path) -> Result<Module, Failure> {
     input::parse(&input::read(path)?, &options)
 }
 
-fn optimized(module: &Module, passes: &str) -> Result<Module, Failure> {
-    let (pipeline, mut module) = (passes.parse::<Pipeline>()?, module.clone());
+fn optimized(module: &Module, pipeline: &Pipeline) -> Result<Module, Failure> {
+    let mut module = module.clone();
     pipeline.run(&mut module)?;
     Ok(module)
 }
@@ -89,18 +89,29 @@ impl Options {
             [&self.file].into_iter().chain(&self.second).all(|path| size(path) < 1 << 10);
         self.threads.start(is_small)?;
         let source = read_module(&self.file)?;
-        let target = match (&self.second, &self.passes) {
+        let pipeline = self.passes.as_deref().map(str::parse::<Pipeline>).transpose()?;
+        let target = match (&self.second, &pipeline) {
             (Some(path), _) => Some(read_module(path)?),
-            (_, Some(passes)) => Some(optimized(&source, passes)?),
+            (_, Some(pipeline)) => Some(optimized(&source, pipeline)?),
             _ => None,
         };
         let pairs = self.functions.find(&source, target.as_ref())?;
-        let mut verdicts = self.check_all(&pairs)?;
+        let at_once = pairs.len().min(rayon::current_num_threads());
+        let across_functions = !pipeline.is_some_and(|x| x.has_only_function_passes());
+        let checker = (self.checking.start(at_once))
+            .keep_queries(self.emit_smt.is_some())
+            .across_functions(across_functions);
+        let modules = target.as_ref().filter(|_| across_functions);
+        let modules = modules.map(|target| checker.compare(&source, target));
+        let mut verdicts = self.check_all(&pairs, at_once, &checker, modules.as_ref())?;
         if !self.checking.is_bounded() {
             let bounded = verdicts.iter_mut().filter(|verdict| **verdict == Verdict::Bounded);
             bounded.for_each(|verdict| *verdict = Verdict::Unknown);
         }
-        for difference in self.outside_differences(&source, target.as_ref(), &pairs) {
+        let is_whole =
+            self.functions.selection().takes_all() && pairs.iter().all(Pair::has_one_name);
+        for difference in modules.iter().filter(|_| is_whole).flat_map(|x| x.outside_differences())
+        {
             verdicts.push(Verdict::Unsupported);
             output::to_stdout(match self.json {
                 true => difference.to_json() + "\n",
@@ -119,12 +130,16 @@ impl Options {
     }
 
     /// Prints the report on each pair, and gives their verdicts.
-    fn check_all(&self, pairs: &[Pair]) -> Result<Vec<Verdict>, Failure> {
-        let at_once = pairs.len().min(rayon::current_num_threads());
-        let checker = self.checking.start(at_once).keep_queries(self.emit_smt.is_some());
+    fn check_all(
+        &self,
+        pairs: &[Pair],
+        at_once: usize,
+        checker: &Checker,
+        modules: Option<&ModulePair>,
+    ) -> Result<Vec<Verdict>, Failure> {
         let printer = InOrder::new(pairs.len());
         let check_and_print = |(index, pair)| {
-            let (text, verdict) = self.check(index, pair, &checker)?;
+            let (text, verdict) = self.check(index, pair, checker, modules)?;
             printer.print(index, text).map(|()| verdict)
         };
         let numbered = pairs.iter().copied().enumerate();
@@ -134,28 +149,15 @@ impl Options {
         }
     }
 
-    /// With two files that are compared as wholes, how they differ outside the bodies.
-    fn outside_differences(
-        &self,
-        source: &Module,
-        target: Option<&Module>,
-        pairs: &[Pair],
-    ) -> Vec<Difference> {
-        let is_whole = self.second.is_some()
-            && self.functions.selection().takes_all()
-            && pairs.iter().all(Pair::has_one_name);
-        let target = target.filter(|_| is_whole);
-        target.map_or(Vec::new(), |target| Checker::new().outside_differences(source, target))
-    }
-
     /// What to print for a pair, and its verdict.
     fn check(
         &self,
         index: usize,
         pair: Pair,
         checker: &Checker,
+        modules: Option<&ModulePair>,
     ) -> Result<(String, Verdict), Failure> {
-        let mut outcome = checker.check_pair(pair);
+        let mut outcome = modules.map_or_else(|| checker.check_pair(pair), |x| x.check_pair(pair));
         self.write_queries(&format!("pair{}", index + 1), &outcome)?;
         checker.explore(pair, &mut outcome, &self.explore.exploration());
         let mut shown = match (self.json, self.quiet) {
