@@ -358,6 +358,7 @@ impl<'a> PassManager<'a> {
         };
         let mut worker = Worker::default();
         if self.before_pass(step, Unit::Module(module)) {
+            let before = self.needs_history().then(|| module.clone());
             let elapsed = self.timed(step, &mut worker, |context| {
                 let versions = versions_of(module);
                 run(module, context);
@@ -365,8 +366,15 @@ impl<'a> PassManager<'a> {
                 declare_missing_since(module, &versions);
             });
             self.after_pass(step, Unit::Module(module), elapsed, &mut worker);
+            if let Some(before) = before.filter(|_| worker.report.error.is_none()) {
+                self.after_module(step, [&before, module], &mut worker.report);
+            }
         }
         worker.report
+    }
+
+    fn after_module(&self, step: &Step, modules: [&Module; 2], report: &mut Report) {
+        self.hooks.iter().for_each(|hook| hook.after_module(step, modules, report));
     }
 }
 

@@ -28,6 +28,8 @@
 #[cfg(feature = "verify")]
 pub mod blame;
 #[cfg(feature = "verify")]
+mod changes;
+#[cfg(feature = "verify")]
 mod checker;
 mod cost;
 mod error;
@@ -40,6 +42,8 @@ pub mod program;
 pub mod prover;
 mod rules;
 
+#[cfg(feature = "verify")]
+pub use changes::{Counts, Summary};
 #[cfg(feature = "verify")]
 pub use checker::{
     Checker, Difference, Exploration, ModulePair, Outcome, Pair, Reduced, Selection, Verdict,

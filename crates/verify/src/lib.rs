@@ -10,6 +10,7 @@
 //! This crate never depends on the optimizer or its analyses, and never answers "correct" for what
 //! it does not model.
 
+mod changed;
 mod check;
 mod domain;
 mod encode;
@@ -29,6 +30,7 @@ mod same;
 mod scalable;
 mod solve;
 
+pub use changed::changed_functions;
 pub use check::same_signatures;
 pub use domain::{Approximation, Symbolic};
 pub use interface::OutsideDifference;

@@ -124,7 +124,7 @@ impl Report {
         Report { verdict: Verdict::Unknown, reason: reason.into(), ..Report::default() }
     }
 
-    pub(crate) fn is_out_of_time(&self) -> bool {
+    pub fn is_out_of_time(&self) -> bool {
         self.reason == theriac_smt::Unknown::Timeout.to_string()
     }
 }

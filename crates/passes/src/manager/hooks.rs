@@ -58,7 +58,8 @@ pub trait Hook: Sync {
         false
     }
 
-    /// Whether [`Hook::after_function`] is wanted. That costs a copy of a function for each pass.
+    /// Whether [`Hook::after_function`] and [`Hook::after_module`] are wanted. That costs a copy of
+    /// what each pass works on.
     fn needs_history(&self) -> bool {
         false
     }
@@ -73,6 +74,10 @@ pub trait Hook: Sync {
     /// Called once a function is through a stage of function passes, even if one of them failed.
     /// The module has the bodies from before that stage.
     fn after_function(&self, _: &Module, _: &History, _: &mut Report) {}
+
+    /// Called once a module pass has succeeded, or a call-graph pass on all the components of one
+    /// height, with the module before and after. What the bodies began to call may not be declared.
+    fn after_module(&self, _: &Step, _: [&Module; 2], _: &mut Report) {}
 }
 
 /// `-time-passes`.

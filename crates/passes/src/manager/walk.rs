@@ -17,12 +17,15 @@ struct Walk {
     is_dead: Vec<bool>,
     /// Whether it skips the steps that are marked `unless-inlined`.
     will_be_inlined: Vec<bool>,
+    /// What the hooks have said of whole waves.
+    report: Report,
 }
 
 impl Walk {
     fn new(module: &Module) -> Walk {
         let none = vec![false; module.context.globals.len()];
-        Walk { uses: UseCounts::new(module), is_dead: none.clone(), will_be_inlined: none }
+        let (uses, report) = (UseCounts::new(module), Report::default());
+        Walk { uses, is_dead: none.clone(), will_be_inlined: none, report }
     }
 
     fn is_alive(&self, id: GlobalId) -> bool {
@@ -55,11 +58,20 @@ fn skipped_steps(stages: &[Stage]) -> Vec<Step> {
     steps.filter(|step| step.conditions.unless_inlined).cloned().collect()
 }
 
+/// Brings the copies of the bodies that hooks look at up to date.
+fn show_bodies(module: &mut Module, bodies: &[Function]) {
+    for body in bodies {
+        if let Ok(place) = module.functions.binary_search_by_key(&body.id(), Function::id) {
+            module.functions[place] = body.clone();
+        }
+    }
+}
+
 impl PassManager<'_> {
     pub(super) fn run_bottom_up(&self, stages: &[Stage], module: &mut Module) -> Report {
         let graph = CallGraph::new(module, |_, _| true);
         let mut walk = Walk::new(module);
-        let report = self.with_bodies(module, |module, bodies, workers| {
+        let mut report = self.with_bodies(module, |module, bodies, workers| {
             let mut succeeded = true;
             let mut bodies = bottom_up::for_each_wave(&graph, bodies, |wave, finished| {
                 wave.retain(|id| walk.is_alive(id));
@@ -83,6 +95,7 @@ impl PassManager<'_> {
         if walk.is_dead.contains(&true) {
             module.remove_globals(|id| !walk.is_alive(id));
         }
+        report.absorb(walk.report);
         report
     }
 
@@ -95,6 +108,8 @@ impl PassManager<'_> {
         walk: &mut Walk,
         workers: &Workers,
     ) -> bool {
+        let is_shown = self.needs_history();
+        let before = (is_shown && matches!(stage, Stage::Pass(_))).then(|| module.clone());
         let succeeded = match stage {
             Stage::Functions(steps) => {
                 if steps.iter().any(|step| step.conditions.unless_inlined) {
@@ -112,8 +127,14 @@ impl PassManager<'_> {
             ),
             Stage::CallGraph(_) => unreachable!("walks of the call graph do not nest"),
         };
+        if is_shown {
+            show_bodies(module, &wave.functions);
+        }
+        if let (Stage::Pass(step), Some(before), true) = (stage, before, succeeded) {
+            self.after_module(step, [&before, module], &mut walk.report);
+        }
         walk.drop_dead(&module.context, wave, finished);
-        succeeded
+        succeeded && walk.report.error.is_none()
     }
 
     fn run_call_graph_pass(

@@ -4,22 +4,25 @@ use std::time::Instant;
 
 use theriac_explore::{PairModule, isolate, reduce_function};
 use theriac_ir::Module;
-use theriac_verify::{Mismatch, Options, Side, verify};
+use theriac_verify::{Mismatch, Options, Report, Side, verify};
 
-use super::{Blame, Stage};
+use super::Blame;
+use super::dumps::read_module;
 use crate::checker::{pair_module, reduced};
 use crate::{Outcome, Pair};
 
-/// A small pair that shows a pass to be wrong.
+/// A pair that shows a pass to be wrong.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Evidence {
     /// The text of a module with `@src` and `@tgt`.
     pub module: String,
-    /// The pipeline that turns that `@src` into that `@tgt`, if one does.
+    /// The pipeline that turns that `@src` into that `@tgt`, if one is known to.
     pub passes: Option<String>,
     /// The verdict on that pair, with its counterexample.
     pub outcome: Outcome,
+    /// False if it has the two functions as they were.
+    pub is_reduced: bool,
 }
 
 fn only_side(module: &Module) -> Option<Side<'_>> {
@@ -33,34 +36,56 @@ fn miscompiled(
     module: &Module,
     options: &Options,
 ) -> Option<(Module, Mismatch)> {
-    let output = blame
-        .opt
-        .run(&["-S", &format!("-passes={passes}")], pair_module::module_text(module).as_bytes())
-        .output();
-    let after = Stage::read(&output.ok()?).ok()?.module;
+    let input = pair_module::module_text(module);
+    let output = blame.opt.without_target_flags().optimize(passes, input.as_bytes());
+    let after = read_module(&output.ok()?).ok()?;
     let mismatch = verify(only_side(module)?, only_side(&after)?, options).counterexample?.mismatch;
     Some((after, mismatch))
 }
 
-fn evidence(joined: &PairModule, passes: Option<String>, options: &Options) -> Option<Evidence> {
-    let [source, target] = joined.sides();
-    let (pair, report) = (Pair { source, target }, verify(source, target, options));
-    report.counterexample.as_ref()?;
-    let outcome = Outcome::new(pair, report, false);
-    Some(Evidence { module: pair_module::text(joined), passes, outcome })
+/// A reduced pair, and what is shown of it.
+pub(super) struct Small {
+    pub pair: PairModule,
+    pub evidence: Evidence,
 }
 
-/// `None` if the two functions cannot be shown in one module.
-pub(super) fn gather(blame: &Blame, pass: &str, source: Side, target: Side) -> Option<Evidence> {
-    let (options, deadline) = (&blame.options, Instant::now() + blame.reduce_time);
+fn confirmed(pair: PairModule, passes: Option<String>, options: &Options) -> Option<Small> {
+    let [source, target] = pair.sides();
+    let report = verify(source, target, options);
+    report.counterexample.as_ref()?;
+    let outcome = Outcome::new(Pair { source, target }, report, false);
+    let module = pair_module::text(&pair);
+    Some(Small { pair, evidence: Evidence { module, passes, outcome, is_reduced: true } })
+}
+
+/// The two functions as they are, with the report that refutes them.
+pub(super) fn whole([source, target]: [Side; 2], report: Report) -> Option<Evidence> {
+    let module = pair_module::text(&pair_module::of(source, target)?);
+    let outcome = Outcome::new(Pair { source, target }, report, false);
+    Some(Evidence { module, passes: None, outcome, is_reduced: false })
+}
+
+/// `None` if the two functions cannot be shown to be wrong in one module.
+pub(super) fn reduce(
+    blame: &Blame,
+    pass: &str,
+    [source, target]: [Side; 2],
+    options: &Options,
+) -> Option<Small> {
+    let deadline = Instant::now() + blame.reduce_time;
     let within = |time: std::time::Duration| Options {
         timeout: options.timeout.min(time),
         ..options.clone()
     };
     let in_process = reduced(source, target, &within(blame.reduce_time / 2));
     let brief = within(blame.reduce_time / 8);
-    let mut pipelines: Vec<&str> =
-        blame.passes.iter().filter(|known| known.name == pass).map(|known| &*known.alone).collect();
+    let mut pipelines: Vec<&str> = blame
+        .pipeline
+        .passes
+        .iter()
+        .filter(|known| known.name == pass)
+        .map(|known| &*known.alone)
+        .collect();
     pipelines.insert(0, pass);
     pipelines.dedup();
     // The reduced source is a head start, if opt still miscompiles it.
@@ -79,13 +104,13 @@ pub(super) fn gather(blame: &Blame, pass: &str, source: Side, target: Side) -> O
                 .map(|found| after = found.0)
                 .is_some()
         });
-        evidence(
-            &pair_module::of(only_side(&small)?, only_side(&after)?)?,
+        confirmed(
+            pair_module::of(only_side(&small)?, only_side(&after)?)?,
             Some(passes.into()),
             options,
         )
     });
     from_opt.or_else(|| {
-        evidence(&in_process.or_else(|| pair_module::of(source, target))?, None, options)
+        confirmed(in_process.or_else(|| pair_module::of(source, target))?, None, options)
     })
 }

@@ -101,16 +101,6 @@ fn an_inlined_function_is_proven_to_refine_one_without_calls() {
     }
 }
 
-#[cfg(feature = "verify")]
-#[test]
-fn validation_does_not_call_an_inlining_proven() {
-    let flags = ["opt", "-S", "-passes=always-inline,instcombine", "--verify", "--verify-verbose"];
-    let run = theriac(&flags, PAIRS[1]);
-    assert!(run.stderr.contains("@tgt: unsupported after always-inline"), "{}", run.stderr);
-    assert!(run.stderr.contains("@take: unsupported after always-inline"), "{}", run.stderr);
-    assert!(!run.success().contains("@take"));
-}
-
 /// Checks with which choices for the `$` the one call in `@caller` is inlined.
 #[track_caller]
 fn check_inlined(module: &str, inlined: &[&str], left: &[&str]) {

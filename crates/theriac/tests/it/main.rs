@@ -4,6 +4,10 @@ mod across_functions;
 #[cfg(feature = "verify")]
 mod allocas_and_branches;
 mod bitcode;
+#[cfg(feature = "verify")]
+mod blame;
+#[cfg(feature = "verify")]
+mod blame_causes;
 mod cases;
 #[cfg(unix)]
 mod cc;

@@ -1,12 +1,12 @@
 //! The tools that lead from a wrong pair to its cause: `reduce`, `verify --suggest`,
-//! `verify --widths`, `opt --verify` and `blame`.
+//! `verify --widths` and `opt --verify`.
 
 use std::path::Path;
 
 use expect_test::{Expect, expect};
 use serde_json::Value;
 
-use crate::support::{Finished, llvm_tool, theriac};
+use crate::support::theriac;
 
 fn pair(signature: &str, source: &str, target: &str) -> String {
     let (result, parameters) = signature.split_at(signature.find('(').unwrap());
@@ -14,10 +14,6 @@ fn pair(signature: &str, source: &str, target: &str) -> String {
         format!("define {result}@{name}{parameters} {{\n  {}\n}}\n", body.replace("; ", "\n  "))
     };
     function("src", source) + &function("tgt", target)
-}
-
-fn objects(finished: &Finished) -> Vec<Value> {
-    finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn status_of(module: &Value) -> Option<i32> {
@@ -154,7 +150,7 @@ fn suggests(module: String, status: i32, expected: Expect) {
     let finished = theriac(&["verify", "--suggest", "--json"], module);
     assert_eq!(finished.status, Some(status), "{}", finished.stderr);
     let mut changes = String::new();
-    for suggestion in objects(&finished)[0]["suggestions"].as_array().unwrap() {
+    for suggestion in finished.objects()[0]["suggestions"].as_array().unwrap() {
         assert_eq!(status_of(&suggestion["module"]), Some(0));
         changes += &format!("{}\n", suggestion["change"].as_str().unwrap());
     }
@@ -271,7 +267,7 @@ fn at_widths(list: &str, module: String) -> (Option<i32>, String) {
         |entry: &Value| format!("{} {}", entry["width"], entry["verdict"].as_str().unwrap());
     (
         finished.status,
-        objects(&finished)[0]["widths"]
+        finished.objects()[0]["widths"]
             .as_array()
             .unwrap()
             .iter()
@@ -317,10 +313,13 @@ fn opt_verify_counts_what_it_proves_and_changes_nothing_else() {
     let arguments = ["opt", "-S", "-passes=instsimplify,dce"];
     let finished =
         theriac(&[&arguments[..], &["--verify", "--verify-timeout=60"]].concat(), HALVING);
-    assert_eq!(
-        finished.stderr,
-        "changed functions: 1 proven, 0 bounded, 0 unknown, 0 unsupported, 0 wrong\n"
-    );
+    expect![[r#"
+        Changes by pass  correct  bounded  unknown  unsupported  not_checked  wrong
+          instsimplify         1        0        0            0            0      0
+          all                  1        0        0            0            0      0
+        changed functions: 1 proven, 0 bounded, 0 unknown, 0 unsupported, 0 wrong
+    "#]]
+    .assert_eq(&finished.stderr);
     assert_eq!(finished.success(), theriac(&arguments, HALVING).success());
 }
 
@@ -368,92 +367,20 @@ fn opt_verify_names_a_wrong_rule_and_writes_no_output() {
     .assert_eq(&std::fs::read_to_string(pair).unwrap());
 }
 
-/// instcombine of LLVM 22 reads `%a` twice, which it may not do if that is undef.
-const MASKED: &str = "define i16 @pick(i16 %a, i16 noundef %b, i16 noundef %m, i16 noundef %other, ptr %p) {\n  \
-    %square = mul i16 %other, %other\n  store i16 %square, ptr %p\n  %not = xor i16 %m, -1\n  %differ = xor i16 %a, %b\n  \
-    %masked = and i16 %differ, %not\n  %r = xor i16 %masked, %b\n  ret i16 %r\n}\n";
-
-fn blame(opt: &Path, flags: &[&str], stdin: &str) -> Finished {
-    theriac(
-        &[&["blame", "--json", "--timeout=60", "--opt", opt.to_str().unwrap()][..], flags].concat(),
-        stdin,
-    )
-}
-
 #[test]
-fn blame_names_the_pass_and_gives_a_pair_that_opt_reproduces() {
-    let Some(opt) = llvm_tool("opt") else { return };
-    let finished =
-        blame(&opt, &["-passes=sroa,instcombine,gvn", "--reduce-timeout=60", "-"], MASKED);
-    let found = &objects(&finished)[0];
-    assert_eq!(
-        (finished.status, &found["function"], &found["pass"]),
-        (Some(1), &"pick".into(), &"instcombine".into())
-    );
-    assert!(found["command"].as_str().unwrap().ends_with("-S -passes=instcombine pair.ll"));
-    assert!(!found["module"].as_str().unwrap().contains("store"));
-    assert_eq!(status_of(&found["module"]), Some(1));
-}
-
-#[test]
-fn blame_does_not_take_inlining_for_a_bug() {
-    let Some(opt) = llvm_tool("opt") else { return };
-    let module = "define i8 @one() {\n  ret i8 1\n}\ndefine i8 @f() {\n  %r = call i8 @one()\n  %s = add i8 %r, 1\n  ret i8 %s\n}\n";
-    let finished = blame(&opt, &["-passes=inline,instcombine", "-"], module);
-    let found = objects(&finished);
-    assert_eq!(
-        (finished.status, &found[0]["verdict"], &found[1]["verdict"]),
-        (Some(3), &"unchanged".into(), &"unknown".into())
-    );
-    assert_eq!(found[1]["not_checked"], serde_json::json!(["inline"]));
-}
-
-#[cfg(unix)]
-#[test]
-fn blame_shards_a_folder_and_survives_its_opt() {
-    use std::os::unix::fs::PermissionsExt;
-    let folder = tempfile::tempdir().unwrap();
-    let opt = folder.path().join("opt");
-    let script = "#!/bin/sh\ntext=$(cat)\ncase $text in *crash*) kill -KILL $$;; *hang*) exec sleep 60;; esac\n\
-        case $* in *print-pipeline*) echo 'function(dce)';; *) printf '\\n%s\\n' \"$text\";; esac\n";
-    std::fs::write(&opt, script).unwrap();
-    std::fs::set_permissions(&opt, std::fs::Permissions::from_mode(0o755)).unwrap();
-    for name in ["crash", "fine", "hang"] {
-        std::fs::write(
-            folder.path().join(format!("{name}.ll")),
-            format!("define void @{name}() {{\n  ret void\n}}\n"),
-        )
-        .unwrap();
-    }
-    let shard = |shard| {
-        let finished = blame(
-            &opt,
-            &["-passes=dce", "--opt-timeout=3", "--shard", shard, folder.path().to_str().unwrap()],
-            "",
-        );
-        (
-            finished.status,
-            objects(&finished)
-                .iter()
-                .map(|found| format!("{} {}", found["verdict"], found["reason"]))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let troubled = [
-        r#""unknown" "opt crashed (signal: 9 (SIGKILL))""#,
-        r#""unknown" "opt did not finish in 3s""#,
-    ];
-    assert_eq!(shard("1/2"), (Some(3), troubled.map(String::from).into()));
-    assert_eq!(shard("2/2"), (Some(0), vec![r#""unchanged" """#.into()]));
-}
-
-#[test]
-fn blame_refuses_a_missing_opt_and_a_bad_shard() {
-    let missing = blame(Path::new("no such opt"), &["-passes=dce", "-"], "");
-    assert!(
-        missing.status == Some(2) && missing.stderr.contains("could not run 'no such opt'"),
-        "{}",
-        missing.stderr
-    );
-    assert_eq!(blame(Path::new("opt"), &["-passes=dce", "--shard=0/2", "-"], "").status, Some(2));
+fn opt_verify_proves_what_passes_across_functions_do() {
+    let module = "define internal i8 @twice(i8 %x) {\n  %r = mul i8 %x, 2\n  ret i8 %r\n}\n\
+        define i8 @f(i8 %x) {\n  %r = call i8 @twice(i8 %x)\n  ret i8 %r\n}\n";
+    let passes = "-passes=cgscc(inline,function(instcombine),function-attrs),globaldce";
+    let finished = theriac(&["opt", "-S", passes, "--verify", "--verify-timeout=60"], module);
+    expect![[r#"
+        Changes by pass   correct  bounded  unknown  unsupported  not_checked  wrong
+          function-attrs        2        0        0            0            0      0
+          inline                1        0        0            0            0      0
+          instcombine           1        0        0            0            0      0
+          all                   4        0        0            0            0      0
+        changed functions: 2 proven, 0 bounded, 0 unknown, 0 unsupported, 0 wrong
+    "#]]
+    .assert_eq(&finished.stderr);
+    assert_eq!(finished.success(), theriac(&["opt", "-S", passes], module).success());
 }

@@ -15,6 +15,11 @@ pub struct Finished {
 }
 
 impl Finished {
+    /// Its output, as one JSON object a line.
+    pub fn objects(&self) -> Vec<serde_json::Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
     /// Its output, once it is seen to have exited with 0.
     #[track_caller]
     pub fn success(self) -> String {

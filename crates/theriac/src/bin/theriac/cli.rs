@@ -6,11 +6,15 @@ mod blame;
 mod cache;
 #[cfg(unix)]
 mod cc;
+#[cfg(feature = "verify")]
+mod checked_opt;
 mod cost;
 mod failure;
 #[cfg(feature = "verify")]
 mod in_order;
 mod input;
+mod interrupt;
+mod llvm;
 mod opt;
 mod output;
 #[cfg(feature = "verify")]
@@ -53,6 +57,8 @@ enum Command {
     Reduce(reduce::Reduce),
     #[cfg(feature = "verify")]
     Blame(blame::Blame),
+    #[cfg(feature = "verify")]
+    CheckedOpt(checked_opt::CheckedOpt),
 
     Cost(cost::Options),
     /// Print a shell's completion script
@@ -84,6 +90,8 @@ impl Command {
             Command::Reduce(command) => command.run(),
             #[cfg(feature = "verify")]
             Command::Blame(command) => command.run(),
+            #[cfg(feature = "verify")]
+            Command::CheckedOpt(command) => command.run(),
 
             Command::Cost(options) => options.run(),
             Command::Completions { shell } => {

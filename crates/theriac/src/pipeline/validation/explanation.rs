@@ -1,11 +1,11 @@
 //! Narrowing a wrong change down to one firing of a rule and a small pair.
 
-use super::{Change, check, checker_options};
+use super::checker_options;
 use crate::checker::{pair_module, reduced};
 use crate::{Outcome, Pair};
 use std::time::Duration;
-use theriac_ir::{Function, Module, View, verify_function};
-use theriac_passes::{PassManager, Settings, Worker};
+use theriac_ir::{Fixpoint, Function, Module, View, verify_function};
+use theriac_passes::{PassManager, Settings, Step, Worker};
 use theriac_verify::{Options, Side, Verdict, verify};
 
 /// Why a change is wrong.
@@ -21,32 +21,79 @@ pub struct Explanation {
     pub module: String,
 }
 
-impl Change {
-    /// The function after this change's pass has made at most `limit` rewrites, and their trace.
-    fn rerun(&self, module: &Module, base: &Settings, limit: Option<usize>) -> (Function, String) {
-        let settings = Settings { firing_limit: limit, trace_rules: true, ..base.clone() };
+/// A wrong change to one function.
+pub(super) struct Wrong {
+    /// The module before and after, each with that body alone.
+    modules: [Module; 2],
+    /// How to repeat the change, if a function pass made it.
+    rerun: Option<(Step, Fixpoint)>,
+}
+
+impl Wrong {
+    pub fn new(sides: [Side; 2], rerun: Option<(Step, Fixpoint)>) -> Wrong {
+        let keep = |Side { module, function }: Side| Module {
+            context: module.context.clone(),
+            functions: vec![function.clone()],
+        };
+        Wrong { modules: sides.map(keep), rerun }
+    }
+
+    pub fn explain(self, base: &Settings, timeout: Duration) -> Explanation {
+        let [mut before, mut after] = self.modules;
+        let narrowed = self.rerun.and_then(|(step, fixpoint)| {
+            Rerun { step, fixpoint, module: &after, before: &before.functions[0], base }
+                .bisect(timeout)
+        });
+        let firing = narrowed.map(|(line, functions)| {
+            [before.functions[0], after.functions[0]] = functions;
+            before.context = after.context.clone();
+            line
+        });
+        let is_well_formed = is_well_formed(&after, &after.functions[0]);
+        let (before, after) = (alone(&before), is_well_formed.then(|| alone(&after)));
+        let options = checker_options(timeout.max(Duration::from_secs(5)));
+        match after.and_then(|after| small_pair([&before, &after], &options)) {
+            Some((outcome, module)) => Explanation { firing, outcome: Some(outcome), module },
+            None => {
+                Explanation { firing, outcome: None, module: pair_module::module_text(&before) }
+            }
+        }
+    }
+}
+
+fn is_well_formed(module: &Module, function: &Function) -> bool {
+    verify_function(View::new(&module.context, function)).is_ok()
+}
+
+/// One run of a function pass, to be repeated.
+struct Rerun<'r> {
+    step: Step,
+    fixpoint: Fixpoint,
+    module: &'r Module,
+    before: &'r Function,
+    base: &'r Settings,
+}
+
+impl Rerun<'_> {
+    /// The function after the pass has made at most `limit` rewrites, and their trace.
+    fn up_to(&self, limit: Option<usize>) -> (Function, String) {
+        let settings = Settings { firing_limit: limit, trace_rules: true, ..self.base.clone() };
         let (mut after, mut worker) = (self.before.clone(), Worker::default());
-        PassManager::new(&settings).run_step(
-            &self.step,
-            &module.context,
-            &mut after,
-            self.fixpoint,
-            &mut worker,
-        );
+        let (manager, cx) = (PassManager::new(&settings), &self.module.context);
+        manager.run_step(&self.step, cx, &mut after, self.fixpoint, &mut worker);
         (after, worker.report.messages)
     }
 
-    /// Narrows the change to one firing of a rule or transform, and returns that with its trace line.
-    fn bisect(
-        &self,
-        module: &Module,
-        base: &Settings,
-        timeout: Duration,
-    ) -> Option<(String, Change)> {
-        let stopped_after = |firings| self.rerun(module, base, Some(firings));
-        let refutes = |sides: [&Function; 2]| check(module, sides, timeout).0 == Verdict::Wrong;
-        let is_wrong = |firings| refutes([&self.before, &stopped_after(firings).0]);
-        let (mut right, mut wrong) = (0, self.rerun(module, base, None).1.lines().count());
+    /// The trace line of the first wrong firing of a rule or transform, and the function around it.
+    fn bisect(&self, timeout: Duration) -> Option<(String, [Function; 2])> {
+        let (module, stopped_after) = (self.module, |firings| self.up_to(Some(firings)));
+        let refutes = |functions: [&Function; 2]| {
+            let [source, target] = functions.map(|function| Side { module, function });
+            !is_well_formed(module, target.function)
+                || verify(source, target, &checker_options(timeout)).verdict == Verdict::Wrong
+        };
+        let is_wrong = |firings| refutes([self.before, &stopped_after(firings).0]);
+        let (mut right, mut wrong) = (0, self.up_to(None).1.lines().count());
         if wrong == 0 || is_wrong(0) {
             return None;
         }
@@ -56,29 +103,7 @@ impl Change {
         }
         let (before, (after, trace)) = (stopped_after(right).0, stopped_after(wrong));
         let before = if refutes([&before, &after]) { before } else { self.before.clone() };
-        Some((trace.lines().last()?.to_owned(), Change { before, after, ..self.clone() }))
-    }
-
-    pub(super) fn explain(
-        self,
-        module: &Module,
-        base: &Settings,
-        timeout: Duration,
-    ) -> Explanation {
-        let (firing, change) = match self.bisect(module, base, timeout) {
-            Some((line, narrow)) => (Some(line), narrow),
-            None => (None, self),
-        };
-        let before = alone(module, &change.before);
-        let is_well_formed = verify_function(View::new(&module.context, &change.after)).is_ok();
-        let after = is_well_formed.then(|| alone(module, &change.after));
-        let options = checker_options(timeout.max(Duration::from_secs(5)));
-        match after.and_then(|after| small_pair([&before, &after], &options)) {
-            Some((outcome, module)) => Explanation { firing, outcome: Some(outcome), module },
-            None => {
-                Explanation { firing, outcome: None, module: pair_module::module_text(&before) }
-            }
-        }
+        Some((trace.lines().last()?.to_owned(), [before, after]))
     }
 }
 
@@ -93,10 +118,9 @@ fn small_pair(modules: [&Module; 2], options: &Options) -> Option<(Outcome, Stri
     Some((outcome, pair_module::module_text(module)))
 }
 
-/// A module with only this version of a function, ready to print.
-fn alone(module: &Module, function: &Function) -> Module {
-    let alone = Module { context: module.context.clone(), functions: vec![function.clone()] };
-    let mut alone = theriac_explore::isolate(&alone, &[function.id()]);
+/// A module of one body, less the globals that it does not need, and ready to print.
+fn alone(module: &Module) -> Module {
+    let mut alone = theriac_explore::isolate(module, &[module.functions[0].id()]);
     alone.functions[0].make_names_unique();
     alone.declare_missing();
     alone

@@ -22,12 +22,12 @@ pub fn bytes(text: &str) -> Result<usize, &'static str> {
     size.filter(|&size| size > 0).ok_or("expected a size such as 512M or 4G")
 }
 
-/// The subcommand that the binary acts as under another tool's name, as in `opt` or `opt-22`.
-fn impersonated(program: &OsString) -> Option<&'static str> {
+/// The command that the binary acts as under another tool's name, as in `opt` or `opt-22`.
+fn impersonated(program: &OsString) -> Option<&'static [&'static str]> {
     let name = Path::new(program).file_stem()?.to_str()?;
     match name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-') {
-        "opt" => Some("opt"),
-        "alive-tv" => Some("verify"),
+        "opt" => Some(&["theriac", "opt"]),
+        "alive-tv" => Some(&["theriac", "verify", "--llvm-passes"]),
         _ => None,
     }
 }
@@ -42,8 +42,8 @@ fn find_option<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
 }
 
 pub fn in_clap_style(grammar: &Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
-    if let Some(subcommand) = arguments.first().and_then(impersonated) {
-        arguments.splice(..1, ["theriac".into(), subcommand.into()]);
+    if let Some(words) = arguments.first().and_then(impersonated) {
+        arguments.splice(..1, words.iter().map(OsString::from));
     }
     let subcommand = arguments.get(1).and_then(|name| grammar.find_subcommand(name));
     let command = subcommand.unwrap_or(grammar);
@@ -129,6 +129,6 @@ mod tests {
     #[test]
     fn the_programs_name_picks_the_subcommand() {
         assert_eq!(rewrite("/bin/opt-22 -stats"), "theriac opt --stats");
-        assert_eq!(rewrite("alive-tv pair.ll"), "theriac verify pair.ll");
+        assert_eq!(rewrite("alive-tv pair.ll"), "theriac verify --llvm-passes pair.ll");
     }
 }

@@ -1,37 +1,43 @@
-//! `theriac blame`: finds the first pass of LLVM's opt that breaks each function.
+//! `theriac blame`: checks each change that the passes of LLVM's opt make.
 
-mod report;
+mod compile_commands;
+mod inputs;
+mod json;
+pub(super) mod report;
+pub(super) mod settings;
+mod tally;
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::Duration;
 
 use rayon::prelude::*;
-use theriac::blame::{self, Opt, Trouble};
+use theriac::blame::{Examination, Opt, Trouble};
 
-use super::in_order::InOrder;
 use super::threads::Threads;
-use super::verify::flags::{Checking, seconds};
-use super::{Failure, input, output};
-use report::{Reporter, Tally};
+use super::{Failure, interrupt, output};
+use inputs::Input;
+use report::{Reporter, Style};
+use settings::Settings;
 
-/// Find the first pass of LLVM's opt that miscompiles each function
+/// Find the passes of LLVM's opt that miscompile a function
 #[derive(clap::Args)]
-#[command(mut_arg("timeout", |timeout| timeout.default_value("2").help("The time for one pass's change to one function")))]
 #[command(
     after_help = "Exit status: 0 all is proven, 1 a pass is wrong, 2 bad input, 3 something is unknown \
-    or not checked.\n\nExample:\n  theriac blame --opt opt-22 -passes='default<O2>' tests/ -o findings"
+    or not checked, 130 interrupted. With a baseline, only a new fault counts as wrong, and what is \
+    unknown passes.\n\nExamples:\n  theriac blame --opt opt-22 -passes='default<O2>' tests/ -o findings\n  \
+    theriac blame --compile-commands build/compile_commands.json --baseline known.json"
 )]
+#[command(mut_arg("timeout", settings::timeout_help))]
 pub struct Blame {
     /// Files of LLVM IR, or folders to search for *.ll and *.bc
-    #[arg(required = true)]
+    #[arg(required_unless_present = "compile_commands", requires = "passes")]
     inputs: Vec<PathBuf>,
-    /// LLVM's opt
-    #[arg(long, value_name = "PATH", default_value = "opt")]
-    opt: PathBuf,
-    /// Its pipeline
+    /// Check each C or C++ source in this compile_commands.json
+    #[arg(long, value_name = "FILE")]
+    compile_commands: Option<PathBuf>,
+    /// The pipeline [default for a build: each command's own level]
     #[arg(long, short = 'p', value_name = "PIPELINE")]
-    passes: String,
+    passes: Option<String>,
     /// Passed on to opt
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
@@ -44,26 +50,20 @@ pub struct Blame {
     /// Any other flag for opt; may be repeated
     #[arg(long, value_name = "FLAG", action = clap::ArgAction::Append, allow_hyphen_values = true)]
     opt_arg: Vec<String>,
-    /// The time for one run of opt
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    opt_timeout: Duration,
-    /// The time for reducing one finding
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    reduce_timeout: Duration,
     /// Take every Nth file, from the Ith on; I counts from 1
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
     shard: (usize, usize),
-    /// Also write each reduced pair into this folder
-    #[arg(short = 'o', value_name = "FOLDER")]
-    output: Option<PathBuf>,
+    /// Accept the faults that this run finds, and write them to this file for --baseline
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
     /// Print one JSON object a line for each function
     #[arg(long)]
     json: bool,
-    /// Also list the functions that are not proven
+    /// Also list the functions that are not proven, and the faults that the baseline accepts
     #[arg(long)]
     verbose: bool,
     #[command(flatten)]
-    checking: Checking,
+    settings: Settings,
     #[command(flatten)]
     threads: Threads,
 }
@@ -76,85 +76,67 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
         .ok_or("expected I/N with I from 1 to N, as in 2/8")
 }
 
-/// Links to folders are not followed, since they may form a cycle.
-fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
-    let unreadable = |path: &Path, error| {
-        Failure::new(format_args!("could not read '{}': {error}", path.display()))
-    };
-    let (mut found, mut folders) = (Vec::new(), Vec::new());
-    for input in inputs {
-        let is_folder = input != Path::new("-")
-            && input.metadata().map_err(|error| unreadable(input, error))?.is_dir();
-        if is_folder { folders.push(input.clone()) } else { found.push(input.clone()) }
-    }
-    while let Some(folder) = folders.pop() {
-        for entry in folder.read_dir().map_err(|error| unreadable(&folder, error))? {
-            let path = entry.map_err(|error| unreadable(&folder, error))?.path();
-            if path.is_dir() && !path.is_symlink() {
-                folders.push(path);
-            } else if path.is_file()
-                && path.extension().is_some_and(|extension| extension == "ll" || extension == "bc")
-            {
-                found.push(path);
-            }
-        }
-    }
-    found.sort();
-    found.dedup();
-    if found.is_empty() {
-        Err(Failure::new("there is no *.ll or *.bc file to check"))
-    } else {
-        Ok(found)
-    }
-}
-
 impl Blame {
-    fn opt(&self) -> Opt {
+    fn opt(&self) -> Result<Opt, Failure> {
         let targets = [("mtriple", &self.mtriple), ("mcpu", &self.mcpu), ("mattr", &self.mattr)];
         let flags =
             targets.iter().filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)));
-        let mut opt = Opt::new(&self.opt);
+        let mut opt = self.settings.opt()?;
         (opt.flags, opt.target_flags) = (self.opt_arg.clone(), flags.collect());
-        opt.timeout = self.opt_timeout;
-        opt
+        Ok(opt)
+    }
+
+    /// The inputs of this shard, each with its place among all.
+    fn inputs(&self) -> Result<Vec<(usize, Input)>, Failure> {
+        let build = self.compile_commands.as_deref().map(compile_commands::read).transpose()?;
+        let files = inputs::files(&self.inputs)?.into_iter().map(Input::File);
+        let all = files.chain(build.into_iter().flatten().map(Input::Source));
+        Ok(all.enumerate().skip(self.shard.0 - 1).step_by(self.shard.1).collect())
+    }
+
+    fn pipeline(&self, input: &Input) -> String {
+        self.passes.clone().or(input.pipeline()).expect("files of IR require a pipeline")
     }
 
     pub fn run(self) -> Result<u8, Failure> {
-        let files: Vec<(usize, PathBuf)> = files(&self.inputs)?
-            .into_iter()
-            .enumerate()
-            .skip(self.shard.0 - 1)
-            .step_by(self.shard.1)
-            .collect();
+        let (inputs, opt) = (self.inputs()?, self.opt()?);
         self.threads.start(false)?;
-        let checker = self.checking.start(rayon::current_num_threads());
-        let blame = blame::Blame::new(self.opt(), &self.passes, checker)?
-            .reduce_timeout(self.reduce_timeout);
-        if let Some(folder) = &self.output {
-            std::fs::create_dir_all(folder).map_err(|error| {
-                Failure::new(format_args!("could not create '{}': {error}", folder.display()))
-            })?;
+        let mut blames = BTreeMap::new();
+        for (_, input) in &inputs {
+            if let Entry::Vacant(entry) = blames.entry(self.pipeline(input)) {
+                let blame = self.settings.blame(&opt, entry.key())?;
+                entry.insert(blame.stop_on(interrupt::catch()));
+            }
         }
-        let reporter = Reporter {
-            opt: &self.opt(),
-            folder: self.output.as_deref(),
-            json: self.json,
-            verbose: self.verbose,
-        };
-        let (printer, tally) = (InOrder::new(files.len()), Mutex::new(Tally::default()));
-        files.iter().enumerate().par_bridge().try_for_each(|(position, (number, path))| {
-            let (findings, trouble) = match input::read(path) {
-                Ok(source) => blame.run(&source.bytes),
-                Err(_) => (Vec::new(), Some(Trouble::Refused("it cannot be read".into()))),
+        let style = if self.json { Style::Json } else { Style::Text { verbose: self.verbose } };
+        let reporter = Reporter::new(&opt, &self.settings, style, inputs.len())?;
+        let waiting = inputs.iter().take_while(|_| !interrupt::has_come());
+        waiting.par_bridge().try_for_each(|(number, input)| {
+            let file = reporter.file(*number, input.path());
+            let examination = match input.read() {
+                Ok(bytes) => blames[&self.pipeline(input)].examine(&bytes, &file),
+                Err(why) => Examination::from(Trouble::Refused(why)),
             };
-            tally.lock().expect("counting does not panic").add(&findings, trouble.as_ref());
-            printer.print(position, reporter.file(*number, path, &findings, trouble.as_ref())?)
+            file.finish(&examination)
         })?;
-        drop(printer);
-        let tally = tally.into_inner().expect("counting does not panic");
-        if !self.json {
-            output::to_stdout(tally.summary())?;
+        let mut tally = reporter.into_tally();
+        if let Some(path) = &self.write_baseline {
+            write_baseline(path, &mut tally)?;
         }
-        Ok(tally.status(self.checking.is_bounded()))
+        if !self.json {
+            output::to_stdout(tally.to_string())?;
+        }
+        if interrupt::has_come() {
+            return Ok(interrupt::STATUS);
+        }
+        Ok(tally.status(self.settings.checking.is_bounded()))
     }
+}
+
+/// After an interruption the old file stays, since the new one would lack what was not reached.
+fn write_baseline(path: &Path, tally: &mut tally::Tally) -> Result<(), Failure> {
+    if interrupt::has_come() {
+        return Ok(());
+    }
+    output::write(path, &[tally.accept_all().to_string()])
 }

@@ -51,7 +51,7 @@ impl Reduce {
                 undecided.get_or_insert(format!("{source} is {verdict}: {}", outcome.reason));
                 continue;
             }
-            let time_left = || self.checking.timeout.saturating_sub(start.elapsed());
+            let time_left = || self.checking.time_for_pair().saturating_sub(start.elapsed());
             return match self.checking.within(time_left(), checker).reduce(pair) {
                 Some(reduced) => self.show(&reduced, &outcome.reason),
                 None if time_left().is_zero() => {

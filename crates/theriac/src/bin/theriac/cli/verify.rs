@@ -6,11 +6,12 @@ pub(super) mod flags;
 use std::path::{Path, PathBuf};
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use theriac::blame::Opt;
 use theriac::{Checker, Module, ModulePair, Outcome, Pair, ParseOptions, Pipeline, Verdict};
 
 use super::in_order::InOrder;
 use super::threads::Threads;
-use super::{Failure, input, output};
+use super::{Failure, input, llvm, output};
 use flags::{Checking, Explore, Functions};
 
 const RULE: &str = "\n----------------------------------------\n";
@@ -31,6 +32,12 @@ pub struct Options {
     /// Check what these passes of Theriac's make of the file
     #[arg(long, value_name = "PIPELINE", conflicts_with = "second")]
     passes: Option<String>,
+    /// Take the passes to be LLVM's, and have its opt run them; implied under the name alive-tv
+    #[arg(long)]
+    llvm_passes: bool,
+    /// LLVM's opt [default: $THERIAC_OPT, opt or opt-22]
+    #[arg(long, value_name = "PATH", requires = "llvm_passes")]
+    opt: Option<PathBuf>,
     #[command(flatten)]
     checking: Checking,
     #[command(flatten)]
@@ -89,10 +96,12 @@ impl Options {
             [&self.file].into_iter().chain(&self.second).all(|path| size(path) < 1 << 10);
         self.threads.start(is_small)?;
         let source = read_module(&self.file)?;
-        let pipeline = self.passes.as_deref().map(str::parse::<Pipeline>).transpose()?;
-        let target = match (&self.second, &pipeline) {
-            (Some(path), _) => Some(read_module(path)?),
-            (_, Some(pipeline)) => Some(optimized(&source, pipeline)?),
+        let own_passes = self.passes.as_deref().filter(|_| !self.llvm_passes);
+        let pipeline = own_passes.map(str::parse::<Pipeline>).transpose()?;
+        let target = match (&self.second, &pipeline, &self.passes) {
+            (Some(path), ..) => Some(read_module(path)?),
+            (_, Some(pipeline), _) => Some(optimized(&source, pipeline)?),
+            (.., Some(passes)) => Some(self.optimized_by_llvm(&source, passes)?),
             _ => None,
         };
         let pairs = self.functions.find(&source, target.as_ref())?;
@@ -127,6 +136,12 @@ impl Options {
             Some(Verdict::Bounded) if !self.strict => 0,
             _ => 3,
         })
+    }
+
+    fn optimized_by_llvm(&self, module: &Module, passes: &str) -> Result<Module, Failure> {
+        let opt = Opt::new(self.opt.clone().map_or_else(llvm::opt, Ok)?);
+        let output = opt.optimize(passes, module.to_string().as_bytes())?;
+        Ok(Module::parse("opt's output", output)?)
     }
 
     /// Prints the report on each pair, and gives their verdicts.

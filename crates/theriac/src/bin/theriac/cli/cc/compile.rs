@@ -3,6 +3,7 @@
 use super::{Ending, Job, note_fallback};
 use crate::cli::Failure;
 use crate::cli::failure::to_stderr;
+use crate::cli::llvm::level;
 use std::error::Error;
 use std::ffi::OsString;
 use std::fs;
@@ -35,18 +36,6 @@ pub struct Compile<'a> {
     /// The places, among the job's arguments, of its action and of its output's name.
     action: usize,
     output: usize,
-}
-
-fn level(flag: &str) -> Option<&'static str> {
-    Some(match flag.strip_prefix("-O")? {
-        "0" => "O0",
-        "" | "1" | "g" => "O1",
-        "2" => "O2",
-        "s" => "Os",
-        "z" => "Oz",
-        "fast" => "O3",
-        higher => higher.parse::<u32>().ok().map(|_| "O3")?,
-    })
 }
 
 impl<'a> Compile<'a> {

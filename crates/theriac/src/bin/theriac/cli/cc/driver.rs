@@ -2,15 +2,13 @@
 
 use super::{Job, Language};
 use crate::cli::Failure;
+use crate::cli::llvm::{self, VERSION};
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-
-/// The one version whose bitcode we both read and write.
-const VERSION: &str = "22";
 
 /// Clang, with the user's arguments.
 pub struct Driver {
@@ -28,11 +26,6 @@ pub struct Plan {
     whole: String,
 }
 
-fn in_path(name: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file())
-}
-
 /// The driver looks at its own standard error for this, which under `-###` is our pipe.
 fn wants_colors() -> bool {
     let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
@@ -43,14 +36,7 @@ fn wants_colors() -> bool {
 
 impl Driver {
     pub fn find(language: Language, arguments: Vec<OsString>) -> Result<Driver, Failure> {
-        let chosen = std::env::var_os("THERIAC_CLANG").filter(|path| !path.is_empty());
-        let usual = || in_path(&format!("clang-{VERSION}")).or_else(|| in_path("clang"));
-        let program = chosen.map(PathBuf::from).or_else(usual).ok_or_else(|| {
-            Failure::new(format_args!(
-                "neither clang-{VERSION} nor clang is in PATH; install one, or set THERIAC_CLANG"
-            ))
-        })?;
-        Ok(Driver { program, language, arguments })
+        Ok(Driver { program: llvm::clang()?, language, arguments })
     }
 
     pub fn arguments(&self) -> &[OsString] {

@@ -1,11 +1,10 @@
 //! `opt --verify`: checks what each pass does to each function.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget};
-use theriac::{Explanation, Finding, Module, Pipeline, Report, Validator, Verdict};
+use indicatif::{ProgressBar, ProgressStyle};
+use theriac::{Explanation, Finding, Module, Pipeline, Report, Summary, Validator, Verdict};
 
 use crate::cli::failure::to_stderr;
 use crate::cli::verify::flags::seconds;
@@ -16,10 +15,10 @@ pub struct Validation {
     /// Prove each change that each pass makes; if one is wrong, name it and write no output
     #[arg(long)]
     verify: bool,
-    /// The time to spend on proving the changes to one function
-    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds, requires = "verify")]
-    verify_timeout: Duration,
-    /// The time to spend on all functions; those left over count as unknown
+    /// The time for each change [default: 0.15 on average, and at most 2]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "verify")]
+    verify_timeout: Option<Duration>,
+    /// The time to spend on all changes; those left over count as unknown
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "verify")]
     verify_budget: Option<Duration>,
     /// Write the first wrong pair, reduced, to this file rather than to standard error
@@ -52,29 +51,24 @@ impl Validation {
 
     /// Optimizes the module, and fails if a pass breaks a function.
     pub fn run(&self, pipeline: &Pipeline, module: &mut Module) -> Result<Report, Failure> {
-        let target = if std::io::stderr().is_terminal() {
-            ProgressDrawTarget::stderr()
-        } else {
-            ProgressDrawTarget::hidden()
-        };
-        let functions = module.function_names().count();
-        let progress = ProgressBar::with_draw_target(Some(functions as u64), target);
+        let style = ProgressStyle::with_template("{spinner} {pos} changes checked");
+        let progress = ProgressBar::no_length().with_style(style.expect("the template is valid"));
         let bar = progress.clone();
-        let validator = Validator::new()
-            .timeout(self.verify_timeout)
-            .budget(self.verify_budget.unwrap_or(Duration::MAX))
-            .on_progress(move |checked| bar.set_position(checked as u64));
+        let validator =
+            (self.verify_timeout.into_iter().fold(Validator::new(), Validator::timeout))
+                .budget(self.verify_budget.unwrap_or(Duration::MAX))
+                .on_progress(move |checked| bar.set_position(checked as u64));
         let validation = validator.run(pipeline, module);
         progress.finish_and_clear();
         let validation = validation?;
-        self.show(&validation.findings)?;
+        self.show(&validation.findings, &validation.summary)?;
         match validation.is_wrong() {
             true => Err(Failure::new("a pass is wrong, so no output was written")),
             false => Ok(validation.report),
         }
     }
 
-    fn show(&self, findings: &[Finding]) -> Result<(), Failure> {
+    fn show(&self, findings: &[Finding], summary: &Summary) -> Result<(), Failure> {
         let mut pair_file = self.verify_pair.as_ref();
         for Finding { function, pass, verdict, reason, explanation, .. } in findings {
             if *verdict == Verdict::Wrong {
@@ -102,7 +96,7 @@ impl Validation {
         ]
         .map(count);
         to_stderr(&format!(
-            "changed functions: {proven} proven, {bounded} bounded, {unknown} unknown, {unsupported} unsupported, {wrong} wrong\n"
+            "{summary}changed functions: {proven} proven, {bounded} bounded, {unknown} unknown, {unsupported} unsupported, {wrong} wrong\n"
         ));
         Ok(())
     }

@@ -11,7 +11,7 @@ use super::{Sink, folder_of};
 /// Holds back Ctrl-C and its kin while `work` has a temporary file, then lets them take effect.
 #[cfg(unix)]
 fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    use signal_hook::consts::SIGXFSZ;
+    use signal_hook::consts::{SIGINT, SIGXFSZ};
     use signal_hook::flag;
     use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
     use std::sync::{Arc, LazyLock};
@@ -19,7 +19,8 @@ fn uninterrupted<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     static STATE: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
         let (idle, caught) = (Arc::new(AtomicBool::new(true)), Arc::new(AtomicUsize::new(0)));
         // Without a handler the write is still atomic; only a temporary file may stay behind.
-        for signal in crate::cli::signals::fatal() {
+        let is_fatal = |&signal: &i32| signal != SIGINT || !crate::cli::interrupt::is_caught();
+        for signal in crate::cli::signals::fatal().filter(is_fatal) {
             let _ = flag::register_conditional_default(signal, idle.clone());
             let _ = flag::register_usize(signal, caught.clone(), signal as usize);
         }

@@ -58,9 +58,9 @@ pub struct Checking {
     /// The time for one question to the solver
     #[arg(long, value_name = "MILLISECONDS", default_value_t = 10_000)]
     smt_to: u64,
-    /// The time for one pair
-    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
-    pub timeout: Duration,
+    /// The time for one pair [default: 20]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
     /// The memory for all pairs in progress, as in 512M or 4G; a plain number is MiB
     #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = crate::cli::arguments::bytes)]
     max_memory: usize,
@@ -78,6 +78,10 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Checking {
+    pub fn time_for_pair(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(20))
+    }
+
     /// Whether a proof within a loop bound is what the user asked for.
     pub fn is_bounded(&self) -> bool {
         self.src_unroll.is_some() || self.tgt_unroll.is_some()
@@ -87,7 +91,7 @@ impl Checking {
     /// at the same time.
     pub fn start(&self, at_once: usize) -> Checker {
         Checker::limit_process_memory(self.max_memory);
-        self.within(self.timeout, Checker::new())
+        self.within(self.time_for_pair(), Checker::new())
             .unroll_each(self.src_unroll, self.tgt_unroll)
             .undef_inputs(!self.disable_undef_input)
             .poison_inputs(!self.disable_poison_input)
