@@ -1,6 +1,7 @@
-//! The order in which a pair is tried: as text, by running, and then by solving.
+//! The order in which a pair is tried: as text, by running, by segments, and then whole.
 
 mod bounds;
+mod segments;
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -9,6 +10,7 @@ use theriac_ir::{AttrKind, Block};
 use theriac_smt::Terms;
 
 use crate::encode::{Settings, encode};
+use crate::induction::Outcome;
 use crate::model::{Environment, Symbols};
 use crate::same::Comparer;
 use crate::solve::{Budget, Finding, Lemmas, Problem};
@@ -155,19 +157,20 @@ enum Round {
 
 impl Check<'_> {
     fn run(&mut self) -> Ending {
-        if !self.options.runs_first
-            || !is_quick_to_run(self.trial.source)
-            || !is_quick_to_run(self.trial.target)
-        {
-            return self.solve();
-        }
-        if let Some(found) = self.trial.search(FIRST_RUN, 0) {
+        let may_run = self.options.runs_first
+            && is_quick_to_run(self.trial.source)
+            && is_quick_to_run(self.trial.target);
+        if let Some(found) = may_run.then(|| self.trial.search(FIRST_RUN, 0)).flatten() {
             return Ok(Some(self.gravest(Box::new(found))));
+        }
+        let Outcome::Open(suspects) = self.prove_by_segments() else { return Ok(None) };
+        if let Some(found) = may_run.then(|| self.search_long_runs(&suspects)).flatten() {
+            return Ok(Some(Box::new(found)));
         }
         let ending = self.solve();
         let is_decided =
             matches!(ending, Ok(Some(_))) || ending.is_ok() && self.report.bound.is_none();
-        if is_decided {
+        if is_decided || !may_run {
             return ending;
         }
         let patience = if ending.is_ok() { DEEPENING } else { 2 * DEEPENING };

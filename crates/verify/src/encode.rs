@@ -21,6 +21,8 @@ mod library;
 mod marks;
 mod order;
 mod ordered;
+mod resume;
+mod segment;
 mod shape;
 mod state;
 mod undef;
@@ -38,7 +40,12 @@ pub(crate) use allocation::allocates;
 pub(crate) use attributes::ParameterPromises;
 pub(crate) use behaviour::{Behaviour, Call, Callee, Exit, Passed};
 pub(crate) use calls::{COPY, EXCEPTION_LANE, is_copy};
-pub(crate) use order::has_loops;
+pub(crate) use escape::Secret;
+pub(crate) use footprint::TagNames;
+pub(crate) use intrinsics::is_beyond_calls;
+pub(crate) use order::{Order, has_loops};
+pub(crate) use resume::{Combination, Definedness, Initial, Origin, Resumption, Unknown};
+pub(crate) use segment::{Arrival, Cell, End, Segment, Survey, Trace, encode_segments};
 pub(crate) use shape::{Leaf, element_count, leaves};
 
 use crate::model::{Environment, Family, Lane, Lanes, Store};
@@ -118,6 +125,9 @@ struct Encoder<'e, 'a> {
     /// The source's calls that are tied to a place and have been paired with the target's.
     claimed_calls: FxHashSet<usize>,
     tags: footprint::TagNames,
+    /// The part of the function to encode, if not all of it.
+    segment: Option<&'e Segment<'e>>,
+    trace: Trace,
     steps: u64,
     out: Behaviour,
 }
@@ -161,6 +171,8 @@ impl<'e, 'a> Encoder<'e, 'a> {
             arguments_are_defined: Term::TRUE,
             claimed_calls: FxHashSet::default(),
             tags: footprint::TagNames::new(env, role),
+            segment: None,
+            trace: Trace::default(),
             steps: 0,
             out: Behaviour::new(env.t, view.block_count()),
         }
@@ -168,6 +180,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
 
     fn run(mut self) -> Result<Behaviour, Stop> {
         self.enter()?;
+        self.start_at_entry();
         self.run_blocks()?;
         self.leave();
         Ok(self.out)
@@ -181,6 +194,10 @@ impl<'e, 'a> Encoder<'e, 'a> {
             return Err(Stop::Unknown("too many uses of values that may be undef".into()));
         }
         self.mark_metadata()?;
+        if let Some(result) = self.segment_instruction()? {
+            self.define(inst, result);
+            return Ok(());
+        }
         let result = match self.view.op(inst) {
             op if op.is_intrinsic() && op != Op::Assume && self.view.has_bundles(inst) => {
                 Err(Stop::unsupported("operand bundles on an intrinsic"))

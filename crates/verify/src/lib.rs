@@ -3,7 +3,8 @@
 //! [`verify`] says whether a target function refines a source. It runs both on a few inputs, then
 //! encodes them as terms (`encode`, over the memory of `model`), states how they can differ
 //! (`refinement`) and asks the solver (`solve`). A model counts only once `replay` has shown the
-//! difference in the interpreter. Where the two make different calls, `interprocedural` also tries
+//! difference in the interpreter. `induction` does the same one segment at a time, which proves loops
+//! with no bound. Where the two make different calls, `interprocedural` also tries
 //! them with callees in the place of the calls (`expansion`). A [`ModulePair`] judges two modules by
 //! what can be seen from outside.
 //!
@@ -15,6 +16,7 @@ mod check;
 mod domain;
 mod encode;
 mod expansion;
+mod induction;
 mod inference;
 mod interface;
 mod interprocedural;

@@ -19,5 +19,7 @@ pub(crate) use environment::{Environment, find_global, global_name};
 pub(crate) use lane::{LOCAL, Lane, Lanes, OBJECT_BITS, Provenance, Reach};
 pub(crate) use objects::{Local, Objects, Snapshot, Storage};
 pub(crate) use pairing::{Pairing, is_only_loaded};
-pub(crate) use store::{ByteInfo, Change, Escapes, Memory, Query, Scope, Store, Word, undef_byte};
+pub(crate) use store::{
+    ByteInfo, Change, EPOCH_BITS, Escapes, Memory, Query, Scope, Store, Word, undef_byte,
+};
 pub(crate) use symbols::{Symbol, Symbols};

@@ -1,7 +1,7 @@
 //! The ways in which an execution of the target can differ from one of the source.
 
 use theriac_ir::MemoryKind;
-use theriac_smt::{Limits, Term};
+use theriac_smt::{Limits, Term, Terms};
 
 use crate::encode::{Behaviour, Call, Callee, Encoding, Exit, Passed};
 use crate::model::{Environment, Store};
@@ -38,19 +38,20 @@ pub struct Comparison<'c, 'a> {
     pub witness: Witness,
 }
 
-impl Comparison<'_, '_> {
-    fn lanes(&self, source: &[Lane], target: &[Lane]) -> Vec<Difference> {
-        let t = self.env.t;
-        let differences = |(a, b): (&Lane, &Lane)| {
-            let is_null = t.and(t.bool(!self.env.null_is_valid), t.is_zero(a.bits));
-            let keeps_object = t.or(a.provenance.is_refined_by(t, b.provenance), is_null);
-            let differs = t.or(t.ne(a.bits, b.bits), t.not(keeps_object));
-            [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)]
-                .map(|(kind, found)| (kind, t.and(t.not(a.poison), found)))
-        };
-        source.iter().zip(target).flat_map(differences).collect()
-    }
+/// The ways in which one value can fail to refine another.
+pub fn lanes(env: &Environment, source: &[Lane], target: &[Lane]) -> Vec<Difference> {
+    let t = env.t;
+    let differences = |(a, b): (&Lane, &Lane)| {
+        let is_null = t.and(t.bool(!env.null_is_valid), t.is_zero(a.bits));
+        let keeps_object = t.or(a.provenance.is_refined_by(t, b.provenance), is_null);
+        let differs = t.or(t.ne(a.bits, b.bits), t.not(keeps_object));
+        [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)]
+            .map(|(kind, found)| (kind, t.and(t.not(a.poison), found)))
+    };
+    source.iter().zip(target).flat_map(differences).collect()
+}
 
+impl Comparison<'_, '_> {
     fn byte_differs(&mut self, at: [&Snapshot; 2], places: [(Provenance, Term); 2]) -> Term {
         if (at[0].memory, places[0]) == (at[1].memory, places[1]) {
             return Term::FALSE;
@@ -79,8 +80,15 @@ impl Comparison<'_, '_> {
         )
     }
 
+    /// When some of `size` bytes from a pointer of each side differ.
+    pub fn ranges(&mut self, at: [&Snapshot; 2], pointers: [Lane; 2], size: Term) -> Term {
+        let (t, place) = (self.env.t, self.witness.place);
+        let differs = self.byte_differs(at, pointers.map(|x| (x.provenance, t.add(x.bits, place))));
+        t.and(t.ult(place, size), differs)
+    }
+
     /// When some byte in `scope` that the source has is missing or different in the target.
-    fn memories(&mut self, scope: &Scope, at: [&Snapshot; 2]) -> Vec<Term> {
+    pub fn memories(&mut self, scope: &Scope, at: [&Snapshot; 2]) -> Vec<Term> {
         let (t, env, Witness { object, place }) = (self.env.t, self.env, self.witness);
         let ([source, target], zero, one) = (self.objects, env.address(0), env.address(1));
         let mut found = Vec::new();
@@ -152,13 +160,9 @@ impl Comparison<'_, '_> {
         let at = [&source.before, &target.before];
         for pair in source.arguments.iter().zip(&target.arguments) {
             match pair {
-                (Passed::Value(a), Passed::Value(b)) => found.extend(self.lanes(a, b)),
+                (Passed::Value(a), Passed::Value(b)) => found.extend(lanes(self.env, a, b)),
                 (Passed::Contents(a, size), Passed::Contents(b, other)) if size == other => {
-                    let place = self.witness.place;
-                    let differs =
-                        self.byte_differs(at, [a, b].map(|x| (x.provenance, t.add(x.bits, place))));
-                    found
-                        .push((Mismatch::Memory, t.and(t.ult(place, env.address(*size)), differs)));
+                    found.push((Mismatch::Memory, self.ranges(at, [*a, *b], env.address(*size))));
                 }
                 _ => found.push((Mismatch::Undefined, Term::TRUE)),
             }
@@ -203,13 +207,27 @@ impl Comparison<'_, '_> {
         let [a, b] = [source, target].map(|exit| exit.map_or(Term::FALSE, |exit| exit.guard));
         let mut found = vec![(Mismatch::Undefined, t.ne(a, b))];
         if let (Some(source), Some(target)) = (source, target) {
-            let mut inside = self.lanes(&source.value, &target.value);
+            let mut inside = lanes(self.env, &source.value, &target.value);
             let in_memory = self.memories(&source.visible, [&source.snapshot, &target.snapshot]);
             inside.extend(in_memory.into_iter().map(|x| (Mismatch::Memory, x)));
             found.extend(inside.into_iter().map(|(kind, x)| (kind, t.and(a, x))));
         }
         found
     }
+}
+
+/// What the source has frozen must serve for a second look at a value that varies. These are the
+/// `differences` that such a look can find anew.
+pub fn second_looks(
+    t: &Terms,
+    [source, target]: [&mut Behaviour; 2],
+    differences: impl Iterator<Item = Term>,
+) -> Vec<Term> {
+    let mut again: Vec<Term> =
+        differences.filter(|&x| source.freezes && target.choices.varies(t, x)).collect();
+    target.choices.refresh(t, again.iter_mut(), 0);
+    source.choices.refresh(t, again.iter_mut(), 0);
+    again
 }
 
 /// Every way in which the target can fail a source execution that is defined and within the bound,
@@ -231,14 +249,8 @@ pub fn differences(
     seen.extend(at_end.into_iter().map(|(kind, x)| (kind, t.and(t.not(target.cut), x))));
     seen.retain(|found| found.1 != Term::FALSE);
 
-    // What the source has frozen must serve for a second look at a value that varies.
-    if source.freezes {
-        let mut again: Vec<Term> =
-            seen.iter().map(|found| found.1).filter(|&x| target.choices.varies(t, x)).collect();
-        target.choices.refresh(t, again.iter_mut(), 0);
-        source.choices.refresh(t, again.iter_mut(), 0);
-        seen.extend(again.into_iter().map(|x| (Mismatch::Undef, x)));
-    }
+    let again = second_looks(t, [source, target], seen.iter().map(|found| found.1));
+    seen.extend(again.into_iter().map(|x| (Mismatch::Undef, x)));
     seen.extend(target.objections.iter().map(|objection| (Mismatch::Memory, objection.0)));
     Ok(target.undefined.iter().map(|&x| (Mismatch::Undefined, x)).chain(seen).collect())
 }

@@ -7,9 +7,9 @@ use crate::Counterexample;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// How often each loop of the source, and of the target, may go round again. `None` starts at
-    /// one and doubles for about a second, or for up to a quarter of the time until every block is
-    /// reached.
+    /// How often each loop of the source, and of the target, may go round again. With neither given,
+    /// induction is tried first. After that `None` starts at one and doubles for about a second, or
+    /// for up to a quarter of the time until every block is reached.
     pub unroll: [Option<u32>; 2],
     /// Whether arguments, the caller's memory and the results of calls may have undef bits.
     pub undef_inputs: bool,

@@ -6,6 +6,7 @@
 mod call_matching;
 mod compare;
 mod exchange;
+mod long_runs;
 mod random_world;
 mod shrink;
 mod start;

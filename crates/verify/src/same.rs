@@ -59,6 +59,17 @@ impl<'a> Comparer<'a> {
         self.answer(|this| this.functions(views))
     }
 
+    /// Whether two functions have the same type, attributes and personality.
+    pub fn same_headers(&mut self, views: [View; 2]) -> bool {
+        self.answer(|this| this.headers(views))
+    }
+
+    /// Whether two instructions do the same if they are given the same values, whatever they say of
+    /// their loops.
+    pub fn same_operations(&mut self, views: [View; 2], a: Value, b: Value) -> bool {
+        self.answer(|this| this.instructions(views, a, b, &[MetadataKind::LOOP]))
+    }
+
     /// Decides the goals that `ask` sets.
     fn answer(&mut self, ask: impl FnOnce(&mut Self) -> bool) -> bool {
         let holds = ask(self) && self.discharge_goals();
@@ -92,22 +103,42 @@ impl<'a> Comparer<'a> {
             .zip(other_blocks.into_iter().chain(other_insts))
             .chain(arguments)
             .collect();
+        let same_edges = |a: Value| {
+            let mut edges = source.incoming(a).zip(target.incoming(partners[&a]));
+            edges.all(|(x, y)| partners[&x.1.into()] == y.1.into())
+        };
+        let same_instruction = |&a: &Value| {
+            let b = partners[&a];
+            self.instructions(views, a, b, &[])
+                && source.operands(a).iter().zip(target.operands(b)).all(|(&x, &y)| {
+                    match x.kind() {
+                        ValueKind::Local | ValueKind::Block(_) => partners.get(&x) == Some(&y),
+                        ValueKind::Metadata(_) => true,
+                        _ => y.is_constant() && self.want(Goal::Constants(x, y)),
+                    }
+                })
+                && (source.op(a) != Op::Phi || same_edges(a))
+        };
+        insts.iter().all(same_instruction) && self.headers(views)
+    }
+
+    fn headers(&mut self, [source, target]: [View; 2]) -> bool {
         let (a, b) = (source.header(), target.header());
         source.cx.layout().text == target.cx.layout().text
             && (a.calling_convention, a.prefix, a.prologue) == (b.calling_convention, None, None)
             && (b.prefix, b.prologue) == (None, None)
             && self.want_each(a.personality.as_slice(), b.personality.as_slice(), Goal::Constants)
             && self.same_attributes(a.attributes, b.attributes)
-            && insts.iter().all(|x| self.same_instructions(views, *x, partners[x], &partners))
             && self.want(Goal::Types(source.global().value_type, target.global().value_type))
     }
 
-    fn same_instructions(
+    /// Leaves out the operands that are not metadata, and the `ignored` kinds of attachment.
+    fn instructions(
         &mut self,
         [source, target]: [View; 2],
         a: Value,
         b: Value,
-        partners: &FxHashMap<Value, Value>,
+        ignored: &[MetadataKind],
     ) -> bool {
         let (ours, theirs) = (source.function.operands(a), target.function.operands(b));
         if (source.op(a), source.flags(a), ours.len())
@@ -115,15 +146,10 @@ impl<'a> Comparer<'a> {
         {
             return false;
         }
-        let same_edges = || {
-            source
-                .incoming(a)
-                .zip(target.incoming(b))
-                .all(|(x, y)| partners[&x.1.into()] == y.1.into())
-        };
         let [attached, other_attached] = [(source, a), (target, b)].map(|(view, inst)| {
             let matters = |x: &&theriac_ir::Attachment| {
                 !matches!(x.kind, MetadataKind::DI_ASSIGN_ID | MetadataKind::PROF)
+                    && !ignored.contains(&x.kind)
             };
             view.function
                 .attachments(inst)
@@ -132,13 +158,12 @@ impl<'a> Comparer<'a> {
                 .map(|x| (view.cx.metadata.kind_name(x.kind), x.node))
                 .collect::<Vec<_>>()
         });
-        let mut same_operands = |(&x, &y): (&Value, &Value)| match (x.kind(), y.kind()) {
-            (ValueKind::Local | ValueKind::Block(_), _) => partners.get(&x) == Some(&y),
-            (ValueKind::Metadata(x), ValueKind::Metadata(y)) => self.want(Goal::Metadata(x, y)),
-            _ => x.is_constant() && y.is_constant() && self.want(Goal::Constants(x, y)),
-        };
+        let mut same_operands =
+            |(&x, &y): (&Value, &Value)| match (x.as_metadata(), y.as_metadata()) {
+                (Some(x), Some(y)) => self.want(Goal::Metadata(x, y)),
+                (x, y) => x == y,
+            };
         ours.iter().zip(theirs).all(&mut same_operands)
-            && (source.op(a) != Op::Phi || same_edges())
             && self.want(Goal::Types(source.ty(a), target.ty(b)))
             && self.same_details(source.detail(a), target.detail(b))
             && attached.len() == other_attached.len()

@@ -6,6 +6,7 @@
 
 mod abstraction;
 mod axiom_solver;
+mod claims;
 mod coverage;
 mod guess;
 mod instance;
@@ -17,13 +18,14 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use theriac_smt::{Model, Term};
+use theriac_smt::{Model, Term, Terms};
 
 pub(crate) use axiom_solver::Budget;
+pub(crate) use claims::{Care, Sieve, Sifted};
 
 use crate::encode::{Behaviour, Encoding};
 use crate::model::Environment;
-use crate::refinement::differences;
+use crate::refinement::{Difference, differences};
 use crate::{Certainty, Counterexample, Mismatch, Stop};
 use axiom_solver::AxiomSolver;
 use instance::{Formula, Instance};
@@ -61,6 +63,14 @@ const SMALL_FORMULA: usize = 600;
 /// The time for a question that only improves an answer that is already in hand.
 const EXTRA_SLICE: Duration = Duration::from_millis(250);
 
+/// Whether a difference is known to be impossible under the sorted `premises`.
+fn is_ruled_out(t: &Terms, difference: Term, premises: &[Term], lemmas: &Lemmas) -> bool {
+    let is_given = |premise: &Term| premises.binary_search(premise).is_ok();
+    difference == Term::FALSE
+        || is_given(&t.not(difference))
+        || lemmas.get(&difference).is_some_and(|needed| needed.iter().all(is_given))
+}
+
 impl<'p, 'a> Problem<'p, 'a> {
     /// With `below`, only graver mismatches than that count.
     pub fn new(
@@ -72,6 +82,15 @@ impl<'p, 'a> Problem<'p, 'a> {
         let mut differences = differences(env, encoding, budget.limits())?;
         differences.retain(|found| below.is_none_or(|below| found.0 < below));
         budget.limits().check(env.t)?;
+        Problem::with_differences(env, encoding, budget, differences)
+    }
+
+    pub fn with_differences(
+        env: &'p Environment<'a>,
+        encoding: &'p Encoding,
+        budget: &'p Budget,
+        differences: Vec<Difference>,
+    ) -> Result<Self, Stop> {
         let (source, target) = (&encoding.source, &encoding.target);
         let formula = Formula::new(env, source, target, differences);
         let first = formula.first_instance(env.t, [source, target], budget.limits())?;
@@ -89,27 +108,29 @@ impl<'p, 'a> Problem<'p, 'a> {
     }
 
     pub fn solve(&self, lemmas: &mut Lemmas, replay: &Replay) -> Result<Finding, Stop> {
-        let t = self.env.t;
         if self.formula.follows_from_defined_inputs(self.env, self.source, self.target) {
             return Ok(Finding::Proven);
         }
+        self.decide(lemmas, &|part, found, model| part.pursue(found, model, replay))
+    }
+
+    /// `pursue` is given each difference that the first instance has, with the problem it is part of.
+    fn decide(
+        &self,
+        lemmas: &mut Lemmas,
+        pursue: &dyn Fn(&Self, Term, Model) -> Result<Finding, Stop>,
+    ) -> Result<Finding, Stop> {
+        let t = self.env.t;
         let premises = self.first.premises(t);
         let mut differences = self.first.formula.differences.clone();
         differences.sort_by_key(|found| found.0);
         let mut seen = FxHashSet::default();
-        differences.retain(|&(_, term)| {
-            let is_proven = lemmas
-                .get(&term)
-                .is_some_and(|needed| needed.iter().all(|x| premises.binary_search(x).is_ok()));
-            term != Term::FALSE
-                && !is_proven
-                && premises.binary_search(&t.not(term)).is_err()
-                && seen.insert(term)
-        });
+        differences
+            .retain(|&(_, term)| !is_ruled_out(t, term, &premises, lemmas) && seen.insert(term));
         let mut all: Vec<Term> = differences.into_iter().map(|found| found.1).collect();
         while let Some((found, model)) = self.possible_difference(&all, &premises)? {
             let (part, rest) = self.split_off(found, &all);
-            if let Finding::Refuted(example) = part.pursue(found, model, replay)? {
+            if let Finding::Refuted(example) = pursue(&part, found, model)? {
                 return Ok(Finding::Refuted(example));
             }
             self.later.borrow_mut().extend(part.later.into_inner());

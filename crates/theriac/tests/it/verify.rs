@@ -26,16 +26,19 @@ fn verdicts(finished: &Finished) -> Vec<String> {
     finished.stdout.lines().map(verdict).collect()
 }
 
+/// A loop and its closed form, which induction does not prove.
 const COUNTS_UP: &str = "define i8 @src(i8 noundef %n) {
 entry:
   br label %loop
 loop:
   %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %count = phi i8 [ 0, %entry ], [ %more, %loop ]
   %next = add i8 %i, 1
+  %more = add i8 %count, 1
   %done = icmp eq i8 %i, %n
   br i1 %done, label %exit, label %loop
 exit:
-  ret i8 %i
+  ret i8 %count
 }
 define i8 @tgt(i8 noundef %n) {
   ret i8 %n

@@ -164,7 +164,7 @@ impl Encoder<'_, '_> {
         }
     }
 
-    fn begin_life(&mut self, number: u64, condition: Term) {
+    pub(super) fn begin_life(&mut self, number: u64, condition: Term) {
         let (t, guard) = (self.t, self.t.and(self.guard(), condition));
         let others = self
             .state

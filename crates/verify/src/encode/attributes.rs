@@ -60,6 +60,11 @@ impl ParameterPromises {
         self.others.iter().any(|attr| attr.kind() == Some(kind))
     }
 
+    /// Whether it matters which accesses go through it, however far apart they are.
+    pub fn is_exclusive(&self) -> bool {
+        self.is_noalias || self.has(AttrKind::DeadOnReturn) || self.has(AttrKind::DeadOnUnwind)
+    }
+
     /// The bits of [`Captures::PROVENANCE`] that may outlive the call.
     pub fn kept_provenance(&self) -> u8 {
         (self.captures.other() | self.captures.returned()) & Captures::PROVENANCE

@@ -20,11 +20,14 @@ const MAX_FREE_ITERATIONS: u32 = 1024;
 const MAX_FREE_STEPS: u64 = 20_000;
 
 impl Encoder<'_, '_> {
+    pub(super) fn start_at_entry(&mut self) {
+        self.edges[self.view.entry().index()].push((self.state.clone(), Lanes::new()));
+    }
+
     pub(super) fn run_blocks(&mut self) -> Result<(), Stop> {
         if self.order.is_too_deep {
             return Err(Stop::unsupported(format!("loops nested more than {MAX_LOOP_DEPTH} deep")));
         }
-        self.edges[self.view.entry().index()].push((self.state.clone(), Lanes::new()));
         self.run_range(0..self.order.blocks.len())
     }
 
@@ -75,12 +78,15 @@ impl Encoder<'_, '_> {
         let (view, entered) = (self.view, state.branches());
         self.state = state;
         self.out.reached[block.index()] = self.t.or(self.out.reached[block.index()], self.guard());
+        let start = self.segment.and_then(|segment| segment.resumption.as_ref());
+        self.trace.trips += u32::from(start.is_some_and(|start| start.block == block));
         let mut rest = &values[..];
         for phi in view.function.phis(block) {
             self.inst = phi;
             let own;
             (own, rest) = rest.split_at(self.leaves(view.ty(phi))?.len());
-            let lanes = self.apply_fast_math(own.into())?;
+            let lanes = self.entering(phi, own.into())?;
+            let lanes = self.apply_fast_math(lanes)?;
             self.define(phi, lanes);
         }
         for inst in view.function.insts(block) {
@@ -96,7 +102,7 @@ impl Encoder<'_, '_> {
     pub(super) fn branch(&mut self, condition: Term, to: Block) -> Result<(), Stop> {
         let mut state = self.state.clone();
         state.assume(self.t, condition);
-        if state.guard(self.t) == Term::FALSE {
+        if state.guard(self.t) == Term::FALSE || self.leaves_segment(&state, to)? {
             return Ok(());
         }
         let (view, mut values) = (self.view, Lanes::new());

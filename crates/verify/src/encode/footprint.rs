@@ -8,7 +8,7 @@ use theriac_ir::{AttrKind, Metadata, MetadataKind, Value, View};
 use theriac_smt::Term;
 
 use super::{Encoder, Role};
-use crate::interface::{Feature, Item};
+use crate::interface::{Feature, Item, Numbering};
 use crate::model::{Environment, Lane, Provenance};
 
 /// The sanitizers that report a load, wherever its value goes.
@@ -29,6 +29,7 @@ pub struct Touch {
     /// Whether it is neither volatile nor atomic.
     is_plain: bool,
     barriers: Term,
+    events: Term,
     tags: Tags,
 }
 
@@ -61,11 +62,14 @@ impl Tags {
 
 /// Numbers for one function's alias scopes and their domains. Any numbering is sound that gives
 /// two of them two numbers; this one is likely to agree with the other function's.
+#[derive(Clone, Default)]
 pub struct TagNames {
     scopes: FxHashMap<Metadata, usize>,
     /// Whether the target has scopes on a call that it does not look into. Otherwise the model
     /// has all that scopes say.
     scopes_reach_callees: bool,
+    /// The numbers of the target's scopes.
+    in_target: Vec<usize>,
 }
 
 fn scope_lists(view: View, inst: Value) -> [Option<Metadata>; 2] {
@@ -85,23 +89,47 @@ fn scopes_of(view: View) -> Vec<Metadata> {
 
 impl TagNames {
     pub fn new(env: &Environment, role: Role) -> TagNames {
-        let [source, target] = env.views;
+        let target = env.views[1];
         let is_tagged_call =
             |inst| target.op(inst).has_callee() && scope_lists(target, inst) != [None, None];
-        let scopes_reach_callees = target.function.all_insts().any(is_tagged_call);
-        let mut scopes = FxHashMap::default();
-        if scopes_reach_callees {
-            let all = env.views.map(scopes_of);
-            let is_shared = std::ptr::eq(source.cx, target.cx)
-                && all[1].iter().all(|scope| all[0].contains(scope));
-            let mut ranks: FxHashMap<usize, usize> = FxHashMap::default();
-            for &scope in &all[if is_shared { 0 } else { role as usize }] {
-                let shape = env.numbering.number(role, Item::Node(scope));
-                let rank = ranks.entry(shape).and_modify(|rank| *rank += 1).or_default();
-                scopes.insert(scope, shape << 24 | *rank);
-            }
+        match target.function.all_insts().any(is_tagged_call) {
+            true => TagNames::numbered(env.views, &env.numbering, role),
+            false => TagNames::default(),
         }
-        TagNames { scopes, scopes_reach_callees }
+    }
+
+    /// Names for segments, in which the model sees only some of the accesses that scopes speak of.
+    pub fn of_all_scopes(views: [View; 2], numbering: &Numbering) -> [TagNames; 2] {
+        let both = Role::BOTH.map(|role| TagNames::numbered(views, numbering, role));
+        let in_target: Vec<usize> = scopes_of(views[1]).iter().map(|x| both[1].scopes[x]).collect();
+        both.map(|names| TagNames { in_target: in_target.clone(), ..names })
+    }
+
+    /// The scopes of the target's that an `llvm.experimental.noalias.scope.decl` declares.
+    pub fn declared(&self, view: View, declaration: Value) -> Vec<usize> {
+        let scopes = scope_list(view.cx, view.operand(declaration, 0).as_metadata());
+        let numbers = scopes.filter_map(|scope| self.scopes.get(&scope).copied());
+        numbers.filter(|number| self.in_target.contains(number)).collect()
+    }
+
+    /// The scopes and their domains in the `!alias.scope` and `!noalias` of an instruction.
+    pub fn attached(&self, view: View, inst: Value) -> [Vec<[Option<usize>; 2]>; 2] {
+        let name = |node: Option<Metadata>| self.scopes.get(&node?).copied();
+        let describe = |scope| [Some(scope), view.cx.metadata.tuple_operand(scope, 1)].map(name);
+        scope_lists(view, inst).map(|list| scope_list(view.cx, list).map(describe).collect())
+    }
+
+    fn numbered(views: [View; 2], numbering: &Numbering, role: Role) -> TagNames {
+        let (all, mut scopes) = (views.map(scopes_of), FxHashMap::default());
+        let is_shared = std::ptr::eq(views[0].cx, views[1].cx)
+            && all[1].iter().all(|scope| all[0].contains(scope));
+        let mut ranks: FxHashMap<usize, usize> = FxHashMap::default();
+        for &scope in &all[if is_shared { 0 } else { role as usize }] {
+            let shape = numbering.number(role, Item::Node(scope));
+            let rank = ranks.entry(shape).and_modify(|rank| *rank += 1).or_default();
+            scopes.insert(scope, shape << 24 | *rank);
+        }
+        TagNames { scopes, scopes_reach_callees: true, in_target: Vec::new() }
     }
 }
 
@@ -167,6 +195,7 @@ impl Encoder<'_, '_> {
             writes,
             is_plain: !view.is_volatile(inst) && view.access(inst).is_none_or(|x| x.is_simple()),
             barriers: self.state.barriers,
+            events: self.state.events,
             tags: self.tags(view.attachment(inst, MetadataKind::TBAA)),
         };
         let at = self.site();
@@ -225,9 +254,17 @@ impl Encoder<'_, '_> {
                 t.and(t.bool(old.is_plain), in_step(old))
             });
         }
+        // A segment does not see the accesses of the others, with which this one may clash.
+        let is_partial = self.segment.is_some();
+        if is_partial && self.env.tracked.iter().any(|&x| self.own_parameter(x).is_exclusive()) {
+            let why = "the target accesses memory that a `noalias` argument may claim";
+            self.require_touch(new, t.not(new.of.is_local(t)), why, |old| {
+                t.and(t.bool(as_strong(old)), t.eq(old.of.basis, new.of.basis))
+            });
+        }
         if !new.tags.types.is_empty() {
             let why = "the target adds or narrows a `!tbaa` tag";
-            self.require_touch(new, is_shared, why, |old| {
+            self.require_touch(new, t.or(is_shared, t.bool(is_partial)), why, |old| {
                 t.bool(as_strong(old) && old.tags.implies_type(&new.tags))
             });
         }
@@ -238,7 +275,8 @@ impl Encoder<'_, '_> {
         if new.tags.scopes.iter().any(|list| !list.is_empty()) {
             let why = "the target adds alias scopes that speak of a callee's accesses";
             self.require_touch(new, Term::TRUE, why, |old| {
-                t.bool(as_strong(old) && old.tags.implies_scopes(&new.tags))
+                let in_step = t.or(t.bool(!is_partial), t.eq(old.events, new.events));
+                t.and(t.bool(as_strong(old) && old.tags.implies_scopes(&new.tags)), in_step)
             });
         }
     }

@@ -103,6 +103,7 @@ impl Encoder<'_, '_> {
             let align = attrs.int(AttrKind::Align).unwrap_or(view.cx.abi_align(ty).bytes());
             let size = env.address(self.alloc_size(ty)?);
             let copy = self.allocate(Storage::Argument, size, align)?;
+            let copy = self.placed(copy);
             let (to, from, addresses) =
                 (copy.provenance, lanes[0].provenance, [copy.bits, lanes[0].bits]);
             self.change(Change::Copy { to, from, addresses, length: size, align: 1 });

@@ -10,6 +10,20 @@ use crate::Stop;
 use crate::interface::Feature;
 use crate::model::{Change, Family, Lane, Lanes, Storage};
 
+/// Whether the intrinsic with this name means more than any call could.
+pub fn is_beyond_calls(name: &[u8]) -> bool {
+    let prefixes = [
+        "stackrestore",
+        "stacksave",
+        "invariant.",
+        "coro.",
+        "eh.",
+        "experimental.gc.",
+        "localescape",
+    ];
+    prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
+
 impl Encoder<'_, '_> {
     pub(super) fn intrinsic(&mut self) -> Result<Lanes, Stop> {
         let (t, view, op) = (self.t, self.view, self.view.op(self.inst));
@@ -220,16 +234,7 @@ impl Encoder<'_, '_> {
         let is = |prefix: &str| name.starts_with(prefix.as_bytes());
         let identities =
             ["threadlocal.address", "launder.invariant.group", "strip.invariant.group", "ssa.copy"];
-        let beyond_calls = [
-            "stackrestore",
-            "stacksave",
-            "invariant.",
-            "coro.",
-            "eh.",
-            "experimental.gc.",
-            "localescape",
-        ];
-        if beyond_calls.into_iter().any(is) {
+        if is_beyond_calls(name) {
             return Err(Stop::unsupported(format!("`llvm.{}`", String::from_utf8_lossy(name))));
         }
         let result = match () {

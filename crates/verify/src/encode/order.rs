@@ -18,6 +18,8 @@ pub struct Order {
     /// Whether some loop can be entered in the middle.
     is_irreducible: bool,
     pub is_too_deep: bool,
+    /// Whether any value may be read after its loop, whatever its uses say.
+    pub exports_all: bool,
 }
 
 pub fn has_loops(function: &Function) -> bool {
@@ -39,6 +41,7 @@ impl Order {
             innermost: vec![None; function.block_count()],
             is_irreducible: false,
             is_too_deep: false,
+            exports_all: false,
         };
         let mut ranks = vec![usize::MAX; function.block_count()];
         blocks.iter().enumerate().for_each(|(rank, block)| ranks[block.index()] = rank);
@@ -108,7 +111,8 @@ impl Order {
             Op::Phi => Some(view.incoming_block(found.user, found.index)),
             _ => view.block_of(found.user),
         };
+        let mut places = view.uses(value).filter_map(place);
         self.innermost[defined.index()].is_some()
-            && view.uses(value).filter_map(place).any(|used| self.is_outside(defined, used))
+            && (self.exports_all || places.any(|used| self.is_outside(defined, used)))
     }
 }

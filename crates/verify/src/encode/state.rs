@@ -26,6 +26,8 @@ pub struct State {
     pub event_bounds: [u32; 2],
     /// The number of events so far that may have synchronized with another thread.
     pub barriers: Term,
+    /// In a segment, what each alloca holds that is only loaded and stored, by its index.
+    pub slots: BTreeMap<usize, Lanes>,
 }
 
 fn merge_conditions<K: Ord + Copy>(
@@ -61,6 +63,7 @@ impl State {
             events: t.zero(COUNTER_BITS),
             event_bounds: [0, 0],
             barriers: t.zero(COUNTER_BITS),
+            slots: BTreeMap::new(),
         }
     }
 
@@ -98,6 +101,13 @@ impl State {
         merge_conditions(t, condition, &other.escaped_arguments, &mut self.escaped_arguments);
         merge_conditions(t, condition, &other.open_to_writes, &mut self.open_to_writes);
         merge_conditions(t, condition, &other.held, &mut self.held);
+        // A slot that one way has not filled is not read again before it is written.
+        self.slots.retain(|slot, _| other.slots.contains_key(slot));
+        for (slot, mine) in &mut self.slots {
+            for (mine, &theirs) in mine.iter_mut().zip(&other.slots[slot]) {
+                *mine = Lane::ite(t, condition, theirs, *mine);
+            }
+        }
 
         let (mine, theirs) = (&mut self.snapshot, &other.snapshot);
         if mine.memory != theirs.memory {

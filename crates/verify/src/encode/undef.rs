@@ -1,9 +1,9 @@
 //! Values that may differ from one use to the next, and the places that need one value.
 
 use theriac_semantics::Choice;
-use theriac_smt::Term;
+use theriac_smt::{Term, Terms};
 
-use super::{Encoder, Role};
+use super::{Behaviour, Encoder, Role};
 use crate::model::{Family, Lane, Lanes, Provenance, Symbol};
 
 /// How many nested selections are looked through for bits that came from outside.
@@ -72,28 +72,9 @@ impl Encoder<'_, '_> {
         lanes
     }
 
-    /// One of the values that `lanes` can take, and when another can differ from it or either is
-    /// poison. Undef bits from outside have their defined values in the first, so that it is the
-    /// same term in both functions.
-    pub(super) fn sample_and_check(&mut self, mut lanes: Lanes) -> (Lanes, Term) {
-        let (t, mut is_broken) = (self.t, Term::FALSE);
-        for lane in &mut lanes {
-            if let Some([bits, mask]) = self.out.choices.partly_undef(lane.bits) {
-                self.out.depends_on_undef_bits = true;
-                (lane.bits, is_broken) = (bits, t.or(is_broken, t.not(t.is_zero(mask))));
-            }
-        }
-        let mut first = lanes.clone();
-        for term in first.iter_mut().flat_map(Lane::terms_mut) {
-            *term = self.out.choices.as_defined(t, *term);
-        }
-        let (first, second) = (self.fixed(first), self.probed(lanes));
-        let broken = |(a, b): (&Lane, &Lane)| {
-            let objects_differ = t.ne(a.provenance.object, b.provenance.object);
-            t.or_all([a.poison, b.poison, t.ne(a.bits, b.bits), objects_differ])
-        };
-        is_broken = t.or(is_broken, t.or_all(first.iter().zip(&second).map(broken)));
-        (first, is_broken)
+    pub(super) fn sample_and_check(&mut self, lanes: Lanes) -> (Lanes, Term) {
+        let at = self.site();
+        self.out.sample_and_check(self.t, lanes, at)
     }
 
     pub(super) fn require_defined(&mut self, lanes: Lanes) -> Lanes {
@@ -117,5 +98,37 @@ impl Encoder<'_, '_> {
         }
         let other = symbols.apply(Symbol::Inexact(reason), t.width(lane.bits), &[lane.bits]);
         Lane { bits: t.ite(condition, other, lane.bits), ..lane }
+    }
+}
+
+impl Behaviour {
+    pub fn varies(&mut self, t: &Terms, lanes: &[Lane]) -> bool {
+        let mut lanes = Lanes::from(lanes);
+        lanes.iter_mut().flat_map(Lane::terms_mut).any(|term| self.choices.varies(t, *term))
+    }
+
+    /// One of the values that `lanes` can take, and when another can differ from it or either is
+    /// poison. Undef bits from outside have their defined values in the first, so that it is the
+    /// same term in both functions.
+    pub fn sample_and_check(&mut self, t: &Terms, mut lanes: Lanes, at: u64) -> (Lanes, Term) {
+        let mut is_broken = Term::FALSE;
+        for lane in &mut lanes {
+            if let Some([bits, mask]) = self.choices.partly_undef(lane.bits) {
+                self.depends_on_undef_bits = true;
+                (lane.bits, is_broken) = (bits, t.or(is_broken, t.not(t.is_zero(mask))));
+            }
+        }
+        let mut first = lanes.clone();
+        for term in first.iter_mut().flat_map(Lane::terms_mut) {
+            *term = self.choices.as_defined(t, *term);
+        }
+        self.choices.fix(t, first.iter_mut().flat_map(Lane::terms_mut), at);
+        self.choices.probe(t, lanes.iter_mut().flat_map(Lane::terms_mut), at);
+        let broken = |(a, b): (&Lane, &Lane)| {
+            let objects_differ = t.ne(a.provenance.object, b.provenance.object);
+            t.or_all([a.poison, b.poison, t.ne(a.bits, b.bits), objects_differ])
+        };
+        is_broken = t.or(is_broken, t.or_all(first.iter().zip(&lanes).map(broken)));
+        (first, is_broken)
     }
 }

@@ -84,6 +84,23 @@ impl Choices {
         self.record(Chosen { variable, family, path, varies, defined: None, is_probe: false })
     }
 
+    /// A variable that each use chooses anew, and that is `usual` where nothing is undef.
+    pub fn add_pick(&mut self, t: &Terms, usual: Term, family: Family, path: u64) -> Term {
+        let (variable, defined) = (t.var("undef", t.width(usual)), Some(self.as_defined(t, usual)));
+        self.record(Chosen { variable, family, path, varies: true, defined, is_probe: false })
+    }
+
+    /// Makes `terms`, whose choices are the `other` function's, a use by this one.
+    pub fn adopt(&mut self, t: &Terms, other: &Choices, terms: &mut [&mut Term]) {
+        let roots: Vec<Term> = terms.iter().map(|term| **term).collect();
+        let mut copies = Vec::new();
+        for &old in t.variables(&roots).iter().filter_map(|x| other.varying.get(x)) {
+            let variable = t.var("undef", t.width(old.variable));
+            copies.push((old.variable, self.record(Chosen { variable, ..old })));
+        }
+        terms.iter_mut().zip(t.substitute(&roots, &copies)).for_each(|(old, new)| **old = new);
+    }
+
     /// `bits`, but for those of `mask`, which each use chooses anew.
     pub fn add_undef_bits(
         &mut self,
@@ -92,8 +109,7 @@ impl Choices {
         family: Family,
         path: u64,
     ) -> Term {
-        let (variable, defined) = (t.var("undef", t.width(bits)), Some(self.as_defined(t, bits)));
-        self.record(Chosen { variable, family, path, varies: true, defined, is_probe: false });
+        let variable = self.add_pick(t, bits, family, path);
         // In this form it is `bits` itself, to the rewriter, once `bits` is chosen.
         let value = t.xor(bits, t.and(t.xor(bits, variable), mask));
         if value != bits {

@@ -89,6 +89,12 @@ impl Pairing {
         Pairing { partners, numbers: RefCell::default() }
     }
 
+    /// Gives an allocation of the target another partner, or none.
+    pub fn set_partner(&mut self, allocation: Value, partner: Option<Value>) {
+        self.partners.remove(&allocation);
+        self.partners.extend(partner.map(|partner| (allocation, partner)));
+    }
+
     /// Whether the target makes this allocation, or its partner.
     pub fn is_in_target(&self, role: Role, allocation: Value) -> bool {
         role == Role::Target || self.partners.values().any(|&partner| partner == allocation)

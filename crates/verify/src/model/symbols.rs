@@ -26,6 +26,18 @@ pub enum Symbol {
     IsAbsent(u64),
     VScale,
 
+    // What is open at a cut point
+    /// A part of the carried value with this number.
+    Carried(usize, usize),
+    /// The bits in which a second member of a carried set differs from the first.
+    CarriedSpread(usize),
+    /// Maps a choice to a member of a carried set.
+    CarriedMember(usize),
+    /// Whether the local with this number is alive, and whether it has escaped.
+    IsAlive(u64),
+    HasEscaped(u64),
+    ArgumentHasEscaped(usize),
+
     // Functions of an object
     Base,
     Size,

@@ -38,6 +38,9 @@ pub(super) struct RandomWorld<'w> {
     answers: FxHashMap<(u32, usize), Answer>,
     /// Whether each volatile store so far ends the run.
     stops: Vec<bool>,
+    /// The number of trips that loops are meant to make, if they are to run long.
+    trips: Option<u64>,
+    only: Option<usize>,
 }
 
 impl<'w> RandomWorld<'w> {
@@ -62,7 +65,16 @@ impl<'w> RandomWorld<'w> {
             bytes: FxHashMap::default(),
             answers: FxHashMap::default(),
             stops: Vec::new(),
+            trips: None,
+            only: None,
         }
+    }
+
+    /// An orderly world in which arrays, strings and lists have at least `trips` elements. Each
+    /// integer argument is `trips`, or `only` the one of that rank is and the others are one.
+    pub fn for_trips(self, trips: u64, only: Option<usize>) -> Self {
+        let roomy = (16 * trips).next_power_of_two().min(self.address_limit >> 4).max(self.roomy);
+        RandomWorld { is_unruly: false, roomy, trips: Some(trips), only, ..self }
     }
 
     /// False if its objects ran into the addresses of local ones.
@@ -167,6 +179,11 @@ impl<'w> RandomWorld<'w> {
                 [self.random.usize(..5)]
             .clone();
         }
+        if let Some(trips) = self.trips {
+            let is_long = self.only.is_none_or(|rank| rank == self.integers.len());
+            let largest = ApInt::all_ones(width).low_u64();
+            value = ApInt::from_u64(width, if is_long { trips.min(largest) } else { 1 });
+        }
         if let Some((low, high)) =
             sets.iter().find_map(|set| set.range()).filter(|range| range.0 != range.1)
         {
@@ -237,8 +254,13 @@ impl<'w> RandomWorld<'w> {
         } else if self.trial.undef_inputs && self.rarely(12) {
             vec![Byte::Undef; wanted.size as usize]
         } else if wanted.is_pointer {
-            let pointer = self.pointer(&[]);
+            let ends_list = self.trips.is_some_and(|trips| self.objects.len() as u64 > trips);
+            let pointer = if ends_list { Pointer::NULL } else { self.pointer(&[]) };
             (0..wanted.size as u8).map(|index| Byte::Pointer { pointer, index }).collect()
+        } else if let Some(trips) = self.trips {
+            let ends_string = wanted.start % self.roomy == (trips + 1) * wanted.size;
+            let low = if ends_string { 0 } else { self.random.u8(1..8) };
+            (0..wanted.size).map(|index| Byte::Bits(if index == 0 { low } else { 0 })).collect()
         } else {
             self.integer(8 * wanted.size as u32, &[])
                 .to_le_bytes()

@@ -19,6 +19,10 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub fn has_run_out(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
     pub fn limits(&self) -> Limits {
         Limits { deadline: Some(self.deadline), max_memory: self.max_memory }
     }

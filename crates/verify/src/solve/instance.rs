@@ -234,10 +234,27 @@ impl Formula {
         let own = self.chosen(t, source);
         let targets = self.chosen(t, target);
         let (ours, theirs) = (group(&own), group(&targets));
-        let counterparts: FxHashMap<Term, Term> = ours
-            .iter()
-            .flat_map(|(key, ours)| counterparts(ours, theirs.get(key).map_or(&[], |x| x)))
-            .collect();
+        // The two functions may spell the address of one load differently.
+        let strays = |all: &[Chosen], others: &Groups| {
+            let is_stray = |x: &&Chosen| {
+                matches!(x.family, Family::Outside(_)) && !others.keys().any(|y| y.0 == x.family)
+            };
+            let mut families: Vec<(Family, u32)> = Vec::new();
+            for found in all.iter().filter(is_stray).map(|x| (x.family, t.width(x.variable))) {
+                families.extend((!families.contains(&found)).then_some(found));
+            }
+            families
+        };
+        let (mut free, mut aliases) = (strays(&targets, &ours), FxHashMap::default());
+        for (family, width) in strays(&own, &theirs) {
+            let position = free.iter().position(|other| other.1 == width);
+            aliases.extend(position.map(|position| (family, free.remove(position).0)));
+        }
+        let counterparts_of = |(&(family, is_probe, width), ours): (_, &Vec<Chosen>)| {
+            let key = (aliases.get(&family).copied().unwrap_or(family), is_probe, width);
+            counterparts(ours, theirs.get(&key).map_or(&[], |x| x))
+        };
+        let counterparts: FxHashMap<Term, Term> = ours.iter().flat_map(counterparts_of).collect();
         let mut choices = Vec::new();
         for chosen in &own {
             let (width, counterpart) =

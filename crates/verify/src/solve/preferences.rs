@@ -39,7 +39,7 @@ pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term
 }
 
 /// Each term that says which bits of something from outside are undef.
-fn undef_masks(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
+pub fn undef_masks(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
     let (env, symbols) = (problem.env, problem.env.symbols);
     if !env.undef_inputs {
         return Vec::new();
@@ -48,7 +48,9 @@ fn undef_masks(problem: &Problem, asserted: &[Term]) -> Vec<Term> {
         matches!(symbols.application(term), Some((Symbol::UndefBits | Symbol::ReplyUndefBits, _)))
     };
     let arguments = symbols.variables().into_iter();
-    let arguments = arguments.filter(|x| matches!(x.1, Symbol::InputUndefBits(..))).map(|x| x.0);
+    let is_spread =
+        |symbol| matches!(symbol, Symbol::InputUndefBits(..) | Symbol::CarriedSpread(_));
+    let arguments = arguments.filter(|x| is_spread(x.1)).map(|x| x.0);
     env.t.applications(asserted).into_iter().filter(is_mask).chain(arguments).collect()
 }
 

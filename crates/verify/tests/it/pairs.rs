@@ -147,6 +147,27 @@ fn a_bound_grows_until_it_reaches_every_block_or_names_those_it_does_not() {
 }
 
 #[test]
+fn a_loop_is_proven_with_no_bound_unless_one_is_given() {
+    let [source, target] = ["", "%r = udiv i32 1, %i"].map(|rare| counting(9, rare));
+    let unbounded = Options { unroll: [None; 2], ..patient() };
+    let verdict = |options| check_modules(&source, &target, &options).verdict;
+    assert_eq!([unbounded, patient()].map(verdict), [Verdict::Correct, Verdict::Bounded]);
+}
+
+#[test]
+fn the_step_that_fails_says_how_long_to_run() {
+    // No constant of either function is near 1,517, where the target divides by zero.
+    let target = counting(0, "").replace(
+        "%next = add",
+        "%thrice = mul i32 %i, 3\n %d = add i32 %thrice, -4551\n %r = udiv i32 1, %d\n %next = add",
+    );
+    let report =
+        check_modules(&counting(0, ""), &target, &Options { unroll: [None; 2], ..patient() });
+    assert_eq!(report.verdict, Verdict::Wrong);
+    assert!(report.counterexample.unwrap().source.steps > 1517);
+}
+
+#[test]
 fn a_target_that_never_ends_on_one_input_is_wrong() {
     let waits = "define void @f(i32 noundef %x) {
         entry:\n %y = mul i32 %x, 40503\n %is = icmp eq i32 %y, 77\n br label %wait

@@ -1,0 +1,251 @@
+//! Proves a segment with no solver, where both functions do the same things in the same order.
+//!
+//! They may differ in their blocks, their phis, their slots, and where they compute pure values.
+
+use rustc_hash::FxHashMap;
+use theriac_base::{Flags, Op};
+use theriac_ir::{AttrKind, Block, MetadataKind, Value, View};
+
+use super::cuts::Cuts;
+use super::numbers::{Number, Numbers, Start};
+use super::pair::Pair;
+use super::relation::{Formula, Variable};
+use super::{Place, Relations, guesses};
+use crate::encode::{Definedness, TagNames};
+use crate::pair::Role;
+
+/// Paths are walked one by one, so a segment with many is better left to the solver.
+const MAX_STEPS: u32 = 20_000;
+
+pub struct Walk<'w, 'p, 'a> {
+    pub pair: &'p Pair<'a>,
+    pub cuts: &'w Cuts,
+    pub numbers: &'w mut Numbers<'p, 'a>,
+    pub tags: &'w [TagNames; 2],
+    pub relations: &'w Relations,
+    pub place: Place,
+    pub start: &'w mut Start,
+    pub steps: u32,
+}
+
+#[derive(Clone)]
+struct Path {
+    at: [Position; 2],
+    /// The values and slots that have been given a number on the way.
+    numbers: FxHashMap<Variable, Number>,
+    /// What has been used in a way that is undefined for poison and undef.
+    defined: Vec<Number>,
+}
+
+#[derive(Clone, Copy)]
+enum Position {
+    Before(Value),
+    AtCut(Block),
+}
+
+impl Walk<'_, '_, '_> {
+    /// The relations that hold on arriving, or `None` if the two functions do different things.
+    pub fn run(&mut self) -> Option<Relations> {
+        let (views, pair, cuts, place) = (self.pair.views(), self.pair, self.cuts, self.place);
+        let is_alike = place != pair.entry() || pair.objects_start_alike();
+        if !self.numbers.have_same_headers || !is_alike || pair.is_guessing(cuts, place) {
+            return None;
+        }
+        let at = [0, 1].map(|side| first_instruction(views[side], place[side]));
+        let mut open = vec![Path { at, numbers: FxHashMap::default(), defined: Vec::new() }];
+        let mut arrivals = Relations::default();
+        while let Some(mut path) = open.pop() {
+            Role::BOTH.into_iter().try_for_each(|role| self.advance(&mut path, role))?;
+            match path.at {
+                [Position::Before(inst), _] if views[0].op(inst) == Op::Unreachable => {}
+                [Position::Before(ours), Position::Before(theirs)] => {
+                    self.step(path, [ours, theirs], &mut open)?;
+                }
+                [Position::AtCut(ours), Position::AtCut(theirs)]
+                    if cuts.allow([ours, theirs]) && !pair.is_guessing(cuts, [ours, theirs]) =>
+                {
+                    self.arrive(&path, [ours, theirs], &mut arrivals);
+                }
+                _ => return None,
+            }
+        }
+        Some(arrivals)
+    }
+
+    fn number(&mut self, path: &Path, variable: Variable) -> Number {
+        let known = path.numbers.get(&variable).copied();
+        known.unwrap_or_else(|| {
+            self.numbers.initial(self.start, &self.relations[&self.place], variable)
+        })
+    }
+
+    fn pure(&mut self, path: &Path, variable: Variable) -> Number {
+        let operands = self.pair.flow(variable).view.call_arguments(variable.value);
+        let numbers =
+            operands.iter().map(|&value| self.number(path, Variable { value, ..variable }));
+        let numbers = numbers.collect();
+        self.numbers.pure(variable, numbers)
+    }
+
+    /// Runs one side up to its next cut, or to what the other side must do too.
+    fn advance(&mut self, path: &mut Path, role: Role) -> Option<()> {
+        let (side, variable) = (role as usize, |value| Variable { role, value });
+        let (flow, view) = (&self.pair.flows[side], self.pair.flows[side].view);
+        while let Position::Before(inst) = path.at[side] {
+            self.steps += 1;
+            let (op, operand) = (view.op(inst), |index| view.operand(inst, index));
+            if self.steps > MAX_STEPS {
+                return None;
+            }
+            let given = match (op, flow.locals.slot_of(view, inst)) {
+                (Op::Load, Some(slot)) => Some((inst, self.number(path, variable(slot)))),
+                (Op::Store, Some(slot)) => Some((slot, self.number(path, variable(operand(0))))),
+                (_, Some(slot)) => {
+                    Some((slot, self.numbers.permanent(variable(view.cx.undef(flow.ty(slot))))))
+                }
+                (Op::Alloca | Op::Br, _) => None,
+                (Op::CondBr, _) if operand(0).as_inline_int().is_some() => None,
+                (Op::NoAliasScopeDecl, _) if self.tags[side].declared(view, inst).is_empty() => {
+                    None
+                }
+                // It lets other code make a pointer to the object.
+                (Op::PtrToInt, _) => break,
+                _ if flow.is_recomputable(inst) => Some((inst, self.pure(path, variable(inst)))),
+                _ => break,
+            };
+            if role == Role::Target && promises_anything(view, inst) {
+                return None;
+            }
+            path.numbers.extend(given.map(|(value, number)| (variable(value), number)));
+            match view.next_inst(inst) {
+                Some(next) => path.at[side] = Position::Before(next),
+                None => {
+                    let is_second = op == Op::CondBr && operand(0) == Value::FALSE;
+                    self.take_edge(path, role, inst, usize::from(is_second))?;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn take_edge(
+        &mut self,
+        path: &mut Path,
+        role: Role,
+        branch: Value,
+        index: usize,
+    ) -> Option<()> {
+        let (side, variable) = (role as usize, |value| Variable { role, value });
+        let (flow, view) = (&self.pair.flows[side], self.pair.flows[side].view);
+        let from = view.block_of(branch).expect("a branch is in a block");
+        let to = view.successors(from).nth(index).expect("the edge exists");
+        let mut phis = Vec::new();
+        for phi in view.phis(to) {
+            let is_plain = !has_flags_or_promises(view, phi);
+            let incoming = view.incoming_value(phi, from).filter(|_| is_plain)?;
+            phis.push((variable(phi), self.number(path, variable(incoming))));
+        }
+        path.numbers.extend(phis);
+        path.at[side] = match self.cuts.ends(flow, side, [from, to]) {
+            true => Position::AtCut(to),
+            false => first_instruction(view, to),
+        };
+        Some(())
+    }
+
+    /// Has both sides do an instruction, and adds the paths that go on from it.
+    fn step(&mut self, mut path: Path, insts: [Value; 2], open: &mut Vec<Path>) -> Option<()> {
+        let (views, view, inst) = (self.pair.views(), self.pair.flows[0].view, insts[0]);
+        let variables = Role::BOTH.map(|role| Variable { role, value: insts[role as usize] });
+        let scopes = [0, 1].map(|side| {
+            let (tags, is_declaration) = (&self.tags[side], view.op(inst) == Op::NoAliasScopeDecl);
+            let is_declaration = is_declaration && views[side].op(insts[side]) == view.op(inst);
+            let declared = is_declaration.then(|| tags.declared(views[side], insts[side]));
+            (tags.attached(views[side], insts[side]), declared)
+        });
+        let [ours, theirs] = variables.map(|variable| {
+            let operands = views[variable.side()].function.operands(variable.value).iter();
+            let number = |&value: &Value| {
+                let is_value = value.as_block().is_none() && value.as_metadata().is_none();
+                is_value.then(|| self.number(&path, Variable { value, ..variable }))
+            };
+            operands.map(number).collect::<Vec<_>>()
+        });
+        if ours != theirs || scopes[0] != scopes[1] || !self.numbers.same_operations(insts) {
+            return None;
+        }
+        path.defined.extend(match view.op(inst) {
+            Op::Load | Op::CondBr | Op::Switch => ours[0],
+            Op::Store => ours[1],
+            _ => None,
+        });
+        let result = match self.pair.flows[0].is_recomputable(inst) {
+            true => self.pure(&path, variables[0]),
+            false => self.numbers.fresh(definedness_of(view, inst)),
+        };
+        path.numbers.extend(variables.map(|variable| (variable, result)));
+        if let [Some(ours), Some(theirs)] = [0, 1].map(|side| views[side].next_inst(insts[side])) {
+            open.push(Path { at: [ours, theirs].map(Position::Before), ..path });
+            return Some(());
+        }
+        let [ours, theirs] = [0, 1].map(|side| {
+            let block = views[side].block_of(insts[side]).expect("a branch is in a block");
+            views[side].function.successors(block)
+        });
+        let edges: Vec<(Block, Block)> = ours.zip(theirs).collect();
+        for index in (0..edges.len()).filter(|&index| !edges[..index].contains(&edges[index])) {
+            let mut next = path.clone();
+            for role in Role::BOTH {
+                self.take_edge(&mut next, role, insts[role as usize], index)?;
+            }
+            open.push(next);
+        }
+        Some(())
+    }
+
+    /// Weakens the relation of `place` to what holds on this path too.
+    fn arrive(&mut self, path: &Path, place: Place, arrivals: &mut Relations) {
+        let known = arrivals.remove(&place).or_else(|| self.relations.get(&place).cloned());
+        let is_new = known.is_none();
+        let mut relation = known.unwrap_or_else(|| self.pair.strongest_relation(self.cuts, place));
+        let numbers: Vec<_> = relation.variables().map(|x| (x, self.number(path, x))).collect();
+        for &(variable, number) in numbers.iter().filter(|_| is_new) {
+            let changes = || guesses::changes_each_trip(self.pair.flow(variable), variable.value);
+            let name = self.numbers.name(variable.role, number).filter(|_| !changes());
+            relation.formulas.extend(name.map(|name| (variable, Formula::Same(name))));
+        }
+        let numbers: FxHashMap<Variable, Number> = numbers.into_iter().collect();
+        relation.split(|variable| numbers[&variable]);
+        relation.formulas.retain(|(variable, formula)| {
+            matches!(*formula, Formula::Same(value)
+                if self.numbers.permanent(Variable { value, ..*variable }) == numbers[variable])
+        });
+        for class in &mut relation.classes {
+            let number = numbers[&class.members[0]];
+            if !path.defined.contains(&number) {
+                class.definedness = class.definedness.max(self.numbers.definedness(number));
+            }
+        }
+        arrivals.insert(place, relation);
+    }
+}
+
+fn first_instruction(view: View, block: Block) -> Position {
+    Position::Before(view.first_non_phi(block).expect("a block has a terminator"))
+}
+
+fn promises_anything(view: View, inst: Value) -> bool {
+    let harmless = [MetadataKind::LOOP, MetadataKind::PROF, MetadataKind::TBAA];
+    view.attachments(inst).iter().any(|attached| !harmless.contains(&attached.kind))
+}
+
+fn has_flags_or_promises(view: View, phi: Value) -> bool {
+    view.flags(phi) != Flags::NONE || promises_anything(view, phi)
+}
+
+fn definedness_of(view: View, inst: Value) -> Definedness {
+    let is_defined = view.op(inst) == Op::Freeze
+        || view.attachment(inst, MetadataKind::NOUNDEF).is_some()
+        || view.result_attr(inst, AttrKind::NoUndef).is_some();
+    if is_defined { Definedness::Defined } else { Definedness::MayVary }
+}
