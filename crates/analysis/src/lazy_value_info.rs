@@ -66,6 +66,7 @@ impl<'a> LazyValueInfo<'a> {
     pub fn looks_through(op: Op) -> bool {
         Range::understands(op)
             || matches!(op, Op::Xor | Op::ICmp | Op::FCmp | Op::Select | Op::ExtractValue)
+            || op == Op::PtrToInt
     }
 
     /// Returns what is known of a value just before the instruction `at`.

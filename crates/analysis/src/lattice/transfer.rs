@@ -190,6 +190,9 @@ fn computed(view: View, inst: Value, facts: &[Lattice]) -> Lattice {
     if op == Op::GetElementPtr {
         return offset_pointer(view, ty, flags, facts[0]);
     }
+    if op == Op::PtrToInt {
+        return address(view, operand_type(0), ty, facts[0]).unwrap_or(Lattice::OVERDEFINED);
+    }
     let width = cx.scalar_width(ty).filter(|&width| width <= MAX_WIDTH);
     let Some(width) = width.filter(|_| op == Op::Xor || Range::understands(op)) else {
         return Lattice::OVERDEFINED;
@@ -211,6 +214,15 @@ fn computed(view: View, inst: Value, facts: &[Lattice]) -> Lattice {
         Op::And | Op::Or | Op::Xor => bitwise(op, flags, a, b).into(),
         _ => Range::transfer(op, flags, width, &[a, b]).into(),
     }
+}
+
+/// rustc tells `Some(&x)` from `None` by comparing the address with zero.
+fn address(view: View, from: Type, to: Type, pointer: Lattice) -> Option<Lattice> {
+    let is_null = pointer.is_null(view)?;
+    let has_all_bits = view.cx.size_in_bits(from) == view.cx.size_in_bits(to);
+    (from == Type::PTR && to == view.cx.index_type(from) && has_all_bits).then_some(())?;
+    let zero = Range::single(to.int_width().filter(|&width| width <= MAX_WIDTH)?, 0);
+    Some(if is_null { zero } else { zero.complement() }.into())
 }
 
 fn offset_pointer(view: View, ty: Type, flags: Flags, base: Lattice) -> Lattice {

@@ -21,7 +21,7 @@ use theriac_ir::{AttrKind, Block, Editor, MetadataKind, Position, Value, View};
 pub(crate) const PARAMS: &[&str] = &["allowspeculation"];
 
 /// Each loop reads all those inside it, so only this many levels of a nest are optimized.
-const MAX_HEIGHT: u32 = 24;
+const MAX_HEIGHT: u32 = 128;
 
 #[derive(Default)]
 struct Counts {

@@ -7,6 +7,7 @@
 #[doc(alias = "AggLoadStoreRewriter")]
 mod aggregates;
 mod bits;
+mod copy_web;
 mod forward;
 mod gc_pointers;
 mod mem_intrinsics;
@@ -22,9 +23,10 @@ mod speculate;
 use crate::PassContext;
 use crate::scalar::mem2reg::{Promoter, entry_allocas, promotable_type};
 use crate::utils::marks::Marks;
+use copy_web::{CopyWeb, Side};
 use partition::Partition;
 use rewrite::Rewriter;
-use slices::Slices;
+use slices::{Kind, Slices};
 use std::collections::VecDeque;
 use std::ops::Range;
 use theriac_analysis::{fold_instruction, underlying_object};
@@ -63,6 +65,8 @@ struct Sroa {
     queue: Queue,
     /// The allocas that the next round will promote.
     ready: Vec<Value>,
+    /// The allocas that stayed, and are copied both from and to other allocas.
+    copied: Vec<Value>,
     promoter: Promoter,
     slices: Slices,
     partition: Partition,
@@ -81,12 +85,15 @@ pub(crate) fn run(editor: &mut Editor, context: &mut PassContext) {
         sroa.fuel = 4 * editor.value_count();
         sroa.ready.extend(entry_allocas(editor));
         // Splitting may change the CFG, so the two alternate and share one dominator tree a round.
-        while !sroa.ready.is_empty() {
+        while !sroa.ready.is_empty() || !sroa.queue.allocas.is_empty() {
             sroa.promote_ready(editor, context);
             let first_new = editor.value_count();
             while let Some(alloca) = sroa.queue.pop() {
-                let was_split = sroa.split(editor, alloca, may_modify_cfg);
+                let was_split = sroa.split(editor, alloca, may_modify_cfg, &[]);
                 context.count("allocas split", was_split.into());
+            }
+            if sroa.ready.is_empty() {
+                sroa.split_cycles_of_copies(editor, may_modify_cfg);
             }
             sroa.created.push(first_new..editor.value_count());
         }
@@ -99,6 +106,15 @@ fn type_to_promote_whole(view: View, alloca: Value) -> Option<Type> {
     let stores = || view.users(alloca).filter(|&user| view.op(user) == Op::Store);
     promotable_type(view, alloca)
         .filter(|&ty| !aggregates::is_splittable(view.cx, ty) || stores().nth(1).is_none())
+}
+
+fn is_between_allocas(view: View, slices: &Slices) -> bool {
+    [(Kind::CopyIn, 1), (Kind::CopyOut, 0)].into_iter().all(|(kind, far_end)| {
+        let mut copies = slices.ranges.iter().filter(|slice| slice.kind == kind);
+        copies.any(|copy| {
+            view.op(underlying_object(view, view.operand(copy.user, far_end))) == Op::Alloca
+        })
+    })
 }
 
 impl Sroa {
@@ -115,8 +131,27 @@ impl Sroa {
         }
     }
 
+    fn split_cycles_of_copies(&mut self, editor: &mut Editor, may_modify_cfg: bool) {
+        for alloca in std::mem::take(&mut self.copied) {
+            if editor.is_instruction(alloca) {
+                let web = |side| CopyWeb::of(editor.view(), alloca, side, &mut self.slices);
+                let webs: Vec<_> =
+                    [Side::Writers, Side::Readers].into_iter().filter_map(web).collect();
+                if !webs.is_empty() {
+                    self.split(editor, alloca, may_modify_cfg, &webs);
+                }
+            }
+        }
+    }
+
     /// Returns true if some of the alloca's bytes moved to allocas of their own.
-    fn split(&mut self, editor: &mut Editor, alloca: Value, may_modify_cfg: bool) -> bool {
+    fn split(
+        &mut self,
+        editor: &mut Editor,
+        alloca: Value,
+        may_modify_cfg: bool,
+        webs: &[CopyWeb],
+    ) -> bool {
         let Sroa { queue, ready, slices, partition, .. } = self;
         if type_to_promote_whole(editor.view(), alloca).is_some() {
             ready.push(alloca);
@@ -138,7 +173,7 @@ impl Sroa {
                 }
             }
             gc_pointers::add_fields(editor.view(), alloca, slices);
-            partition.plan(editor.view(), slices);
+            partition.plan(editor.view(), slices, webs);
             if partition.multiplies_accesses(slices) {
                 return false;
             }
@@ -151,6 +186,9 @@ impl Sroa {
                 {
                     queue.push(alloca);
                 } else {
+                    if webs.is_empty() && is_between_allocas(editor.view(), slices) {
+                        self.copied.push(alloca);
+                    }
                     shrink::trim(editor, alloca, slices);
                 }
             }

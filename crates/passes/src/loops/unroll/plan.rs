@@ -68,8 +68,10 @@ pub(super) fn choose(
     }
     let is_innermost = simple.forest.nest(simple.id).nth(1).is_none();
     ((is_innermost || candidate.is_forced) && candidate.can_copy()).then_some(())?;
-    // Peeling and a remainder both put a convergent call under new conditions.
-    let may_split = simple.insts(view).all(|inst| view.may_duplicate(inst));
+    // Peeling and a remainder both put a convergent call under new conditions. An alias scope is
+    // no obstacle, since each copy declares a new one.
+    let may_copy = |inst| view.may_duplicate(inst) || view.op(inst) == Op::NoAliasScopeDecl;
+    let may_split = simple.insts(view).all(may_copy);
     if options.peeling && may_split && !candidate.is_forced {
         let most = (candidate.threshold / candidate.size).saturating_sub(1);
         if let Some(peeling) = peel::choose(view, scev, simple, most.into()) {

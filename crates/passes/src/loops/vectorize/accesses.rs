@@ -216,7 +216,8 @@ impl Accesses {
             smallvec::smallvec![(offset, alone.position)];
         for (index, other) in self.all.iter().enumerate().skip(alone.position + 1) {
             if let Some((cluster, at)) = other.place
-                && (cluster, other.ty, other.is_store) == (alone.cluster, first.ty, first.is_store)
+                && (cluster, other.size, other.is_store) == (alone.cluster, size, first.is_store)
+                && (other.ty == first.ty || !other.ty.is_pointer() && !first.ty.is_pointer())
                 && !other.is_masked
                 && other.group.is_none()
                 && (at - offset) % size == 0

@@ -145,7 +145,7 @@ impl Rewriter<'_, '_> {
                     count
                 }
                 // The destination may hold poison, which undef has to overwrite.
-                Home::Undefined => {
+                Home::Undefined if is_out => {
                     self.partial_call(call, bytes, Some(self.editor.cx.undef(Type::I8)));
                     count
                 }

@@ -1,5 +1,6 @@
 //! Deciding where each byte of an alloca will live.
 
+use super::copy_web::{CopyWeb, Side};
 use super::slices::{Kind, Slice, Slices};
 use theriac_ir::{Context, Type, Value, View};
 
@@ -78,6 +79,7 @@ struct Cluster<'a> {
     end: u64,
     /// The byte of every `memset` of the alloca, if it is one constant.
     fill: Option<Value>,
+    webs: &'a [CopyWeb],
 }
 
 impl Cluster<'_> {
@@ -151,10 +153,25 @@ impl Cluster<'_> {
         self.only_type().filter(|_| is_wanted).map_or(Home::Memory, Home::Register)
     }
 
+    /// Whether bytes that are copied in and out again lose nothing as a value of their one type.
+    fn can_pass_through_register(&self) -> bool {
+        let bytes = || self.begin as i64..self.end as i64;
+        self.only_type().is_some_and(|ty| {
+            self.view.is_collected_pointer(ty)
+                || self.webs.iter().any(|web| web.agrees_on(self.cx, bytes(), ty))
+        })
+    }
+
+    fn is_ignored_by(&self, side: Side) -> bool {
+        let ignores = |web: &CopyWeb| web.ignores(self.begin as i64..self.end as i64);
+        self.webs.iter().filter(|web| web.side == side).any(ignores)
+    }
+
     fn home_without_accesses(&self) -> Home {
         let (cell, size) = (self.cells[0], self.end - self.begin);
         match self.fill {
-            _ if cell.copies_out == 0 => Home::Nowhere,
+            _ if cell.copies_out == 0 || self.is_ignored_by(Side::Readers) => Home::Nowhere,
+            _ if self.is_ignored_by(Side::Writers) => Home::Undefined,
             _ if cell.copies_in > 0 => Home::Memory,
             _ if cell.fills == 0 => Home::Undefined,
             Some(byte) => Home::Filled(byte),
@@ -210,9 +227,8 @@ impl Cluster<'_> {
             return Some(self.home_without_accesses());
         }
         let is_pinned = self.accesses.iter().any(|slice| slice.ty().is_none());
-        let is_collected = || self.only_type().is_some_and(|ty| self.view.is_collected_pointer(ty));
-        if is_pinned || self.any_cell(|cell| cell.copies_in.min(cell.copies_out)) && !is_collected()
-        {
+        let passes_through = self.any_cell(|cell| cell.copies_in.min(cell.copies_out));
+        if is_pinned || passes_through && !self.can_pass_through_register() {
             return Some(Home::Memory);
         }
         let can_fill = |ty: Type| {
@@ -310,7 +326,7 @@ impl Partition {
             && slices.accesses.iter().chain(&slices.ranges).map(parts).sum::<usize>() > allowed
     }
 
-    pub fn plan(&mut self, view: View, slices: &mut Slices) {
+    pub fn plan(&mut self, view: View, slices: &mut Slices, webs: &[CopyWeb]) {
         slices.accesses.sort_unstable_by_key(|slice| (slice.begin, slice.end, slice.user.index()));
         self.cut_into_cells(slices);
         self.pieces.clear();
@@ -330,6 +346,7 @@ impl Partition {
                 begin,
                 end,
                 fill,
+                webs,
             };
             let home = if slices.is_observed {
                 Some(cluster.home_when_observed())

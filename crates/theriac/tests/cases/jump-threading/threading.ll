@@ -244,3 +244,40 @@ latch:
 done:
   ret void
 }
+
+define void @address_of_an_option(i1 %c, ptr noundef nonnull %p) {
+entry:
+  br i1 %c, label %some, label %join
+some:
+  call void @note(i8 0)
+  br label %join
+join:
+  %option = phi ptr [ %p, %some ], [ null, %entry ]
+  %address = ptrtoint ptr %option to i64
+  %is_none = icmp eq i64 %address, 0
+  br i1 %is_none, label %done, label %body
+body:
+  call void @note(i8 1)
+  br label %done
+done:
+  ret void
+}
+
+; The low bits of a pointer that is not null may all be zero.
+define void @part_of_an_address(i1 %c, ptr noundef nonnull %p) {
+entry:
+  br i1 %c, label %some, label %join
+some:
+  call void @note(i8 0)
+  br label %join
+join:
+  %option = phi ptr [ %p, %some ], [ null, %entry ]
+  %address = ptrtoint ptr %option to i8
+  %is_none = icmp eq i8 %address, 0
+  br i1 %is_none, label %done, label %body
+body:
+  call void @note(i8 1)
+  br label %done
+done:
+  ret void
+}

@@ -122,6 +122,24 @@ done:
   ret i32 0
 }
 
+; The two pointers differ within an iteration, but one iteration reads what the last one wrote.
+define void @declares_a_scope(ptr %a, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %next = add i8 %i, 1
+  %from = getelementptr i8, ptr %a, i8 %i
+  %to = getelementptr i8, ptr %a, i8 %next
+  call void @llvm.experimental.noalias.scope.decl(metadata !5)
+  %x = load i8, ptr %from, !alias.scope !5
+  store i8 %x, ptr %to, !noalias !5
+  %more = icmp ne i8 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 define void @print(i8 %x) {
   %wide = zext i8 %x to i32
   %written = call i32 (ptr, ...) @printf(ptr @format, i32 %wide)
@@ -133,3 +151,6 @@ define void @print(i8 %x) {
 !2 = distinct !{!2, !3}
 !3 = !{!"llvm.loop.unroll.runtime.disable"}
 !4 = distinct !{!4, !1}
+!5 = !{!6}
+!6 = distinct !{!6, !7}
+!7 = distinct !{!7}

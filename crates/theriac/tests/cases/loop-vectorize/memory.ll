@@ -211,6 +211,27 @@ done:
   ret i32 %t
 }
 
+; An integer and a float share one wide load, and one wide store.
+define i32 @mixed_fields(ptr %a, ptr %b, i64 %n, i64 %m) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %key.at = getelementptr inbounds { i32, float }, ptr %a, i64 %i
+  %weight.at = getelementptr inbounds i8, ptr %key.at, i64 4
+  %key = load i32, ptr %key.at
+  %weight = load float, ptr %weight.at
+  %new.key = add i32 %key, 3
+  %new.weight = fneg float %weight
+  store i32 %new.key, ptr %key.at
+  store float %new.weight, ptr %weight.at
+  %next = add nuw i64 %i, 1
+  %last = icmp eq i64 %next, %n
+  br i1 %last, label %done, label %loop
+done:
+  ret i32 0
+}
+
 ; Runs a loop on fresh bytes, with its second array this many elements from its first.
 define void @run(ptr %function, i64 %distance, i64 %n) noimplicitfloat {
 entry:
@@ -266,6 +287,7 @@ loop:
   call void @run(ptr @narrow_average, i64 200, i64 %n)
   call void @run(ptr @tagged_payload, i64 200, i64 %n)
   call void @run(ptr @overflow_test, i64 200, i64 %n)
+  call void @run(ptr @mixed_fields, i64 200, i64 %n)
   %next = add i64 %n, 1
   %last = icmp eq i64 %next, 50
   br i1 %last, label %done, label %loop

@@ -49,7 +49,8 @@ impl Builder<'_, '_> {
             self.location = self.view.debug_location(access.inst);
             let mut operands: SmallVec<[Id; 4]> = smallvec::smallvec![self.group_start(group)];
             for &member in &group.members {
-                operands.push(self.widen(self.view.operand(accesses.all[member].inst, 0))?);
+                let value = self.widen(self.view.operand(accesses.all[member].inst, 0))?;
+                operands.push(self.bitcast(value, access.ty));
             }
             operands.extend(self.access_mask(access)?);
             for load in waiting_loads.drain(..) {
@@ -70,7 +71,13 @@ impl Builder<'_, '_> {
         let (whole, memory) = (self.load_group(index)?, self.accesses.groups[index].memory);
         let Layout::Contiguous { .. } = memory.layout else { return Some(whole) };
         let field = (offset - memory.offset) / access.size;
-        Some(self.add(Kind::Field(memory, field as u32), access.ty, &[whole]))
+        let field = self.add(Kind::Field(memory, field as u32), self.ty(whole), &[whole]);
+        Some(self.bitcast(field, access.ty))
+    }
+
+    /// The members of a group may be integers and floats of one size.
+    fn bitcast(&mut self, value: Id, ty: Type) -> Id {
+        if self.ty(value) == ty { value } else { self.operation(Op::BitCast, ty, &[value]) }
     }
 
     fn load_group(&mut self, index: usize) -> Option<Id> {
