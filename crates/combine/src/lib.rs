@@ -18,6 +18,6 @@ pub use expression::Expression;
 pub use instcombine::{apply_rule_set, instcombine};
 pub use instsimplify::{Simplifier, instsimplify, simplify, simplify_instruction};
 pub use log::Log;
-pub use matcher::{applies, why_not};
+pub use matcher::{Probe, why_not};
 pub use scratch::Scratch;
 pub use theriac_builtin_rules::{BUILTIN_LEDGER, BUILTIN_SOURCES, builtin_rules};

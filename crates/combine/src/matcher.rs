@@ -9,14 +9,16 @@ mod evaluate;
 mod explain;
 mod facts;
 mod plan;
+mod probe;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod walk_cache;
 mod word_evaluator;
 
-pub use explain::{applies, why_not};
+pub use explain::why_not;
 pub(crate) use plan::Rewrite;
+pub use probe::Probe;
 
 use smallvec::SmallVec;
 use theriac_analysis::Query;

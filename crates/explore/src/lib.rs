@@ -1,16 +1,28 @@
-//! Tools that explore the pairs near a given one: [`reduce`] shrinks a wrong pair, [`repairs`] and
-//! [`improvements`] suggest changes, and [`with_width`] retypes one.
+//! Searches around a pair or a rule: for a smaller pair with the same fault, edits that mend it,
+//! other widths, the general rule of an example, the tests of a rule, and the folds that a program
+//! lacks.
 //!
-//! Each edits a copy of the pair and asks `theriac-verify` about it. This crate never decides a
-//! verdict itself, and never offers a change that the checker has not proven.
+//! This crate only guesses. It never decides a verdict itself, and never offers a change or a rule
+//! that the checker or the prover has not proven.
 
 mod editing;
+mod export;
+mod fold;
+mod generalize;
+mod instance;
+mod learn;
+mod mend;
+mod mine;
 mod reduce;
 mod suggest;
 mod timed_checker;
 mod widths;
 
 pub use editing::{PairModule, isolate};
+pub use export::{export_proofs, export_tests};
+pub use generalize::{Generalization, ProvenRule, Reach, generalize};
+pub use mend::mend;
+pub use mine::{MinedRule, MiningOptions, Place, mine};
 pub use reduce::{Reduction, reduce, reduce_function};
 pub use suggest::{Suggestion, improvements, repairs};
 pub use timed_checker::{Proof, TimedChecker};

@@ -33,8 +33,12 @@ mod changes;
 mod checker;
 mod cost;
 mod error;
+#[cfg(feature = "verify")]
+mod generalize;
 #[cfg(feature = "host")]
 pub mod host;
+#[cfg(feature = "verify")]
+pub mod mine;
 mod module;
 mod pipeline;
 pub mod program;
@@ -50,6 +54,8 @@ pub use checker::{
 };
 pub use cost::{Cost, CostKind, CostModel};
 pub use error::Error;
+#[cfg(feature = "verify")]
+pub use generalize::{GeneralRule, Generalized, Generalizer};
 pub use module::{Module, ParseOptions};
 pub use pipeline::{ChangeStyle, Checks, Diagnostics, Optimized, Pipeline, Report, Statistic};
 #[cfg(feature = "verify")]

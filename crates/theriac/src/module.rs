@@ -34,6 +34,11 @@ impl ParseOptions {
 }
 
 impl Module {
+    #[cfg(feature = "verify")]
+    pub(crate) fn from_ir(ir: theriac_ir::Module) -> Module {
+        Module { ir, warnings: Vec::new() }
+    }
+
     /// Reads text or bitcode, which it tells apart by the first bytes, and checks that the module is
     /// well formed. `name` is for messages and the `ModuleID` line.
     ///

@@ -11,9 +11,11 @@
 //! # Ok::<(), theriac::Error>(())
 //! ```
 
+mod export;
 mod ledger;
 mod proof;
 mod rule_set;
+mod suggest;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -25,6 +27,7 @@ use theriac_prove::{
 use theriac_rules::Rule;
 
 use crate::{Error, Rules};
+pub use export::{Export, Exported};
 pub use ledger::Ledger;
 pub use proof::{Proof, RuleVerdict};
 pub use rule_set::{RuleFile, RuleSet};

@@ -11,13 +11,6 @@ use theriac_rules::{Evaluator, ExprId, ExprKind, Form, NodeId, NodeKind, Rule, T
 use super::{Match, Miss};
 use crate::Expression;
 
-/// Whether some form of `rule` applies to the instruction, whatever other rules do.
-pub fn applies(view: View, dominators: &DominatorTree, inst: Value, rule: &Rule) -> bool {
-    let (query, root) =
-        (Query::new(view).with_dominators(dominators).at(inst), Expression::of(view, inst));
-    Form::all_of(0, rule).any(|form| Match::new(rule, form, root, query).run(rule, form).is_ok())
-}
-
 /// Gives a line for each instruction whose opcode the pattern of the rule `name` starts with.
 pub fn why_not(view: View, dominators: &DominatorTree, table: &Table, name: &str) -> String {
     let members = table.rules().filter(|rule| rule.name == name);

@@ -134,10 +134,17 @@ impl Match<'_, '_> {
                 || !matched().chain(rewrite.steps.iter().map(|step| step.op)).any(is_cast))
     }
 
+    /// How many instructions fewer the function has once `rewrite` is built.
+    pub(super) fn savings(&self, rewrite: &Rewrite) -> isize {
+        self.count_dying(rewrite) as isize - rewrite.steps.len() as isize
+    }
+
     /// How many of the matched instructions nothing would use afterwards.
     fn count_dying(&self, rewrite: &Rewrite) -> usize {
         let is_kept = |value| {
-            rewrite.steps.iter().any(|step| step.operands.contains(&Operand::Existing(value)))
+            let value = Operand::Existing(value);
+            rewrite.result == value
+                || rewrite.steps.iter().any(|step| step.operands.contains(&value))
         };
         let mut dying: SmallVec<[Value; 8]> = self.root.inst.into_iter().collect();
         for id in self.rule.pattern_ids().rev().skip(1) {

@@ -105,6 +105,14 @@ impl Proof {
         }
     }
 
+    pub(super) fn add_suggestions(&mut self, changes: Vec<String>) {
+        if !changes.is_empty() {
+            let lines: String = changes.iter().map(|change| format!("  {change}\n")).collect();
+            self.text += &format!("It is proven with any one of these changes:\n{lines}\n");
+        }
+        self.json["suggestions"] = changes.into();
+    }
+
     /// The object that `theriac prove --json` prints, on one line.
     pub fn to_json(&self) -> String {
         self.json.to_string()

@@ -13,12 +13,18 @@ mod cases;
 mod cc;
 mod constraints;
 mod cost;
+#[cfg(feature = "verify")]
+mod export;
+#[cfg(feature = "verify")]
+mod generalize;
 mod large;
 mod levels;
 mod library;
 mod loops;
 #[cfg(feature = "verify")]
 mod merging;
+#[cfg(feature = "verify")]
+mod mine;
 #[cfg(feature = "verify")]
 mod miscompiles;
 mod opt;

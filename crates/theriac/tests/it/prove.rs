@@ -91,6 +91,10 @@ fn verify_refutes_the_pair_of_a_refuted_rule() {
           ret i8 %x
         }
 
+        It is proven with any one of these changes:
+          require `nuw` of the pattern's `shl`
+          add `if non_negative(x)`
+
         Summary:
           0 proven
           1 refuted

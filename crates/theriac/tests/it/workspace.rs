@@ -11,7 +11,10 @@ const ALLOWED: &[(&str, &str)] = &[
     ("capi", ""),
     ("combine", "analysis base builtin-rules ir rules semantics"),
     ("cost", "base ir"),
-    ("explore", "base interp ir semantics smt verify"),
+    (
+        "explore",
+        "analysis base builtin-rules combine interp ir prove rules semantics smt text verify",
+    ),
     ("interp", "base ir semantics"),
     ("ir", "base"),
     ("passes", "analysis base combine cost ir rules semantics"),

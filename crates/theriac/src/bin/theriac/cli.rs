@@ -9,12 +9,18 @@ mod cc;
 #[cfg(feature = "verify")]
 mod checked_opt;
 mod cost;
+#[cfg(feature = "verify")]
+mod export;
 mod failure;
+#[cfg(feature = "verify")]
+mod generalize;
 #[cfg(feature = "verify")]
 mod in_order;
 mod input;
 mod interrupt;
 mod llvm;
+#[cfg(feature = "verify")]
+mod mine;
 mod opt;
 mod output;
 #[cfg(feature = "verify")]
@@ -51,6 +57,12 @@ enum Command {
     /// Prove the built-in rules, or those in the given files
     #[cfg(feature = "verify")]
     Prove(prove::Prove),
+    #[cfg(feature = "verify")]
+    Generalize(generalize::Generalize),
+    #[cfg(feature = "verify")]
+    Export(export::Export),
+    #[cfg(feature = "verify")]
+    Mine(mine::Mine),
 
     Run(run::Run),
     #[cfg(feature = "verify")]
@@ -84,6 +96,12 @@ impl Command {
             Command::Verify(options) => options.run(),
             #[cfg(feature = "verify")]
             Command::Prove(command) => command.run(),
+            #[cfg(feature = "verify")]
+            Command::Generalize(command) => command.run(),
+            #[cfg(feature = "verify")]
+            Command::Export(command) => command.run(),
+            #[cfg(feature = "verify")]
+            Command::Mine(command) => command.run(),
 
             Command::Run(command) => command.run(),
             #[cfg(feature = "verify")]

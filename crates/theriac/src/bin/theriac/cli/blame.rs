@@ -1,7 +1,7 @@
 //! `theriac blame`: checks each change that the passes of LLVM's opt make.
 
 mod compile_commands;
-mod inputs;
+pub(super) mod inputs;
 mod json;
 pub(super) mod report;
 pub(super) mod settings;
@@ -68,7 +68,7 @@ pub struct Blame {
     threads: Threads,
 }
 
-fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+pub(super) fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers =
         text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
     numbers

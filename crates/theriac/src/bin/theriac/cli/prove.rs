@@ -61,7 +61,7 @@ impl Prove {
     pub fn run(self) -> Result<u8, Failure> {
         self.threads.start(false)?;
         let files = read(&self.files)?;
-        let rules = self.chosen(RuleSet::parse(&files)?)?;
+        let rules = chosen(RuleSet::parse(&files)?, &self.rules)?;
         let reuse = match () {
             () if self.fresh => Reuse::Nothing,
             () if self.retry => Reuse::Complete,
@@ -72,11 +72,12 @@ impl Prove {
         let prover = prover.timeout(self.timeout).max_width(self.max_width).reuse(reuse);
         let count = rules.names().count() as u64;
         let progress = ProgressBar::new(count).with_finish(ProgressFinish::AndClear);
-        let proofs = prover.prove(&rules, |_| {
+        let mut proofs = prover.prove(&rules, |_| {
             store.save_if_due(&prover);
             progress.inc(1);
         });
         drop(progress);
+        prover.suggest(&files, &rules, &mut proofs);
         if self.ledger.is_none() && proofs.iter().any(|proof| !proof.is_reused) {
             // This lets `opt --rules` know of the new proofs.
             files
@@ -101,18 +102,18 @@ impl Prove {
             () => 3,
         })
     }
+}
 
-    /// The rules that `--rule` names, or all of them.
-    fn chosen(&self, mut rules: RuleSet) -> Result<RuleSet, Failure> {
-        if let Some(name) = self.rules.iter().find(|&name| rules.names().all(|x| x != name)) {
-            return Err(Failure::new(format_args!("there is no rule `{name}`")));
-        }
-        if rules.names().next().is_none() {
-            return Err(Failure::new("there are no rules to prove"));
-        }
-        rules.retain(|name| self.rules.is_empty() || self.rules.iter().any(|x| x == name));
-        Ok(rules)
+/// The rules with these `names`, or all of them if there are none.
+pub(super) fn chosen(mut rules: RuleSet, names: &[String]) -> Result<RuleSet, Failure> {
+    if let Some(name) = names.iter().find(|&name| rules.names().all(|x| x != name)) {
+        return Err(Failure::new(format_args!("there is no rule `{name}`")));
     }
+    if rules.names().next().is_none() {
+        return Err(Failure::new("there are no rules to prove"));
+    }
+    rules.retain(|name| names.is_empty() || names.iter().any(|x| x == name));
+    Ok(rules)
 }
 
 /// The rules of `files`, or the built-in ones if there are none.
