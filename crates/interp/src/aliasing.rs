@@ -228,6 +228,12 @@ impl Machine<'_> {
         })
     }
 
+    /// As [`Machine::allowed_by_frames`], with the attributes of the bases too.
+    pub fn allowed_through(&self, object: ObjectId, bases: &[usize]) -> ModRef {
+        let limits = bases.iter().map(|&position| self.promises.arguments[position].access);
+        limits.fold(self.allowed_by_frames(Some(object), bases), ModRef::intersect)
+    }
+
     /// Checks an access by the current instruction against every promise in force.
     pub fn check_promises(
         &mut self,

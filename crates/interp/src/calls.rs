@@ -147,6 +147,13 @@ impl<'a> Machine<'a> {
             )?;
         }
         let mut call = self.invocation(inst, id)?;
+        let signature = self.cx.signature(call.site.function_type);
+        if call.site.tail == TailKind::MustTail
+            && signature.is_some_and(|x| x.variadic)
+            && self.frames.len() > 1
+        {
+            return self.unsupported("a `musttail` call that passes on variadic arguments");
+        }
         let body = id.and_then(|id| self.body_to_run(inst, id));
         if let Some(body) = body {
             self.doubt_unchecked_promises(&call, id);
@@ -224,6 +231,11 @@ impl<'a> Machine<'a> {
         });
         if let Some(function) = view.library_function(inst).or(by_name) {
             self.doubt(Doubt::Library(function.name()));
+        }
+        // An optimizer may drop a handler that does nothing.
+        let is_called = |name: &&str| global.is_some_and(|x| *x.name == *name.as_bytes());
+        if let Some(name) = ["atexit", "__cxa_atexit"].into_iter().find(is_called) {
+            self.doubt(Doubt::Library(name));
         }
     }
 
@@ -318,6 +330,12 @@ impl<'a> Machine<'a> {
 
     pub fn ask_world(&mut self, callee: Callee, mut call: Invocation) -> Flow<()> {
         let passed = call.arguments.clone();
+        let limit = |val: &Val| {
+            let pointer = val.as_pointer()?;
+            Some(self.allowed_through(pointer.object()?, &self.promises.bases_of(pointer)))
+        };
+        let limits: Vec<_> =
+            passed.iter().map(|x| limit(x).unwrap_or(ModRef::READ_WRITE)).collect();
         let effects = self.hand_over(&mut call)?;
         let memory = if self.options.whole_program {
             None
@@ -344,6 +362,7 @@ impl<'a> Machine<'a> {
             arguments: &call.arguments,
             result_type: call.result_type,
             effects,
+            limits: &limits,
             may_unwind,
             may_exit,
             may_return: !call.has(AttrKind::NoReturn) && !is_trap,

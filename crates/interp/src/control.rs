@@ -150,6 +150,10 @@ impl<'a> Machine<'a> {
             size: self.alloc_size(pointee)?,
             align: align.unwrap_or(self.cx.abi_align(pointee).bytes()),
         };
+        // The alignment is also promised of the original.
+        if align.is_some_and(|align| original.address % align != 0) {
+            self.doubt(crate::Doubt::Unchecked);
+        }
         let copy = self.allocate_on_stack(layout, ty)?;
         self.copy((copy, 1), (original, 1), layout.size, false)?;
         Ok(Val::Pointer(copy))

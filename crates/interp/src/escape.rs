@@ -99,10 +99,7 @@ impl Machine<'_> {
             let bases = self.promises.bases_of(pointer);
             let allowed = own
                 .intersect(effects.get(MemoryKind::Argument))
-                .intersect(self.allowed_by_frames(Some(id), &bases));
-            let allowed = bases.iter().fold(allowed, |all, &position| {
-                all.intersect(self.promises.arguments[position].access)
-            });
+                .intersect(self.allowed_through(id, &bases));
             let allowed = allowed.intersect(self.promises.left_to(id, &bases).union(ModRef::READ));
             if allowed.writes() {
                 self.promises.assume_initialized(pointer);

@@ -72,6 +72,7 @@ impl Machine<'_> {
             arguments: &arguments,
             result_type: ty,
             effects,
+            limits: &[],
             may_unwind: false,
             may_exit: false,
             may_return: true,

@@ -98,6 +98,8 @@ pub struct Call<'a> {
     pub result_type: Type,
     /// Narrowed by the attributes of the calls in progress.
     pub effects: MemoryEffects,
+    /// What the calls in progress allow through each argument.
+    pub limits: &'a [ModRef],
     pub may_unwind: bool,
     pub may_exit: bool,
     pub may_return: bool,

@@ -13,12 +13,14 @@ mod legality;
 mod promotion;
 mod temporaries;
 
+use std::time::Instant;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use theriac_base::Op;
 use theriac_ir::{Editor, Function, GlobalId, Module, Value, View};
 
-pub(crate) use inline::callee_frame;
+pub(crate) use inline::{callee_frame, is_about_value};
 pub(crate) use temporaries::pass_temporaries;
 
 use crate::Side;
@@ -70,6 +72,7 @@ pub fn expand(
     definitions: [Definitions; 2],
     extent: Extent,
     forced: Forced,
+    deadline: Instant,
 ) -> Option<[Function; 2]> {
     let is_worth_a_look = |side: Side| {
         let view = side.view();
@@ -81,7 +84,7 @@ pub fn expand(
     };
     sides.into_iter().any(is_worth_a_look).then_some(())?;
     let functions = sides.map(|side| side.function.clone());
-    let mut expansion = Expansion { functions, definitions, extent, forced };
+    let mut expansion = Expansion { functions, definitions, extent, forced, deadline };
     let mut has_changed = expansion.run();
     let [source, target] = &mut expansion.functions;
     let [source_cx, target_cx] = definitions.map(|x| &x.module.context);
@@ -97,6 +100,7 @@ struct Expansion<'a> {
     definitions: [Definitions<'a>; 2],
     extent: Extent,
     forced: Forced<'a>,
+    deadline: Instant,
 }
 
 type Name = Box<[u8]>;
@@ -156,7 +160,8 @@ impl<'a> Expansion<'a> {
             view.function.all_insts().map(line).collect::<Vec<(Op, Option<&Name>)>>()
         });
         let insts: Vec<Value> = self.functions[0].all_insts().collect();
-        let diff = capture_diff_slices(Algorithm::Myers, &source, &target);
+        let diff =
+            capture_diff_slices_deadline(Algorithm::Myers, &source, &target, Some(self.deadline));
         let lost =
             diff.iter().filter(|op| op.tag() != DiffTag::Equal).flat_map(|op| op.old_range());
         let mut is_surplus = |&index: &usize| {
@@ -187,7 +192,8 @@ impl<'a> Expansion<'a> {
         let body = self.definitions[role as usize].side(id)?;
         let callee = body.view();
         let is_recursive = callee.all_insts().any(|inst| callee.callee(inst) == Some(id.into()));
-        let has_room = view.value_count() + callee.value_count() <= MAX_SIZE;
+        let has_room =
+            view.value_count() + callee.value_count() <= MAX_SIZE && Instant::now() < self.deadline;
         let may_expand = || legality::may_expand(role, view, call, body, self.view(Role::Target));
         (!is_recursive && has_room && may_expand()).then_some(callee)
     }

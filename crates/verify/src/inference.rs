@@ -10,22 +10,30 @@ mod initializes;
 mod values;
 
 use theriac_base::Op;
-use theriac_ir::{AtomicOrdering, Attr, AttrKind, Block, Captures, Detail, MemoryEffects};
+use theriac_ir::{
+    AtomicOrdering, Attr, AttrKind, Attrs, Block, CallAttrs, Captures, Detail, MemoryEffects,
+};
 use theriac_ir::{MemoryKind, ModRef, Value, View};
+
+pub(crate) use values::results;
 
 use crate::Side;
 use crate::encode::has_loops;
 use crate::interface::Position;
 use crate::pointers::{pointer_operands, underlying_objects, uses_of};
 
-/// Whether adding `attr` to the function changes none of its executions. `must_progress` says
-/// whether it is known to be `mustprogress`.
-pub fn holds(function: Side, position: Position, attr: &Attr, must_progress: bool) -> bool {
+/// Whether adding `attr` to the function changes none of the executions that `given` allows.
+pub fn holds(function: Side, position: Position, attr: &Attr, given: &CallAttrs) -> bool {
     let view = function.view();
     match position {
-        Position::Function => holds_of_function(view, attr, must_progress),
+        Position::Function => holds_of_function(view, attr, view.cx.attrs(given.function)),
         Position::Result => values::holds_of_result(view, attr),
-        Position::Parameter(index) => holds_of_parameter(function, Value::local(index), attr),
+        Position::Parameter(index) => holds_of_parameter(
+            function,
+            Value::local(index),
+            attr,
+            view.cx.attrs(given.param(index)),
+        ),
     }
 }
 
@@ -46,19 +54,24 @@ pub fn is_inductive(position: Position, attr: &Attr) -> bool {
     }
 }
 
-fn holds_of_function(view: View, attr: &Attr, must_progress: bool) -> bool {
+fn holds_of_function(view: View, attr: &Attr, given: &Attrs) -> bool {
     let insts = || view.function.all_insts();
     let mut calls = insts().filter(|&inst| view.op(inst).has_callee());
     match attr {
         &Attr::Int(AttrKind::Memory, allowed) => {
             let allowed = MemoryEffects(allowed as u16);
-            insts().all(|inst| effects(view, inst).union(allowed) == allowed)
+            insts()
+                .all(|inst| effects(view, inst).intersect(given.memory()).union(allowed) == allowed)
         }
         Attr::Flag(AttrKind::NoUnwind) => !insts().any(|inst| may_unwind(view, inst)),
         Attr::Flag(AttrKind::NoFree) => {
             calls.all(|call| view.call_has(call, AttrKind::NoFree) || !view.may_write_memory(call))
         }
-        Attr::Flag(AttrKind::NoSync) => !insts().any(|inst| may_synchronize(view, inst)),
+        Attr::Flag(AttrKind::NoSync) => {
+            let is_pure = !view.function_has(AttrKind::Convergent)
+                && insts().all(|inst| effects(view, inst) == MemoryEffects::NONE);
+            is_pure || !insts().any(|inst| may_synchronize(view, inst))
+        }
         Attr::Flag(AttrKind::NoRecurse) => calls.all(|call| {
             let Some(callee) = view.called_function(call) else { return false };
             !std::ptr::eq(callee, view.global())
@@ -69,7 +82,8 @@ fn holds_of_function(view: View, attr: &Attr, must_progress: bool) -> bool {
             // `mustprogress` does not bind a callee that lacks it.
             let ends = |inst| view.will_return(inst) || view.callee(inst) == Some(view.id().into());
             !has_loops(view.function) && insts().all(|inst| view.will_return(inst))
-                || must_progress && insts().all(|inst| ends(inst) && !may_interact(view, inst))
+                || given.has(AttrKind::MustProgress)
+                    && insts().all(|inst| ends(inst) && !may_interact(view, inst))
         }
         Attr::Flag(AttrKind::NoReturn) => !may_return(view),
         _ => false,
@@ -157,7 +171,7 @@ fn may_return(view: View) -> bool {
     reached.any(|block| view.op(view.terminator(block)) == Op::Ret && !stops(block))
 }
 
-fn holds_of_parameter(function: Side, argument: Value, attr: &Attr) -> bool {
+fn holds_of_parameter(function: Side, argument: Value, attr: &Attr, given: &Attrs) -> bool {
     let view = function.view();
     let uses = || uses_of(view, argument).into_iter();
     let is_within = |allowed: ModRef| uses().all(|x| x.access.union(allowed) == allowed);
@@ -168,9 +182,9 @@ fn holds_of_parameter(function: Side, argument: Value, attr: &Attr) -> bool {
         Attr::Flag(AttrKind::ReadOnly) => is_within(ModRef::READ),
         Attr::Flag(AttrKind::WriteOnly) => is_within(ModRef::WRITE),
         &Attr::Int(AttrKind::Captures, allowed) => {
-            let allowed = Captures(allowed as u8);
-            let allowed = Captures::new(allowed.other(), allowed.other() | allowed.returned());
-            uses().all(|found| found.captures.0 & !allowed.0 == 0)
+            let bits = |x: Captures| Captures::new(x.other(), x.other() | x.returned()).0;
+            let newly_forbidden = bits(given.captures()) & !bits(Captures(allowed as u8));
+            uses().all(|found| found.captures.0 & newly_forbidden == 0)
         }
         Attr::Flag(AttrKind::NonNull) => values::is_undefined_if_null(view, argument),
         Attr::Initializes(ranges) => initializes::holds(function, argument, ranges),

@@ -91,7 +91,7 @@ impl<'a> Forms<'a> {
     fn try_forms(&self, progress: &mut Progress) {
         let reads = self.options.across_functions;
         let extent = if reads { Extent::Differing } else { Extent::Nothing };
-        let expanded = expand(self.sides, self.definitions, extent, self.forced);
+        let expanded = expand(self.sides, self.definitions, extent, self.forced, progress.deadline);
         let base = expanded.as_ref().map_or(self.sides, |functions| self.with(functions));
         let temporaries = pass_temporaries(base.map(Side::view));
         let rewritten = [&temporaries, &expanded].into_iter().flatten();
@@ -116,7 +116,8 @@ impl<'a> Forms<'a> {
         if reads
             && !progress.is_over()
             && progress.verdict() != Some(Verdict::Bounded)
-            && let Some(all) = expand(self.sides, self.definitions, Extent::All, self.forced)
+            && let Some(all) =
+                expand(self.sides, self.definitions, Extent::All, self.forced, progress.deadline)
         {
             self.try_form(self.with(&all), false, 1.0, progress);
         }
@@ -163,20 +164,26 @@ impl<'a> Forms<'a> {
             }
             Some(found) => {
                 let trial = Trial { vscale: found.vscale, ..self.trial(progress) };
-                report = match trial.repeat(self.start, sides, &found) {
+                let again = self.can_run().then(|| trial.repeat(self.start, sides, &found));
+                report = match again.flatten() {
                     Some(found) => self.upheld(found),
                     None if self.start.bears_on(sides, &found) => Report::unknown(
                         "it differs in local globals, or for values that they may never have",
                     ),
                     None => Report::unknown(format!(
-                        "with its calls rewritten it differs in {}, which no run has shown",
-                        found.difference
+                        "a rewritten form of it differs ({}), but no run has shown that",
+                        found.mismatch.message()
                     )),
                 };
             }
             None => {}
         }
         progress.record(report);
+    }
+
+    fn can_run(&self) -> bool {
+        same_signatures(self.written[0], self.written[1])
+            && self.written.into_iter().all(check::is_quick_to_run)
     }
 
     fn trial(&self, progress: &Progress) -> Trial<'a> {
@@ -201,7 +208,7 @@ impl<'a> Forms<'a> {
     }
 
     fn refutation(&self, steps: u64, progress: &Progress) -> Option<Report> {
-        (self.options.runs_first && self.written.into_iter().all(check::is_quick_to_run))
+        (self.options.runs_first && self.can_run())
             .then(|| self.trial(progress).search_from(self.start, steps))?
             .map(|found| self.upheld(found))
     }

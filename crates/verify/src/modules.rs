@@ -8,14 +8,14 @@
 //! differs, no proof of another function may leave a call of it, on either side. The proofs of its
 //! callers then cover all its executions, and it gets their verdict.
 //!
-//! First the source is *aligned*: `arguments`, `constants`, `headers` and `variables` replace it by a
+//! First the source is *aligned*: `constants`, `headers`, `signatures` and `variables` replace it by a
 //! module that refines it, and is more like the target. Only proofs use that one. A counterexample is
 //! a run of the modules as they are written.
 
-mod arguments;
 mod call_graph;
 mod constants;
 mod headers;
+mod signatures;
 mod usage;
 mod variables;
 
@@ -43,6 +43,8 @@ pub struct ModulePair<'a> {
     /// The modules, after rewrites that keep their behaviour and make them more alike.
     aligned: [Cow<'a, Module>; 2],
     copies: [FxHashMap<GlobalId, GlobalId>; 2],
+    /// The source's copies that assume the target's promises about their arguments.
+    assuming: FxHashMap<GlobalId, GlobalId>,
     differences: Vec<OutsideDifference>,
     start: Start,
     graph: CallGraph,
@@ -54,7 +56,7 @@ pub struct ModulePair<'a> {
     changed: FxHashSet<usize>,
     /// Those in which a change of another may show: see [`ModulePair::find_changes`].
     affected: FxHashSet<usize>,
-    /// Those whose arguments the alignment has replaced.
+    /// Those whose parameters or result the alignment has replaced.
     specialized: FxHashSet<usize>,
     options: Options,
 }
@@ -67,18 +69,20 @@ impl<'a> ModulePair<'a> {
         let private = variables::private(written, &usage, &graph);
         let mut aligned = written.map(Cow::Borrowed);
         headers::align_symbols(&mut aligned[0], target, &usage[0]);
-        let specialized =
-            arguments::propagate_constants(&mut aligned[0], target, &usage[0], &graph);
+        let specialized = signatures::align(&mut aligned[0], target, &usage[0], &graph);
         let merged = constants::merge(&mut aligned[0], &target.context);
         variables::align(&mut aligned, &usage);
         headers::infer_attributes(&mut aligned[0], target, &usage[0]);
         let mut differences = interface::outside_differences(&aligned[0], &aligned[1]);
         differences.retain(|found| !is_new_signature(written, &graph, found));
-        let copies = headers::show_target_attributes(&mut aligned, &graph);
+        let assuming = headers::assume_arguments(&mut aligned[0], &target.context, &graph);
+        let copies =
+            headers::show_target_attributes(&mut aligned, &graph, |x| assuming.contains_key(&x));
         let mut pair = ModulePair {
             written,
             aligned,
             copies,
+            assuming,
             differences,
             start: Start { merged, ..variables::start(written, &private, &graph) },
             own: graph.nodes.iter().map(|_| OnceLock::new()).collect(),
@@ -171,14 +175,22 @@ impl<'a> ModulePair<'a> {
         [0, 1].map(|x| Definitions { module: &self.aligned[x], copies: Some(&self.copies[x]) })
     }
 
+    /// It is not what a call is expanded to, since that must not assume anything.
+    fn assuming_copy(&self, node: usize) -> Option<GlobalId> {
+        let function = Some(&self.graph.nodes[node]).filter(|x| !x.callers.is_empty())?;
+        self.assuming.get(&function.ids[0]?).copied()
+    }
+
     /// Calls `ask` with the forms of a function that both modules define.
     fn with_forms<T>(&self, node: usize, expands: bool, ask: impl Fn(&Forms) -> T) -> Option<T> {
         let definitions = self.definitions();
         let forced =
             |name: &[u8]| expands && self.graph.find(name).is_some_and(|x| self.is_expanded(x));
+        let [source, target] = self.sides(node, definitions)?;
+        let source = self.assuming_copy(node).map_or(Some(source), |id| definitions[0].side(id))?;
         Some(ask(&Forms {
             written: self.written_sides(node)?,
-            sides: self.sides(node, definitions)?,
+            sides: [source, target],
             definitions,
             forced: &forced,
             start: &self.start,
@@ -245,7 +257,24 @@ impl<'a> ModulePair<'a> {
         let (function, own) = (&self.graph.nodes[node], self.own_report(node));
         let has_known_callers = function.is_hidden && !function.callers.is_empty();
         let report = match own.verdict {
-            _ if self.is_expanded(node) => self.report_of_callers(node, own),
+            _ if self.is_expanded(node) => match self.report_of_callers(node) {
+                Ok(report) => report,
+                Err(caller) => self.conditional_report(node).unwrap_or_else(|| {
+                    let why = &own.reason;
+                    Report::unknown(format!(
+                        "it is not correct for all arguments ({why}), and {caller}"
+                    ))
+                }),
+            },
+            Verdict::Correct | Verdict::Bounded if self.assuming_copy(node).is_some() => {
+                match self.report_of_callers(node) {
+                    Ok(report) if report.verdict <= own.verdict => report,
+                    Ok(_) => own.clone(),
+                    Err(caller) => Report::unknown(format!(
+                        "the target promises more of its arguments, and {caller}"
+                    )),
+                }
+            }
             Verdict::Wrong if has_known_callers => Report::unknown(format!(
                 "it is recursive, and not correct for all arguments ({})",
                 own.reason
@@ -256,7 +285,9 @@ impl<'a> ModulePair<'a> {
                 let fault = self.with_forms(node, true, |forms| forms.fault_of_another());
                 fault.flatten().unwrap_or_else(|| own.clone())
             }
-            Verdict::Unknown | Verdict::Unsupported => self.conditional_report(node, own),
+            Verdict::Unknown | Verdict::Unsupported => {
+                self.conditional_report(node).unwrap_or_else(|| own.clone())
+            }
             _ => own.clone(),
         };
         Report { time: start.elapsed(), ..report }
@@ -264,35 +295,31 @@ impl<'a> ModulePair<'a> {
 
     /// A function that is not proven with its callees expanded may be on the condition that they are
     /// correct. Their own reports then say that they are not proven.
-    fn conditional_report(&self, node: usize, own: &Report) -> Report {
+    fn conditional_report(&self, node: usize) -> Option<Report> {
         let callees = &self.graph.nodes[node].callees;
-        let is_comparable = self.written_sides(node).is_some_and(|[a, b]| same_signatures(a, b));
-        let report = (is_comparable && callees.iter().any(|&callee| self.is_expanded(callee)))
-            .then(|| self.with_forms(node, false, |forms| forms.check()))
-            .flatten()
-            .filter(|report| report.verdict >= Verdict::Bounded);
-        report.map_or_else(|| own.clone(), |report| self.unless_derefinable(node, report))
+        (self.assuming_copy(node).is_none() && callees.iter().any(|&x| self.is_expanded(x)))
+            .then_some(())?;
+        let report = self.with_forms(node, false, |forms| forms.check())?;
+        (report.verdict >= Verdict::Bounded).then(|| self.unless_derefinable(node, report))
     }
 
-    fn report_of_callers(&self, node: usize, own: &Report) -> Report {
+    /// Returns what the proofs of all callers come to, or else words for one that has none.
+    fn report_of_callers(&self, node: usize) -> Result<Report, String> {
         let is_inner = |other: usize| {
             self.prepare(other);
             self.is_expanded(other) || self.written_sides(other).is_none()
         };
-        let callers = self.graph.outermost(vec![node], is_inner).into_iter();
-        let worst =
-            callers.map(|caller| (caller, self.own_report(caller))).min_by_key(|x| x.1.verdict);
-        match worst {
-            Some((caller, report)) if report.verdict < Verdict::Bounded => {
-                Report::unknown(format!(
-                    "it is not correct for all arguments ({}), and its caller @{} is {}",
-                    own.reason,
-                    String::from_utf8_lossy(&self.graph.nodes[caller].name),
-                    if report.verdict == Verdict::Wrong { "wrong" } else { "not proven" },
-                ))
-            }
-            Some((_, report)) if report.verdict == Verdict::Bounded => report.clone(),
-            _ => proven_in_callers(),
+        let function = &self.graph.nodes[node];
+        let callers = self.graph.outermost(function.callers.clone(), is_inner).into_iter();
+        let reports = callers.map(|caller| (caller, self.own_report(caller)));
+        match reports.min_by_key(|entry| entry.1.verdict) {
+            Some((caller, report)) if report.verdict < Verdict::Bounded => Err(format!(
+                "its caller @{} is {}",
+                String::from_utf8_lossy(&self.graph.nodes[caller].name),
+                if report.verdict == Verdict::Wrong { "wrong" } else { "not proven" },
+            )),
+            Some((_, report)) if report.verdict == Verdict::Bounded => Ok(report.clone()),
+            _ => Ok(proven_in_callers()),
         }
     }
 }

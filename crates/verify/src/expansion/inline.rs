@@ -110,7 +110,7 @@ pub(super) fn split_after(editor: &mut Editor, call: Value) -> Block {
 }
 
 /// Whether an attribute speaks only of the value that is passed, at the time of the call.
-pub(super) fn is_about_value(attr: &Attr) -> bool {
+pub fn is_about_value(attr: &Attr) -> bool {
     use AttrKind::*;
     matches!(
         attr.kind(),
@@ -137,9 +137,7 @@ pub(super) fn constrain(
 ) -> Value {
     let cx = editor.cx;
     let [first, mut second] = sets.map(|set| {
-        // With `byval`, the alignment is that of the copy.
-        let is_copied = role == Role::Source && cx.attrs(set).has(AttrKind::ByVal);
-        let all = cx.attrs(set).all().iter().filter(|attr| is_about_value(attr) && !is_copied);
+        let all = cx.attrs(set).all().iter().filter(|attr| is_about_value(attr));
         all.cloned().collect::<Vec<Attr>>()
     });
     let noundef = Attr::Flag(AttrKind::NoUndef);
@@ -238,10 +236,12 @@ fn pass_on_access_limits(editor: &mut Editor, site: &CallAttrs, callee: View, ma
         let [object] = underlying_objects(callee, callee.operand(inner, index))[..] else {
             return None;
         };
-        let promised = cx.attrs(site.param(callee.argument_index(object)?));
-        let kind = [AttrKind::ReadNone, AttrKind::ReadOnly].into_iter().find(|&x| promised.has(x));
+        let position = callee.argument_index(object)?;
+        let sets = [site, callee.own_attrs()].map(|list| cx.attrs(list.param(position)));
+        let has = |kind| sets.iter().any(|set| set.has(kind));
         let is_copied = callee.param_attr(inner, index, AttrKind::ByVal).is_some();
-        kind.filter(|_| !is_copied && !promised.has(AttrKind::ByVal))
+        let kind = [AttrKind::ReadNone, AttrKind::ReadOnly].into_iter().find(|&kind| has(kind));
+        kind.filter(|_| !is_copied && !has(AttrKind::ByVal))
     };
     for inner in callee.all_insts().filter(|&inst| callee.op(inst).has_callee()) {
         for index in 0..callee.call_arguments(inner).len() {

@@ -7,7 +7,7 @@
 
 use theriac_base::{Flags, Op};
 use theriac_ir::classes::{Class, Subject};
-use theriac_ir::{Attr, AttrKind, Attrs, TailKind, Value, View};
+use theriac_ir::{Attr, AttrKind, Attrs, CallAttrs, TailKind, Value, View};
 
 use super::alias_scopes;
 use super::inline::is_about_value;
@@ -149,6 +149,8 @@ fn loses_no_promise(view: View, call: Value, body: Side) -> bool {
     let (caller, callee) = (view.function_attrs(), body.view());
     let must_progress =
         caller.has(AttrKind::MustProgress) && callee.function_has(AttrKind::MustProgress);
+    let progress = Vec::from_iter(must_progress.then_some(Attr::Flag(AttrKind::MustProgress)));
+    let given = CallAttrs { function: view.cx.attr_set(progress), ..CallAttrs::default() };
     let is_kept = |(position, attr): (Position, &Attr)| match (position, attr.kind()) {
         _ if is_class(attr, Class::Hint) => true,
         (Position::Function, None) => true,
@@ -161,7 +163,7 @@ fn loses_no_promise(view: View, call: Value, body: Side) -> bool {
         (Position::Parameter(_), Some(AttrKind::NoAlias)) => {
             alias_scopes::are_exact(view, call, callee)
         }
-        _ => is_about_value(attr) || inference::holds(body, position, attr, must_progress),
+        _ => is_about_value(attr) || inference::holds(body, position, attr, &given),
     };
     let is_new_promise = |attr: &Attr| {
         attr.kind().is_none() && is_class(attr, Class::Promise) && !caller.all().contains(attr)

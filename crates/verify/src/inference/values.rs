@@ -7,7 +7,8 @@ use theriac_ir::{Attr, AttrKind, Linkage, MetadataKind, Value, View};
 use super::is_fresh;
 use crate::pointers::{underlying_objects, uses_of};
 
-fn results(view: View) -> Vec<Value> {
+/// Returns the operand of each `ret`.
+pub fn results(view: View) -> Vec<Value> {
     let returns = view.function.all_insts().filter(|&inst| view.op(inst) == Op::Ret);
     returns.flat_map(|inst| view.function.operands(inst)).copied().collect()
 }

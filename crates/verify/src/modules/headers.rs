@@ -9,6 +9,10 @@
 //! checked without it. If that proof holds, the target's function refines the source's, so the
 //! source's callers may as well be calling the target's. On a cycle of calls this would be circular
 //! for attributes that are not inductive, so those are not shown there.
+//!
+//! A hidden function may instead gain promises about its arguments. It is then checked with them on
+//! both sides, and its callers with them in the target alone. Their proofs show that an argument
+//! which is held to the promises still refines the source's, and a function is monotone in it.
 
 use std::borrow::Cow;
 
@@ -19,6 +23,7 @@ use theriac_ir::{GlobalId, GlobalKind, Linkage, MemoryEffects, Module, Remapper,
 use theriac_ir::{ValueMap, View};
 
 use super::{CallGraph, Usage, edit};
+use crate::expansion::is_about_value;
 use crate::interface::{Position, positioned};
 use crate::model::{find_global, global_name};
 use crate::same::Comparer;
@@ -63,7 +68,7 @@ fn attributes(cx: &Context, id: GlobalId) -> AttrList {
     cx.global(id).as_function().map_or(AttrList::EMPTY, |header| header.attributes)
 }
 
-fn header_mut(cx: &mut Context, id: GlobalId) -> &mut FunctionHeader {
+pub(super) fn header_mut(cx: &mut Context, id: GlobalId) -> &mut FunctionHeader {
     let GlobalKind::Function(header) = &mut cx.global_mut(id).kind else {
         unreachable!("only functions have headers")
     };
@@ -199,16 +204,11 @@ fn prove(module: &mut Module, claims: &[(GlobalId, AttrList, Vec<Claim>)], usage
                     continue;
                 };
                 let (cx, own) = (&module.context, &mut installed[index]);
-                let must_progress =
-                    cx.attrs(cx.call_attrs(*original).function).has(AttrKind::MustProgress);
+                let (function, given) = (Side { module, function: body }, cx.call_attrs(*original));
                 let holds = |(position, attr): &Claim| {
-                    inference::holds(
-                        Side { module, function: body },
-                        *position,
-                        attr,
-                        must_progress,
-                    ) || attr.kind() == Some(AttrKind::NoRecurse)
-                        && has_no_recursive_caller(cx, *id, usage)
+                    inference::holds(function, *position, attr, given)
+                        || attr.kind() == Some(AttrKind::NoRecurse)
+                            && has_no_recursive_caller(cx, *id, usage)
                 };
                 let count = own.len();
                 if is_adding {
@@ -238,19 +238,44 @@ fn has_no_recursive_caller(cx: &Context, id: GlobalId, usage: &Usage) -> bool {
         && usage.uses(id).iter().all(|&(caller, _)| caller != id && is_marked(caller))
 }
 
+/// Finds the hidden functions of which the target only promises more about the arguments. Returns
+/// for each a copy of the source's that has those promises too.
+pub(super) fn assume_arguments(
+    source: &mut Cow<Module>,
+    target: &Context,
+    graph: &CallGraph,
+) -> FxHashMap<GlobalId, GlobalId> {
+    let changed = changed_headers(&source.context, target);
+    let assume = |ids @ [id, _]: [GlobalId; 2]| {
+        let claims = added(&source.context, target, ids);
+        let node = graph.find(&global_name(&source.context, id))?;
+        // Any other promise would be shown to source calls whose arguments nobody checks.
+        let is_about_argument =
+            |claim: &Claim| matches!(claim.0, Position::Parameter(_)) && is_about_value(&claim.1);
+        let is_assumed = !claims.is_empty() && claims.iter().all(is_about_argument);
+        (is_assumed && graph.nodes[node].is_hidden).then_some(())?;
+        let (copy, cx) = (add_copy(source.to_mut(), id)?, &mut source.to_mut().context);
+        header_mut(cx, copy).attributes = rebuilt(cx, attributes(cx, id), |_| true, &claims);
+        Some((id, copy))
+    };
+    changed.into_iter().filter_map(assume).collect()
+}
+
 /// Where the attributes of a definition still differ, shows the target's to the callers on both
 /// sides. That is right if the function is, so it is checked as a copy with its own attributes.
 /// Returns each side's copies.
 pub(super) fn show_target_attributes(
     modules: &mut [Cow<Module>; 2],
     graph: &CallGraph,
+    is_left_alone: impl Fn(GlobalId) -> bool,
 ) -> [FxHashMap<GlobalId, GlobalId>; 2] {
     let mut copies: [FxHashMap<GlobalId, GlobalId>; 2] = Default::default();
     let is_modelled =
         |attr: &Attr| attr.kind().is_some() && Class::of_attribute(attr) == Some(Class::Modelled);
     for ids in changed_headers(&modules[0].context, &modules[1].context) {
         let contexts = [&modules[0].context, &modules[1].context];
-        if ![0, 1].iter().all(|&x| contexts[x].has_exact_definition(contexts[x].global(ids[x]))) {
+        let is_exact = |&x: &usize| contexts[x].has_exact_definition(contexts[x].global(ids[x]));
+        if is_left_alone(ids[0]) || ![0, 1].iter().all(is_exact) {
             continue;
         }
         let [before, mut shown] =

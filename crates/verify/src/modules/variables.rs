@@ -11,8 +11,8 @@
 //! They only drop promises of the accesses, so the result refines the source. The target guides which
 //! rewrites are made, and the proofs of the functions then show whether it agrees.
 //!
-//! A variable that nothing reads is left as it is, and counts as seen from outside. Like a local
-//! function that nothing calls, it is how a test is written.
+//! A variable that nothing reads is left as it is. Like a local function that nothing calls, it may
+//! be there for a test, whose point a proof would miss.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,7 +66,7 @@ pub(super) fn private(
                 writers.extend(node.filter(|_| found.access.writes()));
             }
         }
-        (!readers.is_empty()).then_some(Private { name, readers, writers })
+        Some(Private { name, readers, writers })
     };
     names.collect::<BTreeSet<_>>().into_iter().filter_map(describe).collect()
 }

@@ -111,11 +111,15 @@ impl<'r> CallMatcher<'r> {
         if let (Reply::Return(result), Some(argument)) = (&mut answer.reply, returned(call)) {
             *result = argument.clone();
         }
+        let narrowed = |index: usize| {
+            let (access, captures) = parameter(call, index);
+            (call.limits.get(index).map_or(access, |&limit| access.intersect(limit)), captures)
+        };
         self.own.calls.push(Answered {
             callee: call.callee.clone(),
             event: call.event,
             arguments: call.arguments.to_vec(),
-            parameters: (0..call.arguments.len()).map(|index| parameter(call, index)).collect(),
+            parameters: (0..call.arguments.len()).map(narrowed).collect(),
             memory: call.memory.clone(),
             effects: call.effects,
             may_free: call.may_free,

@@ -303,3 +303,75 @@ define i1 @src_vscale_is_small() {
 define i1 @tgt_vscale_is_small() {
   ret i1 true
 }
+
+define void @only_reads(ptr readonly %p) {
+  call void @show(ptr %p)
+  ret void
+}
+
+; correct
+define void @src_readonly_passed_on(ptr %p) {
+  call void @only_reads(ptr %p)
+  ret void
+}
+define void @tgt_readonly_passed_on(ptr %p) {
+  call void @show(ptr readonly %p)
+  ret void
+}
+
+; wrong: Source is more defined
+define void @src_readonly_passed_too_far(ptr %p) {
+  call void @only_reads(ptr %p)
+  call void @show(ptr %p)
+  ret void
+}
+define void @tgt_readonly_passed_too_far(ptr %p) {
+  call void @show(ptr readonly %p)
+  call void @show(ptr readonly %p)
+  ret void
+}
+
+define i16 @aligned_copy(ptr byval(i16) align 2 %copy) {
+  %r = load i16, ptr %copy, align 2
+  ret i16 %r
+}
+
+; correct
+define i16 @src_byval_alignment(ptr %p) {
+  %r = call i16 @aligned_copy(ptr byval(i16) align 2 %p)
+  ret i16 %r
+}
+define i16 @tgt_byval_alignment(ptr %p) {
+  %r = load i16, ptr %p, align 2
+  ret i16 %r
+}
+
+declare void @log(...)
+define void @thunk(...) {
+  musttail call void (...) @log(...)
+  ret void
+}
+
+; unknown
+define void @src_forwarded_arguments() {
+  call void (...) @thunk(i8 1)
+  ret void
+}
+define void @tgt_forwarded_arguments() {
+  call void (...) @log(i8 1)
+  ret void
+}
+
+declare i32 @atexit(ptr)
+define void @idle() {
+  ret void
+}
+
+; unknown
+define void @src_idle_handler() {
+  call i32 @atexit(ptr @idle)
+  ret void
+}
+define void @tgt_idle_handler() {
+  ret void
+}
