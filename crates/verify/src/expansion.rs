@@ -195,7 +195,16 @@ impl<'a> Expansion<'a> {
         let has_room =
             view.value_count() + callee.value_count() <= MAX_SIZE && Instant::now() < self.deadline;
         let may_expand = || legality::may_expand(role, view, call, body, self.view(Role::Target));
-        (!is_recursive && has_room && may_expand()).then_some(callee)
+        (!is_recursive && has_room && !self.rests_on_claims(role, callee) && may_expand())
+            .then_some(callee)
+    }
+
+    /// Expanding a body uses the attributes of its callees. Where one is shown the target's, only its
+    /// own proof backs them, and a forced one has none.
+    fn rests_on_claims(&self, role: Role, body: View) -> bool {
+        let Some(copies) = self.definitions[role as usize].copies else { return false };
+        let mut callees = direct_calls(body).into_iter().map(|call| call.1);
+        callees.any(|id| copies.contains_key(&id) && (self.forced)(&global_name(body.cx, id)))
     }
 
     fn inline(&mut self, role: Role, calls: Vec<Value>) -> bool {

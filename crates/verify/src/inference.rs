@@ -11,16 +11,24 @@ mod values;
 
 use theriac_base::Op;
 use theriac_ir::{
-    AtomicOrdering, Attr, AttrKind, Attrs, Block, CallAttrs, Captures, Detail, MemoryEffects,
+    AtomicOrdering, Attr, AttrKind, Attrs, Block, CallAttrs, Captures, MemoryEffects,
 };
-use theriac_ir::{MemoryKind, ModRef, Value, View};
+use theriac_ir::{Context, FunctionHeader, Global, MemoryKind, ModRef, Value, View};
 
 pub(crate) use values::results;
 
 use crate::Side;
 use crate::encode::has_loops;
 use crate::interface::Position;
-use crate::pointers::{pointer_operands, underlying_objects, uses_of};
+use crate::pointers::{effects_with_copies, pointer_operands, underlying_objects, uses_of};
+
+/// Whether the text of a function shows all that a call of it does. That of a `naked` one uses its
+/// arguments and returns unseen.
+pub fn is_readable(cx: &Context, global: &Global) -> bool {
+    let attrs = |header: &FunctionHeader| cx.attrs(cx.call_attrs(header.attributes).function);
+    cx.has_exact_definition(global)
+        && global.as_function().is_some_and(|x| !attrs(x).has(AttrKind::Naked))
+}
 
 /// Whether adding `attr` to the function changes none of the executions that `given` allows.
 pub fn holds(function: Side, position: Position, attr: &Attr, given: &CallAttrs) -> bool {
@@ -68,7 +76,7 @@ fn holds_of_function(view: View, attr: &Attr, given: &Attrs) -> bool {
             calls.all(|call| view.call_has(call, AttrKind::NoFree) || !view.may_write_memory(call))
         }
         Attr::Flag(AttrKind::NoSync) => {
-            let is_pure = !view.function_has(AttrKind::Convergent)
+            let is_pure = !calls.any(|call| view.call_has(call, AttrKind::Convergent))
                 && insts().all(|inst| effects(view, inst) == MemoryEffects::NONE);
             is_pure || !insts().any(|inst| may_synchronize(view, inst))
         }
@@ -95,17 +103,18 @@ fn effects(view: View, inst: Value) -> MemoryEffects {
     let op = view.op(inst);
     let (access, mut all) = match view.access(inst) {
         _ if matches!(op, Op::Assume | Op::NoAliasScopeDecl) => return MemoryEffects::NONE,
-        _ if view.memory_access(inst) == ModRef::NONE => return MemoryEffects::NONE,
+        _ if !op.has_callee() && view.memory_access(inst) == ModRef::NONE => {
+            return MemoryEffects::NONE;
+        }
         Some(access) if op != Op::Fence && access.ordering <= AtomicOrdering::Monotonic => {
             let hidden = if access.volatile { ModRef::READ_WRITE } else { ModRef::NONE };
             (view.memory_access(inst), MemoryEffects::only(MemoryKind::Inaccessible, hidden))
         }
         None if op.has_callee() || op.is_intrinsic() => {
-            let callee = view.call_effects(inst);
-            let copies = view.first_param_with(inst, AttrKind::ByVal).map(|_| ModRef::READ);
+            let callee = effects_with_copies(view, inst);
             // What is other memory to the callee may be an argument that was captured.
             let beyond = callee.with(MemoryKind::Argument, callee.get(MemoryKind::Other));
-            (callee.get(MemoryKind::Argument).union(copies.unwrap_or(ModRef::NONE)), beyond)
+            (callee.get(MemoryKind::Argument), beyond)
         }
         _ => return MemoryEffects::ANY,
     };
@@ -137,6 +146,7 @@ fn may_interact(view: View, inst: Value) -> bool {
     effects(view, inst).overall().writes() || view.access(inst).is_some_and(|x| !x.is_simple())
 }
 
+/// The search for a handler passes through a frame that only cleans up.
 fn may_unwind(view: View, inst: Value) -> bool {
     if view.op(inst) != Op::Invoke || view.call_has(inst, AttrKind::NoUnwind) {
         return view.may_throw(inst);
@@ -148,8 +158,7 @@ fn may_unwind(view: View, inst: Value) -> bool {
         None => view.cx.is_zero(clause),
     };
     !pad.is_some_and(|pad| {
-        view.op(pad) == Op::LandingPad
-            && (view.detail(pad) == Detail::Cleanup || view.operands(pad).iter().any(catches_all))
+        view.op(pad) == Op::LandingPad && view.operands(pad).iter().any(catches_all)
     })
 }
 

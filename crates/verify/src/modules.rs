@@ -26,7 +26,7 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
-use theriac_ir::{Editor, Function, GlobalId, Module};
+use theriac_ir::{AttrKind, Editor, Function, GlobalId, Module, View};
 
 use crate::expansion::Definitions;
 use crate::interprocedural::Forms;
@@ -58,6 +58,7 @@ pub struct ModulePair<'a> {
     affected: FxHashSet<usize>,
     /// Those whose parameters or result the alignment has replaced.
     specialized: FxHashSet<usize>,
+    has_speculatable_cycle: bool,
     options: Options,
 }
 
@@ -78,7 +79,11 @@ impl<'a> ModulePair<'a> {
         let assuming = headers::assume_arguments(&mut aligned[0], &target.context, &graph);
         let copies =
             headers::show_target_attributes(&mut aligned, &graph, |x| assuming.contains_key(&x));
+        let recursive =
+            graph.nodes.iter().filter(|x| x.is_recursive).filter_map(|x| target.body(x.ids[1]?));
+        let mut recursive = recursive.map(|body| View::new(&target.context, body));
         let mut pair = ModulePair {
+            has_speculatable_cycle: recursive.any(|view| view.function_has(AttrKind::Speculatable)),
             written,
             aligned,
             copies,
@@ -225,7 +230,7 @@ impl<'a> ModulePair<'a> {
             let mut report = checked.flatten().unwrap_or_else(proven_in_callers);
             report.is_proven_in_callers |= self.specialized.contains(&node);
             report.is_identical &= !self.changed.contains(&node);
-            self.unless_derefinable(node, report)
+            self.unless_unfounded(node, report)
         })
     }
 
@@ -242,9 +247,15 @@ impl<'a> ModulePair<'a> {
             && self.written_sides(node).is_some_and(is_given_up)
     }
 
-    /// What is proven of one copy of an `odr` function may not be promised of all.
-    fn unless_derefinable(&self, node: usize, report: Report) -> Report {
+    /// What is proven of one copy of an `odr` function may not be promised of all. And a new call of
+    /// a `speculatable` function is only harmless if it does not close a cycle.
+    fn unless_unfounded(&self, node: usize, report: Report) -> Report {
+        let is_circular = self.has_speculatable_cycle
+            && self.graph.nodes[node].is_recursive
+            && self.changed.contains(&node);
         let promise = self.written_sides(node).and_then(headers::promise_of_inexact_definition);
+        let promise =
+            promise.or(is_circular.then(|| "recursion through a `speculatable` function".into()));
         match promise.filter(|_| report.verdict >= Verdict::Bounded) {
             Some(reason) => Report { verdict: Verdict::Unsupported, reason, ..Report::default() },
             None => report,
@@ -279,11 +290,16 @@ impl<'a> ModulePair<'a> {
                 "it is recursive, and not correct for all arguments ({})",
                 own.reason
             )),
+            Verdict::Wrong if self.may_never_be_called_so(node, own) => Report::unknown(format!(
+                "it differs ({}), but its module may never let it be called like that",
+                own.reason
+            )),
             Verdict::Correct | Verdict::Bounded
                 if self.affected.contains(&node) && !has_known_callers =>
             {
                 let fault = self.with_forms(node, true, |forms| forms.fault_of_another());
-                fault.flatten().unwrap_or_else(|| own.clone())
+                let fault = fault.flatten().filter(|x| !self.may_never_be_called_so(node, x));
+                fault.unwrap_or_else(|| own.clone())
             }
             Verdict::Unknown | Verdict::Unsupported => {
                 self.conditional_report(node).unwrap_or_else(|| own.clone())
@@ -293,6 +309,15 @@ impl<'a> ModulePair<'a> {
         Report { time: start.elapsed(), ..report }
     }
 
+    /// A local function whose address is taken is run like an exported one. But the module may keep
+    /// that address, or give it away only once its variables have changed.
+    fn may_never_be_called_so(&self, node: usize, wrong: &Report) -> bool {
+        let function = &self.graph.nodes[node];
+        let run = self.written_sides(node).zip(wrong.counterexample.as_deref());
+        let meets_variable = || run.is_some_and(|(sides, found)| self.start.bears_on(sides, found));
+        function.is_local && !function.is_hidden && (!function.is_handed_out || meets_variable())
+    }
+
     /// A function that is not proven with its callees expanded may be on the condition that they are
     /// correct. Their own reports then say that they are not proven.
     fn conditional_report(&self, node: usize) -> Option<Report> {
@@ -300,7 +325,7 @@ impl<'a> ModulePair<'a> {
         (self.assuming_copy(node).is_none() && callees.iter().any(|&x| self.is_expanded(x)))
             .then_some(())?;
         let report = self.with_forms(node, false, |forms| forms.check())?;
-        (report.verdict >= Verdict::Bounded).then(|| self.unless_derefinable(node, report))
+        (report.verdict >= Verdict::Bounded).then(|| self.unless_unfounded(node, report))
     }
 
     /// Returns what the proofs of all callers come to, or else words for one that has none.

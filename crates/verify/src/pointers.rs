@@ -6,7 +6,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
-use theriac_ir::{AttrKind, Block, Captures, Detail, MemoryKind, ModRef, Type, Use, Value, View};
+use theriac_ir::{
+    AttrKind, Block, Captures, Detail, MemoryEffects, MemoryKind, ModRef, Type, Use, Value, View,
+};
 
 use crate::encode::{ParameterPromises, is_copy};
 
@@ -212,4 +214,11 @@ pub fn may_reach_stack(view: View, calls: &[Value]) -> bool {
             uses.iter().any(|found| calls.contains(&found.inst))
                 || calls.iter().any(|&call| escape.reaches(view, call))
         })
+}
+
+/// Returns the effects of a call together with the caller's own reads for its `byval` copies.
+pub fn effects_with_copies(view: View, call: Value) -> MemoryEffects {
+    let copies =
+        view.first_param_with(call, AttrKind::ByVal).map_or(ModRef::NONE, |_| ModRef::READ);
+    view.call_effects(call).union(MemoryEffects::only(MemoryKind::Argument, copies))
 }

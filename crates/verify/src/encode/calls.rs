@@ -81,6 +81,8 @@ impl Encoder<'_, '_> {
             None => view.first_param_with(inst, AttrKind::Returned),
         };
         if let Some(index) = returned.filter(|&index| index < arguments.len()) {
+            let is_copied = view.param_attr(inst, index, AttrKind::ByVal).is_some();
+            self.unmodelled_if(self.t.bool(is_copied), "`returned` on a `byval` argument");
             let operands = &view.call_arguments(inst)[index..=index];
             let (ty, flags, detail) = (view.ty(inst), Flags::NONE, Detail::None);
             result = arguments[index].clone();
@@ -522,7 +524,8 @@ impl Encoder<'_, '_> {
     fn is_uncaught(&mut self, id: Term) -> Term {
         let view = self.view;
         let is_selective = |&pad: &theriac_ir::Value| {
-            view.detail(pad) != Detail::Cleanup
+            // The search for a handler passes through a cleanup, which `nounwind` rules out.
+            (view.detail(pad) != Detail::Cleanup || self.newly_promises(AttrKind::NoUnwind))
                 && !view
                     .operands(pad)
                     .iter()

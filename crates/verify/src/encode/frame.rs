@@ -148,6 +148,8 @@ impl Encoder<'_, '_> {
             let expected = self.operand(argument)?;
             let is_alike = view.ty(argument) == view.result_type();
             self.unmodelled_if(t.bool(!is_alike), "`returned` on an argument of another type");
+            let is_copied = view.argument_attrs(argument).is_some_and(|x| x.has(AttrKind::ByVal));
+            self.unmodelled_if(t.bool(is_copied), "`returned` on a `byval` argument");
             let differs = |(a, b): (&Lane, &Lane)| {
                 t.and(t.not(t.or(a.poison, b.poison)), t.ne(a.bits, b.bits))
             };

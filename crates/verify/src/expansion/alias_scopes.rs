@@ -13,7 +13,7 @@ use theriac_interp::scope_list;
 use theriac_ir::{AttrKind, Context, Editor, MemoryEffects, MemoryKind, Metadata, MetadataKind};
 use theriac_ir::{MetadataNode, ModRef, Type, Value, ValueMap, View};
 
-use crate::pointers::{Escape, pointer_operands, underlying_objects, uses_of};
+use crate::pointers::{Escape, effects_with_copies, pointer_operands, underlying_objects, uses_of};
 
 const KINDS: [MetadataKind; 2] = [MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS];
 
@@ -38,7 +38,7 @@ fn classify(callee: View, arguments: &[Value]) -> Vec<Classified> {
             Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg => {
                 MemoryEffects::only(MemoryKind::Argument, ModRef::READ_WRITE)
             }
-            _ => callee.call_effects(inst).with(MemoryKind::Inaccessible, ModRef::NONE),
+            _ => effects_with_copies(callee, inst).with(MemoryKind::Inaccessible, ModRef::NONE),
         };
         (effects != MemoryEffects::NONE).then_some(())?;
         let goes_beyond = effects.with(MemoryKind::Argument, ModRef::NONE) != MemoryEffects::NONE;

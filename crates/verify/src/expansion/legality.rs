@@ -117,7 +117,7 @@ fn means_the_same(caller: View, callee: View) -> bool {
     let adds_progress = outer.has(AttrKind::MustProgress)
         && !outer.has(AttrKind::WillReturn)
         && !inner.has(AttrKind::MustProgress)
-        && has_loops(callee.function);
+        && (has_loops(callee.function) || !callee.all_insts().all(|inst| callee.will_return(inst)));
     !adds_progress
         && outer.all().iter().filter(|attr| is_needed(attr)).all(|attr| inner.all().contains(attr))
         && inner.all().iter().all(is_provided)

@@ -16,7 +16,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
 use theriac_ir::{Align, Attr, AttrKind, Captures, Detail, Editor, Function, MemoryEffects};
-use theriac_ir::{MemoryKind, ModRef, Position, TailKind, Type, Value, View};
+use theriac_ir::{MemoryKind, MetadataKind, ModRef, Position, TailKind, Type, Value, View};
 
 use super::direct_calls;
 use super::inline::{call_site, constrain, copy_bytes, mark_lifetime, temporary};
@@ -50,6 +50,7 @@ pub fn pass_temporaries(views: [View; 2]) -> Option<[Function; 2]> {
     partners.iter().any(is_exchanged).then_some(())?;
     slots.retain(|slot| {
         is_alive_at(views[0], object(slot, 0), slot.calls[0])
+            && !has_alias_tags(views[1], slot.calls[1])
             && [0, 1].into_iter().all(|side| may_copy(views[side], slot.calls[side], slot))
     });
     (!slots.is_empty()).then(|| {
@@ -62,6 +63,12 @@ pub fn pass_temporaries(views: [View; 2]) -> Option<[Function; 2]> {
             function
         })
     })
+}
+
+/// These speak of the memory that a call is given, and would be true of any temporary.
+fn has_alias_tags(view: View, call: Value) -> bool {
+    let kinds = [MetadataKind::TBAA, MetadataKind::ALIAS_SCOPE, MetadataKind::NOALIAS];
+    kinds.into_iter().any(|kind| view.attachment(call, kind).is_some())
 }
 
 fn is_copied_from(view: View, object: Value) -> bool {

@@ -100,7 +100,7 @@ fn footprint(function: Side, found: &PointerUse, argument: Value, depth: u32) ->
         return Some(vec![extent(view, found, argument)?]);
     }
     let is_copied = view.param_attr(found.inst, found.operand, AttrKind::ByVal).is_some();
-    view.called_function(found.inst).filter(|x| view.cx.has_exact_definition(x) && !is_copied)?;
+    view.called_function(found.inst).filter(|x| super::is_readable(view.cx, x) && !is_copied)?;
     let body = function.module.body(view.callee(found.inst)?.as_global()?)?;
     let (callee, parameter) =
         (Side { function: body, ..function }, body.arguments().nth(found.operand)?);

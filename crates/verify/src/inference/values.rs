@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use theriac_base::{Flags, Op};
-use theriac_ir::{Attr, AttrKind, Linkage, MetadataKind, Value, View};
+use theriac_ir::{Attr, AttrKind, Global, Linkage, MetadataKind, Value, View};
 
 use super::is_fresh;
 use crate::pointers::{underlying_objects, uses_of};
@@ -41,6 +41,7 @@ fn alternatives(view: View, value: Value) -> Option<Vec<Value>> {
         Op::Select => Some(view.operands(value)[1..].to_vec()),
         Op::Call | Op::Invoke => {
             let index = view.first_param_with(value, AttrKind::Returned)?;
+            view.param_attr(value, index, AttrKind::ByVal).is_none().then_some(())?;
             Some(vec![*view.call_arguments(value).get(index)?])
         }
         _ => None,
@@ -80,7 +81,14 @@ pub(super) fn holds_of_result(view: View, attr: &Attr) -> bool {
 
 pub(super) fn always_returns(view: View, argument: Value) -> bool {
     let premises = |value| if value == argument { Some(vec![]) } else { alternatives(view, value) };
-    view.ty(argument) == view.result_type() && all_have(results(view), premises)
+    view.ty(argument) == view.result_type()
+        && !is_marked(view, argument, AttrKind::ByVal)
+        && all_have(results(view), premises)
+}
+
+fn is_placed(global: &Global) -> bool {
+    let is_absolute = global.attachments.iter().any(|x| x.kind == MetadataKind::ABSOLUTE_SYMBOL);
+    global.linkage != Linkage::ExternWeak && !is_absolute
 }
 
 /// Returns the values that must be null for `value` to be null.
@@ -90,7 +98,7 @@ fn nonnull_by(view: View, value: Value) -> Option<Vec<Value>> {
         None => (view.op(value), view.flags(value), view.function.operands(value)),
     };
     let is_evident = op == Op::Alloca
-        || value.as_global().is_some_and(|id| view.cx.global(id).linkage != Linkage::ExternWeak)
+        || value.as_global().is_some_and(|id| is_placed(view.cx.global(id)))
         || view.attachment(value, MetadataKind::NONNULL).is_some()
         || is_marked(view, value, AttrKind::NonNull)
         || is_marked(view, value, AttrKind::Dereferenceable);

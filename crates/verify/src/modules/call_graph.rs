@@ -5,6 +5,7 @@ use theriac_ir::{Context, GlobalId, Module, View};
 
 use super::Usage;
 use crate::expansion::direct_calls;
+use crate::inference::is_readable;
 use crate::model::global_name;
 
 #[derive(Default)]
@@ -12,6 +13,9 @@ pub struct Node {
     pub name: Box<[u8]>,
     /// Its definition in the source, and in the target.
     pub ids: [Option<GlobalId>; 2],
+    pub is_local: bool,
+    /// See [`Usage::is_handed_out`].
+    pub is_handed_out: bool,
     /// Whether it is local, and its latest version is only ever called directly.
     pub is_hidden: bool,
     pub callees: Vec<usize>,
@@ -41,7 +45,9 @@ impl CallGraph {
                 let node = &mut graph.nodes[number];
                 let was_local = node.ids[0].is_none_or(|id| is_local(&modules[0].context, id));
                 node.ids[side] = Some(id);
-                node.is_hidden = was_local && is_local(cx, id) && usage[side].is_only_called(id);
+                node.is_local = was_local && is_local(cx, id) && is_readable(cx, cx.global(id));
+                node.is_hidden = node.is_local && usage[side].is_only_called(id);
+                node.is_handed_out = usage[side].is_handed_out(id);
                 numbers.insert(id, number);
             }
             for function in &module.functions {

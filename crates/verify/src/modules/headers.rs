@@ -24,6 +24,7 @@ use theriac_ir::{ValueMap, View};
 
 use super::{CallGraph, Usage, edit};
 use crate::expansion::is_about_value;
+use crate::inference::is_readable;
 use crate::interface::{Position, positioned};
 use crate::model::{find_global, global_name};
 use crate::same::Comparer;
@@ -116,7 +117,9 @@ pub(super) fn align_symbols(source: &mut Cow<Module>, target: &Module, usage: &U
             source.to_mut().context.global_mut(id).unnamed_addr = other.unnamed_addr;
         }
         let Some((before, after)) = own.as_function().zip(other.as_function()) else { continue };
-        let is_hidden = own.linkage.is_local() && usage.is_only_called(id);
+        let is_hidden = own.linkage.is_local()
+            && usage.is_only_called(id)
+            && is_readable(&source.context, &own);
         if before.calling_convention != after.calling_convention && is_hidden {
             change_convention(source.to_mut(), id, after.calling_convention, usage);
         }
@@ -144,7 +147,7 @@ pub(super) fn infer_attributes(source: &mut Cow<Module>, target: &Module, usage:
         if cx.global(id).is_declaration() {
             let known = known_attributes(cx, id);
             new.retain(|claim| follows(&known, claim));
-        } else if !cx.has_exact_definition(cx.global(id)) {
+        } else if !is_readable(cx, cx.global(id)) {
             continue;
         }
         claims.extend((!new.is_empty()).then(|| (id, attributes(cx, id), new)));
@@ -154,10 +157,13 @@ pub(super) fn infer_attributes(source: &mut Cow<Module>, target: &Module, usage:
     }
 }
 
-/// Returns what is known of a declaration, by its attributes and by its name.
+/// Returns what is known of a function without its body, by its attributes and by its name.
 fn known_attributes(cx: &Context, id: GlobalId) -> Vec<Claim> {
     let library = cx.library_attributes(id).map_or(AttrList::EMPTY, |attrs| cx.attr_list(attrs));
-    [attributes(cx, id), library].map(|list| modelled(cx, list)).concat()
+    let mut known = [attributes(cx, id), library].map(|list| modelled(cx, list)).concat();
+    let convergent = cx.attrs(cx.call_attrs(attributes(cx, id)).function).get(AttrKind::Convergent);
+    known.extend(convergent.map(|attr| (Position::Function, attr.clone())));
+    known
 }
 
 fn follows(known: &[Claim], (position, attr): &Claim) -> bool {
@@ -175,7 +181,7 @@ fn follows(known: &[Claim], (position, attr): &Claim) -> bool {
         }
         Attr::Flag(AttrKind::MustProgress) => has(AttrKind::WillReturn),
         Attr::Flag(AttrKind::NoFree) => !memory.overall().writes(),
-        Attr::Flag(AttrKind::NoSync) => memory == MemoryEffects::NONE,
+        Attr::Flag(AttrKind::NoSync) => memory == MemoryEffects::NONE && !has(AttrKind::Convergent),
         _ => false,
     }
 }
@@ -274,7 +280,7 @@ pub(super) fn show_target_attributes(
         |attr: &Attr| attr.kind().is_some() && Class::of_attribute(attr) == Some(Class::Modelled);
     for ids in changed_headers(&modules[0].context, &modules[1].context) {
         let contexts = [&modules[0].context, &modules[1].context];
-        let is_exact = |&x: &usize| contexts[x].has_exact_definition(contexts[x].global(ids[x]));
+        let is_exact = |&x: &usize| is_readable(contexts[x], contexts[x].global(ids[x]));
         if is_left_alone(ids[0]) || ![0, 1].iter().all(is_exact) {
             continue;
         }
@@ -326,13 +332,13 @@ fn add_copy(module: &mut Module, id: GlobalId) -> Option<GlobalId> {
     Some(copy)
 }
 
-/// Names a promise that the target adds to a definition which the linker may replace.
+/// Names a promise that the target adds to a definition which does not show all that it does.
 pub(super) fn promise_of_inexact_definition(sides: [Side; 2]) -> Option<String> {
     let [source, target] = sides.map(Side::view);
-    (!target.cx.has_exact_definition(target.global())).then_some(())?;
-    let known = modelled(source.cx, source.header().attributes);
+    (!is_readable(target.cx, target.global())).then_some(())?;
+    let known = known_attributes(source.cx, source.id());
     let claims = added(source.cx, target.cx, [source.id(), target.id()]);
     let kind =
         claims.iter().filter(|claim| !follows(&known, claim)).find_map(|claim| claim.1.kind())?;
-    Some(format!("the target adds `{}` to a definition that the linker may replace", kind.name()))
+    Some(format!("the target adds `{}` to a definition that is naked or replaceable", kind.name()))
 }

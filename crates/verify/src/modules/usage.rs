@@ -1,7 +1,7 @@
 //! What a module does with each of its globals.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use theriac_ir::{Captures, GlobalId, Module, Use, View};
+use theriac_ir::{Captures, Context, GlobalId, Module, Use, View};
 
 use crate::pointers::{PointerUse, base_and_offset, uses_from};
 
@@ -11,6 +11,10 @@ pub struct Usage {
     uses: FxHashMap<GlobalId, Vec<(GlobalId, PointerUse)>>,
     /// The globals that an initializer, an alias or the like names.
     held: FxHashSet<GlobalId>,
+    /// Those that an exported global holds, directly or through others.
+    exported: FxHashSet<GlobalId>,
+    /// Those that are held in that way by a global that is exported or captured.
+    published: FxHashSet<GlobalId>,
     /// Those that are part of a constant whose uses are not followed.
     embedded: FxHashSet<GlobalId>,
     /// Those with a use that is no direct call.
@@ -52,6 +56,10 @@ impl Usage {
             }
         }
         usage.embedded.extend(cx.globals_in(others));
+        let is_exported = |&id: &GlobalId| !cx.global(id).linkage.is_local();
+        usage.exported = held_by(cx, cx.global_ids().filter(is_exported).collect());
+        let is_known = |id: &GlobalId| is_exported(id) || usage.is_captured_by_code(*id);
+        usage.published = held_by(cx, cx.global_ids().filter(is_known).collect());
         usage
     }
 
@@ -59,22 +67,38 @@ impl Usage {
         self.uses.get(&id).map_or(&[], Vec::as_slice)
     }
 
-    pub fn is_held(&self, id: GlobalId) -> bool {
-        self.held.contains(&id)
+    pub fn is_held_by_export(&self, id: GlobalId) -> bool {
+        self.exported.contains(&id)
     }
 
-    /// Whether [`Usage::uses`] has all that the module does with a global.
-    fn is_followed(&self, id: GlobalId) -> bool {
-        !self.is_held(id) && !self.embedded.contains(&id)
+    /// Whether its address is in more than tables that the module keeps to itself.
+    pub fn is_handed_out(&self, id: GlobalId) -> bool {
+        self.published.contains(&id) || self.is_captured_by_code(id)
     }
 
     pub fn is_only_called(&self, id: GlobalId) -> bool {
-        self.is_followed(id) && !self.address_taken.contains(&id)
+        [&self.held, &self.embedded, &self.address_taken].iter().all(|set| !set.contains(&id))
     }
 
-    /// Whether the module never gives away a global, nor looks at its address.
+    /// Whether the module never gives away a global, nor looks at its address. [`Usage::uses`] then
+    /// has all that is done with it.
     pub fn is_never_captured(&self, id: GlobalId) -> bool {
-        let nullness = Captures::new(Captures::ADDRESS_IS_NULL, Captures::ADDRESS_IS_NULL);
-        self.is_followed(id) && self.uses(id).iter().all(|x| x.1.captures.0 & !nullness.0 == 0)
+        !self.held.contains(&id) && !self.is_captured_by_code(id)
     }
+
+    fn is_captured_by_code(&self, id: GlobalId) -> bool {
+        let nullness = Captures::new(Captures::ADDRESS_IS_NULL, Captures::ADDRESS_IS_NULL);
+        self.embedded.contains(&id)
+            || self.uses(id).iter().any(|x| x.1.captures.0 & !nullness.0 != 0)
+    }
+}
+
+/// Returns the globals that some others hold, directly or through others.
+fn held_by(cx: &Context, mut pending: Vec<GlobalId>) -> FxHashSet<GlobalId> {
+    let mut held = FxHashSet::default();
+    while !pending.is_empty() {
+        pending = cx.globals_in(pending.iter().flat_map(|&id| cx.constants_of(id)));
+        pending.retain(|&id| held.insert(id));
+    }
+    held
 }

@@ -32,7 +32,9 @@ use crate::same::Comparer;
 
 /// Whether code outside can get at a variable only if the module's own code gives it away.
 fn is_private(cx: &Context, id: GlobalId, usage: &Usage) -> bool {
-    is_local(cx, id) && cx.definitive_initializer(cx.global(id)).is_some() && !usage.is_held(id)
+    is_local(cx, id)
+        && cx.definitive_initializer(cx.global(id)).is_some()
+        && !usage.is_held_by_export(id)
 }
 
 fn is_mutable(global: &Global) -> bool {

@@ -61,6 +61,11 @@ fn variables() {
 }
 
 #[test]
+fn traps() {
+    check_file(include_str!("../modules/traps.diff"));
+}
+
+#[test]
 fn a_pass_that_sees_one_function_may_not_count_on_its_callers() {
     let [source, target] = ["%x", "3"].map(|result| {
         format!(

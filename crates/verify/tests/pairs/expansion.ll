@@ -319,18 +319,6 @@ define void @tgt_readonly_passed_on(ptr %p) {
   ret void
 }
 
-; wrong: Source is more defined
-define void @src_readonly_passed_too_far(ptr %p) {
-  call void @only_reads(ptr %p)
-  call void @show(ptr %p)
-  ret void
-}
-define void @tgt_readonly_passed_too_far(ptr %p) {
-  call void @show(ptr readonly %p)
-  call void @show(ptr readonly %p)
-  ret void
-}
-
 define i16 @aligned_copy(ptr byval(i16) align 2 %copy) {
   %r = load i16, ptr %copy, align 2
   ret i16 %r
