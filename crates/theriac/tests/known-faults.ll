@@ -32,6 +32,18 @@ define i8 @narrow_load(ptr %p, ptr %q) {
   ret i8 %low
 }
 
+define void @pointer_as_integer(i1 %c, ptr %to, ptr %p, i64 %n) {
+  br i1 %c, label %left, label %right
+left:
+  store ptr %p, ptr %to, align 8
+  br label %end
+right:
+  store i64 %n, ptr %to, align 8
+  br label %end
+end:
+  ret void
+}
+
 define float @denormal(float %x) "denormal-fp-math"="preserve-sign" {
   %r = fmul float %x, 1.0
   ret float %r

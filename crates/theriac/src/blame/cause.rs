@@ -67,7 +67,6 @@ pub(super) enum Diagnosis {
     Known(Cause),
     /// The pair is still wrong without the known faults.
     Other(Box<Remainder>),
-    Undecided,
 }
 
 /// A pair, less the known faults that have been taken out of it.
@@ -94,32 +93,28 @@ impl Remainder {
         in_source > 0
     }
 
-    /// The diagnosis, unless the pair is still wrong now that this cause is taken out.
-    fn without(&mut self, heading: &'static str, originals: [Side; 2]) -> Option<Diagnosis> {
+    fn is_still_wrong(&mut self, originals: [Side; 2]) -> bool {
         let [source, target] = self.sides(originals);
         let report = verify(source, target, &self.options);
         self.reason = Some(report.reason);
-        match report.verdict {
-            Verdict::Wrong => None,
-            Verdict::Correct | Verdict::Bounded => Some(Diagnosis::Known(Cause::Known(heading))),
-            Verdict::Unknown | Verdict::Unsupported => Some(Diagnosis::Undecided),
-        }
+        report.verdict == Verdict::Wrong
     }
 }
 
+/// A known fault is the cause if the pair can no longer be refuted without it. The rest of a hard
+/// change may then be unproven, as it would be if it had no known fault.
 pub(super) fn diagnose(sides: [Side; 2], options: &Options) -> Diagnosis {
     let functions = sides.map(|side| side.function.clone());
     let mut rest = Remainder { functions, options: options.clone(), reason: None };
     for (heading, rewrite) in REWRITES {
-        if rest.rewrite(sides, rewrite)
-            && let Some(diagnosis) = rest.without(heading, sides)
-        {
-            return diagnosis;
+        if rest.rewrite(sides, rewrite) && !rest.is_still_wrong(sides) {
+            return Diagnosis::Known(Cause::Known(heading));
         }
     }
-    let had_undef = std::mem::take(&mut rest.options.undef_inputs);
-    let diagnosis = had_undef.then(|| rest.without(UNDEF_READ_TWICE, sides)).flatten();
-    diagnosis.unwrap_or_else(|| Diagnosis::Other(Box::new(rest)))
+    if std::mem::take(&mut rest.options.undef_inputs) && !rest.is_still_wrong(sides) {
+        return Diagnosis::Known(Cause::Known(UNDEF_READ_TWICE));
+    }
+    Diagnosis::Other(Box::new(rest))
 }
 
 #[cfg(test)]

@@ -35,8 +35,8 @@ pub(super) fn investigate(
     is_module_pass: bool,
 ) -> Option<Fault> {
     // The search for another counterexample must not be more hurried than the first one was.
-    let timeout = (4 * report.time + Duration::from_secs(1)).min(blame.checker.options.timeout);
-    let timeout = if blame.average.is_some() { timeout } else { blame.checker.options.timeout };
+    let usual = blame.average.map_or(blame.checker.options.timeout, |_| Duration::ZERO);
+    let timeout = usual.max(4 * report.time + Duration::from_millis(500));
     let options = Options { timeout, across_functions: false, ..blame.checker.options.clone() };
     let (function, reason) = (spelled(sides[0]), report.reason.clone());
     let fault = |reason, cause, evidence| {
@@ -47,37 +47,25 @@ pub(super) fn investigate(
         let cause = Cause::by_shape(small.as_ref().map_or(sides, |small| small.pair.sides()));
         return fault(reason, cause, small.map(|small| small.evidence));
     }
-    let diagnosis = cause::diagnose(sides, &options);
-    let (sides, options, reason) = match &diagnosis {
+    let rest = match cause::diagnose(sides, &options) {
+        Diagnosis::Other(rest) => rest,
         Diagnosis::Known(cause) => {
             let mut explained = blame.explained.lock().expect("inserting does not panic");
             let is_first = explained.insert((pass.into(), cause.clone()));
             drop(explained);
             let small = is_first.then(|| evidence::reduce(blame, pass, sides, &options)).flatten();
             let evidence = small.map(|small| small.evidence);
-            return fault(
-                reason,
-                cause.clone(),
-                evidence.or_else(|| evidence::whole(sides, report)),
-            );
+            return fault(reason, cause, evidence.or_else(|| evidence::whole(sides, report)));
         }
-        Diagnosis::Other(rest) => {
-            (rest.sides(sides), &rest.options, rest.reason.clone().unwrap_or(reason))
-        }
-        Diagnosis::Undecided => (sides, &options, reason),
     };
-    let small = evidence::reduce(blame, pass, sides, options);
+    let sides = rest.sides(sides);
+    let small = evidence::reduce(blame, pass, sides, &rest.options);
     let is_reproduced = small.as_ref().is_some_and(|small| small.evidence.passes.is_some());
     if !is_reproduced && sees_other_functions(sides[0]) {
         return None;
     }
-    let smallest = small.as_ref().map_or(sides, |small| small.pair.sides());
-    let is_worth_repeating = matches!(diagnosis, Diagnosis::Undecided) && small.is_some();
-    let cause = match is_worth_repeating.then(|| cause::diagnose(smallest, options)) {
-        Some(Diagnosis::Known(cause)) => cause,
-        _ => Cause::by_shape(smallest),
-    };
-    fault(reason, cause, small.map(|small| small.evidence))
+    let cause = Cause::by_shape(small.as_ref().map_or(sides, |small| small.pair.sides()));
+    fault(rest.reason.clone().unwrap_or(reason), cause, small.map(|small| small.evidence))
 }
 
 /// Whether a pass may know more of what the function uses than its declarations say.

@@ -38,6 +38,7 @@ fn the_examples_of_the_manual_are_named() {
         store_of_undef instcombine A store of undef is removed
         minnum instcombine A select becomes `minnum`
         narrow_load gvn A narrow load is taken from a wider one
+        pointer_as_integer instcombine A pointer is stored as an integer
         denormal gvn Multiplying by one ignores the denormal mode
         nan_twice gvn A NaN or a zero is chosen twice
         early_fabs instcombine `fabs` moves before a conversion
@@ -63,6 +64,16 @@ fn a_known_fault_hides_no_other_in_the_same_change_or_a_later_one() {
         later gvn A narrow load is taken from a wider one
     "#]]
     .assert_eq(&found);
+}
+
+#[test]
+fn a_known_fault_is_named_though_the_rest_of_the_change_is_not_proven() {
+    let beyond = "%block = call ptr @get(i64 %align, i64 8)\nstore ptr %block, ptr %out";
+    let module = function("f", &[COPY, beyond]).replace("float noundef %x", "i64 %align")
+        + "declare noalias ptr @get(i64 allocalign, i64) allockind(\"alloc,aligned\") allocsize(1)";
+    let flags = ["-passes=instcombine", "--reduce-timeout=0.001", "-"];
+    let Some(found) = causes(&flags, &module) else { return };
+    assert_eq!(found, "f instcombine A short `memcpy` becomes a load and a store\n");
 }
 
 #[test]

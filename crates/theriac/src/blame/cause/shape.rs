@@ -14,9 +14,10 @@ const MAX_KNOWN_SIZE: usize = 12;
 /// A heading of `docs/differences.md`, and the words that its pair loses, gains and has at all. `|`
 /// separates alternatives. A pair that loses or gains any other operation is another fault.
 #[rustfmt::skip]
-pub const KNOWN: [(&str, [&str; 3]); 12] = [
+pub const KNOWN: [(&str, [&str; 3]); 13] = [
     ("A select becomes `minnum`", ["select fcmp", "minnum|maxnum", ""]),
     ("A narrow load is taken from a wider one", ["load|getelementptr", "trunc|lshr", "load"]),
+    ("A pointer is stored as an integer", ["store|getelementptr store", "phi|ptrtoint ptrtoint", ""]),
     ("A narrow counter counts down with `nsw`", ["", "ctpop|phi|sub|add|icmp|zext|trunc ctpop nsw", "phi"]),
     ("Multiplying by one ignores the denormal mode", ["fmul", "", "denormal-fp-math"]),
     ("A NaN or a zero is chosen twice", ["fptrunc", "", "fpext"]),
