@@ -1,7 +1,7 @@
 //! Constants as lanes, and constant globals as bytes.
 
 use theriac_base::Op;
-use theriac_ir::{Constant, GlobalId, GlobalKind, Linkage, Type, Value};
+use theriac_ir::{Constant, GlobalId, GlobalKind, Linkage, MetadataKind, Type, Value};
 use theriac_smt::Term;
 
 use super::Encoder;
@@ -83,6 +83,10 @@ impl Encoder<'_, '_> {
         match global.kind {
             GlobalKind::Alias { aliasee } if !self.view.cx.is_interposable(global) => {
                 return self.nested_constant(aliasee, depth + 1);
+            }
+            // Its address may be zero, or lie in another object.
+            _ if global.attachments.iter().any(|x| x.kind == MetadataKind::ABSOLUTE_SYMBOL) => {
+                return Err(Stop::unsupported("the address of an `!absolute_symbol`"));
             }
             GlobalKind::Variable(_) | GlobalKind::Function(_) => {}
             _ => {
