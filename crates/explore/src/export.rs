@@ -8,9 +8,10 @@ mod instances;
 mod lit;
 mod proof;
 
+pub(crate) use function::{combine, view};
 pub use lit::export_tests;
 pub use proof::export_proofs;
-pub(crate) use proof::is_undone;
+pub(crate) use proof::typical_pairs;
 
 use theriac_rules::Rule;
 

@@ -5,8 +5,10 @@
 //! 3. `holes` finds the result's constants as formulas of the pattern's.
 //! 4. `search` has `learn` guess the condition, until the prover has no counterexample.
 //! 5. The flags that the proof does not need are dropped, and the target's are put back.
+//! 6. `other_form` looks for instances that instcombine changes so that the rule misses them.
 
 mod holes;
+mod other_form;
 mod search;
 mod skeleton;
 mod structure;
@@ -19,9 +21,10 @@ use theriac_base::{Flags, Op};
 use theriac_combine::Probe;
 use theriac_ir::{DominatorTree, View};
 use theriac_prove::{Options, Report, Verdict, prove, prove_every_width};
-use theriac_rules::Rule;
+use theriac_rules::{FORMAT_VERSION, Rule, Source};
 
-use crate::fold::{Draft, Fold, Written};
+use crate::export::view;
+use crate::fold::{Draft, Fold, Written, with_prelude};
 use search::{Found, most_general};
 use structure::Shaper;
 
@@ -136,6 +139,16 @@ pub(crate) fn name_for(fold: &Fold) -> String {
     let mut names: Vec<String> = ops.map(|op| op.name().replace('.', "-")).take(3).collect();
     names.insert(1, if names.len() > 1 { "of" } else { "fold" }.into());
     names.join("-")
+}
+
+/// A second rule, if instcombine leaves many instances of the `first` in a form that it misses.
+pub fn generalize_other_form(first: &ProvenRule, timeout: Duration) -> Option<ProvenRule> {
+    let modules = other_form::missed_instance(&first.rule)?;
+    let (views, name) = (modules.each_ref().map(view), format!("{}-2", first.rule.name));
+    let Generalization { rule, reach } = generalize(views, Some(&name), timeout).ok()?;
+    let text = format!("version {FORMAT_VERSION}\n{}{}", first.text, rule.text);
+    let is_valid = with_prelude(Source { name: "rules", text: &text }).is_some();
+    (reach == Reach::General && rule.applies(views[1]) && is_valid).then_some(rule)
 }
 
 /// Makes a rule of the pair. Its pattern is `canonical`, which is `source` as instcombine leaves it.

@@ -20,7 +20,7 @@ mod widths;
 
 pub use editing::{PairModule, isolate};
 pub use export::{export_proofs, export_tests};
-pub use generalize::{Generalization, ProvenRule, Reach, generalize};
+pub use generalize::{Generalization, ProvenRule, Reach, generalize, generalize_other_form};
 pub use mend::mend;
 pub use mine::{MinedRule, MiningOptions, Place, mine};
 pub use reduce::{Reduction, reduce, reduce_function};

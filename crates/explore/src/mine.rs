@@ -172,6 +172,10 @@ impl Miner<'_> {
                     Budget::new(time),
                 )
                 .ok()?;
+                // With a variable for an instruction, it may have become the reverse of another fold.
+                if search::is_undone(&found.rule.rule) {
+                    return None;
+                }
                 lock(&made)
                     .push(Candidate { rule: found.rule, is_general: found.reach.is_general() });
                 Some(())

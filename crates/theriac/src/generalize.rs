@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use theriac_explore::{Generalization, ProvenRule, Reach};
+use theriac_explore::{Generalization, ProvenRule, Reach, generalize_other_form};
 use theriac_ir::View;
 use theriac_prove::list_widths;
 use theriac_rules::FORMAT_VERSION;
@@ -49,7 +49,8 @@ pub enum Generalized {
 pub struct GeneralRule {
     /// Its name.
     pub name: String,
-    /// The rule, under a comment that says where it is proven.
+    /// The rule, under a comment that says where it is proven. A second rule follows it if, with
+    /// other constants, instcombine leaves the pattern in another form.
     pub text: String,
     /// False if it is only for the example's own constants and types.
     pub is_general: bool,
@@ -109,9 +110,13 @@ impl Generalizer {
             Ok(found) => found,
             Err(reason) => return Ok(Generalized::NoRule(reason)),
         };
+        let time = self.timeout.saturating_sub(start.elapsed()) / 2;
+        let second = generalize_other_form(&found.rule, time).map(|rule| {
+            format!("\n# With some constants, instcombine leaves this form.\n{}", commented(&rule))
+        });
         Ok(Generalized::Rule(GeneralRule {
             name: found.rule.rule.name.clone(),
-            text: commented(&found.rule),
+            text: commented(&found.rule) + &second.unwrap_or_default(),
             is_general: found.reach.is_general(),
             notes: notes(&found, views).map(str::to_owned).collect(),
         }))

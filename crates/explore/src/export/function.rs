@@ -112,7 +112,7 @@ fn tidy(editor: &mut Editor) {
     editor.names().make_names_unique();
 }
 
-pub(super) fn view(module: &Module) -> View<'_> {
+pub(crate) fn view(module: &Module) -> View<'_> {
     View::new(&module.context, &module.functions[0])
 }
 
@@ -122,7 +122,7 @@ pub(super) fn text(module: &Module) -> String {
 }
 
 /// Runs instcombine on the one function of a module, and says whether the rule fired.
-pub(super) fn combine(module: &mut Module, table: &Table, rule: &Rule) -> bool {
+pub(crate) fn combine(module: &mut Module, table: &Table, rule: &Rule) -> bool {
     let editor = &mut Editor::new(&module.context, &mut module.functions[0]);
     let (dominators, mut log) = (DominatorTree::new(editor), Log { stats: true, ..Log::default() });
     instcombine(

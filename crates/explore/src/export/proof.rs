@@ -7,7 +7,6 @@ mod sides;
 use std::time::Duration;
 
 use theriac_base::{ApInt, Flags, FloatKind};
-use theriac_combine::builtin_rules;
 use theriac_ir::Module;
 use theriac_rules::{
     ExprKind, Fact, FixedType, Kinds, NodeId, NodeKind, Rule, ends_with_immediate,
@@ -15,12 +14,13 @@ use theriac_rules::{
 use theriac_verify::{Options, Side, Verdict, verify};
 
 use super::case::required_flags;
-use super::instances::{instances, predicate_codes, typings};
+use super::instances::{best_instances, instances, predicate_codes, typings};
 use super::{comment, function, identifier};
-use crate::instance::{Instance, nodes_of_kind};
+use crate::instance::nodes_of_kind;
 use sides::Form;
 
 const NAMES: [&str; 2] = ["src", "tgt"];
+const TYPICAL_PAIRS: usize = 40;
 const MAX_PAIRS: usize = 24;
 const CHECKING_TIME: Duration = Duration::from_secs(3);
 /// Narrow types keep the proof quick.
@@ -54,21 +54,13 @@ pub fn export_proofs(families: &[&[Rule]]) -> Result<String, String> {
     Ok(parts.join("\n"))
 }
 
-/// Whether instcombine makes the result of a rule longer again, as where it is not the canonical
-/// form. The rule has no open types and no constants to choose.
-pub(crate) fn is_undone(rule: &Rule) -> bool {
-    let (flags, instance) = (&required_flags(rule), |types| Instance::new(rule, types));
-    let form = typings(rule, FLOATS).pop().map(|types| Form {
-        rule,
-        instance: instance(types),
-        fixed: &[],
-        flags,
-    });
-    form.and_then(|form| form.sides(NAMES, true)).is_some_and(|[_, mut result]| {
-        let before = function::view(&result).all_insts().count();
-        function::combine(&mut result, builtin_rules(), rule);
-        function::view(&result).all_insts().count() > before
-    })
+/// The source and the target of the rule's instances at narrow types, those that show it best first.
+pub(crate) fn typical_pairs(rule: &Rule) -> Vec<[Module; 2]> {
+    let (flags, fixed) = (&required_flags(rule), &nodes_of_kind(rule, NodeKind::Constant));
+    let mut all =
+        typings(rule, FLOATS).into_iter().map(|types| best_instances(rule, &types, TYPICAL_PAIRS));
+    let found = all.find(|instances| !instances.is_empty()).into_iter().flatten();
+    found.filter_map(|instance| Form { rule, instance, fixed, flags }.sides(NAMES, true)).collect()
 }
 
 /// The constants that an instruction cannot take from an argument, and the values to try for each.

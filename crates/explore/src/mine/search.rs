@@ -8,14 +8,15 @@ pub(super) mod guesses;
 use std::time::{Duration, Instant};
 
 use theriac_base::{ApInt, Flags};
-use theriac_rules::gives_pair;
+use theriac_combine::builtin_rules;
+use theriac_rules::{Rule, gives_pair};
 use theriac_semantics::{Concrete, Lane};
 use theriac_smt::{Answer, Limits, Solver, Term, Terms};
 use theriac_verify::Symbolic;
 
 use super::harvest::Pattern;
 use super::points::{Point, Points, point};
-use crate::export::is_undone;
+use crate::export::{combine, typical_pairs, view};
 use crate::fold::{Draft, Fold, Kind, Node};
 use crate::generalize::{ProvenRule, name_for};
 use crate::instance::violation;
@@ -90,6 +91,15 @@ fn decide(guess: Fold) -> Option<Outcome> {
             (!is_undone(&rule.rule)).then(|| Outcome::Proven((guess, rule).into()))
         }
     }
+}
+
+/// Whether instcombine makes the rule's result longer again, as where that is not the canonical form.
+pub(super) fn is_undone(rule: &Rule) -> bool {
+    typical_pairs(rule).into_iter().any(|[_, mut result]| {
+        let before = view(&result).all_insts().count();
+        combine(&mut result, builtin_rules(), rule);
+        view(&result).all_insts().count() > before
+    })
 }
 
 /// The pattern's instructions again, without their flags, with `new` in place of `old`.

@@ -68,6 +68,20 @@ fn a_kept_call_is_weakened() {
 }
 
 #[test]
+fn a_form_that_other_constants_give_gets_a_second_rule() {
+    let source =
+        "%a = call i8 @llvm.smax.i8(i8 %x, i8 -20); %b = call i8 @llvm.smin.i8(i8 %a, i8 33);
+        %r = icmp sgt i8 %b, %x";
+    let rules = rule_of(&pair("i1 @(i8 %x)", source, "%r = icmp slt i8 %x, -20"));
+    for rule in [
+        "found:\n  icmp.sgt(smin(smax(x, A), B), x) => icmp.slt(x, A)\n  if A <=s B\n",
+        "found-2:\n  icmp.sgt(umin(smax(x, A), B), x) => icmp.slt(x, A)\n  if A <=u B\n",
+    ] {
+        assert!(rules.contains(rule), "{rules}");
+    }
+}
+
+#[test]
 fn a_wrong_pair_gets_its_counterexample() {
     let run = generalize(&small_gap(93));
     assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""));
