@@ -51,6 +51,7 @@ mod numbers;
 mod pair;
 mod progress;
 mod relation;
+mod scene;
 mod start;
 mod step;
 #[cfg(test)]

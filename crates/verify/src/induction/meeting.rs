@@ -6,23 +6,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use theriac_base::ApInt;
 use theriac_smt::{Model, Term, Terms};
 
-use super::cuts::Region;
 use super::pair::Pair;
 use super::relation::{Class, Fact, Formula, Relation, Variable};
-use super::start::Start;
+use super::scene::{Owned, Scene};
 use super::{Place, guesses};
-use crate::encode::{Arrival, Behaviour, Definedness, Encoding, Secret, Trace};
-use crate::model::{Lane, Lanes, Provenance, Scope, Storage};
+use crate::encode::{Arrival, Definedness, Secret};
+use crate::model::{Lanes, Provenance, Scope, Storage};
 use crate::pair::Role;
-use crate::refinement::{Comparison, Witness, second_looks};
 use crate::solve::Care;
-
-/// An encoded segment.
-pub struct Scene<'s, 'a> {
-    pub start: &'s Start<'s, 'a>,
-    pub regions: &'s [Region; 2],
-    pub encoding: &'s mut Encoding,
-}
 
 pub struct Meeting<'m> {
     pub place: Place,
@@ -42,114 +33,6 @@ pub enum Claim {
     Formula(usize),
     Fact(usize),
     CurrentCell(usize),
-}
-
-/// A value, with the function whose choices it has.
-type Owned = (Role, Lanes);
-
-impl<'s> Scene<'s, '_> {
-    fn side(&mut self, role: Role) -> &mut Behaviour {
-        match role {
-            Role::Source => &mut self.encoding.source,
-            Role::Target => &mut self.encoding.target,
-        }
-    }
-
-    /// A new use of a value, at which `user` picks among its members.
-    fn used_by(&mut self, user: Role, (owner, mut lanes): Owned) -> Lanes {
-        let (t, Encoding { source, target, .. }) = (self.start.env.t, &mut *self.encoding);
-        let (own, other) = if user == Role::Source { (source, target) } else { (target, source) };
-        let terms = lanes.iter_mut().flat_map(Lane::terms_mut);
-        match owner == user {
-            true => own.choices.refresh(t, terms, 0),
-            false => own.choices.adopt(t, &other.choices, &mut terms.collect::<Vec<_>>()),
-        }
-        lanes
-    }
-
-    fn comparison(&mut self) -> Comparison<'_, 's> {
-        let (env, Encoding { source, target, store }) = (self.start.env, &mut *self.encoding);
-        let witness = Witness::new(env);
-        target.witnesses.extend(witness.variables());
-        Comparison { env, store, objects: [&source.objects, &target.objects], witness }
-    }
-
-    /// `difference`, or the same at another use of what varies.
-    fn looked_at_twice(&mut self, difference: Term) -> Term {
-        let (t, Encoding { source, target, .. }) = (self.start.env.t, &mut *self.encoding);
-        t.or(difference, t.or_all(second_looks(t, [source, target], [difference].into_iter())))
-    }
-
-    /// When `after` does not refine `before`.
-    fn fails_to_refine(&mut self, before: Owned, after: Owned) -> Term {
-        let (before, after) =
-            (self.used_by(Role::Source, before), self.used_by(Role::Target, after));
-        let found = crate::refinement::lanes(self.start.env, &before, &after);
-        self.looked_at_twice(self.start.env.t.or_all(found.into_iter().map(|found| found.1)))
-    }
-
-    /// When `middle` does not lie on the right side of a variable with this value.
-    fn fails_to_bound(&mut self, variable: Owned, middle: Owned) -> Term {
-        match variable.0 {
-            Role::Source => self.fails_to_refine(variable, middle),
-            Role::Target => self.fails_to_refine(middle, variable),
-        }
-    }
-
-    /// When two uses of a value of the target's may differ.
-    fn may_vary(&mut self, lanes: &Lanes) -> Term {
-        let (t, target) = (self.start.env.t, &mut self.encoding.target);
-        let (mut first, mut second) = (lanes.clone(), lanes.clone());
-        for term in first.iter_mut().flat_map(Lane::terms_mut) {
-            *term = target.choices.as_defined(t, *term);
-        }
-        target.choices.fix(t, first.iter_mut().flat_map(Lane::terms_mut), 0);
-        target.choices.probe(t, second.iter_mut().flat_map(Lane::terms_mut), 0);
-        let differs = |(a, b): (&Lane, &Lane)| {
-            let (ours, theirs) = (a.provenance, b.provenance);
-            let parts =
-                [(a.bits, b.bits), (ours.object, theirs.object), (ours.basis, theirs.basis)];
-            let in_value = t.or_all(parts.map(|(a, b)| t.ne(a, b)));
-            t.or(t.ne(a.poison, b.poison), t.and(t.not(a.poison), in_value))
-        };
-        t.or_all(first.iter().zip(&second).map(differs))
-    }
-
-    /// Adds what is known at the start to the conditions under which the source is defined.
-    pub fn assume_facts(&mut self, traces: &[Trace; 2]) {
-        let (t, mut premises) = (self.start.env.t, traces[1].premises.clone());
-        let lanes = |x: Variable| &traces[x.side()].surveyed[&x.value];
-        for fact in &self.start.relation.facts {
-            if !fact.variables().any(|x| self.side(x.role).varies(t, lanes(x))) {
-                // The middle state may have poison for what the target really has.
-                let [ours, theirs] = Role::BOTH.map(|role| {
-                    t.or_all(
-                        fact.variables().filter(|x| x.role == role).map(|x| lanes(x)[0].poison),
-                    )
-                });
-                premises.push(t.not(ours));
-                premises.push(t.or(theirs, holds(t, fact, |x| lanes(x)[0].bits)));
-            }
-        }
-        self.encoding.source.undefined.extend(premises.into_iter().map(|premise| t.not(premise)));
-    }
-}
-
-fn holds(t: &Terms, fact: &Fact, bits: impl Fn(Variable) -> Term) -> Term {
-    let (width, is_signed) =
-        (fact.width, fact.predicate.is_signed() || fact.predicate.is_equality());
-    let multiple = |&(factor, variable): &(i64, Variable)| {
-        let value = match is_signed {
-            true => t.sext_or_trunc(bits(variable), width),
-            false => t.zext_or_trunc(bits(variable), width),
-        };
-        t.mul(value, t.constant(ApInt::from_i64(width, factor)))
-    };
-    let [left, right] = fact
-        .sums
-        .each_ref()
-        .map(|sum| sum.iter().map(multiple).fold(t.zero(width), |a, b| t.add(a, b)));
-    t.compare(fact.predicate, left, right)
 }
 
 /// What each of `roots` and its parts comes to on one made-up input.
@@ -376,7 +259,7 @@ impl<'m> Meeting<'m> {
         }
         let claim = |(index, fact): (usize, &Fact)| {
             let is_broken = t.or_all(fact.variables().map(|x| samples[&x].1));
-            (Claim::Fact(index), t.or(is_broken, t.not(holds(t, fact, |x| samples[&x].0[0].bits))))
+            (Claim::Fact(index), t.or(is_broken, t.not(fact.holds(t, |x| samples[&x].0[0].bits))))
         };
         facts.iter().enumerate().map(claim).collect()
     }

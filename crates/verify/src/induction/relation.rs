@@ -3,8 +3,9 @@
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use theriac_base::IntPredicate;
+use theriac_base::{ApInt, IntPredicate};
 use theriac_ir::Value;
+use theriac_smt::{Term, Terms};
 
 use crate::encode::{Combination, Definedness};
 use crate::pair::Role;
@@ -58,6 +59,23 @@ pub struct Fact {
 }
 
 impl Fact {
+    pub fn holds(&self, t: &Terms, bits: impl Fn(Variable) -> Term) -> Term {
+        let (width, is_signed) =
+            (self.width, self.predicate.is_signed() || self.predicate.is_equality());
+        let multiple = |&(factor, variable): &(i64, Variable)| {
+            let value = match is_signed {
+                true => t.sext_or_trunc(bits(variable), width),
+                false => t.zext_or_trunc(bits(variable), width),
+            };
+            t.mul(value, t.constant(ApInt::from_i64(width, factor)))
+        };
+        let [left, right] = self
+            .sums
+            .each_ref()
+            .map(|sum| sum.iter().map(multiple).fold(t.zero(width), |a, b| t.add(a, b)));
+        t.compare(self.predicate, left, right)
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
         self.sums.iter().flatten().map(|multiple| multiple.1)
     }

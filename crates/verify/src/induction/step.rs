@@ -5,8 +5,9 @@ use theriac_ir::{Block, Value};
 use theriac_smt::{Model, Term, Terms};
 
 use super::cuts::{Cuts, Region};
-use super::meeting::{Claim, Meeting, Scene};
+use super::meeting::{Claim, Meeting};
 use super::pair::{Pair, align_of};
+use super::scene::Scene;
 use super::start::Start;
 use super::{Place, Relations, guesses};
 use crate::encode::{Encoding, End, Segment, Settings, TagNames, Trace, encode_segments};
@@ -58,6 +59,22 @@ enum Blame {
 }
 
 type Requirement = (Blame, Difference);
+
+/// A claim of the meeting with this index, and the condition that it fails.
+struct Entry {
+    meeting: usize,
+    claim: Claim,
+    fails: Term,
+}
+
+/// The meetings that share neither block with another. They are taken to be reached, unasked.
+fn unrivalled(meetings: &[Meeting]) -> Vec<usize> {
+    let is_alone = |&index: &usize| {
+        let shares = |other: &&Meeting| (0..2).any(|x| other.place[x] == meetings[index].place[x]);
+        meetings.iter().filter(shares).count() == 1
+    };
+    (0..meetings.len()).filter(is_alone).collect()
+}
 
 impl Step<'_, '_> {
     pub fn run(&self) -> Result<Relations, Failure> {
@@ -157,85 +174,83 @@ impl Step<'_, '_> {
         Ok(required)
     }
 
+    /// Each place at which the two functions may arrive together.
+    fn meetings<'t>(&self, t: &Terms, [source, target]: &'t [Trace; 2]) -> Vec<Meeting<'t>> {
+        let pairs =
+            source.arrivals.iter().flat_map(|a| target.arrivals.iter().map(move |b| [a, b]));
+        let pairs = pairs.filter(|pair| self.cuts.allow(pair.map(|arrival| arrival.block)));
+        pairs.map(|pair| Meeting::new(t, pair)).collect()
+    }
+
+    fn sieve(
+        &self,
+        scene: &Scene,
+        meetings: &[Meeting],
+        required: usize,
+        claims: &[Entry],
+    ) -> Sieve {
+        let care = |entry: &Entry| meetings[entry.meeting].care(self.pair, entry.claim);
+        let weakens_start = |meeting: &Meeting| {
+            meeting.place == self.place
+                && meeting.relation.as_ref().is_some_and(|new| new != scene.start.relation)
+        };
+        // What an idle loop computes depends on the source's choices, so they may not depend on it.
+        let may_search = !self.cuts.idle_loops.iter().any(|&x| scene.regions[0].contains(x));
+        // A segment that weakens its own start is checked again anyway.
+        let is_final = !meetings.iter().any(weakens_start);
+        Sieve { required, claims: claims.iter().map(care).collect(), may_search, is_final }
+    }
+
     /// Drops claims until the source has one way to meet the rest and all that is `required`.
     fn weaken(
         &self,
         mut scene: Scene,
-        [source, target]: &[Trace; 2],
+        traces: &[Trace; 2],
         mut required: Vec<Requirement>,
     ) -> Result<Relations, Failure> {
         let (env, mut lemmas) = (scene.start.env, Lemmas::default());
-        let pairs =
-            source.arrivals.iter().flat_map(|a| target.arrivals.iter().map(move |b| [a, b]));
-        let pairs: Vec<_> = pairs.filter(|pair| self.cuts.allow(pair.map(|x| x.block))).collect();
-        let mut meetings: Vec<Meeting> = pairs.iter().map(|&x| Meeting::new(env.t, x)).collect();
-        let is_sole = |place: Place| {
-            let is_rival =
-                |x: &&[&crate::encode::Arrival; 2]| (0..2).any(|side| x[side].block == place[side]);
-            pairs.iter().filter(is_rival).count() == 1
-        };
-        let mut reached: Vec<bool> = meetings.iter().map(|x| is_sole(x.place)).collect();
+        let mut meetings = self.meetings(env.t, traces);
+        let mut newly_reached = unrivalled(&meetings);
         loop {
-            let mut claims: Vec<(usize, Claim, Term)> = Vec::new();
-            for (index, meeting) in meetings.iter_mut().enumerate() {
-                if std::mem::take(&mut reached[index]) {
-                    let blame = Blame::Cut(0, meeting.place[0]);
-                    let found = meeting.reach(&mut scene).into_iter();
-                    required.extend(found.map(|term| (blame, (Mismatch::Memory, term))));
-                }
-                claims.extend(meeting.claims(&mut scene).into_iter().map(|x| (index, x.0, x.1)));
+            for index in newly_reached.drain(..) {
+                let blame = Blame::Cut(0, meetings[index].place[0]);
+                let found = meetings[index].reach(&mut scene).into_iter();
+                required.extend(found.map(|term| (blame, (Mismatch::Memory, term))));
             }
-            // A segment that weakens its own start is checked again anyway.
-            let is_final = meetings.iter().all(|meeting| {
-                meeting.place != self.place
-                    || meeting.relation.as_ref().is_none_or(|x| x == scene.start.relation)
-            });
-            let optional = claims.iter().map(|claim| (Mismatch::Value, claim.2));
-            let all = required.iter().map(|entry| entry.1).chain(optional).collect();
+            let mut claims = Vec::new();
+            for (index, meeting) in meetings.iter_mut().enumerate() {
+                let entry = |(claim, fails)| Entry { meeting: index, claim, fails };
+                claims.extend(meeting.claims(&mut scene).into_iter().map(entry));
+            }
+            let optional = claims.iter().map(|entry| (Mismatch::Value, entry.fails));
+            let all = required.iter().map(|requirement| requirement.1).chain(optional).collect();
             let problem = Problem::with_differences(env, scene.encoding, self.budget, all)?;
-            let sieve = Sieve {
-                required: required.len(),
-                claims: claims
-                    .iter()
-                    .map(|claim| meetings[claim.0].care(self.pair, claim.1))
-                    .collect(),
-                // What an idle loop computes depends on the source's choices, so they may not depend on it.
-                may_search: !scene.regions[0]
-                    .entered
-                    .iter()
-                    .any(|x| self.cuts.idle_loops.contains(x)),
-                is_final,
-            };
-            match problem.sift(&sieve, &mut lemmas)? {
-                Sifted::Holds => {
-                    return Ok(meetings
-                        .into_iter()
-                        .filter_map(|x| Some((x.place, x.relation?)))
-                        .collect());
-                }
+            let sieve = self.sieve(&scene, &meetings, required.len(), &claims);
+            let (failed, models) = match problem.sift(&sieve, &mut lemmas)? {
+                Sifted::Holds => break,
+                Sifted::Drops(failed, models) => (failed, models),
                 Sifted::Fails(shown, model) => {
                     let blames: Vec<Blame> = shown.iter().map(|&index| required[index].0).collect();
-                    return Err(self.failure(&problem, &blames, [source, target], model));
+                    return Err(self.failure(&problem, &blames, &traces[0], &model));
                 }
-                Sifted::Drops(failed, models) => {
-                    for (index, meeting) in meetings.iter_mut().enumerate() {
-                        let own =
-                            failed.iter().map(|&x| &claims[x]).filter(|claim| claim.0 == index);
-                        let own: Vec<Claim> = own.map(|claim| claim.1).collect();
-                        reached[index] = own.contains(&Claim::Unreached);
-                        meeting.drop_claims(&mut scene, &own, &models);
-                    }
-                }
+            };
+            for (index, meeting) in meetings.iter_mut().enumerate() {
+                let own = failed.iter().map(|&x| &claims[x]).filter(|entry| entry.meeting == index);
+                let own: Vec<Claim> = own.map(|entry| entry.claim).collect();
+                newly_reached.extend(own.contains(&Claim::Unreached).then_some(index));
+                meeting.drop_claims(&mut scene, &own, &models);
             }
         }
+        let reached = |meeting: Meeting| Some((meeting.place, meeting.relation?));
+        Ok(meetings.into_iter().filter_map(reached).collect())
     }
 
     fn failure(
         &self,
         problem: &Problem,
         blames: &[Blame],
-        traces: [&Trace; 2],
-        model: Model,
+        source: &Trace,
+        model: &Model,
     ) -> Failure {
         let cut = |blame: &Blame| match *blame {
             Blame::Cut(side, block) => Some((side, block)),
@@ -245,10 +260,10 @@ impl Step<'_, '_> {
         let mut suspects = Vec::new();
         if self.pair.is_guessing(self.cuts, self.place) && !is_unmatched_access {
             let flow = &self.pair.flows[0];
-            let integers = traces[0].surveyed.iter().filter(|entry| flow.ty(*entry.0).is_int());
+            let integers = source.surveyed.iter().filter(|entry| flow.ty(*entry.0).is_int());
             let variables =
                 integers.filter(|entry| entry.0.is_local()).map(|entry| entry.1[0].bits);
-            suspects = problem.small_failure(&variables.collect::<Vec<_>>(), &model);
+            suspects = problem.small_failure(&variables.collect::<Vec<_>>(), model);
         }
         Failure::Differs {
             cuts: blames.iter().filter_map(cut).collect(),

@@ -8,6 +8,7 @@ use theriac_smt::{Model, Term};
 use super::{EXTRA_SLICE, Finding, Lemmas, Problem, is_ruled_out, preferences, synthesis};
 use crate::Stop;
 use crate::model::{Family, Symbol};
+use crate::refinement::Difference;
 
 /// How often the source may try another way to choose.
 const MAX_INSTANCES: usize = 4;
@@ -73,7 +74,7 @@ impl Problem<'_, '_> {
     /// The required differences and the claims that fail in `model`.
     fn shown(&self, sieve: &Sieve, model: &Model) -> (Vec<usize>, Vec<usize>) {
         let (required, claims) = self.first.formula.differences.split_at(sieve.required);
-        let shown = |all: &[crate::refinement::Difference]| {
+        let shown = |all: &[Difference]| {
             (0..all.len()).filter(|&index| model.holds(self.env.t, all[index].1)).collect()
         };
         (shown(required), shown(claims))
