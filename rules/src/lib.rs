@@ -20,3 +20,29 @@ pub fn builtin_rules() -> &'static Table {
 
 /// The record of the proofs of the built-in rules.
 pub static BUILTIN_LEDGER: &str = include_str!("../proofs.ledger");
+
+/// The rules that fire at the usual types even where the solver finds no proof in its time. There
+/// they are tested with random inputs. `docs/proving.md` names them too. After a change to
+/// this list, prove the rule again with `--rule`, since the build goes by the ledger.
+pub static ONLY_TESTED: &[&str] = &[
+    "add-long-multiplication",
+    "add-scaled-masks",
+    "always-overflows",
+    "and-intervals",
+    "and-intervals-one-bit-apart",
+    "compare-constant-quotient-above",
+    "compare-scaled-down",
+    "compare-sdiv",
+    "compare-shifted-one-above",
+    "compare-shifted-one-below",
+    "equal-scaled-odd",
+    "extreme-of-both",
+    "fcmp-beyond-maximum",
+    "fcmp-beyond-minimum",
+    "fdiv-by-power-of-two",
+    "or-intervals",
+    "or-intervals-one-bit-apart",
+    "select-clear-bit-applies",
+    "select-set-bit-applies",
+    "srem-scaled-twice",
+];

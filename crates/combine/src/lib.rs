@@ -20,4 +20,4 @@ pub use instsimplify::{Simplifier, instsimplify, simplify, simplify_instruction}
 pub use log::Log;
 pub use matcher::{Probe, why_not};
 pub use scratch::Scratch;
-pub use theriac_builtin_rules::{BUILTIN_LEDGER, BUILTIN_SOURCES, builtin_rules};
+pub use theriac_builtin_rules::{BUILTIN_LEDGER, BUILTIN_SOURCES, ONLY_TESTED, builtin_rules};

@@ -63,10 +63,10 @@ impl Evaluator for Bindings<'_> {
         let (t, node) = (self.terms, self.rule.node(id));
         let (width, is_power) = (self.width(node.ty), self.must_be_power_of_two(id));
         *self.constants.entry(id).or_insert_with(|| {
-            if !is_power || width == 1 {
+            if !is_power || width == 1 || t.is_verbatim() {
                 return t.var(&node.name, width);
             }
-            // As `1 << k`, products and quotients become shifts.
+            // As `1 << k`, products and quotients become shifts. The size of `k` needs the width.
             let exponent = t.var(&node.name, width.next_power_of_two().ilog2());
             t.shl(t.int(width, 1), t.zext(exponent, width))
         })

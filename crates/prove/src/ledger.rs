@@ -1,8 +1,11 @@
 //! A record of proofs, so that only what has changed is proven again.
 //!
 //! After a line with the version, each line is `NAME FINGERPRINT proven=WIDTHS`, followed where
-//! they apply by `tested=WIDTHS`, `licence=FLAGS` and `up-to=WIDTH`. Version 2 adds `types=SETS` for
-//! a proof at every width. A ledger without such a line is still written as version 1.
+//! they apply by `tested=WIDTHS`, `open=WIDTHS`, `licence=FLAGS`, `up-to=WIDTH`, `types=SETS`,
+//! `tested-types=SETS` and `rule=DIGEST`. The build of the built-in rules reads the last three.
+//!
+//! A line of version 1 has no types, and one of version 2 no digest. Such a proof still holds, but
+//! never tried all widths, so it is only the start of a new one.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -17,20 +20,7 @@ use super::typing::{self, Typing};
 use super::{Options, Report, Verdict, encode};
 
 const HEADER: &str = "theriac proofs version";
-
-/// The types at which a rule is to be proven.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Coverage {
-    /// A sample of the types, as for the built-in rules.
-    Sample,
-    EveryWidth,
-}
-
-impl Coverage {
-    fn of(report: &Report) -> Coverage {
-        if report.types.is_empty() { Coverage::Sample } else { Coverage::EveryWidth }
-    }
-}
+const VERSION: u32 = 3;
 
 /// Changes with a rule, and with what its operations mean. Names and comments don't count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -40,19 +30,7 @@ impl Fingerprint {
     pub fn of(family: &[Rule]) -> Fingerprint {
         let mut hasher = SipHasher::new();
         for rule in family {
-            let nodes: Vec<_> = rule.nodes.iter().map(|node| (&node.kind, node.ty)).collect();
-            let conditions: Vec<_> =
-                rule.conditions.iter().map(|c| (c.expr, c.is_legality)).collect();
-            let shape = (
-                &rule.types,
-                &rule.constraints,
-                nodes,
-                rule.root,
-                rule.result,
-                &rule.exprs,
-                conditions,
-            );
-            hasher.write(format!("{shape:?}").as_bytes());
+            hasher.write(rule.claim().as_bytes());
 
             // The query itself, before rewriting, at one width that is not a special case.
             if let Some((_, text)) = typing::typings(rule, 16).last().and_then(|at| query(rule, at))
@@ -92,12 +70,14 @@ struct Entry {
     name: String,
     report: Report,
     max_width: u32,
+    /// What [`theriac_rules::digest`] gives, unless an older version wrote the line.
+    digest: Option<String>,
 }
 
 /// Holds only rules that are proven.
 #[derive(Clone, Default, PartialEq, Debug)]
 pub struct Ledger {
-    entries: BTreeMap<(Fingerprint, Coverage), Entry>,
+    entries: BTreeMap<Fingerprint, Entry>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -109,8 +89,10 @@ pub struct LedgerError {
 impl Ledger {
     pub fn parse(text: &str) -> Result<Ledger, LedgerError> {
         let mut lines = text.lines();
-        if !matches!(lines.next().and_then(|line| line.strip_prefix(HEADER)), Some(" 1" | " 2")) {
-            return Err(LedgerError { line: 1, message: format!("expected `{HEADER} 1`, or 2") });
+        let version = lines.next().and_then(|line| line.strip_prefix(HEADER)?.trim().parse().ok());
+        if !matches!(version, Some(1..=VERSION)) {
+            let message = format!("expected `{HEADER} {VERSION}`, or an earlier one");
+            return Err(LedgerError { line: 1, message });
         }
         let mut ledger = Ledger::default();
         for (index, line) in lines.enumerate() {
@@ -122,65 +104,85 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// The report of an earlier proof that covered at least as much as is asked.
-    pub fn get(&self, key: Fingerprint, coverage: Coverage, options: &Options) -> Option<&Report> {
-        let entries = self.entries.range((key, coverage)..=(key, Coverage::EveryWidth));
-        let mut entries = entries.map(|(_, entry)| entry);
-        entries.find(|entry| entry.max_width >= options.max_width).map(|entry| &entry.report)
+    /// The report of an earlier proof that tried at least as much as is asked.
+    pub fn get(&self, key: Fingerprint, options: &Options) -> Option<&Report> {
+        let entry = self.entries.get(&key).filter(|entry| entry.digest.is_some())?;
+        (entry.max_width >= options.max_width).then_some(&entry.report)
+    }
+
+    /// The report of any earlier proof, for [`retry`](super::retry) to add to.
+    pub fn partial(&self, key: Fingerprint) -> Option<&Report> {
+        self.entries.get(&key).map(|entry| &entry.report)
     }
 
     pub fn contains(&self, key: Fingerprint) -> bool {
-        self.entries.range((key, Coverage::Sample)..=(key, Coverage::EveryWidth)).next().is_some()
+        self.entries.contains_key(&key)
     }
 
-    pub fn record(&mut self, name: &str, key: Fingerprint, report: &Report, options: &Options) {
+    pub fn record(
+        &mut self,
+        family: &[Rule],
+        key: Fingerprint,
+        report: &Report,
+        options: &Options,
+    ) {
         if report.verdict == Verdict::Proven {
             // A retry at narrow widths still speaks of the wider ones that it left alone.
-            let old = self.entries.get(&(key, Coverage::of(report)));
+            let old = self.entries.get(&key).filter(|old| old.digest.is_some());
             let covered = old.filter(|old| widest(&old.report) <= widest(report));
-            let max_width = covered.map_or(0, |old| old.max_width).max(options.max_width);
-            self.keep_better(key, Entry { name: name.into(), report: report.clone(), max_width });
+            let entry = Entry {
+                name: family[0].name.clone(),
+                report: report.clone(),
+                max_width: covered.map_or(0, |old| old.max_width).max(options.max_width),
+                digest: (!report.types.is_empty()).then(|| theriac_rules::digest(family)),
+            };
+            self.keep_better(key, entry);
         } else if matches!(report.verdict, Verdict::Refuted(_) | Verdict::Vacuous) {
-            self.retain(|other| other != key);
+            self.entries.remove(&key);
         }
     }
 
     pub fn merge(&mut self, other: Ledger) {
-        other.entries.into_iter().for_each(|((key, _), entry)| self.keep_better(key, entry));
+        other.entries.into_iter().for_each(|(key, entry)| self.keep_better(key, entry));
     }
 
     /// Forgets the rules that are gone.
     pub fn retain(&mut self, is_current: impl Fn(Fingerprint) -> bool) {
-        self.entries.retain(|&(key, _), _| is_current(key));
+        self.entries.retain(|&key, _| is_current(key));
     }
 
     fn keep_better(&mut self, key: Fingerprint, new: Entry) {
-        let worth = |entry: &Entry| (entry.max_width, entry.report.widths_proven.len());
-        let (coverage, sample) = (Coverage::of(&new.report), (key, Coverage::Sample));
-        if self.entries.get(&sample).is_some_and(|old| worth(old) <= worth(&new)) {
-            self.entries.remove(&sample);
-        }
-        if self.entries.get(&(key, coverage)).is_none_or(|old| worth(old) <= worth(&new)) {
-            self.entries.insert((key, coverage), new);
+        let worth = |Entry { report, max_width, digest, .. }: &Entry| {
+            (digest.is_some(), *max_width, report.widths_proven.len())
+        };
+        if self.entries.get(&key).is_none_or(|old| worth(old) <= worth(&new)) {
+            self.entries.insert(key, new);
         }
     }
 }
 
 fn widest(report: &Report) -> Option<u32> {
-    report.widths_proven.iter().chain(&report.widths_tested).copied().max()
+    [&report.widths_proven, &report.widths_tested, &report.widths_open]
+        .into_iter()
+        .flatten()
+        .copied()
+        .max()
 }
 
 fn parse_entry(line: &str) -> Option<(Fingerprint, Entry)> {
     let mut words = line.split(' ');
     let name = words.next()?.to_owned();
     let key = Fingerprint(u128::from_str_radix(words.next()?, 16).ok()?);
-    let mut entry =
-        Entry { name, report: Report::without_widths(Verdict::Proven), max_width: Options::WIDEST };
+    let report = Report::without_widths(Verdict::Proven);
+    let mut entry = Entry { name, report, max_width: Options::WIDEST, digest: None };
     for word in words {
         match word.split_once('=')? {
             ("proven", list) => entry.report.widths_proven = parse_widths(list)?,
             ("tested", list) => entry.report.widths_tested = parse_widths(list)?,
             ("types", list) => entry.report.types = TypeSet::parse_list(list)?,
+            ("open", list) => entry.report.widths_open = parse_widths(list)?,
+            ("tested-types", list) => entry.report.tested_types = TypeSet::parse_list(list)?,
+            ("rule", digest) => entry.digest = Some(digest.to_owned()),
             ("up-to", width) => entry.max_width = width.parse().ok()?,
             ("licence", list) => {
                 entry.report.licence = list
@@ -189,6 +191,13 @@ fn parse_entry(line: &str) -> Option<(Fingerprint, Entry)> {
             }
             _ => return None,
         }
+    }
+    if entry.report.types.is_empty() {
+        entry.report.sample_width = entry.max_width;
+    }
+    // In version 2, a rule did not fire where it was tested.
+    if !entry.report.types.is_empty() && entry.report.tested_types.is_empty() {
+        entry.report.stop_firing_where_tested();
     }
     let has_proof = !entry.report.widths_proven.is_empty()
         || !entry.report.licence.is_empty()
@@ -216,14 +225,17 @@ pub fn list_widths(widths: &[u32]) -> String {
 
 impl fmt::Display for Ledger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let has_types = self.entries.keys().any(|key| key.1 == Coverage::EveryWidth);
-        writeln!(f, "{HEADER} {}", if has_types { 2 } else { 1 })?;
+        writeln!(f, "{HEADER} {VERSION}")?;
         let mut entries: Vec<_> = self.entries.iter().collect();
         entries.sort_by_key(|(_, entry)| &entry.name);
-        for ((key, _), Entry { name, report, max_width }) in entries {
+        for (key, Entry { name, report, max_width, digest }) in entries {
             write!(f, "{name} {:032x} proven={}", key.0, list_widths(&report.widths_proven))?;
-            if !report.widths_tested.is_empty() {
-                write!(f, " tested={}", list_widths(&report.widths_tested))?;
+            for (field, widths) in
+                [("tested", &report.widths_tested), ("open", &report.widths_open)]
+            {
+                if !widths.is_empty() {
+                    write!(f, " {field}={}", list_widths(widths))?;
+                }
             }
             if !report.licence.is_empty() {
                 write!(f, " licence={}", report.licence_names().join(","))?;
@@ -231,8 +243,14 @@ impl fmt::Display for Ledger {
             if *max_width != Options::WIDEST {
                 write!(f, " up-to={max_width}")?;
             }
-            if !report.types.is_empty() {
-                write!(f, " types={}", TypeSet::list(&report.types))?;
+            for (field, sets) in [("types", &report.types), ("tested-types", &report.tested_types)]
+            {
+                if !sets.is_empty() {
+                    write!(f, " {field}={}", TypeSet::list(sets))?;
+                }
+            }
+            if let Some(digest) = digest {
+                write!(f, " rule={digest}")?;
             }
             f.write_char('\n')?;
         }

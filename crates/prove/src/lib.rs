@@ -1,11 +1,12 @@
 //! Proves the rules of the rule language.
 //!
-//! A rule is proven for one lane, at each of a list of types, over the one semantics and with the
-//! default denormal mode. Where the solver runs out of time it is tested instead, and the report
-//! says which is which.
+//! A rule is proven for one lane, over the one semantics and with the default denormal mode: for
+//! all integer widths at once where that can be decided, and otherwise at each of a list of types.
+//! The report says at which types the proof succeeded, and the rule fires only there.
 //!
 //! This crate never depends on the optimizer or its analyses.
 
+mod all_widths;
 mod constants;
 mod encode;
 mod every_width;
@@ -27,8 +28,8 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use every_width::prove_every_width;
-pub use ledger::{Coverage, Fingerprint, Ledger, LedgerError, list_widths};
+pub use every_width::{prove_every_width, retry, test_usual_types};
+pub use ledger::{Fingerprint, Ledger, LedgerError, list_widths};
 pub use pair::Counterexample;
 use query::{Decision, Query};
 use rayon::prelude::*;
@@ -107,47 +108,7 @@ pub fn prove(family: &[Rule], options: &Options) -> Report {
             return Report::without_widths(Verdict::Refuted(counterexample));
         }
     }
-    summarize(&all)
-}
-
-/// Tries again the widths at which an `earlier` proof of the family ran out of time, up to the
-/// first in each band that still does.
-pub fn retry(family: &[Rule], options: &Options, earlier: Report) -> Report {
-    if !earlier.types.is_empty() {
-        return every_width::extend(family, options, earlier, Default::default());
-    }
-    let mut report = earlier;
-    for band in BANDS {
-        let is_wanted = |width: &u32| band.contains(width) && *width <= options.max_width;
-        for width in report.widths_tested.clone().into_iter().filter(is_wanted) {
-            match family.par_iter().try_for_each(|rule| prove_at(rule, width, options)) {
-                Ok(()) => {
-                    report.widths_tested.retain(|&tested| tested != width);
-                    report.widths_proven.push(width);
-                }
-                Err(Some(example)) => return Report::without_widths(Verdict::Refuted(example)),
-                Err(None) => break,
-            }
-        }
-    }
-    report.widths_proven.sort_unstable();
-    report
-}
-
-fn prove_at(rule: &Rule, width: u32, options: &Options) -> Result<(), Option<Counterexample>> {
-    let timeout = if width > 64 { options.timeout / EXTRA_SHARE } else { options.timeout };
-    for typing in typing::typings(rule, width).iter().filter(|typing| typing.width == width) {
-        let terms = Terms::new();
-        let encoding = encode::encode(&terms, rule, typing).map_err(|_| None)?;
-        match decide(rule, typing, &mut Query::new(&terms, &encoding, timeout)) {
-            Decision::Holds => {}
-            Decision::Open(_) => return Err(None),
-            Decision::Fails(model) => {
-                return Err(Some(pair::describe(&terms, rule, typing, &encoding, &model)));
-            }
-        }
-    }
-    Ok(())
+    Report { sample_width: options.max_width, ..summarize(&all) }
 }
 
 /// `too_hard` is the least wide width at which some member of the family has no proof.
@@ -244,10 +205,9 @@ fn summarize(members: &[Findings]) -> Report {
         None => return Report::without_widths(Verdict::Vacuous),
     };
     Report {
-        verdict,
         widths_proven: widths(Evidence::Proven),
         widths_tested: widths(Evidence::Tested),
         licence: members.iter().fold(Flags::NONE, |all, findings| all | findings.licence),
-        types: Vec::new(),
+        ..Report::without_widths(verdict)
     }
 }

@@ -14,6 +14,7 @@ use super::intervals;
 use super::observers::InnerChoice;
 
 const TESTS: usize = 400;
+const MAX_ENUMERATED_CHOICES: usize = 4;
 /// The least time for finding one input, which is much easier than a proof.
 pub(super) const MIN_SEARCH: Duration = Duration::from_secs(5);
 
@@ -97,6 +98,26 @@ impl<'a> Query<'a> {
         let instance = t.substitute(&[self.violation], &chosen.collect::<Vec<_>>())[0];
         self.instances.push(instance);
         instance
+    }
+
+    /// The condition that the rule applies and that some simple choices all fail to match the
+    /// target. If nothing meets it, the rule holds.
+    pub fn violation_of_simple_choices(&mut self) -> Term {
+        let (t, choices) = (self.t, &self.encoding.choices);
+        let patterns: Vec<u64> = match choices.len() {
+            count @ ..=MAX_ENUMERATED_CHOICES => (1..1 << count).collect(),
+            _ => vec![u64::MAX],
+        };
+        let result = self.encoding.result.bits;
+        for pattern in patterns {
+            let chosen = choices.iter().enumerate().map(|(index, &(choice, _))| {
+                let (width, is_set) = (t.width(choice), pattern >> (index % 64) & 1);
+                let follows = is_set == 1 && width > 1 && width == t.width(result);
+                (choice, if follows { result } else { t.int(width, is_set) })
+            });
+            self.instances.push(t.substitute(&[self.violation], &chosen.collect::<Vec<_>>())[0]);
+        }
+        t.and(self.encoding.legal, t.and_all(self.instances.iter().copied()))
     }
 
     /// Choices with which the source matches the target on the inputs in `model`.

@@ -33,13 +33,21 @@ impl Verdict {
 pub struct Report {
     pub verdict: Verdict,
     pub widths_proven: Vec<u32>,
-    /// The widths without a proof, at which random inputs found no fault.
+    /// The widths without a proof at which random inputs found no fault. If there are `types`,
+    /// these are only those of the `tested_types`.
     pub widths_tested: Vec<u32>,
+    /// The widths at which it does not fire at some types, for want of a proof.
+    pub widths_open: Vec<u32>,
     /// The fast-math flags that allow the rule, if it holds only for real numbers.
     pub licence: Flags,
     /// For each member of the family, all the types at which it is proven. A proof at a sample of
     /// the types leaves this empty.
     pub types: Vec<TypeSet>,
+    /// For each member, the types at which it fires without a proof. Empty if there are none.
+    pub tested_types: Vec<TypeSet>,
+    /// The widest type that a sample was asked for. A member was tried past it only if it has no
+    /// narrower form. This is 0 if there are `types`.
+    pub sample_width: u32,
 }
 
 impl Report {
@@ -48,9 +56,32 @@ impl Report {
             verdict,
             widths_proven: Vec::new(),
             widths_tested: Vec::new(),
+            widths_open: Vec::new(),
             licence: Flags::NONE,
             types: Vec::new(),
+            tested_types: Vec::new(),
+            sample_width: 0,
         }
+    }
+
+    /// Whether it is proven for integers of every width that it can have.
+    pub fn has_all_widths(&self) -> bool {
+        !self.types.is_empty()
+            && self.types.iter().all(|types| types.integers_up_to() == TypeSet::ANY_WIDTH)
+    }
+
+    /// The report for a rule that may fire only where it is proven.
+    pub fn without_tested_types(mut self) -> Report {
+        if !std::mem::take(&mut self.tested_types).is_empty() {
+            self.stop_firing_where_tested();
+        }
+        self
+    }
+
+    pub(super) fn stop_firing_where_tested(&mut self) {
+        self.widths_open.append(&mut self.widths_tested);
+        self.widths_open.sort_unstable();
+        self.widths_open.dedup();
     }
 
     /// Keeps a refutation only if the checker refutes its pair too, which it does by running it.
@@ -83,7 +114,9 @@ impl Report {
     pub fn covers_machine_words(&self) -> Option<bool> {
         let has_word = |widths: &[u32]| widths.contains(&32) || widths.contains(&64);
         match self.verdict {
-            Verdict::Proven if has_word(&self.widths_tested) => Some(false),
+            Verdict::Proven if has_word(&self.widths_tested) || has_word(&self.widths_open) => {
+                Some(false)
+            }
             Verdict::Proven => {
                 [32, 64].iter().all(|width| self.widths_proven.contains(width)).then_some(true)
             }
@@ -113,14 +146,21 @@ impl Report {
                 self.licence_names().join(" ")
             ));
         }
-        for (how, widths) in [("proven", &self.widths_proven), ("only tested", &self.widths_tested)]
-        {
+        let lists = [
+            ("proven at widths", &self.widths_proven),
+            ("only tested at widths", &self.widths_tested),
+            (
+                "it fires only where it is proven, which leaves out types of widths",
+                &self.widths_open,
+            ),
+        ];
+        let is_open = rule.types.iter().any(|ty| ty.fixed.is_none());
+        let has_all_widths = is_open && self.has_all_widths();
+        parts.extend(has_all_widths.then(|| "proven for all widths".to_owned()));
+        for (how, widths) in lists.into_iter().skip(has_all_widths.into()) {
             if !widths.is_empty() {
-                parts.push(format!("{how} at widths {}", list_widths(widths)));
+                parts.push(format!("{how} {}", list_widths(widths)));
             }
-        }
-        if !self.types.is_empty() && !self.widths_tested.is_empty() {
-            parts.push("it fires only where it is proven".to_owned());
         }
         format!("{place}: {} is {}\n", rule.name, parts.join("; "))
     }

@@ -15,27 +15,36 @@ use super::typing::Typing;
 
 /// Whether the two steps prove the rule. If they don't, that says nothing of it.
 pub(super) fn proves(rule: &Rule, typing: &Typing, timeout: Duration) -> Result<bool, String> {
-    let Some([_, _, general]) = rule.choice(rule.result) else { return Ok(false) };
-    let is_new_comparison =
-        !rule.in_pattern(general) && rule.node(general).kind.op() == Some(Op::ICmp);
-    if !is_new_comparison || !rule.reread_variables().is_empty() {
+    let t = Terms::new();
+    let Some((differs, plain)) = steps(&t, rule, typing)? else { return Ok(false) };
+    if satisfy(&t, &[differs], limits(timeout))?.is_some() {
         return Ok(false);
     }
     let t = Terms::new();
-    let encoding = encode(&t, &with_any_constants(rule, general), typing)?;
-    let (picked, plain) = (&encoding.result, &encoding.nodes[general.index()].lanes[0]);
-    let differs = t.or(t.ne(picked.bits, plain.bits), t.ne(picked.poison, plain.poison));
-    if encoding.target_is_undefined != Term::FALSE
-        || satisfy(&t, &[differs], limits(timeout))?.is_some()
-    {
-        return Ok(false);
-    }
-    let t = Terms::new();
-    let encoding = encode(&t, &Rule { result: general, ..rule.clone() }, typing)?;
+    let encoding = encode(&t, &plain, typing)?;
     match Query::new(&t, &encoding, timeout).decide() {
         Decision::Open(reason) => Err(reason),
         decision => Ok(matches!(decision, Decision::Holds)),
     }
+}
+
+/// The condition that the comparisons differ, and the rule with the general one alone.
+pub(super) fn steps(
+    t: &Terms,
+    rule: &Rule,
+    typing: &Typing,
+) -> Result<Option<(Term, Rule)>, String> {
+    let Some([_, _, general]) = rule.choice(rule.result) else { return Ok(None) };
+    let is_new_comparison =
+        !rule.in_pattern(general) && rule.node(general).kind.op() == Some(Op::ICmp);
+    if !is_new_comparison || !rule.reread_variables().is_empty() {
+        return Ok(None);
+    }
+    let encoding = encode(t, &with_any_constants(rule, general), typing)?;
+    let (picked, plain) = (&encoding.result, &encoding.nodes[general.index()].lanes[0]);
+    let differs = t.or(t.ne(picked.bits, plain.bits), t.ne(picked.poison, plain.poison));
+    let plain = Rule { result: general, ..rule.clone() };
+    Ok((encoding.target_is_undefined == Term::FALSE).then_some((differs, plain)))
 }
 
 /// The rule with an unknown constant for each expression that `node` has as an operand.

@@ -1,6 +1,7 @@
 mod every_width;
 mod execute;
 mod fuzz;
+mod ledger;
 mod mutation;
 
 use expect_test::expect;
@@ -8,13 +9,13 @@ use theriac_rules::{Rule, Source};
 
 use super::*;
 
-fn rules(body: &str) -> Vec<Rule> {
+pub(crate) fn rules(body: &str) -> Vec<Rule> {
     let prelude = Source { name: "prelude", text: include_str!("../../../rules/prelude.rules") };
     let text = format!("version 1\n{body}");
     theriac_rules::check(&[prelude, Source { name: "test", text: &text }]).unwrap()
 }
 
-fn built_in_texts() -> Vec<String> {
+pub(crate) fn built_in_texts() -> Vec<String> {
     let directory = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../rules")).unwrap();
     let mut paths: Vec<_> = directory.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "rules"));
@@ -23,7 +24,7 @@ fn built_in_texts() -> Vec<String> {
 }
 
 /// Scales the number of random cases, for a longer search than the default one.
-fn effort() -> usize {
+pub(crate) fn effort() -> usize {
     std::env::var("THERIAC_TEST_EFFORT").map_or(1, |factor| factor.parse().unwrap())
 }
 
@@ -180,40 +181,6 @@ fn a_timeout_is_no_proof() {
         (report.widths_proven, list_widths(&report.widths_tested)),
         (vec![], "1-8,16".into())
     );
-}
-
-#[test]
-fn the_ledger_knows_a_rule_until_it_changes() {
-    let key = |body| Fingerprint::of(&rules(body));
-    let family = rules("rule r: and(x, C) => x if C == -1");
-    let (report, mut ledger) = (prove(&family, &up_to(16)), Ledger::default());
-    ledger.record("r", Fingerprint::of(&family), &report, &up_to(16));
-    let ledger = Ledger::parse(&ledger.to_string()).unwrap();
-    let renamed = key("\nrule other: and(y, D) => y if D == -1");
-    assert_eq!(ledger.get(renamed, Coverage::Sample, &up_to(8)), Some(&report));
-    assert_eq!(ledger.get(renamed, Coverage::Sample, &up_to(32)), None);
-    assert_eq!(
-        ledger.get(key("rule r: and(x, C) => x when C == -1"), Coverage::Sample, &up_to(8)),
-        None
-    );
-    assert_eq!(
-        ledger.get(key("rule r: or(x, C) => x if C == -1"), Coverage::Sample, &up_to(8)),
-        None
-    );
-    assert_eq!(Ledger::parse("theriac proofs version 3\n").unwrap_err().line, 1);
-    assert_eq!(Ledger::parse(&format!("{ledger}r 12 proven=\n")).unwrap_err().line, 3);
-}
-
-#[test]
-fn a_retry_at_narrow_widths_is_added_to_the_wider_proof() {
-    let family = rules("rule r: and(x, C) => x if C == -1");
-    let (key, mut ledger) = (Fingerprint::of(&family), Ledger::default());
-    let mut earlier = prove(&family, &up_to(8));
-    earlier.widths_tested = vec![16, 32];
-    ledger.record("r", key, &earlier, &up_to(32));
-    ledger.record("r", key, &super::retry(&family, &up_to(16), earlier), &up_to(16));
-    let kept = ledger.get(key, Coverage::Sample, &up_to(32)).unwrap();
-    assert_eq!((kept.widths_proven.last(), &kept.widths_tested[..]), (Some(&16), &[32][..]));
 }
 
 #[test]

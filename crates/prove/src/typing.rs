@@ -29,9 +29,13 @@ impl Typing {
         }))
     }
 
-    /// Whether each open type is one that programs commonly have.
-    pub fn is_usual(&self, rule: &Rule) -> bool {
-        self.open_types(rule).all(is_usual)
+    /// The open types other than those that programs commonly have.
+    pub fn unusual_types(&self, rule: &Rule) -> Vec<Scalar> {
+        self.open_types(rule).filter(|&ty| !is_usual(ty)).collect()
+    }
+
+    pub fn has_only_integers_open(&self, rule: &Rule) -> bool {
+        self.open_types(rule).all(|ty| matches!(ty, Scalar::Int(_)))
     }
 
     fn open_types(&self, rule: &Rule) -> impl Iterator<Item = Scalar> {
@@ -61,7 +65,8 @@ pub(super) fn computes_with_floats(rule: &Rule) -> bool {
     rule.types.iter().any(|ty| ty.kinds == Kinds::FLOAT)
 }
 
-/// Narrowest first: all combinations of small widths, and a few for each wide one.
+/// Narrowest first: all combinations of small widths, and a few for each wide one. A ledger of
+/// version 1 speaks of just these, so none may be added.
 pub(super) fn typings(rule: &Rule, max_width: u32) -> Vec<Typing> {
     let open = rule.types.iter().filter(|ty| ty.fixed.is_none()).count();
     if open == 0 {
@@ -98,7 +103,7 @@ fn is_usual(ty: Scalar) -> bool {
     matches!(ty, Scalar::Float(_) | Scalar::Int(1 | 8 | 16 | 32 | 64 | 128))
 }
 
-/// Those at which a user's rule is proven: every combination of the float formats and the widths 1
+/// Those at which a rule is proven one by one: every combination of the float formats and the widths 1
 /// to 64 and 128. With more than two open types those are millions, so only one width may be
 /// unusual. `i80` is there for the bits of an `x86_fp80`.
 pub(super) fn every_typing(rule: &Rule, max_width: u32) -> Vec<Typing> {
@@ -107,9 +112,7 @@ pub(super) fn every_typing(rule: &Rule, max_width: u32) -> Vec<Typing> {
     if open == 0 {
         return all;
     }
-    let unusual = |typing: &Typing| -> Vec<Scalar> {
-        typing.open_types(rule).filter(|&ty| !is_usual(ty)).collect()
-    };
+    let unusual = |typing: &Typing| typing.unusual_types(rule);
     let mut partial = vec![Typing { types: Vec::new(), width: 0 }];
     for ty in &rule.types {
         let integers = (1..=64).chain([X87_WIDTH, 128]).map(Scalar::Int);
@@ -138,6 +141,14 @@ pub(super) fn every_typing(rule: &Rule, max_width: u32) -> Vec<Typing> {
     all.sort_by_cached_key(|typing| typing.code(rule));
     all.dedup();
     all
+}
+
+/// A typing that gives each open type an integer width of its own from the `pool`.
+pub(super) fn distinct_integers(rule: &Rule, pool: &[u32]) -> Option<Typing> {
+    let pool = pool.get(..rule.types.iter().filter(|ty| ty.fixed.is_none()).count())?;
+    let uses = |typing: &Typing, &width| typing.types.contains(&Scalar::Int(width));
+    let all = combinations(rule, *pool.last()?, pool);
+    all.into_iter().find(|typing| pool.iter().all(|width| uses(typing, width)))
 }
 
 /// All that meet the constraints, with integer widths from `pool` and the widest type of `width`.

@@ -1,5 +1,8 @@
 //! A checked rule: what the prover proves and the matcher runs.
 
+use std::hash::Hasher;
+
+use siphasher::sip128::{Hasher128, SipHasher};
 use smallvec::SmallVec;
 use theriac_base::{Flags, FloatKind, FloatPredicate, IntPredicate, Op, prefetch};
 
@@ -289,6 +292,17 @@ impl Rule {
         }
     }
 
+    /// The rule as a text, without its names and marks.
+    pub fn claim(&self) -> String {
+        let nodes: Vec<_> = self.nodes.iter().map(|node| (&node.kind, node.ty)).collect();
+        let conditions: Vec<_> = self.conditions.iter().map(|c| (c.expr, c.is_legality)).collect();
+        let (types, constraints) = (&self.types, &self.constraints);
+        format!(
+            "{:?}",
+            (types, constraints, nodes, self.root, self.result, &self.exprs, conditions)
+        )
+    }
+
     /// Whether it gives a constant or an existing value, and instsimplify may use it.
     pub fn simplifies(&self) -> bool {
         let is_constant =
@@ -304,6 +318,15 @@ impl Rule {
         });
         required & (Flags::REASSOC | Flags::ARCP | Flags::CONTRACT | Flags::AFN)
     }
+}
+
+/// Identifies the claims of a family, so that a build without the solver can find their proof.
+pub fn digest(family: &[Rule]) -> String {
+    let mut hasher = SipHasher::new();
+    for rule in family {
+        hasher.write(rule.claim().as_bytes());
+    }
+    format!("{:016x}", hasher.finish128().h1)
 }
 
 pub(crate) fn is_pair(nodes: &[Node], id: NodeId) -> bool {

@@ -18,14 +18,20 @@ const FLOATS: [FloatKind; 6] = [
 const FIRST_FLOAT: u32 = 66;
 const BASE: u32 = FIRST_FLOAT + FLOATS.len() as u32;
 
-/// A set of [codes](TypeSet::code). It is written as in `0-63,65`, or `none`.
+/// A set of [codes](TypeSet::code), and perhaps all choices of integers, or all up to some width. It
+/// is written as in `0-63,65`, `all`, `all-to-64,65-71` or `none`.
 #[derive(Clone, Default, PartialEq, Eq, Debug)]
 pub struct TypeSet {
     /// The first and the last code of each run, in rising order.
     pub(crate) runs: Vec<(u32, u32)>,
+    /// It has every choice of integers that are no wider than this, unless this is zero.
+    pub(crate) integers_up_to: u32,
 }
 
 impl TypeSet {
+    /// The bound on integers of a set that has them all.
+    pub const ANY_WIDTH: u32 = u32::MAX;
+
     /// A number with a digit for each open type of a rule, in order. `None` if one of them is a
     /// type at which nothing is proven.
     pub fn code(types: impl IntoIterator<Item = Option<FixedType>>) -> Option<u32> {
@@ -41,6 +47,33 @@ impl TypeSet {
             };
             Some(code * BASE + digit)
         })
+    }
+
+    pub fn integers_up_to(&self) -> u32 {
+        self.integers_up_to
+    }
+
+    /// Adds all choices of integers up to `width`, which then need no codes.
+    pub fn with_integers_up_to(&self, width: u32) -> TypeSet {
+        let integers_up_to = self.integers_up_to.max(width);
+        let digits = |code| std::iter::successors(Some(code), |&x| (x >= BASE).then_some(x / BASE));
+        let covered = if integers_up_to >= 128 { FIRST_FLOAT } else { integers_up_to.min(64) };
+        let is_needed = |&code: &u32| digits(code).any(|rest| rest % BASE >= covered);
+        TypeSet { integers_up_to, ..self.codes().filter(is_needed).collect() }
+    }
+
+    pub fn union(&self, other: &TypeSet) -> TypeSet {
+        let integers_up_to = self.integers_up_to.max(other.integers_up_to);
+        TypeSet { integers_up_to, ..self.codes().chain(other.codes()).collect() }
+    }
+
+    /// Whether it has this choice of the open types. `None` is a type at which nothing is proven.
+    #[inline]
+    pub fn has(&self, types: impl Iterator<Item = Option<FixedType>> + Clone) -> bool {
+        let is_within =
+            |ty| matches!(ty, Some(FixedType::Int(width)) if width <= self.integers_up_to);
+        self.integers_up_to > 0 && types.clone().all(is_within)
+            || TypeSet::code(types).is_some_and(|code| self.contains(code))
     }
 
     pub fn contains(&self, code: u32) -> bool {
@@ -76,12 +109,16 @@ impl TypeSet {
             let (first, last) = run.split_once('-').unwrap_or((run, run));
             first.parse().ok().zip(last.parse().ok())
         };
-        let runs: Vec<(u32, u32)> = match text {
-            "none" => Vec::new(),
-            _ => text.split(',').map(run).collect::<Option<_>>()?,
+        let mut words = text.split(',').filter(|_| text != "none").peekable();
+        let integers_up_to = match words.next_if(|word| word.starts_with("all")) {
+            Some("all") => TypeSet::ANY_WIDTH,
+            Some(word) => word.strip_prefix("all-to-")?.parse().ok()?,
+            None => 0,
         };
+        let runs: Vec<(u32, u32)> = words.map(run).collect::<Option<_>>()?;
         let ends = runs.iter().flat_map(|&(first, last)| [first, last]);
-        (ends.clone().is_sorted() && ends.max() < Some(BASE.pow(4))).then_some(TypeSet { runs })
+        (ends.clone().is_sorted() && ends.max() < Some(BASE.pow(4)))
+            .then_some(TypeSet { runs, integers_up_to })
     }
 }
 
@@ -90,7 +127,7 @@ impl FromIterator<u32> for TypeSet {
         let mut codes: Vec<u32> = codes.into_iter().collect();
         codes.sort_unstable();
         let runs = codes.chunk_by(|a, b| b - a <= 1).map(|run| (run[0], run[run.len() - 1]));
-        TypeSet { runs: runs.collect() }
+        TypeSet { runs: runs.collect(), integers_up_to: 0 }
     }
 }
 
@@ -100,7 +137,12 @@ impl fmt::Display for TypeSet {
             true => first.to_string(),
             false => format!("{first}-{last}"),
         };
-        let runs: Vec<String> = self.runs.iter().map(run).collect();
+        let all = match self.integers_up_to {
+            0 => None,
+            TypeSet::ANY_WIDTH => Some("all".to_owned()),
+            width => Some(format!("all-to-{width}")),
+        };
+        let runs: Vec<String> = all.into_iter().chain(self.runs.iter().map(run)).collect();
         out.write_str(&if runs.is_empty() { "none".to_owned() } else { runs.join(",") })
     }
 }
@@ -128,8 +170,37 @@ mod tests {
         let sets = vec![set.clone(), set, TypeSet::default()];
         assert_eq!(TypeSet::list(&sets), "2-4,7;=;none");
         assert_eq!(TypeSet::parse_list("2-4,7;=;none"), Some(sets));
-        for damaged in ["=", "4-2", "7,2", "2-", "0-4000000000", "1;;2"] {
+        for damaged in ["=", "4-2", "7,2", "2-", "0-4000000000", "1;;2", "1,all", "all,", "all-to-"]
+        {
             assert_eq!(TypeSet::parse_list(damaged), None, "{damaged}");
         }
+    }
+
+    #[test]
+    fn all_integers_include_no_float() {
+        let (int, half) =
+            (|width| Some(FixedType::Int(width)), Some(FixedType::Float(FloatKind::Half)));
+        let codes = [[int(8), int(16)], [half, int(8)]].map(TypeSet::code);
+        let set = codes
+            .into_iter()
+            .flatten()
+            .collect::<TypeSet>()
+            .with_integers_up_to(TypeSet::ANY_WIDTH);
+        assert_eq!(TypeSet::parse_list("all,4759"), Some(vec![set.clone()]));
+        assert_eq!(set.to_string(), "all,4759");
+        let choices = [[int(65), int(4000)], [half, int(8)], [half, int(9)], [None, int(8)]];
+        assert_eq!(choices.map(|types| set.has(types.into_iter())), [true, true, false, false]);
+    }
+
+    #[test]
+    fn a_bound_on_integers_holds_for_each_type() {
+        let int = |width| Some(FixedType::Int(width));
+        let codes = [[int(8), int(16)], [int(8), int(128)]].map(TypeSet::code);
+        let set = codes.into_iter().flatten().collect::<TypeSet>().with_integers_up_to(32);
+        assert_eq!(TypeSet::parse_list("all-to-32,569"), Some(vec![set.clone()]));
+        assert_eq!(set.to_string(), "all-to-32,569");
+        let choices =
+            [[int(32), int(7)], [int(7), int(33)], [int(8), int(128)], [int(9), int(128)]];
+        assert_eq!(choices.map(|types| set.has(types.into_iter())), [true, false, true, false]);
     }
 }

@@ -23,9 +23,10 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod traverse;
+mod verbatim;
 
 pub use float::FloatOp;
 pub use limits::{Limits, Unknown, watch_memory};
 pub use model::Model;
 pub use solver::{Answer, Solver};
-pub use term::{Function, Term, Terms};
+pub use term::{Function, Kind, Term, Terms};

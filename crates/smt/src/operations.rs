@@ -201,7 +201,7 @@ impl Terms {
     }
 
     fn sign_is_lost(&self, sum: Term, a: Term, b: Term) -> Term {
-        if self.known(a).sign_bits > 1 && self.known(b).sign_bits > 1 {
+        if !self.is_verbatim && self.known(a).sign_bits > 1 && self.known(b).sign_bits > 1 {
             return Term::FALSE;
         }
         let [sum, a, b] = [sum, a, b].map(|term| self.is_negative(term));

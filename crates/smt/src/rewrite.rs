@@ -26,6 +26,9 @@ impl Terms {
         if node.kind.is_commutative() {
             (node.args[0], node.args[1]) = self.ordered(node.args[0], node.args[1]);
         }
+        if self.is_verbatim {
+            return self.make_verbatim(node);
+        }
         if let Some(&term) = self.rewritten.borrow().get(&node) {
             return term;
         }
@@ -46,7 +49,7 @@ impl Terms {
         if (self.is_const(a), a) <= (self.is_const(b), b) { (a, b) } else { (b, a) }
     }
 
-    fn fold(&self, node: &Node) -> Option<Term> {
+    pub(crate) fn fold(&self, node: &Node) -> Option<Term> {
         let operands: Option<SmallVec<[ApInt; 3]>> =
             node.operands().iter().map(|&operand| self.as_const(operand)).collect();
         Some(self.constant(evaluate(node, &operands?)?))

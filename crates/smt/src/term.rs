@@ -32,8 +32,9 @@ pub struct Function {
     pub(crate) width: u32,
 }
 
+/// The operation of a term.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Kind {
+pub enum Kind {
     Const,
     Var {
         name: u32,
@@ -72,7 +73,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) fn is_commutative(self) -> bool {
+    pub fn is_commutative(self) -> bool {
         use Kind::*;
         matches!(self, And | Xor | Eq | Add | Mul | UMulOverflow | SMulOverflow)
             || matches!(self, Float(FloatOp::Add | FloatOp::Mul | FloatOp::Fma, _))
@@ -122,6 +123,8 @@ pub struct Terms {
     /// The term for `polynomial == 0`.
     pub(crate) equations: RefCell<FxHashMap<Polynomial, Term>>,
     pub(crate) rewrite_depth: Cell<u32>,
+    /// Whether it was made by [`Terms::verbatim`].
+    pub(crate) is_verbatim: bool,
     bytes: Cell<usize>,
 }
 
@@ -146,6 +149,7 @@ impl Terms {
             by_polynomial: RefCell::default(),
             equations: RefCell::default(),
             rewrite_depth: Cell::new(0),
+            is_verbatim: false,
             bytes: Cell::new(0),
         };
         terms.int(1, 0);
@@ -195,7 +199,9 @@ impl Terms {
         if let Some(&term) = self.nodes.borrow().get(&node) {
             return term;
         }
-        let known = {
+        let known = if self.is_verbatim {
+            Known::nothing(node.width)
+        } else {
             let entries = self.entries.borrow();
             Known::of(&node, node.args.map(|arg| &entries[arg.index()].known))
         };
@@ -237,6 +243,10 @@ impl Terms {
 
     pub fn is_const(&self, term: Term) -> bool {
         self.constant_leaves(term) == 1
+    }
+
+    pub fn kind(&self, term: Term) -> Kind {
+        self.node(term).kind
     }
 
     pub fn is_var(&self, term: Term) -> bool {

@@ -67,10 +67,11 @@ impl Default for Generalizer {
 /// The rule, under a comment on its proof.
 pub(crate) fn commented(ProvenRule { text, report, .. }: &ProvenRule) -> String {
     let mut comment = match &report.licence_names()[..] {
+        [] if report.has_all_widths() => "# Proven for all widths.".to_owned(),
         [] => format!("# Proven at widths {}.", list_widths(&report.widths_proven)),
         flags => format!("# Proven for real numbers, by licence of {}.", flags.join(" ")),
     };
-    if !report.widths_tested.is_empty() {
+    if !report.widths_open.is_empty() || !report.widths_tested.is_empty() {
         comment += " `theriac prove` takes longer, and may prove more.";
     }
     format!("{comment}\n{text}")

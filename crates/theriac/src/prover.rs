@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use theriac_prove::{
-    Coverage, Fingerprint, Options, Report, Verdict, families, prove, prove_every_width, retry,
+    Fingerprint, Options, Report, Verdict, families, prove_every_width, retry, test_usual_types,
 };
 use theriac_rules::Rule;
 
@@ -38,7 +38,7 @@ pub enum Reuse {
     /// A rule that is unchanged since its proof is not proven again.
     #[default]
     All,
-    /// The widths at which a rule was only tested are tried again.
+    /// The types at which a rule has no proof are tried again.
     Complete,
     /// Every rule is proven anew.
     Nothing,
@@ -98,14 +98,15 @@ impl Prover {
     /// Proves the rules in parallel. `on_proof` gets each result as it comes, from any thread.
     pub fn prove(&self, rules: &RuleSet, on_proof: impl Fn(&Proof) + Sync) -> Vec<Proof> {
         let all: Vec<&[Rule]> = families(&rules.rules).collect();
-        let prove = |family: &[Rule]| self.prove_family(family, rules.coverage(&family[0]));
+        let prove =
+            |family: &[Rule]| self.prove_family(family, rules.may_be_only_tested(&family[0]));
         all.into_par_iter().with_max_len(1).map(prove).inspect(&on_proof).collect()
     }
 
     /// As [`Rules::prove`], but it proves only what the ledger lacks.
     pub fn rules(&self, file: &RuleFile, on_proof: impl Fn(&Proof) + Sync) -> Result<Rules, Error> {
         Rules::proven_by(&file.name, &file.text, |family| {
-            let proof = self.prove_family(family, Coverage::EveryWidth);
+            let proof = self.prove_family(family, false);
             on_proof(&proof);
             proof.report
         })
@@ -114,8 +115,8 @@ impl Prover {
     /// The rules of a user's file, if the ledger has a full proof of each.
     pub fn recorded_rules(&self, file: &RuleFile) -> Option<Rules> {
         let recorded = |family: &[Rule]| {
-            let found =
-                self.look_up(Fingerprint::of(family), Coverage::EveryWidth, &Options::default());
+            let key = Fingerprint::of(family);
+            let found = self.look_up(|ledger| ledger.get(key, &Options::default()));
             found.unwrap_or(Report::without_widths(Verdict::Unknown(String::new())))
         };
         let file = Some(file).filter(|file| !file.is_builtin_copy())?;
@@ -126,27 +127,39 @@ impl Prover {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn look_up(&self, key: Fingerprint, coverage: Coverage, options: &Options) -> Option<Report> {
+    /// The best of what `find` gives for the two ledgers.
+    fn look_up(&self, find: impl Fn(&theriac_prove::Ledger) -> Option<&Report>) -> Option<Report> {
         let own = self.lock();
-        let reports = [&self.builtin, &*own].map(|ledger| ledger.0.get(key, coverage, options));
+        let reports = [&self.builtin, &*own].map(|ledger| find(&ledger.0));
         reports.into_iter().flatten().max_by_key(|report| report.widths_proven.len()).cloned()
     }
 
-    fn prove_family(&self, family: &[Rule], coverage: Coverage) -> Proof {
+    fn prove_family(&self, family: &[Rule], may_be_only_tested: bool) -> Proof {
         let (start, key, options) = (Instant::now(), Fingerprint::of(family), &self.options);
-        let (report, is_reused) = match self.look_up(key, coverage, options) {
-            Some(earlier)
-                if self.reuse == Reuse::Complete && proof::is_worth_retrying(&earlier) =>
+        let is_enough = |earlier: &Report| match self.reuse {
+            Reuse::All => true,
+            Reuse::Complete => !proof::is_worth_retrying(earlier),
+            Reuse::Nothing => false,
+        };
+        let reused = self.look_up(|ledger| ledger.get(key, options)).filter(is_enough);
+        let is_reused = reused.is_some();
+        let report = reused.unwrap_or_else(|| {
+            match self
+                .look_up(|ledger| ledger.partial(key))
+                .filter(|_| self.reuse != Reuse::Nothing)
             {
-                (retry(family, options, earlier), false)
+                Some(earlier) => retry(family, options, earlier),
+                None => prove_every_width(family, options),
             }
-            Some(earlier) if self.reuse != Reuse::Nothing => (earlier, true),
-            _ if coverage == Coverage::EveryWidth => (prove_every_width(family, options), false),
-            _ => (prove(family, options), false),
+        });
+        let report = match (may_be_only_tested, is_reused) {
+            (true, true) => report,
+            (true, false) => test_usual_types(family, options, report),
+            (false, _) => report.without_tested_types(),
         };
         let report = report.replayed(|pair| theriac_text::parse("pair", pair.as_bytes()).ok());
         if !is_reused {
-            self.lock().0.record(&family[0].name, key, &report, options);
+            self.lock().0.record(family, key, &report, options);
         }
         Proof::new(family, key, report, is_reused, start.elapsed())
     }

@@ -11,21 +11,24 @@ use theriac_prove::{Options, Report, Verdict, families, prove_every_width};
 use crate::{Error, Pipeline};
 
 /// The first words of a record of proofs, with the version of its format.
-const RECORD: &str = "theriac-proofs 2";
+const RECORD: &str = "theriac-proofs 3 ";
+/// These differ only in that none has a proof for all widths.
+const RECORD_2: &str = "theriac-proofs 2 ";
 /// These do not say at which types the rules were proven.
 const OLD_RECORD: &str = "theriac-proofs 1 ";
 
 /// A file of rules, all of them proven, for [`Pipeline::with_rules`].
 ///
-/// A rule is proven at the integer widths 1 to 64 and 128 and at each float format, as far as the
-/// solver gets in its time, and fires only at the types where it is proven.
+/// A rule is proven for all integer widths where that can be decided. Otherwise it is proven at the
+/// widths 1 to 64 and 128, and at each float format, as far as the solver gets in its time. It fires
+/// only at the types where it is proven.
 ///
 /// Proving needs the `verify` feature. A program without it loads the rules with a record of
 /// proofs that was made earlier, as by its build script.
 #[derive(Clone)]
 pub struct Rules {
     rules: Vec<Rule>,
-    /// How a record of this text starts.
+    /// How a record of this text goes on after its version.
     key: String,
 }
 
@@ -106,7 +109,7 @@ impl Rules {
     /// types.
     pub fn proofs(&self) -> String {
         let sets = self.rules.iter().filter_map(|rule| rule.proven_types.as_deref().cloned());
-        let line = format!("{}{}", self.key, TypeSet::list(&sets.collect::<Vec<_>>()));
+        let line = format!("{RECORD}{}{}", self.key, TypeSet::list(&sets.collect::<Vec<_>>()));
         format!("{line} {}\n", digest(&line))
     }
 
@@ -142,17 +145,20 @@ impl Rules {
         let rules = Rules::read(name, text)?;
         let types = proofs.lines().rev().find_map(|line| {
             let (record, check) = line.rsplit_once(' ')?;
-            TypeSet::parse_list(
-                record.strip_prefix(&rules.key).filter(|_| digest(record) == check)?,
-            )
+            TypeSet::parse_list(rules.types_in(record).filter(|_| digest(record) == check)?)
         });
         Ok(types.and_then(|types| rules.limited_to(types)))
     }
 
     /// `proofs` with this record in place of any other of the same text.
     pub fn added_to(&self, proofs: &str) -> String {
-        let others = proofs.lines().filter(|line| !line.starts_with(&self.key));
+        let others = proofs.lines().filter(|line| self.types_in(line).is_none());
         others.flat_map(|line| [line, "\n"]).collect::<String>() + &self.proofs()
+    }
+
+    /// What follows the key, if this is a record of the same text.
+    fn types_in<'a>(&self, record: &'a str) -> Option<&'a str> {
+        record.strip_prefix(RECORD).or(record.strip_prefix(RECORD_2))?.strip_prefix(&self.key)
     }
 
     fn limited_to(mut self, types: Vec<TypeSet>) -> Option<Rules> {
@@ -168,7 +174,7 @@ impl Rules {
         let rules = check(&[prelude, Source { name, text }])?;
         let version = env!("CARGO_PKG_VERSION");
         let source = digest(&format!("{version} {FORMAT_VERSION}\0{}\0{text}", prelude.text));
-        Ok(Rules { rules, key: format!("{RECORD} {source} ") })
+        Ok(Rules { rules, key: format!("{source} ") })
     }
 
     /// These rules, and after them those of `others` or else the built-in ones.
@@ -189,5 +195,22 @@ impl Pipeline {
 impl fmt::Debug for Rules {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_list().entries(self.rules.iter().map(Rule::full_name)).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_of_version_2_is_read_and_replaced() {
+        let text = "version 1 rule parity: and(mul(x, x), 1) => and(x, 1)";
+        let line = format!("theriac-proofs 2 {}0-19", Rules::read("my.rules", text).unwrap().key);
+        let record = format!("{line} {}\n", digest(&line));
+        let rules = Rules::with_proofs("my.rules", text, &record).unwrap();
+        assert!(
+            rules.proofs().starts_with("theriac-proofs 3 ") && rules.proofs().contains(" 0-19 ")
+        );
+        assert_eq!(rules.added_to(&record), rules.proofs());
     }
 }

@@ -120,7 +120,6 @@ impl Match<'_, '_> {
     }
 
     /// Whether the rule's open types are bound to one of these choices.
-    #[cold]
     pub(super) fn has_types_in(&self, set: &TypeSet) -> bool {
         let as_proven = |lane: Type| match lane.address_space() {
             // A proof takes a pointer for an integer, so all its bits must be its address.
@@ -129,11 +128,19 @@ impl Match<'_, '_> {
                 (pointer.index_bits == pointer.bits).then_some(FixedType::Int(pointer.bits))
             }
             None => {
-                lane.int_width().map(FixedType::Int).or(lane.float_kind().map(FixedType::Float))
+                let float = lane.float_kind().filter(|&kind| kind != FloatKind::PpcFp128);
+                lane.int_width().map(FixedType::Int).or(float.map(FixedType::Float))
             }
         };
         let open = self.rule.types.iter().zip(&self.types).filter(|(ty, _)| ty.fixed.is_none());
-        TypeSet::code(open.map(|(_, &lane)| as_proven(lane))).is_some_and(|code| set.contains(code))
+        let has = |other: Option<FixedType>| {
+            set.has(open.clone().map(|(variable, &lane)| {
+                as_proven(lane).or(other.filter(|_| variable.kinds == Kinds::ANY))
+            }))
+        };
+        // Where any type will do, the value is only passed along, so its type cannot matter. But a
+        // `select` of an aggregate may have fast-math flags.
+        has(None) || has(Some(FixedType::Int(64))) && has(Some(FixedType::Float(FloatKind::Double)))
     }
 
     #[inline]

@@ -166,7 +166,8 @@ fn remembered_walks_find_what_fresh_ones_do() {
 fn the_compiled_table_holds_the_rules_of_the_files() {
     let mut checked = theriac_rules::check(BUILTIN_SOURCES).unwrap();
     checked.sort_by_key(|rule| (!rule.simplifies(), rule.marks.late));
-    assert!(checked.iter().eq(builtin_rules().rules()));
+    let compiled = builtin_rules().rules().map(|rule| Rule { proven_types: None, ..rule.clone() });
+    assert!(checked.into_iter().eq(compiled));
 }
 
 /// Compiles a table of these rules alone, without the built-in ones.

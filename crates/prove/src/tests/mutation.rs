@@ -1,13 +1,17 @@
 //! Shows that the prover can fail: it refutes each broken rule that running the rule refutes.
 
+use std::time::Duration;
+
 use theriac_base::Op;
 use theriac_rules::{ExprKind, NodeId, NodeKind, Rule, Source};
 
 use super::execute::{can_run, finds_fault};
 use super::{built_in_texts, effort, rules, up_to};
-use crate::{Verdict, prove, typing};
+use crate::{Verdict, all_widths, prove, typing};
 
 const MAX_WIDTH: u32 = 3;
+/// Most searches end in a millisecond, and a few could take very long.
+const SEARCH_TIME: Duration = Duration::from_millis(200);
 
 /// Makes the result use `with` wherever it used `node`.
 fn bypass(rule: &mut Rule, node: NodeId, with: NodeId) {
@@ -58,7 +62,8 @@ fn mutants(rule: &Rule) -> Vec<(&'static str, Rule)> {
     all
 }
 
-/// The kinds of the mutants that running refutes, each of which the prover must refute too.
+/// The kinds of the mutants that running refutes, each of which the prover must refute too. Nor
+/// may it have a proof for many widths at once.
 fn check_mutants(rule: &Rule, limit: usize) -> Vec<&'static str> {
     let mut refuted = Vec::new();
     for (kind, mutant) in mutants(rule) {
@@ -70,6 +75,9 @@ fn check_mutants(rule: &Rule, limit: usize) -> Vec<&'static str> {
                 "{kind} of {}: {report:?}",
                 rule.full_name()
             );
+            let name = rule.full_name();
+            assert!(!all_widths::proves(&mutant, SEARCH_TIME), "{kind} of {name}");
+            assert!(!all_widths::proves_up_to(&mutant, MAX_WIDTH, SEARCH_TIME), "{kind} of {name}");
             refuted.push(kind);
         }
     }

@@ -96,7 +96,8 @@ stored_as! {
     FloatKind as u8: |&kind| kind as u8, |index| FloatKind::ALL[usize::from(index)];
     IntPredicate as u8: |&predicate| predicate as u8, |index| IntPredicate::ALL[usize::from(index)];
     FloatPredicate as u8: |predicate| predicate.outcomes(), FloatPredicate::from_outcomes;
-    Box<TypeSet> as Vec<(u32, u32)>: |set| set.runs.clone(), |runs| Box::new(TypeSet { runs });
+    Box<TypeSet> as (Vec<(u32, u32)>, u32): |set| (set.runs.clone(), set.integers_up_to),
+        |(runs, integers_up_to)| Box::new(TypeSet { runs, integers_up_to });
     String as Vec<u8>: |text| text.as_bytes().to_vec(), |bytes| String::from_utf8(bytes).expect("text");
     SmallVec<[NodeId; 3]> as Vec<NodeId>: |ids| ids.to_vec(), |ids| SmallVec::from_slice(&ids);
 }

@@ -29,8 +29,12 @@ pub struct Proof {
     pub verdict: RuleVerdict,
     /// Whether it comes from a ledger.
     pub is_reused: bool,
-    /// Whether the rule is only tested at some width up to 64.
+    /// Whether the rule lacks a proof at some width up to 64.
     pub has_gaps: bool,
+    /// Whether the rule is proven for integers of every width that it can have.
+    pub has_all_widths: bool,
+    /// Whether the rule fires at some types where it is only tested.
+    pub fires_where_tested: bool,
     /// Whether the rule holds only for real numbers, as its fast-math flags allow.
     pub needs_fast_math: bool,
     /// Whether the rule is about integers and pointers alone.
@@ -43,14 +47,18 @@ pub struct Proof {
     json: Value,
 }
 
-/// Widths past 64 are proven only where that is cheap, so they do not count.
+/// Widths past 64 are often too hard, so they do not count.
 fn has_gaps(report: &Report) -> bool {
-    report.widths_tested.iter().any(|&width| width <= 64)
+    report.widths_tested.iter().chain(&report.widths_open).any(|&width| width <= 64)
 }
 
-/// A user's rule does not fire where its proof is missing, so there any width counts.
 pub(super) fn is_worth_retrying(report: &Report) -> bool {
-    has_gaps(report) || !report.types.is_empty() && !report.widths_tested.is_empty()
+    !report.widths_tested.is_empty() || !report.widths_open.is_empty()
+}
+
+/// The widths at which it fires without a proof. A rule that is not proven fires nowhere.
+fn widths_tested(report: &Report) -> &[u32] {
+    if report.tested_types.is_empty() { &[] } else { &report.widths_tested }
 }
 
 fn json(family: &[Rule], report: &Report, is_reused: bool, time: Duration) -> Value {
@@ -59,7 +67,9 @@ fn json(family: &[Rule], report: &Report, is_reused: bool, time: Duration) -> Va
         "rule": rule.name,
         "verdict": report.verdict.name(),
         "widths_proven": report.widths_proven,
-        "widths_tested": report.widths_tested,
+        "widths_tested": widths_tested(report),
+        "widths_open": report.widths_open,
+        "all_widths": report.has_all_widths(),
         "licence": report.licence_names(),
         "integer": is_integer_rule(family),
         "file": rule.file,
@@ -95,6 +105,8 @@ impl Proof {
             },
             is_reused,
             has_gaps: has_gaps(&report),
+            has_all_widths: report.has_all_widths(),
+            fires_where_tested: !widths_tested(&report).is_empty(),
             needs_fast_math: !report.licence.is_empty(),
             is_integer_rule: is_integer_rule(family),
             covers_machine_words: report.covers_machine_words(),

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use theriac_combine::BUILTIN_SOURCES;
-use theriac_prove::{Coverage, families};
+use theriac_combine::{BUILTIN_SOURCES, ONLY_TESTED};
+use theriac_prove::families;
 use theriac_rules::{Rule, Source};
 
 use crate::Error;
@@ -80,8 +80,8 @@ impl RuleSet {
         self.rules.retain(|rule| is_kept(&rule.name));
     }
 
-    pub(super) fn coverage(&self, rule: &Rule) -> Coverage {
-        let is_users = self.users_files.contains(&rule.file);
-        if is_users { Coverage::EveryWidth } else { Coverage::Sample }
+    /// Whether it is one of the few built-in rules that fire at the usual types without a proof.
+    pub(super) fn may_be_only_tested(&self, rule: &Rule) -> bool {
+        !self.users_files.contains(&rule.file) && ONLY_TESTED.contains(&rule.name.as_str())
     }
 }

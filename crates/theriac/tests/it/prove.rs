@@ -6,7 +6,7 @@ use expect_test::expect;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Finished, THERIAC, finish, theriac};
+use crate::support::{Finished, THERIAC, finish, repository, theriac};
 
 const SOUND: &str = "version 1\nrule parity: and(mul(x, x), 1) => and(x, 1)\n";
 const WRONG: &str = "version 1\nrule halve-double: lshr(shl(x, 1), 1) => x\n";
@@ -66,11 +66,14 @@ fn a_proof_is_reused_until_the_rule_changes() {
 fn a_ledger_is_written_and_a_damaged_one_is_kept() {
     let project = Project::new(SOUND);
     project.run("prove my.rules --ledger ledger --max-width=4", "").success();
-    assert!(project.read("ledger").ends_with(" proven=1-4 up-to=4 types=0-3\n"));
+    assert!(project.read("ledger").contains(" proven=1-4 up-to=4 types=0-3 rule="));
     project.write("ledger", "theriac proofs version 9\n");
     let refused = project.run("prove my.rules --ledger ledger", "");
     assert_eq!(refused.status, Some(2));
-    assert_eq!(refused.stderr, "ledger:1:1: error: expected `theriac proofs version 1`, or 2\n");
+    assert_eq!(
+        refused.stderr,
+        "ledger:1:1: error: expected `theriac proofs version 3`, or an earlier one\n"
+    );
     assert_eq!(project.read("ledger"), "theriac proofs version 9\n");
 }
 
@@ -195,12 +198,13 @@ fn a_users_rule_is_refuted_at_an_odd_width() {
 }
 
 #[test]
-fn only_pointers_and_floats_that_a_proof_covers_match() {
-    let text = "version 1
-        rule swap canonical: select(c, i @ select(d, x, y), y) => select(select(d, c, false), x, y)
-          if not_poison(d) when one_use(i)";
-    let project = Project::new(text);
-    let fires = |ty: &str| {
+fn a_type_without_a_proof_matches_only_where_any_type_will_do() {
+    let fires = |constraint: &str, ty: &str| {
+        let project = Project::new(&format!(
+            "version 1 rule swap canonical:
+              select(c, i @ select(d, x{constraint}, y), y) => select(select(d, c, false), x, y)
+              if not_poison(d) when one_use(i)"
+        ));
         let module = format!(
             "target datalayout = \"p1:128:128:128:64-p2:32:32\"
             define {ty} @f(i1 %c, i1 noundef %d, {ty} %x, {ty} noundef %y) {{
@@ -213,20 +217,17 @@ fn only_pointers_and_floats_that_a_proof_covers_match() {
         assert_eq!(run.status, Some(0), "{}", run.stderr);
         run.stderr.contains("rule swap ")
     };
-    for ty in ["ptr", "ptr addrspace(2)", "bfloat", "x86_fp80", "fp128"] {
-        assert!(fires(ty), "{ty}");
-    }
-    for ty in ["ptr addrspace(1)", "ppc_fp128", "{ i8 }"] {
-        assert!(!fires(ty), "{ty}");
-    }
+    assert!(fires(": ptr", "ptr addrspace(2)") && !fires(": ptr", "ptr addrspace(1)"));
+    assert!(fires(": fp", "x86_fp80") && !fires(": fp", "ppc_fp128"));
+    assert!(fires("", "ptr addrspace(1)") && fires("", "{ i8 }"));
 }
 
 #[test]
-fn a_width_that_was_only_tested_does_not_fire_until_a_retry_proves_it() {
+fn a_width_without_a_proof_does_not_fire_until_a_retry_proves_it() {
     let project = Project::new(SOUND);
     project.run("prove my.rules", "").success();
     let ledger = project.read("cache/proofs.ledger");
-    let short = ledger.replace("1-64,128 types=0-63,65", "1-20 tested=21-64,128 types=0-19");
+    let short = ledger.replace("1-64,128 types=0-63,65", "1-20 open=21-64,128 types=0-19");
     project.write("cache/proofs.ledger", short);
     project.write("cache/rule-files.proofs", "");
     assert_eq!(types_with_parity(&project, &["i20", "i21"]), ["i20"]);
@@ -247,8 +248,8 @@ fn proofs_that_version_0_1_stored_are_kept_or_redone() {
     project.write("ledger", &ledger);
     assert_eq!(project.json(" --ledger ledger")["reused"], false);
     let updated = project.read("ledger");
-    assert!(updated.starts_with(&format!("theriac proofs version 2\n{other}parity ")), "{updated}");
-    assert!(updated.ends_with(" proven=1-64,128 types=0-63,65\n"));
+    assert!(updated.starts_with(&format!("theriac proofs version 3\n{other}parity ")), "{updated}");
+    assert!(updated.contains(" proven=1-64,128 types=0-63,65 rule="));
 
     std::fs::create_dir(project.0.path().join("cache")).unwrap();
     project.write("cache/rule-files.proofs", record);
@@ -256,10 +257,59 @@ fn proofs_that_version_0_1_stored_are_kept_or_redone() {
     assert!(project.read("cache/rule-files.proofs").starts_with(record));
 
     let redone = theriac::Rules::with_proofs("my.rules", SOUND, record).unwrap().proofs();
-    assert!(redone.starts_with("theriac-proofs 2 "));
+    assert!(redone.starts_with("theriac-proofs 3 "));
     assert!(theriac::Rules::with_proofs("my.rules", WRONG, record).is_err());
     let damaged = redone.replace(" 0-63,65 ", " 0-64,65 ");
     assert!(theriac::Rules::with_proofs("my.rules", SOUND, &damaged).is_err());
+}
+
+#[test]
+fn proofs_that_list_their_types_in_version_2_are_kept() {
+    let project = Project::new(SOUND);
+    let line = "parity a9dfe7de6c63d9292c4e84bc289abe86 proven=1-20 tested=21-64,128 types=0-19";
+    project.write("ledger", format!("theriac proofs version 2\n{line}\n"));
+    let proof = project.json(" --ledger ledger --max-width=22");
+    assert_eq!((&proof["widths_proven"][21], &proof["widths_open"][0]), (&22.into(), &23.into()));
+    assert_eq!(proof["widths_tested"], Value::Array(Vec::new()));
+}
+
+#[test]
+fn a_decidable_rule_is_proven_for_all_widths() {
+    let project = Project::new("version 1\nrule parity: and(mul(x, 3), 1) => and(x, 1)\n");
+    assert_eq!(project.json("")["all_widths"], true);
+    assert!(project.run("prove my.rules -v", "").success().contains("is proven for all widths"));
+    assert_eq!(Project::new(SOUND).json(" --max-width=4")["all_widths"], false);
+}
+
+#[test]
+fn a_built_in_rule_fires_only_where_it_is_proven() {
+    let folds = |op: &str, width: u32| {
+        let module = format!(
+            "define i{width} @f(i{width} %x) {{
+              %a = {op} i{width} %x, 3
+              %b = {op} i{width} %a, 5
+              ret i{width} %b
+            }}"
+        );
+        let result = theriac(&["opt", "-S", "-passes=instcombine"], &module).success();
+        result.matches(op).count() == 1
+    };
+    assert!(folds("add", 4000));
+    assert!(folds("ashr", 97) && folds("ashr", 128) && !folds("ashr", 129));
+    assert!(folds("sdiv", 64) && !folds("sdiv", 65));
+}
+
+#[test]
+fn the_manual_names_the_few_rules_that_fire_without_a_proof() {
+    let read = |path| std::fs::read_to_string(repository().join(path)).unwrap();
+    let (ledger, manual) = (read("rules/proofs.ledger"), read("docs/proving.md"));
+    let lines = ledger.lines().filter(|line| line.contains(" tested-types="));
+    let tested: Vec<&str> = lines.filter_map(|line| line.split(' ').next()).collect();
+    let section = manual.split_once("### Rules that are only tested").unwrap().1;
+    let named = section.split("\n\n").nth(2).unwrap().split('`').skip(1).step_by(2);
+    assert_eq!(named.collect::<Vec<_>>(), tested);
+    assert_eq!(tested, theriac_combine::ONLY_TESTED);
+    assert!(tested.len() <= 20);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::countable::{
     count_down, finish_counters, live_counters, replace_condition, replace_outside,
 };
-use super::patterns::{ExitTest, low_bits_of, without_extension};
+use super::patterns::{ExitTest, low_bits_of};
 use super::walk::{Walk, WalkFinder};
 use crate::loops::SimpleLoop;
 use crate::loops::expander::Expander;
@@ -74,14 +74,15 @@ impl Clearing {
         let to_enter = |p: IntPredicate| if enters_if_true { p } else { p.inverse() };
         let predicate = to_enter(view.int_predicate(condition)?);
         let entry = ExitTest { branch: guard, predicate, tested, bound };
-        let is_guarded = [entry, entry.narrowed(view)].iter().any(|entry| {
-            [input, without_extension(view, input)].contains(&entry.tested)
-                && entry.lowest_tested_bit(view) == Some(0)
-        });
+        // The count is built before the guard, where a widened input may not exist yet.
+        let narrow = view.matches(input, Op::ZExt).map_or(input, |[narrow]| narrow);
+        let entry = [entry, entry.narrowed(view)].into_iter().find(|entry| {
+            [input, narrow].contains(&entry.tested) && entry.lowest_tested_bit(view) == Some(0)
+        })?;
         let clears =
             next == test.tested && decrements(less, phi) && test.lowest_tested_bit(view) == Some(0);
-        (clears && is_guarded).then(|| Clearing {
-            input,
+        clears.then(|| Clearing {
+            input: entry.tested,
             guard,
             predicate: to_enter(IntPredicate::Ne),
             counter_type: view.ty(counter.phi),

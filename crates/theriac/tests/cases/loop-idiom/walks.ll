@@ -104,3 +104,24 @@ latch:
 exit:
   ret i8 %i
 }
+
+; The guard tests the narrow value, and the counted one is made only after it.
+define i32 @widened_after_guard(i16 noundef %v) {
+entry:
+  %none = icmp eq i16 %v, 0
+  br i1 %none, label %exit, label %widen
+widen:
+  %wide = zext i16 %v to i32
+  br label %head
+head:
+  %x = phi i32 [ %wide, %widen ], [ %x.next, %head ]
+  %n = phi i32 [ 0, %widen ], [ %n.next, %head ]
+  %n.next = add i32 %n, 1
+  %less = add i32 %x, -1
+  %x.next = and i32 %x, %less
+  %done = icmp eq i32 %x.next, 0
+  br i1 %done, label %exit, label %head
+exit:
+  %r = phi i32 [ 0, %entry ], [ %n.next, %head ]
+  ret i32 %r
+}

@@ -50,7 +50,7 @@ pub struct Prove {
     /// Ignore all earlier proofs
     #[arg(long)]
     fresh: bool,
-    /// Try again the widths at which a rule was only tested (for a built-in rule, if one of them is at most 64)
+    /// Try again the types at which a rule has no proof
     #[arg(long)]
     retry: bool,
     #[command(flatten)]

@@ -18,7 +18,8 @@ pub fn text(proofs: &[Proof], verbose: bool, max_width: u32) -> String {
     }
     for (number, what) in [
         (count(&|x| x.is_reused), "and unchanged since an earlier proof"),
-        (count(&|x| is_proven(x) && x.has_gaps), "but only tested at some width up to 64"),
+        (count(&|x| is_proven(x) && x.has_gaps), "but not at every width up to 64"),
+        (count(&|x| x.fires_where_tested), "but fires at some width where it is only tested"),
         (
             count(&|x| is_proven(x) && x.needs_fast_math),
             "but for real numbers only, by fast-math licence",
@@ -27,6 +28,10 @@ pub fn text(proofs: &[Proof], verbose: bool, max_width: u32) -> String {
         if number > 0 {
             text += &format!("Proven, {what}: {number}\n");
         }
+    }
+    let (all_widths, integer) = (count(&|x| x.has_all_widths), count(&|x| x.is_integer_rule));
+    if all_widths > 0 {
+        text += &format!("Integer rules proven for all widths: {all_widths} of {integer}\n");
     }
     let integer = proofs.iter().filter(|x| x.is_integer_rule);
     let covers: Vec<_> = integer.map(|x| x.covers_machine_words).collect();
