@@ -20,15 +20,19 @@
 //!   one such value lies between all its variables; it is an unknown set unless it is shown not to
 //!   vary. A formula is a further value that lies there for one variable. A pure instruction may be
 //!   worked out again from its operands, which dominance keeps unchanged. A fact is claimed only of
-//!   values that are neither poison nor undef, so it holds of whichever middle is taken.
+//!   values that are neither poison nor undef, so it holds of whichever middle is taken. A pointer
+//!   keeps its object even if it is null, and a phi gets its flags in the segment that it starts.
 //! - **Choices.** The source makes one set of choices for all claims of a segment together, and what
-//!   it fixes must serve for two uses of what the target leaves open.
+//!   it freezes must serve for every use of what the target leaves open.
 //! - **Memory.** At each cut the target's memory must refine the source's, in all outer objects and
-//!   in all locals that both have, escaped or not. A segment starts in any memory, as after a call.
-//!   A cell that the source stores to may be left out, and is then poison in the target.
+//!   in all locals that both have, escaped or not. A segment starts in any memory in which bytes are
+//!   poison as a whole, and a load with undef bits finds an unknown set. A cell that the source stores
+//!   to may be left out, and is then poison in the target.
 //! - **Locals.** Paired stack objects have one address in all segments. The target's is alive if the
 //!   source's is, and has escaped only if the source's has. One without a partner may hold anything.
-//!   What is allocated on the heap counts as the caller's from the next cut on.
+//!   What is allocated on the heap counts as the caller's from the next cut on, so the source may find
+//!   its own locals in outer memory. Two objects whose addresses may show are alive together in a
+//!   segment of the target if they are in the source's, so the target's layout serves for both.
 //! - **Promises.** `noalias`, alias scopes and TBAA speak of accesses in different segments. So each
 //!   access of the target that they may concern needs one of the source in the same segment that
 //!   promises as much, and any clash in the target is then one in the source.
@@ -36,13 +40,15 @@
 //!   end. So the two runs are both finite or both infinite, and undefined behaviour on a path that
 //!   never returns lies in some segment. `progress` shows that an infinite run breaks `mustprogress`
 //!   in the target only if it does in the source, and which deleted loops of the source must end.
-//! - **What is refused.** Irreducible flow, and whatever else [`Pair::new`] lists.
+//! - **What is refused.** Irreducible flow, and whatever else [`Pair::new`] lists. `gaps` keeps the
+//!   solver from the pairs that may have no middle state. `lockstep` needs none.
 //!
 //! Nothing rests on where the cuts are, or on what is guessed.
 
 mod alignment;
 mod cuts;
 mod flow;
+mod gaps;
 mod guesses;
 mod locals;
 mod lockstep;

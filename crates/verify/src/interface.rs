@@ -17,6 +17,7 @@ pub(crate) use globals::relied_difference;
 pub use modules::OutsideDifference;
 pub(crate) use modules::outside_differences;
 pub(crate) use numbering::{Item, Numbering};
+pub(crate) use shape::parallel_loops;
 
 use crate::Counterexample;
 use crate::model::{find_global, global_name};

@@ -71,7 +71,9 @@ impl Comparison<'_, '_> {
             t.and(counts(t.ones(8)), t.not(a.provenance.is_refined_by(t, b.provenance)));
         let changed =
             t.ite(b.is_undef, t.ones(8), t.or(t.xor(source.bits, target.bits), b.undef_bits));
-        let changed = counts(t.and(changed, t.not(a.undef_bits)));
+        // Of a set that is not known, only a copy and the usual member are sure to be part.
+        let is_other_set = t.and(t.bool(self.env.holds_sets), t.ne(a.undef_bits, b.undef_bits));
+        let changed = counts(t.and(changed, t.not(t.ite(is_other_set, t.zero(8), a.undef_bits))));
         let has_type = t.and(counts(t.ones(8)), t.not(t.is_zero(a.stored_as)));
         let loses_type = t.and(has_type, t.ne(a.stored_as, b.stored_as));
         t.or(
@@ -238,6 +240,13 @@ pub fn differences(
     limits: Limits,
 ) -> Result<Vec<Difference>, Stop> {
     let (t, Encoding { source, target, store }) = (env.t, encoding);
+    let observed = env.observed_reach();
+    let may_overlap =
+        source.objects.are_apart_only_here(t, &target.objects, |x, _| observed.has(x));
+    if may_overlap != Term::FALSE {
+        let what = "the addresses of objects that are alive together only in the source";
+        target.unmodelled.push((t.and(may_overlap, t.not(target.cut)), what.into()));
+    }
     let witness = Witness::new(env);
     target.witnesses.extend(witness.variables());
     let mut comparison =

@@ -77,9 +77,8 @@ pub enum Origin {
 }
 
 impl Unknown {
-    pub fn anything(id: usize, anywhere: &Escapes) -> Unknown {
-        let origin = Origin::Among(anywhere.clone());
-        Unknown { id, definedness: Definedness::MayBePoison, origin }
+    pub fn anything(id: usize, anywhere: Escapes) -> Unknown {
+        Unknown { id, definedness: Definedness::MayBePoison, origin: Origin::Among(anywhere) }
     }
 }
 

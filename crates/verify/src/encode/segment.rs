@@ -253,10 +253,10 @@ impl<'e> Encoder<'e, '_> {
         match self.segment.filter(is_idle) {
             Some(segment) => {
                 let id = usize::MAX - (phi.index() << 16) - self.next_time(phi) as usize;
-                self.unknown(
-                    &Unknown::anything(id, segment.anywhere),
-                    &self.leaves(self.view.ty(phi))?,
-                )
+                let mut anywhere = segment.anywhere.clone();
+                let made = self.out.objects.locals.iter().filter(|x| x.1.storage == Storage::Heap);
+                anywhere.locals.extend(made.map(|(&number, _)| (number, Term::TRUE)));
+                self.unknown(&Unknown::anything(id, anywhere), &self.leaves(self.view.ty(phi))?)
             }
             None => Ok(incoming),
         }

@@ -4,10 +4,19 @@ use theriac_semantics::Choice;
 use theriac_smt::{Term, Terms};
 
 use super::{Behaviour, Encoder, Role};
-use crate::model::{Family, Lane, Lanes, Provenance, Symbol};
+use crate::model::{Family, Lane, Lanes, Provenance, Symbol, Symbols};
 
 /// How many nested selections are looked through for bits that came from outside.
 const MAX_SELECTIONS: u32 = 6;
+
+/// The member for `pick` of an unknown set that has `bits`, and whose members differ in the bits of
+/// `mask`. The usual probe finds a second member.
+fn stored_member(symbols: &Symbols, [bits, mask]: [Term; 2], pick: Term) -> Term {
+    let t = symbols.t;
+    let any = symbols.apply(Symbol::StoredMember, t.width(bits), &[bits, mask, pick]);
+    let is_missed = t.and(t.eq(pick, t.not(bits)), t.is_zero(t.and(t.xor(any, bits), mask)));
+    t.ite(t.or(t.eq(pick, bits), is_missed), pick, any)
+}
 
 impl Encoder<'_, '_> {
     /// `lane` with the bits of `mask` undef. A pointer with any such bit has no object.
@@ -17,8 +26,12 @@ impl Encoder<'_, '_> {
         if is_whole == Term::TRUE {
             return lane;
         }
+        let (symbols, parts) = (self.env.symbols, [lane.bits, mask]);
+        let is_of_memory = |x| matches!(symbols.application(x), Some((Symbol::UndefBits, _)));
+        let is_set = self.env.holds_sets && t.applications(&[mask]).into_iter().any(is_of_memory);
+        let member = |pick| if is_set { stored_member(symbols, parts, pick) } else { pick };
         Lane {
-            bits: self.out.choices.add_undef_bits(t, [lane.bits, mask], family, at),
+            bits: self.out.choices.add_undef_bits(t, parts, family, at, member),
             provenance: Provenance::ite(t, is_whole, lane.provenance, self.env.nothing),
             ..lane
         }

@@ -51,6 +51,13 @@ impl Walk<'_, '_, '_> {
         if !self.numbers.have_same_headers || !is_alike || pair.is_guessing(cuts, place) {
             return None;
         }
+        // A phi is carried to its cut as it comes in, and the walk starts after the phis.
+        let changes_value = |side: usize| {
+            views[side].phis(place[side]).any(|phi| has_flags_or_promises(views[side], phi))
+        };
+        if (0..2).any(changes_value) {
+            return None;
+        }
         let at = [0, 1].map(|side| first_instruction(views[side], place[side]));
         let mut open = vec![Path { at, numbers: FxHashMap::default(), defined: Vec::new() }];
         let mut arrivals = Relations::default();

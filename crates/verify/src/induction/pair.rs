@@ -13,9 +13,9 @@ use super::cuts::{Cuts, Effort};
 use super::flow::Flow;
 use super::guesses::{self, Counter};
 use super::relation::{Class, Relation, Variable};
-use super::{Place, locals};
+use super::{Place, gaps, locals};
 use crate::encode::{Definedness, ParameterPromises, Survey, allocates, is_beyond_calls};
-use crate::interface::{Item, Numbering};
+use crate::interface::{Item, Numbering, parallel_loops};
 use crate::pair::Role;
 
 pub struct Pair<'a> {
@@ -25,6 +25,8 @@ pub struct Pair<'a> {
     pub partners: [FxHashMap<Value, Value>; 2],
     /// Whether some of the caller's objects may be freed while either function runs.
     pub may_free: bool,
+    /// Whether the solver may not be given any segment.
+    pub needs_lockstep: bool,
     crossings: RefCell<FxHashMap<(usize, Block, bool), Rc<Crossing>>>,
 }
 
@@ -36,6 +38,12 @@ pub struct Crossing {
     pub counters: Vec<Counter>,
     /// Works out what guesses speak of.
     pub survey: Survey,
+}
+
+/// Whether `inst` is a call that returns a new object.
+pub fn is_fresh(view: View, inst: Value) -> bool {
+    view.op(inst).has_callee()
+        && (allocates(view, inst) || view.result_attr(inst, AttrKind::NoAlias).is_some())
 }
 
 /// Whether all that `view` does can be put in segments.
@@ -53,8 +61,7 @@ fn is_divisible(view: View) -> bool {
         }
         Op::IndirectBr | Op::CallBr | Op::CatchSwitch | Op::CatchPad | Op::CleanupPad => false,
         Op::Call | Op::Invoke => {
-            let is_fresh = allocates(view, inst) || view.result_attr(inst, NoAlias).is_some();
-            (may_allocate || !is_fresh)
+            (may_allocate || !is_fresh(view, inst))
                 && !view.other_intrinsic_name(inst).is_some_and(is_beyond_calls)
                 && ![ReturnsTwice, Convergent, NoDuplicate, NoMerge]
                     .into_iter()
@@ -128,6 +135,10 @@ impl<'a> Pair<'a> {
         if !views.into_iter().all(is_divisible) || claims_more_arguments(views) {
             return None;
         }
+        // The promise speaks of accesses on different trips, which no segment sees together.
+        if parallel_loops(views[1]) > 0 {
+            return None;
+        }
         let flows = views.map(Flow::new);
         let is_regular = |flow: &Flow| {
             let mut headers = flow.loops.innermost_first().map(|id| flow.loops.header(id));
@@ -146,7 +157,8 @@ impl<'a> Pair<'a> {
         });
         let partners = pair_objects(&flows);
         let numbering = Numbering::new(views.map(|view| view.cx));
-        Some(Pair { flows, numbering, partners, may_free, crossings: RefCell::default() })
+        let (needs_lockstep, crossings) = (gaps::needs_lockstep(&flows), RefCell::default());
+        Some(Pair { flows, numbering, partners, may_free, needs_lockstep, crossings })
     }
 
     pub fn views(&self) -> [View<'a>; 2] {

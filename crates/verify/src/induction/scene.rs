@@ -56,8 +56,14 @@ impl<'s> Scene<'s, '_> {
     fn fails_to_refine(&mut self, before: Owned, after: Owned) -> Term {
         let (before, after) =
             (self.used_by(Role::Source, before), self.used_by(Role::Target, after));
-        let found = refinement::lanes(self.start.env, &before, &after);
-        self.looked_at_twice(self.start.env.t.or_all(found.into_iter().map(|found| found.1)))
+        let (env, t) = (self.start.env, self.start.env.t);
+        let found = refinement::lanes(env, &before, &after).into_iter().map(|found| found.1);
+        // Even null must keep its object, since a later offset can bring it back inside.
+        let loses_object = |(a, b): (&Lane, &Lane)| {
+            t.not(t.or(a.poison, a.provenance.is_refined_by(t, b.provenance)))
+        };
+        let fails = t.or_all(found.chain(before.iter().zip(&after).map(loses_object)));
+        self.looked_at_twice(fails)
     }
 
     /// When `middle` does not lie on the right side of a variable with this value.

@@ -151,7 +151,7 @@ impl Start<'_, '_> {
             block,
             locals: self.locals(side, block),
             arguments: self.escaped_arguments(),
-            memory: self.memory(),
+            memory: self.memory(side),
             may_have_freed: step.pair.may_free,
             values,
             survey: crossing.survey.clone(),
@@ -192,7 +192,7 @@ impl Start<'_, '_> {
     }
 
     /// What both functions have, and what only one has, each with what pointers in it can lead to.
-    fn memory(&self) -> Vec<(Scope, Escapes)> {
+    fn memory(&self, reader: usize) -> Vec<(Scope, Escapes)> {
         let pair = self.step.pair;
         let part = |owner: Option<usize>| {
             let side = owner.unwrap_or(0);
@@ -203,6 +203,8 @@ impl Start<'_, '_> {
                 |&x: &Value| (Provenance::of(self.env.t, self.number(side, x)), Term::TRUE);
             let scope =
                 Scope { all_outer: owner.is_none(), objects: objects.map(listed).collect() };
+            // Stale cells and the source's own heap objects are outer, and have not been compared.
+            let owner = owner.or((reader == 0).then_some(0));
             (scope, self.escapes(self.captured(owner)))
         };
         [None, Some(0), Some(1)].map(part).into_iter().filter(|part| !part.0.is_empty()).collect()

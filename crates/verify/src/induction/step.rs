@@ -84,7 +84,7 @@ impl Step<'_, '_> {
         let is_whole = self.place == pair.entry()
             && regions.iter().all(|region| region.ends.is_empty())
             && self.cuts.idle_loops.is_empty();
-        if is_whole {
+        if is_whole || pair.needs_lockstep {
             return Err(Failure::Stopped);
         }
         let symbols = Symbols::new(&terms);
@@ -94,6 +94,7 @@ impl Step<'_, '_> {
             pair.views(),
             &Settings { undef_inputs: true, ..*self.settings },
         )?;
+        env.holds_sets = self.place != pair.entry();
         for &object in &pair.flows[1].locals.objects {
             env.pairing.set_partner(object, pair.partners[1].get(&object).copied());
         }
@@ -167,6 +168,10 @@ impl Step<'_, '_> {
                 required.push((Blame::Cut(side, arrival.block), (Mismatch::Undefined, is_alone)));
             }
         }
+        // Another segment may look at the addresses.
+        let [source, target] = [&encoding.source.objects, &encoding.target.objects];
+        let may_overlap = source.are_apart_only_here(t, target, |_, local| !local.is_only_loaded);
+        required.push((Blame::Body, (Mismatch::Memory, may_overlap)));
         for found in differences(env, encoding, self.budget.limits())? {
             let is_objection = encoding.target.objections.iter().any(|x| x.0 == found.1);
             required.push((if is_objection { Blame::Access } else { Blame::Body }, found));

@@ -5,20 +5,28 @@ use std::time::{Duration, Instant};
 use theriac_ir::Module;
 
 use super::{Outcome, prove};
-use crate::Side;
 use crate::encode::Settings;
 use crate::solve::Budget;
+use crate::{Options, Side, Verdict, verify};
 
 fn parse(text: &str) -> Module {
     theriac_text::parse("loop.ll", text.as_bytes())
         .unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
+fn named<'m>(module: &'m Module, name: &str) -> Side<'m> {
+    Side { module, function: module.function_named(name.as_bytes()).unwrap() }
+}
+
 fn side(module: &Module) -> Side<'_> {
-    Side { module, function: module.function_named(b"f").unwrap() }
+    named(module, "f")
 }
 
 fn is_proven(source: &Module, target: &Module) -> bool {
+    are_proven([source, target].map(side))
+}
+
+fn are_proven(sides: [Side; 2]) -> bool {
     let time = Duration::from_secs(300);
     let budget =
         Budget { deadline: Instant::now() + time, query: time, max_memory: 2 << 30, scripts: None };
@@ -30,7 +38,7 @@ fn is_proven(source: &Module, target: &Module) -> bool {
         vscale: 1,
         limits: budget.limits(),
     };
-    matches!(prove([source, target].map(|x| side(x).view()), &settings, &budget), Outcome::Proven)
+    matches!(prove(sides.map(|x| x.view()), &settings, &budget), Outcome::Proven)
 }
 
 /// `text` with the alternative at `index` in place of each `<<first|second|third>>`.
@@ -54,6 +62,36 @@ fn a_right_target_is_proven_and_its_wrong_twin_is_not() {
         count += 1;
     }
     assert!(count > 0 && failures.is_empty(), "{failures:#?}");
+}
+
+#[test]
+fn a_difference_that_crosses_a_cut_is_not_proven_away() {
+    let cases: Vec<&str> =
+        include_str!("../../tests/induction-wrong.txt").split("\n;; ").skip(1).collect();
+    let is_missed = |case: &&&str| {
+        let module = parse(&format!("; {case}"));
+        are_proven(["src", "tgt"].map(|name| named(&module, name)))
+    };
+    let missed: Vec<_> = cases.iter().filter(is_missed).map(|case| case.lines().next()).collect();
+    assert!(!cases.is_empty() && missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn locals_that_may_share_an_address_only_in_the_target_are_not_proven_apart() {
+    let text = "define i1 @f() {
+        %a = alloca i32
+        %b = alloca i32
+        call void @llvm.lifetime.start.p0(ptr %a)
+        <<||call void @llvm.lifetime.end.p0(ptr %a)>>
+        call void @llvm.lifetime.start.p0(ptr %b)
+        %u = ptrtoint ptr %a to i64
+        %v = ptrtoint ptr %b to i64
+        %same = icmp eq i64 <<%u, %v|%v, %u|%v, %u>>
+        ret i1 %same\n}";
+    let [source, right, wrong] = [0, 1, 2].map(|x| parse(&version(text, x)));
+    let options = Options { runs_first: false, ..Options::default() };
+    let verdicts = [right, wrong].map(|x| verify(side(&source), side(&x), &options).verdict);
+    assert_eq!(verdicts, [Verdict::Correct, Verdict::Unsupported]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn is_duplicated(views: [View; 2]) -> bool {
     target.iter().any(|callee| count(&target, callee) > count(&source, callee).max(1))
 }
 
-fn parallel_loops(view: View) -> usize {
+pub fn parallel_loops(view: View) -> usize {
     let metadata = &view.cx.metadata;
     let loops =
         view.all_insts().filter_map(|x| metadata.tuple(view.attachment(x, MetadataKind::LOOP)?));

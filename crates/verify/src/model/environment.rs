@@ -48,6 +48,8 @@ pub struct Environment<'a> {
     pub undef_inputs: bool,
     /// Whether bytes remember a type that does not fill them.
     pub tracks_padding: bool,
+    /// Whether undef bits in memory may depend on each other, as they may at a cut.
+    pub holds_sets: bool,
     globals: RefCell<Vec<GlobalObject>>,
     global_numbers: RefCell<FxHashMap<Box<[u8]>, u64>>,
     /// The addresses that are known to be a small constant away from another.
@@ -104,11 +106,20 @@ fn accesses_padded_type(view: View) -> bool {
         Op::Store => Some(view.ty(view.operand(inst, 0))),
         _ => None,
     };
-    let (cx, mut seen) = (view.cx, FxHashSet::default());
-    let mut types: Vec<Type> = view.function.all_insts().filter_map(accessed).collect();
+    let is_padded = |ty| view.cx.min_size_in_bits(ty).is_some_and(|bits| !bits.is_multiple_of(8));
+    has_part(view.cx, view.function.all_insts().filter_map(accessed), is_padded)
+}
+
+/// Whether any scalar or vector in `types`, or inside an aggregate among them, `is_wanted`.
+pub fn has_part(
+    cx: &Context,
+    types: impl Iterator<Item = Type>,
+    is_wanted: impl Fn(Type) -> bool,
+) -> bool {
+    let (mut types, mut seen) = (types.collect::<Vec<_>>(), FxHashSet::default());
     while let Some(ty) = types.pop() {
         if !ty.is_aggregate() {
-            if cx.min_size_in_bits(ty).is_some_and(|bits| !bits.is_multiple_of(8)) {
+            if is_wanted(ty) {
                 return true;
             }
         } else if seen.insert(ty) {
@@ -164,6 +175,7 @@ impl<'a> Environment<'a> {
             numbering: Numbering::new(views.map(|view| view.cx)),
             undef_inputs: settings.undef_inputs,
             tracks_padding: settings.is_strict && views.into_iter().any(accesses_padded_type),
+            holds_sets: false,
             globals: RefCell::default(),
             global_numbers: RefCell::default(),
             displacements: RefCell::default(),

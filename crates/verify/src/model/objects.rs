@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use theriac_base::ApInt;
 use theriac_ir::Value;
-use theriac_smt::Term;
+use theriac_smt::{Term, Terms};
 
 use super::{Environment, Memory, Provenance, Reach, Symbol};
 
@@ -146,6 +146,29 @@ impl Objects {
         let start = t.add(t.constant(ApInt::from_i64(wide, displacement)), t.sext(offset, wide));
         let end = t.add(start, t.zext(size, wide));
         t.and_all([t.not(t.is_zero(of.object)), t.sle(lowest, start), t.sle(end, highest)])
+    }
+
+    /// When two locals that `matter` are alive together here but never in `target`. They may share
+    /// an address there, so the target's addresses are then no layout for these.
+    pub fn are_apart_only_here(
+        &self,
+        t: &Terms,
+        target: &Objects,
+        matter: impl Fn(u64, &Local) -> bool,
+    ) -> Term {
+        let partner = |x: u64| target.locals.get(&x).filter(|_| matter(x, &self.locals[&x]));
+        let meets = |local: &Local, other: u64| {
+            t.or_all(local.neighbours.iter().filter(|x| x.0 == other).map(|x| x.1))
+        };
+        let mut cases = Vec::new();
+        for (&number, local) in &self.locals {
+            for &(other, when) in &local.neighbours {
+                let Some((first, second)) = partner(number).zip(partner(other)) else { continue };
+                let is_together = t.or(meets(first, other), meets(second, number));
+                cases.push(t.and_all([when, t.not(is_together), first.guard, second.guard]));
+            }
+        }
+        t.or_all(cases)
     }
 
     /// The condition that the local objects lie at valid addresses, and overlap nothing whose

@@ -33,6 +33,8 @@ pub enum Symbol {
     CarriedSpread(usize),
     /// Maps a choice to a member of a carried set.
     CarriedMember(usize),
+    /// Maps a value in memory, its undef bits and a choice to a member of the set that it is.
+    StoredMember,
     /// Whether the local with this number is alive, and whether it has escaped.
     IsAlive(u64),
     HasEscaped(u64),

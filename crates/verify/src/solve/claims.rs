@@ -2,16 +2,17 @@
 
 use std::cell::{LazyCell, RefCell};
 
+use rustc_hash::FxHashSet;
 use theriac_semantics::Choice;
 use theriac_smt::{Model, Term};
 
 use super::{EXTRA_SLICE, Finding, Lemmas, Problem, is_ruled_out, preferences, synthesis};
 use crate::Stop;
-use crate::model::{Family, Symbol};
+use crate::model::{Chosen, Family, Symbol};
 use crate::refinement::Difference;
 
 /// How often the source may try another way to choose.
-const MAX_INSTANCES: usize = 4;
+const MAX_INSTANCES: usize = 8;
 /// A claim gets this part of the time for one question.
 const CLAIM_SHARE: u32 = 10;
 /// The numbers of bits within which a failure is looked for, so that a run can get there.
@@ -48,6 +49,8 @@ pub enum Sifted {
 
 impl Problem<'_, '_> {
     pub fn sift(&self, sieve: &Sieve, lemmas: &mut Lemmas) -> Result<Sifted, Stop> {
+        let may_search = !self.freezes_before_looks()? && sieve.may_search;
+        let sieve = &Sieve { may_search, claims: sieve.claims.clone(), ..*sieve };
         match self.try_claims(sieve, lemmas)? {
             Sifted::Holds if sieve.is_final => {}
             sifted => return Ok(sifted),
@@ -69,6 +72,26 @@ impl Problem<'_, '_> {
             }
             (Err(stop), _) => Err(stop),
         }
+    }
+
+    /// Whether the source freezes something while the target leaves something open. Later segments
+    /// may look at that any number of times, so what is frozen may depend on none of the looks here.
+    fn freezes_before_looks(&self) -> Result<bool, Stop> {
+        let t = self.env.t;
+        if !self.source.freezes {
+            return Ok(false);
+        }
+        let is_fixed = |x: &&Chosen| !x.varies && !x.is_probe;
+        let fixed: FxHashSet<Term> =
+            self.source.choices.all.iter().filter(is_fixed).map(|x| x.variable).collect();
+        let chosen = self.first.choices.iter().filter(|choice| fixed.contains(&choice.0));
+        let chosen: Vec<Term> = chosen.map(|choice| choice.1).collect();
+        let looks = self.target.choices.all.iter().filter(|x| x.varies).map(|x| x.variable);
+        let looks: FxHashSet<Term> = looks.collect();
+        if t.variables(&chosen).iter().any(|variable| looks.contains(variable)) {
+            return Err(Stop::Unknown("the source freezes what the target leaves open".into()));
+        }
+        Ok(!chosen.is_empty() && self.formula.chosen(t, self.target).iter().any(|x| x.varies))
     }
 
     /// The required differences and the claims that fail in `model`.

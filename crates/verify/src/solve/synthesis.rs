@@ -104,6 +104,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
                 let found =
                     self.menu(chosen, true).into_iter().find(|&x| model.eval(t, x) == value);
                 is_laid_out &= !matches!(chosen.family, Family::Address(_)) || found.is_some();
+                let found = found.or(self.must_copy(chosen).then(|| self.latest[&chosen.variable]));
                 (chosen.variable, found.unwrap_or_else(|| t.constant(value)))
             };
             self.choices.iter().map(&mut generalize).collect()
@@ -249,6 +250,11 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         ]
     }
 
+    /// Whether it picks from a set of which only the members that have been seen are known.
+    fn must_copy(&self, chosen: &Chosen) -> bool {
+        self.problem.env.holds_sets && matches!(chosen.family, Family::Outside(_))
+    }
+
     /// The terms that a choice may take, with the likeliest first.
     fn menu(&self, chosen: &Chosen, is_rich: bool) -> Vec<Term> {
         let (t, latest) = (self.problem.env.t, self.latest[&chosen.variable]);
@@ -272,6 +278,10 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         let inputs = fitting(&mut self.inputs.iter().copied());
         let is_free = |x: &Term| !t.variables(&[*x]).iter().any(|x| self.barred.contains(x));
         let defined = Vec::from_iter(chosen.defined.filter(is_free));
+        if self.must_copy(chosen) {
+            return [vec![latest], chosen_by_target(true), defined, chosen_by_target(false)]
+                .concat();
+        }
         let mut menu = [
             &[latest][..],
             &goals,
