@@ -150,7 +150,7 @@ fn a_function_skips_the_steps_that_its_only_caller_will_take() {
     assert_eq!(manager.run(&Pipeline::parse(passes).unwrap(), &mut module(text)).error, None);
     assert_eq!(
         trace.0.lock().unwrap().join("; "),
-        "inline (inlined); inline (escapes); inline (top); loop(loop-idiom) top; dce top; \
+        "inline (escapes); inline (inlined); inline (top); loop(loop-idiom) top; dce top; \
          loop(loop-idiom) escapes"
     );
 }

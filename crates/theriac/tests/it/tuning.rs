@@ -79,12 +79,13 @@ fn a_disabled_builtin_is_an_ordinary_function() {
     let cases = [
         ("-passes=instcombine -disable-builtin=puts", true),
         ("-passes=instcombine -disable-builtin=puts -disable-builtin strlen", false),
-        ("-passes=instcombine -disable-builtin=puts,strlen", false),
         ("-passes=globaldce,instcombine -disable-builtin=strlen", false),
         ("-passes=instcombine -disable-simplify-libcalls", false),
     ];
     check(module, "ret i64 1", &cases);
     assert_eq!(opt("-disable-builtin=strlen", module), opt("-passes=verify", module));
+    // LLVM's opt takes no list.
+    assert!(!opt("-passes=instcombine -disable-builtin=puts,strlen", module).contains("ret i64 1"));
 }
 
 #[test]
