@@ -17,6 +17,8 @@ use crate::{Birth, Byte, Cause, ObjectId, Pointer, Provenance, Undefined, Val};
 
 /// How many `getelementptr`s are looked through for the pointer that they start from.
 const MAX_OFFSETS: usize = 8;
+/// An access is checked against each call in progress. Beyond this many, each check is a step.
+const FREE_CHECKS: usize = 64;
 
 /// A pointer argument of a call in progress, and what was done through it.
 pub(crate) struct Argument {
@@ -64,7 +66,7 @@ impl Promises {
         std::iter::successors(Some(basis.0).filter(|&basis| basis != 0), parent)
     }
 
-    /// The positions in `arguments` of those that a pointer is based on.
+    /// The positions in `arguments` of those that a pointer is based on, in falling order.
     pub fn bases_of(&self, pointer: Pointer) -> smallvec::SmallVec<[usize; 4]> {
         let position =
             |basis| self.arguments.binary_search_by_key(&basis, |argument| argument.basis).ok();
@@ -242,6 +244,8 @@ impl Machine<'_> {
         range: Range<u64>,
         writes: bool,
     ) -> Flow<()> {
+        let checks = self.promises.arguments.len() + self.promises.restricted.len();
+        self.spend(checks.saturating_sub(FREE_CHECKS) as u64)?;
         let bases = self.promises.bases_of(pointer);
         // Which arguments an `inttoptr` is based on is not tracked.
         if pointer.provenance != Provenance::Wild {
@@ -329,7 +333,7 @@ impl Machine<'_> {
             if argument.pointer.object() != Some(object) {
                 continue;
             }
-            if bases.contains(&position) {
+            if bases.binary_search_by(|base| position.cmp(base)).is_ok() {
                 clash |= argument.others.conflicts(range, writes);
                 argument.own.add(range.clone(), writes);
             } else if argument.noalias {

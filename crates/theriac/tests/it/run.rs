@@ -222,3 +222,19 @@ fn the_systems_limit_on_memory_ends_the_run_likewise() {
     assert_eq!(run.status, Some(3), "{}", run.stderr);
     assert!(run.stdout.contains("the limit on memory"));
 }
+
+#[test]
+fn checking_the_promises_of_a_deep_recursion_costs_steps() {
+    let status = |attribute: &str| {
+        let module = format!(
+            "define i8 @down(ptr {attribute} %p, i32 %n) {{
+               %x = load i8, ptr %p\n%more = icmp ne i32 %n, 0\nbr i1 %more, label %on, label %end
+             on:\n%less = sub i32 %n, 1\n%r = call i8 @down(ptr %p, i32 %less)\nbr label %end
+             end:\nret i8 %x\n}}
+             define i32 @main() {{\n%p = alloca i8\nstore i8 0, ptr %p
+               %r = call i8 @down(ptr %p, i32 1000)\nret i32 0\n}}"
+        );
+        theriac(&["run", "--max-steps=20000", "-"], &module).status
+    };
+    assert_eq!([status(""), status("captures(none)")], [Some(0), Some(3)]);
+}
