@@ -16,6 +16,7 @@ pub struct Finished {
 
 impl Finished {
     /// Its output, as one JSON object a line.
+    #[cfg(feature = "verify")]
     pub fn objects(&self) -> Vec<serde_json::Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
