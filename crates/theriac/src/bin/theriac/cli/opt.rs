@@ -190,10 +190,10 @@ impl Options {
             });
             return written.map(|()| report);
         }
-        let optimized = match self.text {
-            true => pipeline.optimize(&source.name, source.bytes, &parsing)?,
-            false => pipeline.optimize_to_bitcode(&source.name, source.bytes, &parsing)?,
-        };
+        let optimized = crate::allocator::keeping_freed_pages(|| match self.text {
+            true => pipeline.optimize(&source.name, source.bytes, &parsing),
+            false => pipeline.optimize_to_bitcode(&source.name, source.bytes, &parsing),
+        })?;
         let mut report = optimized.report().clone();
         self.write(|out| optimized.write_to(out).map(|complete| report = complete))?;
         Ok(report)
