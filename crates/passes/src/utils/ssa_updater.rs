@@ -41,6 +41,17 @@ struct Site {
     phi: Option<Value>,
 }
 
+/// Marks a block as a join, and returns whether it was no site before.
+fn add_join(sites: &mut Vec<Site>, site_of: &mut [u32], block: Block) -> bool {
+    if let Some(site) = sites.get_mut(site_of[block.index()] as usize) {
+        site.is_join = true;
+        return false;
+    }
+    site_of[block.index()] = sites.len() as u32;
+    sites.push(Site { block, definition: None, is_join: true, phi: None });
+    true
+}
+
 /// One updater serves many variables and functions, and reuses its memory.
 #[doc(alias = "SSAUpdater")]
 #[derive(Default)]
@@ -71,22 +82,54 @@ impl SsaUpdater {
         tree: &DominatorTree,
         definitions: impl Iterator<Item = (Block, Definition)> + Clone,
     ) {
-        let Self { frontiers, sites, site_of, .. } = self;
-        let definitions = definitions.filter(|(block, _)| tree.is_reachable(*block));
-        for (block, definition) in definitions.clone() {
+        self.add_definitions(tree, definitions.clone());
+        self.add_frontier(tree, definitions);
+        self.index_sites(tree);
+    }
+
+    /// Works like [`SsaUpdater::define`], for a variable that is read only at the end of blocks that
+    /// define it and at the start of `readers`. If every edge into those comes from a definition,
+    /// the joins further on, which may be all of the function's, are not searched.
+    pub fn define_for(
+        &mut self,
+        function: &Function,
+        tree: &DominatorTree,
+        definitions: impl Iterator<Item = (Block, Definition)> + Clone,
+        readers: &[Block],
+    ) {
+        self.add_definitions(tree, definitions.clone());
+        let readers = readers.iter().copied().filter(|&reader| tree.is_reachable(reader));
+        let defines = |from: Block| self.site_of[from.index()] != NONE || !tree.is_reachable(from);
+        if readers.clone().all(|reader| function.predecessors(reader).all(defines)) {
+            for join in readers.filter(|&reader| function.unique_predecessor(reader).is_none()) {
+                add_join(&mut self.sites, &mut self.site_of, join);
+            }
+        } else {
+            self.add_frontier(tree, definitions);
+        }
+        self.index_sites(tree);
+    }
+
+    fn add_definitions(
+        &mut self,
+        tree: &DominatorTree,
+        definitions: impl Iterator<Item = (Block, Definition)>,
+    ) {
+        let Self { sites, site_of, .. } = self;
+        for (block, definition) in definitions.filter(|(block, _)| tree.is_reachable(*block)) {
             site_of[block.index()] = sites.len() as u32;
             sites.push(Site { block, definition: Some(definition), is_join: false, phi: None });
         }
-        frontiers.iterate(tree, definitions.map(|(block, _)| block), |block| {
-            if let Some(site) = sites.get_mut(site_of[block.index()] as usize) {
-                site.is_join = true;
-                return false;
-            }
-            site_of[block.index()] = sites.len() as u32;
-            sites.push(Site { block, definition: None, is_join: true, phi: None });
-            true
-        });
-        self.index_sites(tree);
+    }
+
+    fn add_frontier(
+        &mut self,
+        tree: &DominatorTree,
+        definitions: impl Iterator<Item = (Block, Definition)>,
+    ) {
+        let Self { frontiers, sites, site_of, .. } = self;
+        let blocks = definitions.map(|(block, _)| block).filter(|&block| tree.is_reachable(block));
+        frontiers.iterate(tree, blocks, |block| add_join(sites, site_of, block));
     }
 
     /// Returns how many blocks define the variable or may need a phi for it.

@@ -126,3 +126,33 @@ fn a_chain_of_blocks_is_merged_whatever_its_layout() {
     let calls = lines(50, |i, _| format!("  call void @use(i8 {i})"));
     assert!(optimized("gvn", &module).0.contains(&(calls + "  ret void")));
 }
+
+#[test]
+fn every_join_of_a_long_ladder_is_threaded() {
+    let count = 1500;
+    let body = lines(count, |i, next| {
+        format!(
+            "%bad{i} = icmp eq i32 %v{i}, 0
+            br i1 %bad{i}, label %fail{i}, label %pass{i}
+            fail{i}:
+            call void @report()
+            br label %join{i}
+            pass{i}:
+            %r{i} = call i32 @step(i32 %v{i})
+            br label %join{i}
+            join{i}:
+            %v{next} = phi i32 [ 7, %fail{i} ], [ %r{i}, %pass{i} ]"
+        )
+    });
+    let module = format!(
+        "declare void @report()
+        declare i32 @step(i32)
+        define i32 @f(i32 %v0) {{
+          {body} ret i32 %v{count}
+        }}"
+    );
+    let (output, _) = optimized("jump-threading", &module);
+    // Only the first test is of an argument. Each other one now sees nothing but its own call.
+    let tests = output.lines().filter(|line| line.contains("icmp eq i32 %r"));
+    assert_eq!(tests.count(), count - 1);
+}

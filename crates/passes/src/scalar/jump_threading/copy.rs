@@ -37,7 +37,7 @@ pub(super) struct Copier {
     updater: SsaUpdater,
     phis: Vec<Value>,
     fuel: usize,
-    /// How many instructions that were copied in this round are used in other blocks.
+    /// How many instructions that were copied in this round are used far from their block.
     repairs: usize,
 }
 
@@ -75,10 +75,14 @@ impl Copier {
         has_loops: bool,
     ) -> (usize, Option<Choice>) {
         let terminator = editor.terminator(block);
-        let is_live_out = |&inst: &Value| {
-            editor.uses(inst).any(|found| editor.reading_block(found) != Some(block))
+        // A use in a block that only this one leads to needs one phi, and no search for others.
+        let is_far = |found: Use| {
+            let is_next = |reader| {
+                editor.op(found.user) != Op::Phi && editor.unique_predecessor(reader) == Some(block)
+            };
+            editor.reading_block(found).is_none_or(|reader| reader != block && !is_next(reader))
         };
-        self.repairs += editor.insts(block).filter(is_live_out).count();
+        self.repairs += editor.insts(block).filter(|&inst| editor.uses(inst).any(is_far)).count();
         let (mut edges, mut is_complete) = (Vec::new(), true);
         for from in editor.predecessors(block) {
             // What holds on an edge also holds on its copies.
@@ -170,7 +174,7 @@ impl Copier {
         self.origins.clear();
         let tree = context.dominators(editor);
         let mut definitions = std::mem::take(&mut self.definitions);
-        definitions.sort_by_key(|definition| definition.0.index());
+        definitions.sort_by_key(|definition| (definition.0.index(), definition.1));
         let mut is_ready = false;
         for copies in definitions.chunk_by(|a, b| a.0 == b.0) {
             self.repair(editor, &tree, copies, &mut is_ready);
@@ -223,8 +227,18 @@ impl Copier {
         if !std::mem::replace(is_ready, true) {
             self.updater.enter_function(editor, tree);
         }
-        self.updater
-            .define(tree, definitions.map(|(block, value)| (block, Definition::Value(value))));
+        let reader = |&found: &Use| {
+            let block = editor.reading_block(found)?;
+            // A phi reads at the end of its block, where a copy has defined the value anew.
+            let is_defined = editor.op(found.user) == Op::Phi
+                && copies.binary_search_by_key(&block, |copy| copy.1).is_ok();
+            (!is_defined).then_some(block)
+        };
+        let mut readers: SmallVec<[Block; 8]> = uses.iter().filter_map(reader).collect();
+        readers.sort_unstable();
+        readers.dedup();
+        let definitions = definitions.map(|(block, value)| (block, Definition::Value(value)));
+        self.updater.define_for(editor, tree, definitions, &readers);
         for found in uses {
             let block = editor.reading_block(found).expect("the use is in a block");
             let value = match editor.op(found.user) {
