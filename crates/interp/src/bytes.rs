@@ -119,6 +119,11 @@ impl Machine<'_> {
         let scalar = self.cx.scalar_type(ty);
         let width = self.width(scalar)?;
         if ty.is_vector() && !self.is_packed(ty) {
+            // The lanes that one stored value spans come from one use of it.
+            let is_continued = |lane: &[Byte]| matches!(lane[0], Byte::Varying(_, 1..));
+            if bytes.chunks(width as usize / 8).skip(1).any(is_continued) {
+                return self.defer(Source::Loaded { bytes: bytes.into(), ty });
+            }
             let lanes = bytes.chunks(width as usize / 8).map(|lane| self.decode(lane, scalar));
             return Ok(Val::List(lanes.collect::<Flow<_>>()?));
         }

@@ -63,6 +63,8 @@ mod step;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use progress::is_marked as must_progress_at;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};

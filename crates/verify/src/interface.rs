@@ -8,7 +8,7 @@ mod numbering;
 mod shape;
 
 use theriac_interp::ObjectId;
-use theriac_ir::{AttrKind, Global, LibFunc, Linkage, View};
+use theriac_ir::{AttrKind, Context, Global, LibFunc, Linkage, MemoryKind, Value, View};
 
 pub(crate) use features::{
     Attribute, Feature, Position, attachment, attributes, difference, positioned,
@@ -20,7 +20,7 @@ pub(crate) use numbering::{Item, Numbering};
 pub(crate) use shape::parallel_loops;
 
 use crate::Counterexample;
-use crate::model::{find_global, global_name};
+use crate::model::{find_global, global_name, has_part};
 use crate::pair::Role;
 use crate::same::Comparer;
 
@@ -60,16 +60,34 @@ fn mentioned_difference(numbering: &Numbering, views: [View; 2]) -> Option<Strin
             [None, Some(new)] if has_attribute(numbering, new, AttrKind::Speculatable) => {
                 Some("the target alone declares it, as `speculatable`".into())
             }
+            [None, Some(_)] if is_unfounded_allocator(contexts[1], name) => {
+                Some("the target alone has it, with an `allockind` that nothing backs".into())
+            }
             _ => None,
         };
         Some(format!("@{} differs between the modules: {}", String::from_utf8_lossy(name), found?))
     })
 }
 
+/// Whether a function says that it allocates or frees, and the table of library functions does not.
+/// A call of it would be taken for that and no more.
+fn is_unfounded_allocator(cx: &Context, name: &[u8]) -> bool {
+    let Some(id) = find_global(cx, name) else { return false };
+    let Some(header) = cx.global(id).as_function() else { return false };
+    let own = cx.attrs(cx.call_attrs(header.attributes).function);
+    let known = cx.attrs(cx.library_attributes(id).unwrap_or_default().function);
+    let is_unknown = |kind: AttrKind| own.has(kind) && own.get(kind) != known.get(kind);
+    own.has(AttrKind::AllocKind)
+        && [AttrKind::AllocKind, AttrKind::AllocSize].into_iter().any(is_unknown)
+}
+
 /// Why a run that tells the two apart proves nothing: it may break a promise that the source makes
 /// or is given, and that the interpreter does not know.
 pub(crate) fn unknown_promise(source: View) -> Option<String> {
     let (cx, calls) = (source.cx, || source.function.all_insts());
+    if calls().any(|call| hides_pointer_from_argmem(source, call)) {
+        return Some("a pointer in an aggregate that is passed to an `argmem` callee".into());
+    }
     let sites = calls().filter_map(|call| Some(source.call_site(call)?.attributes));
     let callees = calls().filter_map(|call| source.called_function(call)?.as_function());
     let headers = callees.chain([source.header()]).map(|header| header.attributes);
@@ -77,6 +95,20 @@ pub(crate) fn unknown_promise(source: View) -> Option<String> {
     let sets = lists.flat_map(|list| list.params.iter().chain([&list.result]));
     let name = sets.flat_map(|&set| cx.attrs(set).all()).find_map(features::newer_promise)?;
     Some(format!("nothing is known about `\"{name}\"`"))
+}
+
+/// `argmem` covers only the arguments that are pointers, but an unknown callee is also let at those
+/// inside an aggregate.
+fn hides_pointer_from_argmem(view: View, call: Value) -> bool {
+    if !view.op(call).has_callee() {
+        return false;
+    }
+    let effects = view.call_effects(call);
+    let other = effects.get(MemoryKind::Other);
+    let types = view.call_arguments(call).iter().map(|&x| view.ty(x));
+    let aggregates = types.filter(|ty| ty.is_aggregate());
+    effects.get(MemoryKind::Argument).union(other) != other
+        && has_part(view.cx, aggregates, |ty| view.cx.scalar_type(ty).is_pointer())
 }
 
 /// Why a run that tells the two apart proves nothing: the source uses a global that was changed on

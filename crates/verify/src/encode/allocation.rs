@@ -113,7 +113,13 @@ impl Encoder<'_, '_> {
     ) -> Result<Lane, Stop> {
         let (t, number) = (self.t, self.next_object()?);
         let zeros = align.ilog2().min(self.env.width - 1);
-        let high = self.choose(self.env.width - zeros, Family::Address(number), false);
+        let (width, family) = (self.env.width - zeros, Family::Address(number));
+        // A segment does not see where earlier ones have put their objects, so it may not choose.
+        let high = if self.segment.is_some() && storage == Storage::Heap {
+            self.env.symbols.variable(Symbol::Choice(family), width)
+        } else {
+            self.choose(width, family, false)
+        };
         let base = if zeros == 0 { high } else { t.concat(high, t.zero(zeros)) };
         Ok(self.add_local(number, storage, [base, size], align))
     }

@@ -7,11 +7,14 @@
 
 use theriac_base::{Flags, Op};
 use theriac_ir::classes::{Class, Subject};
-use theriac_ir::{Attr, AttrKind, Attrs, CallAttrs, TailKind, Value, View};
+use theriac_ir::{
+    Attr, AttrKind, Attrs, CallAttrs, DominatorTree, Loop, LoopForest, TailKind, Value, View,
+};
 
 use super::alias_scopes;
 use super::inline::is_about_value;
 use crate::encode::has_loops;
+use crate::induction::must_progress_at;
 use crate::interface::{Position, positioned};
 use crate::model::global_name;
 use crate::pair::Role;
@@ -42,7 +45,31 @@ pub(super) fn may_expand(role: Role, view: View, call: Value, body: Side, target
         && is_movable(callee)
         && means_the_same(view, callee)
         && shares_personality(view, callee, target)
-        && (role == Role::Source || loses_no_promise(view, call, body))
+        && match role {
+            Role::Source => !binds_free_loop(view, call, callee),
+            Role::Target => loses_no_promise(view, call, body),
+        }
+}
+
+/// Whether a loop of the callee that may run for ever would come to lie in one that may not.
+fn binds_free_loop(view: View, call: Value, callee: View) -> bool {
+    let ends = view.function_has(AttrKind::WillReturn)
+        || callee.function_has(AttrKind::WillReturn)
+        || callee.function_has(AttrKind::MustProgress);
+    if ends || !has_loops(callee.function) {
+        return false;
+    }
+    let [outer, inner] =
+        [view, callee].map(|x| LoopForest::new(x.function, &DominatorTree::new(x.function)));
+    let must_progress = |view: View, loops: &LoopForest, id: Loop| {
+        let entries = view.function.predecessors(loops.header(id));
+        entries.filter(|&x| loops.contains(id, x)).all(|x| must_progress_at(view, x))
+    };
+    let innermost = view.block_of(call).and_then(|block| outer.loop_of(block));
+    let mut around = std::iter::successors(innermost, |&id| outer.parent(id));
+    around.any(|id| must_progress(view, &outer, id))
+        && (inner.is_irreducible()
+            || inner.innermost_first().any(|id| !must_progress(callee, &inner, id)))
 }
 
 fn is_plain_call(view: View, call: Value, callee: View) -> bool {

@@ -27,6 +27,8 @@ pub struct Pair<'a> {
     pub may_free: bool,
     /// Whether the solver may not be given any segment.
     pub needs_lockstep: bool,
+    /// See [`gaps::may_tear_sets`].
+    pub may_tear_sets: bool,
     crossings: RefCell<FxHashMap<(usize, Block, bool), Rc<Crossing>>>,
 }
 
@@ -158,7 +160,16 @@ impl<'a> Pair<'a> {
         let partners = pair_objects(&flows);
         let numbering = Numbering::new(views.map(|view| view.cx));
         let (needs_lockstep, crossings) = (gaps::needs_lockstep(&flows), RefCell::default());
-        Some(Pair { flows, numbering, partners, may_free, needs_lockstep, crossings })
+        let may_tear_sets = gaps::may_tear_sets(&flows);
+        Some(Pair {
+            flows,
+            numbering,
+            partners,
+            may_free,
+            needs_lockstep,
+            may_tear_sets,
+            crossings,
+        })
     }
 
     pub fn views(&self) -> [View<'a>; 2] {

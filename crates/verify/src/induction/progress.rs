@@ -7,7 +7,8 @@ use super::Place;
 use super::cuts::Cuts;
 use super::flow::Flow;
 
-fn is_marked(view: View, block: Block) -> bool {
+/// Whether the branch that ends `block` has `llvm.loop.mustprogress`.
+pub fn is_marked(view: View, block: Block) -> bool {
     let metadata = &view.cx.metadata;
     let node = view.attachment(view.terminator(block), MetadataKind::LOOP);
     let properties = node.and_then(|node| metadata.tuple(node)).into_iter().flatten().flatten();

@@ -95,6 +95,7 @@ impl Step<'_, '_> {
             &Settings { undef_inputs: true, ..*self.settings },
         )?;
         env.holds_sets = self.place != pair.entry();
+        env.may_tear_sets = env.holds_sets && pair.may_tear_sets;
         for &object in &pair.flows[1].locals.objects {
             env.pairing.set_partner(object, pair.partners[1].get(&object).copied());
         }

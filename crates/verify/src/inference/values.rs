@@ -37,6 +37,8 @@ fn is_marked(view: View, value: Value, kind: AttrKind) -> bool {
 /// Returns the values of which a phi, a `select` or a call with `returned` gives one.
 fn alternatives(view: View, value: Value) -> Option<Vec<Value>> {
     match view.op(value) {
+        // `nsz` may give the other zero.
+        _ if !view.flags(value).is_empty() => None,
         Op::Phi => Some(view.operands(value).to_vec()),
         Op::Select => Some(view.operands(value)[1..].to_vec()),
         Op::Call | Op::Invoke => {

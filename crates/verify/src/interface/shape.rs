@@ -7,6 +7,7 @@ use theriac_ir::{AttrKind, MetadataKind, Type, Value, View};
 use super::{Feature, Item, Numbering, attachment};
 use crate::model::global_name;
 use crate::pair::Role;
+use crate::same::Comparer;
 
 pub fn difference(numbering: &Numbering, views: [View; 2]) -> Option<String> {
     let [source, target] = Role::BOTH.map(|x| fixed_metadata(numbering, x, views[x as usize]));
@@ -18,10 +19,15 @@ pub fn difference(numbering: &Numbering, views: [View; 2]) -> Option<String> {
     // Pads without a personality came from a callee that has the target's.
     let is_inherited = has_pads[0] && before.is_none();
     let grows = |count: fn(View) -> usize| count(views[1]) > count(views[0]);
+    let is_same = || Comparer::by_name(views.map(|view| view.cx)).same_functions(views);
     let change = match () {
         _ if has_pads[1] && before != after && !is_inherited => "changes its personality",
         _ if is_duplicated(views) => "duplicates a `noduplicate` call",
         _ if grows(parallel_loops) => "adds `llvm.loop.parallel_accesses`",
+        // No encoding has the promise, and any change may bring a dependence into such a loop.
+        _ if parallel_loops(views[1]) > 0 && !is_same() => {
+            "changes a function that keeps `llvm.loop.parallel_accesses`"
+        }
         _ if views[0].function_has(AttrKind::NoImplicitFloat) && adds_floats(views) => {
             "adds floating-point or vector code under `noimplicitfloat`"
         }

@@ -48,8 +48,12 @@ pub struct Environment<'a> {
     pub undef_inputs: bool,
     /// Whether bytes remember a type that does not fill them.
     pub tracks_padding: bool,
+    /// Whether a byte from outside may be poison in only some of its bits.
+    pub tracks_poison_bits: bool,
     /// Whether undef bits in memory may depend on each other, as they may at a cut.
     pub holds_sets: bool,
+    /// Whether a load may find only a part of such a set, so that to store it makes another set.
+    pub may_tear_sets: bool,
     globals: RefCell<Vec<GlobalObject>>,
     global_numbers: RefCell<FxHashMap<Box<[u8]>, u64>>,
     /// The addresses that are known to be a small constant away from another.
@@ -108,6 +112,16 @@ fn accesses_padded_type(view: View) -> bool {
     };
     let is_padded = |ty| view.cx.min_size_in_bits(ty).is_some_and(|bits| !bits.is_multiple_of(8));
     has_part(view.cx, view.function.all_insts().filter_map(accessed), is_padded)
+}
+
+/// Whether some load is of a vector whose lanes share bytes, and so tells their bits apart.
+fn loads_odd_lanes(view: View) -> bool {
+    let is_odd = |ty: Type| {
+        let width = view.cx.scalar_type(ty).int_width();
+        ty.is_vector() && width.is_some_and(|bits| !bits.is_multiple_of(8))
+    };
+    let loads = view.function.all_insts().filter(|&inst| view.op(inst) == Op::Load);
+    has_part(view.cx, loads.map(|inst| view.ty(inst)), is_odd)
 }
 
 /// Whether any scalar or vector in `types`, or inside an aggregate among them, `is_wanted`.
@@ -175,7 +189,9 @@ impl<'a> Environment<'a> {
             numbering: Numbering::new(views.map(|view| view.cx)),
             undef_inputs: settings.undef_inputs,
             tracks_padding: settings.is_strict && views.into_iter().any(accesses_padded_type),
+            tracks_poison_bits: settings.is_strict && views.into_iter().any(loads_odd_lanes),
             holds_sets: false,
+            may_tear_sets: false,
             globals: RefCell::default(),
             global_numbers: RefCell::default(),
             displacements: RefCell::default(),

@@ -389,6 +389,9 @@ fn unknown_word(env: &Environment, epoch: Term, query: Query, escapes: &Escapes)
         if env.undef_inputs {
             byte.undef_bits = of_byte(Symbol::UndefBits, 8);
         }
+        if env.tracks_poison_bits {
+            byte.poison = t.or(byte.poison, of_byte(Symbol::PoisonBits, 8));
+        }
         if env.tracks_padding {
             byte.stored_as = of_byte(Symbol::StoredAs, ByteInfo::TYPE_BITS);
         }

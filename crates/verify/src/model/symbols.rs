@@ -61,6 +61,8 @@ pub enum Symbol {
 
     // Functions of an epoch, an object and the address of one byte
     UndefBits,
+    /// The bits that are poison though the whole byte is not.
+    PoisonBits,
     /// The number of the type that it was stored as, if that type does not fill whole bytes.
     StoredAs,
 

@@ -14,7 +14,9 @@ use std::borrow::Cow;
 use rustc_hash::FxHashSet;
 use theriac_base::Op;
 use theriac_ir::classes::Class;
-use theriac_ir::{Attr, AttrKind, AttrSet, CallAttrs, Context, GlobalId, Module, TailKind};
+use theriac_ir::{
+    Attr, AttrKind, AttrSet, CallAttrs, Context, GlobalId, MetadataKind, Module, TailKind,
+};
 use theriac_ir::{Type, Value, View};
 
 use super::headers::header_mut;
@@ -118,6 +120,19 @@ impl<'a> Called<'a> {
         };
         if self.calls.iter().any(is_used) {
             return only_constant(view.cx, results(view).into_iter()).map(Rewrite::ConstantResult);
+        }
+        // A bundle may use the result, and this metadata would make poison undefined.
+        let needs_result = |&(caller, call): &(View, Value)| {
+            let kinds = [
+                MetadataKind::NOUNDEF,
+                MetadataKind::DEREFERENCEABLE,
+                MetadataKind::DEREFERENCEABLE_OR_NULL,
+            ];
+            caller.has_bundles(call)
+                || kinds.into_iter().any(|x| caller.attachment(call, x).is_some())
+        };
+        if self.calls.iter().any(needs_result) {
+            return None;
         }
         let ty = if is_void { Type::VOID } else { view.result_type() };
         (is_void || !returns_poison(view)).then_some(Rewrite::DropResult(ty))

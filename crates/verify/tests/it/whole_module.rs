@@ -78,3 +78,54 @@ fn a_pass_that_sees_one_function_may_not_count_on_its_callers() {
     });
     assert_eq!(verdicts, [Verdict::Correct, Verdict::Wrong]);
 }
+
+#[test]
+fn a_callee_may_leave_single_bits_poison() {
+    let [source, target] = ["%a", "%both"].map(|result| {
+        format!(
+            "declare void @g(ptr)
+            define i1 @f(ptr noundef %p) {{\n call void @g(ptr %p)\n %v = load <8 x i1>, ptr %p
+              %a = extractelement <8 x i1> %v, i32 0\n %b = extractelement <8 x i1> %v, i32 1
+              %zero = and i1 %b, false\n %both = or i1 %a, %zero\n ret i1 {result}\n}}"
+        )
+    });
+    assert_eq!(check_modules(&source, &target, &patient()).verdict, Verdict::Unknown);
+}
+
+#[test]
+fn a_loop_that_must_progress_does_not_bind_its_callee() {
+    let [source, target] = ["call void @spin(i1 %s)", ""].map(|call| {
+        format!(
+            "declare void @use()
+            declare i1 @more()
+            define void @spin(i1 %x) {{
+            entry:
+              br label %wait
+            wait:
+              br i1 %x, label %wait, label %over
+            over:
+              ret void
+            }}
+            define void @f(i32 noundef %x) {{
+            entry:
+              %m = mul i32 %x, 1234567
+              %s = icmp eq i32 %m, 987654321
+              br label %loop
+            loop:
+              %c = call i1 @more()
+              br i1 %c, label %body, label %done
+            body:
+              call void @use()
+              {call}
+              br label %loop, !llvm.loop !0
+            done:
+              ret void
+            }}
+            !0 = distinct !{{!0, !1}}
+            !1 = !{{!\"llvm.loop.mustprogress\"}}"
+        )
+    });
+    let options = Options { unroll: [None; 2], runs_first: false, ..patient() };
+    let verdict = check_modules(&source, &target, &options).verdict;
+    assert!(matches!(verdict, Verdict::Unknown | Verdict::Wrong), "{verdict:?}");
+}

@@ -622,3 +622,19 @@ define i8 @src_no_side_effect(i8 %x) {
 define i8 @tgt_no_side_effect(i8 %x) {
   ret i8 %x
 }
+
+declare void @takes_struct({ ptr }) memory(argmem: readwrite) nounwind willreturn
+; unsupported: a pointer in an aggregate
+define i8 @src_pointer_in_struct(ptr noundef %p) {
+  store i8 1, ptr %p
+  %s = insertvalue { ptr } poison, ptr %p, 0
+  call void @takes_struct({ ptr } %s)
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_pointer_in_struct(ptr noundef %p) {
+  store i8 1, ptr %p
+  %s = insertvalue { ptr } poison, ptr %p, 0
+  call void @takes_struct({ ptr } %s)
+  ret i8 1
+}

@@ -138,3 +138,46 @@ entry:
 head:
   br label %head
 }
+
+!0 = distinct !{}
+!1 = distinct !{!1, !2}
+!2 = !{!"llvm.loop.parallel_accesses", !0}
+; unsupported: parallel_accesses
+define void @src_moved_parallel_loop(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %n, %loop ]
+  %n = add i32 %i, 1
+  %c = icmp eq i32 %n, 2
+  br i1 %c, label %m, label %loop, !llvm.loop !1
+m:
+  %j = phi i32 [ 0, %loop ], [ %j2, %m ]
+  %v = load i32, ptr %p, !llvm.access.group !0
+  %w = add i32 %v, 1
+  store i32 %w, ptr %p, !llvm.access.group !0
+  %j2 = add i32 %j, 1
+  %d = icmp eq i32 %j2, 2
+  br i1 %d, label %y, label %m
+y:
+  ret void
+}
+define void @tgt_moved_parallel_loop(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %n, %loop ]
+  %n = add i32 %i, 1
+  %c = icmp eq i32 %n, 2
+  br i1 %c, label %m, label %loop
+m:
+  %j = phi i32 [ 0, %loop ], [ %j2, %m ]
+  %v = load i32, ptr %p, !llvm.access.group !0
+  %w = add i32 %v, 1
+  store i32 %w, ptr %p, !llvm.access.group !0
+  %j2 = add i32 %j, 1
+  %d = icmp eq i32 %j2, 2
+  br i1 %d, label %y, label %m, !llvm.loop !1
+y:
+  ret void
+}

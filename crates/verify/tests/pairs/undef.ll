@@ -132,3 +132,18 @@ define <2 x i8> @src_copies_of_undef() {
 define <2 x i8> @tgt_copies_of_undef() {
   ret <2 x i8> undef
 }
+
+; correct
+define i16 @src_set_loaded_as_lanes(ptr noundef %p) {
+  %z = select i1 undef, i16 257, i16 514
+  store i16 %z, ptr %p
+  %r = load i16, ptr %p
+  ret i16 %r
+}
+define i16 @tgt_set_loaded_as_lanes(ptr noundef %p) {
+  %z = select i1 undef, i16 257, i16 514
+  store i16 %z, ptr %p
+  %v = load <2 x i8>, ptr %p
+  %r = bitcast <2 x i8> %v to i16
+  ret i16 %r
+}
