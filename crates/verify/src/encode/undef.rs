@@ -28,7 +28,8 @@ impl Encoder<'_, '_> {
         }
         let (symbols, parts) = (self.env.symbols, [lane.bits, mask]);
         let is_of_memory = |x| matches!(symbols.application(x), Some((Symbol::UndefBits, _)));
-        let is_set = self.env.holds_sets && t.applications(&[mask]).into_iter().any(is_of_memory);
+        let is_set = self.env.receives_sets
+            || self.env.holds_sets && t.applications(&[mask]).into_iter().any(is_of_memory);
         let member = |pick| if is_set { stored_member(symbols, parts, pick) } else { pick };
         Lane {
             bits: self.out.choices.add_undef_bits(t, parts, family, at, member),

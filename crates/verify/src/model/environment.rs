@@ -52,6 +52,8 @@ pub struct Environment<'a> {
     pub tracks_poison_bits: bool,
     /// Whether undef bits in memory may depend on each other, as they may at a cut.
     pub holds_sets: bool,
+    /// Whether they may in any input, because another function of the module has computed it.
+    pub receives_sets: bool,
     /// Whether a load may find only a part of such a set, so that to store it makes another set.
     pub may_tear_sets: bool,
     globals: RefCell<Vec<GlobalObject>>,
@@ -112,6 +114,12 @@ fn accesses_padded_type(view: View) -> bool {
     };
     let is_padded = |ty| view.cx.min_size_in_bits(ty).is_some_and(|bits| !bits.is_multiple_of(8));
     has_part(view.cx, view.function.all_insts().filter_map(accessed), is_padded)
+}
+
+/// Whether the function is called only from its module, or calls a function that is defined there.
+fn meets_other_bodies(view: View) -> bool {
+    let mut callees = view.all_insts().filter_map(|inst| view.called_function(inst)?.as_function());
+    view.global().linkage.is_local() || callees.any(|callee| callee.has_body)
 }
 
 /// Whether some load is of a vector whose lanes share bytes, and so tells their bits apart.
@@ -191,6 +199,7 @@ impl<'a> Environment<'a> {
             tracks_padding: settings.is_strict && views.into_iter().any(accesses_padded_type),
             tracks_poison_bits: settings.is_strict && views.into_iter().any(loads_odd_lanes),
             holds_sets: false,
+            receives_sets: settings.is_strict && meets_other_bodies(views[0]),
             may_tear_sets: false,
             globals: RefCell::default(),
             global_numbers: RefCell::default(),

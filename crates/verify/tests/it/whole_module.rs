@@ -129,3 +129,16 @@ fn a_loop_that_must_progress_does_not_bind_its_callee() {
     let verdict = check_modules(&source, &target, &options).verdict;
     assert!(matches!(verdict, Verdict::Unknown | Verdict::Wrong), "{verdict:?}");
 }
+
+#[test]
+fn a_callee_may_return_a_set_whose_bits_vary_together() {
+    let [source, target] = ["%v", "%joined"].map(|result| {
+        format!(
+            "define i8 @g() {{\n %z = select i1 undef, i8 1, i8 2\n ret i8 %z\n}}
+            define i8 @f() {{\n %v = call i8 @g()\n %low = and i8 %v, 1\n %high = and i8 %v, -2
+              %joined = or i8 %low, %high\n ret i8 {result}\n}}"
+        )
+    });
+    let options = Options { runs_first: false, ..patient() };
+    assert_eq!(check_modules(&source, &target, &options).verdict, Verdict::Wrong);
+}
