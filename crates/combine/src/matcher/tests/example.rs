@@ -87,6 +87,7 @@ fn random_constant(cx: &Context, ty: Type, rng: &mut Rng) -> Value {
                 10.0,
                 1e4,
                 2f64.powi(-14),
+                f64::MAX,
                 f64::INFINITY,
                 f64::NAN,
             ],
