@@ -140,7 +140,7 @@ static void a_wrong_pair_is_refuted(void) {
 }
 
 static void rules_fire_once_proven(void) {
-    const char *text = "version 1 rule square-parity: and(mul(x: i8, x), 1) => and(x, 1)";
+    const char *text = "version 1 rule cube-parity: and(mul(mul(x: i8, x), x), 1) => and(x, 1)";
     TheriacRules *proven, *loaded;
     TheriacBuffer *proofs;
     fails(theriac_rules_load("my.rules", text, "", &loaded), "no proof");
@@ -155,7 +155,8 @@ static void rules_fire_once_proven(void) {
     succeeds(theriac_pipeline_add_rules(pipeline, loaded));
     theriac_rules_free(loaded);
     TheriacModule *module = module_of(
-        "define i8 @f(i8 %x) {\n  %s = mul i8 %x, %x\n  %r = and i8 %s, 1\n  ret i8 %r\n}");
+        "define i8 @f(i8 %x) {\n  %s = mul i8 %x, %x\n  %c = mul i8 %s, %x\n"
+        "  %r = and i8 %c, 1\n  ret i8 %r\n}");
     succeeds(theriac_pipeline_run(pipeline, module, NULL));
     assert(prints(module, "and i8 %x, 1"));
     theriac_module_free(module);

@@ -94,11 +94,16 @@ def test_a_timeout_is_positive(timeout: float) -> None:
 
 
 def test_rules_fire_once_proven() -> None:
-    text = "version 1 rule square-parity: and(mul(x: i8, x), 1) => and(x, 1)"
-    square = "define i8 @f(i8 %x) {\n  %s = mul i8 %x, %x\n  %r = and i8 %s, 1\n  ret i8 %r\n}"
+    text = "version 1 rule cube-parity: and(mul(mul(x: i8, x), x), 1) => and(x, 1)"
+    cube = """define i8 @f(i8 %x) {
+      %s = mul i8 %x, %x
+      %c = mul i8 %s, %x
+      %r = and i8 %c, 1
+      ret i8 %r
+    }"""
     rules = theriac.Rules(text, proofs=theriac.Rules(text).proofs)
-    assert "mul" in theriac.optimize(square, "instcombine")
-    assert "mul" not in theriac.optimize(square, theriac.Pipeline("instcombine", rules=[rules]))
+    assert "mul" in theriac.optimize(cube, "instcombine")
+    assert "mul" not in theriac.optimize(cube, theriac.Pipeline("instcombine", rules=[rules]))
     with pytest.raises(theriac.Error, match="no proof"):
         theriac.Rules(text + "\n", proofs=rules.proofs)
 

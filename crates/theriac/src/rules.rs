@@ -59,12 +59,13 @@ impl Rules {
     /// use theriac::{Module, Pipeline, Rules};
     ///
     /// let text = "version 1
-    ///     rule square-parity: and(mul(x, x), 1) => and(x, 1)";
+    ///     rule cube-parity: and(mul(mul(x, x), x), 1) => and(x, 1)";
     /// let rules = Rules::prove("my.rules", text)?;
     /// let mut module = Module::parse("parity.ll", "
     ///     define i8 @parity(i8 %x) {
     ///       %square = mul i8 %x, %x
-    ///       %r = and i8 %square, 1
+    ///       %cube = mul i8 %square, %x
+    ///       %r = and i8 %cube, 1
     ///       ret i8 %r
     ///     }")?;
     /// "instcombine".parse::<Pipeline>()?.with_rules(&rules).run(&mut module)?;
