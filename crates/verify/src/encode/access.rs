@@ -131,7 +131,7 @@ impl Encoder<'_, '_> {
     ) -> Result<Vec<(u64, Word)>, Stop> {
         let (t, mut rest, mut words) = (self.t, lanes, Vec::new());
         // Bits and masks do not show which bytes vary together.
-        let is_compared = is_compared && !self.env.may_tear_sets;
+        let is_compared = is_compared && !self.env.may_tear_sets && !self.env.receives_sets;
         for piece in self.pieces(ty)? {
             let own;
             (own, rest) = rest.split_at(piece.lanes);
