@@ -26,6 +26,14 @@ impl Linkage {
     }
 }
 
+impl Constant {
+    /// Returns false for the kinds of constant that never hold a global.
+    pub fn may_name_globals(&self) -> bool {
+        use Constant::*;
+        !matches!(self, Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) | InlineAsm(_))
+    }
+}
+
 impl Context {
     /// Returns the globals that some constants name, at any depth, sorted and without repeats.
     pub fn globals_in(&self, constants: impl IntoIterator<Item = Value>) -> Vec<GlobalId> {
@@ -40,7 +48,9 @@ impl Context {
                         | Constant::NoCfi(id)
                         | Constant::BlockAddress { function: id, .. }),
                     ) => globals.push(id),
-                    Some(_) if seen.insert(value) => pending.extend(self.constant_operands(value)),
+                    Some(constant) if constant.may_name_globals() && seen.insert(value) => {
+                        pending.extend(self.constant_operands(value));
+                    }
                     _ => {}
                 }
                 next = pending.pop();
@@ -85,7 +95,7 @@ fn declaration_of(view: View, inst: Value, known: &mut Declarations) -> Option<G
 fn constants_in_body(view: View, declarations: &mut Declarations) -> Vec<Value> {
     let mut constants = Vec::new();
     for inst in view.all_insts() {
-        for &operand in view.operands(inst) {
+        for &operand in view.operands(inst).iter().filter(|each| each.as_inline_int().is_none()) {
             match operand.as_metadata() {
                 Some(metadata) => constants.extend(view.cx.metadata.constant(metadata)),
                 None => constants.extend(operand.is_constant().then_some(operand)),

@@ -86,7 +86,7 @@ impl OptLevel {
             SIMPLIFYCFG,
             "instcombine,loop-idiom,indvars,loop-deletion",
             if self == O3 { "loop-unroll-full<O3>" } else { "loop-unroll-full" },
-            "sroa,sccp,adce",
+            "sroa,adce",
         ]);
         join(&[
             self.above_o1("correlated-propagation"),
@@ -101,7 +101,7 @@ impl OptLevel {
             self.above_o1("dse"),
             self.at(&[O3], "jump-threading,correlated-propagation,licm"),
             "simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts>",
-            "instcombine",
+            self.at(&[O3], "instcombine"),
         ])
     }
 
@@ -119,7 +119,7 @@ impl OptLevel {
             "lower-constant-intrinsics",
             self.rotation(),
             &format!("function<after-loops>({loops})"),
-            "instcombine",
+            if self == O3 { "instcombine" } else { "instcombine<only-edited>" },
             "simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-arithmetic;no-keep-loops;\
              hoist-common-insts;sink-common-insts;speculate-unpredictables>",
             "tailcallelim",

@@ -113,7 +113,7 @@ pub static PASSES: &[Pass] = &[
     Pass::new("inline", "InlinerPass", CallGraph(ipo::inliner::run))
         .with_params(ipo::inliner::PARAMS),
     Pass::new("instcombine", "InstCombinePass", Function(scalar::combine::instcombine))
-        .with_params(&["verify-fixpoint", "max-iterations="]),
+        .with_params(&["only-edited", "verify-fixpoint", "max-iterations="]),
     Pass::new("instsimplify", "InstSimplifyPass", Function(scalar::combine::instsimplify)),
     Pass::new("ipsccp", "IPSCCPPass", PassKind::Module(ipo::ipsccp::run))
         .with_params(ipo::ipsccp::PARAMS),

@@ -13,7 +13,7 @@ use crate::utils::inline::{Callee, Folded, Inliner};
 use crate::{FinishedBodies, PassContext, Scc, UseCounts};
 use cold::ColdBlocks;
 use cost::CostAnalyzer;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use theriac_ir::{AttrKind, AttrSet, Editor, GlobalId, Value, View};
 use threshold::{Policy, Verdict};
@@ -31,7 +31,7 @@ pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
     let policy = Policy::new(context.params);
     let is_cycle = scc.functions.len() > 1;
     // The members that may be copied, with their places and personalities.
-    let mut members = FxHashMap::default();
+    let (mut members, mut grown) = (FxHashMap::default(), FxHashSet::default());
     for (index, function) in scc.functions.iter().enumerate().filter(|_| is_cycle) {
         members.insert(function.id(), (index, View::new(scc.cx, function).header().personality));
     }
@@ -48,12 +48,17 @@ pub(crate) fn run(scc: &mut Scc, context: &mut PassContext) {
             let finished = scc.finished.get(callee).map(|body| View::new(scc.cx, body).into());
             finished.or_else(|| members.get(&callee).map(member))
         };
-        let callees = Callees { body_of: &body_of, uses: scc.uses, finished: scc.finished };
+        let callees =
+            Callees { body_of: &body_of, uses: scc.uses, finished: scc.finished, grown: &grown };
         let editor = &mut Editor::new(scc.cx, function);
-        let (inliner, count) = context.with_scratch(|_, analyzer| {
+        let (inliner, origins) = context.with_scratch(|_, analyzer| {
             inline_into(editor, &callees, (&policy, is_cycle), analyzer)
         });
-        context.count("calls inlined", count);
+        context.count("calls inlined", origins.len());
+        if origins.iter().any(|origin| !origin.is_last_call && members.contains_key(&origin.callee))
+        {
+            grown.insert(id);
+        }
         let new = inliner.map(|inliner| inliner.finish(editor));
         let old = editor.view().header();
         let current = new.as_ref().unwrap_or(old);
@@ -85,6 +90,8 @@ struct Callees<'a> {
     body_of: &'a dyn Fn(GlobalId) -> Option<Callee<'a>>,
     finished: &'a FinishedBodies,
     uses: &'a UseCounts,
+    /// The members of the caller's cycle that already hold copies of other members.
+    grown: &'a FxHashSet<GlobalId>,
 }
 
 /// A call that was inlined.
@@ -106,13 +113,13 @@ struct Choice<'a> {
     origin: Origin,
 }
 
-/// Returns the inliner, if it needed one, and the number of calls inlined.
+/// Returns the inliner, if it needed one, and the calls that it inlined.
 fn inline_into(
     editor: &mut Editor,
     callees: &Callees,
     (policy, is_recursive): (&Policy, bool),
     analyzer: &mut CostAnalyzer,
-) -> (Option<Inliner>, usize) {
+) -> (Option<Inliner>, Vec<Origin>) {
     let calls = editor.all_insts().filter(|&inst| editor.op(inst).has_callee());
     let mut pending: Vec<(Value, Option<usize>)> = calls.map(|call| (call, None)).collect();
     let is_recursive = is_recursive
@@ -130,10 +137,13 @@ fn inline_into(
                 && callees.uses.is_used_once(id)
                 && parent.is_none_or(|index| origins[index].is_last_call);
             // Calls that nobody has judged yet, as in a cycle, must not multiply round after round.
-            let inherited = parent.map_or(0, |index| origins[index].halvings);
-            let is_unjudged =
-                !is_last_call && (parent.is_some() || callees.finished.get(id).is_none());
-            let halvings = inherited + u32::from(is_unjudged);
+            let inherited = parent.map_or(0, |index| origins[index].halvings)
+                + u32::from(!is_last_call && callees.grown.contains(&id));
+            let halvings = match callees.finished.get(id) {
+                _ if is_last_call => inherited,
+                Some(_) => inherited + u32::from(parent.is_some()),
+                None => inherited + 2,
+            };
             let is_cold =
                 || cold_blocks.get_or_init(|| ColdBlocks::new(caller)).contains(caller, call);
             let folded = match policy.verdict(caller, call, callee) {
@@ -171,5 +181,5 @@ fn inline_into(
         inliner.resolve_placeholders(editor);
         pending.reverse();
     }
-    (inliner, origins.len())
+    (inliner, origins)
 }

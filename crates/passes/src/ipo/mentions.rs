@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 use theriac_base::Op;
 use theriac_ir::{
-    AttrKind, Constant, ConstantExpr, Context, Editor, GlobalId, Module, TailKind, Use, Value, View,
+    AttrKind, ConstantExpr, Context, Editor, GlobalId, Module, TailKind, Use, Value, View,
 };
 
 /// An operand that is a global, or a constant `getelementptr` of one.
@@ -46,7 +46,7 @@ fn scan_body(view: View, body: usize, found: &mut Vec<Found>) {
                     None
                 }
                 (_, Some(metadata)) => cx.metadata.constant(metadata),
-                _ => cx.constant(base).filter(|constant| may_name_globals(constant)).map(|_| base),
+                _ => cx.constant(base).filter(|constant| constant.may_name_globals()).map(|_| base),
             };
             if embedded.is_some() {
                 found.extend(cx.globals_in(embedded).into_iter().map(|id| (id, None)));
@@ -58,11 +58,6 @@ fn scan_body(view: View, body: usize, found: &mut Vec<Found>) {
 fn is_plain_gep(cx: &Context, expr: &ConstantExpr) -> bool {
     expr.op == Op::GetElementPtr
         && expr.operands[1..].iter().all(|&index| cx.signed_value(index).is_some())
-}
-
-fn may_name_globals(constant: &Constant) -> bool {
-    use Constant::*;
-    !matches!(constant, Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) | InlineAsm(_))
 }
 
 impl Mentions {

@@ -2,7 +2,7 @@
 
 use crate::PassContext;
 use theriac_combine::{Log, Scratch};
-use theriac_ir::{DominatorTree, Editor};
+use theriac_ir::{DominatorTree, Editor, Fixpoint};
 use theriac_rules::Table;
 
 pub(crate) fn instsimplify(editor: &mut Editor, context: &mut PassContext) {
@@ -11,7 +11,8 @@ pub(crate) fn instsimplify(editor: &mut Editor, context: &mut PassContext) {
 
 pub(crate) fn instcombine(editor: &mut Editor, context: &mut PassContext) {
     context.with_scratch(|context, scratch: &mut Scratch| {
-        let mut fixpoint = *context.fixpoint();
+        let trusts_marks = context.params.flag("only-edited", false);
+        let mut fixpoint = if trusts_marks { Fixpoint::BY_MARKS } else { *context.fixpoint() };
         with_rules(editor, context, |editor, dominators, rules, log| {
             theriac_combine::instcombine(editor, &mut fixpoint, dominators, rules, scratch, log);
         });

@@ -7,6 +7,7 @@
 
 #[doc(alias = "VNCoercion")]
 mod coerce;
+mod far_stores;
 #[doc(alias = "LeaderMap")]
 mod leaders;
 mod loads;
@@ -40,6 +41,7 @@ struct Tables {
     /// The blocks that only constant branches' untaken edges lead to.
     dead: Vec<bool>,
     search: memdep::Search,
+    far_stores: far_stores::FarStores,
 }
 
 #[derive(Default)]
@@ -178,10 +180,15 @@ impl Gvn<'_, '_> {
             self.counts.repeated += redundancy::merge_duplicate_phis(self.editor, block);
             let mut next = self.editor.first_inst(block);
             let mut always_reached = true;
+            self.tables.far_stores.start_block();
             while let Some(inst) = next {
                 next = self.editor.next_inst(inst);
                 self.visit(inst, block, always_reached);
-                always_reached = always_reached && self.editor.view().always_continues(inst);
+                let view = self.editor.view();
+                always_reached = always_reached && view.always_continues(inst);
+                if view.may_write_memory(inst) {
+                    self.tables.far_stores.note_write(inst);
+                }
             }
             self.tables.equalities.substitute_outgoing(self.editor, &self.tree, block, true);
         }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Mutex;
 
-use theriac_ir::{Context, Function, GlobalId, Module, parallel};
+use theriac_ir::{Constant, Context, Function, GlobalId, Module, parallel};
 
 use super::batch::PrintedBatch;
 use super::function::Scratch;
@@ -17,6 +17,9 @@ use crate::spelling::push_name;
 const BYTES_PER_PIECE: usize = 256 << 10;
 const BYTES_PER_VALUE: usize = 48;
 const BYTES_PER_LINE: usize = 128;
+const BYTES_PER_ELEMENT: usize = 32;
+/// A byte of a string takes this many if it is escaped.
+const BYTES_PER_CHARACTER: usize = 3;
 
 /// The module as one list of items: a prologue, each data global, each batch, each other function,
 /// the attribute groups with the named metadata, and each numbered node.
@@ -35,6 +38,23 @@ enum Item<'a> {
     Function(GlobalId, Option<&'a Function>),
     Tables,
     Node(usize),
+}
+
+impl Item<'_> {
+    fn estimated_size(self, cx: &Context) -> usize {
+        let initializer = |id| cx.constant(cx.global(id).as_variable()?.initializer?);
+        let contents = match self {
+            Item::PrintedBatch(batch) => batch.text.len(),
+            Item::Function(_, Some(body)) => body.value_count() * BYTES_PER_VALUE,
+            Item::Data { id, .. } => match initializer(id) {
+                Some(Constant::Aggregate(elements)) => elements.len() * BYTES_PER_ELEMENT,
+                Some(Constant::Bytes(bytes)) => bytes.len() * BYTES_PER_CHARACTER,
+                _ => 0,
+            },
+            _ => 0,
+        };
+        BYTES_PER_LINE + contents
+    }
 }
 
 impl<'a> Sections<'a> {
@@ -149,18 +169,18 @@ pub fn write_batches(
 }
 
 fn write_sections(cx: &Context, sections: &Sections, out: impl Write + Send) -> io::Result<()> {
-    let pieces = parallel::runs(sections.item_count(), BYTES_PER_PIECE, |index| {
-        match sections.item(index) {
-            Item::PrintedBatch(batch) => batch.text.len(),
-            Item::Function(_, Some(body)) => BYTES_PER_LINE + body.value_count() * BYTES_PER_VALUE,
-            _ => BYTES_PER_LINE,
-        }
-    });
+    let size_of = |index| sections.item(index).estimated_size(cx);
+    let pieces = parallel::runs(sections.item_count(), BYTES_PER_PIECE, size_of);
     let sequencer =
         Mutex::new(Sequencer { out, next: 0, waiting: BTreeMap::new(), outcome: Ok(()) });
     let state = || (Writer::new(cx, &sections.numbering), Scratch::default());
     parallel::map_tasks(pieces.len(), state, |(writer, scratch), piece| {
-        writer.out.reserve(if pieces.len() > 1 { 2 * BYTES_PER_PIECE } else { 0 });
+        // A buffer that grows to hold a large table leaves all its smaller copies behind.
+        if pieces.len() > 1 {
+            writer
+                .out
+                .reserve(size_of(pieces[piece].end - 1).max(BYTES_PER_PIECE) + BYTES_PER_PIECE);
+        }
         sections.print(writer, scratch, pieces[piece].clone());
         sequencer.lock().expect("no writer panics").deliver(piece, &mut writer.out);
     });

@@ -156,3 +156,68 @@ fn every_join_of_a_long_ladder_is_threaded() {
     let tests = output.lines().filter(|line| line.contains("icmp eq i32 %r"));
     assert_eq!(tests.count(), count - 1);
 }
+
+#[test]
+fn a_load_finds_its_store_at_any_distance_unless_something_may_have_overwritten_it() {
+    let fields = lines(1100, |i, _| {
+        format!("%f{i} = getelementptr i32, ptr %p, i64 {i}\nstore i32 {i}, ptr %f{i}")
+    });
+    // What comes between lies out of a search's reach too.
+    let finds_store_past = |between: &str| {
+        let module = format!(
+            "declare void @write(ptr) memory(argmem: write)
+            define i32 @f(ptr %p, ptr %alias, ptr noalias %apart) {{
+              %wanted = getelementptr i8, ptr %p, i64 -8
+              %below = getelementptr i8, ptr %p, i64 -10
+              %above = getelementptr i8, ptr %p, i64 -5
+              store i32 77, ptr %wanted
+              {between}
+              {fields}
+              %found = load i32, ptr %wanted
+              ret i32 %found
+            }}"
+        );
+        let (output, _) = optimized("gvn", &module);
+        assert_ne!(output.contains("ret i32 77"), output.contains("ret i32 %found"));
+        output.contains("ret i32 77")
+    };
+    for harmless in
+        ["", "store i16 0, ptr %below", "store i32 0, ptr %apart", "call void @write(ptr %apart)"]
+    {
+        assert!(finds_store_past(harmless), "{harmless}");
+    }
+    for clobber in [
+        "store i32 0, ptr %below",
+        "store i8 0, ptr %above",
+        "store i8 0, ptr %alias",
+        "call void @write(ptr %p)",
+        "fence acquire",
+    ] {
+        assert!(!finds_store_past(clobber), "{clobber}");
+    }
+}
+
+#[test]
+fn the_functions_of_a_cycle_do_not_take_copies_of_copies() {
+    let count = 100;
+    let rules = lines(count, |i, next| {
+        format!(
+            "define i8 @rule{i}(ptr %p) {{
+              %c = load i8, ptr %p
+              %mine = icmp eq i8 %c, {i}
+              br i1 %mine, label %take, label %skip
+            take:
+              %rest = getelementptr i8, ptr %p, i64 1
+              %a = call i8 @rule{}(ptr %rest)
+              ret i8 %a
+            skip:
+              %b = call i8 @rule{}(ptr %p)
+              ret i8 %b
+            }}",
+            (7 * i + 3) % count,
+            next % count
+        )
+    });
+    let copies = optimized("inline", &rules).0.matches("load i8").count();
+    assert!(count < copies && copies <= 3 * count, "{copies}");
+}

@@ -39,6 +39,9 @@ impl Gvn<'_, '_> {
                 Some(source.build(&mut self.editor.before(load), load))
             }
             Some(Upstream::Join(join)) => self.value_at_join(load, &join, &wanted),
+            None if self.tables.search.is_out_of_budget() => self
+                .far_store(&wanted)
+                .map(|source| source.build(&mut self.editor.before(load), load)),
             None => None,
         };
         if let Some(value) = value

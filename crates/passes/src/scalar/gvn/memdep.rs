@@ -82,6 +82,10 @@ impl Search {
         self.budget = BUDGET;
     }
 
+    pub fn is_out_of_budget(&self) -> bool {
+        self.budget == 0
+    }
+
     pub fn place_of(&self, block: Block) -> Option<usize> {
         let place = *self.places.get(block.index())? as usize;
         self.findings.get(place).filter(|finding| finding.block == block).map(|_| place)
@@ -119,7 +123,7 @@ fn fresh_contents(view: View, inst: Value, ty: Type) -> Option<Value> {
 }
 
 /// The value that a load finds `offset` bytes into what an instruction accessed.
-fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<Source> {
+pub(super) fn source_in(view: View, inst: Value, offset: u64, wanted: &Wanted) -> Option<Source> {
     let (cx, operands) = (view.cx, view.operands(inst));
     if wanted.is_atomic && !view.access(inst).is_some_and(|access| access.is_atomic()) {
         return None;
