@@ -131,17 +131,21 @@ impl Machine<'_> {
             return self.zero(ty);
         }
         let spot = self.open(pointer, layout, false)?;
-        self.load_at(spot, ty)
+        let bytes = self.read_value(spot, ty)?;
+        self.decode(&bytes, ty)
     }
 
-    fn load_at(&mut self, spot: Spot, ty: Type) -> Flow<Val> {
+    /// The bytes that a load of a `ty` finds, with zeros for the padding between fields.
+    fn read_value(&mut self, spot: Spot, ty: Type) -> Flow<Bytes> {
         if ty.is_aggregate() {
-            let count = self.count(ty).unwrap_or(0);
-            let field = |index| {
+            let mut bytes = Bytes::new();
+            for index in 0..self.count(ty).unwrap_or(0) {
                 let (field, offset) = self.field(ty, index)?;
-                self.load_at(spot.plus(offset), field)
-            };
-            return Ok(Val::List((0..count).map(field).collect::<Flow<_>>()?));
+                bytes.resize(offset as usize, Byte::Bits(0));
+                bytes.extend(self.read_value(spot.plus(offset), field)?);
+            }
+            bytes.resize(self.store_size(ty)? as usize, Byte::Bits(0));
+            return Ok(bytes);
         }
         let scalar = self.cx.scalar_type(ty);
         let bytes =
@@ -153,10 +157,11 @@ impl Machine<'_> {
                 other => matches!(other, Some(Byte::Bits(_))),
             };
             if is_foreign && self.harshly() {
-                return Ok(Val::Poison(self.birth(Cause::Padding)));
+                let poison = Byte::Poison(self.birth(Cause::Padding));
+                return Ok(SmallVec::from_elem(poison, bytes.len()));
             }
         }
-        self.decode(&bytes, ty)
+        Ok(bytes)
     }
 
     pub fn store(&mut self, pointer: Pointer, val: &Val, ty: Type, align: u64) -> Flow<()> {

@@ -106,8 +106,24 @@ impl Machine<'_> {
         (0..size).map(byte).collect()
     }
 
-    /// A scalar or a vector.
+    fn decode_fields(&mut self, bytes: &[Byte], ty: Type) -> Flow<Val> {
+        let mut fields = Vec::new();
+        for index in 0..self.count(ty).unwrap_or(0) {
+            let (field, offset) = self.field(ty, index)?;
+            let own = &bytes[offset as usize..][..self.store_size(field)? as usize];
+            // The fields that one stored value spans come from one use of it.
+            if offset > 0 && matches!(own.first(), Some(Byte::Varying(_, 1..))) {
+                return self.defer(Source::Loaded { bytes: bytes.into(), ty });
+            }
+            fields.push(self.decode(own, field)?);
+        }
+        Ok(Val::list(fields))
+    }
+
     pub fn decode(&mut self, bytes: &[Byte], ty: Type) -> Flow<Val> {
+        if ty.is_aggregate() {
+            return self.decode_fields(bytes, ty);
+        }
         if let Some(Byte::Varying(first, 0)) = bytes.first()
             && first.ty == ty
             && (0..).zip(bytes).all(|(index, byte)| {

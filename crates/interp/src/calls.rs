@@ -292,7 +292,10 @@ impl<'a> Machine<'a> {
                 if call.is_tail() && self.is_own_stack(pointer) && self.harshly() {
                     return self.undefined(Undefined::TailCallUsesStack);
                 }
-                lent.push((pointer, access));
+                // `argmem` does not cover the pointers inside an aggregate.
+                let is_inside = call.types[index].is_aggregate();
+                let limit = if is_inside { effects.get(MemoryKind::Other) } else { access };
+                lent.push((pointer, access.intersect(limit)));
                 let captures = parameter_captures(&sets);
                 let kept = (captures.other() | captures.returned()) & Captures::PROVENANCE;
                 if kept == Captures::READ_PROVENANCE {

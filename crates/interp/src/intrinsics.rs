@@ -213,6 +213,8 @@ impl Machine<'_> {
             self.masked(call, 0, false)?
         } else if any(&["masked.store", "masked.scatter"]) {
             self.masked(call, 1, true)?
+        } else if let Some(op) = crate::constrained_operation(self.view(), call.inst) {
+            self.constrained(op, call)?
         } else if let Some(intrinsic) = crate::x86_intrinsic(self.view(), call.inst) {
             self.x86(intrinsic, call)?
         } else {

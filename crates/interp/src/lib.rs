@@ -38,6 +38,7 @@ mod calls;
 mod choices;
 mod compute;
 mod constants;
+mod constrained;
 mod control;
 mod escape;
 mod intrinsics;
@@ -58,6 +59,7 @@ mod x86;
 
 pub use attributes::implied_alignment;
 pub use choices::{Choices, FirstChoices, Search, Site, Why};
+pub use constrained::{ROUNDING_MODES, constrained_operation};
 pub use library::math_function;
 pub use machine::{Options, run};
 pub use memory::{Memory, Object, ObjectKind};

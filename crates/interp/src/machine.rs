@@ -1,7 +1,7 @@
 //! The state of a run, and the loop that drives it.
 
 use rustc_hash::FxHashMap;
-use theriac_base::ApInt;
+use theriac_base::{ApInt, Rounding};
 use theriac_ir::{Context, Function, GlobalId, Module, Type, Value, View};
 use theriac_semantics::{Choice, Chooser, Concrete};
 
@@ -80,6 +80,8 @@ pub(crate) struct Machine<'a> {
     /// Counts whatever changes the state outside the registers.
     pub changes: u64,
     pub cycles: Cycles,
+    /// See [`Outcome::rounding`].
+    pub rounding: Option<Rounding>,
     /// Set while a value is computed for the second time, so that ordinary choices differ.
     pub second_use: bool,
     pub constant_depth: u32,
@@ -117,6 +119,7 @@ pub fn run(
         exception: None,
         changes: 0,
         cycles: Cycles::default(),
+        rounding: None,
         second_use: false,
         constant_depth: 0,
         steps: 0,
@@ -135,8 +138,20 @@ pub fn run(
             ending = *stop;
             (None, None)
         });
-    let Machine { events, memory, doubts, trace, steps, choice_count: choices, .. } = machine;
-    Outcome { ending, second_result, exception, events, memory, doubts, trace, steps, choices }
+    let Machine { events, memory, doubts, trace, steps, choice_count: choices, rounding, .. } =
+        machine;
+    Outcome {
+        ending,
+        second_result,
+        exception,
+        events,
+        memory,
+        doubts,
+        trace,
+        steps,
+        choices,
+        rounding,
+    }
 }
 
 /// Hands the choices of the semantics to those of the run.

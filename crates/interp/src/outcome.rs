@@ -1,5 +1,6 @@
 //! What a run reports.
 
+use theriac_base::Rounding;
 use theriac_ir::{AttrKind, MemoryEffects, MetadataKind};
 use theriac_semantics::{Inexact, Ub};
 
@@ -21,6 +22,8 @@ pub struct Outcome {
     pub steps: u64,
     /// How many times [`Choices`](crate::Choices) was asked.
     pub choices: u64,
+    /// The rounding mode, if a constrained operation has asked for it.
+    pub rounding: Option<Rounding>,
 }
 
 #[derive(Clone, PartialEq, Debug)]
@@ -110,6 +113,7 @@ pub enum Undefined {
     /// A value that varies with `undef` is used where a well-defined one is needed.
     Undef(&'static str),
     Assumption,
+    RoundingMode,
     NullAccess,
     NoProvenance,
     OutOfBounds {
@@ -159,6 +163,7 @@ impl std::fmt::Display for Undefined {
             Undefined::Arithmetic(why) => why.describe(),
             Undefined::Unreachable => "`unreachable` is reached",
             Undefined::Assumption => "an assumption is false",
+            Undefined::RoundingMode => "the rounding mode is not the one that is assumed",
             Undefined::NullAccess => "access through a null pointer",
             Undefined::NoProvenance => "access through a pointer to no object",
             Undefined::DeadObject => "access to an object outside its lifetime",

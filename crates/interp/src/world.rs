@@ -1,5 +1,6 @@
 //! Everything outside the function that runs: its caller's memory, and the functions it calls.
 
+use theriac_base::Rounding;
 use theriac_ir::{Context, MemoryEffects, ModRef, Type, View};
 
 use crate::{Byte, Memory, ObjectId, ObjectKind, Place, Pointer, Val};
@@ -58,6 +59,11 @@ pub trait World {
     /// What a byte holds after a call whose answer had this [`Answer::clobber`].
     fn clobbered_byte(&mut self, _token: u32, _object: ObjectId, _offset: u64, _: Wanted) -> Byte {
         Byte::Undef
+    }
+
+    /// The rounding mode in which the run starts. Only constrained operations heed it.
+    fn rounding(&mut self) -> Rounding {
+        Rounding::NearestEven
     }
 
     /// Whether the run ends at a volatile `store` to memory that is not its own, after `earlier`

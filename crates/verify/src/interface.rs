@@ -8,7 +8,7 @@ mod numbering;
 mod shape;
 
 use theriac_interp::ObjectId;
-use theriac_ir::{AttrKind, Context, Global, LibFunc, Linkage, MemoryKind, Value, View};
+use theriac_ir::{AttrKind, Context, Global, LibFunc, Linkage, View};
 
 pub(crate) use features::{
     Attribute, Feature, Position, attachment, attributes, difference, positioned,
@@ -20,7 +20,7 @@ pub(crate) use numbering::{Item, Numbering};
 pub(crate) use shape::parallel_loops;
 
 use crate::Counterexample;
-use crate::model::{find_global, global_name, has_part};
+use crate::model::{find_global, global_name};
 use crate::pair::Role;
 use crate::same::Comparer;
 
@@ -85,9 +85,6 @@ fn is_unfounded_allocator(cx: &Context, name: &[u8]) -> bool {
 /// or is given, and that the interpreter does not know.
 pub(crate) fn unknown_promise(source: View) -> Option<String> {
     let (cx, calls) = (source.cx, || source.function.all_insts());
-    if calls().any(|call| hides_pointer_from_argmem(source, call)) {
-        return Some("a pointer in an aggregate that is passed to an `argmem` callee".into());
-    }
     let sites = calls().filter_map(|call| Some(source.call_site(call)?.attributes));
     let callees = calls().filter_map(|call| source.called_function(call)?.as_function());
     let headers = callees.chain([source.header()]).map(|header| header.attributes);
@@ -95,20 +92,6 @@ pub(crate) fn unknown_promise(source: View) -> Option<String> {
     let sets = lists.flat_map(|list| list.params.iter().chain([&list.result]));
     let name = sets.flat_map(|&set| cx.attrs(set).all()).find_map(features::newer_promise)?;
     Some(format!("nothing is known about `\"{name}\"`"))
-}
-
-/// `argmem` covers only the arguments that are pointers, but an unknown callee is also let at those
-/// inside an aggregate.
-fn hides_pointer_from_argmem(view: View, call: Value) -> bool {
-    if !view.op(call).has_callee() {
-        return false;
-    }
-    let effects = view.call_effects(call);
-    let other = effects.get(MemoryKind::Other);
-    let types = view.call_arguments(call).iter().map(|&x| view.ty(x));
-    let aggregates = types.filter(|ty| ty.is_aggregate());
-    effects.get(MemoryKind::Argument).union(other) != other
-        && has_part(view.cx, aggregates, |ty| view.cx.scalar_type(ty).is_pointer())
 }
 
 /// Why a run that tells the two apart proves nothing: the source uses a global that was changed on

@@ -72,7 +72,8 @@ impl Comparison<'_, '_> {
         let changed =
             t.ite(b.is_undef, t.ones(8), t.or(t.xor(source.bits, target.bits), b.undef_bits));
         // Of a set that is not known, only a copy and the usual member are sure to be part.
-        let is_other_set = t.and(t.bool(self.env.holds_sets), t.ne(a.undef_bits, b.undef_bits));
+        let has_sets = self.env.holds_sets || self.env.receives_sets;
+        let is_other_set = t.and(t.bool(has_sets), t.ne(a.undef_bits, b.undef_bits));
         let changed = counts(t.and(changed, t.not(t.ite(is_other_set, t.zero(8), a.undef_bits))));
         let has_type = t.and(counts(t.ones(8)), t.not(t.is_zero(a.stored_as)));
         let loses_type = t.and(has_type, t.ne(a.stored_as, b.stored_as));

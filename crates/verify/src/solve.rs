@@ -341,12 +341,16 @@ impl<'p, 'a> Problem<'p, 'a> {
             let doubt = self.first.formula.doubts.iter().position(|&x| model.holds(t, x));
             let mut doubts = self.source.doubts.iter().chain(&self.target.doubts);
             let doubt = doubt.and_then(|index| doubts.nth(index)).map(|entry| entry.1.clone());
+            // A run's inputs have independent undef bits, so a finding about a set may not hold of it.
+            let is_vouched = doubt.is_none() && !search.lacks_members;
             match (replay(&model, solver.assertions()), doubt) {
-                (Ok(example), doubt)
-                    if doubt.is_none() || example.certainty == Certainty::Confirmed =>
-                {
+                (Ok(example), _) if is_vouched || example.certainty == Certainty::Confirmed => {
                     let certainty = Certainty::Confirmed;
                     return Ok(Finding::Refuted(Box::new(Counterexample { certainty, ..example })));
+                }
+                _ if search.lacks_members => {
+                    let why = "it differs if an input has undef bits that vary together";
+                    return Err(Stop::Strict(why.into()));
                 }
                 (outcome, doubt) => {
                     reason = reason.or(doubt.map(Stop::Doubt)).or(outcome.err().map(Stop::Unknown))

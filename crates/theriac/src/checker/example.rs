@@ -2,7 +2,7 @@
 
 use theriac_base::Op;
 use theriac_interp::{Birth, Byte, Cause, Ending, ObjectId, Outcome, Place, Pointer, Provenance};
-use theriac_interp::{Undefined, Val, describe_cause, show_constant};
+use theriac_interp::{ROUNDING_MODES, Undefined, Val, describe_cause, show_constant};
 use theriac_ir::{Type, View};
 use theriac_text::{FunctionText, constant_to_string, type_to_string};
 use theriac_verify::{Counterexample, Mismatch, Side};
@@ -19,6 +19,8 @@ pub struct Example {
     /// Each with its type and name, as in `i32 %x`.
     pub arguments: Vec<(String, String)>,
     pub vscale: Option<u32>,
+    /// The LangRef's name for the rounding mode, if it mattered.
+    pub rounding: Option<&'static str>,
     /// The caller's objects, and what was read from them.
     pub objects: Vec<String>,
     pub source: Execution,
@@ -80,6 +82,9 @@ impl Example {
                 .map(argument)
                 .collect(),
             vscale: (is_scalable || found.vscale > 1).then_some(found.vscale),
+            rounding: (ROUNDING_MODES.iter())
+                .find(|mode| found.source.rounding.or(found.target.rounding) == Some(mode.0))
+                .map(|mode| mode.1),
             objects,
             source: source.execution(),
             target: target.execution(),

@@ -47,6 +47,7 @@ fn example(example: &Example) -> Value {
         "arguments": example.arguments.iter().map(argument).collect::<Vec<_>>(),
         "history": example.history,
         "vscale": example.vscale,
+        "rounding": example.rounding,
         "memory": example.objects,
         "source": execution(&example.source),
         "target": execution(&example.target),

@@ -44,7 +44,9 @@ fn example(example: &Example) -> String {
     let inputs = example.arguments.iter().map(|(name, value)| format!("{name} = {value}"));
     let scale = example.vscale.map(|vscale| format!("vscale = {vscale}"));
     let history = example.history.iter().map(|call| format!("after {call}"));
-    for line in history.chain(inputs).chain(scale).chain(example.objects.iter().cloned()) {
+    let rounding = example.rounding.map(|mode| format!("rounding mode = {mode}"));
+    let machine = scale.into_iter().chain(rounding);
+    for line in history.chain(inputs).chain(machine).chain(example.objects.iter().cloned()) {
         let _ = writeln!(out, "{line}");
     }
     let sides: [(&str, &Execution); 2] = [("Source", &example.source), ("Target", &example.target)];

@@ -236,3 +236,20 @@ fn a_promise_of_llvm_23_that_is_not_modelled_refutes_nothing() {
     assert_eq!(run.status, Some(3), "{}", run.stdout);
     assert!(run.stdout.contains("nothing is known about `\"dead_on_return\"`"), "{}", run.stdout);
 }
+
+#[test]
+fn a_counterexample_names_its_rounding_mode() {
+    let pair = r#"
+        define double @src(double noundef %x) strictfp {
+          %r = call double @llvm.experimental.constrained.fadd.f64(double %x, double -0.0,
+              metadata !"round.dynamic", metadata !"fpexcept.ignore") strictfp
+          ret double %r
+        }
+        define double @tgt(double noundef %x) strictfp {
+          ret double %x
+        }"#;
+    let text = verify(&["-"], pair).stdout;
+    assert!(text.contains("\ndouble %x = 0.0\nrounding mode = round.downward\n"), "{text}");
+    let json: Value = serde_json::from_str(&verify(&["--json", "-"], pair).stdout).unwrap();
+    assert_eq!(json["counterexample"]["rounding"], "round.downward");
+}

@@ -7,6 +7,7 @@ use theriac_smt::Term;
 
 use super::frame::Leak;
 use super::shape::{Leaf, element_count};
+use super::undef::Masked;
 use super::{Encoder, Role};
 use crate::Stop;
 use crate::interface::Item;
@@ -69,7 +70,7 @@ impl Encoder<'_, '_> {
         Ok(pieces)
     }
 
-    fn store_size(&self, ty: Type) -> Result<u64, Stop> {
+    pub(super) fn store_size(&self, ty: Type) -> Result<u64, Stop> {
         if ty.is_aggregate() {
             return self.alloc_size(ty);
         }
@@ -171,7 +172,7 @@ impl Encoder<'_, '_> {
         Ok(words)
     }
 
-    fn lanes_of(&mut self, piece: &Piece, word: &Word) -> Lanes {
+    fn lanes_of(&mut self, piece: &Piece, word: &Word) -> Vec<Masked> {
         let (t, env, width) = (self.t, self.env, piece.leaf.width);
         let first = word.bytes[0];
         let mut bits = word.bits;
@@ -202,7 +203,7 @@ impl Encoder<'_, '_> {
             if piece.leaf.ty.is_pointer() && env.null_is_valid {
                 provenance = Provenance::ite(t, t.is_zero(bits), env.null_provenance(), provenance);
             }
-            return [self.with_outside_undef(Lane { bits, poison, provenance }, undef)].into();
+            return vec![(Lane { bits, poison, provenance }, undef)];
         }
         let mask =
             word.bytes[1..].iter().fold(first.poison, |low, byte| t.concat(byte.poison, low));
@@ -219,8 +220,7 @@ impl Encoder<'_, '_> {
             let low = width * if env.big_endian { piece.lanes - 1 - index } else { index } as u32;
             let is_poison = t.not(t.is_zero(t.extract(mask, low, width)));
             let lane = env.scalar(t.extract(bits, low, width), is_poison);
-            let lane = self.inexact_if(is_foreign, lane, ty);
-            self.with_outside_undef(lane, t.extract(undef, low, width))
+            (self.inexact_if(is_foreign, lane, ty), t.extract(undef, low, width))
         };
         (0..piece.lanes).map(lane).collect()
     }
@@ -288,8 +288,9 @@ impl Encoder<'_, '_> {
             words.push((self.store.read(env, memory, query), piece));
             self.settings.limits.check(t)?;
         }
-        let mut lanes: Lanes =
+        let masked: Vec<Masked> =
             words.iter().flat_map(|(word, piece)| self.lanes_of(piece, word)).collect();
+        let mut lanes = self.with_outside_undef(&masked);
         let at = self.site();
         self.out.choices.refresh(t, lanes.iter_mut().flat_map(Lane::terms_mut), at);
         Ok(lanes)

@@ -164,11 +164,17 @@ impl Encoder<'_, '_> {
         let pointer = self.require_defined(pointer)[0];
         self.undefined_if(t.and(t.bool(!self.env.null_is_valid), t.is_zero(pointer.bits)));
         if let Some(list) = view.attachment(inst, MetadataKind::CALLEES) {
-            let mut is_listed = Term::FALSE;
+            let (mut is_listed, mut has_object) = (Term::FALSE, Term::FALSE);
             for listed in (0..).map_while(|index| view.cx.metadata.tuple_constant(list, index)) {
-                is_listed = t.or(is_listed, t.eq(self.constant(listed)?[0].bits, pointer.bits));
+                let listed = self.constant(listed)?[0];
+                let is_it = t.eq(listed.bits, pointer.bits);
+                let is_derived = listed.provenance.same_object(t, pointer.provenance);
+                is_listed = t.or(is_listed, is_it);
+                has_object = t.or(has_object, t.and(is_it, is_derived));
             }
             self.undefined_if(t.not(is_listed));
+            // A run finds the callee by the pointer's object.
+            self.doubt_if(t.not(has_object), "a callee has the address of a function, and no more");
         }
         Ok(Callee::Pointer(pointer))
     }
@@ -265,7 +271,14 @@ impl Encoder<'_, '_> {
             [MemoryKind::Argument, MemoryKind::Other].map(|x| promises.effects.get(x));
         let elsewhere = elsewhere.union(promises.effects.get(MemoryKind::Errno));
         let (mut pointers, mut copied) = (Vec::new(), Scope::default());
-        for (argument, own) in request.arguments.iter().zip(&promises.parameters) {
+        let (view, is_call) = (self.view, self.view.op(self.inst).has_callee());
+        let operands = if is_call { view.call_arguments(self.inst) } else { &[] };
+        for (index, (argument, own)) in
+            request.arguments.iter().zip(&promises.parameters).enumerate()
+        {
+            // `argmem` does not cover the pointers inside an aggregate.
+            let is_aggregate = operands.get(index).is_some_and(|&x| view.ty(x).is_aggregate());
+            let allowed = if is_aggregate { elsewhere } else { on_arguments };
             match argument {
                 Passed::Contents(pointer, size) => {
                     self.check_access(*pointer, self.env.address(*size), 1, ModRef::READ);
@@ -281,7 +294,7 @@ impl Encoder<'_, '_> {
                             Captures::READ_PROVENANCE => self.escape_for_reading(lane.provenance),
                             _ => self.escape(lane.provenance, Term::TRUE),
                         }
-                        pointers.push((lane, own.access.intersect(on_arguments)));
+                        pointers.push((lane, own.access.intersect(allowed)));
                     }
                 }
             }
@@ -389,13 +402,14 @@ impl Encoder<'_, '_> {
         if promises.has_fresh_result && request.result_type.is_pointer() {
             result[0].provenance = self.fresh_result(id, result[0].bits, escapes)?;
         }
-        let may_be_undef = self.env.undef_inputs;
-        for (index, lane) in (0..).zip(&mut result).filter(|_| may_be_undef) {
-            let (symbols, width) = (self.env.symbols, t.width(lane.bits));
-            let mask = symbols.apply(Symbol::ReplyUndefBits, width, &[id, t.int(16, index)]);
-            *lane = self.with_outside_undef(*lane, mask);
+        if !self.env.undef_inputs {
+            return Ok(result);
         }
-        Ok(result)
+        let masked = (0..).zip(result).map(|(index, lane)| {
+            let (symbols, width) = (self.env.symbols, t.width(lane.bits));
+            (lane, symbols.apply(Symbol::ReplyUndefBits, width, &[id, t.int(16, index)]))
+        });
+        Ok(self.with_outside_undef(&masked.collect::<Vec<_>>()))
     }
 
     /// When a callee has no pointer based on each `noalias` argument.

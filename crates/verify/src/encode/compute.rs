@@ -367,10 +367,12 @@ impl Encoder<'_, '_> {
                 (offset, ty) = self.field(ty, field)?;
                 index.bits = env.address(offset);
             } else {
+                // The lanes of a vector have no padding between them.
+                let is_lane = position > 1 && ty.is_vector();
                 if position > 1 {
                     ty = cx.element_type(ty, 0).ok_or_else(|| self.unsupported_instruction())?;
                 }
-                stride = self.alloc_size(ty)?;
+                stride = if is_lane { self.store_size(ty)? } else { self.alloc_size(ty)? };
             }
             steps.push(gep::Step { index, stride });
         }

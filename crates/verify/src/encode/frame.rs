@@ -70,7 +70,7 @@ impl Encoder<'_, '_> {
         let source_attrs = source.cx.attrs(source.own_attrs().param(index));
         // Where the source would be undefined, the target need not be looked at.
         let may_be_undefined = !ValuePromises::new(source, &[source_attrs]).is_defined;
-        let mut lanes = Lanes::new();
+        let mut masked = Vec::new();
         for (lane, leaf) in self.leaves(view.ty(argument))?.into_iter().enumerate() {
             let variable = |symbol: fn(usize, usize) -> Symbol, width| {
                 env.symbols.variable(symbol(index, lane), width)
@@ -80,16 +80,17 @@ impl Encoder<'_, '_> {
                 let object = Provenance::outer(t, variable(Symbol::InputObject, OBJECT_BITS - 1));
                 value.provenance = env.incoming(value.bits, object);
             }
+            let mut mask = t.zero(leaf.width);
             if may_be_undefined && self.settings.undef_inputs {
-                let mask = variable(Symbol::InputUndefBits, leaf.width);
-                value = self.with_undef_bits(value, mask, Family::Input(index, lane));
+                mask = variable(Symbol::InputUndefBits, leaf.width);
                 self.arguments_are_defined = t.and(self.arguments_are_defined, t.is_zero(mask));
             }
             if may_be_undefined && self.settings.poison_inputs {
                 value.poison = variable(Symbol::InputIsPoison, 1);
             }
-            lanes.push(value);
+            masked.push((value, mask));
         }
+        let lanes = self.with_undef_bits(&masked, |_, lane, _| Family::Input(index, lane));
         self.out.arguments.push(lanes.clone());
         let promises = ValuePromises::new(view, &[attrs]);
         self.note_lasting(&promises, &lanes);

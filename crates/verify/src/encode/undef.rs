@@ -4,10 +4,15 @@ use theriac_semantics::Choice;
 use theriac_smt::{Term, Terms};
 
 use super::{Behaviour, Encoder, Role};
-use crate::model::{Family, Lane, Lanes, Provenance, Symbol, Symbols};
+use crate::model::{Escapes, Family, Lane, Lanes, Provenance, Symbol, Symbols};
 
 /// How many nested selections are looked through for bits that came from outside.
 const MAX_SELECTIONS: u32 = 6;
+/// How wide a value may be whose lanes vary together.
+const MAX_SET_BITS: u32 = 1 << 14;
+
+/// A lane, and the mask of its bits that are undef.
+pub(super) type Masked = (Lane, Term);
 
 /// The member for `pick` of an unknown set that has `bits`, and whose members differ in the bits of
 /// `mask`. The usual probe finds a second member.
@@ -19,33 +24,72 @@ fn stored_member(symbols: &Symbols, [bits, mask]: [Term; 2], pick: Term) -> Term
 }
 
 impl Encoder<'_, '_> {
-    /// `lane` with the bits of `mask` undef. A pointer with any such bit has no object.
-    pub(super) fn with_undef_bits(&mut self, lane: Lane, mask: Term, family: Family) -> Lane {
-        let (t, at) = (self.t, self.site());
-        let is_whole = t.is_zero(mask);
-        if is_whole == Term::TRUE {
-            return lane;
+    /// One value from outside, with the bits of each lane's mask undef. `family` is given the index
+    /// of a lane and the bits that are chosen with it.
+    pub(super) fn with_undef_bits(
+        &mut self,
+        masked: &[Masked],
+        family: impl Fn(&mut Self, usize, Term) -> Family,
+    ) -> Lanes {
+        let (t, env, at) = (self.t, self.env, self.site());
+        let mut lanes: Lanes = masked.iter().map(|x| x.0).collect();
+        let open: Vec<usize> =
+            (0..masked.len()).filter(|&x| t.is_zero(masked[x].1) != Term::TRUE).collect();
+        // Another function may have made the lanes vary together, so one pick gives them all.
+        let mut together = if env.receives_sets { open.len().max(1) } else { 1 };
+        if together > 1 && open.iter().map(|&x| t.width(masked[x].1)).sum::<u32>() > MAX_SET_BITS {
+            let varies = t.or_all(masked.iter().map(|x| t.not(t.is_zero(x.1))));
+            let what = format!("a value past {MAX_SET_BITS} bits that another function computes");
+            self.unmodelled_if(varies, what);
+            together = 1;
         }
-        let (symbols, parts) = (self.env.symbols, [lane.bits, mask]);
-        let is_of_memory = |x| matches!(symbols.application(x), Some((Symbol::UndefBits, _)));
-        let is_set = self.env.receives_sets
-            || self.env.holds_sets && t.applications(&[mask]).into_iter().any(is_of_memory);
-        let member = |pick| if is_set { stored_member(symbols, parts, pick) } else { pick };
-        Lane {
-            bits: self.out.choices.add_undef_bits(t, parts, family, at, member),
-            provenance: Provenance::ite(t, is_whole, lane.provenance, self.env.nothing),
-            ..lane
+        for group in open.chunks(together) {
+            let parts = group.iter().map(|&x| [masked[x].0.bits, masked[x].1]);
+            let joined = parts.reduce(|low, high| [0, 1].map(|i| t.concat(high[i], low[i])));
+            let [bits, mask] = joined.expect("a group has a lane");
+            let is_of_memory =
+                |x| matches!(env.symbols.application(x), Some((Symbol::UndefBits, _)));
+            let is_set = env.receives_sets
+                || env.holds_sets && t.applications(&[mask]).into_iter().any(is_of_memory);
+            let family = family(self, group[0], bits);
+            let pick = self.out.choices.add_pick(t, bits, family, at);
+            let member = if is_set { stored_member(env.symbols, [bits, mask], pick) } else { pick };
+            let mut low = 0;
+            for &index in group {
+                let (lane, mask) = masked[index];
+                let picked = t.extract(member, low, t.width(mask));
+                low += t.width(mask);
+                let bits = self.out.choices.add_undef_bits(t, [lane.bits, mask], picked);
+                let provenance = self.member_provenance(lane, mask, bits);
+                lanes[index] = Lane { bits, provenance, ..lane };
+            }
         }
+        lanes
     }
 
-    /// Makes the bits of `mask` undef in a lane that is read from memory or given by a callee.
-    pub(super) fn with_outside_undef(&mut self, lane: Lane, mask: Term) -> Lane {
-        if self.t.is_zero(mask) == Term::TRUE {
-            return lane;
+    /// A pointer with an undef bit has no object. But another function may have selected among
+    /// pointers by undef, and then the member at each `address` has its own.
+    fn member_provenance(&self, usual: Lane, mask: Term, address: Term) -> Provenance {
+        let (t, env, of) = (self.t, self.env, usual.provenance);
+        if !env.receives_sets || of == env.nothing {
+            return Provenance::ite(t, t.is_zero(mask), of, env.nothing);
         }
-        self.out.depends_on_undef_bits = true;
-        let family = Family::Outside(self.out.choices.as_shared(self.env.symbols, lane.bits));
-        self.with_undef_bits(lane, mask, family)
+        let mut escapes = self.escapes();
+        escapes.locals.retain(|local| of.reach.has(local.0));
+        escapes.arguments.retain(|&(index, _)| of.is_based_on(t, index) != Term::FALSE);
+        let origin =
+            env.symbols.apply(Symbol::MemberOrigin, Escapes::ORIGIN_BITS, &[usual.bits, address]);
+        let is_usual = t.or(t.is_zero(mask), t.eq(address, usual.bits));
+        Provenance::ite(t, is_usual, of, escapes.provenance(t, origin))
+    }
+
+    /// Does that for a value that is read from memory or given by a callee.
+    pub(super) fn with_outside_undef(&mut self, masked: &[Masked]) -> Lanes {
+        let (t, symbols) = (self.t, self.env.symbols);
+        self.out.depends_on_undef_bits |= masked.iter().any(|x| t.is_zero(x.1) != Term::TRUE);
+        self.with_undef_bits(masked, |encoder, _, bits| {
+            Family::Outside(encoder.out.choices.as_shared(symbols, bits))
+        })
     }
 
     /// `value` as bits and a mask of those that are undef. The bits vary where that cannot be done.
@@ -130,6 +174,13 @@ impl Behaviour {
             if let Some([bits, mask]) = self.choices.partly_undef(lane.bits) {
                 self.depends_on_undef_bits = true;
                 (lane.bits, is_broken) = (bits, t.or(is_broken, t.not(t.is_zero(mask))));
+                // The other members of a set do not matter, since to have any is to be broken.
+                let Provenance { object, basis, .. } = &mut lane.provenance;
+                for term in [object, basis] {
+                    if self.choices.varies(t, *term) {
+                        *term = t.substitute(&[*term], &[(mask, t.zero(t.width(mask)))])[0];
+                    }
+                }
             }
         }
         let mut first = lanes.clone();

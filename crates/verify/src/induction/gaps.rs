@@ -7,7 +7,7 @@ use theriac_ir::{AttrKind, MetadataKind, Type, Value, View};
 use super::flow::Flow;
 use super::pair::is_fresh;
 use crate::encode::is_copy;
-use crate::model::has_part;
+use crate::model::{has_odd_width, has_part};
 use crate::pointers::base_and_offset;
 
 /// Whether a segment counts as proven only if both functions do the same in it.
@@ -77,7 +77,7 @@ fn loaded_types(flow: &Flow) -> Vec<Type> {
 /// At a cut, a byte is poison as a whole or not at all.
 fn may_poison_bits(flow: &Flow) -> bool {
     let cx = flow.view.cx;
-    let is_odd = |ty| cx.scalar_type(ty).int_width().is_some_and(|bits| !bits.is_multiple_of(8));
+    let is_odd = |ty| has_odd_width(cx, ty);
     let constants = cx.globals.iter().filter(|x| cx.constant_initializer(x).is_some());
     // Intrinsics, library functions and `byval` can all copy from a constant.
     stores(flow, |ty| ty.is_vector() && is_odd(ty))

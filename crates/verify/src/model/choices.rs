@@ -101,16 +101,8 @@ impl Choices {
         terms.iter_mut().zip(t.substitute(&roots, &copies)).for_each(|(old, new)| **old = new);
     }
 
-    /// `bits`, but for those of `mask`, which each use takes from the `member` that it picks.
-    pub fn add_undef_bits(
-        &mut self,
-        t: &Terms,
-        [bits, mask]: [Term; 2],
-        family: Family,
-        path: u64,
-        member: impl FnOnce(Term) -> Term,
-    ) -> Term {
-        let picked = member(self.add_pick(t, bits, family, path));
+    /// `bits`, but for those of `mask`, which each use takes from what it has `picked`.
+    pub fn add_undef_bits(&mut self, t: &Terms, [bits, mask]: [Term; 2], picked: Term) -> Term {
         // In this form it is `bits` itself, to the rewriter, once `bits` is chosen.
         let value = t.xor(bits, t.and(t.xor(bits, picked), mask));
         if value != bits {

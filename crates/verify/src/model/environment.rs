@@ -4,7 +4,7 @@ use std::cell::{Ref, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::{ApInt, Op};
-use theriac_ir::{AttrKind, Context, Global, GlobalId, MemoryKind, Type, View};
+use theriac_ir::{AttrKind, Context, Global, GlobalId, MemoryKind, Type, Value, View};
 use theriac_smt::{Term, Terms};
 
 use super::lane::BASIS_BITS;
@@ -95,7 +95,7 @@ fn pointer_type(views: [View; 2]) -> Type {
 
 fn is_tracked(view: View, argument: usize) -> bool {
     use AttrKind::*;
-    let value = theriac_ir::Value::local(argument);
+    let value = Value::local(argument);
     let effects = view.function_attrs().memory();
     let attrs = view.cx.attrs(view.own_attrs().param(argument));
     let kinds =
@@ -116,18 +116,26 @@ fn accesses_padded_type(view: View) -> bool {
     has_part(view.cx, view.function.all_insts().filter_map(accessed), is_padded)
 }
 
-/// Whether the function is called only from its module, or calls a function that is defined there.
+/// Whether the function is called only from its module, or may cause a body of that module to run.
 fn meets_other_bodies(view: View) -> bool {
-    let mut callees = view.all_insts().filter_map(|inst| view.called_function(inst)?.as_function());
-    view.global().linkage.is_local() || callees.any(|callee| callee.has_body)
+    let leads_to_body = |value: Value| {
+        value.as_global().map(|id| view.cx.global(id)).is_some_and(|global| {
+            global.as_variable().is_none() && global.as_function().is_none_or(|x| x.has_body)
+        })
+    };
+    view.global().linkage.is_local()
+        || view.all_insts().any(|inst| view.callee(inst).is_some_and(Value::is_local))
+        || crate::scalable::values(view).into_iter().any(leads_to_body)
+}
+
+/// Whether it is an integer or a vector of them whose width is not a whole number of bytes.
+pub fn has_odd_width(cx: &Context, ty: Type) -> bool {
+    cx.scalar_type(ty).int_width().is_some_and(|bits| !bits.is_multiple_of(8))
 }
 
 /// Whether some load is of a vector whose lanes share bytes, and so tells their bits apart.
 fn loads_odd_lanes(view: View) -> bool {
-    let is_odd = |ty: Type| {
-        let width = view.cx.scalar_type(ty).int_width();
-        ty.is_vector() && width.is_some_and(|bits| !bits.is_multiple_of(8))
-    };
+    let is_odd = |ty: Type| ty.is_vector() && has_odd_width(view.cx, ty);
     let loads = view.function.all_insts().filter(|&inst| view.op(inst) == Op::Load);
     has_part(view.cx, loads.map(|inst| view.ty(inst)), is_odd)
 }
@@ -199,7 +207,7 @@ impl<'a> Environment<'a> {
             tracks_padding: settings.is_strict && views.into_iter().any(accesses_padded_type),
             tracks_poison_bits: settings.is_strict && views.into_iter().any(loads_odd_lanes),
             holds_sets: false,
-            receives_sets: settings.is_strict && meets_other_bodies(views[0]),
+            receives_sets: settings.is_strict && views.into_iter().any(meets_other_bodies),
             may_tear_sets: false,
             globals: RefCell::default(),
             global_numbers: RefCell::default(),

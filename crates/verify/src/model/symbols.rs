@@ -35,6 +35,8 @@ pub enum Symbol {
     CarriedMember(usize),
     /// Maps a value in memory, its undef bits and a choice to a member of the set that it is.
     StoredMember,
+    /// Maps the addresses of a pointer and of another member of its set to that member's origin.
+    MemberOrigin,
     /// Whether the local with this number is alive, and whether it has escaped.
     IsAlive(u64),
     HasEscaped(u64),

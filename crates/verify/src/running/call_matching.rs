@@ -3,6 +3,7 @@
 //! Calls that may write memory must come in the same order on both sides. Any other call is a
 //! function of its arguments and of the memory that it can read.
 
+use theriac_base::Rounding;
 use theriac_interp::{
     Answer, Byte, Call, Callee, Layout, Memory, ObjectId, OuterObject, Place, Pointer, Reply, Val,
     Wanted, World,
@@ -351,6 +352,10 @@ fn translate(earlier: &Answered, call: &Call, pairing: &Pairing) -> Answer {
 impl World for CallMatcher<'_> {
     fn global(&mut self, name: &[u8], layout: Layout) -> u32 {
         self.world.global(name, layout)
+    }
+
+    fn rounding(&mut self) -> Rounding {
+        self.world.rounding()
     }
 
     fn is_private(&self, name: &[u8]) -> bool {

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
-use theriac_base::ApInt;
+use theriac_base::{ApInt, Op, Rounding};
 use theriac_interp::{
-    Answer, Byte, Call, Layout, ObjectId, ObjectKind, OuterObject, Pointer, Reply, Val, Wanted,
-    World,
+    Answer, Byte, Call, Layout, ObjectId, ObjectKind, OuterObject, Pointer, ROUNDING_MODES, Reply,
+    Val, Wanted, World, constrained_operation,
 };
 use theriac_ir::{AttrKind, Attrs, Context, Type, View};
 
@@ -38,9 +38,25 @@ pub(super) struct RandomWorld<'w> {
     answers: FxHashMap<(u32, usize), Answer>,
     /// Whether each volatile store so far ends the run.
     stops: Vec<bool>,
+    rounding: Option<Rounding>,
     /// The number of trips that loops are meant to make, if they are to run long.
     trips: Option<u64>,
     only: Option<usize>,
+}
+
+/// Whether a function has constrained operations, and nothing that may assume the default mode.
+fn runs_in_any_rounding_mode(view: View) -> bool {
+    let is_constrained = |inst| constrained_operation(view, inst).is_some();
+    let may_assume = |inst| match view.op(inst) {
+        Op::Phi | Op::Select | Op::Load | Op::Store | Op::Ret | Op::BitCast | Op::FNeg => false,
+        op if op.has_callee() => !is_constrained(inst),
+        _ => {
+            let values = view.operands(inst).iter().chain([&inst]);
+            let mut types = values.filter(|x| x.as_block().is_none()).map(|&x| view.ty(x));
+            types.any(|ty| view.cx.scalar_type(ty).is_float())
+        }
+    };
+    view.all_insts().any(is_constrained) && !view.all_insts().any(may_assume)
 }
 
 impl<'w> RandomWorld<'w> {
@@ -65,6 +81,7 @@ impl<'w> RandomWorld<'w> {
             bytes: FxHashMap::default(),
             answers: FxHashMap::default(),
             stops: Vec::new(),
+            rounding: None,
             trips: None,
             only: None,
         }
@@ -341,6 +358,14 @@ impl World for RandomWorld<'_> {
         self.objects[index as usize].writable = writable;
         self.globals.insert(name.into(), index);
         index
+    }
+
+    fn rounding(&mut self) -> Rounding {
+        *self.rounding.get_or_insert_with(|| {
+            let count = if runs_in_any_rounding_mode(self.trial.source.view()) { 4 } else { 1 };
+            // Most machines cannot round ties away, which is the fifth mode.
+            ROUNDING_MODES[self.random.usize(..count)].0
+        })
     }
 
     fn is_private(&self, name: &[u8]) -> bool {

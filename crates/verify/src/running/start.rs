@@ -5,6 +5,7 @@
 //! difference.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use theriac_base::Rounding;
 use theriac_interp::{Action, Answer, Byte, Call, Layout, Object, ObjectId, ObjectKind};
 use theriac_interp::{OuterObject, Reply, Val, Wanted, World};
 use theriac_ir::GlobalId;
@@ -143,6 +144,11 @@ impl World for Recorded<'_> {
     fn initial_byte(&mut self, object: u32, offset: u64, _: Wanted) -> Byte {
         let read = self.found.initial_bytes.iter().find(|x| (x.0, x.1) == (object, offset));
         read.map_or(Byte::Bits(0), |read| read.2.clone())
+    }
+
+    fn rounding(&mut self) -> Rounding {
+        let asked = self.found.source.rounding.or(self.found.target.rounding);
+        asked.unwrap_or(Rounding::NearestEven)
     }
 
     fn is_private(&self, name: &[u8]) -> bool {

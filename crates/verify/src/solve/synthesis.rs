@@ -10,7 +10,7 @@ use super::instance::Instance;
 use super::{EXTRA_SLICE, Problem};
 use crate::Stop;
 
-use crate::model::{Chosen, Family};
+use crate::model::{Chosen, Family, Symbol};
 
 const REMEMBERED_MODELS: usize = 6;
 const MAX_PLACEMENTS: usize = 8;
@@ -34,6 +34,8 @@ pub struct Search<'s, 'p, 'a> {
     placements: usize,
     /// The variables that no choice may depend on.
     barred: FxHashSet<Term>,
+    /// Whether the source has failed on the last model only because a set has too few members.
+    pub lacks_members: bool,
 }
 
 impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
@@ -72,6 +74,7 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             placements: 0,
             choices,
             barred,
+            lacks_members: false,
         }
     }
 
@@ -87,8 +90,10 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         let t = self.problem.env.t;
         let open: Vec<Term> = self.choices.iter().map(|chosen| chosen.variable).collect();
         let (residue, pins) = self.residue(model, &open, asserted);
-        let Some(values) = self.problem.solver(&[&pins[..], &[residue]].concat()).ask(&[], None)?
-        else {
+        let is_seen = self.takes_seen_members(residue, model, asserted);
+        let mut solver = self.problem.solver(&[&pins[..], &[residue]].concat());
+        let Some(values) = solver.ask(&[is_seen], None)? else {
+            self.lacks_members = is_seen != Term::TRUE && solver.ask(&[], None)?.is_some();
             return Ok(None);
         };
         self.models.insert(0, model.clone());
@@ -173,6 +178,27 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
         )
     }
 
+    /// That each set in `residue` has no members but those that `model` has given it. To match by
+    /// any other is no progress, since the next model can take that one away.
+    fn takes_seen_members(&self, residue: Term, model: &Model, asserted: &[Term]) -> Term {
+        let (t, symbols) = (self.problem.env.t, self.problem.env.symbols);
+        let members = |roots: &[Term]| -> Vec<(Term, Term)> {
+            let with_argument = |x| match symbols.application(x)? {
+                (Symbol::StoredMember, argument) => Some((x, argument)),
+                _ => None,
+            };
+            t.applications(roots).into_iter().filter_map(with_argument).collect()
+        };
+        let taken = members(&[residue]);
+        let seen = if taken.is_empty() { Vec::new() } else { members(asserted) };
+        t.and_all(taken.into_iter().map(|(member, argument)| {
+            let width = t.width(member);
+            let alike = seen.iter().filter(|other| t.width(other.0) == width);
+            let is_seen = alike.map(|other| t.eq(argument, t.constant(model.eval(t, other.1))));
+            t.or(t.or_all(is_seen), t.eq(member, t.extract(argument, 2 * width, width)))
+        }))
+    }
+
     /// Terms for the choices with which the source matches on every remembered model.
     fn pick(&self, asserted: &[Term]) -> Option<Vec<(Term, Term)>> {
         let (t, formula) = (self.problem.env.t, &self.problem.formula);
@@ -206,7 +232,8 @@ impl<'s, 'p, 'a> Search<'s, 'p, 'a> {
             };
             let values: Vec<_> = open.iter().copied().zip(menus.iter().filter_map(value)).collect();
             let (residue, pins) = self.residue(model, &open, asserted);
-            conditions.extend(t.substitute(&[residue], &values));
+            let is_seen = self.takes_seen_members(residue, model, asserted);
+            conditions.extend(t.substitute(&[residue, is_seen], &values));
             conditions.extend(pins);
         }
         let picks = self.problem.solver(&conditions).ask(&[], Some(EXTRA_SLICE)).ok()??;

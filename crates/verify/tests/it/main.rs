@@ -1,5 +1,7 @@
 mod classes;
+mod constrained;
 mod modules;
 mod pairs;
+mod sets;
 mod support;
 mod whole_module;

@@ -129,34 +129,3 @@ fn a_loop_that_must_progress_does_not_bind_its_callee() {
     let verdict = check_modules(&source, &target, &options).verdict;
     assert!(matches!(verdict, Verdict::Unknown | Verdict::Wrong), "{verdict:?}");
 }
-
-#[test]
-fn a_callee_may_return_a_set_whose_bits_vary_together() {
-    let [source, target] = ["%v", "%joined"].map(|result| {
-        format!(
-            "define i8 @g() {{\n %z = select i1 undef, i8 1, i8 2\n ret i8 %z\n}}
-            define i8 @f() {{\n %v = call i8 @g()\n %low = and i8 %v, 1\n %high = and i8 %v, -2
-              %joined = or i8 %low, %high\n ret i8 {result}\n}}"
-        )
-    });
-    let options = Options { runs_first: false, ..patient() };
-    assert_eq!(check_modules(&source, &target, &options).verdict, Verdict::Wrong);
-}
-
-#[test]
-fn a_set_that_a_callee_stores_is_not_copied_byte_by_byte() {
-    let whole = "%v = load i16, ptr %p\n store i16 %v, ptr %q";
-    let apart = "%p1 = getelementptr i8, ptr %p, i64 1\n %q1 = getelementptr i8, ptr %q, i64 1
-        %a = load i8, ptr %p\n %b = load i8, ptr %p1\n store i8 %a, ptr %q\n store i8 %b, ptr %q1";
-    let [source, target] = [whole, apart].map(|copy| {
-        format!(
-            "define void @g(ptr noundef %p) {{
-              %z = select i1 undef, i16 257, i16 514\n store i16 %z, ptr %p\n ret void\n}}
-            define i16 @f(ptr noundef %p, ptr noundef noalias %q) {{
-              call void @g(ptr %p)\n {copy}\n %r = load i16, ptr %q\n ret i16 %r\n}}"
-        )
-    });
-    let options = Options { runs_first: false, ..Options::default() };
-    let verdict = check_modules(&source, &target, &options).verdict;
-    assert!(matches!(verdict, Verdict::Unknown | Verdict::Wrong), "{verdict:?}");
-}

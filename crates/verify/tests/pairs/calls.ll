@@ -624,7 +624,7 @@ define i8 @tgt_no_side_effect(i8 %x) {
 }
 
 declare void @takes_struct({ ptr }) memory(argmem: readwrite) nounwind willreturn
-; unsupported: a pointer in an aggregate
+; correct
 define i8 @src_pointer_in_struct(ptr noundef %p) {
   store i8 1, ptr %p
   %s = insertvalue { ptr } poison, ptr %p, 0
@@ -637,4 +637,42 @@ define i8 @tgt_pointer_in_struct(ptr noundef %p) {
   %s = insertvalue { ptr } poison, ptr %p, 0
   call void @takes_struct({ ptr } %s)
   ret i8 1
+}
+
+declare void @opens_struct({ ptr }) nounwind willreturn
+; wrong
+define i8 @src_pointer_in_struct_written(ptr noundef %p) {
+  store i8 1, ptr %p
+  %s = insertvalue { ptr } poison, ptr %p, 0
+  call void @opens_struct({ ptr } %s)
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+define i8 @tgt_pointer_in_struct_written(ptr noundef %p) {
+  store i8 1, ptr %p
+  %s = insertvalue { ptr } poison, ptr %p, 0
+  call void @opens_struct({ ptr } %s)
+  ret i8 1
+}
+
+declare i8 @first_listed()
+declare i8 @second_listed()
+; wrong
+define i8 @src_other_listed_callee(ptr %f) {
+  %r = call i8 %f(), !callees !{ptr @first_listed, ptr @second_listed}
+  ret i8 %r
+}
+define i8 @tgt_other_listed_callee(ptr %f) {
+  %r = call i8 @first_listed()
+  ret i8 %r
+}
+
+; correct
+define i8 @src_only_listed_callee(ptr %f) {
+  %r = call i8 %f(), !callees !{ptr @first_listed}
+  ret i8 %r
+}
+define i8 @tgt_only_listed_callee(ptr %f) {
+  %r = call i8 @first_listed()
+  ret i8 %r
 }

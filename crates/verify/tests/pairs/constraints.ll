@@ -153,11 +153,11 @@ define double @tgt_strict_kept(double %x, i1 %c) strictfp {
 
 ; unknown: metadata
 define double @src_rounding_changed(double %x) strictfp {
-  %r = call double @llvm.experimental.constrained.fadd.f64(double %x, double 1.0, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
+  %r = call double @llvm.experimental.constrained.frem.f64(double %x, double 1.0, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
   ret double %r
 }
 define double @tgt_rounding_changed(double %x) strictfp {
-  %r = call double @llvm.experimental.constrained.fadd.f64(double %x, double 1.0, metadata !"round.upward", metadata !"fpexcept.strict") strictfp
+  %r = call double @llvm.experimental.constrained.frem.f64(double %x, double 1.0, metadata !"round.upward", metadata !"fpexcept.strict") strictfp
   ret double %r
 }
 

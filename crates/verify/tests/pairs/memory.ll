@@ -290,3 +290,23 @@ define i1 @src_local_where_null_is_valid() null_pointer_is_valid {
 define i1 @tgt_local_where_null_is_valid() null_pointer_is_valid {
   ret i1 false
 }
+
+; correct
+define ptr @src_lane_stride(ptr %p) {
+  %q = getelementptr <4 x i24>, ptr %p, i64 0, i64 1
+  ret ptr %q
+}
+define ptr @tgt_lane_stride(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 3
+  ret ptr %q
+}
+
+; wrong
+define ptr @src_padded_lane_stride(ptr %p) {
+  %q = getelementptr <4 x i24>, ptr %p, i64 0, i64 1
+  ret ptr %q
+}
+define ptr @tgt_padded_lane_stride(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 4
+  ret ptr %q
+}

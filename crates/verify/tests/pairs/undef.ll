@@ -147,3 +147,37 @@ define i16 @tgt_set_loaded_as_lanes(ptr noundef %p) {
   %r = bitcast <2 x i8> %v to i16
   ret i16 %r
 }
+
+; correct
+define i1 @src_fields_of_one_store() {
+  ret i1 true
+}
+define i1 @tgt_fields_of_one_store() {
+  %p = alloca i16
+  %z = select i1 undef, i16 257, i16 514
+  store i16 %z, ptr %p
+  %v = load { i8, i8 }, ptr %p
+  %y = freeze { i8, i8 } %v
+  %a = extractvalue { i8, i8 } %y, 0
+  %b = extractvalue { i8, i8 } %y, 1
+  %r = icmp eq i8 %a, %b
+  ret i1 %r
+}
+
+; wrong
+define i1 @src_fields_of_two_stores() {
+  ret i1 true
+}
+define i1 @tgt_fields_of_two_stores() {
+  %p = alloca i16
+  %q = getelementptr i8, ptr %p, i64 1
+  %z = select i1 undef, i8 1, i8 2
+  store i8 %z, ptr %p
+  store i8 %z, ptr %q
+  %v = load { i8, i8 }, ptr %p
+  %y = freeze { i8, i8 } %v
+  %a = extractvalue { i8, i8 } %y, 0
+  %b = extractvalue { i8, i8 } %y, 1
+  %r = icmp eq i8 %a, %b
+  ret i1 %r
+}
