@@ -164,3 +164,33 @@ fn hooks_see_an_inlined_body_with_the_personality_that_it_needs() {
     assert!(run.stderr.contains("@first() personality"), "{}", run.stderr);
     run.success();
 }
+
+#[test]
+fn only_edited_code_is_combined_again_on_request() {
+    let module = "define i8 @same(i8 %y) {\nret i8 %y\n}
+        define i8 @f(i8 %x) {\n%sum = add i8 %x, 0\n%r = call i8 @same(i8 %sum)\nret i8 %r\n}";
+    assert!(!optimized("instcombine<only-edited>", module).contains("add i8"));
+    let after_inference = |last: &str| {
+        optimized(&format!("function(instcombine),cgscc(function-attrs),function({last})"), module)
+    };
+    assert!(after_inference("instcombine").contains("ret i8 %x"));
+    assert!(after_inference("instcombine<only-edited>").contains("ret i8 %r"));
+}
+
+#[test]
+fn a_scope_goes_when_another_pass_has_removed_its_last_access() {
+    let module = "define void @f(ptr %p, ptr %q, i1 %c) {
+          call void @llvm.experimental.noalias.scope.decl(metadata !0)
+          store i8 1, ptr %p, !alias.scope !0
+          br i1 %c, label %write, label %end
+        write:
+          store i8 2, ptr %q, !noalias !0
+          br label %end
+        end:
+          store i16 3, ptr %q
+          ret void
+        }
+        !0 = !{!1}\n!1 = distinct !{!1, !2}\n!2 = distinct !{!2}";
+    assert!(optimized("instcombine,dse", module).contains("scope.decl"));
+    assert!(!optimized("instcombine,dse,instcombine", module).contains("call void"));
+}
