@@ -7,6 +7,7 @@ mod compare;
 mod conditions;
 mod floats;
 mod implication;
+mod lanes;
 mod non_zero;
 mod poison;
 mod power_of_two;
@@ -21,7 +22,7 @@ pub use cache::QueryCache;
 use theriac_base::Op;
 use theriac_ir::{Block, Context, DominatorTree, Type, Value, View};
 
-const MAX_DEPTH: u32 = 6;
+const MAX_DEPTH: u8 = 6;
 /// Nothing is learnt from a phi with more incoming values.
 const MAX_INCOMING: usize = 16;
 /// Longer constants and shuffle masks are not examined lane by lane.
@@ -36,13 +37,14 @@ pub struct Query<'a> {
     dominators: Option<&'a DominatorTree>,
     cache: Option<&'a QueryCache>,
     at: Option<Value>,
-    depth: u32,
+    depth: u8,
+    chooses_undef: bool,
 }
 
 impl<'a> Query<'a> {
     #[inline]
     pub fn new(view: View<'a>) -> Query<'a> {
-        Query { view, dominators: None, cache: None, at: None, depth: 0 }
+        Query { view, dominators: None, cache: None, at: None, depth: 0, chooses_undef: false }
     }
 
     /// Adds a dominator tree. Edges may have been removed since it was built, but none added.
@@ -65,6 +67,21 @@ impl<'a> Query<'a> {
     #[inline]
     pub fn at(self, inst: Value) -> Query<'a> {
         Query { at: self.view.is_instruction(inst).then_some(inst), ..self }
+    }
+
+    /// Takes all reads of an undef to see the same bits. An answer then describes one result that
+    /// the program may give, so its only sound use is to replace that result with a constant.
+    #[inline]
+    pub fn choosing_undef(self) -> Query<'a> {
+        Query { chooses_undef: true, ..self }
+    }
+
+    /// Returns whether two reads of `value` may be taken to be equal.
+    fn reads_agree(self, value: Value) -> bool {
+        self.is_not_undef(value) || {
+            self.note_choice();
+            self.chooses_undef
+        }
     }
 
     /// Limits the depth to a value's own definition and little more.

@@ -6,6 +6,7 @@ mod equality;
 mod float;
 mod intrinsic;
 mod operands;
+mod permutation;
 mod phi;
 mod simplifier;
 mod table;

@@ -172,12 +172,39 @@ fn compare(cx: &Context, predicate: IntPredicate, left: Value, right: Value) -> 
     cx.constant_type(left).is_pointer().then(|| compare_pointers(cx, predicate, left, right))?
 }
 
+/// Splits the address of a pointer into a base and an offset, also through
+/// `inttoptr (add (ptrtoint p), C)`. Comparisons ignore that this has another provenance.
+fn split_address(cx: &Context, pointer: Value) -> Option<(Value, ApInt)> {
+    let ty = cx.constant_type(pointer);
+    let width = cx.int_pointer_type(ty).int_width().filter(|_| cx.is_plain_address(ty))?;
+    let (base, offset) = strip_constant_pointer(cx, pointer);
+    let offset = ApInt::from_i64(width, offset);
+    let through_integer = || {
+        let cast = cx.as_expr(base).filter(|expr| expr.op == Op::IntToPtr)?;
+        let sum = cx.as_expr(cast.operands[0]).filter(|expr| expr.op == Op::Add)?;
+        let source =
+            address_source(cx, sum.operands[0]).filter(|&source| cx.constant_type(source) == ty)?;
+        let (base, inner) = strip_constant_pointer(cx, source);
+        Some((base, cx.int_value(sum.operands[1])? + ApInt::from_i64(width, inner)))
+    };
+    Some(match through_integer() {
+        Some((base, inner)) => (base, offset + inner),
+        None => (base, offset),
+    })
+}
+
 fn compare_pointers(
     cx: &Context,
     predicate: IntPredicate,
     left: Value,
     right: Value,
 ) -> Option<bool> {
+    if predicate.is_equality()
+        && let (Some(left), Some(right)) = (split_address(cx, left), split_address(cx, right))
+        && left.0 == right.0
+    {
+        return Some(left.1.compare(predicate, &right.1));
+    }
     let (left_base, left_offset) = strip_constant_pointer(cx, left);
     let (right_base, right_offset) = strip_constant_pointer(cx, right);
     let unequal = predicate.is_equality().then_some(predicate == IntPredicate::Ne);

@@ -30,6 +30,11 @@ impl Fold<'_> {
             (Op::InsertValue, [aggregate, value, path @ ..]) if path.len() <= MAX_INDICES => {
                 insert_value(cx, *aggregate, *value, path)
             }
+            (Op::ExtractElement, &[vector, index])
+                if cx.as_expr(vector).is_some_and(|expr| expr.op == Op::InsertElement) =>
+            {
+                inserted_lane(cx, vector, cx.unsigned_value(index)?)
+            }
             (Op::ExtractElement, &[vector, index]) => match lane_index(cx, vector, index)? {
                 Some(index) => cx.element(vector, index),
                 None => Some(cx.poison(ty)),
@@ -79,6 +84,20 @@ fn lane_index(cx: &Context, vector: Value, index: Value) -> Option<Option<u64>> 
     (index.is_some() || !ty.is_scalable_vector()).then_some(index)
 }
 
+/// Finds a lane in a chain of `insertelement` expressions, which only scalable vectors keep.
+fn inserted_lane(cx: &Context, mut vector: Value, lane: u64) -> Option<Value> {
+    for _ in 0..MAX_INDICES {
+        let Some(insert) = cx.as_expr(vector).filter(|expr| expr.op == Op::InsertElement) else {
+            break;
+        };
+        if cx.unsigned_value(insert.operands[2])? == lane {
+            return Some(insert.operands[1]);
+        }
+        vector = insert.operands[0];
+    }
+    cx.element(vector, lane)
+}
+
 fn insert_value(cx: &Context, aggregate: Value, value: Value, path: &[Value]) -> Option<Value> {
     let Some((&index, rest)) = path.split_first() else { return Some(value) };
     let ty = cx.constant_type(aggregate);
@@ -104,6 +123,8 @@ fn shuffle(cx: &Context, ty: Type, first: Value, second: Value, mask: Value) -> 
 }
 
 pub(super) fn bitcast(cx: &Context, value: Value, ty: Type) -> Option<Value> {
+    let earlier = cx.as_expr(value).filter(|expr| expr.op == Op::BitCast);
+    let value = earlier.map_or(value, |cast| cast.operands[0]);
     let source = cx.constant_type(value);
     if source == ty {
         return Some(value);

@@ -126,7 +126,7 @@ impl Query<'_> {
                     *slot = deeper.known_bits(operand);
                 }
                 let bits = KnownBits::transfer(op, flags, width, &known[..count]);
-                deeper.refine_by_related_operands(definition, bits, known[0])
+                deeper.refine_by_related_operands(definition, bits, known[0], None)
             }
             Op::Select => {
                 let arm =
@@ -162,6 +162,7 @@ impl Query<'_> {
                 let known = [0, 1].map(|index| deeper.known_bits(view.operand(operands[0], index)));
                 KnownBits::transfer(op, Flags::NONE, width, &known)
             }
+            Op::ExtractElement => deeper.bits_in(operands[0], self.named_lane(value)),
             Op::ReduceAnd | Op::ReduceOr => deeper.known_bits(operands[0]),
             Op::ReduceXor => unknown.with_zeros(deeper.known_bits(operands[0]).zero),
             Op::VScale => self.vscale(width).known_bits(),
@@ -180,12 +181,14 @@ impl Query<'_> {
         bits.refine(annotated)
     }
 
-    /// Refines `bits` where one operand is computed from the other.
-    fn refine_by_related_operands(
+    /// Refines `bits`, which may be those of one `lane`, where one operand is computed from the
+    /// other.
+    pub(super) fn refine_by_related_operands(
         self,
         definition: Definition,
         bits: KnownBits,
         first: KnownBits,
+        lane: Option<u32>,
     ) -> KnownBits {
         let &[a, b] = definition.operands else { return bits };
         if !b.is_local() {
@@ -203,20 +206,22 @@ impl Query<'_> {
                 == Some(bits.mask())
         };
         let is_odd_step = |x: Value, sum: Value| {
-            let step = self.other_operand(sum, Op::Add, x).and_then(|step| self.number(step));
-            step.is_some_and(|step| step & 1 == 1) && self.is_not_undef(x)
+            let step = self.other_operand(sum, Op::Add, x);
+            step.is_some_and(|step| self.bits_in(step, lane).one & 1 == 1) && self.reads_agree(x)
         };
         let above_lowest = |x: Value| {
             let lowest = self.known_bits(x).max_trailing_zeros();
-            if self.is_not_undef(x) { bits.with_zeros(!low_mask(lowest + 1)) } else { bits }
+            if self.reads_agree(x) { bits.with_zeros(!low_mask(lowest + 1)) } else { bits }
         };
         match definition.op {
-            Op::Mul if a == b && self.is_not_undef(a) => {
+            Op::Mul if a == b && self.reads_agree(a) => {
                 let square = bits.with_zeros(2 << (2 * first.min_trailing_zeros()).min(126));
                 if definition.flags.contains(Flags::NSW) { square.with_sign(false) } else { square }
             }
-            Op::And if self.negation_of(b) == Some(a) => above_lowest(a),
-            Op::And if self.negation_of(a) == Some(b) => above_lowest(b),
+            // A number and its negation have the same lowest bit.
+            Op::And if self.negation_of(b) == Some(a) || self.negation_of(a) == Some(b) => {
+                above_lowest(a).refine(above_lowest(b))
+            }
             Op::Xor if decrements(a, b) => above_lowest(a),
             Op::Xor if decrements(b, a) => above_lowest(b),
             Op::And if is_odd_step(a, b) || is_odd_step(b, a) => bits.with_zeros(1),
@@ -251,7 +256,7 @@ impl Query<'_> {
         self.constant_lanes(value).map(of_lane).reduce(KnownBits::merge).unwrap_or(unknown)
     }
 
-    fn annotated_bits(self, value: Value, width: u32) -> KnownBits {
+    pub(super) fn annotated_bits(self, value: Value, width: u32) -> KnownBits {
         let unknown = KnownBits::unknown(width);
         if !self.view.local_type(value).is_pointer() {
             return self
@@ -280,7 +285,7 @@ impl Query<'_> {
         self.split(condition, holds, &mut |test, holds| {
             refined = refined.refine(self.bits_from_test(arm, bits.width, test, holds));
         });
-        if refined != bits && !refined.is_impossible() && self.is_not_undef(arm) {
+        if refined != bits && !refined.is_impossible() && self.reads_agree(arm) {
             refined
         } else {
             bits
@@ -319,7 +324,11 @@ impl Query<'_> {
         let aligned = low_mask(start.min_trailing_zeros().min(step.min_trailing_zeros()));
         // A guess is kept only if it is inductive: one step from it must stay within it.
         let guesses = [
-            (start.zero, start.one),
+            match op {
+                Op::And => (start.zero, start.one & step.one),
+                Op::Or => (start.zero & step.zero, start.one),
+                _ => (start.zero, start.one),
+            },
             (low_mask(start.min_trailing_zeros()), 0),
             (aligned, 0),
             (leading(start), leading(!start)),
@@ -373,6 +382,9 @@ impl Query<'_> {
             let sign =
                 self.float_classes(source).sign.filter(|_| kind.bits() == width && kind.is_ieee());
             return sign.map_or(unknown, |negative| unknown.with_sign(negative));
+        }
+        if let Some(joined) = self.bits_of_joined_lanes(source, width) {
+            return joined;
         }
         let bits = self.known_bits(source);
         if bits.width <= width && width.is_multiple_of(bits.width) {

@@ -16,6 +16,9 @@ const SLOTS: usize = 64;
 #[derive(Default)]
 pub struct QueryCache {
     generation: u32,
+    /// How often an answer has depended on [`Query::choosing_undef`]. Those are not kept, so both
+    /// kinds of query can share the rest.
+    choices: Cell<u32>,
     pub(super) bits: Answers<KnownBits>,
     pub(super) sign_bits: Answers<u32>,
     pub(super) intervals: Answers<Range>,
@@ -27,7 +30,7 @@ struct Question {
     value: Value,
     /// The context instruction, or a constant if there is none.
     at: Value,
-    depth: u32,
+    depth: u8,
     generation: u32,
     version: u64,
 }
@@ -53,6 +56,12 @@ impl QueryCache {
 }
 
 impl Query<'_> {
+    pub(super) fn note_choice(self) {
+        if let Some(cache) = self.cache {
+            cache.choices.set(cache.choices.get().wrapping_add(1));
+        }
+    }
+
     /// Returns the cached result of `compute`, which may depend only on `value` and this query.
     #[inline]
     pub(super) fn cached<T: Copy>(
@@ -77,8 +86,9 @@ impl Query<'_> {
         {
             return answer;
         }
-        let answer = compute();
-        if let Some((slot, question)) = place {
+        let choices = || self.cache.map(|cache| cache.choices.get());
+        let (before, answer) = (choices(), compute());
+        if let Some((slot, question)) = place.filter(|_| choices() == before) {
             slot.set(Some((question, answer)));
         }
         answer

@@ -3,7 +3,8 @@
 use super::Query;
 use super::conditions::Comparison;
 use crate::{
-    MAX_WIDTH, is_distinct_global, object_size, strip_constant_offsets, strip_inbounds_offsets,
+    MAX_WIDTH, Range, is_distinct_global, object_size, returned_argument, strip_constant_offsets,
+    strip_inbounds_offsets,
 };
 use theriac_base::{ApInt, Flags, IntPredicate, Op};
 use theriac_ir::Value;
@@ -32,7 +33,11 @@ impl Query<'_> {
         let by_value = if is_pointer {
             self.compare_pointers(predicate, a, b)
         } else {
-            self.compare_integers(predicate, a, b)
+            self.compare_integers(predicate, a, b).or_else(|| match self.view.op(a) {
+                Op::Sub => self.compare_difference(predicate, a, b),
+                Op::PtrToInt => self.compare_addresses(predicate, a, b),
+                _ => None,
+            })
         };
         by_value.or_else(|| self.is_ordered(predicate, a, b))
     }
@@ -53,6 +58,42 @@ impl Query<'_> {
             (is_sign_test && first.is_non_negative() && self.is_non_zero(a))
                 .then_some(predicate == IntPredicate::Sgt)
         })
+    }
+
+    /// Compares `sub nsw x, y` with a constant, where a known comparison of `x` and `y` gives its
+    /// sign.
+    fn compare_difference(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        let view = self.view;
+        let [x, y] = view.matches(a, Op::Sub)?;
+        if b.is_local() || !view.flags(a).contains(Flags::NSW) || !self.has_context(x) {
+            return None;
+        }
+        let width = self.width(a).filter(|&width| width <= MAX_WIDTH)?;
+        let mut range = Range::full(width);
+        self.known_tests(x, |test, holds| {
+            let Some(known) = self.comparison(test, holds) else { return };
+            let known = if known.left == y { known.swapped() } else { known };
+            let order = match known.predicate {
+                _ if (known.left, known.right) != (x, y) => return,
+                order if !order.is_unsigned() => order,
+                order if view.flags(test).contains(Flags::SAMESIGN) => order.flipped_signedness(),
+                _ => return,
+            };
+            range = range.intersect(Range::satisfying(order, Range::single(width, 0)));
+        });
+        range.compare(predicate, self.range(b))
+    }
+
+    /// Compares two `ptrtoint`s that keep the whole address as the pointers compare.
+    fn compare_addresses(self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        let view = self.view;
+        let ([first], [second]) = (view.matches(a, Op::PtrToInt)?, view.matches(b, Op::PtrToInt)?);
+        let ty = view.ty(first);
+        let is_whole = ty.is_pointer()
+            && ty == view.ty(second)
+            && view.cx.is_plain_address(ty)
+            && self.width(first) == self.width(a);
+        is_whole.then(|| self.compare_pointers(predicate, first, second))?
     }
 
     /// Decides a comparison from how one operand is computed from the other, or from dominating
@@ -144,7 +185,13 @@ impl Query<'_> {
         let view = self.view;
         let strip =
             if predicate.is_equality() { strip_constant_offsets } else { strip_inbounds_offsets };
-        let ((first, first_offset), (second, second_offset)) = (strip(view, a), strip(view, b));
+        let split = |pointer| {
+            let (base, offset) = strip(view, pointer);
+            let is_worth_it = view.op(base) == Op::Call && a.is_local() && b.is_local();
+            let argument = is_worth_it.then(|| returned_argument(view, base)).flatten();
+            (argument.filter(|&same| view.ty(same) == view.ty(base)).unwrap_or(base), offset)
+        };
+        let ((first, first_offset), (second, second_offset)) = (split(a), split(b));
         if predicate.is_signed() || self.width(a) > Some(MAX_WIDTH) {
             return None;
         }

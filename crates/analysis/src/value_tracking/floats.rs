@@ -4,7 +4,7 @@ use super::Query;
 use crate::{KnownFpClass, class, float_environment, operation_of};
 use smallvec::SmallVec;
 use theriac_base::{Flags, Float, FloatKind, FloatPredicate, Op};
-use theriac_ir::{Attr, AttrKind, Value};
+use theriac_ir::{Attr, AttrKind, Detail, Value};
 use theriac_semantics::DenormalMode;
 
 impl Query<'_> {
@@ -75,7 +75,7 @@ impl Query<'_> {
                     self.split(operands[0], index == 1, &mut |test, holds| {
                         tested &= self.classes_from_test(operands[index], kind, test, holds)
                     });
-                    let is_usable = tested == class::ALL || deeper.is_not_undef(operands[index]);
+                    let is_usable = tested == class::ALL || deeper.reads_agree(operands[index]);
                     deeper.float_classes(operands[index]).within(if is_usable {
                         tested
                     } else {
@@ -123,11 +123,24 @@ impl Query<'_> {
                     operands.iter().take(3).map(|&operand| deeper.float_classes(operand)).collect();
                 let squares = operands.len() > 1
                     && operands[0] == operands[1]
-                    && deeper.is_not_undef(operands[0]);
+                    && deeper.reads_agree(operands[0]);
                 let is_even_power = op == Op::Powi && deeper.known_bits(operands[1]).zero & 1 == 1;
                 let floats = KnownFpClass::transfer(&operation, view.flags(value), &known, squares);
-                if is_even_power { floats.within(!class::NEGATIVE) } else { floats }
+                match op {
+                    _ if is_even_power => floats.within(!class::NEGATIVE),
+                    // Flushing one factor, or `nsz`, can only make a square `-0.0`.
+                    Op::FMul if squares && kind.is_ieee() => floats.within(!class::BELOW_ZERO),
+                    _ => floats,
+                }
             }
+            // The result is a lane, but a NaN may change, and a subnormal may be flushed.
+            Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum => {
+                let lanes = deeper.float_classes(operands[0]);
+                let when = |from, to| if lanes.may_be(from) { to } else { 0 };
+                let zeros = when(class::ZERO | class::SUBNORMAL, class::ZERO);
+                KnownFpClass::new(lanes.classes | when(class::NAN, class::NAN) | zeros)
+            }
+            Op::Call => deeper.classes_of_intrinsic(value).unwrap_or(KnownFpClass::ANY),
             _ => self.lane_sources(value).map_or(KnownFpClass::ANY, |sources| {
                 sources
                     .iter()
@@ -135,6 +148,28 @@ impl Query<'_> {
                     .fold(KnownFpClass::NONE, KnownFpClass::union)
             }),
         }
+    }
+
+    /// Handles `arithmetic.fence`, and the constrained operations whose classes are the same in
+    /// every rounding mode.
+    fn classes_of_intrinsic(self, call: Value) -> Option<KnownFpClass> {
+        let view = self.view;
+        let (name, &operand) =
+            (view.other_intrinsic_name(call)?, view.call_arguments(call).first()?);
+        if name.starts_with(b"arithmetic.fence.") {
+            return Some(self.float_classes(operand));
+        }
+        let name = name.strip_prefix(b"experimental.constrained.")?;
+        let op = match name.split(|&byte| byte == b'.').next()? {
+            b"sitofp" => Op::SIToFP,
+            b"uitofp" => Op::UIToFP,
+            b"fpext" => Op::FPExt,
+            b"sqrt" => Op::Sqrt,
+            _ => return None,
+        };
+        let operation = operation_of(view, op, Detail::None, view.ty(operand), view.ty(call))?;
+        let known = [self.float_classes(operand)];
+        Some(KnownFpClass::transfer(&operation, view.flags(call), &known, false))
     }
 
     /// Returns the classes that `value` can be in, given the outcome of a test.

@@ -128,7 +128,11 @@ impl Query<'_> {
         if (known.left, known.right) == (asked.left, asked.right) {
             let possible = outcomes(known.predicate)
                 & if same_sign || known_same_sign { SAME_SIGN } else { u8::MAX };
-            return decide(possible, outcomes(asked.predicate));
+            let answer = decide(possible, outcomes(asked.predicate));
+            // The sign of a constant may still relate a signed and an unsigned order.
+            if answer.is_some() || known.right.is_local() {
+                return answer;
+            }
         }
         let readings = |comparison: Comparison, same_sign: bool| {
             let flipped =

@@ -17,7 +17,7 @@ impl Query<'_> {
             return false;
         }
         let is_pointer = self.view.ty(value).is_pointer();
-        self.is_non_zero_by_definition(value)
+        self.is_non_zero_by_definition(value, None)
             || self.has_context(value) && self.is_non_zero_here(value)
             || !is_pointer && value.is_local() && self.known_bits(value).one != 0
     }
@@ -49,7 +49,8 @@ impl Query<'_> {
             || has_storage() && !self.view.null_is_valid(ty)
     }
 
-    fn is_non_zero_by_definition(self, value: Value) -> bool {
+    /// A `lane` may be given only for an operation that works lane by lane.
+    pub(super) fn is_non_zero_by_definition(self, value: Value, lane: Option<u32>) -> bool {
         use Op::*;
         let view = self.view;
         let definition = Definition::of(view, value);
@@ -65,8 +66,8 @@ impl Query<'_> {
             _ => {}
         }
         let Some(deeper) = self.deeper() else { return false };
-        let non_zero = |index: usize| deeper.is_non_zero(operands[index]);
-        let bits = |index: usize| deeper.known_bits(operands[index]);
+        let non_zero = |index: usize| deeper.is_non_zero_in(operands[index], lane);
+        let bits = |index: usize| deeper.bits_in(operands[index], lane);
         match op {
             Alloca => !view.null_is_valid(view.ty(value)),
             VScale => true,
@@ -105,7 +106,7 @@ impl Query<'_> {
                 decides(1) || decides(0) || non_zero(1) && non_zero(0)
             }
             Fshl | Fshr => {
-                operands[0] == operands[1] && non_zero(0) && deeper.is_not_undef(operands[0])
+                operands[0] == operands[1] && non_zero(0) && deeper.reads_agree(operands[0])
             }
             Add | Sub | Xor
                 if self.extends_zero_test(operands[0], operands[1])
@@ -150,8 +151,10 @@ impl Query<'_> {
             Freeze => non_zero(0) && deeper.is_well_defined(operands[0]),
             Select => [2, 1].into_iter().all(|index| {
                 let is_tested = deeper.test_excludes_zero(operands[index], operands[0], index == 1);
-                is_tested && deeper.is_not_undef(operands[index]) || non_zero(index)
+                is_tested && deeper.reads_agree(operands[index]) || non_zero(index)
             }),
+            ExtractElement => deeper.is_non_zero_in(operands[0], self.named_lane(value)),
+            InsertElement | ShuffleVector if self.each_lane_is_non_zero(value) => true,
             Phi => self.is_non_zero_phi(value),
             Call | Invoke => returned_argument(view, value).is_some_and(|argument| {
                 view.ty(argument) == view.ty(value) && deeper.is_non_zero(argument)
@@ -210,7 +213,9 @@ impl Query<'_> {
     fn test_excludes_zero(self, value: Value, test: Value, holds: bool) -> bool {
         let Some(comparison) = self.comparison(test, holds) else { return false };
         let comparison = if comparison.right == value { comparison.swapped() } else { comparison };
-        if comparison.left == value && comparison.predicate == IntPredicate::Ne {
+        let is_tested = comparison.left == value
+            || self.view.matches(comparison.left, Op::PtrToInt) == Some([value]);
+        if is_tested && comparison.predicate == IntPredicate::Ne {
             return self.view.cx.is_zero(comparison.right);
         }
         value.is_local()
@@ -233,11 +238,24 @@ impl Query<'_> {
                     && !view.null_is_valid(view.local_type(value))
             }
             Op::Call | Op::Invoke => self.has_run(user) && self.call_rules_out_null(user, index),
+            Op::Assume => self.assume_rules_out_null(user, value),
             op => op.is_division() && index == 1 && self.has_run(user),
         };
-        is_tested
-            || view.uses(value).take(MAX_USERS).any(would_trap)
-            || self.assumed_bundles(value, b"nonnull").next().is_some()
+        is_tested || view.uses(value).take(MAX_USERS).any(would_trap)
+    }
+
+    fn assume_rules_out_null(self, assume: Value, pointer: Value) -> bool {
+        let view = self.view;
+        let says_so = |(tag, operands): (&[u8], &[Value])| match (tag, operands) {
+            (b"nonnull", &[first, ..]) => first == pointer,
+            (b"dereferenceable", &[first, size]) => {
+                first == pointer
+                    && self.number(size).is_some_and(|size| size > 0)
+                    && !view.null_is_valid(view.ty(pointer))
+            }
+            _ => false,
+        };
+        view.bundles(assume).any(says_so) && self.assume_holds(assume)
     }
 
     /// Returns whether null for this argument would be undefined behaviour.

@@ -151,8 +151,9 @@ impl Query<'_> {
             return true;
         }
         let is_below = |index: Value, limit: Option<u32>| {
-            limit
-                .is_some_and(|limit| self.shallow().known_bits(index).unsigned_max() < limit.into())
+            // Poison must be ruled out for every value of an undef.
+            let query = Query { chooses_undef: false, ..self.shallow() };
+            limit.is_some_and(|limit| query.known_bits(index).unsigned_max() < limit.into())
         };
         match op {
             Op::ExtractElement | Op::InsertElement => {

@@ -73,7 +73,7 @@ impl Query<'_> {
             And => {
                 let isolates = |x: Value, negated| {
                     self.negation_of(negated) == Some(x)
-                        && deeper.is_not_undef(x)
+                        && deeper.reads_agree(x)
                         && (or_zero || deeper.is_non_zero(x))
                 };
                 or_zero && (power(1) || power(0))
@@ -91,7 +91,7 @@ impl Query<'_> {
             UMin | UMax | SMin | SMax => power(1) && power(0),
             Select => power(1) && power(2),
             Fshl | Fshr => {
-                operands[0] == operands[1] && power(0) && deeper.is_not_undef(operands[0])
+                operands[0] == operands[1] && power(0) && deeper.reads_agree(operands[0])
             }
             VScale => view.function_attrs().has(AttrKind::VScaleRange),
             Phi => {

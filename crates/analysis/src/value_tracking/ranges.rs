@@ -7,7 +7,7 @@ use theriac_base::{Flags, FloatKind, Op};
 use theriac_ir::{Detail, Value};
 
 /// Ranges add little to known bits beyond this many operations.
-const RANGE_DEPTH: u32 = 3;
+const RANGE_DEPTH: u8 = 3;
 
 impl Query<'_> {
     /// Returns the range of an integer or pointer.
@@ -82,7 +82,7 @@ impl Query<'_> {
                 let arm = |index: usize| {
                     let tested =
                         deeper.range_from_test(operands[index], width, operands[0], index == 1);
-                    let tested = if tested.is_full() || deeper.is_not_undef(operands[index]) {
+                    let tested = if tested.is_full() || deeper.reads_agree(operands[index]) {
                         tested
                     } else {
                         full

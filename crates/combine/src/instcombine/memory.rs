@@ -2,6 +2,7 @@
 
 pub(super) mod allocation;
 pub(super) mod constant_table;
+pub(super) mod fence;
 pub(super) mod gep;
 pub(super) mod load_store;
 pub(super) mod masked;

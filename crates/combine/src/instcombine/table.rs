@@ -4,10 +4,12 @@ use theriac_base::Op;
 use theriac_ir::Value;
 
 use super::calls::{call_site, hints, library};
-use super::control::{branch, landingpad, phi, select, sink, thread};
+use super::control::{branch, landingpad, phi, recurrence, select, sink, thread};
 use super::float::{demanded_fpclass, fptrunc};
 use super::integer::{bitwise, bswap, demanded_bits, flags, invert, narrow, negate, popcount};
-use super::memory::{allocation, constant_table, gep, load_store, masked, mem_intrinsics, pointer};
+use super::memory::{
+    allocation, constant_table, fence, gep, load_store, masked, mem_intrinsics, pointer,
+};
 use super::vector::{aggregate, bitcast, demanded_elements, element, reorder, shuffle};
 use super::{Combiner, canonical, freeze};
 use crate::log::{Cause, first_change};
@@ -26,6 +28,8 @@ const REVERSAL: Transform = ("recognize-reversal", bswap::reversal);
 const POPCOUNT: Transform = ("recognize-popcount", popcount::sum_of_bits);
 const INTO_SELECT: Transform = ("fold-into-select", thread::into_select);
 const INTO_PHI: Transform = ("fold-into-phi", thread::into_phi);
+const MERGE_RECURRENCES: Transform = ("merge-recurrences", recurrence::merge);
+const IDEMPOTENT: Transform = ("idempotent-recurrence", recurrence::idempotent);
 const FLAGS: Transform = ("infer-flags", flags::infer);
 const INVERT_USERS: Transform = ("invert-users", invert::comparison_and_users);
 const INVERT_OPERANDS: Transform = ("invert-operands", invert::operands);
@@ -42,6 +46,7 @@ const LOAD_AS_USED: Transform = ("load-as-used", load_store::load_as_used);
 const UNPACK: Transform = ("unpack-aggregate", load_store::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call_site::non_null_arguments);
+const NULL_ARM: Transform = ("null-arm-is-poison", call_site::null_arm);
 const FULL_WIDTH: Transform = ("cast-at-pointer-width", pointer::cast_at_full_width);
 const USELESS_WRITE: Transform = ("useless-block-write", mem_intrinsics::useless);
 const WRITE_TO_STORE: Transform = ("block-write-to-store", mem_intrinsics::to_store);
@@ -81,13 +86,21 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
         c,
         inst,
         match op {
-            Op::Add => [POPCOUNT, REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Add => [POPCOUNT, MERGE_RECURRENCES, REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
             Op::Sub =>
                 [("negate", negate::subtrahend), INVERT_OPERANDS, INTO_SELECT, INTO_PHI, FLAGS],
-            Op::Mul =>
-                [DEMANDED, REASSOCIATE, ("negate", negate::factor), INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Mul => [
+                DEMANDED,
+                MERGE_RECURRENCES,
+                REASSOCIATE,
+                ("negate", negate::factor),
+                INTO_SELECT,
+                INTO_PHI,
+                FLAGS
+            ],
             Op::And => [
                 POPCOUNT,
+                IDEMPOTENT,
                 MINIMIZE,
                 REASSOCIATE,
                 MERGE_ACROSS,
@@ -97,6 +110,8 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 INVERT_LOGIC,
             ],
             Op::Or => [
+                IDEMPOTENT,
+                ("blend-through-bitcast", bitcast::blend),
                 MINIMIZE,
                 REASSOCIATE,
                 MERGE_ACROSS,
@@ -107,6 +122,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 FLAGS,
             ],
             Op::Xor => [
+                MERGE_RECURRENCES,
                 MINIMIZE,
                 REASSOCIATE,
                 BITCAST_LOGIC,
@@ -140,6 +156,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::Select => [
                 ("select-to-phi", select::to_phi),
                 ("select-to-shuffle", shuffle::from_select),
+                ("select-into-masked-load", masked::absorb_select),
                 ("gep-after-select", gep::after_select),
                 ("select-to-phi", phi::from_select),
                 INTO_PHI,
@@ -196,6 +213,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 UNNEEDED,
                 ("read-constant-source", allocation::use_constant_source),
             ],
+            Op::Fence => [("needless-fence", fence::beside_stronger)],
             Op::LifetimeEnd => [("empty-lifetime", allocation::empty_lifetime)],
             Op::Memmove => [
                 USELESS_WRITE,
@@ -209,6 +227,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::Call => [
                 ("undefined-callee", call_site::undefined_callee),
                 ("returned-argument", call_site::returned),
+                NULL_ARM,
                 ("library-call", library::simplify),
                 ("masked-access", masked::simplify),
                 UNNEEDED,
@@ -219,8 +238,16 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum =>
                 [("reduce-unshuffled", shuffle::before_reduction)],
             Op::NoAliasScopeDecl => [("unused-alias-scope", hints::unused_scope)],
-            Op::Ret => [("demanded-classes", demanded_fpclass::of_result)],
-            Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh | Op::Pow | Op::Powi =>
+            Op::Ret => [("demanded-classes", demanded_fpclass::of_result), NULL_ARM],
+            Op::Sin
+            | Op::Cos
+            | Op::Tan
+            | Op::Sinh
+            | Op::Cosh
+            | Op::Tanh
+            | Op::Exp2
+            | Op::Pow
+            | Op::Powi =>
                 [("elementary-function", library::elementary_function), INTO_SELECT, INTO_PHI],
             Op::Phi => [
                 ("dead-phi-cycle", phi::dead_cycle),
@@ -230,6 +257,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 ("phi-web-of-one-value", phi::single_source),
                 ("duplicate-phi", phi::duplicate),
                 ("phi-of-branch-condition", phi::branch_condition),
+                ("dependent-recurrence", recurrence::dependent),
             ],
             Op::ExtractValue => [
                 ("extract-past-insert", aggregate::extract_past_insert),

@@ -51,6 +51,20 @@ fn end_of_distance(s: &Simplifier, base: Value, index: Value, stride: u64) -> Op
     .then_some(end)
 }
 
+/// `ptrtoint (p + (n - ptrtoint p)) -> n`
+pub(super) fn of_end(s: &Simplifier, e: Expression) -> Option<Value> {
+    let (view, pointer) = (s.view, e.operands[0]);
+    let [base, index] = view.matches(pointer, Op::GetElementPtr)?;
+    let [end, start] = view.matches(index, Op::Sub)?;
+    let ty = view.ty(pointer);
+    (view.matches(start, Op::PtrToInt)? == [base]
+        && view.detail(pointer) == Detail::Gep(Type::I8)
+        && view.ty(end) == e.ty
+        && s.cx.is_plain_address(ty)
+        && s.cx.int_pointer_type(ty) == e.ty)
+        .then_some(end)
+}
+
 /// `ptrtoint (p + A) - ptrtoint (p + B) -> A - B`
 pub(super) fn constant_distance(s: &Simplifier, e: Expression) -> Option<Value> {
     let split = |address| {

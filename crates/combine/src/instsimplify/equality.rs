@@ -1,8 +1,8 @@
 //! Simplifies one value on the assumption that two others are equal.
 
 use smallvec::SmallVec;
-use theriac_analysis::fold_constant;
-use theriac_base::{Flags, IntPredicate, Op};
+use theriac_analysis::{class, fold_constant};
+use theriac_base::{Flags, FloatPredicate, IntPredicate, Op};
 use theriac_ir::{Constant, Context, Value};
 
 use super::Simplifier;
@@ -30,6 +30,9 @@ impl Equality {
     /// The equalities that follow where `condition` has the value `holds`, in each usable
     /// direction.
     pub fn implied_by(s: &Simplifier, condition: Value, holds: bool) -> SmallVec<[Equality; 2]> {
+        if s.view.op(condition) == Op::FCmp {
+            return Equality::of_floats(s, condition, holds).into_iter().collect();
+        }
         let wanted = if holds { IntPredicate::Eq } else { IntPredicate::Ne };
         let (Some([a, b]), true) =
             (s.view.matches(condition, Op::ICmp), s.view.int_predicate(condition) == Some(wanted))
@@ -54,6 +57,25 @@ impl Equality {
         both.into_iter().chain(parts).filter(may_use).collect()
     }
 
+    /// Only one float equals a normal number or an infinity. Zeros have two signs, and subnormals
+    /// may compare as zero.
+    fn of_floats(s: &Simplifier, test: Value, holds: bool) -> Option<Equality> {
+        let (view, [from, to]) = (s.view, s.view.matches(test, Op::FCmp)?);
+        let predicate = view.float_predicate(test)?;
+        let mut outcomes = if holds { predicate } else { predicate.inverse() }.outcomes();
+        if view.flags(test).contains(Flags::NNAN) {
+            outcomes &= !FloatPredicate::UNORDERED;
+        }
+        (outcomes == FloatPredicate::EQUAL
+            && from.is_local()
+            && to.is_constant()
+            && view.ty(s.cx.splat_value(to)?).float_kind()?.is_ieee()
+            && !s.cx.is_poison(to)
+            && !s.query.float_classes(to).may_be(!(class::NORMAL | class::INFINITE))
+            && !view.is_strict(Op::FCmp))
+        .then_some(Equality { from, to })
+    }
+
     /// Simplifies `value` with `from` replaced by `to`. Gives `None` if that changes nothing.
     #[doc(alias = "simplifyWithOpReplaced")]
     pub fn substitute(
@@ -67,6 +89,10 @@ impl Equality {
         }
         let op = s.view.op(value);
         if !op.is_pure() || op == Op::Freeze {
+            return None;
+        }
+        // Folding picks a NaN or a zero, and another use could see a different pick.
+        if !s.view.has_one_use(value) && s.cx.scalar_type(s.view.ty(self.from)).is_float() {
             return None;
         }
         let (s, e) = (&s.deeper()?, Expression::of(s.view, value));
@@ -114,6 +140,11 @@ impl Equality {
                 (is_defined.then_some(folded)?, holds)
             }
             (None, &[a, b]) if e.op.is_binary() => self.exact_identity(s, inst, e, a, b)?,
+            (None, &[a, b, amount])
+                if matches!(e.op, Op::Fshl | Op::Fshr) && a == b && cx.is_zero(amount) =>
+            {
+                (a, !view.has_poison_generating_annotations(inst))
+            }
             (None, &[base, offset])
                 if e.op == Op::GetElementPtr && cx.is_zero(offset) && view.ty(base) == e.ty =>
             {
@@ -195,6 +226,8 @@ pub(super) fn logic(s: &Simplifier, e: Expression) -> Option<Value> {
     let (identity, absorbing) =
         (|| s.cx.splat(e.ty, Value::bool(is_and)), || s.cx.splat(e.ty, Value::bool(!is_and)));
     [(left, right), (right, left)].into_iter().find_map(|(comparison, other)| {
+        // Two comparisons of floats are better merged into one test of classes.
+        s.view.int_predicate(comparison)?;
         let decided = |holds| {
             let equalities = Equality::implied_by(s, comparison, holds).into_iter();
             let mut usable = equalities.filter(|equality| !has_undefined_lane(s.cx, equality.to));

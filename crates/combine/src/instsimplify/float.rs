@@ -9,8 +9,20 @@ use crate::Expression;
 
 pub(super) fn known_comparison(s: &Simplifier, e: Expression) -> Option<Value> {
     let Detail::FloatCompare(predicate) = e.detail else { return None };
-    let holds = s.query.compare_floats(predicate, e.flags, e.operands[0], e.operands[1])?;
+    let holds = s.query.choosing_undef().compare_floats(
+        predicate,
+        e.flags,
+        e.operands[0],
+        e.operands[1],
+    )?;
     Some(s.cx.splat(e.ty, Value::bool(holds)))
+}
+
+/// `fabs x -> x`, where the sign bit is clear even if `x` is a NaN, which no class can say.
+pub(super) fn known_sign(s: &Simplifier, e: Expression) -> Option<Value> {
+    let operand = e.operands[0];
+    let passes_bits_on = matches!(s.view.op(operand), Op::Select | Op::Phi | Op::BitCast);
+    (passes_bits_on && s.query.float_classes(operand).sign == Some(false)).then_some(operand)
 }
 
 /// Gives poison for a constant operand that `nnan` or `ninf` forbids, and a NaN for one that is NaN

@@ -4,7 +4,7 @@ use theriac_analysis::{class, fold_constant};
 use theriac_base::{Flags, FloatKind, FloatPredicate, Op};
 use theriac_ir::{Detail, Type, Value};
 
-use super::Simplifier;
+use super::{Simplifier, permutation};
 use crate::Expression;
 
 pub(super) fn call(s: &Simplifier, e: Expression) -> Option<Value> {
@@ -20,6 +20,13 @@ pub(super) fn call(s: &Simplifier, e: Expression) -> Option<Value> {
         return constrained(s, e, name.split('.').next()?, arguments);
     }
     match *arguments {
+        _ if name.starts_with("vector.interleave") => permutation::interleave(cx, e.ty, arguments),
+        [whole] if name.starts_with("vector.deinterleave") => {
+            permutation::deinterleave(cx, e.ty, whole)
+        }
+        [vector, _, length] if name.starts_with(permutation::PREDICATED_REVERSE) => {
+            permutation::predicated_reverse(s, vector, length)
+        }
         [base, count] if name.starts_with("get.active.lane.mask.") => {
             let (base, count) =
                 (u128::from(cx.unsigned_value(base)?), u128::from(cx.unsigned_value(count)?));
@@ -58,17 +65,38 @@ fn constrained(s: &Simplifier, e: Expression, name: &str, arguments: &[Value]) -
     let op = op
         .or_else(|| Op::from_intrinsic_name(name))
         .filter(|op| op.arity() == Some(operands.len()))?;
+    let rounding = options().find_map(|option| option.strip_prefix("round."));
+    let (op, rounding) = match (op, rounding) {
+        (Op::Rint | Op::NearbyInt, Some("upward")) => (Op::Ceil, None),
+        (Op::Rint | Op::NearbyInt, Some("downward")) => (Op::Floor, None),
+        (Op::Rint | Op::NearbyInt, Some("towardzero")) => (Op::FTrunc, None),
+        other => other,
+    };
     let detail =
         options().find_map(FloatPredicate::from_name).map_or(Detail::None, Detail::FloatCompare);
     let value = s
         .deeper()?
         .simplify(Expression { op, detail, operands, inst: None, ..e })
         .filter(|_| (op == Op::FCmp) != (detail == Detail::None))?;
-    let is_exact = cx.is_poison(value) || !s.query.float_classes(value).may_be(!class::NAN);
-    let rounds_as_usual =
-        options().all(|option| !option.starts_with("round.") || option == "round.tonearest");
+    let floats = s.query.float_classes(value);
+    // Adding a zero never rounds, but `0.0 + -0.0` is `-0.0` when rounding down.
+    let keeps_zero = e.flags.contains(Flags::NSZ)
+        || !floats.may_be(class::POSITIVE_ZERO)
+        || matches!(rounding, Some("upward" | "towardzero" | "tonearestaway"));
+    let adds_nothing = |addend: u16| {
+        addend == class::POSITIVE_ZERO || addend == class::NEGATIVE_ZERO && keeps_zero
+    };
+    let classes = |operand| s.query.float_classes(operand).classes;
+    let is_exact = match (op, operands) {
+        _ if cx.is_poison(value) || !floats.may_be(!class::NAN) => true,
+        (Op::FAdd, &[a, b] | &[b, a]) if a == value => adds_nothing(classes(b)),
+        (Op::FSub, &[a, b]) if a == value => adds_nothing(class::negated(classes(b))),
+        _ => false,
+    };
+    let rounds_as_usual = matches!(rounding, None | Some("tonearest"));
     // The call would make a signaling NaN quiet, and its operand alone would not.
     let is_quiet = value.is_constant()
+        || !floats.may_be(class::SIGNALING)
         || e.flags.contains(Flags::NNAN)
         || options().any(|option| option == "fpexcept.ignore");
     ((rounds_as_usual || is_exact) && is_quiet).then_some(value)

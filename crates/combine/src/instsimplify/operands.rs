@@ -84,7 +84,7 @@ fn undefined_arm(s: &Simplifier, e: Expression) -> Option<Value> {
 
 pub(super) fn known_comparison(s: &Simplifier, e: Expression) -> Option<Value> {
     let Detail::IntCompare(predicate) = e.detail else { return None };
-    let holds = s.query.compare(predicate, e.operands[0], e.operands[1])?;
+    let holds = s.query.choosing_undef().compare(predicate, e.operands[0], e.operands[1])?;
     Some(s.cx.splat(e.ty, Value::bool(holds)))
 }
 

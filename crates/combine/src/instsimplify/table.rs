@@ -60,13 +60,16 @@ pub(super) fn after_rules(op: Op, s: &Simplifier, e: Expression) -> Option<(Valu
             Op::ICmp => [("known-comparison", operands::known_comparison), OVER_SELECT, OVER_PHI],
             Op::FCmp =>
                 [("known-float-comparison", float::known_comparison), OVER_SELECT, OVER_PHI],
+            Op::Fabs => [("known-sign", float::known_sign)],
             Op::Select => [
                 ("known-condition", operands::known_condition),
                 ("select-under-equality", equality::select),
             ],
             Op::Phi => [("phi-of-one-value", phi::single_value)],
             Op::GetElementPtr => [("gep-goes-nowhere", address::gep)],
-            Op::BitCast | Op::PtrToInt => [("cast-round-trip", address::round_trip)],
+            Op::BitCast => [("cast-round-trip", address::round_trip)],
+            Op::PtrToInt =>
+                [("cast-round-trip", address::round_trip), ("known-address", address::of_end)],
             Op::PtrMask => [("needless-pointer-mask", address::mask)],
             Op::Load => [("load-of-constant", address::constant_load)],
             Op::ExtractValue => [("extract-inserted-field", aggregate::extract)],

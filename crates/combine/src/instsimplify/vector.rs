@@ -124,11 +124,13 @@ pub(super) fn shuffle(s: &Simplifier, e: Expression) -> Option<Value> {
     if let Some(lanes) = sources.iter().map(constant_lane).collect::<Option<Vec<_>>>() {
         return Some(cx.aggregate(e.ty, &lanes));
     }
-    let is_splat = view
-        .matches(first, Op::ShuffleVector)
-        .is_some_and(|[_, _, inner]| cx.splat_value(inner).is_some());
-    if is_splat && cx.is_poison(second) && view.ty(first) == e.ty {
-        return Some(first);
+    for (source, other) in [(first, second), (second, first)] {
+        let is_splat = view
+            .matches(source, Op::ShuffleVector)
+            .is_some_and(|[_, _, inner]| cx.splat_value(inner).is_some());
+        if is_splat && cx.is_poison(other) && view.ty(source) == e.ty {
+            return Some(source);
+        }
     }
     if e.ty.is_scalable_vector() {
         return fold_constant(view, e.op, e.ty, Flags::NONE, Detail::None, &[first, second, mask]);

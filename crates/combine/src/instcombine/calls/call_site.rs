@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use theriac_analysis::{object_size, returned_argument, strip_constant_offsets};
+use theriac_base::Op;
 use theriac_ir::{Attr, AttrKind, AttrSet, CallAttrs, Detail, TailKind, Value};
 
 use crate::instcombine::Combiner;
@@ -34,6 +35,24 @@ pub(crate) fn returned(c: &mut Combiner, inst: Value) -> Option<Value> {
     let argument = (!view.is_unused(inst)).then(|| returned_argument(view, inst))??;
     (view.ty(argument) == view.ty(inst) && view.call_site(inst)?.tail != TailKind::MustTail)
         .then_some(argument)
+}
+
+/// `select c, p, null -> p`, as an argument or a result that is `nonnull`.
+pub(crate) fn null_arm(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let is_marked = |index: usize| match view.op(inst) {
+        Op::Ret => cx.attrs(view.own_attrs().result).has(AttrKind::NonNull),
+        _ => {
+            index < view.call_arguments(inst).len()
+                && view.param_attr(inst, index, AttrKind::NonNull).is_some()
+        }
+    };
+    let (index, arm) = view.operands(inst).iter().enumerate().find_map(|(index, &operand)| {
+        let [_, a, b] = view.matches(operand, Op::Select)?;
+        let arm = if cx.is_zero(b) { a } else { cx.is_zero(a).then_some(b)? };
+        is_marked(index).then_some((index, arm))
+    })?;
+    c.set_operand(inst, index, arm)
 }
 
 /// Marks the pointer arguments that are known not to be null.

@@ -130,6 +130,11 @@ fn integer(call: &mut Call, name: &str) -> Option<Value> {
                 (c.resize(Op::ZExt, position, ty), c.icmp(IntPredicate::Ne, x, zero));
             c.op(Op::Select, ty, Flags::NONE, &[is_set, position, c.cx.zero(ty)])
         }
+        "fls" | "flsl" | "flsll" => {
+            let width = c.cx.small_int(source, source.int_width()?.into());
+            let zeros = c.op(Op::Ctlz, source, Flags::NONE, &[x, Value::FALSE]);
+            c.binary(Op::Sub, Flags::NONE, width, zeros)
+        }
         _ => return None,
     };
     Some(c.resize(Op::ZExt, result, ty))

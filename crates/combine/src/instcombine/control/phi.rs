@@ -250,13 +250,13 @@ pub(crate) fn branch_condition(c: &mut Combiner, phi: Value) -> Option<Value> {
     c.after_phis(phi, |c| c.not(condition))
 }
 
-/// If a phi is only compared with zero, an incoming value that is not zero becomes a constant.
+/// If a phi is only compared with zero, perhaps after an `or`, an incoming value that is not zero
+/// becomes a constant.
 pub(crate) fn only_tested_for_zero(c: &mut Combiner, phi: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(phi));
-    let test = view
-        .users(phi)
-        .next()
-        .filter(|_| view.has_one_use(phi) && ty.is_int() && ty != Type::I1)?;
+    let only_user = |value| view.users(value).next().filter(|_| view.has_one_use(value));
+    let user = only_user(phi).filter(|_| ty.is_int() && ty != Type::I1)?;
+    let test = if view.op(user) == Op::Or { only_user(user)? } else { user };
     view.int_predicate(test).filter(|&predicate| {
         IntPredicate::is_equality(predicate)
             && cx.is_zero(view.operand(test, 1))
@@ -272,6 +272,10 @@ pub(crate) fn only_tested_for_zero(c: &mut Combiner, phi: Value) -> Option<Value
         value != constant && c.query().at(view.terminator(from)).is_non_zero(value)
     })?;
     c.editor.salvage_debug_uses(phi);
+    if user != test {
+        c.editor.salvage_debug_uses(user);
+        c.editor.drop_poison_generating(user);
+    }
     for index in 0..c.editor.operands(phi).len() {
         if c.editor.incoming_block(phi, index) == from {
             c.editor.set_operand(phi, index, constant);

@@ -1,11 +1,12 @@
-//! Simplifies masked loads and stores whose mask is a constant.
+//! Simplifies masked loads and stores.
 
 use theriac_base::{Flags, Op};
-use theriac_ir::{Access, Value};
+use theriac_ir::{Access, AttrSet, Value};
 
 use super::mem_intrinsics::param_alignment;
 use crate::instcombine::Combiner;
 
+/// Makes a plain access of one whose mask is a constant, or whose memory can all be read.
 pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
     let name = view
@@ -39,4 +40,38 @@ pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     c.editor.erase(inst);
     Some(inst)
+}
+
+/// `select m, (masked.load p, m, _), x -> masked.load p, m, x`, where `x` is there in time.
+pub(crate) fn absorb_select(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let [condition, if_true, if_false] =
+        view.matches(inst, Op::Select).filter(|_| view.ty(inst).is_vector())?;
+    let (load, rest) =
+        [(if_true, if_false), (if_false, if_true)].into_iter().find(|&(load, rest)| {
+            let is_private = view.op(load) == Op::Call
+                && view.has_one_use(load)
+                && view
+                    .other_intrinsic_name(load)
+                    .is_some_and(|name| name.starts_with(b"masked.load."));
+            let &[_, mask, _] = (if is_private { view.call_arguments(load) } else { &[] }) else {
+                return false;
+            };
+            let is_same_mask = if load == if_true {
+                mask == condition
+            } else {
+                c.not_operand(mask) == Some(condition)
+            };
+            // What the call says of its result and its old filler need not hold of the new one.
+            let is_bare = view.call_attr_lists(load).into_iter().all(|list| {
+                list.result == AttrSet::default() && list.param(2) == AttrSet::default()
+            });
+            is_same_mask
+                && is_bare
+                && !view.has_poison_generating_annotations(load)
+                && view.flags(load).is_empty()
+                && c.dominators.is_available(view.function, rest, load)
+        })?;
+    c.editor.set_operand(load, 2, rest);
+    Some(load)
 }

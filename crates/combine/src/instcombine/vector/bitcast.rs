@@ -60,6 +60,35 @@ pub(crate) fn after_logic(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(c.bitcast(logic, ty))
 }
 
+/// `(x & m) | (y & ~m) -> bitcast (select c, x, y)`, where `m` is `bitcast (sext c)`. SSE code
+/// blends in this way.
+pub(crate) fn blend(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, ty) = (c.view(), Some(c.ty(inst)).filter(|ty| ty.is_vector())?);
+    let [left, right] = view.matches(inst, Op::Or)?;
+    let factors = |side: Value| {
+        let pair = view.matches(side, Op::And).filter(|_| view.has_one_use(side));
+        pair.into_iter().flat_map(|[a, b]| [(a, b), (b, a)])
+    };
+    let source = |cast| view.matches(cast, Op::BitCast).map(|[source]| source);
+    let (condition, lanes, arms) =
+        [(left, right), (right, left)].into_iter().find_map(|(yes, no)| {
+            factors(yes).find_map(|(mask, x)| {
+                let wide = source(mask)?;
+                let [condition] = view.matches(wide, Op::SExt)?;
+                let (_, y) = factors(no).find(|&(inverse, _)| {
+                    c.not_operand(inverse) == Some(mask)
+                        || source(inverse).and_then(|inverse| c.not_operand(inverse)) == Some(wide)
+                })?;
+                Some((condition, view.ty(wide), [x, y]))
+            })
+        })?;
+    let splits = c.lane_bits(ty)?.is_multiple_of(c.lane_bits(lanes)?);
+    (splits && c.cx.scalar_type(view.ty(condition)) == Type::I1).then_some(())?;
+    let [x, y] = arms.map(|arm| c.bitcast(arm, lanes));
+    let select = c.op(Op::Select, lanes, Flags::NONE, &[condition, x, y]);
+    Some(c.bitcast(select, ty))
+}
+
 /// `bitcast (extractelement v, i) -> extractelement (bitcast v), i`. A vector of one lane counts as
 /// an extraction of it.
 pub(crate) fn of_lane(c: &mut Combiner, inst: Value) -> Option<Value> {

@@ -2,7 +2,7 @@
 
 use theriac_analysis::{fold_library_call, math_operation};
 use theriac_base::{Flags, Float, FloatKind, Op};
-use theriac_ir::{CallAttrs, Position, Value};
+use theriac_ir::{CallAttrs, Position, Type, Value};
 
 use super::{Call, Combiner};
 
@@ -44,6 +44,16 @@ fn identity(c: &mut Combiner, inst: Value, op: Op, may_fail: bool) -> Option<Val
             Some(c.op(Op::FNeg, ty, flags, &[positive]))
         }
         Op::Pow if number(x) == Some(1.0) => Some(one),
+        Op::Exp2 if !may_fail => power_of_two(c, inst, x),
+        Op::Pow if !may_fail && number(x) == Some(2.0) => {
+            power_of_two(c, inst, view.operand(inst, 1))
+        }
+        Op::Powi
+            if matches!(view.op(x), Op::FNeg | Op::Fabs | Op::CopySign)
+                && cx.splat_int(view.operand(inst, 1)).is_some_and(|n| n.low_u64() & 1 == 0) =>
+        {
+            with_operand(c, inst, c.editor.operand(x, 0))
+        }
         Op::Pow | Op::Powi => match number(view.operand(inst, 1))? {
             0.0 => Some(one),
             1.0 => Some(x),
@@ -57,6 +67,25 @@ fn identity(c: &mut Combiner, inst: Value, op: Op, may_fail: bool) -> Option<Val
         },
         _ => None,
     }
+}
+
+/// `exp2 (sitofp n) -> ldexp 1.0, n`. Where the conversion rounds, both overflow or both give zero.
+fn power_of_two(c: &mut Combiner, inst: Value, exponent: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let (extension, most_bits) = match view.op(exponent) {
+        Op::SIToFP => (Op::SExt, 32),
+        Op::UIToFP => (Op::ZExt, 31 + u32::from(view.flags(exponent).contains(Flags::NNEG))),
+        _ => return None,
+    };
+    let (count, flags) = (view.operand(exponent, 0), view.flags(inst));
+    let kind = cx.scalar_type(ty).float_kind().filter(|&kind| kind != FloatKind::PpcFp128)?;
+    (cx.scalar_width(view.ty(count))? <= most_bits).then_some(())?;
+    // The intrinsic is lowered to one of these, whose `int` must be as wide as the exponent.
+    let double = Type::float(FloatKind::Double);
+    ["ldexpf", "ldexpl"].into_iter().all(|name| view.may_introduce_call_to(name)).then_some(())?;
+    view.library_callee("ldexp", cx.function_type(double, &[double, Type::I32], false))?;
+    let count = c.resize(extension, count, cx.with_scalar(ty, Type::I32));
+    Some(c.op(Op::Ldexp, ty, flags, &[cx.float(ty, Float::one(kind).to_apint()), count]))
 }
 
 /// Copies a call with another operand, and without the attributes of its parameters and result.

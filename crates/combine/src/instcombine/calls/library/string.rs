@@ -46,8 +46,27 @@ pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
                 str::from_utf8(&call.text(text)?).ok()?.trim_start_matches(' ').parse().ok()?;
             (value.unsigned_abs() >> (call.ty.int_width()? - 1) == 0).then(|| call.result(value))?
         }
+        "strtol" | "strtoll" => parse_integer(call, true),
+        "strtoul" | "strtoull" => parse_integer(call, false),
         _ => None,
     }
+}
+
+/// Folds `strtol` of a string that is one number in range and nothing more, so that neither the
+/// locale nor `errno` matters.
+fn parse_integer(call: &mut Call, signed: bool) -> Option<Value> {
+    let [text, end, base] = call.first()?;
+    let bytes = call.text(text).filter(|_| call.c.cx.is_zero(end))?;
+    let digits = str::from_utf8(&bytes).ok()?.trim_start_matches(' ');
+    let base = match call.number(base)? {
+        0 if !digits.trim_start_matches(['+', '-']).starts_with('0') => 10,
+        base @ 2..=36 => base as u32,
+        _ => return None,
+    };
+    let value = i128::from_str_radix(digits, base).ok()?;
+    let limit = 1 << (call.ty.int_width().filter(|&width| width <= 64)? - u32::from(signed));
+    let lowest = if signed { -limit } else { 0 };
+    (lowest..limit).contains(&value).then(|| call.result(value as i64))?
 }
 
 fn position(bytes: &[u8], byte: u8, from_end: bool) -> Option<usize> {
