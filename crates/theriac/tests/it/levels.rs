@@ -167,14 +167,20 @@ fn hooks_see_an_inlined_body_with_the_personality_that_it_needs() {
 
 #[test]
 fn only_edited_code_is_combined_again_on_request() {
-    let module = "define i8 @same(i8 %y) {\nret i8 %y\n}
-        define i8 @f(i8 %x) {\n%sum = add i8 %x, 0\n%r = call i8 @same(i8 %sum)\nret i8 %r\n}";
-    assert!(!optimized("instcombine<only-edited>", module).contains("add i8"));
-    let after_inference = |last: &str| {
-        optimized(&format!("function(instcombine),cgscc(function-attrs),function({last})"), module)
+    let module = r#"@table = internal global [2 x i8] c"ab"
+        define i1 @f(i64 %i) {
+          %same = add i64 %i, 0
+          %p = getelementptr inbounds i8, ptr @table, i64 %same
+          %letter = load i8, ptr %p
+          %r = icmp eq i8 %letter, 97
+          ret i1 %r
+        }"#;
+    assert!(!optimized("instcombine<only-edited>", module).contains("add i64"));
+    let keeps_load = |last: &str| {
+        let passes = format!("function(instcombine),globalopt,function({last})");
+        optimized(&passes, module).contains("load")
     };
-    assert!(after_inference("instcombine").contains("ret i8 %x"));
-    assert!(after_inference("instcombine<only-edited>").contains("ret i8 %r"));
+    assert!(keeps_load("instcombine<only-edited>") && !keeps_load("instcombine"));
 }
 
 #[test]
