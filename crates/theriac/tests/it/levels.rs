@@ -184,19 +184,16 @@ fn only_edited_code_is_combined_again_on_request() {
 }
 
 #[test]
-fn a_scope_goes_when_another_pass_has_removed_its_last_access() {
-    let module = "define void @f(ptr %p, ptr %q, i1 %c) {
-          call void @llvm.experimental.noalias.scope.decl(metadata !0)
-          store i8 1, ptr %p, !alias.scope !0
-          br i1 %c, label %write, label %end
-        write:
-          store i8 2, ptr %q, !noalias !0
-          br label %end
-        end:
-          store i16 3, ptr %q
-          ret void
-        }
-        !0 = !{!1}\n!1 = distinct !{!1, !2}\n!2 = distinct !{!2}";
-    assert!(optimized("instcombine,dse", module).contains("scope.decl"));
-    assert!(!optimized("instcombine,dse,instcombine", module).contains("call void"));
+fn a_short_loop_over_a_range_unrolls_and_lets_the_outer_one_vectorize() {
+    let kernels = repository().join("crates/theriac/benches/kernels/kernels.rs");
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "--crate-type=lib", "-O", "-Cno-prepopulate-passes"]);
+    rustc.args(["--emit=llvm-ir", "-o", "-"]).arg(kernels);
+    let module = finish(&mut rustc, "").success();
+    let output = theriac(&["opt", "-O2", "-S"], &module).success();
+    let life =
+        output.split("\ndefine ").find(|body| body.lines().next().unwrap().contains("@life("));
+    // Only the sum of a cell's neighbours adds vectors of bytes.
+    let adds_bytes = |line: &str| line.contains("= add ") && line.contains(" x i8>");
+    assert_eq!(life.unwrap().lines().any(adds_bytes), cfg!(target_arch = "x86_64"));
 }
