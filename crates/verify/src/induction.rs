@@ -4,8 +4,8 @@
 //! Both functions are cut in each loop, and at other blocks that look alike. A *place* is a cut of
 //! each. A *segment* runs both from a place until each leaves the function or comes to its next cut.
 //! Each place has a [`Relation`] between the two states, which starts as all that can be guessed and
-//! is weakened until every segment keeps it. `lockstep` proves the segments that are alike, and
-//! `step` gives the others to the solver.
+//! is weakened until every segment keeps it. `lockstep` proves the segments that are alike up to the
+//! laws of `algebra`, and `step` gives the others to the solver.
 //!
 //! # Why a proof holds
 //!
@@ -45,6 +45,7 @@
 //!
 //! Nothing rests on where the cuts are, or on what is guessed.
 
+mod algebra;
 mod alignment;
 mod cuts;
 mod flow;
@@ -93,8 +94,15 @@ pub enum Outcome {
     Open(Vec<u64>),
 }
 
-pub fn prove(views: [View; 2], settings: &Settings, budget: &Budget) -> Outcome {
-    let Some(pair) = Pair::new(views) else { return Outcome::Open(Vec::new()) };
+/// What may be used on a segment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Means {
+    Lockstep,
+    Solver,
+}
+
+pub fn prove(views: [View; 2], means: Means, settings: &Settings, budget: &Budget) -> Outcome {
+    let Some(pair) = Pair::new(views, means) else { return Outcome::Open(Vec::new()) };
     let mut induction = Induction {
         pair: &pair,
         cuts: Cuts::new(&pair.flows),

@@ -195,7 +195,11 @@ fn holds_of_parameter(function: Side, argument: Value, attr: &Attr, given: &Attr
             let newly_forbidden = bits(given.captures()) & !bits(Captures(allowed as u8));
             uses().all(|found| found.captures.0 & newly_forbidden == 0)
         }
-        Attr::Flag(AttrKind::NonNull) => values::is_undefined_if_null(view, argument),
+        Attr::Flag(AttrKind::NonNull) => {
+            given.int(AttrKind::Dereferenceable).is_some_and(|bytes| bytes > 0)
+                && !view.null_is_valid(view.ty(argument))
+                || values::is_undefined_if_null(view, argument)
+        }
         Attr::Initializes(ranges) => initializes::holds(function, argument, ranges),
         _ => false,
     }

@@ -1,4 +1,4 @@
-//! Formss one module against another by what can be seen from outside.
+//! Checks one module against another by what can be seen from outside.
 //!
 //! The functions of one name are checked in pairs, each on the condition that its callees are
 //! correct. If all are, so is the module, by induction on the length of an execution: the first

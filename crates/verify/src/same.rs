@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::Op;
 use theriac_ir::{Attr, AttrList, Constant, Context, Detail, GlobalId, GlobalKind, Metadata};
-use theriac_ir::{MetadataKind, MetadataNode, Type, TypeData, Value, ValueKind, View};
+use theriac_ir::{MetadataKind, MetadataNode, TailKind, Type, TypeData, Value, ValueKind, View};
 
 use crate::interface::relied_difference;
 use crate::model::global_name;
@@ -65,9 +65,14 @@ impl<'a> Comparer<'a> {
     }
 
     /// Whether two instructions do the same if they are given the same values, whatever they say of
-    /// their loops.
-    pub fn same_operations(&mut self, views: [View; 2], a: Value, b: Value) -> bool {
-        self.answer(|this| this.instructions(views, a, b, &[MetadataKind::LOOP]))
+    /// their loops. With `ignores_tail`, only one need have `tail`.
+    pub fn same_operations(
+        &mut self,
+        views: [View; 2],
+        [a, b]: [Value; 2],
+        ignores_tail: bool,
+    ) -> bool {
+        self.answer(|this| this.instructions(views, [a, b], &[MetadataKind::LOOP], ignores_tail))
     }
 
     /// Decides the goals that `ask` sets.
@@ -109,7 +114,7 @@ impl<'a> Comparer<'a> {
         };
         let same_instruction = |&a: &Value| {
             let b = partners[&a];
-            self.instructions(views, a, b, &[])
+            self.instructions(views, [a, b], &[], false)
                 && source.operands(a).iter().zip(target.operands(b)).all(|(&x, &y)| {
                     match x.kind() {
                         ValueKind::Local | ValueKind::Block(_) => partners.get(&x) == Some(&y),
@@ -136,9 +141,9 @@ impl<'a> Comparer<'a> {
     fn instructions(
         &mut self,
         [source, target]: [View; 2],
-        a: Value,
-        b: Value,
+        [a, b]: [Value; 2],
         ignored: &[MetadataKind],
+        ignores_tail: bool,
     ) -> bool {
         let (ours, theirs) = (source.function.operands(a), target.function.operands(b));
         if (source.op(a), source.flags(a), ours.len())
@@ -165,7 +170,7 @@ impl<'a> Comparer<'a> {
             };
         ours.iter().zip(theirs).all(&mut same_operands)
             && self.want(Goal::Types(source.ty(a), target.ty(b)))
-            && self.same_details(source.detail(a), target.detail(b))
+            && self.same_details(source.detail(a), target.detail(b), ignores_tail)
             && attached.len() == other_attached.len()
             && attached
                 .iter()
@@ -173,7 +178,7 @@ impl<'a> Comparer<'a> {
                 .all(|(x, y)| x.0 == y.0 && self.want(Goal::Metadata(x.1, y.1)))
     }
 
-    fn same_details(&mut self, a: Detail, b: Detail) -> bool {
+    fn same_details(&mut self, a: Detail, b: Detail, ignores_tail: bool) -> bool {
         let [ours, theirs] = self.contexts;
         match (a, b) {
             (Detail::Phi { .. }, Detail::Phi { .. }) => true,
@@ -194,7 +199,10 @@ impl<'a> Comparer<'a> {
                 let bundles = |cx: &'a Context, site: &'a theriac_ir::CallSite| {
                     site.bundles.iter().map(move |x| (cx.symbol_text(x.tag), x.operand_count))
                 };
-                (a.calling_convention, a.tail) == (b.calling_convention, b.tail)
+                let is_hint =
+                    |tail| ignores_tail && matches!(tail, TailKind::None | TailKind::Tail);
+                a.calling_convention == b.calling_convention
+                    && (a.tail == b.tail || is_hint(a.tail) && is_hint(b.tail))
                     && bundles(ours, a).eq(bundles(theirs, b))
                     && self.want(Goal::Types(a.function_type, b.function_type))
                     && self.same_attributes(a.attributes, b.attributes)
@@ -322,7 +330,7 @@ impl<'a> Comparer<'a> {
             | (Some(PtrAuth(_)), Some(PtrAuth(_))) => true,
             (Some(Expr(a)), Some(Expr(b))) => {
                 (a.op, a.flags, &a.in_range) == (b.op, b.flags, &b.in_range)
-                    && self.same_details(a.detail, b.detail)
+                    && self.same_details(a.detail, b.detail, false)
             }
             (
                 Some(a @ (Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) | InlineAsm(_))),

@@ -4,12 +4,14 @@ use std::time::Instant;
 
 use super::Check;
 use crate::encode::{Settings, has_loops};
-use crate::induction::{self, Outcome};
+use crate::induction::{self, Means, Outcome};
 use crate::solve::Budget;
 use crate::{Counterexample, Trial};
 
 /// A function without loops is put to the solver whole if it has no more blocks than this.
 const FEW_BLOCKS: usize = 4;
+/// With more instructions than this, it is first compared without the solver.
+const FEW_INSTRUCTIONS: usize = 8;
 
 impl Check<'_> {
     fn has_loops(&self) -> bool {
@@ -25,9 +27,14 @@ impl Check<'_> {
     pub(super) fn prove_by_segments(&self) -> Outcome {
         let views = [self.trial.source.view(), self.trial.target.view()];
         let is_large = views.iter().any(|view| view.function.blocks().count() > FEW_BLOCKS);
-        if !self.is_strict || self.options.unroll != [None; 2] || !is_large && !self.has_loops() {
+        if !self.is_strict || self.options.unroll != [None; 2] {
             return Outcome::Open(Vec::new());
         }
+        let means = match is_large || self.has_loops() {
+            true => Means::Solver,
+            false if views[0].all_insts().count() > FEW_INSTRUCTIONS => Means::Lockstep,
+            false => return Outcome::Open(Vec::new()),
+        };
         let (deadline, scripts) = (self.share_of_time(2), self.budget.scripts.clone());
         let budget = Budget { deadline, scripts, ..*self.budget };
         let settings = Settings {
@@ -38,7 +45,7 @@ impl Check<'_> {
             vscale: self.trial.vscale,
             limits: budget.limits(),
         };
-        let outcome = induction::prove(views, &settings, &budget);
+        let outcome = induction::prove(views, means, &settings, &budget);
         if let Some((kept, asked)) = self.budget.scripts.as_ref().zip(budget.scripts) {
             kept.swap(&asked);
         }

@@ -92,9 +92,13 @@ impl Cuts {
                 }
             }
         }
-        let loops = flows.each_ref().map(|flow| {
-            flow.loops.innermost_first().filter(|&x| !shares_header(flow, x)).collect::<Vec<_>>()
-        });
+        let all = flows.each_ref().map(|flow| flow.loops.innermost_first().collect::<Vec<_>>());
+        let mut loops = all.clone();
+        (0..2).for_each(|side| loops[side].retain(|&x| !shares_header(&flows[side], x)));
+        // Hoisting may fill the header of an outer loop, which then needs its cut on both sides.
+        if loops[0].len() != loops[1].len() && all[0].len() == all[1].len() {
+            loops = all;
+        }
         for (&a, &b) in loops[0].iter().zip(&loops[1]).filter(|_| loops[0].len() == loops[1].len())
         {
             let body = rotated_start(flows, [a, b]).filter(|_| !chosen[0].contains_key(&a));

@@ -128,6 +128,25 @@ impl<'a> Flow<'a> {
         self.locals.slots.get(&value).copied().unwrap_or(self.view.ty(value))
     }
 
+    /// Whether a call may come to an object in this function's frame, or to its variable arguments.
+    pub fn may_reach_stack(&self, call: Value) -> bool {
+        let (view, locals) = (self.view, &self.locals);
+        if view.call_site(call).is_none() {
+            return true;
+        }
+        let operands = view.operands(call).iter();
+        let mut arguments =
+            view.call_arguments(call).iter().map(|&x| view.cx.scalar_type(view.ty(x)));
+        let is_arithmetic = arguments.all(|ty| ty.is_int() || ty.is_float())
+            && !view.may_read_memory(call)
+            && !view.may_write_memory(call);
+        let is_object = |x: Value| locals.objects.contains(&x);
+        !is_arithmetic
+            && (view.cx.signature(view.global().value_type).is_none_or(|x| x.variadic)
+                || locals.captured.iter().copied().any(is_object)
+                || operands.filter_map(|&x| locals.origin(x)).any(is_object))
+    }
+
     /// Whether it is an argument, a constant or a stack object, and so the same everywhere.
     pub fn is_permanent(&self, value: Value) -> bool {
         !self.view.is_instruction(value)

@@ -1,15 +1,17 @@
 //! Proves a segment with no solver, where both functions do the same things in the same order.
 //!
-//! They may differ in their blocks, their phis, their slots, and where they compute pure values.
+//! They may differ in their blocks, their phis, their slots, and in where and how they compute pure
+//! values. Each instruction is monotone, so the target's may have operands that refine the source's.
 
 use rustc_hash::FxHashMap;
 use theriac_base::{Flags, Op};
 use theriac_ir::{AttrKind, Block, MetadataKind, Value, View};
 
+use super::algebra::Number;
 use super::cuts::Cuts;
-use super::numbers::{Number, Numbers, Start};
+use super::numbers::{Numbers, Start};
 use super::pair::Pair;
-use super::relation::{Formula, Variable};
+use super::relation::{Formula, Relation, Variable};
 use super::{Place, Relations, guesses};
 use crate::encode::{Definedness, TagNames};
 use crate::pair::Role;
@@ -35,6 +37,8 @@ struct Path {
     numbers: FxHashMap<Variable, Number>,
     /// What has been used in a way that is undefined for poison and undef.
     defined: Vec<Number>,
+    /// The conditions on which both sides have branched, and what each was.
+    decided: Vec<(Number, bool)>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +63,8 @@ impl Walk<'_, '_, '_> {
             return None;
         }
         let at = [0, 1].map(|side| first_instruction(views[side], place[side]));
-        let mut open = vec![Path { at, numbers: FxHashMap::default(), defined: Vec::new() }];
+        let (numbers, defined, decided) = Default::default();
+        let mut open = vec![Path { at, numbers, defined, decided }];
         let mut arrivals = Relations::default();
         while let Some(mut path) = open.pop() {
             Role::BOTH.into_iter().try_for_each(|role| self.advance(&mut path, role))?;
@@ -94,6 +99,15 @@ impl Walk<'_, '_, '_> {
         self.numbers.pure(variable, numbers)
     }
 
+    /// The value of a condition, if it is a constant or the path has decided it.
+    fn outcome(&mut self, path: &Path, condition: Variable) -> Option<bool> {
+        let number = self.number(path, condition);
+        let (test, is_inverted) = self.numbers.algebra.uninverted(number);
+        let decided = path.decided.iter().find(|entry| entry.0 == test);
+        let constant = self.numbers.algebra.as_integer(number).map(|value| value.is_one());
+        constant.or(decided.map(|entry| entry.1 != is_inverted))
+    }
+
     /// Runs one side up to its next cut, or to what the other side must do too.
     fn advance(&mut self, path: &mut Path, role: Role) -> Option<()> {
         let (side, variable) = (role as usize, |value| Variable { role, value });
@@ -104,6 +118,10 @@ impl Walk<'_, '_, '_> {
             if self.steps > MAX_STEPS {
                 return None;
             }
+            let outcome = match op {
+                Op::CondBr => self.outcome(path, variable(operand(0))),
+                _ => None,
+            };
             let given = match (op, flow.locals.slot_of(view, inst)) {
                 (Op::Load, Some(slot)) => Some((inst, self.number(path, variable(slot)))),
                 (Op::Store, Some(slot)) => Some((slot, self.number(path, variable(operand(0))))),
@@ -111,7 +129,7 @@ impl Walk<'_, '_, '_> {
                     Some((slot, self.numbers.permanent(variable(view.cx.undef(flow.ty(slot))))))
                 }
                 (Op::Alloca | Op::Br, _) => None,
-                (Op::CondBr, _) if operand(0).as_inline_int().is_some() => None,
+                (Op::CondBr, _) if outcome.is_some() => None,
                 (Op::NoAliasScopeDecl, _) if self.tags[side].declared(view, inst).is_empty() => {
                     None
                 }
@@ -126,10 +144,7 @@ impl Walk<'_, '_, '_> {
             path.numbers.extend(given.map(|(value, number)| (variable(value), number)));
             match view.next_inst(inst) {
                 Some(next) => path.at[side] = Position::Before(next),
-                None => {
-                    let is_second = op == Op::CondBr && operand(0) == Value::FALSE;
-                    self.take_edge(path, role, inst, usize::from(is_second))?;
-                }
+                None => self.take_edge(path, role, inst, usize::from(outcome == Some(false)))?,
             }
         }
         Some(())
@@ -170,7 +185,7 @@ impl Walk<'_, '_, '_> {
             let declared = is_declaration.then(|| tags.declared(views[side], insts[side]));
             (tags.attached(views[side], insts[side]), declared)
         });
-        let [ours, theirs] = variables.map(|variable| {
+        let [mut ours, mut theirs] = variables.map(|variable| {
             let operands = views[variable.side()].function.operands(variable.value).iter();
             let number = |&value: &Value| {
                 let is_value = value.as_block().is_none() && value.as_metadata().is_none();
@@ -178,21 +193,46 @@ impl Walk<'_, '_, '_> {
             };
             operands.map(number).collect::<Vec<_>>()
         });
-        if ours != theirs || scopes[0] != scopes[1] || !self.numbers.same_operations(insts) {
+        let (algebra, mut inversions) = (&mut self.numbers.algebra, [false; 2]);
+        let is_branch = [0, 1].iter().all(|&side| views[side].op(insts[side]) == Op::CondBr);
+        if let (true, Some(Some(a)), Some(Some(b))) =
+            (is_branch, ours.first_mut(), theirs.first_mut())
+        {
+            [(*a, inversions[0]), (*b, inversions[1])] = [*a, *b].map(|x| algebra.uninverted(x));
+        }
+        let is_refined = ours.len() == theirs.len()
+            && ours.iter().zip(&theirs).all(|pair| match pair {
+                (&Some(ours), &Some(theirs)) => algebra.refines(theirs, ours),
+                _ => pair.0 == pair.1,
+            });
+        if !is_refined || scopes[0] != scopes[1] || !self.numbers.same_operations(insts) {
             return None;
         }
-        path.defined.extend(match view.op(inst) {
-            Op::Load | Op::CondBr | Op::Switch => ours[0],
-            Op::Store => ours[1],
-            _ => None,
-        });
+        let strict = match view.op(inst) {
+            Op::Load | Op::CondBr | Op::Switch => [ours[0], theirs[0]],
+            Op::Store => [ours[1], theirs[1]],
+            _ => [None; 2],
+        };
+        path.defined.extend(strict.into_iter().flatten());
         let result = match self.pair.flows[0].is_recomputable(inst) {
             true => self.pure(&path, variables[0]),
-            false => self.numbers.fresh(definedness_of(view, inst)),
+            false => self.numbers.algebra.fresh(definedness_of(view, inst)),
         };
         path.numbers.extend(variables.map(|variable| (variable, result)));
         if let [Some(ours), Some(theirs)] = [0, 1].map(|side| views[side].next_inst(insts[side])) {
             open.push(Path { at: [ours, theirs].map(Position::Before), ..path });
+            return Some(());
+        }
+        if is_branch {
+            for holds in [true, false] {
+                let mut next = path.clone();
+                next.decided.extend(strict.into_iter().flatten().map(|test| (test, holds)));
+                for role in Role::BOTH {
+                    let edge = usize::from(holds == inversions[role as usize]);
+                    self.take_edge(&mut next, role, insts[role as usize], edge)?;
+                }
+                open.push(next);
+            }
             return Some(());
         }
         let [ours, theirs] = [0, 1].map(|side| {
@@ -210,6 +250,23 @@ impl Walk<'_, '_, '_> {
         Some(())
     }
 
+    /// Gives each of the source's phis and slots that has no equal in the target a number of the
+    /// target's that refines it, if its class has one.
+    fn refine_roots(&mut self, relation: &Relation, numbers: &mut FxHashMap<Variable, Number>) {
+        for class in &relation.classes {
+            let first = class.members.partition_point(|member| member.role == Role::Target);
+            let (theirs, ours) = class.members.split_at(first);
+            let theirs: Vec<Number> = theirs.iter().map(|member| numbers[member]).collect();
+            for &root in ours.iter().filter(|x| !self.pair.flows[0].is_recomputable(x.value)) {
+                let own = numbers[&root];
+                if !theirs.contains(&own) {
+                    let refined = theirs.iter().find(|&&x| self.numbers.algebra.refines(x, own));
+                    numbers.extend(refined.map(|&number| (root, number)));
+                }
+            }
+        }
+    }
+
     /// Weakens the relation of `place` to what holds on this path too.
     fn arrive(&mut self, path: &Path, place: Place, arrivals: &mut Relations) {
         let known = arrivals.remove(&place).or_else(|| self.relations.get(&place).cloned());
@@ -221,7 +278,8 @@ impl Walk<'_, '_, '_> {
             let name = self.numbers.name(variable.role, number).filter(|_| !changes());
             relation.formulas.extend(name.map(|name| (variable, Formula::Same(name))));
         }
-        let numbers: FxHashMap<Variable, Number> = numbers.into_iter().collect();
+        let mut numbers: FxHashMap<Variable, Number> = numbers.into_iter().collect();
+        self.refine_roots(&relation, &mut numbers);
         relation.split(|variable| numbers[&variable]);
         relation.formulas.retain(|(variable, formula)| {
             matches!(*formula, Formula::Same(value)
@@ -230,7 +288,7 @@ impl Walk<'_, '_, '_> {
         for class in &mut relation.classes {
             let number = numbers[&class.members[0]];
             if !path.defined.contains(&number) {
-                class.definedness = class.definedness.max(self.numbers.definedness(number));
+                class.definedness = class.definedness.max(self.numbers.algebra.definedness(number));
             }
         }
         arrivals.insert(place, relation);

@@ -1,13 +1,13 @@
 //! Numbers for values, which are equal only where the values are.
 //!
 //! A value is a set, of which each use takes any member. An operation maps sets to a set, so the
-//! same operation on the same numbers has the same result, whatever is undef. No algebra is used.
+//! same operation on the same numbers has the same result, whatever is undef.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use theriac_base::{Flags, Op};
-use theriac_ir::{AttrKind, Constant, Detail, Value};
+use theriac_base::{ApInt, Flags, Op};
+use theriac_ir::{AttrKind, Constant, Detail, Value, View};
 
+use super::algebra::{Algebra, Key, Number, Operands, Operation};
 use super::pair::Pair;
 use super::relation::{Formula, Relation, Variable};
 use crate::encode::Definedness;
@@ -18,24 +18,11 @@ use crate::same::Comparer;
 /// A longer chain of pure instructions is not looked through.
 const MAX_DEPTH: u32 = 100;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
-pub struct Number(usize);
-
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    /// An argument or a stack object by the source's name, or a constant by the source's copy.
-    Shared(Value),
-    Own(Variable),
-    /// The operation, the numbers of its result's and its elements' types, and its operands.
-    Pure(Op, Flags, Detail, [usize; 2], SmallVec<[Number; 3]>),
-}
-
 pub struct Numbers<'p, 'a> {
     pair: &'p Pair<'a>,
     comparer: Comparer<'a>,
     pub have_same_headers: bool,
-    table: FxHashMap<Key, Number>,
-    definedness: Vec<Definedness>,
+    pub algebra: Algebra,
     permanent: FxHashMap<Variable, Number>,
     /// A permanent value of each function that has the number.
     names: FxHashMap<(Role, Number), Value>,
@@ -58,41 +45,17 @@ impl<'p, 'a> Numbers<'p, 'a> {
         let views = pair.views();
         let mut comparer = Comparer::new(views.map(|view| view.cx));
         let have_same_headers = comparer.same_headers(views);
-        let (table, definedness, permanent, names, constants) = Default::default();
-        Numbers {
-            pair,
-            comparer,
-            have_same_headers,
-            table,
-            definedness,
-            permanent,
-            names,
-            constants,
-        }
-    }
-
-    pub fn fresh(&mut self, definedness: Definedness) -> Number {
-        self.definedness.push(definedness);
-        Number(self.definedness.len() - 1)
-    }
-
-    pub fn definedness(&self, number: Number) -> Definedness {
-        self.definedness[number.0]
+        let (algebra, permanent, names, constants) = Default::default();
+        Numbers { pair, comparer, have_same_headers, algebra, permanent, names, constants }
     }
 
     pub fn name(&self, role: Role, number: Number) -> Option<Value> {
         self.names.get(&(role, number)).copied()
     }
 
-    pub fn same_operations(&mut self, [ours, theirs]: [Value; 2]) -> bool {
-        self.comparer.same_operations(self.pair.views(), ours, theirs)
-    }
-
-    fn intern(&mut self, key: Key, definedness: Definedness) -> Number {
-        let next = Number(self.definedness.len());
-        let number = *self.table.entry(key).or_insert(next);
-        self.definedness.extend((number == next).then_some(definedness));
-        number
+    pub fn same_operations(&mut self, insts @ [_, theirs]: [Value; 2]) -> bool {
+        let ignores_tail = !self.pair.flows[1].may_reach_stack(theirs);
+        self.comparer.same_operations(self.pair.views(), insts, ignores_tail)
     }
 
     /// The number of an argument, a constant or a stack object.
@@ -115,8 +78,11 @@ impl<'p, 'a> Numbers<'p, 'a> {
             _ if view.cx.is_poison(value) => Definedness::MayBePoison,
             _ => Definedness::MayVary,
         };
-        let key = self.in_source(variable).map_or(Key::Own(variable), Key::Shared);
-        let number = self.intern(key, definedness);
+        let key = match view.cx.int_value(value).filter(|_| view.ty(value).is_int()) {
+            Some(integer) => Key::Integer(integer),
+            None => self.in_source(variable).map_or(Key::Own(variable), Key::Shared),
+        };
+        let number = self.algebra.intern(key, definedness);
         self.permanent.insert(variable, number);
         self.names.insert((variable.role, number), value);
         number
@@ -126,7 +92,7 @@ impl<'p, 'a> Numbers<'p, 'a> {
     fn in_source(&mut self, variable: Variable) -> Option<Value> {
         let (pair, Variable { role, value }) = (self.pair, variable);
         let [source, target] = pair.views();
-        if role == Role::Source || value.as_inline_int().is_some() {
+        if role == Role::Source {
             return Some(value);
         }
         if value.is_local() {
@@ -150,21 +116,62 @@ impl<'p, 'a> Numbers<'p, 'a> {
     }
 
     /// The number of a recomputable instruction whose operands have these.
-    pub fn pure(&mut self, variable: Variable, mut operands: SmallVec<[Number; 3]>) -> Number {
+    pub fn pure(&mut self, variable: Variable, operands: Operands) -> Number {
         let (view, inst) = (self.pair.flow(variable).view, variable.value);
+        let (op, flags) = (view.op(inst), view.flags(inst));
         let ty = |ty| self.pair.numbering.number(variable.role, Item::Type(ty));
-        let (detail, element) = match view.detail(inst) {
-            Detail::Gep(element) => (Detail::None, ty(element)),
-            Detail::Call(_) => (Detail::None, 0),
-            detail => (detail, 0),
+        let other = |detail, element| Operation::Other(op, detail, [ty(view.ty(inst)), element]);
+        let operation = match (view.detail(inst), &operands[..]) {
+            (Detail::Gep(element), _) => match self.address(view, inst, &operands) {
+                Some(number) => return number,
+                None => other(Detail::None, ty(element)),
+            },
+            (Detail::Call(_), _) => other(Detail::None, 0),
+            (Detail::IntCompare(predicate), &[a, b]) => {
+                return self.algebra.compare(predicate, flags, [a, b]);
+            }
+            (_, &[a, b]) if op.is_binary() => return self.algebra.arithmetic(op, flags, [a, b]),
+            (detail, &[a, b, c]) if op == Op::Select && flags.is_empty() => {
+                return self.algebra.select(other(detail, 0), [a, b, c]);
+            }
+            (detail, _) => match view.ty(inst).int_width().filter(|_| op == Op::SExt) {
+                Some(width) => return self.algebra.sign_extend(operands[0], width),
+                None => other(detail, 0),
+            },
         };
-        if view.op(inst).is_commutative() {
-            operands[..2].sort_unstable();
+        self.algebra.apply(operation, flags, operands)
+    }
+
+    /// The number of a `getelementptr` as one step for each index, where that means the same.
+    fn address(&mut self, view: View, gep: Value, operands: &[Number]) -> Option<Number> {
+        let (cx, flags, Detail::Gep(mut ty)) = (view.cx, view.flags(gep), view.detail(gep)) else {
+            return None;
+        };
+        // `nusw` speaks of the sum of the offsets too, which only an object's bounds keep small.
+        if flags.contains(Flags::NUSW) && !flags.contains(Flags::INBOUNDS) {
+            return None;
         }
-        let least = operands.iter().map(|&operand| self.definedness(operand)).max();
-        let types = [ty(view.ty(inst)), element];
-        let key = Key::Pure(view.op(inst), view.flags(inst), detail, types, operands);
-        self.intern(key, least.max(Some(Definedness::MayBePoison)).expect("there is a level"))
+        let (width, mut pointer) = (cx.index_type(view.ty(gep)).int_width()?, operands[0]);
+        let fits = |&bytes: &u64| bytes.checked_ilog2().is_none_or(|top| top + 1 < width);
+        for (position, (&index, &number)) in
+            view.operands(gep).iter().zip(operands).enumerate().skip(1)
+        {
+            let (number, stride) = if position > 1 && ty.is_struct() {
+                let field = cx.int_value(index)?.to_u64()?;
+                let offset = cx.struct_layout(ty)?.get(field as usize).copied().filter(fits)?;
+                ty = cx.element_type(ty, field)?;
+                (self.algebra.integer(ApInt::from_u64(width, offset)), 1)
+            } else {
+                if position > 1 {
+                    ty = cx.element_type(ty, 0).filter(|_| ty.is_array())?;
+                }
+                let stride = cx.alloc_size(ty).filter(|bytes| *bytes > 0 && fits(bytes))?;
+                let own = view.ty(index).int_width().filter(|&own| own <= width)?;
+                (if own < width { self.algebra.sign_extend(number, width) } else { number }, stride)
+            };
+            pointer = self.algebra.index(flags, [pointer, number], stride);
+        }
+        Some(pointer)
     }
 
     pub fn start(&mut self, relation: &Relation) -> Start {
@@ -200,40 +207,58 @@ impl<'p, 'a> Numbers<'p, 'a> {
         if let Some(&number) = start.numbers.get(&variable) {
             return number;
         }
-        let recompute = |this: &mut Self, start: &mut Start, member: Variable| {
-            let operands = pair.flow(member).view.call_arguments(member.value).iter();
-            let operand =
-                |&value| this.at_start(start, relation, Variable { value, ..member }, depth - 1);
-            let operands = operands.map(operand).collect();
-            this.pure(member, operands)
-        };
         let Some(&index) = start.classes.get(&variable) else {
             let number = match is_pure(&variable) {
-                true => recompute(self, start, variable),
-                false => self.fresh(Definedness::MayVary),
+                true => self.recompute(start, relation, variable, depth),
+                false => self.algebra.fresh(Definedness::MayVary),
             };
             start.numbers.insert(variable, number);
             return number;
         };
         let class = &relation.classes[index];
         let (shared, is_given) =
-            (self.fresh(class.definedness), relation.is_given_by_formulas(class));
+            (self.algebra.fresh(class.definedness), relation.is_given_by_formulas(class));
         for &member in &class.members {
             let number = match relation.formula_of(member).filter(|_| is_given) {
                 Some(&Formula::Same(value)) => self.permanent(Variable { value, ..member }),
-                Some(_) => self.fresh(Definedness::MayVary),
+                Some(_) => self.algebra.fresh(Definedness::MayVary),
                 None => shared,
             };
             start.numbers.insert(member, number);
         }
         if !is_given && class.members.iter().all(is_pure) {
             let all: Vec<Number> =
-                class.members.iter().map(|&x| recompute(self, start, x)).collect();
+                class.members.iter().map(|&x| self.recompute(start, relation, x, depth)).collect();
             if all.iter().all(|&number| number == all[0]) {
                 start.numbers.extend(class.members.iter().map(|&member| (member, all[0])));
                 start.recomputed_classes.push(index);
             }
         }
         start.numbers[&variable]
+    }
+
+    fn recompute(
+        &mut self,
+        start: &mut Start,
+        relation: &Relation,
+        member: Variable,
+        depth: u32,
+    ) -> Number {
+        let view = self.pair.flow(member).view;
+        let operand = |&value: &Value| {
+            let operand = Variable { value, ..member };
+            // A step of no bytes is in the class of its base.
+            let is_same = view.op(member.value) == Op::GetElementPtr
+                && start
+                    .classes
+                    .get(&operand)
+                    .is_some_and(|x| Some(x) == start.classes.get(&member));
+            match is_same && depth > 1 && self.pair.flow(operand).is_recomputable(value) {
+                true => self.recompute(start, relation, operand, depth - 1),
+                false => self.at_start(start, relation, operand, depth - 1),
+            }
+        };
+        let operands = view.call_arguments(member.value).iter().map(operand).collect();
+        self.pure(member, operands)
     }
 }

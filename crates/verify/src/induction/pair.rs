@@ -13,7 +13,7 @@ use super::cuts::{Cuts, Effort};
 use super::flow::Flow;
 use super::guesses::{self, Counter};
 use super::relation::{Class, Relation, Variable};
-use super::{Place, gaps, locals};
+use super::{Means, Place, gaps, locals};
 use crate::encode::{Definedness, ParameterPromises, Survey, allocates, is_beyond_calls};
 use crate::interface::{Item, Numbering, parallel_loops};
 use crate::pair::Role;
@@ -133,7 +133,7 @@ fn pair_objects(flows: &[Flow; 2]) -> [FxHashMap<Value, Value>; 2] {
 
 impl<'a> Pair<'a> {
     /// `None` if a proof by segments would miss something that the functions do.
-    pub fn new(views: [View<'a>; 2]) -> Option<Pair<'a>> {
+    pub fn new(views: [View<'a>; 2], means: Means) -> Option<Pair<'a>> {
         if !views.into_iter().all(is_divisible) || claims_more_arguments(views) {
             return None;
         }
@@ -159,7 +159,8 @@ impl<'a> Pair<'a> {
         });
         let partners = pair_objects(&flows);
         let numbering = Numbering::new(views.map(|view| view.cx));
-        let (needs_lockstep, crossings) = (gaps::needs_lockstep(&flows), RefCell::default());
+        let needs_lockstep = means == Means::Lockstep || gaps::needs_lockstep(&flows);
+        let crossings = RefCell::default();
         let may_tear_sets = gaps::may_tear_sets(&flows);
         Some(Pair {
             flows,

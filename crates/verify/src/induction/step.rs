@@ -45,7 +45,7 @@ pub enum Failure {
 }
 
 impl From<Stop> for Failure {
-    fn from(_: Stop) -> Failure {
+    fn from(stop: Stop) -> Failure {
         Failure::Stopped
     }
 }

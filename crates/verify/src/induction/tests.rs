@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use theriac_ir::Module;
 
-use super::{Outcome, prove};
+use super::{Means, Outcome, prove};
 use crate::encode::Settings;
 use crate::solve::Budget;
 use crate::{Options, Side, Verdict, verify};
@@ -27,6 +27,10 @@ fn is_proven(source: &Module, target: &Module) -> bool {
 }
 
 fn are_proven(sides: [Side; 2]) -> bool {
+    are_proven_by(Means::Solver, sides)
+}
+
+fn are_proven_by(means: Means, sides: [Side; 2]) -> bool {
     let time = Duration::from_secs(300);
     let budget =
         Budget { deadline: Instant::now() + time, query: time, max_memory: 2 << 30, scripts: None };
@@ -38,7 +42,7 @@ fn are_proven(sides: [Side; 2]) -> bool {
         vscale: 1,
         limits: budget.limits(),
     };
-    matches!(prove(sides.map(|x| x.view()), &settings, &budget), Outcome::Proven)
+    matches!(prove(sides.map(|x| x.view()), means, &settings, &budget), Outcome::Proven)
 }
 
 /// `text` with the alternative at `index` in place of each `<<first|second|third>>`.
@@ -52,12 +56,22 @@ fn version(text: &str, index: usize) -> String {
 
 #[test]
 fn a_right_target_is_proven_and_its_wrong_twin_is_not() {
-    let mut parts = include_str!("../../tests/induction.txt").split("\n;; ");
+    check_twins(Means::Solver, include_str!("../../tests/induction.txt"));
+}
+
+#[test]
+fn laws_prove_a_right_target_without_the_solver_and_not_its_wrong_twin() {
+    check_twins(Means::Lockstep, include_str!("../../tests/lockstep.txt"));
+}
+
+fn check_twins(means: Means, text: &str) {
+    let mut parts = text.split("\n;; ");
     let (common, mut failures, mut count) = (parts.next().unwrap(), Vec::new(), 0);
     for case in parts {
         let [source, right, wrong] =
             [0, 1, 2].map(|x| parse(&version(&format!("; {case}\n{common}"), x)));
-        let answers = [right, wrong].map(|target| is_proven(&source, &target));
+        let answers =
+            [right, wrong].map(|target| are_proven_by(means, [&source, &target].map(side)));
         failures.extend((answers != [true, false]).then(|| (case.lines().next(), answers)));
         count += 1;
     }
