@@ -24,6 +24,9 @@ pub(crate) const PARAMS: &[&str] = &["only-mandatory", "threshold="];
 /// own rounds, so few calls get this deep.
 const MAX_ROUNDS: usize = 8;
 
+/// The calls in a copy of another member of the caller's cycle get a quarter of the threshold.
+const HALVINGS_IN_CYCLE: u32 = 2;
+
 /// A larger function may have to shrink before even its only call can be inlined.
 const MAX_WAITING_VALUES: usize = 5000;
 
@@ -142,7 +145,7 @@ fn inline_into(
             let halvings = match callees.finished.get(id) {
                 _ if is_last_call => inherited,
                 Some(_) => inherited + u32::from(parent.is_some()),
-                None => inherited + 2,
+                None => inherited + HALVINGS_IN_CYCLE,
             };
             let is_cold =
                 || cold_blocks.get_or_init(|| ColdBlocks::new(caller)).contains(caller, call);

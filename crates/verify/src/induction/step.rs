@@ -45,7 +45,7 @@ pub enum Failure {
 }
 
 impl From<Stop> for Failure {
-    fn from(stop: Stop) -> Failure {
+    fn from(_: Stop) -> Failure {
         Failure::Stopped
     }
 }
@@ -84,8 +84,13 @@ impl Step<'_, '_> {
         let is_whole = self.place == pair.entry()
             && regions.iter().all(|region| region.ends.is_empty())
             && self.cuts.idle_loops.is_empty();
-        if is_whole || pair.needs_lockstep {
+        if is_whole {
             return Err(Failure::Stopped);
+        }
+        if pair.needs_lockstep {
+            // The two may yet be alike in a longer segment.
+            let (cuts, suspects) = Default::default();
+            return Err(Failure::Differs { cuts, is_unmatched_access: false, suspects });
         }
         let symbols = Symbols::new(&terms);
         // Whatever the caller's memory is like, the function's own may be undef at a cut.
