@@ -19,10 +19,11 @@ fn has_no_transforms(op: Op) -> bool {
     matches!(op, Op::Br | Op::LifetimeStart)
 }
 
-/// An allocation is always visited, since its last reader may have been erased in any block.
+/// Whether this may be an allocation or declares an alias scope. Those are always visited, since
+/// the last access that needed them may have been erased in any block.
 #[inline]
-fn may_allocate(op: Op, ty: Type) -> bool {
-    (op == Op::Alloca) | (op == Op::Call) & ty.is_pointer()
+fn may_be_orphaned(op: Op, ty: Type) -> bool {
+    (op == Op::Alloca) | (op == Op::NoAliasScopeDecl) | (op == Op::Call) & ty.is_pointer()
 }
 
 /// Whether an instruction's transforms depend on more than its operands, so that it needs a visit
@@ -37,7 +38,7 @@ fn depends_on_context(view: View, inst: Value, is_block_unchanged: bool) -> bool
         Store => {
             !is_block_unchanged || view.next_inst(inst).is_some_and(|next| view.op(next) == Br)
         }
-        op => may_allocate(op, view.local_type(inst)),
+        op => may_be_orphaned(op, view.local_type(inst)),
     }
 }
 
@@ -52,7 +53,7 @@ impl Combiner<'_, '_> {
         scratch.pending.clear();
         scratch.pending.resize(self.editor.value_count(), Visit::None);
         self.clear_dead_blocks();
-        fixpoint.find_changed_blocks(self.editor, &mut self.scratch.is_changed, may_allocate);
+        fixpoint.find_changed_blocks(self.editor, &mut self.scratch.is_changed, may_be_orphaned);
         for &block in self.dominators.reverse_postorder().iter().rev() {
             let is_unchanged = fixpoint.is_block_unchanged(self.editor, block);
             let Scratch { is_live, is_changed, .. } = &*self.scratch;

@@ -184,6 +184,24 @@ fn only_edited_code_is_combined_again_on_request() {
 }
 
 #[test]
+fn a_scope_goes_when_another_pass_has_removed_its_last_access() {
+    let module = "define void @f(ptr %p, ptr %q, i1 %c) {
+          call void @llvm.experimental.noalias.scope.decl(metadata !0)
+          store i8 1, ptr %p, !alias.scope !0
+          br i1 %c, label %write, label %end
+        write:
+          store i8 2, ptr %q, !noalias !0
+          br label %end
+        end:
+          store i16 3, ptr %q
+          ret void
+        }
+        !0 = !{!1}\n!1 = distinct !{!1, !2}\n!2 = distinct !{!2}";
+    assert!(optimized("instcombine,dse", module).contains("scope.decl"));
+    assert!(!optimized("instcombine,dse,instcombine", module).contains("call void"));
+}
+
+#[test]
 fn a_short_loop_over_a_range_unrolls_and_lets_the_outer_one_vectorize() {
     let kernels = repository().join("crates/theriac/benches/kernels/kernels.rs");
     let mut rustc = Command::new("rustc");

@@ -4,7 +4,7 @@ use super::IndVars;
 use crate::loops::SimpleLoop;
 use crate::loops::expander::{CHEAP, Expander, expansion_cost};
 use smallvec::{SmallVec, smallvec};
-use theriac_analysis::{Exit, Scev, Test};
+use theriac_analysis::{Exit, Expr, Scev, Test};
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Block, Detail, Type, Value, View};
 
@@ -120,6 +120,9 @@ impl IndVars<'_, '_> {
             let count = self.scev.resize(Op::ZExt, exit.limit.exact?, ty);
             counts.push(Some(count).filter(|&count| self.cost_ahead(simple, count) <= WORTHWHILE)?);
         }
+        // A test of a maximum is not linear. Once this loop is unrolled, it would keep the loop
+        // around it from being vectorized.
+        counts.iter().all(|&count| count == total || !self.has_maximum(count)).then_some(())?;
         let mut expanded = None;
         for (exit, count) in exits.iter().zip(counts) {
             let branch = self.editor.terminator(exit.block);
@@ -137,6 +140,12 @@ impl IndVars<'_, '_> {
             self.set_operand(branch, 0, condition);
         }
         Some(prefix)
+    }
+
+    fn has_maximum(&self, scev: Scev) -> bool {
+        let expr = self.scev.expr(scev);
+        matches!(expr, Expr::Binary(Op::UMax | Op::SMax, ..))
+            || expr.operands().into_iter().any(|operand| self.has_maximum(operand))
     }
 
     fn compare_ahead(

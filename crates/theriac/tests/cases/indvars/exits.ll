@@ -80,6 +80,29 @@ done:
   ret i8 %more.sum
 }
 
+; From an unknown start, that takes a maximum, which is no linear test for a loop around this one.
+define i8 @not_predicated(ptr %p, i8 %start, i8 %n, i8 %len) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ %start, %entry ], [ %next, %body ]
+  %sum = phi i8 [ 0, %entry ], [ %more.sum, %body ]
+  %inside = icmp ult i8 %i, %len
+  br i1 %inside, label %body, label %panic
+body:
+  %address = getelementptr i8, ptr %p, i8 %i
+  %item = load i8, ptr %address
+  %more.sum = add i8 %sum, %item
+  %next = add i8 %i, 1
+  %more = icmp ne i8 %i, %n
+  br i1 %more, label %loop, label %done
+panic:
+  call void @fail(i8 0)
+  unreachable
+done:
+  ret i8 %more.sum
+}
+
 define void @calls_before_the_failure(i8 %n, i8 %len) {
 entry:
   br label %loop
