@@ -273,7 +273,7 @@ impl Machine<'_> {
         Ok((Val::list([old, Val::int(1, succeeds.into())]), stored))
     }
 
-    fn compare(&mut self, predicate: IntPredicate, ty: Type, a: &Val, b: &Val) -> Flow<Val> {
+    pub fn compare(&mut self, predicate: IntPredicate, ty: Type, a: &Val, b: &Val) -> Flow<Val> {
         let compare =
             self.pure(Op::ICmp, self.cx.with_scalar(ty, Type::I1), Flags::NONE, &[ty, ty]);
         self.apply(

@@ -1,7 +1,7 @@
 //! Intrinsics that are more than a function of their operands.
 
 use theriac_base::{ApInt, Op};
-use theriac_ir::{AttrKind, Type, Value};
+use theriac_ir::{AttrKind, MemoryEffects, Type, Value};
 
 use crate::calls::Invocation;
 use crate::machine::{Flow, Machine};
@@ -52,7 +52,11 @@ impl Machine<'_> {
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => {
                 self.transfer(op, call)?
             }
-            Op::SideEffect => self.changes += 1,
+            Op::SideEffect => {
+                self.changes += 1;
+                let is_void = call.function_sets()[0].memory() == MemoryEffects::NONE;
+                self.side_effects += u64::from(!is_void);
+            }
             Op::DoNothing => {}
             _ => return self.unsupported(format!("`llvm.{}`", op.name())),
         }

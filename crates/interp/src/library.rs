@@ -1,6 +1,6 @@
 //! Functions of the C and C++ libraries whose meaning LLVM knows.
 
-use theriac_base::{ApInt, Op};
+use theriac_base::{ApInt, IntPredicate, Op};
 use theriac_ir::{Attr, AttrKind, Type};
 
 use crate::calls::Invocation;
@@ -124,14 +124,12 @@ impl Machine<'_> {
             ("strlen", "ip") | ("strnlen", "ipi") => {
                 let limit =
                     if call.types.len() == 2 { self.size_argument(call, 1)? } else { u64::MAX };
-                let length =
-                    self.scan(call, 0, limit, |byte| byte == 0)?.map_or(limit, |found| found.0);
+                let length = self.string_length(call, 0, limit)?;
                 Val::int(self.width(call.result_type)?, length)
             }
             ("strchr", "ppi") | ("memchr", "ppii") => self.find_byte(call)?,
             ("strcpy", "ppp") => {
-                let size =
-                    self.scan(call, 1, u64::MAX, |byte| byte == 0)?.map_or(0, |found| found.0) + 1;
+                let size = self.string_length(call, 1, u64::MAX)? + 1;
                 let (to, from) = (self.pointer_argument(call, 0)?, self.pointer_argument(call, 1)?);
                 self.copy((to, 1), (from, 1), size, false)?;
                 Val::Pointer(to)
@@ -265,6 +263,38 @@ impl Machine<'_> {
         Ok(self.integer(&byte, Type::I8, "a byte that a library function tests")?.low_u64() as u8)
     }
 
+    /// Bits or poison. `memcmp` may become loads and a comparison, so it takes any byte.
+    fn compared_byte(&mut self, bytes: Pointer, index: u64) -> Flow<Val> {
+        self.spend(1)?;
+        let byte = self.load(bytes.offset_by(index), Type::I8, 1)?;
+        if !byte.is_fixed() && self.harshly() {
+            return Ok(Val::Poison(self.birth(crate::Cause::Uninitialized)));
+        }
+        self.sample(&byte, Type::I8)
+    }
+
+    /// A byte may have undef bits, as long as they do not decide whether it is zero.
+    fn string_length(&mut self, call: &Invocation, argument: usize, limit: u64) -> Flow<u64> {
+        for index in 0..limit {
+            self.spend(1)?;
+            let string = self.pointer_argument(call, argument)?;
+            let byte = self.load(string.offset_by(index), Type::I8, 1)?;
+            let is_end = match byte.as_bits() {
+                Some(bits) => bits.is_zero(),
+                None => {
+                    let is_end =
+                        self.compare(IntPredicate::Eq, Type::I8, &byte, &Val::int(8, 0))?;
+                    self.integer(&is_end, Type::I1, "a byte that a library function tests")?
+                        .is_one()
+                }
+            };
+            if is_end {
+                return Ok(index);
+            }
+        }
+        Ok(limit)
+    }
+
     /// The first of the `limit` bytes behind an argument that `stops` the scan, with its offset.
     fn scan(
         &mut self,
@@ -307,7 +337,14 @@ impl Machine<'_> {
                 self.locate(first, limit)?;
                 self.locate(second, limit)?;
             }
-            let (a, b) = (self.character(first, index)?, self.character(second, index)?);
+            let (a, b) = if strings {
+                (self.character(first, index)?, self.character(second, index)?)
+            } else {
+                match [self.compared_byte(first, index)?, self.compared_byte(second, index)?] {
+                    [Val::Bits(a), Val::Bits(b)] => (a.low_u64() as u8, b.low_u64() as u8),
+                    [poison @ Val::Poison(_), _] | [_, poison] => return Ok(poison),
+                }
+            };
             if a != b {
                 return Ok(Val::Bits(self.any_with_sign(width, i64::from(a) - i64::from(b))));
             }

@@ -82,6 +82,8 @@ pub(crate) struct Machine<'a> {
     pub cycles: Cycles,
     /// See [`Outcome::rounding`].
     pub rounding: Option<Rounding>,
+    /// See [`Outcome::side_effects`].
+    pub side_effects: u64,
     /// Set while a value is computed for the second time, so that ordinary choices differ.
     pub second_use: bool,
     pub constant_depth: u32,
@@ -120,6 +122,7 @@ pub fn run(
         changes: 0,
         cycles: Cycles::default(),
         rounding: None,
+        side_effects: 0,
         second_use: false,
         constant_depth: 0,
         steps: 0,
@@ -151,6 +154,7 @@ pub fn run(
         steps,
         choices,
         rounding,
+        side_effects: machine.side_effects,
     }
 }
 

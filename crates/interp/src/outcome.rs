@@ -24,6 +24,8 @@ pub struct Outcome {
     pub choices: u64,
     /// The rounding mode, if a constrained operation has asked for it.
     pub rounding: Option<Rounding>,
+    /// How often `llvm.sideeffect` has run.
+    pub side_effects: u64,
 }
 
 #[derive(Clone, PartialEq, Debug)]

@@ -129,6 +129,8 @@ struct Encoder<'e, 'a> {
     segment: Option<&'e Segment<'e>>,
     trace: Trace,
     steps: u64,
+    /// How many edges a constant condition has ruled out.
+    folded_branches: u64,
     out: Behaviour,
 }
 
@@ -174,6 +176,7 @@ impl<'e, 'a> Encoder<'e, 'a> {
             segment: None,
             trace: Trace::default(),
             steps: 0,
+            folded_branches: 0,
             out: Behaviour::new(env.t, view.block_count()),
         }
     }

@@ -43,7 +43,11 @@ pub fn lanes(env: &Environment, source: &[Lane], target: &[Lane]) -> Vec<Differe
     let t = env.t;
     let differences = |(a, b): (&Lane, &Lane)| {
         let is_null = t.and(t.bool(!env.null_is_valid), t.is_zero(a.bits));
-        let keeps_object = t.or(a.provenance.is_refined_by(t, b.provenance), is_null);
+        let keeps_object = match env.index_width == env.width {
+            true => t.or(a.provenance.is_refined_by(t, b.provenance), is_null),
+            // The other bits of a global's pointer are not modelled, so none may stand in for it.
+            false => t.eq(a.provenance.object, b.provenance.object),
+        };
         let differs = t.or(t.ne(a.bits, b.bits), t.not(keeps_object));
         [(Mismatch::Poison, b.poison), (Mismatch::Value, differs)]
             .map(|(kind, found)| (kind, t.and(t.not(a.poison), found)))
@@ -263,4 +267,60 @@ pub fn differences(
     seen.extend(again.into_iter().map(|x| (Mismatch::Undef, x)));
     seen.extend(target.objections.iter().map(|objection| (Mismatch::Memory, objection.0)));
     Ok(target.undefined.iter().map(|&x| (Mismatch::Undefined, x)).chain(seen).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Side;
+    use crate::encode::Settings;
+    use crate::model::{ByteInfo, Change, Memory, Symbols, Word};
+
+    /// Whether two bytes differ in a function with this linkage. Each is its bits and its undef mask.
+    fn differ(linkage: &str, bytes: [[u64; 2]; 2]) -> Option<bool> {
+        let text = format!("define {linkage} void @f() {{\n ret void\n}}");
+        let module = theriac_text::parse("f.ll", text.as_bytes()).unwrap();
+        let view = Side { module: &module, function: module.function_named(b"f").unwrap() }.view();
+        let settings = Settings {
+            unroll: [0; 2],
+            undef_inputs: true,
+            poison_inputs: true,
+            is_strict: true,
+            vscale: 1,
+            limits: Limits::default(),
+        };
+        let (t, mut store, objects) = (&Terms::new(), Store::default(), Objects::default());
+        let symbols = Symbols::new(t);
+        let env = &Environment::new(&symbols, [view; 2], &settings).unwrap();
+        let (to, address) = (Provenance::of(t, 1), env.address(8));
+        let [source, target] = bytes.map(|[bits, mask]| {
+            let plain = ByteInfo::new(t, t.zero(8), env.nothing);
+            let byte = ByteInfo { undef_bits: t.int(8, mask), ..plain };
+            let word = Word { bits: t.int(8, bits), bytes: [byte][..].into() };
+            Snapshot {
+                memory: store
+                    .change(Memory::INITIAL, Change::Write { to, address, align: 1, word }),
+                alive: Default::default(),
+                escaped: Default::default(),
+                freeing_calls: t.zero(16),
+                frees: 0,
+            }
+        });
+        let (store, objects, witness) = (&mut store, [&objects; 2], Witness::new(env));
+        let mut comparison = Comparison { env, store, objects, witness };
+        t.as_bool(comparison.byte_differs([&source, &target], [(to, address); 2]))
+    }
+
+    #[test]
+    fn a_set_in_memory_is_refined_only_by_itself_or_its_usual_member() {
+        // A caller in the module may have stored 1 or 2, and then neither 0 nor 3 is allowed.
+        let source = [1, 3];
+        for outside_the_set in [[3, 0], [1, 1]] {
+            assert_eq!(differ("internal", [source, outside_the_set]), Some(true));
+            assert_eq!(differ("", [source, outside_the_set]), Some(false));
+        }
+        for within in [source, [1, 0]] {
+            assert_eq!(differ("internal", [source, within]), Some(false));
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! A solver's model as inputs and a world for the interpreter.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::{ApInt, Op};
 use theriac_interp::{
     Answer, Birth, Byte, Call, Doubt, Layout, ObjectId, ObjectKind, OuterObject, Place,
@@ -10,7 +10,7 @@ use theriac_ir::{Context, Type, View};
 use theriac_smt::{Model, Term};
 
 use crate::encode::{self, Behaviour, EXCEPTION_LANE, element_count};
-use crate::model::{Environment, Escapes, Family, LOCAL, OBJECT_BITS, Symbol};
+use crate::model::{Environment, Escapes, Family, LOCAL, OBJECT_BITS, Storage, Symbol};
 use crate::{Certainty, Counterexample, Trial};
 
 /// The epoch, object and address of a byte.
@@ -27,6 +27,12 @@ struct Modelled<'m, 'a> {
     undef_bits: FxHashMap<Cell, u8>,
     /// The origin of each pointer that was read, by its first byte.
     origins: FxHashMap<Cell, u64>,
+    /// The bytes of the caller's that are part of a pointer, and were read alone.
+    fragments: FxHashSet<Cell>,
+    /// The model's address for each of the target's allocas whose address is looked at.
+    addresses: FxHashMap<Place, u64>,
+    /// Whether to use those two. Most models have arbitrary ones, which only spoil a run.
+    is_exact: bool,
     objects: Vec<u64>,
     read_only: Vec<u64>,
     /// The model's number for each of the source's locals that a callee has met, and its address.
@@ -61,7 +67,11 @@ pub fn replay(
             hints.push(value);
         }
     }
-    let found = trial.replay(&arguments, &mut world, &hints);
+    let mut found = trial.replay(&arguments, &mut world, &hints);
+    if found.is_none() && !(world.fragments.is_empty() && world.addresses.is_empty()) {
+        world.is_exact = true;
+        found = trial.replay(&arguments, &mut world, &hints);
+    }
     let mut found =
         found.ok_or("the solver found a difference that does not show in the interpreter")?;
     let is_placed = |&number: &u64| env.observed_reach().has(number);
@@ -76,6 +86,22 @@ pub fn replay(
         Certainty::Unenumerated => {}
     }
     Ok(found)
+}
+
+/// The addresses of the allocas that `target` makes once and looks at. The model keeps these apart
+/// while they are alive, and only then.
+fn alloca_addresses(env: &Environment, target: &Behaviour, model: &Model) -> FxHashMap<Place, u64> {
+    let (view, locals) = (env.views[1], &target.objects.locals);
+    let is_alone = |origin| locals.values().filter(|local| local.origin == origin).count() == 1;
+    let observed = target.objects.locals_in(env.observed_reach()).map(|entry| entry.1);
+    observed
+        .filter(|local| local.storage == Storage::Stack && is_alone(local.origin))
+        .map(|local| {
+            let at = Place { function: view.id(), value: local.origin };
+            (at, model.eval(env.t, local.base).low_u64())
+        })
+        .filter(|entry| entry.1 != 0)
+        .collect()
 }
 
 impl<'m, 'a> Modelled<'m, 'a> {
@@ -96,6 +122,9 @@ impl<'m, 'a> Modelled<'m, 'a> {
             bytes,
             undef_bits: FxHashMap::default(),
             origins,
+            fragments: FxHashSet::default(),
+            addresses: alloca_addresses(env, sides[1], model),
+            is_exact: false,
             objects,
             read_only,
             locals,
@@ -124,6 +153,9 @@ impl<'m, 'a> Modelled<'m, 'a> {
                 Symbol::UndefBits => drop(world.undef_bits.insert(cell(0), value.low_u64() as u8)),
                 Symbol::Origin(size) if size == env.pointer_bytes() => {
                     world.origins.insert(cell(0), value.low_u64());
+                }
+                Symbol::Origin(1) if cell(0).0 == 0 && !value.low_u64().is_multiple_of(LOCAL) => {
+                    world.fragments.insert(cell(0));
                 }
                 Symbol::Writable if value.is_zero() => world.read_only.push(at.low_u64()),
                 Symbol::Base | Symbol::Size if (1..LOCAL).contains(&at.low_u64()) => {
@@ -247,7 +279,13 @@ impl<'m, 'a> Modelled<'m, 'a> {
             (pointer.address != 0)
                 .then_some(Byte::Pointer { pointer, index: significance(position) as u8 })
         });
-        in_pointer.unwrap_or(Byte::Bits(own))
+        // Any object will do for the pointer, and this one is sure to exist.
+        let fragment = || {
+            let is_fragment = self.is_exact && self.fragments.contains(&(epoch, object, address));
+            let pointer = self.pointer(address & !0xff | u64::from(own), object);
+            (is_fragment && pointer.address != 0).then_some(Byte::Pointer { pointer, index: 0 })
+        };
+        in_pointer.or_else(fragment).unwrap_or(Byte::Bits(own))
     }
 
     /// Pairs the locals that a callee can reach with the model's.
@@ -368,11 +406,7 @@ impl World for Modelled<'_, '_> {
             .filter(on_heap)
             .map(|&object| (ObjectId::Outer(object as u32), object));
         let is_on_heap = |number| {
-            self.sides[0]
-                .objects
-                .locals
-                .get(&number)
-                .is_some_and(|x| x.storage == crate::model::Storage::Heap)
+            self.sides[0].objects.locals.get(&number).is_some_and(|x| x.storage == Storage::Heap)
         };
         let locals = self
             .locals
@@ -392,6 +426,11 @@ impl World for Modelled<'_, '_> {
             ObjectId::Local(index) => self.locals.get(&index).map(|local| local.0),
         };
         object.map_or(Byte::Bits(0), |object| self.byte(token.into(), object, offset))
+    }
+
+    fn place(&mut self, _: u32, at: Place, layout: Layout) -> Option<u64> {
+        let fits = |address: &u64| address.checked_add(layout.size).is_some();
+        self.addresses.get(&at).copied().filter(|address| self.is_exact && fits(address))
     }
 
     fn stops_at_volatile_store(&mut self, earlier: usize) -> bool {

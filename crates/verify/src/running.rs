@@ -284,8 +284,8 @@ impl Attempt<'_, '_> {
         loop {
             let source = self.run(None, &mut sources, false);
             let is_undefined = matches!(source.outcome.ending, Ending::Undefined { .. });
-            // Whether memory runs out is not the source's to choose, if that makes it undefined.
-            if !(is_undefined && source.allocation_failed && !target.allocation_failed) {
+            // Whether memory runs out is not the source's to choose, if it does not in the target.
+            if !source.allocation_failed || target.allocation_failed {
                 if is_undefined || !is_conclusive(&source.outcome) {
                     return Standing::Hopeless;
                 }

@@ -2,7 +2,7 @@
 
 use theriac_base::Flags;
 use theriac_ir::{Access, MetadataKind, ModRef, RmwOp, Type};
-use theriac_semantics::{self as semantics, Operation};
+use theriac_semantics::{self as semantics, Choice, Operation};
 use theriac_smt::Term;
 
 use super::frame::Leak;
@@ -219,7 +219,13 @@ impl Encoder<'_, '_> {
         let lane = |index: usize| {
             let low = width * if env.big_endian { piece.lanes - 1 - index } else { index } as u32;
             let is_poison = t.not(t.is_zero(t.extract(mask, low, width)));
-            let lane = env.scalar(t.extract(bits, low, width), is_poison);
+            let mut lane = env.scalar(t.extract(bits, low, width), is_poison);
+            if self.role == Role::Source && is_foreign == Term::TRUE {
+                // The result is undefined. The source starts from the bits that are there.
+                self.out.freezes = true;
+                let change = self.choose(width, Family::Operation(Choice::Unspecified), false);
+                lane.bits = t.xor(lane.bits, change);
+            }
             (self.inexact_if(is_foreign, lane, ty), t.extract(undef, low, width))
         };
         (0..piece.lanes).map(lane).collect()

@@ -67,6 +67,16 @@ impl Encoder<'_, '_> {
                 self.out.freezes |= freezes;
                 operands[0] = self.fixed(operands[0].clone());
             }
+            Op::PtrToInt | Op::IntToPtr | Op::PtrMask if self.env.index_width < self.env.width => {
+                return Err(Stop::unsupported("the bits of a pointer that are not its address"));
+            }
+            Op::ICmp if self.view.cx.scalar_type(self.view.ty(what.operands[0])).is_pointer() => {
+                // Only addresses are compared, and extending the sign keeps either order.
+                let (t, env) = (self.t, self.env);
+                for lane in operands.iter_mut().flatten().filter(|_| env.index_width < env.width) {
+                    lane.bits = t.sext(t.trunc(lane.bits, env.index_width), env.width);
+                }
+            }
             op if op.is_division() => {
                 // A divisor that may be zero at one use is undefined, but one that merely varies is not.
                 let sample = [self.fixed(operands[0].clone()), self.fixed(operands[1].clone())];
@@ -383,7 +393,8 @@ impl Encoder<'_, '_> {
         }
         let objects = &self.out.objects;
         // No object wraps, so within one only the offsets matter, and any middling base will do.
-        let start = match what.flags.contains(Flags::INBOUNDS) {
+        let is_plain = env.index_width == width;
+        let start = match is_plain && what.flags.contains(Flags::INBOUNDS) {
             true => t.constant(ApInt::signed_min(width)),
             false => base.bits,
         };
@@ -391,8 +402,9 @@ impl Encoder<'_, '_> {
             objects.holds(env, base.provenance, base.bits, *offset, env.address(0))
         };
         let (flags, from) = (FlagSet::from(what.flags), Plain::new(start, base.poison));
-        let end = gep::address(self.domain, &flags, &from, width, &steps, in_bounds);
-        let bits = env.displace(base.bits, t.sub(end.bits, start));
+        let end = gep::address(self.domain, &flags, &from, env.index_width, &steps, in_bounds);
+        let bits =
+            if is_plain { env.displace(base.bits, t.sub(end.bits, start)) } else { end.bits };
         Ok(Lane { bits, poison: end.poison, ..base })
     }
 }

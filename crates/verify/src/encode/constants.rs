@@ -110,8 +110,7 @@ impl Encoder<'_, '_> {
 
     /// Makes the contents known of the constant globals that a pointer is known to be able to name.
     pub(super) fn prepare_constants(&mut self, reach: Reach) -> Result<(), Stop> {
-        let count = if reach.has_unnamed() { 0 } else { self.env.globals().len() as u64 };
-        for object in (1..=count).filter(|&object| reach.has(object)) {
+        for object in self.env.named_in(reach) {
             let id = self.env.global(object).and_then(|global| global.ids[self.role as usize]);
             let Some(global) = id.map(|id| self.view.cx.global(id)) else { continue };
             let size =

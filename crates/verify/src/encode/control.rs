@@ -50,13 +50,16 @@ impl Encoder<'_, '_> {
         let can_end = successors.any(|next| !positions.contains(&self.order.position(next)));
         let (mut counted, mut free) = (0, 0);
         loop {
+            let folded = self.folded_branches;
             let entered = self.run_block(head)?;
             self.run_range(positions.start + 1..positions.end)?;
             let Some(again) = merge(t, self.store, std::mem::take(&mut self.edges[head.index()]))
             else {
                 return Ok(());
             };
-            let is_certain = can_end && entered == Some(again.0.branches());
+            // A test of an input that an earlier trip has passed will pass for ever.
+            let is_certain =
+                can_end && entered == Some(again.0.branches()) && self.folded_branches > folded;
             if is_certain && free < MAX_FREE_ITERATIONS && self.steps < MAX_FREE_STEPS {
                 free += 1;
             } else if counted < self.settings.unroll[self.role as usize] {
@@ -100,6 +103,8 @@ impl Encoder<'_, '_> {
 
     /// Goes on to `to` if `condition` holds.
     pub(super) fn branch(&mut self, condition: Term, to: Block) -> Result<(), Stop> {
+        self.folded_branches +=
+            u64::from(condition == Term::FALSE && self.view.op(self.inst) != Op::Invoke);
         let mut state = self.state.clone();
         state.assume(self.t, condition);
         if state.guard(self.t) == Term::FALSE || self.leaves_segment(&state, to)? {

@@ -1,8 +1,9 @@
 //! Intrinsics that touch memory, or that depend on more than their operands.
 
-use theriac_base::Op;
+use theriac_base::{Op, Rounding};
+use theriac_interp::ROUNDING_MODES;
 use theriac_ir::classes::{Class, Subject};
-use theriac_ir::{AttrKind, MemoryEffects, ModRef, TailKind, Type};
+use theriac_ir::{AttrKind, MemoryEffects, ModRef, TailKind, Type, Value, View};
 use theriac_smt::Term;
 
 use super::{Callee, Encoder};
@@ -22,6 +23,22 @@ pub fn is_beyond_calls(name: &[u8]) -> bool {
         "localescape",
     ];
     prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
+
+const CONSTRAINED: &str = "experimental.constrained.";
+
+fn is_constrained(view: View, inst: Value) -> bool {
+    view.op(inst).has_callee()
+        && view.other_intrinsic_name(inst).is_some_and(|x| x.starts_with(CONSTRAINED.as_bytes()))
+}
+
+/// The rounding mode that a constrained intrinsic names, unless that is `round.dynamic`.
+fn assumed_rounding(view: View, inst: Value) -> Option<Rounding> {
+    is_constrained(view, inst).then_some(())?;
+    view.call_arguments(inst).iter().find_map(|argument| {
+        let text = view.cx.metadata.string(argument.as_metadata()?)?;
+        ROUNDING_MODES.iter().find(|mode| mode.1.as_bytes() == text).map(|mode| mode.0)
+    })
 }
 
 impl Encoder<'_, '_> {
@@ -225,6 +242,24 @@ impl Encoder<'_, '_> {
         Some(self.scalars(result))
     }
 
+    /// It is undefined to assume a rounding mode that is not the actual one. So two constrained
+    /// operations must agree on it, unless some other event lies between them.
+    fn check_rounding_mode(&mut self) {
+        let (t, view) = (self.t, self.view);
+        let Some(own) = assumed_rounding(view, self.inst) else { return };
+        let disagrees = |inst| assumed_rounding(view, inst).is_some_and(|other| other != own);
+        if !self.out.calls.iter().any(|call| disagrees(call.inst)) {
+            return;
+        }
+        let (mut position, mut clashes) = (self.state.events, Term::FALSE);
+        for call in self.out.calls.iter().rev().filter(|x| is_constrained(view, x.inst)) {
+            let is_previous = t.and(call.guard, t.eq(call.id, position));
+            clashes = t.or(clashes, t.and(is_previous, t.bool(disagrees(call.inst))));
+            position = t.ite(is_previous, call.position, position);
+        }
+        self.undefined_if(clashes);
+    }
+
     /// An `llvm.*` function that is no operation of its own. `None` leaves it to the world.
     pub(super) fn other_intrinsic(
         &mut self,
@@ -236,6 +271,9 @@ impl Encoder<'_, '_> {
             ["threadlocal.address", "launder.invariant.group", "strip.invariant.group", "ssa.copy"];
         if is_beyond_calls(name) {
             return Err(Stop::unsupported(format!("`llvm.{}`", String::from_utf8_lossy(name))));
+        }
+        if is(CONSTRAINED) {
+            self.check_rounding_mode();
         }
         let result = match () {
             _ if self.must_stay_a_call() => None,

@@ -7,7 +7,7 @@ use theriac_semantics::Choice;
 use theriac_smt::Term;
 
 use super::compute::Computation;
-use super::{Callee, Encoder};
+use super::{Callee, Encoder, Role};
 use crate::Stop;
 use crate::interface::Feature;
 use crate::model::{Family, Lane, Lanes};
@@ -34,6 +34,14 @@ const SCANNERS: [(&str, &str); 14] = [
     ("strstr", "ppp"),
 ];
 
+/// What must be well defined in a byte that a library function reads.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    Nothing,
+    ZeroOrNot,
+    AllBits,
+}
+
 /// The result and then the parameters of a call, with `p` for a pointer, `i` an integer, `f` a
 /// float and `v` void.
 pub fn type_letters(view: View, call: Value) -> String {
@@ -50,6 +58,21 @@ pub fn type_letters(view: View, call: Value) -> String {
 /// The name and the [`type_letters`] of a call that is certain to be of the library.
 pub fn known_name(view: View, call: Value) -> Option<(&'static str, String)> {
     Some((view.library_function(call)?.name(), type_letters(view, call)))
+}
+
+/// The constant that is added to the argument of `strlen`, if the function has just one such call.
+fn strlen_offset(view: View) -> Option<u64> {
+    let is_strlen = |&inst: &Value| {
+        view.op(inst).has_callee()
+            && view.library_function(inst).is_some_and(|function| function.name() == "strlen")
+    };
+    let mut calls = view.function.all_insts().filter(is_strlen);
+    let call = calls.next().filter(|_| calls.next().is_none())?;
+    let string = *view.call_arguments(call).first()?;
+    if !view.is_instruction(string) || view.detail(string) != Detail::Gep(Type::I8) {
+        return Some(0);
+    }
+    view.cx.unsigned_value(*view.operands(string).get(1)?)
 }
 
 impl Encoder<'_, '_> {
@@ -70,11 +93,58 @@ impl Encoder<'_, '_> {
     /// A function that only reads the strings that it is given, too far to be followed. It is some
     /// function of them, of which a little is known.
     fn long_scan(&mut self, arguments: &[Lanes]) -> Result<Option<Lanes>, Stop> {
-        let t = self.t;
         let Some((name, types)) = known_name(self.view, self.inst) else { return Ok(None) };
         if !SCANNERS.contains(&(name, &types)) {
             return Ok(None);
         }
+        match (name == "strlen").then(|| self.strlen_lag()).flatten() {
+            Some(lag) => self.peeled_strlen(arguments, lag),
+            None => self.scan_as_call(name, &types, arguments),
+        }
+        .map(Some)
+    }
+
+    /// How many bytes further on the other function's `strlen` seems to start. Any guess is sound.
+    fn strlen_lag(&self) -> Option<u64> {
+        let [source, target] = self.env.views.map(strlen_offset);
+        let (own, other) =
+            if self.role == Role::Source { (source?, target?) } else { (target?, source?) };
+        let lag = other.checked_sub(own).filter(|lag| (1..=SCAN_LIMIT).contains(lag));
+        lag.filter(|_| self.call_constraint().is_none())
+    }
+
+    /// strlen(p) -> p[0] == 0 ? 0 : 1 + strlen(p + 1), `count` times over.
+    fn peeled_strlen(&mut self, arguments: &[Lanes], count: u64) -> Result<Lanes, Stop> {
+        let (t, env) = (self.t, self.env);
+        self.mark_built_in_call(arguments, |_| ModRef::READ)?;
+        let (string, _) = self.range_argument(arguments, 0, env.address(1));
+        let (mut goes_on, mut ends) = (Term::TRUE, Vec::new());
+        for index in 0..count {
+            let (byte, _) = self.scanned_byte(string, index, goes_on, Needs::ZeroOrNot)?;
+            let is_end = t.is_zero(byte.bits);
+            ends.push((index, is_end));
+            goes_on = t.and(goes_on, t.not(is_end));
+        }
+        let before = self.state.clone();
+        self.state.assume(t, goes_on);
+        let rest = Lane { bits: env.displace(string.bits, env.address(count)), ..string };
+        let rest = self.scan_as_call("strlen", "ip", &[[rest].into()])?[0].bits;
+        let after = std::mem::replace(&mut self.state, before);
+        let is_event = t.bool(after.events != self.state.events);
+        self.unmodelled_if(is_event, "a call of `strlen` that does more than read");
+        let number = |value| t.int(t.width(rest), value);
+        let length = (ends.into_iter().rev())
+            .fold(t.add(rest, number(count)), |later, (at, here)| t.ite(here, number(at), later));
+        Ok([env.scalar(length, Term::FALSE)].into())
+    }
+
+    fn scan_as_call(
+        &mut self,
+        name: &str,
+        types: &str,
+        arguments: &[Lanes],
+    ) -> Result<Lanes, Stop> {
+        let t = self.t;
         let named = |name: &str| Callee::Named(name.as_bytes().into());
         let in_source = |name| {
             self.source.is_some_and(|x| x.calls.iter().any(|call| call.callee == named(name)))
@@ -96,13 +166,13 @@ impl Encoder<'_, '_> {
         }
         if name == "strlen" {
             let (string, _) = self.range_argument(arguments, 0, self.env.address(1));
-            let (first, _) = self.scanned_byte(string, 0, Term::TRUE, true)?;
+            let (first, _) = self.scanned_byte(string, 0, Term::TRUE, Needs::ZeroOrNot)?;
             result[0] = self.env.scalar(zero_if(t.is_zero(first.bits), bits), Term::FALSE);
         } else if name.ends_with("cmp") {
             let is_itself = t.bool(arguments[0][0].bits == arguments[1][0].bits);
             result[0].bits = t.ite(is_itself, t.zero(width), result[0].bits);
         }
-        Ok(Some(result))
+        Ok(result)
     }
 
     /// Whatever else a string function does, it is undefined without these bytes.
@@ -205,24 +275,27 @@ impl Encoder<'_, '_> {
             || pointers.iter().any(is_constant)
     }
 
-    /// The byte at `index`, which must be there if the scan `reaches` it, and well defined if the scan
-    /// `is_strict`. Also whether the object may hold it.
+    /// As much of the byte at `index` as the scan `needs`. It must be there if the scan `reaches` it.
+    /// Also whether the object may hold it.
     fn scanned_byte(
         &mut self,
         pointer: Lane,
         index: u64,
         reaches: Term,
-        is_strict: bool,
+        needs: Needs,
     ) -> Result<(Lane, Term), Stop> {
         let (t, env) = (self.t, self.env);
         let at = Lane { bits: env.displace(pointer.bits, env.address(index)), ..pointer };
         let (objects, one) = (&self.out.objects, env.address(1));
         let is_inside = objects.holds(env, at.provenance, at.bits, env.address(0), one);
         let is_dead = self.check_access(at, t.ite(reaches, one, env.address(0)), 1, ModRef::READ);
-        let lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
+        let mut lanes = self.read(self.state.snapshot.memory, at, Type::I8, 1)?;
+        if needs == Needs::ZeroOrNot {
+            lanes[0].bits = t.zext(t.not(t.is_zero(lanes[0].bits)), 8);
+        }
         let (sampled, is_broken) = self.sample_and_check(lanes.clone());
         let is_undefined = t.and(reaches, t.or(is_dead, is_broken));
-        let first = if is_strict {
+        let first = if needs != Needs::Nothing {
             self.undefined_if(is_undefined);
             sampled[0]
         } else {
@@ -249,6 +322,7 @@ impl Encoder<'_, '_> {
         }
         let limit = self.limit(limit);
         let (pointer, _) = self.range_argument(arguments, 0, limit);
+        let needs = if finds { Needs::AllBits } else { Needs::ZeroOrNot };
         let wanted = if finds {
             t.trunc(self.require_defined(arguments[1].clone())[0].bits, 8)
         } else {
@@ -261,7 +335,7 @@ impl Encoder<'_, '_> {
                 break;
             }
             let (Lane { bits: byte, .. }, is_inside) =
-                self.scanned_byte(pointer, index, goes_on, true)?;
+                self.scanned_byte(pointer, index, goes_on, needs)?;
             let is_end = t.and(t.bool(name == "strchr"), t.is_zero(byte));
             steps.push((t.and(goes_on, t.eq(byte, wanted)), env.address(index)));
             goes_on = t.and_all([goes_on, is_inside, t.ne(byte, wanted), t.not(is_end)]);
@@ -299,6 +373,7 @@ impl Encoder<'_, '_> {
         for pointer in pointers.into_iter().filter(|_| !are_strings) {
             self.check_access(pointer, limit, 1, ModRef::READ);
         }
+        let needs = if are_strings { Needs::AllBits } else { Needs::Nothing };
         let mut poison = Term::FALSE;
         let (mut goes_on, mut steps) = (Term::TRUE, Vec::new());
         for index in 0..=2 * KNOWN_SCAN_LIMIT {
@@ -306,8 +381,8 @@ impl Encoder<'_, '_> {
             if goes_on == Term::FALSE {
                 break;
             }
-            let (a, a_is_inside) = self.scanned_byte(pointers[0], index, goes_on, are_strings)?;
-            let (b, b_is_inside) = self.scanned_byte(pointers[1], index, goes_on, are_strings)?;
+            let (a, a_is_inside) = self.scanned_byte(pointers[0], index, goes_on, needs)?;
+            let (b, b_is_inside) = self.scanned_byte(pointers[1], index, goes_on, needs)?;
             poison = t.or(poison, t.and(goes_on, t.or(a.poison, b.poison)));
             let (a, b) = (a.bits, b.bits);
             steps.push((t.and(goes_on, t.ne(a, b)), t.sub(t.zext(a, width), t.zext(b, width))));

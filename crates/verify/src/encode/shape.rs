@@ -67,7 +67,7 @@ impl Encoder<'_, '_> {
             if Type::pointer(space) != self.env.pointer {
                 return Err(Stop::unsupported("pointers in more than one address space"));
             }
-            if spec.bits != spec.index_bits
+            if self.env.index_width != spec.index_bits
                 || spec.bits > 64
                 || !spec.bits.is_multiple_of(8)
                 || spec.non_integral

@@ -4,7 +4,7 @@ use std::cell::{Ref, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use theriac_base::{ApInt, Op};
-use theriac_ir::{AttrKind, Context, Global, GlobalId, MemoryKind, Type, Value, View};
+use theriac_ir::{AttrKind, Constant, Context, Global, GlobalId, MemoryKind, Type, Value, View};
 use theriac_smt::{Term, Terms};
 
 use super::lane::BASIS_BITS;
@@ -37,6 +37,8 @@ pub struct Environment<'a> {
     /// The one pointer type that the pair may use.
     pub pointer: Type,
     pub width: u32,
+    /// How many of a pointer's bits are its address. If not all are, no memory is accessed.
+    pub index_width: u32,
     pub big_endian: bool,
     pub null_is_valid: bool,
     pub nothing: Provenance,
@@ -56,6 +58,8 @@ pub struct Environment<'a> {
     pub receives_sets: bool,
     /// Whether a load may find only a part of such a set, so that to store it makes another set.
     pub may_tear_sets: bool,
+    /// The constants whose contents are known even through a pointer from outside.
+    compared_constants: Vec<u64>,
     globals: RefCell<Vec<GlobalObject>>,
     global_numbers: RefCell<FxHashMap<Box<[u8]>, u64>>,
     /// The addresses that are known to be a small constant away from another.
@@ -67,6 +71,9 @@ pub struct Environment<'a> {
 /// No displacement is larger, and objects leave twice this much of half the address space free.
 pub const NEAR: i64 = 1 << 31;
 const MAX_TRACKED: usize = 255;
+/// Each of these makes every load through a pointer from outside larger.
+const MAX_COMPARED_CONSTANTS: usize = 4;
+const MAX_COMPARED_BYTES: u64 = 16;
 
 /// The name that a global has in both modules. One without is called by its rank among those.
 pub fn global_name(cx: &Context, id: GlobalId) -> Box<[u8]> {
@@ -103,6 +110,35 @@ fn is_tracked(view: View, argument: usize) -> bool {
     view.ty(value).is_pointer()
         && (effects.get(MemoryKind::Argument) != effects.get(MemoryKind::Other)
             || kinds.iter().any(|&kind| attrs.has(kind)))
+}
+
+/// The names of the small constants of plain numbers with which the function compares a pointer.
+fn compared_constants(view: View) -> impl Iterator<Item = Box<[u8]>> {
+    let cx = view.cx;
+    let is_number = move |x: Value| cx.int_value(x).is_some() || cx.float_bits(x).is_some();
+    let is_plain = move |x: Value| match cx.constant(x) {
+        Some(Constant::Bytes(_)) => true,
+        Some(Constant::Aggregate(elements)) => elements.iter().copied().all(is_number),
+        _ => is_number(x),
+    };
+    let comparisons = view.function.all_insts().filter(move |&inst| view.op(inst) == Op::ICmp);
+    let operands = comparisons.flat_map(move |inst| [0, 1].map(|index| view.operand(inst, index)));
+    let ids = operands.filter_map(Value::as_global);
+    ids.filter(move |&id| {
+        let global = cx.global(id);
+        cx.constant_initializer(global).is_some_and(is_plain)
+            && cx.alloc_size(global.value_type).is_some_and(|size| size <= MAX_COMPARED_BYTES)
+    })
+    .map(move |id| global_name(cx, id))
+}
+
+/// Whether the function has no loop, no access to memory and no call that may make one.
+fn only_computes(view: View) -> bool {
+    use Op::*;
+    let is_plain =
+        |op: Op| op.is_pure() || matches!(op, Phi | Br | CondBr | Switch | Ret | Unreachable);
+    view.function.all_insts().all(|inst| is_plain(view.op(inst)))
+        && !crate::encode::has_loops(view.function)
 }
 
 /// Whether some load or store is of a type that leaves bits over, as `i20` and `<3 x i2>` do.
@@ -171,6 +207,7 @@ impl<'a> Environment<'a> {
         let [layout, other] = views.map(|view| view.cx.layout());
         if layout.big_endian != other.big_endian
             || layout.pointer(space).bits != other.pointer(space).bits
+            || layout.pointer(space).index_bits != other.pointer(space).index_bits
         {
             return Err(Stop::unsupported("modules with different data layouts"));
         }
@@ -191,12 +228,16 @@ impl<'a> Environment<'a> {
         if tracked.last().is_some_and(|&last| last >= MAX_TRACKED) {
             return Err(Stop::unsupported("pointer attributes past the 255th argument"));
         }
-        Ok(Environment {
+        let mut env = Environment {
             t,
             symbols,
             views,
             pointer,
             width: layout.pointer(space).bits,
+            index_width: match views.into_iter().all(only_computes) {
+                true => layout.pointer(space).index_bits,
+                false => layout.pointer(space).bits,
+            },
             big_endian: layout.big_endian,
             null_is_valid,
             nothing: Provenance::of(t, 0),
@@ -209,11 +250,23 @@ impl<'a> Environment<'a> {
             holds_sets: false,
             receives_sets: settings.is_strict && views.into_iter().any(meets_other_bodies),
             may_tear_sets: false,
+            compared_constants: Vec::new(),
             globals: RefCell::default(),
             global_numbers: RefCell::default(),
             displacements: RefCell::default(),
             observed: RefCell::default(),
-        })
+        };
+        let names = compared_constants(views[0]).take(MAX_COMPARED_CONSTANTS);
+        env.compared_constants = names.filter_map(|name| env.global_number(&name).ok()).collect();
+        Ok(env)
+    }
+
+    /// The globals among which to look for the contents of a constant, for a pointer with `reach`.
+    pub fn named_in(&self, reach: Reach) -> Vec<u64> {
+        if reach.has_unnamed() {
+            return self.compared_constants.clone();
+        }
+        (1..=self.globals().len() as u64).filter(|&object| reach.has(object)).collect()
     }
 
     pub fn scalar(&self, bits: Term, poison: Term) -> Lane {
@@ -326,16 +379,30 @@ impl<'a> Environment<'a> {
 
     /// Whether an object of this size is possible.
     pub fn size_fits(&self, size: Term) -> Term {
-        let spare = if self.width >= 64 { 2 * NEAR as u64 } else { 0 };
-        let largest = ApInt::signed_max(self.width) - ApInt::from_u64(self.width, spare);
-        self.t.ule(size, self.t.constant(largest))
+        let width = self.index_width;
+        let spare = if width >= 64 { 2 * NEAR as u64 } else { 0 };
+        let largest = ApInt::signed_max(width) - ApInt::from_u64(width, spare);
+        self.t.ule(size, self.t.constant(largest.zext_or_trunc(self.width)))
+    }
+
+    /// A pointer without the bits that are no part of its address.
+    pub fn address_bits(&self, pointer: Term) -> Term {
+        if self.index_width == self.width {
+            return pointer;
+        }
+        self.t.zext(self.t.trunc(pointer, self.index_width), self.width)
     }
 
     /// Whether an object can lie at `base`.
     pub fn placement_fits(&self, base: Term, size: Term) -> Term {
         let t = self.t;
         let is_null = if self.null_is_valid { Term::FALSE } else { t.is_zero(base) };
-        t.not(t.or(is_null, t.uadd_overflows(base, size)))
+        let mut wraps = t.uadd_overflows(base, size);
+        if self.index_width < self.width {
+            let end = t.add(base, size);
+            wraps = t.or(wraps, t.ne(end, self.address_bits(end)));
+        }
+        t.not(t.or(is_null, wraps))
     }
 
     /// The same for a global or a local. In address space 0 these are never at null, whatever one

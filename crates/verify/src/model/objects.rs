@@ -136,7 +136,7 @@ impl Objects {
         offset: Term,
         size: Term,
     ) -> Term {
-        let (t, width) = (env.t, env.width);
+        let (t, width, address) = (env.t, env.width, env.address_bits(address));
         let (base, object_size) = (self.base(env, of), self.size(env, of));
         let (root, displacement) = if width >= 64 { env.split(address) } else { (address, 0) };
         // All accesses near one root compare constants with the same two bounds.

@@ -227,10 +227,8 @@ impl Store {
     /// Constants that the pointer is known to be able to name are read directly.
     fn read_anywhere(&self, env: &Environment, (memory, query): Key) -> Result<Word, Key> {
         let (t, of) = (env.t, query.provenance);
-        let named = if of.reach.has_unnamed() { 0 } else { env.globals().len() as u64 };
-        let is_constant =
-            |&x: &u64| of.reach.has(x) && env.global(x).is_some_and(|x| x.is_constant);
-        let constants: Vec<u64> = (1..=named).filter(is_constant).collect();
+        let mut constants = env.named_in(of.reach);
+        constants.retain(|&x| env.global(x).is_some_and(|x| x.is_constant));
         let mut word = match of.known_object(t) {
             Some(object) if constants.contains(&object) => {
                 return Ok(self.read_constant(env, object, query));

@@ -65,6 +65,8 @@ pub(super) struct CallMatcher<'r> {
     own: Transcript,
     /// The event of the source's call that was last matched.
     last_event: usize,
+    /// The allocas to which the world has given an address.
+    placed: Vec<Place>,
 }
 
 pub(super) fn is_ordered(call: &Call) -> bool {
@@ -79,7 +81,14 @@ impl<'r> CallMatcher<'r> {
         world: &'r mut dyn World,
         leader: Option<&'r Transcript>,
     ) -> Self {
-        CallMatcher { trial, world, leader, own: Transcript::default(), last_event: 0 }
+        CallMatcher {
+            trial,
+            world,
+            leader,
+            own: Transcript::default(),
+            last_event: 0,
+            placed: Vec::new(),
+        }
     }
 
     pub fn finish(self) -> Transcript {
@@ -417,6 +426,10 @@ impl World for CallMatcher<'_> {
     }
 
     fn place(&mut self, local: u32, at: Place, layout: Layout) -> Option<u64> {
-        self.world.place(local, at, layout)
+        // An address is given once, so not to the source, nor to a function that calls itself.
+        let is_first = self.leader.is_some() && !self.placed.contains(&at);
+        let address = self.world.place(local, at, layout).filter(|_| is_first)?;
+        self.placed.push(at);
+        Some(address)
     }
 }

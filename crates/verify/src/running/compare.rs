@@ -324,11 +324,14 @@ pub(super) fn outcomes(
     if let Some(difference) = results(&mut comparison, source, target) {
         return Some(difference);
     }
+    let has_left = matches!(source.ending, Ending::Returned(_) | Ending::Unwound);
     let in_memory = if let Some(call) = asked.ordered().nth(followed.ordered_calls) {
         Some(format!("the call of {}, which the target does not make", callee_name(&call.callee)))
     } else if !volatile_accesses_agree(&mut comparison, source, target) {
         Some("the volatile accesses".into())
-    } else if matches!(source.ending, Ending::Returned(_) | Ending::Unwound) {
+    } else if source.side_effects != target.side_effects && has_left {
+        Some("the number of calls of @llvm.sideeffect".into())
+    } else if has_left {
         comparison.memories(|object| object.escaped, true)
     } else {
         None

@@ -16,6 +16,10 @@ pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term
     let plain = t.and_all(problem.source.arguments.iter().flatten().map(|lane| t.not(lane.poison)));
     let calm = t.and_all(calm_world(problem, asserted));
     let neat = t.and_all(neat_arguments(problem));
+    // A callee can break a promise about an argument only if that points to something.
+    let lanes = problem.source.arguments.iter().flatten();
+    let pointers = lanes.filter(|lane| lane.provenance != problem.env.nothing);
+    let non_null = t.and_all(pointers.map(|lane| t.not(t.is_zero(lane.provenance.object))));
     let masks = undef_masks(problem, asserted);
     let whole = t.and_all(masks.iter().map(|&x| t.or(t.is_zero(x), t.is_zero(t.not(x)))));
     // With few undef bits, the interpreter can try every execution of the source.
@@ -25,6 +29,7 @@ pub fn wishes(problem: &Problem, found: Term, asserted: &[Term]) -> Vec<Vec<Term
         vec![found, beyond_doubt, tidy, plain, calm],
         vec![found, beyond_doubt, tidy, neat],
         vec![found, beyond_doubt, tidy],
+        vec![found, beyond_doubt, tidy, neat, plain, non_null],
         vec![beyond_doubt, tidy],
         vec![beyond_doubt],
     ];

@@ -59,3 +59,17 @@ fn a_callee_may_have_set_the_mode() {
     });
     assert_eq!(check(&source, &target).verdict, Verdict::Unknown);
 }
+
+#[test]
+fn two_operations_in_a_row_must_assume_one_mode() {
+    let verdict = |first: &str, between: &str| {
+        let first = constrained("fmul", "float %x, float %x", first).replace("%r", "%unused");
+        let first = first.replace("ret float %unused", between);
+        let second = constrained("fadd", "float %x, float 1.0", "upward");
+        check(&format!("{first}\n {second}"), "unreachable").verdict
+    };
+    assert_eq!(verdict("downward", ""), Verdict::Correct);
+    assert_eq!(verdict("upward", ""), Verdict::Wrong);
+    assert_eq!(verdict("dynamic", ""), Verdict::Wrong);
+    assert_ne!(verdict("downward", "call void @set_mode() strictfp"), Verdict::Correct);
+}

@@ -676,3 +676,139 @@ define i8 @tgt_only_listed_callee(ptr %f) {
   %r = call i8 @first_listed()
   ret i8 %r
 }
+
+; correct
+define void @src_side_effect_past_store(ptr %p) {
+  call void @llvm.sideeffect()
+  store i8 0, ptr %p
+  ret void
+}
+define void @tgt_side_effect_past_store(ptr %p) {
+  store i8 0, ptr %p
+  call void @llvm.sideeffect()
+  ret void
+}
+
+; wrong: memory
+define void @src_side_effect_dropped() {
+  call void @llvm.sideeffect()
+  call void @llvm.sideeffect()
+  ret void
+}
+define void @tgt_side_effect_dropped() {
+  call void @llvm.sideeffect()
+  ret void
+}
+
+declare void @likely(ptr)
+
+; correct
+define void @src_promoted_call(ptr %p, ptr %f) {
+  call void %f(ptr %p)
+  ret void
+}
+define void @tgt_promoted_call(ptr %p, ptr %f) {
+  %is = icmp eq ptr %f, @likely
+  br i1 %is, label %direct, label %other
+direct:
+  call void @likely(ptr %p)
+  ret void
+other:
+  call void %f(ptr %p)
+  ret void
+}
+
+; wrong: more defined
+define void @src_promoted_call_with_promise(ptr %p, ptr %f) {
+  call void %f(ptr %p)
+  ret void
+}
+define void @tgt_promoted_call_with_promise(ptr %p, ptr %f) {
+  %is = icmp eq ptr %f, @likely
+  br i1 %is, label %direct, label %other
+direct:
+  call void @likely(ptr readonly %p)
+  ret void
+other:
+  call void %f(ptr %p)
+  ret void
+}
+
+; correct
+define i64 @src_strlen_peeled(ptr %p) {
+  %n = call i64 @strlen(ptr %p)
+  ret i64 %n
+}
+define i64 @tgt_strlen_peeled(ptr %p) {
+  %c = load i8, ptr %p
+  %end = icmp eq i8 %c, 0
+  br i1 %end, label %empty, label %more
+empty:
+  ret i64 0
+more:
+  %q = getelementptr i8, ptr %p, i64 1
+  %m = call i64 @strlen(ptr %q)
+  %n = add i64 %m, 1
+  ret i64 %n
+}
+
+; correct
+define i64 @src_strlen_joined(ptr %p) {
+  %c = load i8, ptr %p
+  %end = icmp eq i8 %c, 0
+  br i1 %end, label %empty, label %more
+empty:
+  ret i64 0
+more:
+  %q = getelementptr i8, ptr %p, i64 1
+  %m = call i64 @strlen(ptr %q)
+  %n = add i64 %m, 1
+  ret i64 %n
+}
+define i64 @tgt_strlen_joined(ptr %p) {
+  %n = call i64 @strlen(ptr %p)
+  ret i64 %n
+}
+
+; wrong: Value
+define i64 @src_strlen_peeled_miscounted(ptr %p) {
+  %n = call i64 @strlen(ptr %p)
+  ret i64 %n
+}
+define i64 @tgt_strlen_peeled_miscounted(ptr %p) {
+  %c = load i8, ptr %p
+  %end = icmp eq i8 %c, 0
+  br i1 %end, label %empty, label %more
+empty:
+  ret i64 0
+more:
+  %q = getelementptr i8, ptr %p, i64 1
+  %m = call i64 @strlen(ptr %q)
+  %n = add i64 %m, 2
+  ret i64 %n
+}
+
+; wrong
+define i64 @src_strlen_skips_the_end(ptr %p) {
+  %n = call i64 @strlen(ptr %p)
+  ret i64 %n
+}
+define i64 @tgt_strlen_skips_the_end(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 1
+  %m = call i64 @strlen(ptr %q)
+  %n = add i64 %m, 1
+  ret i64 %n
+}
+
+; wrong: more defined
+define i64 @src_strlen_of_undef_bits() {
+  ret i64 1
+}
+define i64 @tgt_strlen_of_undef_bits() {
+  %a = alloca i16
+  store i16 0, ptr %a
+  %c = or i8 undef, 0
+  store i8 %c, ptr %a
+  %n = call i64 @strlen(ptr %a)
+  ret i64 %n
+}

@@ -181,3 +181,49 @@ m:
 y:
   ret void
 }
+
+declare i8 @next()
+
+; bounded
+define i8 @src_test_of_an_input_alone(i1 %stay) {
+entry:
+  br label %again
+again:
+  %v = call i8 @next()
+  br i1 %stay, label %again, label %done
+done:
+  %r = add i8 %v, 1
+  ret i8 %r
+}
+define i8 @tgt_test_of_an_input_alone(i1 %stay) {
+entry:
+  br label %again
+again:
+  %v = call i8 @next()
+  br i1 %stay, label %again, label %done
+done:
+  %r = sub i8 %v, -1
+  ret i8 %r
+}
+
+; wrong: Value
+define i8 @src_test_of_an_input_alone_and_a_slip(i1 %stay) {
+entry:
+  br label %again
+again:
+  %v = call i8 @next()
+  br i1 %stay, label %again, label %done
+done:
+  %r = add i8 %v, 1
+  ret i8 %r
+}
+define i8 @tgt_test_of_an_input_alone_and_a_slip(i1 %stay) {
+entry:
+  br label %again
+again:
+  %v = call i8 @next()
+  br i1 %stay, label %again, label %done
+done:
+  %r = sub i8 %v, 1
+  ret i8 %r
+}

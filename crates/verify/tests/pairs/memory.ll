@@ -208,7 +208,7 @@ define void @tgt_store_after_lifetime() {
   ret void
 }
 
-; unknown: memcmp
+; wrong: more defined
 define void @src_compare_unwritten() {
   %a = alloca i8
   %r = call i32 @memcmp(ptr %a, ptr %a, i64 1)
@@ -309,4 +309,174 @@ define ptr @src_padded_lane_stride(ptr %p) {
 define ptr @tgt_padded_lane_stride(ptr %p) {
   %q = getelementptr i8, ptr %p, i64 4
   ret ptr %q
+}
+
+; correct
+define i8 @src_memcmp_of_unwritten_byte(ptr %p) {
+  %a = alloca i16
+  store i8 7, ptr %a
+  %r = call i32 @memcmp(ptr %a, ptr %p, i64 2)
+  ret i8 1
+}
+define i8 @tgt_memcmp_of_unwritten_byte(ptr %p) {
+  ret i8 1
+}
+
+; wrong: Value
+define i8 @src_memcmp_of_unwritten_byte_is_defined() {
+  %a = alloca i16
+  %b = alloca i16
+  store i8 7, ptr %a
+  store i16 7, ptr %b
+  %r = call i32 @memcmp(ptr %a, ptr %b, i64 2)
+  ret i8 1
+}
+define i8 @tgt_memcmp_of_unwritten_byte_is_defined() {
+  ret i8 2
+}
+
+; wrong: memory
+define void @src_byte_of_pointer_as_integer(ptr %to, ptr %from) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 1, i1 false)
+  ret void
+}
+define void @tgt_byte_of_pointer_as_integer(ptr %to, ptr %from) {
+  %v = load i8, ptr %from
+  store i8 %v, ptr %to
+  ret void
+}
+
+; correct
+define void @src_integer_as_copied_byte(ptr %to, ptr %from) {
+  %v = load i8, ptr %from
+  store i8 %v, ptr %to
+  ret void
+}
+define void @tgt_integer_as_copied_byte(ptr %to, ptr %from) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 1, i1 false)
+  ret void
+}
+
+; wrong: more defined
+define i1 @src_allocas_in_turn() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  %same = icmp eq ptr %a, %b
+  ret i1 %same
+}
+define i1 @tgt_allocas_in_turn() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  %same = icmp eq ptr %a, %b
+  %other = xor i1 %same, true
+  call void @llvm.assume(i1 %other)
+  ret i1 %same
+}
+
+; correct
+define i1 @src_allocas_at_once() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  %same = icmp eq ptr %a, %b
+  ret i1 %same
+}
+define i1 @tgt_allocas_at_once() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  %same = icmp eq ptr %a, %b
+  %other = xor i1 %same, true
+  call void @llvm.assume(i1 %other)
+  ret i1 %same
+}
+
+; correct
+define i8 @src_allocation_fails_on_both_sides() {
+  %m = call ptr @malloc(i64 1)
+  %fails = icmp eq ptr %m, null
+  %r = select i1 %fails, i8 1, i8 0
+  ret i8 %r
+}
+define i8 @tgt_allocation_fails_on_both_sides() {
+  %m = call ptr @malloc(i64 1)
+  %fails = icmp eq ptr %m, null
+  %r = zext i1 %fails to i8
+  ret i8 %r
+}
+
+; wrong: Value
+define i8 @src_allocation_need_not_fail() {
+  %m = call ptr @malloc(i64 1)
+  %fails = icmp eq ptr %m, null
+  %r = select i1 %fails, i8 1, i8 0
+  ret i8 %r
+}
+define i8 @tgt_allocation_need_not_fail() {
+  %m = call ptr @malloc(i64 1)
+  %fails = icmp eq ptr %m, null
+  ret i8 1
+}
+
+; correct
+define i16 @src_constant_through_equal_pointer(ptr %p) {
+  %is = icmp eq ptr %p, @table
+  call void @llvm.assume(i1 %is)
+  %v = load i16, ptr %p
+  ret i16 %v
+}
+define i16 @tgt_constant_through_equal_pointer(ptr %p) {
+  ret i16 1
+}
+
+; wrong: Value
+define i16 @src_other_element_through_equal_pointer(ptr %p) {
+  %is = icmp eq ptr %p, @table
+  call void @llvm.assume(i1 %is)
+  %v = load i16, ptr %p
+  ret i16 %v
+}
+define i16 @tgt_other_element_through_equal_pointer(ptr %p) {
+  ret i16 3
+}
+
+; wrong
+define i16 @src_variable_through_equal_pointer(ptr %p) {
+  %is = icmp eq ptr %p, @g
+  call void @llvm.assume(i1 %is)
+  %v = load i16, ptr %p
+  ret i16 %v
+}
+define i16 @tgt_variable_through_equal_pointer(ptr %p) {
+  ret i16 0
+}
+
+; correct
+define i5 @src_load_after_other_odd_type(ptr %p) {
+  store i6 9, ptr %p
+  %v = load i5, ptr %p
+  ret i5 %v
+}
+define i5 @tgt_load_after_other_odd_type(ptr %p) {
+  store i6 9, ptr %p
+  ret i5 4
+}
+
+; wrong: Value
+define i5 @src_load_after_same_odd_type(ptr %p) {
+  store i5 9, ptr %p
+  %v = load i5, ptr %p
+  ret i5 %v
+}
+define i5 @tgt_load_after_same_odd_type(ptr %p) {
+  store i5 9, ptr %p
+  ret i5 4
 }

@@ -194,18 +194,18 @@ define void @tgt_store_widened(ptr %p) {
 define void @src_store_before_call(ptr %p) {
   %old = load i8, ptr %p
   store i8 1, ptr @flag
-  %seen = load i8, ptr @other
+  %seen = load ptr, ptr @slot, !noundef !{}
   call void @unknown()
-  store i8 2, ptr @other
+  store ptr null, ptr @slot
   ret void
 }
 define void @tgt_store_before_call(ptr %p) {
   %old = load i8, ptr %p
   store i8 1, ptr @flag
-  %seen = load i8, ptr @other
-  store i8 %seen, ptr @other
+  %seen = load ptr, ptr @slot, !noundef !{}
+  store ptr %seen, ptr @slot
   call void @unknown()
-  store i8 2, ptr @other
+  store ptr null, ptr @slot
   ret void
 }
 
@@ -239,4 +239,4 @@ define void @tgt_stores_merged(ptr %p) {
 }
 
 @flag = global i8 0
-@other = global i8 0
+@slot = global ptr null
