@@ -19,12 +19,11 @@ pub fn allocator<'a>(view: View<'a>, call: Value) -> Option<(&'a [u8], u64)> {
     if let Some(&Attr::Int(_, kind)) = view.call_attr(call, AttrKind::AllocKind) {
         is_builtin(view, call).then_some(())?;
         let lists = view.call_attr_lists(call);
-        return Some((
-            lists
-                .into_iter()
-                .find_map(|list| view.cx.attrs(list.function).string("alloc-family"))?,
-            kind,
-        ));
+        let family =
+            lists.into_iter().find_map(|list| view.cx.attrs(list.function).string("alloc-family"));
+        if let Some(family) = family {
+            return Some((family, kind));
+        }
     }
     Some(match library_name(view, call)? {
         "malloc" => (b"malloc", ALLOCATES | UNINITIALIZED),

@@ -109,3 +109,20 @@ pub(super) fn share(c: &mut Combiner, inst: Value) -> Option<Value> {
     c.editor.replace_uses_if(source, inst, gains);
     Some(inst)
 }
+
+/// `freeze (phi undef, C) -> phi 0, C`
+pub(super) fn phi_of_constants(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, phi, ty) = (c.cx, c.editor.operand(inst, 0), c.ty(inst));
+    let can_freeze = |&value: &Value| {
+        value.is_constant() && (cx.is_undef_or_poison(value) || c.query().is_well_defined(value))
+    };
+    let is_simple = c.editor.op(phi) == Op::Phi && !ty.is_target_extension();
+    (is_simple && c.editor.operands(phi).iter().all(can_freeze)).then_some(())?;
+    for index in 0..c.editor.operands(phi).len() {
+        if cx.is_undef_or_poison(c.editor.operand(phi, index)) {
+            c.editor.set_operand(phi, index, cx.zero(ty));
+        }
+    }
+    c.editor.drop_poison_generating(phi);
+    Some(phi)
+}

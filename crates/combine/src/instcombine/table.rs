@@ -5,12 +5,19 @@ use theriac_ir::Value;
 
 use super::calls::{call_site, hints, library};
 use super::control::{branch, landingpad, phi, recurrence, select, sink, thread};
-use super::float::{demanded_fpclass, fptrunc};
-use super::integer::{bitwise, bswap, demanded_bits, flags, invert, narrow, negate, popcount};
-use super::memory::{
-    allocation, constant_table, fence, gep, load_store, masked, mem_intrinsics, pointer,
+use super::float::{self, demanded_fpclass, denormals, fptrunc, integers, ldexp};
+use super::integer::{
+    bitwise, bswap, demanded_bits, flags, invert, log2, merge_comparisons, narrow, negate,
+    overflow_check, popcount,
 };
-use super::vector::{aggregate, bitcast, demanded_elements, element, reorder, shuffle};
+use super::memory::{
+    allocation, atomic, barrier, constant_table, fence, gep, load_store, masked, mem_intrinsics,
+    pointer, ptrmask,
+};
+use super::vector::{
+    aggregate, bitcast, blend, demanded_elements, element, insertion, lanewise, packed, reduction,
+    reorder, shuffle, subvector,
+};
 use super::{Combiner, canonical, freeze};
 use crate::log::{Cause, first_change};
 
@@ -23,7 +30,7 @@ const ORDER: Transform = ("order-operands", canonical::order_operands);
 const REASSOCIATE: Transform = ("reassociate", canonical::reassociate);
 const OVER_PHIS: Transform = ("commute-over-phis", canonical::commute_over_phis);
 const MINIMIZE: Transform = ("minimize-bitwise", bitwise::minimize);
-const MERGE_ACROSS: Transform = ("merge-comparisons-across", bitwise::merge_across);
+const MERGE_ACROSS: Transform = ("merge-comparisons-across", merge_comparisons::across);
 const REVERSAL: Transform = ("recognize-reversal", bswap::reversal);
 const POPCOUNT: Transform = ("recognize-popcount", popcount::sum_of_bits);
 const INTO_SELECT: Transform = ("fold-into-select", thread::into_select);
@@ -31,18 +38,22 @@ const INTO_PHI: Transform = ("fold-into-phi", thread::into_phi);
 const MERGE_RECURRENCES: Transform = ("merge-recurrences", recurrence::merge);
 const IDEMPOTENT: Transform = ("idempotent-recurrence", recurrence::idempotent);
 const FLAGS: Transform = ("infer-flags", flags::infer);
+const COUNT_RANGE: Transform = ("infer-range", flags::count_range);
 const INVERT_USERS: Transform = ("invert-users", invert::comparison_and_users);
 const INVERT_OPERANDS: Transform = ("invert-operands", invert::operands);
 const INVERT_LOGIC: Transform = ("invert-logic", invert::logic_and_users);
 const RETYPE: Transform = ("compute-in-other-type", narrow::compute_in_result_type);
 const DEMANDED: Transform = ("demanded-bits", demanded_bits::simplify);
+const CONVERT_ONCE: Transform = ("convert-once", integers::convert_once);
 const LANE_INDEX: Transform = ("lane-index-type", element::index_type);
 const DEMANDED_LANES: Transform = ("demanded-lanes", demanded_elements::of_operands);
+const MERGE_BLENDS: Transform = ("merge-constant-blends", blend::merge_constants);
 const LOOKUP: Transform = ("compare-table-entry", constant_table::compare_entry);
 const BITCAST_LOGIC: Transform = ("bitcast-after-logic", bitcast::after_logic);
 pub(super) const SINK: Transform = ("sink", sink::into_user_block);
 const ONLY_AS_ADDRESS: Transform = ("gep-only-as-address", gep::only_address_matters);
 const LOAD_AS_USED: Transform = ("load-as-used", load_store::load_as_used);
+const VALID_ADDRESS: Transform = ("only-valid-address", load_store::only_valid_address);
 const UNPACK: Transform = ("unpack-aggregate", load_store::unpack);
 const UNNEEDED: Transform = ("remove-allocation", allocation::remove_unneeded);
 const NON_NULL: Transform = ("non-null-arguments", call_site::non_null_arguments);
@@ -87,14 +98,22 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
         inst,
         match op {
             Op::Add => [POPCOUNT, MERGE_RECURRENCES, REASSOCIATE, INTO_SELECT, INTO_PHI, FLAGS],
-            Op::Sub =>
-                [("negate", negate::subtrahend), INVERT_OPERANDS, INTO_SELECT, INTO_PHI, FLAGS],
+            Op::Sub => [
+                ("negate", negate::subtrahend),
+                ("difference-of-sums", reduction::difference_of_sums),
+                INVERT_OPERANDS,
+                ("invert-min-max", invert::subtracted_extreme),
+                INTO_SELECT,
+                INTO_PHI,
+                FLAGS,
+            ],
             Op::Mul => [
                 DEMANDED,
                 MERGE_RECURRENCES,
                 REASSOCIATE,
                 ("negate", negate::factor),
                 INTO_SELECT,
+                ("take-log2", log2::product),
                 INTO_PHI,
                 FLAGS
             ],
@@ -135,38 +154,67 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::Trunc => [
                 POPCOUNT,
                 ("truncation-to-lane", bitcast::truncation_to_lane),
+                ("narrow-conversion", integers::narrow_result),
                 INTO_SELECT,
                 INTO_PHI,
                 FLAGS,
             ],
-            Op::FPTrunc =>
-                [("narrow-float-arithmetic", fptrunc::narrow_arithmetic), INTO_SELECT, INTO_PHI],
-            Op::ZExt | Op::UIToFP => [INTO_SELECT, INTO_PHI, FLAGS],
+            Op::FPTrunc => [
+                ("narrow-float-arithmetic", fptrunc::narrow_arithmetic),
+                CONVERT_ONCE,
+                INTO_SELECT,
+                INTO_PHI,
+            ],
+            Op::FPExt => [CONVERT_ONCE, INTO_SELECT, INTO_PHI],
+            Op::FPToSI | Op::FPToUI =>
+                [("integer-round-trip", integers::round_trip), INTO_SELECT, INTO_PHI],
+            Op::FAdd | Op::FSub | Op::FMul =>
+                [("integer-arithmetic", integers::arithmetic), INTO_SELECT, INTO_PHI],
+            Op::Ldexp => [("ldexp-to-product", ldexp::to_product), INTO_SELECT, INTO_PHI],
+            Op::IsFPClass => [("flushed-class-test", denormals::class_test), INTO_SELECT, INTO_PHI],
+            Op::ZExt => [("widen-vscale", element::widen_vscale), INTO_SELECT, INTO_PHI, FLAGS],
+            Op::UIToFP => [INTO_SELECT, INTO_PHI, FLAGS],
             Op::ICmp => [
                 ("compare-pointers", pointer::compare),
+                ("compare-packed-lanes", packed::compare),
                 LOOKUP,
                 DEMANDED,
                 INVERT_OPERANDS,
+                ("narrow-comparison", narrow::compare_shifted),
+                ("narrow-overflow-check", overflow_check::narrow),
                 INTO_SELECT,
                 INTO_PHI,
                 INVERT_USERS,
                 FLAGS,
             ],
-            Op::FCmp => [LOOKUP, INTO_SELECT, INTO_PHI, INVERT_USERS],
+            Op::FCmp => [
+                LOOKUP,
+                ("compare-integers", integers::compare),
+                ("flushed-comparison", denormals::below_least_normal),
+                INTO_SELECT,
+                INTO_PHI,
+                INVERT_USERS,
+            ],
             Op::Select => [
                 ("select-to-phi", select::to_phi),
                 ("select-to-shuffle", shuffle::from_select),
                 ("select-into-masked-load", masked::absorb_select),
                 ("gep-after-select", gep::after_select),
+                ("bitcast-after-select", bitcast::after_select),
+                ("select-on-cmpxchg", atomic::select_on_success),
                 ("select-to-phi", phi::from_select),
+                MERGE_ACROSS,
+                ("select-on-ordered", float::select::ordered_comparison),
+                ("select-is-not-nan", float::select::never_nan),
                 INTO_PHI,
                 INVERT_LOGIC,
             ],
-            Op::Ctpop | Op::Ctlz | Op::Cttz =>
-                [INTO_SELECT, INTO_PHI, ("infer-range", flags::count_range)],
+            Op::Ctpop => [INTO_SELECT, INTO_PHI, COUNT_RANGE],
+            Op::Ctlz | Op::Cttz => [("take-log2", log2::count), INTO_SELECT, INTO_PHI, COUNT_RANGE],
             Op::Freeze => [
                 ("push-freeze", freeze::push_to_operand),
                 ("freeze-constant", freeze::constant),
+                ("freeze-phi", freeze::phi_of_constants),
                 ("share-freeze", freeze::share),
             ],
             Op::CondBr => [
@@ -180,7 +228,8 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 ("assume-non-null-load", hints::assumed_non_null),
                 ("assume-decided", hints::decided_assumption),
             ],
-            Op::UDiv | Op::SRem | Op::Fshl | Op::Fshr => [DEMANDED, INTO_SELECT, INTO_PHI],
+            Op::UDiv => [DEMANDED, INTO_SELECT, ("take-log2", log2::quotient), INTO_PHI],
+            Op::SRem | Op::Fshl | Op::Fshr => [DEMANDED, INTO_SELECT, INTO_PHI],
             Op::GetElementPtr => [
                 ("gep-indices", gep::canonicalize),
                 ("gep-merge", gep::merge),
@@ -191,19 +240,22 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 [FULL_WIDTH, ("address-arithmetic", pointer::address_of), INTO_SELECT, INTO_PHI],
             Op::IntToPtr => [FULL_WIDTH, INTO_SELECT, INTO_PHI],
             Op::PtrMask => [
-                ("merge-pointer-masks", pointer::merge_masks),
-                ("mask-offset", pointer::mask_offset)
+                ("merge-pointer-masks", ptrmask::merge_masks),
+                ("mask-offset", ptrmask::mask_offset),
+                ("needless-mask-bits", ptrmask::needless_bits)
             ],
             Op::Load => [
                 ("undefined-load", load_store::undefined_load),
                 ("forward-to-load", load_store::forward_to_load),
                 LOAD_AS_USED,
                 ("load-of-select", load_store::load_of_select),
+                VALID_ADDRESS,
                 UNPACK,
             ],
             Op::Store => [
                 ("undefined-store", load_store::undefined_store),
                 ("store-uncast", load_store::store_uncast),
+                VALID_ADDRESS,
                 UNPACK,
                 ("useless-store", load_store::useless_store),
                 ("merge-stores", load_store::merge_stores),
@@ -213,6 +265,7 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 UNNEEDED,
                 ("read-constant-source", allocation::use_constant_source),
             ],
+            Op::AtomicRmw => [("atomic-operand", atomic::canonicalize)],
             Op::Fence => [("needless-fence", fence::beside_stronger)],
             Op::LifetimeEnd => [("empty-lifetime", allocation::empty_lifetime)],
             Op::Memmove => [
@@ -230,13 +283,19 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
                 NULL_ARM,
                 ("library-call", library::simplify),
                 ("masked-access", masked::simplify),
+                ("needless-barrier", barrier::simplify),
+                ("useless-block-write", mem_intrinsics::useless_atomic),
                 UNNEEDED,
                 ("free-of-null", allocation::free_of_null),
             ],
             Op::Fma | Op::FMulAdd => [("fused-product", library::fused), INTO_SELECT, INTO_PHI],
             Op::LandingPad => [("needless-clauses", landingpad::needless_clauses)],
-            Op::ReduceFMin | Op::ReduceFMax | Op::ReduceFMinimum | Op::ReduceFMaximum =>
-                [("reduce-unshuffled", shuffle::before_reduction)],
+            Op::ReduceFAdd
+            | Op::ReduceFMul
+            | Op::ReduceFMin
+            | Op::ReduceFMax
+            | Op::ReduceFMinimum
+            | Op::ReduceFMaximum => [("reduce-unshuffled", shuffle::before_reduction)],
             Op::NoAliasScopeDecl => [("unused-alias-scope", hints::unused_scope)],
             Op::Ret => [("demanded-classes", demanded_fpclass::of_result), NULL_ARM],
             Op::Sin
@@ -272,42 +331,61 @@ pub(super) fn after_rules(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
             Op::ExtractElement => [
                 LANE_INDEX,
                 ("extract-from-source", element::extract_from_source),
+                ("extract-from-splat", lanewise::extract_from_splat),
                 ("extract-from-bits", element::extract_from_bits),
                 ("scalarize", element::scalarize),
+                ("scalarize-phi", super::vector::recurrence::scalarize_phi),
                 ("demanded-lanes", demanded_elements::of_extracted),
                 INTO_SELECT,
                 INTO_PHI,
             ],
             Op::InsertElement => [
                 LANE_INDEX,
-                ("insert-before-cast", element::insert_before_cast),
-                ("inserts-to-shuffle", element::inserts_to_shuffle),
+                ("insert-before-cast", insertion::insert_before_cast),
+                MERGE_BLENDS,
+                ("inserts-to-shuffle", insertion::inserts_to_shuffle),
+                ("insert-into-resized", insertion::insert_into_resized),
                 DEMANDED_LANES,
-                ("inserts-to-splat", element::inserts_to_splat),
-                ("insert-constant-first", element::insert_constant_first),
+                ("inserts-to-splat", insertion::inserts_to_splat),
+                ("insert-constant-first", insertion::insert_constant_first),
+                ("sort-insertions", insertion::sort_insertions),
+                ("insert-both-halves", packed::insert_both_halves),
             ],
             Op::ShuffleVector => [
                 ("shuffle-sources", shuffle::order_sources),
-                ("blend-operations", shuffle::blend_operations),
+                ("blend-operations", blend::blend_operations),
                 ("shuffle-before-unary", shuffle::before_unary),
+                ("narrow-select", lanewise::narrow_select),
+                ("shuffle-back", bitcast::shuffled_back),
+                ("shuffle-of-scalar", subvector::of_inserted_scalar),
                 DEMANDED_LANES,
                 ("shuffle-of-bitcast", bitcast::shuffled),
                 ("build-in-order", reorder::build_in_order),
                 ("merge-shuffles", shuffle::merge),
+                MERGE_BLENDS,
                 ("splat-from-first-lane", shuffle::splat_from_first_lane),
                 ("shuffle-to-insertion", shuffle::to_insertion),
+                INTO_SELECT,
+                INTO_PHI,
             ],
+            Op::VectorExtract =>
+                [("subvector-to-shuffle", subvector::extract_to_shuffle), INTO_SELECT, INTO_PHI],
+            Op::VectorInsert =>
+                [("subvector-to-shuffle", subvector::insert_to_shuffle), INTO_SELECT, INTO_PHI],
             Op::BitCast => [
                 ("bitcast-twice", bitcast::of_bitcast),
                 ("bitcast-around", bitcast::of_logic_or_select),
                 ("bitcast-of-lane", bitcast::of_lane),
                 ("bitcast-of-shuffle", bitcast::of_shuffle),
+                ("subvector-as-lane", subvector::as_one_lane),
+                ("bitcast-to-insertions", packed::to_insertions),
                 INTO_SELECT,
                 INTO_PHI,
             ],
             _ if (Op::ReduceAdd..=Op::ReduceSMax).contains(&op) => [
-                ("reduce-booleans", element::reduce_booleans),
                 ("reduce-unshuffled", shuffle::before_reduction),
+                ("reduce-booleans", reduction::reduce_booleans),
+                ("reduce-as-logic", reduction::as_logic),
             ],
             _ if op.is_pure() => [INTO_SELECT, INTO_PHI],
             _ => [],
@@ -324,7 +402,12 @@ pub(super) fn last(op: Op, c: &mut Combiner, inst: Value) -> Option<(Value, Caus
         match op {
             _ if c.ty(inst).is_vector() => [
                 ("commute-over-blends", shuffle::commute_over_blends),
+                ("compare-before-splat", lanewise::compare_before_splat),
                 ("shuffle-after-operation", shuffle::after_operation),
+                ("cast-before-shuffle", lanewise::cast_before_shuffle),
+                ("over-concatenations", lanewise::over_concatenations),
+                ("group-splats", lanewise::group_splats),
+                ("select-before-blend", lanewise::select_before_blend),
                 SINK,
             ],
             _ if c.editor.is_unused(inst) => [],
@@ -342,6 +425,7 @@ pub(super) fn annotations(op: Op, c: &mut Combiner, inst: Value) -> Option<(Valu
         inst,
         match op {
             Op::GetElementPtr => [("gep-flags", gep::infer_flags)],
+            Op::PtrMask => [("mask-alignment", ptrmask::annotate)],
             Op::Call | Op::Invoke => [NON_NULL],
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline =>
                 [NON_NULL],

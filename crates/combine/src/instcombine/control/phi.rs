@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use theriac_base::{Flags, IntPredicate, Op};
 use theriac_ir::{Block, Position, Type, Value, View};
 
+use super::thread::comparison_absorbs;
 use crate::instcombine::{Combiner, prefers_type};
 
 /// The most phis in one web, or earlier in the block, that are looked at.
@@ -169,6 +170,12 @@ fn is_worth_sinking(c: &Combiner, phi: Value, values: &[Value], varying: &[usize
                 && view.ty(view.operand(first, 0)).is_int() =>
         {
             prefers_type(c.cx, view.ty(phi), view.ty(view.operand(first, 0)))
+        }
+        // `fold-into-phi` has just put these here.
+        (Op::ICmp, _)
+            if values.iter().any(|&test| comparison_absorbs(view, view.operands(test))) =>
+        {
+            false
         }
         // `fold-into-phi` would undo this at once if the new phi were mostly constants.
         (_, &[index]) => {

@@ -1,8 +1,8 @@
 //! Moves an operation into the arms of a select or the edges of a phi, where it then simplifies.
 
 use smallvec::SmallVec;
-use theriac_base::{IntPredicate, Op};
-use theriac_ir::{Position, Type, Value, View};
+use theriac_base::{ApInt, IntPredicate, Op};
+use theriac_ir::{Block, Position, Type, Value, View};
 
 use crate::Expression;
 use crate::instcombine::{Combiner, prefers_type};
@@ -68,6 +68,14 @@ fn into_arms(c: &mut Combiner, inst: Value, select: Value) -> Option<Value> {
     {
         return None;
     }
+    // A poison condition would also spoil the lanes that come from the other vector.
+    let mixes_vectors = match e.op {
+        Op::ShuffleVector => !c.cx.is_poison(e.operands[1]),
+        op => op == Op::VectorInsert,
+    };
+    if mixes_vectors && !c.query().is_not_poison(condition) {
+        return None;
+    }
     let arms = [true, false].map(|holds| {
         let operands: Operands =
             e.operands.iter().map(|&operand| value_if(view, operand, condition, holds)).collect();
@@ -78,7 +86,7 @@ fn into_arms(c: &mut Combiner, inst: Value, select: Value) -> Option<Value> {
     let is_worthwhile = match arms.each_ref().map(|arm| arm.0) {
         [Some(a), Some(b)] => {
             has_one_use
-                || e.op == Op::ICmp
+                || matches!(e.op, Op::ICmp | Op::ExtractValue)
                 || e.op.is_binary() && a.is_constant() && b.is_constant()
         }
         [Some(only), None] | [None, Some(only)] => {
@@ -128,6 +136,43 @@ pub(crate) fn into_phi(c: &mut Combiner, inst: Value) -> Option<Value> {
     into_incoming(c, inst, phi)
 }
 
+/// Whether an `icmp` of these operands takes the place of the first, and so adds no work.
+pub(super) fn comparison_absorbs(view: View, operands: &[Value]) -> bool {
+    let is_small = match (view.op(operands[0]), view.operands(operands[0])) {
+        (Op::ZExt, &[bit]) => view.cx.scalar_type(view.ty(bit)) == Type::I1,
+        (op, _) => matches!(op, Op::UCmp | Op::SCmp),
+    };
+    is_small && view.has_one_use(operands[0]) && operands[1].is_constant()
+}
+
+/// The result of comparing `operands` as `inst` does, on the edge from the branch `end` to `to`, if
+/// that tests whether the same value equals a constant.
+fn decided_by_edge(
+    view: View,
+    inst: Value,
+    operands: &[Value],
+    end: Value,
+    to: Block,
+) -> Option<Value> {
+    let (cx, predicate) = (view.cx, view.int_predicate(inst)?);
+    let [condition, yes, no] = view.matches(end, Op::CondBr)?;
+    let test = view.int_predicate(condition).filter(|test| test.is_equality() && yes != no)?;
+    let [tested, constant] = view.matches(condition, Op::ICmp)?;
+    let (special, bound) = (cx.int_value(constant)?, cx.int_value(operands[1])?);
+    // Adding a constant and extending keep different values apart.
+    let (rest, addend) = match view.matches(operands[0], Op::Add) {
+        Some([rest, addend]) if operands[0] != tested => (rest, cx.int_value(addend)?),
+        _ => (operands[0], ApInt::zero(bound.width())),
+    };
+    (rest == tested || view.matches(rest, Op::ZExt)? == [tested]).then_some(())?;
+    let special = special.zext_or_trunc(bound.width()).wrapping_add(&addend);
+    if (test == IntPredicate::Eq) == (yes.as_block() == Some(to)) {
+        return Some(Value::bool(special.compare(predicate, &bound)));
+    }
+    (predicate.is_equality() && special == bound)
+        .then(|| Value::bool(predicate == IntPredicate::Ne))
+}
+
 #[inline(never)]
 fn into_incoming(c: &mut Combiner, inst: Value, phi: Value) -> Option<Value> {
     let view = c.view();
@@ -151,7 +196,13 @@ fn into_incoming(c: &mut Combiner, inst: Value, phi: Value) -> Option<Value> {
         return None;
     }
     let mut incoming = SmallVec::<[_; 4]>::new();
-    let mut moved = None;
+    let mut moved = SmallVec::<[_; 2]>::new();
+    let mut has_moved_work = false;
+    // A division may go to a predecessor only if it was sure to run after it.
+    let may_move = !e.op.is_division()
+        || view.block_of(inst) == Some(block)
+            && (view.insts_before(inst).enumerate())
+                .all(|(count, earlier)| count < MAX_INCOMING && view.always_continues(earlier));
     for (_, from) in view.incoming(phi) {
         let translate = |&operand: &Value| {
             if is_sibling(operand) { view.incoming_value(operand, from) } else { Some(operand) }
@@ -160,20 +211,22 @@ fn into_incoming(c: &mut Combiner, inst: Value, phi: Value) -> Option<Value> {
         let end = view.terminator(from);
         let simplified = s.at(end).simplify(e.with_operands(&operands));
         let simplified = simplified
-            .filter(|&value| value != phi && value != inst && c.cx.as_expr(value).is_none());
+            .filter(|&value| value != phi && value != inst && c.cx.as_expr(value).is_none())
+            .or_else(|| decided_by_edge(view, inst, &operands, end, block));
         if simplified.is_none() {
             // On a back edge the operation would only go round the loop.
-            let can_take_it = view.op(end) == Op::Br
-                && !c.dominators.dominates(block, from)
-                && !e.op.is_division();
-            if !can_take_it || moved.replace((incoming.len(), operands, end)).is_some() {
+            let can_take_it =
+                view.op(end) == Op::Br && !c.dominators.dominates(block, from) && may_move;
+            let is_free = e.op == Op::ICmp && comparison_absorbs(view, &operands);
+            if !can_take_it || !is_free && std::mem::replace(&mut has_moved_work, true) {
                 return None;
             }
+            moved.push((incoming.len(), operands, end));
         }
         incoming.push((simplified.unwrap_or(phi), from));
     }
     let ty = e.ty;
-    if let Some((index, operands, end)) = moved {
+    for (index, operands, end) in moved {
         incoming[index].0 = copy(c, inst, &operands, Position::Before(end));
     }
     Some(c.editor.before(phi).phi(ty, &incoming))

@@ -3,23 +3,26 @@
 use smallvec::SmallVec;
 use theriac_analysis::alloc_kind::*;
 use theriac_analysis::{
-    allocator, freed_argument, is_read_only_object, library_name, object_size, underlying_object,
+    allocator, freed_argument, is_noalias_call, is_read_only_object, library_name, object_size,
+    underlying_object,
 };
-use theriac_base::{IntPredicate, Op};
-use theriac_ir::{Attr, AttrKind, Detail, Type, Use, Value, View};
+use theriac_base::{Flags, IntPredicate, Op};
+use theriac_ir::{Attr, AttrKind, Detail, MemoryKind, ModRef, Type, Use, Value, View};
 
 use crate::instcombine::Combiner;
 
 const MAX_USES: usize = 512;
 
 /// Calls `accepts` on each use of an object and of the pointers computed from it. If it accepts
-/// them all, gives the users, each after the pointer that it uses.
+/// them all, gives the users, each after the pointer that it uses. It also follows the phis and
+/// selects that it accepts.
 fn accepted_users(
     view: View,
     object: Value,
     mut accepts: impl FnMut(Use) -> bool,
 ) -> Option<SmallVec<[Value; 16]>> {
     let mut users = SmallVec::<[Value; 16]>::new();
+    let is_merge = |user| matches!(view.op(user), Op::Phi | Op::Select);
     let (mut pointer, mut next) = (Some(object), 0);
     while let Some(current) = pointer {
         for found in view.uses(current) {
@@ -28,10 +31,12 @@ fn accepted_users(
             {
                 return None;
             }
-            users.push(found.user);
+            if !is_merge(found.user) || !users.contains(&found.user) {
+                users.push(found.user);
+            }
         }
-        next +=
-            users[next..].iter().take_while(|&&user| view.op(user) != Op::GetElementPtr).count();
+        let is_pointer = |user| view.op(user) == Op::GetElementPtr || is_merge(user);
+        next += users[next..].iter().take_while(|&&user| !is_pointer(user)).count();
         pointer = users.get(next).copied();
         next += 1;
     }
@@ -46,6 +51,61 @@ fn has_valid_alignment(view: View, call: Value, kind: u64) -> bool {
         }
         None => kind & ALIGNED == 0,
     }
+}
+
+/// Whether the only effect of a call is on the memory at `pointer`.
+fn only_writes_to(view: View, call: Value, pointer: Value) -> bool {
+    let is_harmless = |(index, &argument): (usize, &Value)| {
+        let has = |kind| view.param_attr(call, index, kind).is_some();
+        argument == pointer
+            || !view.cx.scalar_type(view.ty(argument)).is_pointer()
+            || has(AttrKind::ReadOnly)
+            || has(AttrKind::ReadNone)
+    };
+    view.is_unused(call)
+        && !view.call_effects(call).with(MemoryKind::Argument, ModRef::NONE).overall().writes()
+        && view.always_continues(call)
+        && !view.has_bundles(call)
+        && view.may_change_control_dependence(call)
+        && view.call_arguments(call).iter().enumerate().all(is_harmless)
+}
+
+/// A local whose address is only tested for equality may be placed where it equals no other
+/// pointer. All such tests are folded together, so that they agree.
+#[doc(alias = "foldAllocaCmp")]
+pub(super) fn compare_hidden(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let is_equality = |test| view.int_predicate(test).is_some_and(IntPredicate::is_equality);
+    let sides: [Value; 2] = view.matches(inst, Op::ICmp).filter(|_| is_equality(inst))?;
+    let tests = sides.into_iter().filter(|side| side.is_local()).find_map(|side| {
+        let object = Some(underlying_object(view, side)).filter(|&o| view.op(o) == Op::Alloca)?;
+        // A program could try every address of a small space, and may know the layout of one in
+        // which null is valid.
+        (!view.null_is_valid(view.ty(object))).then_some(())?;
+        cx.index_type(view.ty(object)).int_width().filter(|&width| width >= 32)?;
+        let users = accepted_users(view, object, |Use { user, index }| match view.op(user) {
+            Op::LifetimeStart | Op::LifetimeEnd => true,
+            Op::Load | Op::Memset | Op::Memcpy | Op::Memmove => !view.is_volatile(user),
+            Op::Store => index == 1 && !view.is_volatile(user),
+            Op::ICmp => is_equality(user),
+            Op::Call => {
+                view.is_unused(user)
+                    && view.param_attr(user, index, AttrKind::Captures)
+                        == Some(&Attr::Int(AttrKind::Captures, 0))
+            }
+            _ => false,
+        })?;
+        // A test of two pointers into the object is among the users twice, and stays.
+        let mut tests: Vec<_> = users.into_iter().filter(|&u| view.op(u) == Op::ICmp).collect();
+        tests.sort_unstable_by_key(|test| test.index());
+        let single = tests.chunk_by(Value::eq).filter(|same| same.len() == 1).map(|same| same[0]);
+        Some(single.collect::<Vec<_>>()).filter(|tests| tests.contains(&inst))
+    })?;
+    for test in tests {
+        let differs = c.editor.int_predicate(test) == Some(IntPredicate::Ne);
+        c.editor.replace(test, cx.splat(c.ty(test), Value::bool(differs)));
+    }
+    Some(inst)
 }
 
 /// Erases an allocation that is only written or only read, with all that uses it.
@@ -81,15 +141,23 @@ pub(crate) fn remove_unneeded(c: &mut Combiner, inst: Value) -> Option<Value> {
             // A removed allocation counts as one that succeeded, unless its alignment makes it
             // fail.
             Op::ICmp => {
-                let is_null_test = view.int_predicate(user).is_some_and(IntPredicate::is_equality)
-                    && view.operands(user)[0] == inst;
-                is_null_test
-                    && cx.is_zero(view.operand(user, 1))
+                let other = view.operand(user, 1 - index);
+                let is_elsewhere = || {
+                    let object = underlying_object(view, other);
+                    view.op(other) == Op::Load || object != inst && is_noalias_call(view, object)
+                };
+                view.int_predicate(user).is_some_and(IntPredicate::is_equality)
+                    && view.operand(user, index) == inst
+                    && (cx.is_zero(other) || is_elsewhere())
                     && !view.null_is_valid(view.ty(inst))
                     && has_valid_alignment(view, inst, kind)
             }
+            Op::Call if family.is_some() && freed_argument(view, user).is_some() => {
+                freed_argument(view, user) == family.map(|family| (family, index))
+            }
             Op::Call => {
-                family.is_some_and(|family| freed_argument(view, user) == Some((family, index)))
+                is_written = true;
+                only_writes_to(view, user, view.operand(user, index))
             }
             _ => false,
         };
@@ -116,7 +184,7 @@ pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value
     let view = c.view();
     let mut copy = None;
     let users = accepted_users(view, inst, |Use { user, index }| match view.op(user) {
-        Op::LifetimeStart | Op::LifetimeEnd => true,
+        Op::LifetimeStart | Op::LifetimeEnd | Op::Phi | Op::Select => true,
         Op::Load => view.access(user).is_some_and(|access| access.is_simple()),
         Op::Memcpy | Op::Memmove if !view.is_volatile(user) => {
             index == 1 || view.operand(user, 0) == inst && copy.replace(user).is_none()
@@ -133,7 +201,14 @@ pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value
     let (copy, Detail::Alloca { align, .. }) = (copy?, view.detail(inst)) else { return None };
     let source = view.operand(copy, 1);
     let is_available = source.is_constant() || view.op(source) == Op::Argument;
-    let fits = view.ty(source) == view.ty(inst)
+    let (ty, is_same_space) = (view.ty(source), view.ty(source) == view.ty(inst));
+    let can_change_space = |&user: &Value| match view.op(user) {
+        Op::GetElementPtr => view.ty(user) == view.ty(inst),
+        op => user == copy || matches!(op, Op::Load | Op::LifetimeStart | Op::LifetimeEnd),
+    };
+    let fits = (is_same_space
+        || c.cx.index_type(ty) == c.cx.index_type(view.ty(inst))
+            && users.iter().all(can_change_space))
         && c.query().is_dereferenceable(source, object_size(view, inst)?, align);
     if !is_available || !fits || !is_read_only_object(view, underlying_object(view, source)) {
         return None;
@@ -141,15 +216,25 @@ pub(crate) fn use_constant_source(c: &mut Combiner, inst: Value) -> Option<Value
     for user in users {
         if user == copy || matches!(c.editor.op(user), Op::LifetimeStart | Op::LifetimeEnd) {
             c.editor.erase(user);
+        } else if !is_same_space && c.editor.op(user) == Op::GetElementPtr {
+            // Flags about wrapping spoke of other addresses.
+            let flags = c.editor.flags(user);
+            c.editor.set_flags(user, flags.when(flags.contains(Flags::INBOUNDS)));
+            c.editor.set_type(user, ty);
         }
     }
     Some(source)
 }
 
-/// `alloca T, N -> alloca [N x T]`, for a constant `N`.
+/// `alloca T, N -> alloca [N x T]`, for a constant `N`. Another count gets the index type.
 pub(crate) fn count_into_type(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, count) = (c.cx, c.editor.operand(inst, 0));
     let one = Some(cx.small_int(Type::I32, 1)).filter(|&one| one != count)?;
+    let index_type = cx.index_type(c.ty(inst));
+    if count.is_local() && c.ty(count).int_width() < index_type.int_width() {
+        let wide = c.resize(Op::ZExt, count, index_type);
+        return c.set_operand(inst, 0, wide);
+    }
     let Detail::Alloca { ty, align, inalloca, swifterror } = c.editor.detail(inst) else {
         return None;
     };

@@ -101,7 +101,11 @@ pub(crate) fn canonicalize(c: &mut Combiner, inst: Value) -> Option<Value> {
     for (position, &index) in indices.iter().enumerate() {
         let wanted = cx.with_scalar(c.ty(index), index_type);
         if c.ty(index) != wanted && (position == 0 || !types[position - 1].is_struct()) {
-            let resized = c.resize(Op::SExt, index, wanted);
+            let resized = if cx.scalar_width(wanted) < cx.scalar_width(c.ty(index)) {
+                c.op(Op::Trunc, wanted, arithmetic_flags(c.editor.flags(inst)), &[index])
+            } else {
+                c.resize(Op::SExt, index, wanted)
+            };
             return c.set_operand(inst, position + 1, resized);
         }
     }

@@ -1,6 +1,6 @@
 //! Simplifies loads and stores, looking no further than one block or one diamond.
 
-use theriac_analysis::{available_value, is_read_only_object, underlying_object};
+use theriac_analysis::{available_value, is_read_only_object, object_size, underlying_object};
 use theriac_base::{Flags, Op};
 use theriac_ir::{Access, Align, Block, Detail, MetadataKind, Position, Type, Value, View};
 
@@ -49,6 +49,31 @@ pub(crate) fn undefined_load(c: &mut Combiner, inst: Value) -> Option<Value> {
     let is_undefined = is_invalid_pointer(c.view(), c.editor.operand(inst, 0))
         && c.editor.access(inst)?.is_unordered();
     is_undefined.then(|| c.mark_unreachable(inst))?
+}
+
+/// Drops the part of an address that would make the access undefined: a null arm of a select, or
+/// a variable offset into an object that the access covers whole.
+#[inline]
+pub(crate) fn only_valid_address(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, place) = (c.view(), usize::from(c.editor.op(inst) == Op::Store));
+    let pointer = view.operand(inst, place);
+    let step = view.matches::<2>(pointer, Op::GetElementPtr);
+    let base = step.map_or(pointer, |[base, _]| base);
+    let is_unordered = || view.access(inst).is_some_and(Access::is_unordered);
+    if let Some([_, a, b]) = view.matches(base, Op::Select) {
+        let arm = if c.cx.is_zero(b) { a } else { c.cx.is_zero(a).then_some(b)? };
+        (is_unordered() && !view.null_is_valid(view.ty(base))).then_some(())?;
+        if step.is_none() {
+            return c.set_operand(inst, place, arm);
+        }
+        view.has_one_use(pointer).then(|| c.editor.set_operand(pointer, 0, arm))?;
+        return Some(inst);
+    }
+    let is_object = base.as_global().is_some() || view.op(base) == Op::Alloca;
+    step.filter(|[_, index]| is_object && index.is_local())?;
+    let ty = view.ty(if place == 1 { view.operand(inst, 0) } else { inst });
+    let size = object_size(view, base).filter(|&size| size > 0)?;
+    (c.cx.store_size(ty)? == size && is_unordered()).then(|| c.set_operand(inst, place, base))?
 }
 
 /// Replaces a load by the value that an earlier load or store has for its address.
@@ -268,7 +293,7 @@ pub(crate) fn merge_stores(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     let ty = view.ty(value);
     let merged =
-        c.editor.at(Position::Start(join)).phi(ty, &[(other_value, other_block), (value, home)]);
+        c.editor.at(Position::Start(join)).phi(ty, &[(value, home), (other_value, other_block)]);
     c.editor.merge_into(inst, other, true);
     c.editor.erase(other);
     c.editor.insert(inst, Position::Before(first));

@@ -1,10 +1,12 @@
 //! Simplifies masked loads and stores.
 
 use theriac_base::{Flags, Op};
-use theriac_ir::{Access, AttrSet, Value};
+use theriac_ir::{Access, AttrKind, AttrSet, Type, Value};
 
 use super::mem_intrinsics::param_alignment;
 use crate::instcombine::Combiner;
+use crate::instcombine::vector::demanded_elements::{lanes_where, simplify_operand};
+use crate::instsimplify::{MAX_LANES, splat_source};
 
 /// Makes a plain access of one whose mask is a constant, or whose memory can all be read.
 pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
@@ -30,8 +32,11 @@ pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
         if is_load {
             return Some(value);
         }
-    } else if view.ty(pointer).is_vector() || !(is_whole || is_load && is_readable()) {
-        return None;
+    } else if view.ty(pointer).is_vector() {
+        return at_one_address(c, inst, place, mask)
+            .or_else(|| drop_unread_lanes(c, inst, place, mask));
+    } else if !(is_whole || is_load && is_readable()) {
+        return drop_unread_lanes(c, inst, place, mask);
     } else if is_load {
         let load = c.editor.before(inst).load(ty, pointer, access);
         return Some(c.op(Op::Select, ty, Flags::NONE, &[mask, load, value]));
@@ -40,6 +45,47 @@ pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     c.editor.erase(inst);
     Some(inst)
+}
+
+/// A gather or scatter whose lanes all have one address becomes a scalar access.
+fn at_one_address(c: &mut Combiner, inst: Value, place: usize, mask: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let pointer = splat_source(view, view.operand(inst, place))?;
+    let access = Access::simple(param_alignment(view, inst, place));
+    let is_whole = cx.splat_value(mask) == Some(Value::TRUE);
+    if place == 0 {
+        let ty = Some(view.ty(inst)).filter(|_| is_whole)?;
+        let load = c.editor.before(inst).load(cx.scalar_type(ty), pointer, access);
+        let first = c.insert_lane(cx.poison(ty), load, 0);
+        let zeros = cx.zero(cx.with_scalar(ty, Type::I32));
+        let splat = c.op(Op::ShuffleVector, ty, Flags::NONE, &[first, cx.poison(ty), zeros]);
+        c.editor.replace(inst, splat);
+        return Some(inst);
+    }
+    // The lanes are stored in order, so the last one stays.
+    let (vector, count) = (view.operand(inst, 0), cx.lanes(view.ty(mask)));
+    let last = match count.filter(|&count| count <= MAX_LANES) {
+        Some(count) => (0..count.into())
+            .rfind(|&lane| cx.element(mask, lane) != Some(Value::FALSE))
+            .filter(|&lane| cx.element(mask, lane) == Some(Value::TRUE))?,
+        None => splat_source(view, vector).filter(|_| is_whole).map(|_| 0)?,
+    };
+    let value = c.extract_lane(vector, cx.small_int(Type::I64, last as i64));
+    c.editor.before(inst).store(value, pointer, access);
+    c.editor.erase(inst);
+    Some(inst)
+}
+
+/// Simplifies the lanes of the data, and of the addresses, that a constant mask hides.
+fn drop_unread_lanes(c: &mut Combiner, inst: Value, place: usize, mask: Value) -> Option<Value> {
+    let cx = c.cx;
+    let count = cx.lanes(c.ty(mask)).filter(|&count| count <= MAX_LANES && mask.is_constant())?;
+    let unless = |bit| lanes_where(count, |lane| cx.element(mask, lane.into()) != Some(bit));
+    let data = if place == 0 { (2, unless(Value::TRUE)) } else { (0, unless(Value::FALSE)) };
+    [data, (place, unless(Value::FALSE))].into_iter().find_map(|(index, lanes)| {
+        let may_be_poison = c.view().param_attr(inst, index, AttrKind::NoUndef).is_none();
+        may_be_poison.then(|| simplify_operand(c, inst, index, lanes, 0))?
+    })
 }
 
 /// `select m, (masked.load p, m, _), x -> masked.load p, m, x`, where `x` is there in time.
@@ -51,9 +97,9 @@ pub(crate) fn absorb_select(c: &mut Combiner, inst: Value) -> Option<Value> {
         [(if_true, if_false), (if_false, if_true)].into_iter().find(|&(load, rest)| {
             let is_private = view.op(load) == Op::Call
                 && view.has_one_use(load)
-                && view
-                    .other_intrinsic_name(load)
-                    .is_some_and(|name| name.starts_with(b"masked.load."));
+                && view.other_intrinsic_name(load).is_some_and(|name| {
+                    name.starts_with(b"masked.load.") || name.starts_with(b"masked.gather.")
+                });
             let &[_, mask, _] = (if is_private { view.call_arguments(load) } else { &[] }) else {
                 return false;
             };

@@ -38,6 +38,18 @@ pub(crate) fn useless(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
+/// Erases a `mem*.element.unordered.atomic` of no bytes, or that copies memory onto itself.
+pub(crate) fn useless_atomic(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let name = view.other_intrinsic_name(inst)?.strip_prefix(b"mem")?;
+    let kind = name.iter().position(|&byte| byte == b'.')?;
+    let &[to, from, length, _] = view.call_arguments(inst) else { return None };
+    (name[kind..].starts_with(b".element.unordered.atomic")
+        && (c.cx.is_zero(length) || to == from))
+        .then(|| c.editor.erase(inst))?;
+    Some(inst)
+}
+
 /// `memmove -> memcpy` where the source is constant, since the destination cannot overlap it.
 pub(crate) fn move_from_constant(c: &mut Combiner, inst: Value) -> Option<Value> {
     let view = c.view();
@@ -92,8 +104,9 @@ fn just_stored(view: View, inst: Value, pointer: Value, size: u64) -> Option<Val
     (!ty.is_aggregate() && view.cx.size_in_bits(ty) == Some(8 * size)).then_some(value)
 }
 
-/// What is known of a pointer that is copied to or from: its alignment, and how many bytes it has.
-type Extent = (u64, Option<u64>);
+/// What is known of a pointer that is copied to or from: its alignment, how many bytes it has, and
+/// whether that rules out null.
+type Extent = (u64, Option<u64>, bool);
 
 /// A cache of the call sites that [`annotate`] has made, since interning attributes again is slow.
 #[derive(Default)]
@@ -108,8 +121,8 @@ pub(crate) fn annotate(c: &mut Combiner, inst: Value) -> Option<Value> {
     let is_accessed = !view.is_volatile(inst) && (size.is_some() || q.is_non_zero(length));
     let extent = |index: usize| {
         let pointer = view.operand(inst, index);
-        let is_real = is_accessed && !view.null_is_valid(view.ty(pointer));
-        (q.known_alignment(pointer).bytes(), is_real.then(|| size.unwrap_or(1)))
+        let bytes = is_accessed.then(|| size.unwrap_or(1));
+        (q.known_alignment(pointer).bytes(), bytes, !view.null_is_valid(view.ty(pointer)))
     };
     let extents = [Some(extent(0)), is_copy(view.op(inst)).then(|| extent(1))];
     let after = *c.scratch.annotated_sites.0.entry((before, extents)).or_insert_with(|| {
@@ -125,14 +138,15 @@ pub(crate) fn annotate(c: &mut Combiner, inst: Value) -> Option<Value> {
     (after != before).then(|| c.editor.set_detail(inst, after)).map(|()| inst)
 }
 
-fn with_extent(cx: &Context, set: AttrSet, (align, bytes): Extent) -> AttrSet {
+fn with_extent(cx: &Context, set: AttrSet, (align, bytes, is_non_null): Extent) -> AttrSet {
     let old = cx.attrs(set);
     let mut all = old.all().to_vec();
     if old.int(AttrKind::Align) < Some(align) {
         all.push(Attr::Int(AttrKind::Align, align));
     }
     if let Some(bytes) = bytes {
-        all.extend([AttrKind::NoUndef, AttrKind::NonNull].map(Attr::Flag));
+        all.push(Attr::Flag(AttrKind::NoUndef));
+        all.extend(is_non_null.then_some(Attr::Flag(AttrKind::NonNull)));
         if old.int(AttrKind::Dereferenceable) < Some(bytes) {
             all.push(Attr::Int(AttrKind::Dereferenceable, bytes));
         }

@@ -89,7 +89,29 @@ pub(crate) fn compare(c: &mut Combiner, inst: Value) -> Option<Value> {
         return compare_addresses(c, predicate, left, right);
     }
     compare_offsets(c, predicate, left, right)
+        .or_else(|| compare_same_address(c, inst))
+        .or_else(|| super::allocation::compare_hidden(c, inst))
         .or_else(|| compare_sources(c, predicate, left, right))
+}
+
+/// Looks through what changes only the provenance of an operand, which a comparison ignores.
+fn compare_same_address(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view) = (c.cx, c.view());
+    let (index, source) =
+        view.operands(inst).iter().enumerate().find_map(|(index, &pointer)| {
+            let Some([address]) = view.matches(pointer, Op::IntToPtr) else {
+                let source = super::barrier::before_group_barrier(view, pointer)?;
+                let is_null_test = cx.is_zero(view.operand(inst, 1 - index));
+                return (is_null_test && !view.null_is_valid(view.ty(pointer)))
+                    .then_some((index, source));
+            };
+            let ([source], ty) = (view.matches(address, Op::PtrToInt)?, view.ty(pointer));
+            (view.ty(source) == ty
+                && view.ty(address) == cx.int_pointer_type(ty)
+                && cx.is_plain_address(ty))
+            .then_some((index, source))
+        })?;
+    c.set_operand(inst, index, source)
 }
 
 fn compare_offsets(
@@ -184,6 +206,9 @@ pub(crate) fn difference(c: &mut Combiner, inst: Value) -> Option<Value> {
         let cast = Definition::of(view, address);
         matches!(cast.op, Op::PtrToInt | Op::PtrToAddr).then(|| cast.operands[0])
     };
+    if view.op(view.operand(inst, 0)) == Op::ZExt {
+        return wide_difference(c, inst);
+    }
     let (left, right) = (pointer(view.operand(inst, 0))?, pointer(view.operand(inst, 1))?);
     let index_type = cx.index_type(view.ty(left));
     let paths = Path::from_common_base(view, left, right)
@@ -195,14 +220,46 @@ pub(crate) fn difference(c: &mut Combiner, inst: Value) -> Option<Value> {
     let is_forwards = view.flags(inst).contains(Flags::NUW)
         && shared.contains(Flags::NUW)
         && ty == cx.int_pointer_type(view.ty(left));
-    let [left, right] = paths.map(|path| path.emit_offset(c, index_type));
-    let distance = c.binary(
-        Op::Sub,
-        Flags::NSW.when(shared.contains(Flags::INBOUNDS)) | Flags::NUW.when(is_forwards),
-        left,
-        right,
-    );
+    let flags = Flags::NSW.when(shared.contains(Flags::INBOUNDS)) | Flags::NUW.when(is_forwards);
+    let distance = if let ([(_, first)], [(_, second)]) = (&paths[0].steps[..], &paths[1].steps[..])
+        && first.source == second.source
+        && paths.iter().all(|path| path.shared_work(view) == 0)
+        && let Some(stride @ 1..) = cx.alloc_size(first.source)
+        && Some(stride.ilog2() + 1) < cx.scalar_width(index_type)
+    {
+        let count = c.binary(Op::Sub, flags, first.index, second.index);
+        c.binary(Op::Mul, flags, count, cx.small_int(index_type, stride as i64))
+    } else {
+        let [left, right] = paths.map(|path| path.emit_offset(c, index_type));
+        c.binary(Op::Sub, flags, left, right)
+    };
     Some(c.resize(Op::SExt, distance, ty))
+}
+
+/// `zext (ptrtoint (p + a)) - zext (ptrtoint p) -> ext a`, where the address does not wrap.
+fn wide_difference(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let pointer = |index| {
+        let address = view.operand(inst, index);
+        let address = view.matches(address, Op::ZExt).map_or(address, |[narrow]| narrow);
+        let cast = Some(Definition::of(view, address)).filter(|cast| cast.op == Op::PtrToInt)?;
+        let full = cx.int_pointer_type(view.ty(cast.operands[0]));
+        (cx.scalar_width(view.ty(address)) >= cx.scalar_width(full)).then_some(cast.operands[0])
+    };
+    let (left, right) = (pointer(0)?, pointer(1)?);
+    let [path, rest] = Path::from_common_base(view, left, right)?;
+    let index_type = cx.index_type(view.ty(left));
+    if !rest.steps.is_empty()
+        || path.flags().is_empty()
+        || index_type != cx.int_pointer_type(view.ty(left))
+    {
+        return None;
+    }
+    let offset = path.emit_offset(c, index_type);
+    Some(match path.flags().contains(Flags::NUW) {
+        true => c.op(Op::ZExt, ty, Flags::NNEG.when(path.flags().contains(Flags::NUSW)), &[offset]),
+        false => c.resize(Op::SExt, offset, ty),
+    })
 }
 
 /// Splits a `ptrtoint` or `inttoptr` into a cast at the pointer's width and a `zext` or `trunc`.
@@ -229,6 +286,12 @@ pub(crate) fn address_of(c: &mut Combiner, inst: Value) -> Option<Value> {
     {
         return None;
     }
+    if let Some([vector, scalar, index]) = view.matches(pointer, Op::InsertElement) {
+        let [addresses] = view.matches(vector, Op::IntToPtr)?;
+        let address = (view.ty(addresses) == ty && cx.int_pointer_type(view.ty(pointer)) == ty)
+            .then(|| c.op(Op::PtrToInt, cx.scalar_type(ty), Flags::NONE, &[scalar]))?;
+        return Some(c.op(Op::InsertElement, ty, Flags::NONE, &[addresses, address, index]));
+    }
     if let Some([source, mask]) = view.matches(pointer, Op::PtrMask) {
         let address = c.op(Op::PtrToInt, ty, Flags::NONE, &[source]);
         return Some(c.binary(Op::And, Flags::NONE, address, mask));
@@ -241,26 +304,4 @@ pub(crate) fn address_of(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     let offset = (path.shared_work(view) == 0).then(|| path.emit_offset(c, ty))?;
     Some(c.binary(Op::Add, path.flags() & Flags::NUW, start, offset))
-}
-
-/// `ptrmask (ptrmask p, a), b -> ptrmask p, a & b`
-pub(crate) fn merge_masks(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let [inner, second] = c.editor.matches(inst, Op::PtrMask)?;
-    let [pointer, first] =
-        c.editor.matches(inner, Op::PtrMask).filter(|_| c.editor.has_one_use(inner))?;
-    let mask = c.binary(Op::And, Flags::NONE, first, second);
-    c.editor.set_operands(inst, &[pointer, mask]);
-    Some(inst)
-}
-
-/// `ptrmask (p + C), M -> p + (C & M)`, where `p` is so aligned that `M` clears none of its bits.
-pub(crate) fn mask_offset(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let [pointer, mask] = c.editor.matches(inst, Op::PtrMask)?;
-    let step = SimpleGep::of(c.view(), pointer)
-        .filter(|step| step.source == Type::I8 && c.editor.has_one_use(pointer))?;
-    let (offset, mask) = (c.cx.splat_int(step.index)?, c.cx.splat_int(mask)?);
-    let is_aligned = (!&mask).active_bits() <= c.query().known_bits(step.base).min_trailing_zeros();
-    let flags = step.flags.when(offset.is_non_negative());
-    is_aligned
-        .then(|| c.gep(Type::I8, flags, step.base, &[c.cx.int(c.ty(step.index), &(offset & mask))]))
 }

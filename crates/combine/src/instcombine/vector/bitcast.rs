@@ -6,11 +6,12 @@ use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
 use theriac_ir::{Type, Value};
 
-use super::shuffle::Shuffle;
+use super::shuffle::{Shuffle, mask_constant};
+use crate::Expression;
 use crate::instcombine::Combiner;
 
 impl Combiner<'_, '_> {
-    fn bitcast(&mut self, value: Value, ty: Type) -> Value {
+    pub(super) fn bitcast(&mut self, value: Value, ty: Type) -> Value {
         self.op(Op::BitCast, ty, Flags::NONE, &[value])
     }
 
@@ -21,8 +22,18 @@ impl Combiner<'_, '_> {
 }
 
 /// `bitcast (bitcast x) -> bitcast x`. The type in between could only spread poison further.
+/// A move into or out of a vector of one lane counts as a `bitcast`.
 pub(crate) fn of_bitcast(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let [source] = c.editor.matches(c.editor.operand(inst, 0), Op::BitCast)?;
+    let (view, operand) = (c.view(), c.editor.operand(inst, 0));
+    let has_one_lane = |vector| c.cx.lanes(view.ty(vector)) == Some(1);
+    let source = match (view.op(operand), view.operands(operand)) {
+        (Op::BitCast, &[source]) => source,
+        (Op::InsertElement, &[vector, scalar, _]) if has_one_lane(vector) => scalar,
+        (Op::ExtractElement, &[vector, _]) if has_one_lane(vector) && c.ty(inst).is_vector() => {
+            vector
+        }
+        _ => return None,
+    };
     c.set_operand(inst, 0, source)
 }
 
@@ -189,4 +200,39 @@ pub(crate) fn shuffled(c: &mut Combiner, inst: Value) -> Option<Value> {
     let shuffled = (parts == 1 && (view.has_one_use(first) || view.has_one_use(second)))
         .then(|| c.shuffle(source, other, &mask))?;
     Some(c.bitcast(shuffled, ty))
+}
+
+/// `shuffle (bitcast x) -> bitcast y`, where the same move of the lanes of `x` simplifies to `y`.
+pub(crate) fn shuffled_back(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (cx, view, ty) = (c.cx, c.view(), c.ty(inst));
+    let [source] = view.matches(view.operand(inst, 0), Op::BitCast)?;
+    let lanes = Shuffle::of(view, source)?.mask.len() as u32;
+    let Shuffle { count, mask, .. } = Shuffle::of(view, inst)?;
+    let mask: Vec<u32> = mask.into_iter().collect::<Option<_>>()?;
+    (mask.len() == count as usize && mask.iter().all(|&lane| lane < count)).then_some(())?;
+    let scaled: Vec<_> = if lanes.is_multiple_of(count) {
+        let parts = lanes / count;
+        mask.iter().flat_map(|lane| (lane * parts..(lane + 1) * parts).map(Some)).collect()
+    } else {
+        let parts = count.is_multiple_of(lanes).then_some(count / lanes)?;
+        let whole = |run: &[u32]| {
+            let lane = run[0] / parts;
+            run.iter().copied().eq(lane * parts..(lane + 1) * parts).then_some(Some(lane))
+        };
+        mask.chunks(parts as usize).map(whole).collect::<Option<_>>()?
+    };
+    let operands = [source, cx.poison(view.ty(source)), mask_constant(cx, &scaled)];
+    let moved =
+        c.simplifier().simplify(Expression::new(Op::ShuffleVector, view.ty(source), &operands))?;
+    Some(c.bitcast(moved, ty))
+}
+
+/// `select c, (bitcast a), (bitcast b) -> bitcast (select c, a, b)`
+pub(crate) fn after_select(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let (view, [condition, if_true, if_false]) = (c.view(), c.editor.matches(inst, Op::Select)?);
+    let source = |arm| view.matches(arm, Op::BitCast).filter(|_| view.has_one_use(arm));
+    let ([a], [b]) = (source(if_true)?, source(if_false)?);
+    let select = (view.ty(a) == view.ty(b) && view.ty(condition) == Type::I1)
+        .then(|| c.select_like(inst, a, b))?;
+    Some(c.bitcast(select, c.ty(inst)))
 }

@@ -5,7 +5,7 @@ use theriac_base::Op;
 use theriac_ir::{Constant, Value};
 
 use crate::instcombine::Combiner;
-use crate::instsimplify::MAX_LANES;
+use crate::instsimplify::{MAX_LANES, Origin, lane_origin};
 
 const MAX_DEPTH: u32 = 10;
 
@@ -13,7 +13,7 @@ fn lane_count(c: &Combiner, vector: Value) -> Option<u32> {
     c.cx.lanes(c.ty(vector)).filter(|&count| count <= MAX_LANES)
 }
 
-fn lanes_where(count: u32, is_set: impl Fn(u32) -> bool) -> u128 {
+pub(crate) fn lanes_where(count: u32, is_set: impl Fn(u32) -> bool) -> u128 {
     (0..count).filter(|&lane| is_set(lane)).map(|lane| 1 << lane).sum()
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn of_extracted(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-fn simplify_operand(
+pub(crate) fn simplify_operand(
     c: &mut Combiner,
     inst: Value,
     index: usize,
@@ -56,7 +56,7 @@ fn simplify_operand(
     let ty = c.ty(operand);
     let trimmed = match cx.constant(operand) {
         _ if demanded == 0 => cx.poison(ty),
-        Some(Constant::Expr(_) | Constant::Undef) => return None,
+        Some(Constant::Expr(_)) => return None,
         Some(_) => {
             let keep = |lane: u32| {
                 if demanded >> lane & 1 == 1 {
@@ -71,7 +71,8 @@ fn simplify_operand(
         None if c.editor.has_one_use(operand) && depth < MAX_DEPTH => {
             simplify_instruction(c, operand, demanded, depth + 1)?
         }
-        None => without_insertion(c, operand, demanded)?,
+        None => without_insertion(c, operand, demanded)
+            .or_else(|| without_shuffle(c, operand, demanded))?,
     };
     c.set_operand(inst, index, trimmed)
 }
@@ -83,6 +84,35 @@ fn without_insertion(c: &Combiner, vector: Value, demanded: u128) -> Option<Valu
         .then_some(rest)
 }
 
+/// The first source of a shuffle that leaves the demanded lanes in place.
+fn without_shuffle(c: &Combiner, vector: Value, demanded: u128) -> Option<Value> {
+    let [source, _, mask] = c.editor.matches(vector, Op::ShuffleVector)?;
+    let stays = |(from, lane): (Option<u32>, u32)| demanded >> lane & 1 == 0 || from == Some(lane);
+    (c.ty(source) == c.ty(vector) && c.cx.shuffle_mask(mask).into_iter().zip(0..).all(stays))
+        .then_some(source)
+}
+
+/// For `op x, y`, an earlier `op (shuffle x), y` that has the same first lane.
+fn twin_on_splat(c: &Combiner, inst: Value) -> Option<Value> {
+    let (view, op) = (c.view(), c.editor.op(inst));
+    let [a, b] = view.matches(inst, op)?;
+    [(a, b, 1), (b, a, 0)].into_iter().filter(|(_, kept, _)| kept.is_local()).find_map(
+        |(moved, kept, side)| {
+            let mut twins = view.uses(kept).take(MAX_DEPTH as usize).filter(|found| {
+                view.op(found.user) == op && (found.index == side || op.is_commutative())
+            });
+            let twin = twins.find(|found| {
+                let shuffle = view.operand(found.user, 1 - found.index);
+                view.op(shuffle) == Op::ShuffleVector
+                    && lane_origin(view, shuffle, 0) == Some(Origin::Lane(moved, 0))
+                    && view.flags(inst).contains(view.flags(found.user))
+                    && c.dominators.is_available(view.function, found.user, inst)
+            });
+            twin.map(|found| found.user)
+        },
+    )
+}
+
 /// Changes an instruction of which only the `demanded` lanes are read, or finds another value.
 #[doc(alias = "SimplifyDemandedVectorElts")]
 fn simplify_instruction(
@@ -92,6 +122,13 @@ fn simplify_instruction(
     depth: u32,
 ) -> Option<Value> {
     let (cx, op, count) = (c.cx, c.editor.op(inst), lane_count(c, inst)?);
+    if demanded == 1
+        && op.is_binary()
+        && let Some(twin) = twin_on_splat(c, inst)
+    {
+        return Some(twin);
+    }
+    let is_binary_gep = c.editor.operands(inst).len() == 2;
     let mut each = |wanted: &[(usize, u128)]| {
         wanted.iter().find_map(|&(index, lanes)| simplify_operand(c, inst, index, lanes, depth))
     };
@@ -100,7 +137,17 @@ fn simplify_instruction(
         Op::InsertElement => without_insertion(c, inst, demanded).or_else(|| {
             let lane =
                 cx.unsigned_value(c.editor.operand(inst, 2)).filter(|&lane| lane < count.into());
-            simplify_operand(c, inst, 0, demanded & !lane.map_or(0, |lane| 1 << lane), depth)
+            let others = demanded & !lane.map_or(0, |lane| 1 << lane);
+            if let Some([source, index]) =
+                c.editor.matches(c.editor.operand(inst, 1), Op::ExtractElement)
+                && others == 0
+                && cx.unsigned_value(index) == lane
+                && lane.is_some()
+                && c.ty(source) == c.ty(inst)
+            {
+                return Some(source);
+            }
+            simplify_operand(c, inst, 0, others, depth)
         }),
         Op::Select => {
             let condition = c.editor.operand(inst, 0);
@@ -124,6 +171,8 @@ fn simplify_instruction(
         }
         // A poison divisor is undefined, and a shift by a splat is cheaper than by a mixture.
         _ if op.is_division() || op.is_shift() => None,
+        // With more indices, one may be the number of a field.
+        Op::GetElementPtr if is_binary_gep => each(&[(0, demanded), (1, demanded)]),
         _ if op.is_binary() => each(&[(0, demanded), (1, demanded)]),
         _ if op.is_cast() || op == Op::FNeg => each(&[(0, demanded)]),
         _ => None,
@@ -144,8 +193,9 @@ fn simplify_shuffle(c: &mut Combiner, inst: Value, demanded: u128, depth: u32) -
         source.filter(|&source| demanded >> lane & 1 == 1 && !is_poison(source))
     };
     let sources: Vec<_> = old.iter().enumerate().map(keep).collect();
-    // A splat's mask stays whole, since fewer folds recognize one with poison lanes.
-    if sources != old && !cx.is_zero(mask) {
+    // A splat's mask stays whole if all of it is read, since fewer folds recognize one with poison
+    // lanes.
+    if sources != old && !(cx.is_zero(mask) && demanded == low_mask(old.len() as u32)) {
         return c.set_operand(inst, 2, super::shuffle::mask_constant(cx, &sources));
     }
     let read = |start: u32| lanes_where(count, |lane| sources.contains(&Some(start + lane)));

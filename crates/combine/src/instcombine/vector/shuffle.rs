@@ -3,15 +3,14 @@
 //! No transform here makes a mask that may cost more than those it replaces.
 
 use smallvec::SmallVec;
-use theriac_analysis::{class, float_environment};
-use theriac_base::{Flags, Float, Op};
+use theriac_base::{Flags, Op};
 use theriac_ir::{Constant, Context, Type, Value, View};
 
 use crate::Expression;
 use crate::instcombine::Combiner;
 use crate::instsimplify::{MAX_LANES, Origin, lane_origin, splat_source};
 
-type Mask = Vec<Option<u32>>;
+pub(super) type Mask = Vec<Option<u32>>;
 
 pub(crate) fn mask_constant(cx: &Context, mask: &[Option<u32>]) -> Value {
     let lane = |source: &Option<u32>| {
@@ -43,12 +42,12 @@ impl Shuffle {
 
     /// Whether the shuffle only picks, for each position, one of its two sources.
     #[doc(alias = "isSelect")]
-    fn is_blend(&self) -> bool {
+    pub fn is_blend(&self) -> bool {
         self.mask.len() == self.count as usize && keeps_positions(&self.mask, self.count)
     }
 }
 
-fn keeps_positions(mask: &[Option<u32>], count: u32) -> bool {
+pub(super) fn keeps_positions(mask: &[Option<u32>], count: u32) -> bool {
     mask.iter().zip(0..).all(|(source, lane)| source.is_none_or(|source| source % count == lane))
 }
 
@@ -143,9 +142,7 @@ pub(crate) fn to_insertion(c: &mut Combiner, inst: Value) -> Option<Value> {
             .filter(|&(source, lane)| source != start + lane);
         let (source, lane) = moved.next().filter(|_| moved.next().is_none())?;
         let from = shuffle.sources[(source / shuffle.count) as usize];
-        let Origin::Scalar(scalar) =
-            lane_origin(view, from, source % shuffle.count).filter(|_| from.is_local())?
-        else {
+        let Origin::Scalar(scalar) = lane_origin(view, from, source % shuffle.count)? else {
             return None;
         };
         (from != shuffle.sources[side]
@@ -182,94 +179,6 @@ pub(crate) fn from_select(c: &mut Combiner, inst: Value) -> Option<Value> {
     };
     let mask: Mask = lanes.iter().zip(0..).map(source).collect::<Option<_>>()?;
     Some(c.shuffle(first, second, &mask))
-}
-
-/// The identity of `op` as a right operand. A float operation has none if `left` may be a NaN,
-/// which it could change.
-fn identity(c: &Combiner, op: Op, left: Value) -> Option<Value> {
-    let (cx, ty) = (c.cx, c.ty(left));
-    let int = |value| Some(cx.small_int(ty, value));
-    let float = |value| {
-        let is_plain = !c.query().float_classes(left).may_be(class::NAN)
-            && float_environment(c.view()) == Default::default();
-        is_plain.then(|| {
-            Some(cx.float(ty, Float::from_f64(cx.scalar_type(ty).float_kind()?, value).to_apint()))
-        })?
-    };
-    match op {
-        Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => int(0),
-        Op::Mul | Op::UDiv | Op::SDiv => int(1),
-        Op::And => int(-1),
-        Op::FAdd => float(-0.0),
-        Op::FSub => float(0.0),
-        Op::FMul | Op::FDiv => float(1.0),
-        _ => None,
-    }
-}
-
-/// Reads `shl x, C` and `0 - x` as a `mul`, and `or disjoint x, C` as an `add`, and gives its
-/// operands.
-fn as_other_operation(c: &Combiner, value: Value, op: Op) -> Option<[Value; 2]> {
-    let (cx, view, ty) = (c.cx, c.view(), c.ty(value));
-    match (op, view.op(value), view.operands(value)) {
-        (Op::Mul, Op::Shl, &[x, amount]) if amount.is_constant() => {
-            Some([x, c.simplifier().binary(Op::Shl, cx.small_int(ty, 1), amount)?])
-        }
-        (Op::Mul, Op::Sub, &[zero, x]) if cx.is_zero(cx.splat_value_allowing_poison(zero)?) => {
-            Some([x, cx.small_int(ty, -1)])
-        }
-        (Op::Add, Op::Or, &[x, bits]) if bits.is_constant() && !view.flags(value).is_empty() => {
-            Some([x, bits])
-        }
-        _ => None,
-    }
-}
-
-/// `blend (op x, A), (op y, B) -> op (blend x, y), (blend A, B)`
-#[doc(alias = "foldSelectShuffle")]
-pub(crate) fn blend_operations(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (view, ty) = (c.view(), c.ty(inst));
-    let shuffle = Shuffle::of(view, inst).filter(Shuffle::is_blend)?;
-    let [first, second] = shuffle.sources;
-    let (op, side, parts) =
-        [first, second].into_iter().flat_map(|model| [(model, 1), (model, 0)]).find_map(
-            |(model, side)| {
-                let op = Some(view.op(model))
-                    .filter(|op| op.is_binary() && view.operand(model, side).is_constant())
-                    .filter(|&op| !view.is_strict(op))?;
-                let split = |value: Value| match view.matches::<2>(value, op) {
-                    _ if side == 1 && value == view.operand(model, 0) => identity(c, op, value)
-                        .map(|constant| {
-                            (value, constant, op.allowed_flags() - Flags::NINF - Flags::NSZ)
-                        }),
-                    Some(operands) if operands[side].is_constant() => {
-                        Some((operands[1 - side], operands[side], view.flags(value)))
-                    }
-                    _ => as_other_operation(c, value, op)
-                        .filter(|_| side == 1)
-                        .map(|[x, constant]| (x, constant, Flags::NONE)),
-                };
-                Some((op, side, [split(first)?, split(second)?]))
-            },
-        )?;
-    if parts[0].0 != parts[1].0 && !view.has_one_use(first) && !view.has_one_use(second) {
-        return None;
-    }
-    // A lane that the blend leaves poison is taken from the first, so that no divisor is poison.
-    let mask: Mask = shuffle
-        .mask
-        .iter()
-        .zip(0..)
-        .map(|(source, lane)| source.or(op.is_division().then_some(lane)))
-        .collect();
-    let constant = c.shuffle(parts[0].1, parts[1].1, &mask);
-    let variable = if parts[0].0 == parts[1].0 {
-        parts[0].0
-    } else {
-        c.shuffle(parts[0].0, parts[1].0, &mask)
-    };
-    let operands = if side == 1 { [variable, constant] } else { [constant, variable] };
-    Some(c.op(op, ty, parts[0].2 & parts[1].2, &operands))
 }
 
 /// `shuffle (op x), (op y) -> op (shuffle x, y)`
@@ -314,8 +223,8 @@ fn moved(view: View, value: Value) -> Option<(Movement, Value)> {
     }
 }
 
-/// The constant of type `ty` that the mask turns into this one.
-fn unshuffle(cx: &Context, constant: Value, mask: Value, ty: Type) -> Option<Value> {
+/// The constant of type `ty` that the mask turns into this one. Its other lanes are `unread`.
+fn unshuffle(cx: &Context, constant: Value, mask: Value, ty: Type, unread: Value) -> Option<Value> {
     if ty.is_scalable_vector() {
         return Some(cx.splat(ty, cx.splat_value(constant)?));
     }
@@ -328,6 +237,7 @@ fn unshuffle(cx: &Context, constant: Value, mask: Value, ty: Type) -> Option<Val
             .filter(|entry| **entry == poison || **entry == wanted)?;
         *entry = wanted;
     }
+    lanes.iter_mut().filter(|lane| **lane == poison).for_each(|lane| *lane = unread);
     Some(cx.aggregate(ty, &lanes))
 }
 
@@ -336,19 +246,19 @@ pub(crate) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
     let (cx, view, ty) = (c.cx, c.view(), Some(c.ty(inst)).filter(|ty| ty.is_vector())?);
     let e = Expression::of(view, inst);
     let is_unary = e.operands.iter().filter(|&&operand| view.ty(operand).is_vector()).count() == 1;
-    // Poison that the mask makes must stay poison, and nothing new may trap.
-    if !e.is_lane_wise()
-        || e.op == Op::Freeze
-        || !c.query().is_speculatable(inst)
-        || e.op.is_cast()
-        || is_unary && e.op.is_intrinsic()
-    {
+    // Poison that the mask makes must stay poison.
+    if !e.is_lane_wise() || e.op == Op::Freeze || e.op.is_cast() {
         return None;
     }
     let movements = e.operands.iter().filter_map(|&operand| moved(view, operand));
     let (movement, source) =
         movements.min_by_key(|&(movement, _)| movement != Movement::Reverse)?;
-    if e.op == Op::Select && movement != Movement::Reverse {
+    // A reversal computes the same lanes. With a mask, nothing new may trap.
+    if movement != Movement::Reverse
+        && (e.op == Op::Select
+            || is_unary && e.op.is_intrinsic()
+            || !c.query().is_speculatable(inst))
+    {
         return None;
     }
     let shape = view.ty(source);
@@ -366,11 +276,9 @@ pub(crate) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
             if operand.is_constant() && cx.min_lanes(shape) <= cx.min_lanes(ty) =>
         {
             let narrow = cx.with_scalar(shape, cx.scalar_type(view.ty(operand)));
-            if e.op.is_division() || e.op.is_shift() {
-                Some(cx.splat(narrow, cx.splat_value(operand)?))
-            } else {
-                unshuffle(cx, operand, mask, narrow)
-            }
+            let lane = cx.scalar_type(narrow);
+            let unread = if e.op.is_division() { cx.small_int(lane, 1) } else { cx.poison(lane) };
+            unshuffle(cx, operand, mask, narrow, unread)
         }
         _ => None,
     };
@@ -392,9 +300,12 @@ pub(crate) fn after_operation(c: &mut Combiner, inst: Value) -> Option<Value> {
     })
 }
 
-/// The order of its lanes does not matter to a reduction of integers, or to a minimum or maximum.
+/// The order of its lanes matters to a reduction only if it adds or multiplies floats without
+/// `reassoc`.
 pub(crate) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (view, vector) = (c.view(), c.editor.operand(inst, 0));
+    let (view, position) = (c.view(), c.editor.operands(inst).len() - 1);
+    let vector = view.operand(inst, position);
+    (position == 0 || view.flags(inst).contains(Flags::REASSOC)).then_some(())?;
     let (movement, source) =
         moved(view, vector).filter(|&(_, source)| view.ty(source) == view.ty(vector))?;
     if let Movement::Mask(mask) = movement {
@@ -404,7 +315,7 @@ pub(crate) fn before_reduction(c: &mut Combiner, inst: Value) -> Option<Value> {
             && sources.into_iter().zip(0..).all(|(source, lane)| source == Some(lane)))
         .then_some(())?;
     }
-    c.set_operand(inst, 0, source)
+    c.set_operand(inst, position, source)
 }
 
 /// `(blend a, b, M) op (blend b, a, M) -> a op b`, for a commutative `op`.

@@ -88,10 +88,10 @@ join:
 }
 
 ; The count of the slot is read before the first place where the freeze could go.
-define ptr @freeze_with_nothing_to_share(i32 %count, ptr %out) {
-  %slot = alloca i8, i32 %count
+define ptr @freeze_with_nothing_to_share(i64 %count, ptr %out) {
+  %slot = alloca i8, i64 %count
   store ptr %slot, ptr %out
-  %frozen = freeze i32 %count
-  store i32 %frozen, ptr %slot
+  %frozen = freeze i64 %count
+  store i64 %frozen, ptr %slot
   ret ptr %slot
 }
