@@ -1,4 +1,4 @@
-//! Turns `vector.extract` and `vector.insert` into shuffles, and reads a part of a vector as a lane.
+//! Turns `vector.extract` and `vector.insert` into shuffles, and reads adjacent lanes as one.
 
 use theriac_base::{Flags, Op};
 use theriac_ir::{Type, Value};

@@ -219,3 +219,9 @@ define <3 x i8> @other_source_outlives_a_poison_condition(i1 %c) {
   %r = shufflevector <2 x i8> %chosen, <2 x i8> splat (i8 9), <3 x i32> <i32 1, i32 0, i32 2>
   ret <3 x i8> %r
 }
+
+define <4 x i8> @rest_outlives_a_poison_condition(i1 %c) {
+  %chosen = select i1 %c, <2 x i8> <i8 1, i8 2>, <2 x i8> <i8 3, i8 4>
+  %r = call <4 x i8> @llvm.vector.insert(<4 x i8> splat (i8 9), <2 x i8> %chosen, i64 0)
+  ret <4 x i8> %r
+}
