@@ -15,7 +15,7 @@ pub fn library_name(view: View, call: Value) -> Option<&'static str> {
 }
 
 /// Returns the name of a call to `<math.h>` in the default environment, without its type suffix.
-fn math_stem<'a>(view: View<'a>, call: Value) -> Option<&'a str> {
+pub fn math_stem(view: View, call: Value) -> Option<&'static str> {
     let ty = view.ty(call);
     let kind = ty.float_kind().filter(|_| view.op(call) == Op::Call)?;
     let name = library_name(view, call)?;

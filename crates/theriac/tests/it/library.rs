@@ -87,7 +87,7 @@ fn a_new_call_agrees_with_the_declaration_or_is_not_made() {
     check_choices(
         "instcombine",
         &module,
-        "@printf(ptr nonnull @format",
+        "@printf(ptr noundef nonnull dereferenceable(1) @format",
         &others,
         &[declaration, ""],
     );

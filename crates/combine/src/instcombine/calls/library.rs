@@ -1,7 +1,11 @@
 //! Simplifies calls to the C library.
 
+mod attributes;
+mod copy;
 mod math;
 mod output;
+mod power;
+mod search;
 mod string;
 
 pub(crate) use math::{fused, of_intrinsic as elementary_function};
@@ -9,7 +13,7 @@ pub(crate) use math::{fused, of_intrinsic as elementary_function};
 use smallvec::SmallVec;
 use theriac_analysis::library_name;
 use theriac_base::{Flags, IntPredicate, Op};
-use theriac_ir::{Access, Align, Type, Value};
+use theriac_ir::{Access, Align, Attr, AttrKind, TailKind, Type, Value};
 
 use crate::instcombine::Combiner;
 
@@ -24,16 +28,18 @@ struct Call<'k, 'c, 'a> {
 
 pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     let name = library_name(c.view(), inst)?;
-    let (ty, arguments) = (c.ty(inst), c.view().call_arguments(inst).into());
-    let call = &mut Call { c, inst, ty, arguments };
+    let call = &mut Call::new(c, inst);
     let types = call.arguments.iter().map(|&argument| call.c.ty(argument));
-    if types.chain([ty]).any(|ty| ty.is_pointer() && ty != Type::PTR) {
+    if types.chain([call.ty]).any(|ty| ty.is_pointer() && ty != Type::PTR) {
         return None;
     }
     let result = string::simplify(call, name)
+        .or_else(|| search::simplify(call, name))
+        .or_else(|| copy::simplify(call, name))
         .or_else(|| output::simplify(call, name))
         .or_else(|| integer(call, name))
-        .or_else(|| math::simplify(call))?;
+        .or_else(|| math::simplify(call));
+    let Some(result) = result else { return attributes::annotate(call, name) };
     if result != inst && !c.editor.is_unused(inst) {
         c.editor.replace_all_uses(inst, result);
     }
@@ -41,7 +47,16 @@ pub(crate) fn simplify(c: &mut Combiner, inst: Value) -> Option<Value> {
     Some(inst)
 }
 
-impl Call<'_, '_, '_> {
+impl<'k, 'c, 'a> Call<'k, 'c, 'a> {
+    fn new(c: &'k mut Combiner<'c, 'a>, inst: Value) -> Self {
+        let (ty, arguments) = (c.ty(inst), c.view().call_arguments(inst).into());
+        Call { c, inst, ty, arguments }
+    }
+
+    fn int_type(&self) -> Type {
+        Type::int(self.c.cx.triple.int_width())
+    }
+
     fn size_type(&self) -> Type {
         self.c.cx.index_type(Type::PTR)
     }
@@ -53,6 +68,20 @@ impl Call<'_, '_, '_> {
 
     fn number(&self, value: Value) -> Option<u64> {
         self.c.cx.unsigned_value(value)
+    }
+
+    fn is_non_zero(&self, value: Value) -> bool {
+        self.c.query().is_non_zero(value)
+    }
+
+    /// Whether every use of the result compares it with `other`, and there is one.
+    fn is_only_compared_with(&self, other: Value, for_equality: bool) -> bool {
+        let view = self.c.view();
+        let is_test = |user| {
+            view.int_predicate(user).is_some_and(|test| test.is_equality() || !for_equality)
+                && view.operands(user).contains(&other)
+        };
+        !view.is_unused(self.inst) && view.users(self.inst).all(is_test)
     }
 
     fn result(&self, value: i64) -> Option<Value> {
@@ -90,21 +119,97 @@ impl Call<'_, '_, '_> {
         self.c.editor.before(self.inst).load(Type::I8, pointer, Access::simple(Align::ONE))
     }
 
+    fn store_byte(&mut self, byte: Value, to: Value) {
+        self.c.editor.before(self.inst).store(byte, to, Access::simple(Align::ONE));
+    }
+
+    fn terminate(&mut self, text: Value, length: usize) {
+        let end = self.advance(text, self.size(length));
+        self.store_byte(self.c.cx.zero(Type::I8), end);
+    }
+
+    /// Copies as much of a string of this length as fits in `room` bytes with a terminator.
+    fn write_text(&mut self, to: Value, from: Value, length: usize, room: u64) {
+        if room > length as u64 {
+            self.mem_intrinsic(Op::Memcpy, to, from, self.size(length + 1));
+        } else if let Some(kept) = (room as usize).checked_sub(1) {
+            self.mem_intrinsic(Op::Memcpy, to, from, self.size(kept));
+            self.terminate(to, kept);
+        }
+    }
+
+    /// Builds a pointer to the terminator of a string.
+    fn end_of(&mut self, text: Value) -> Option<Value> {
+        let length = self.call("strlen", self.size_type(), &[text])?;
+        Some(self.advance(text, length))
+    }
+
+    fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.c.op(Op::Select, self.c.ty(if_true), Flags::NONE, &[condition, if_true, if_false])
+    }
+
+    /// A new call touches no more of the caller's stack than the old one, so it may be `tail` too.
+    fn tail(&self) -> TailKind {
+        let tail = self.c.view().call_site(self.inst).map(|site| site.tail);
+        if tail == Some(TailKind::Tail) { TailKind::Tail } else { TailKind::None }
+    }
+
+    /// Builds an operation with the type of its first operand, in the place of the call.
+    fn operation(&mut self, op: Op, flags: Flags, operands: &[Value]) -> Value {
+        let (first_new, tail) = (self.c.editor.value_count(), self.tail());
+        let result = self.c.op(op, self.c.ty(operands[0]), flags, operands);
+        if tail == TailKind::Tail && result.is_local() && result.index() >= first_new {
+            self.c.editor.edit_call_site(result, |site| site.tail = tail);
+        }
+        result
+    }
+
+    /// Builds a `memcpy`, `memmove` or `memset`, which keeps what the call says of its pointers.
     fn mem_intrinsic(&mut self, op: Op, to: Value, from: Value, length: Value) -> Value {
-        self.c.editor.before(self.inst).op(
-            op,
-            Type::VOID,
-            Flags::NONE,
-            &[to, from, length, Value::FALSE],
-        );
+        use AttrKind::{Align, Dereferenceable, NoUndef, NoUnwind, NonNull};
+        let (cx, tail, operands) = (self.c.cx, self.tail(), [to, from, length, Value::FALSE]);
+        let old = self.c.view().call_site(self.inst).expect("a call").attributes;
+        let (old, mut new) = (cx.call_attrs(old), theriac_ir::CallAttrs::default());
+        let kept = |set, kinds: &[AttrKind]| {
+            let is_kept = |attr: &&Attr| attr.kind().is_some_and(|kind| kinds.contains(&kind));
+            cx.attr_set(cx.attrs(set).all().iter().filter(is_kept).cloned().collect())
+        };
+        new.function = kept(old.function, &[NoUnwind]);
+        for (index, &pointer) in operands[..2].iter().enumerate() {
+            if self.c.ty(pointer).is_pointer() && self.arguments.get(index) == Some(&pointer) {
+                let kinds = [Align, Dereferenceable, NoUndef, NonNull];
+                new.set_param(index, kept(old.param(index), &kinds));
+            }
+        }
+        let write = self.c.editor.before(self.inst).op(op, Type::VOID, Flags::NONE, &operands);
+        self.c.editor.edit_call_site(write, |site| {
+            (site.attributes, site.tail) = (cx.attr_list(new), tail);
+        });
         to
     }
 
+    fn can_call(&self, name: &str, result: Type, params: &[Type]) -> bool {
+        let ty = self.c.cx.function_type(result, params, false);
+        self.c.view().library_callee(name, ty).is_some()
+    }
+
     fn call(&mut self, name: &str, result: Type, arguments: &[Value]) -> Option<Value> {
-        let params: SmallVec<[Type; 4]> =
-            arguments.iter().map(|&argument| self.c.ty(argument)).collect();
-        let ty = self.c.cx.function_type(result, &params, false);
-        let (callee, site) = self.c.view().library_callee(name, ty)?;
+        self.call_with_rest(name, result, arguments, None)
+    }
+
+    /// Calls a function that is variadic after so many `fixed` arguments, if that is given.
+    fn call_with_rest(
+        &mut self,
+        name: &str,
+        result: Type,
+        arguments: &[Value],
+        fixed: Option<usize>,
+    ) -> Option<Value> {
+        let named = &arguments[..fixed.unwrap_or(arguments.len())];
+        let params: SmallVec<[Type; 4]> = named.iter().map(|&value| self.c.ty(value)).collect();
+        let ty = self.c.cx.function_type(result, &params, fixed.is_some());
+        let (callee, mut site) = self.c.view().library_callee(name, ty)?;
+        site.tail = self.tail();
         Some(self.c.editor.before(self.inst).call_with(site, callee, arguments))
     }
 }

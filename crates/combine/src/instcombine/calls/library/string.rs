@@ -1,44 +1,22 @@
-//! Simplifies calls to the functions of `<string.h>`.
+//! Simplifies the functions of the C library that measure, compare and parse strings.
 
 use theriac_base::{Flags, IntPredicate, Op};
-use theriac_ir::{Type, Value};
+use theriac_ir::{Access, Align, Detail, Type, Value};
 
 use super::Call;
 
 pub(super) fn simplify(call: &mut Call, name: &str) -> Option<Value> {
     match name {
-        "strlen" => call.first().and_then(|[text]| length(call, text)),
+        "strlen" => length(call, 1),
+        "wcslen" => {
+            let size = call.c.cx.module_flag_number("wchar_size");
+            length(call, size.filter(|size| matches!(size, 2 | 4))? as usize)
+        }
         "strnlen" => call.first().and_then(|[text, limit]| bounded_length(call, text, limit)),
         "strcmp" => call.first().and_then(|[a, b]| compare(call, [a, b], Some(u64::MAX), true)),
         "strncmp" | "memcmp" | "bcmp" => {
             let [a, b, limit] = call.first()?;
             compare(call, [a, b], call.number(limit), name == "strncmp")
-        }
-        "strchr" | "strrchr" => {
-            let [text, byte] = call.first()?;
-            let (bytes, byte) = ([call.text(text)?, vec![0]].concat(), call.number(byte)? as u8);
-            call.found(text, position(&bytes, byte, name == "strrchr"))
-        }
-        "memchr" | "memrchr" => {
-            call.first().and_then(|arguments| find_byte(call, arguments, name == "memrchr"))
-        }
-        "strspn" | "strcspn" | "strpbrk" | "strstr" => search(call, name),
-        "memcpy" | "memmove" | "mempcpy" | "memset" => to_intrinsic(call, name),
-        "__memcpy_chk" | "__memmove_chk" | "__mempcpy_chk" | "__memset_chk" => {
-            to_intrinsic(call, &name[2..name.len() - 4])
-        }
-        "strcpy" | "stpcpy" => {
-            call.first().and_then(|[to, from]| copy(call, to, from, name == "stpcpy", u64::MAX))
-        }
-        "__strcpy_chk" | "__stpcpy_chk" => {
-            let [to, from, room] = call.first()?;
-            copy(call, to, from, name == "__stpcpy_chk", call.number(room)?)
-        }
-        "strncpy" => call.first().and_then(|arguments| bounded_copy(call, arguments)),
-        "strcat" => call.first().and_then(|[to, from]| call.text(from)?.is_empty().then_some(to)),
-        "strncat" => {
-            let [to, from, limit] = call.first()?;
-            (call.number(limit) == Some(0) || call.text(from)?.is_empty()).then_some(to)
         }
         "atoi" | "atol" | "atoll" => {
             let [text] = call.first()?;
@@ -69,32 +47,53 @@ fn parse_integer(call: &mut Call, signed: bool) -> Option<Value> {
     (lowest..limit).contains(&value).then(|| call.result(value as i64))?
 }
 
-fn position(bytes: &[u8], byte: u8, from_end: bool) -> Option<usize> {
-    if from_end {
-        bytes.iter().rposition(|&other| other == byte)
-    } else {
-        bytes.iter().position(|&other| other == byte)
-    }
+/// The index of the first terminator of a constant whose characters have `size` bytes, and how many
+/// characters the constant has.
+fn terminator(call: &Call, text: Value, size: usize) -> Option<(usize, usize)> {
+    let bytes = call.bytes(text)?;
+    let is_zero = |character: &[u8]| character.iter().all(|&byte| byte == 0);
+    Some((bytes.chunks_exact(size).position(is_zero)?, bytes.len().div_ceil(size)))
 }
 
-fn length(call: &mut Call, text: Value) -> Option<Value> {
-    let constant = |call: &Call, text| call.result(call.text(text)?.len() as i64);
+fn length(call: &mut Call, size: usize) -> Option<Value> {
+    let [text] = call.first()?;
+    known_length(call, text, size)
+        .or_else(|| is_only_tested_for_zero(call).then(|| first_character(call, text, size))?)
+}
+
+fn known_length(call: &mut Call, text: Value, size: usize) -> Option<Value> {
+    let constant = |call: &Call, text| call.result(terminator(call, text, size)?.0 as i64);
     if let Some([_, first, second]) = call.c.editor.matches(text, Op::Select)
         && let (Some(first), Some(second)) = (constant(call, first), constant(call, second))
     {
         return Some(call.c.select_like(text, first, second));
     }
-    constant(call, text)
-        .or_else(|| is_only_tested_for_zero(call).then(|| widened_first_byte(call, text)))
+    constant(call, text).or_else(|| length_of_suffix(call, text, size))
+}
+
+/// `strlen(&"abc"[i]) -> 3 - i`, where `i` cannot lie past the first terminator.
+fn length_of_suffix(call: &mut Call, text: Value, size: usize) -> Option<Value> {
+    let (cx, view) = (call.c.cx, call.c.view());
+    let [base, index] = view.matches(text, Op::GetElementPtr)?;
+    let Detail::Gep(element) = view.detail(text) else { return None };
+    (cx.alloc_size(element)? == size as u64 && view.ty(index) == call.ty).then_some(())?;
+    let (length, count) = terminator(call, base, size)?;
+    // Any other index is undefined, unless it can be scaled back into the object.
+    let cannot_wrap = size == 1 || view.flags(text).contains(Flags::NUSW);
+    let is_whole_object = base.as_global().is_some() && length + 1 == count && cannot_wrap;
+    (is_whole_object || call.c.query().range(index).unsigned_max() <= length as u128)
+        .then(|| call.c.binary(Op::Sub, Flags::NONE, call.size(length), index))
 }
 
 fn is_only_tested_for_zero(call: &Call) -> bool {
-    let view = call.c.view();
-    let is_test = |user| {
-        view.int_predicate(user).is_some_and(IntPredicate::is_equality)
-            && view.cx.is_zero(view.operand(user, 1))
-    };
-    !view.is_unused(call.inst) && view.users(call.inst).all(is_test)
+    call.is_only_compared_with(call.c.cx.zero(call.ty), true)
+}
+
+fn first_character(call: &mut Call, text: Value, size: usize) -> Option<Value> {
+    let (ty, align) = (Type::int(8 * size as u32), Align::from_bytes(size as u64)?);
+    (ty.int_width() <= call.ty.int_width()).then_some(())?;
+    let character = call.c.editor.before(call.inst).load(ty, text, Access::simple(align));
+    Some(call.c.resize(Op::ZExt, character, call.ty))
 }
 
 fn widened_first_byte(call: &mut Call, text: Value) -> Value {
@@ -106,9 +105,30 @@ fn bounded_length(call: &mut Call, text: Value, limit: Value) -> Option<Value> {
     if call.number(limit) == Some(0) {
         return call.result(0);
     }
-    let bytes = call.bytes(text)?;
-    let length = call.size(position(&bytes, 0, false).unwrap_or(bytes.len()));
+    let length = match call.bytes(text) {
+        Some(bytes) => call.size(bytes.iter().take_while(|&&byte| byte != 0).count()),
+        None if is_only_tested_for_zero(call) && call.is_non_zero(limit) => {
+            return Some(widened_first_byte(call, text));
+        }
+        None if call.number(limit) == Some(1) => {
+            let byte = call.first_byte(text);
+            let goes_on = call.c.icmp(IntPredicate::Ne, byte, call.c.cx.zero(Type::I8));
+            return Some(call.c.resize(Op::ZExt, goes_on, call.ty));
+        }
+        // With a limit of zero, the pointer might be anything.
+        None => call.is_non_zero(limit).then(|| known_length(call, text, 1))??,
+    };
     Some(call.c.binary(Op::UMin, Flags::NONE, limit, length))
+}
+
+/// `strcmp(p, "abc") -> memcmp(p, "abc", 4)`, where `p` has that many bytes. A shorter string
+/// differs at its terminator, so what follows that decides nothing.
+fn compare_as_memory(call: &mut Call, [a, b]: [Value; 2], limit: u64) -> Option<Value> {
+    let (text, other) = call.text(a).map(|text| (text, b)).or_else(|| Some((call.text(b)?, a)))?;
+    let size = limit.min(text.len() as u64 + 1);
+    (call.is_only_compared_with(call.result(0)?, false)
+        && call.c.query().can_speculate_load(other, size, Align::ONE))
+    .then(|| call.call("memcmp", call.ty, &[a, b, call.size(size as usize)]))?
 }
 
 fn compare(
@@ -138,88 +158,8 @@ fn compare(
         stops_at_zero && bytes.as_ref().is_some_and(|bytes| bytes.first() == Some(&0))
     };
     if limit? != 1 && !is_empty(&first) && !is_empty(&second) {
-        return None;
+        return stops_at_zero.then(|| compare_as_memory(call, pointers, limit?))?;
     }
     let [a, b] = pointers.map(|pointer| widened_first_byte(call, pointer));
     Some(call.c.binary(Op::Sub, Flags::NONE, a, b))
-}
-
-fn find_byte(call: &mut Call, [start, byte, limit]: [Value; 3], from_end: bool) -> Option<Value> {
-    if call.number(limit) == Some(0) {
-        return call.found(start, None);
-    }
-    let (bytes, byte) = (call.bytes(start)?, call.number(byte)? as u8);
-    match (call.number(limit), position(&bytes, byte, false)) {
-        (_, None) => call.found(start, None),
-        (Some(limit), _) => call.found(
-            start,
-            position(
-                bytes.get(..limit as usize).or((!from_end).then_some(&bytes))?,
-                byte,
-                from_end,
-            ),
-        ),
-        (None, _) => None,
-    }
-}
-
-fn search(call: &mut Call, name: &str) -> Option<Value> {
-    let gives_length = name.ends_with("spn");
-    let [haystack, needle] = call.first()?;
-    let (text, set) = (call.text(haystack), call.text(needle));
-    let is_empty = |text: &Option<Vec<u8>>| text.as_ref().is_some_and(Vec::is_empty);
-    match name {
-        "strstr" if haystack == needle || is_empty(&set) => Some(haystack),
-        "strspn" | "strcspn" if is_empty(&text) || name == "strspn" && is_empty(&set) => {
-            call.result(0)
-        }
-        "strpbrk" if is_empty(&text) || is_empty(&set) => call.found(haystack, None),
-        _ => {
-            let (text, set) = (text?, set?);
-            let index = match name {
-                "strstr" => text.windows(set.len()).position(|window| window == set),
-                _ => text.iter().position(|byte| set.contains(byte) != (name == "strspn")),
-            };
-            if gives_length {
-                call.result(index.unwrap_or(text.len()) as i64)
-            } else {
-                call.found(haystack, index)
-            }
-        }
-    }
-}
-
-/// Turns `memcpy` and its relatives into intrinsics. The fourth argument of a `_chk` form is the
-/// size of the destination.
-fn to_intrinsic(call: &mut Call, name: &str) -> Option<Value> {
-    let [to, from, length] = call.first()?;
-    if let Some(&room) = call.arguments.get(3) {
-        let is_unlimited = call.c.cx.signed_value(room) == Some(-1);
-        (is_unlimited || room == length || call.number(length)? <= call.number(room)?)
-            .then_some(())?;
-    }
-    let (op, from) = match name {
-        "memset" => (Op::Memset, call.c.resize(Op::ZExt, from, Type::I8)),
-        "memmove" => (Op::Memmove, from),
-        _ => (Op::Memcpy, from),
-    };
-    call.mem_intrinsic(op, to, from, length);
-    Some(if name == "mempcpy" { call.advance(to, length) } else { to })
-}
-
-fn copy(call: &mut Call, to: Value, from: Value, gives_end: bool, room: u64) -> Option<Value> {
-    let length = call.text(from).map(|text| text.len()).filter(|&length| (length as u64) < room)?;
-    call.mem_intrinsic(Op::Memcpy, to, from, call.size(length + 1));
-    call.found(to, Some(if gives_end { length } else { 0 }))
-}
-
-fn bounded_copy(call: &mut Call, [to, from, limit]: [Value; 3]) -> Option<Value> {
-    if call.number(limit) == Some(0) {
-        return Some(to);
-    }
-    match call.text(from)?.len() as u64 {
-        0 => Some(call.mem_intrinsic(Op::Memset, to, call.c.cx.zero(Type::I8), limit)),
-        length => (call.number(limit)? <= length + 1)
-            .then(|| call.mem_intrinsic(Op::Memcpy, to, from, limit)),
-    }
 }
