@@ -203,7 +203,9 @@ impl Query<'_> {
     /// Returns whether `other` is poison wherever `value` is. For vectors this holds lane for lane.
     #[doc(alias = "impliesPoison")]
     pub fn implies_poison(self, value: Value, other: Value) -> bool {
-        if self.shallow().passes_poison(value, other) || self.is_not_poison(value) {
+        // The walk into `other` has a limit of its own, however deep `value` lies.
+        let near = Query { depth: 0, ..self }.shallow();
+        if near.passes_poison(value, other) || self.is_not_poison(value) {
             return true;
         }
         let view = self.view;

@@ -161,7 +161,13 @@ impl Query<'_> {
                 return range;
             }
             let limit = i128::MIN >> (MAX_WIDTH - width + self.sign_bits_with(value, bits) - 1);
-            Range::signed(width, range.signed_min().max(limit), range.signed_max().min(!limit))
+            // The intersection of two ranges that wrap may be wider than the known bits allow.
+            let of_bits = Range::from_known_bits(bits, true);
+            Range::signed(
+                width,
+                range.signed_min().max(of_bits.signed_min()).max(limit),
+                range.signed_max().min(of_bits.signed_max()).min(!limit),
+            )
         };
         let second = range(b, second);
         // If `b` may be anything, only an identity element in `a` rules out overflow, and that is a
@@ -172,10 +178,14 @@ impl Query<'_> {
         {
             return Some(answer);
         }
+        let at_least = theriac_base::IntPredicate::Uge;
+        // A test that was passed holds for every read of its operands, but a shape needs one value.
         let is_safe = op == Op::Sub
             && !signed
-            && self.is_ordered(theriac_base::IntPredicate::Uge, a, b) == Some(true);
-        (is_safe && self.is_not_undef(a) && self.is_not_undef(b)).then_some(false)
+            && self.is_ordered(at_least, a, b) == Some(true)
+            && (self.is_not_undef(a) && self.is_not_undef(b)
+                || self.compare_by_context(at_least, a, b) == Some(true));
+        is_safe.then_some(false)
     }
 
     pub fn never_overflows(self, op: Op, signed: bool, a: Value, b: Value) -> bool {

@@ -79,12 +79,16 @@ impl Rewrite {
     }
 }
 
-/// A new select on the old one's condition keeps its branch weights and `!unpredictable`.
+/// A new select keeps the branch weights and `!unpredictable` of the old instruction or of its
+/// operand, if that is a select on the same condition.
 fn copy_select_metadata(editor: &mut Editor, new: Value, old: Value) {
-    if editor.op(new) != editor.op(old) {
+    if editor.op(new) != Op::Select {
         return;
     }
-    if editor.op(new) == Op::Select && editor.operand(new, 0) == editor.operand(old, 0) {
+    let is_alike = |&value: &Value| {
+        editor.op(value) == Op::Select && editor.operand(value, 0) == editor.operand(new, 0)
+    };
+    if let Some(old) = [old].iter().chain(editor.operands(old)).copied().find(is_alike) {
         for kind in [MetadataKind::PROF, MetadataKind::UNPREDICTABLE] {
             editor.set_attachment(new, kind, editor.attachment(old, kind));
         }
@@ -216,15 +220,22 @@ impl Planner<'_, '_, '_> {
         (found == ty).then_some(operand)
     }
 
-    /// A call that stands in for a matched one keeps its `tail`. In a `strictfp` function, every
-    /// call must say so too.
-    fn call_site(&self, op: Op) -> CallSiteId {
+    /// A call that stands in for a matched one keeps its `tail`, unless it is a new integer
+    /// computation, as in opt. In a `strictfp` function, every call must say so too.
+    fn call_site(&self, op: Op, first: Operand) -> CallSiteId {
         let (rule, view) = (self.found.rule, self.found.view);
         let same = rule
             .pattern_ids()
             .rev()
             .find(|&id| rule.node(id).kind.op() == Some(op) && self.found.is_bound(id));
-        let tail = same.and_then(|id| view.call_site(self.found.values[id.index()]));
+        let is_edit = |&id: &NodeId| {
+            let call = self.found.values[id.index()];
+            id == rule.root && rule.node(rule.result).kind.op() == Some(op) && !gives_pair(op)
+                || is_float_operation(op)
+                || view.operands(call).first().is_some_and(|&old| first == Operand::Existing(old))
+        };
+        let tail =
+            same.filter(is_edit).and_then(|id| view.call_site(self.found.values[id.index()]));
         let tail = tail.map(|site| site.tail).filter(|&tail| tail == TailKind::Tail);
         let is_strict = view.function_has(AttrKind::StrictFP);
         if tail.is_none() && !is_strict {
@@ -285,7 +296,7 @@ impl Planner<'_, '_, '_> {
         let detail = match op {
             Op::ICmp => Detail::IntCompare(int_predicate(code)?),
             Op::FCmp => Detail::FloatCompare(FloatPredicate::from_outcomes(code)),
-            _ if op.is_intrinsic() => Detail::Call(self.call_site(op)),
+            _ if op.is_intrinsic() => Detail::Call(self.call_site(op, operands[0])),
             _ => Detail::None,
         };
         Some(self.step(op, ty, flags, detail, &operands))

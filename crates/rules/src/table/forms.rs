@@ -114,7 +114,10 @@ pub(crate) fn has_few_enough_forms(rule: &Rule) -> bool {
 
 /// The forms of a rule, less those that only rename the variables of an earlier one.
 pub(super) fn distinct_swaps(rule: &Rule) -> Vec<u64> {
-    let (nodes, mentions) = (swappable(rule), mentions(rule));
+    let (mut nodes, mentions) = (swappable(rule), mentions(rule));
+    // Later nodes are swapped first, so that a result has the operand order of the earliest.
+    let in_order = steps(rule, Form { rule: 0, swaps: 0 });
+    nodes.sort_by_key(|&id| std::cmp::Reverse(in_order.iter().position(|step| step.id == id)));
     let mut seen = FxHashSet::default();
     let masks = (0..1u32 << nodes.len()).map(|choice| {
         let chosen = nodes.iter().enumerate().filter(|(index, _)| choice >> index & 1 != 0);

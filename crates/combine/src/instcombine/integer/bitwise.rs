@@ -4,9 +4,7 @@ use smallvec::SmallVec;
 use theriac_base::{Flags, Op};
 use theriac_ir::Value;
 
-use crate::Expression;
 use crate::instcombine::Combiner;
-use crate::matcher::first_rewrite;
 use crate::truth_table::{Part, Tree, restrict, support};
 
 enum Formula {
@@ -91,35 +89,4 @@ pub(crate) fn minimize(c: &mut Combiner, inst: Value) -> Option<Value> {
     let free: SmallVec<[Part; 16]> = tree.parts.iter().copied().filter(is_free).collect();
     let formula = smallest(tree.table, &free).filter(|formula| formula.size() < dying.len())?;
     Some(formula.build(c))
-}
-
-/// `(a & b) & c -> a & (b & c)`, where a rule merges the comparisons `b` and `c`. The same goes for
-/// `or`.
-pub(crate) fn merge_across(c: &mut Combiner, inst: Value) -> Option<Value> {
-    let (view, op) = (c.view(), c.editor.op(inst));
-    let [left, right] = view.matches(inst, op)?;
-    let is_comparison = |value| matches!(view.op(value), Op::ICmp | Op::FCmp | Op::IsFPClass);
-    let (rewrite, other) =
-        [(left, right), (right, left)].into_iter().find_map(|(inner, outer)| {
-            let [a, b] = view
-                .matches(inner, op)
-                .filter(|_| view.has_one_use(inner) && is_comparison(outer))?;
-            [(a, b), (b, a)].into_iter().filter(|&(part, _)| is_comparison(part)).find_map(
-                |(part, other)| {
-                    let pair = [outer, part];
-                    let hypothetical = Expression::new(op, view.ty(inst), &pair);
-                    let rewrite = first_rewrite(
-                        c.rules,
-                        theriac_rules::RuleSet::COMBINE,
-                        c.query(),
-                        hypothetical,
-                    )?;
-                    (c.rules.rule(rewrite.rule).node(c.rules.rule(rewrite.rule).result).kind.op()
-                        != Some(op))
-                    .then_some((rewrite, other))
-                },
-            )
-        })?;
-    let merged = rewrite.build(c.editor, inst);
-    Some(c.binary(op, Flags::NONE, merged, other))
 }

@@ -236,10 +236,42 @@ impl Search<'_> {
                 to(Op::LShr, flags)
             }
             (Op::Shl | Op::LShr, Some(amount)) if amount < width.into() => {
+                self.shift_constant_first(inst, demanded, width, amount as u32)?;
                 self.merge_shifts(inst, demanded, width, amount as u32)
             }
             _ => Ok(()),
         }
+    }
+
+    /// `(C << x) >> S -> (C >> S) << x`, if `C` loses no bit and the top `S` are not demanded. The
+    /// same goes for `x * C`, and for shifts the other way round.
+    fn shift_constant_first(
+        &self,
+        inst: Value,
+        demanded: u128,
+        width: u32,
+        amount: u32,
+    ) -> Result<(), Change> {
+        let view = self.view;
+        let (is_left, inner) = (view.op(inst) == Op::Shl, view.operand(inst, 0));
+        let index = match (is_left, view.op(inner)) {
+            (true, Op::LShr) | (false, Op::Shl) => 0,
+            (false, Op::Mul) if view.has_one_use(inner) => 1,
+            _ => return Ok(()),
+        };
+        let Some(bits) = view.cx.splat_int(view.operand(inner, index)).map(|int| int.low_u128())
+        else {
+            return Ok(());
+        };
+        let (low, high) = (low_mask(amount), high_mask(width, amount));
+        let (lost, filled, moved) =
+            if is_left { (high, low, bits << amount) } else { (low, high, bits >> amount) };
+        if bits & lost != 0 || demanded & filled != 0 {
+            return Ok(());
+        }
+        let mut operands = SmallVec::from_slice(view.operands(inner));
+        operands[index] = self.constant(inst, moved);
+        Err(Change::Operation(view.op(inner), Flags::NONE, operands))
     }
 
     /// `(x >> A) << B` becomes one shift, if the bits that the first one loses are not demanded.

@@ -17,7 +17,7 @@ pub(crate) fn not_operand(view: View, value: Value) -> Option<Value> {
 }
 
 /// For `select a, b, false` and `select a, true, b`, gives `and` or `or` and the index of `b`.
-fn logical_operation(view: View, select: Value) -> Option<(Op, usize)> {
+pub(super) fn logical_operation(view: View, select: Value) -> Option<(Op, usize)> {
     let [condition, if_true, if_false] = view.matches(select, Op::Select)?;
     let is = |arm, truth| view.cx.splat_value(arm) == Some(Value::bool(truth));
     match view.ty(condition) == view.ty(select) {
@@ -128,11 +128,7 @@ impl Complement {
             Op::ZExt => Op::SExt,
             Op::And => Op::Or,
             Op::Or => Op::And,
-            Op::UMin => Op::UMax,
-            Op::UMax => Op::UMin,
-            Op::SMin => Op::SMax,
-            Op::SMax => Op::SMin,
-            _ => op,
+            _ => opposite_extreme(c.view(), value).unwrap_or(op),
         };
         c.op(opposite, ty, Flags::NONE, &operands)
     }
@@ -173,10 +169,15 @@ pub(crate) fn operands(c: &mut Combiner, inst: Value) -> Option<Value> {
 
 #[doc(alias = "canFreelyInvertAllUsersOf")]
 fn users_can_invert(view: View, condition: Value) -> bool {
+    others_can_invert(view, condition, None)
+}
+
+fn others_can_invert(view: View, condition: Value, except: Option<Value>) -> bool {
     view.uses(condition).enumerate().all(|(count, found)| {
         let user = found.user;
         count < MAX_USERS
             && match view.op(user) {
+                _ if Some(user) == except => true,
                 Op::Select => found.index == 0 && logical_operation(view, user).is_none(),
                 Op::CondBr => true,
                 _ => not_operand(view, user).is_some(),
@@ -197,11 +198,16 @@ pub(crate) fn swap_sides(editor: &mut Editor, inst: Value) {
 
 /// Makes the users of a condition that now has the opposite value do what they did before.
 fn invert_users(c: &mut Combiner, condition: Value) {
+    invert_other_users(c, condition, None);
+}
+
+fn invert_other_users(c: &mut Combiner, condition: Value, except: Option<Value>) {
     if c.editor.debug_uses(condition).next().is_some() {
         c.editor.replace_debug_uses(condition, c.cx.poison(c.ty(condition)));
     }
     for user in c.editor.users(condition).collect::<SmallVec<[Value; 4]>>() {
         match c.editor.op(user) {
+            _ if Some(user) == except => {}
             Op::Xor => c.editor.replace(user, condition),
             _ => swap_sides(c.editor, user),
         }
@@ -269,7 +275,7 @@ pub(crate) fn logic_and_users(c: &mut Combiner, inst: Value) -> Option<Value> {
         || !operands.into_iter().all(|operand| inversion(view, operand, 1).is_some())
         || !users_can_invert(view, inst)
     {
-        return None;
+        return logic_of_shared_comparison(c, inst, operands);
     }
     let first_new = view.value_count();
     let opposite = Complement::plan(view, inst, 0).build(c);
@@ -278,5 +284,80 @@ pub(crate) fn logic_and_users(c: &mut Combiner, inst: Value) -> Option<Value> {
     }
     c.editor.replace(inst, opposite);
     invert_users(c, opposite);
+    Some(inst)
+}
+
+/// `~(a & b) -> ~a | ~b` and `~a & b -> ~(a | ~b)`, where a comparison has other users. They are
+/// inverted with it, and those of the result absorb the outer `not`.
+fn logic_of_shared_comparison(c: &mut Combiner, inst: Value, [a, b]: [Value; 2]) -> Option<Value> {
+    let view = c.view();
+    let is_not = |value| not_operand(view, value).is_some();
+    let is_comparison = |value| matches!(view.op(value), Op::ICmp | Op::FCmp);
+    let is_free =
+        |value| is_not(value) || is_comparison(value) && others_can_invert(view, value, Some(inst));
+    let source = |value| not_operand(view, value).unwrap_or(value);
+    if ![a, b].into_iter().any(|value| is_comparison(value) && !view.has_one_use(value))
+        || !(is_not(a) || is_not(b) || view.users(inst).take(MAX_USERS).any(is_not))
+        || source(a) == source(b)
+        || is_not(source(a))
+        || is_not(source(b))
+        || !is_free(a)
+        || !is_free(b)
+        || !users_can_invert(view, inst)
+    {
+        return None;
+    }
+    let (logical, ty) = (logical_operation(view, inst), view.ty(inst));
+    let (is_logical, op) = (logical.is_some(), logical.map_or(view.op(inst), |(op, _)| op));
+    let [a, b] = [a, b].map(|operand| {
+        c.not_operand(operand).unwrap_or_else(|| {
+            c.editor.set_detail(operand, inverse_predicate(c.editor.detail(operand)));
+            invert_other_users(c, operand, Some(inst));
+            operand
+        })
+    });
+    let [no, yes] = [c.cx.zero(ty), c.cx.splat(ty, Value::TRUE)];
+    let mut builder = c.editor.before(inst);
+    let opposite = match (is_logical, op) {
+        (true, Op::And) => builder.op(Op::Select, ty, Flags::NONE, &[a, yes, b]),
+        (true, _) => builder.op(Op::Select, ty, Flags::NONE, &[a, b, no]),
+        (false, Op::And) => builder.op(Op::Or, ty, Flags::NONE, &[a, b]),
+        (false, _) => builder.op(Op::And, ty, Flags::NONE, &[a, b]),
+    };
+    c.editor.replace(inst, opposite);
+    invert_users(c, opposite);
+    Some(inst)
+}
+
+/// Gives the operation for the complements, if the value is a minimum or a maximum.
+fn opposite_extreme(view: View, value: Value) -> Option<Op> {
+    match view.op(value) {
+        Op::UMin => Some(Op::UMax),
+        Op::UMax => Some(Op::UMin),
+        Op::SMin => Some(Op::SMax),
+        Op::SMax => Some(Op::SMin),
+        _ => None,
+    }
+}
+
+/// `~x - min(~x, y) -> ~x - ~max(x, ~y)`, where `y` is free to invert. The nots then cancel, here
+/// and in other differences with the minimum.
+pub(crate) fn subtracted_extreme(c: &mut Combiner, inst: Value) -> Option<Value> {
+    let view = c.view();
+    let [a, b] = view.matches(inst, Op::Sub)?;
+    let (extreme, op, x, y) = [(a, b), (b, a)].into_iter().find_map(|(not, extreme)| {
+        let (op, operands) = (opposite_extreme(view, extreme)?, view.operands(extreme));
+        let x = not_operand(view, not)?;
+        let y = operands[1 - operands[..2].iter().position(|&operand| operand == not)?];
+        let is_free = view.users(not).nth(2).is_none() && is_free_to_invert(view, y);
+        (is_free && !is_free_to_invert(view, x)).then_some((extreme, op, x, y))
+    })?;
+    let plan = Complement::plan(view, y, 0);
+    let inverted = c.at(extreme, |c| {
+        let y = plan.build(c);
+        let opposite = c.binary(op, Flags::NONE, x, y);
+        c.not(opposite)
+    });
+    c.editor.replace(extreme, inverted);
     Some(inst)
 }

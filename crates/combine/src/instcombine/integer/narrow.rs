@@ -185,3 +185,29 @@ pub(crate) fn compute_in_result_type(c: &mut Combiner, inst: Value) -> Option<Va
     let raised = c.binary(Op::Shl, Flags::NONE, wide, amount);
     Some(c.binary(Op::AShr, Flags::NONE, raised, amount))
 }
+
+/// `(x << S) < C -> trunc(x) < C >> S`, where the bits that the shift keeps make a good type.
+pub(crate) fn compare_shifted(c: &mut Combiner, inst: Value) -> Option<Value> {
+    use theriac_base::IntPredicate::{Sgt, Slt, Ugt, Ult};
+    let [shifted, bound] = c.editor.matches(inst, Op::ICmp)?;
+    let [x, amount] = c.editor.matches(shifted, Op::Shl)?;
+    let (predicate, bound) = (c.editor.int_predicate(inst)?, c.cx.splat_int(bound)?);
+    let amount = c.cx.splat_int(amount)?.shift_amount()?;
+    let width = bound.width().checked_sub(amount).filter(|&width| width > 1 && amount > 0)?;
+    let high = bound.extract(amount, width);
+    let is_largest = if predicate.is_signed() { high.is_signed_max() } else { high.is_all_ones() };
+    let bound = match predicate {
+        Ugt | Sgt => high,
+        Ult | Slt if bound.trailing_zeros() >= amount => high,
+        Ult | Slt if !is_largest => high.incremented(),
+        _ => return None,
+    };
+    let (from, to) = (c.cx.scalar_type(c.ty(x)), Type::int(width));
+    let is_usual = matches!(width, 8 | 16 | 32 | 64) && prefers_type(c.cx, from, to);
+    if !is_usual || !c.editor.has_one_use(shifted) {
+        return None;
+    }
+    let to = c.cx.with_scalar(c.ty(x), to);
+    let low = c.resize(Op::ZExt, x, to);
+    Some(c.icmp(predicate, low, c.cx.int(to, &bound)))
+}

@@ -82,6 +82,10 @@ impl Negator<'_> {
                 rebuilt(op, vec![kept(0), Folded(operand(1))])
             }
             Op::Trunc | Op::Freeze => rebuilt(op, vec![negated(0)?]),
+            Op::ExtractElement => rebuilt(op, vec![negated(0)?, kept(1)]),
+            Op::InsertElement | Op::ShuffleVector => {
+                rebuilt(op, vec![negated(0)?, negated(1)?, kept(2)])
+            }
             Op::Phi
                 if view
                     .operands(value)
