@@ -93,7 +93,8 @@ impl Power<'_, '_, '_, '_> {
         if base == 1.0 {
             return Some(x);
         }
-        if base == 10.0 && self.has("exp10", &[]) {
+        // The `exp10` of glibc rounds worse than its `pow`, and misses even 1000.
+        if base == 10.0 && self.flags.contains(Flags::AFN) && self.has("exp10", &[]) {
             return self.apply(Op::Exp10, "exp10", self.flags, &[y]);
         }
         let (fraction, exponent) = Float::from_f64(FloatKind::Double, base).frexp();
