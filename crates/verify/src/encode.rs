@@ -47,6 +47,7 @@ pub(crate) use order::{Order, has_loops};
 pub(crate) use resume::{Combination, Definedness, Initial, Origin, Resumption, Unknown};
 pub(crate) use segment::{Arrival, Cell, End, Segment, Survey, Trace, encode_segments};
 pub(crate) use shape::{Leaf, element_count, leaves};
+pub(crate) use varargs::may_reach_variable_arguments;
 
 use crate::model::{Environment, Family, Lane, Lanes, Store};
 use crate::pair::Role;

@@ -15,7 +15,9 @@ mod symbols;
 
 pub(crate) use axioms::{axioms_about, memory_lemmas};
 pub(crate) use choices::{Choices, Chosen, Family};
-pub(crate) use environment::{Environment, find_global, global_name, has_odd_width, has_part};
+pub(crate) use environment::{
+    Environment, find_global, global_name, has_odd_width, has_part, has_wrong_convention,
+};
 pub(crate) use lane::{LOCAL, Lane, Lanes, OBJECT_BITS, Provenance, Reach};
 pub(crate) use objects::{Local, Objects, Snapshot, Storage};
 pub(crate) use pairing::{Pairing, is_only_loaded};

@@ -3,6 +3,7 @@
 use theriac_ir::MemoryKind;
 use theriac_smt::{Limits, Term, Terms};
 
+use crate::encode::may_reach_variable_arguments;
 use crate::encode::{Behaviour, Call, Callee, Encoding, Exit, Passed};
 use crate::model::{Environment, Store};
 use crate::model::{Lane, OBJECT_BITS, Objects, Provenance, Query, Scope, Snapshot};
@@ -163,6 +164,8 @@ impl Comparison<'_, '_> {
         found.push((Mismatch::Undefined, t.bool(!keeps_promises)));
         if target.promises.is_tail && !source.promises.is_tail {
             found.push((Mismatch::Undefined, target.sees_stack(env, self.objects[1])));
+            let sees_list = may_reach_variable_arguments(env.views[1], target.inst);
+            found.push((Mismatch::Undefined, t.bool(sees_list)));
         }
         let at = [&source.before, &target.before];
         for pair in source.arguments.iter().zip(&target.arguments) {

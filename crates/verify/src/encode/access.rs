@@ -216,11 +216,14 @@ impl Encoder<'_, '_> {
             self.note_constraint(PADDING);
             is_foreign = t.or_all(word.bytes.iter().map(|x| t.and(t.not(x.is_undef), is_other(x))));
         }
+        // Zeros that fill an aggregate have no type of their own.
+        let has_type = |x: &ByteInfo| t.as_const(x.stored_as).is_some_and(|ty| !ty.is_zero());
+        let is_unspecified = is_foreign == Term::TRUE && word.bytes.iter().all(has_type);
         let lane = |index: usize| {
             let low = width * if env.big_endian { piece.lanes - 1 - index } else { index } as u32;
             let is_poison = t.not(t.is_zero(t.extract(mask, low, width)));
             let mut lane = env.scalar(t.extract(bits, low, width), is_poison);
-            if self.role == Role::Source && is_foreign == Term::TRUE {
+            if self.role == Role::Source && is_unspecified {
                 // The result is undefined. The source starts from the bits that are there.
                 self.out.freezes = true;
                 let change = self.choose(width, Family::Operation(Choice::Unspecified), false);

@@ -17,7 +17,7 @@ use super::state::COUNTER_BITS;
 use super::{Call, Callee, Encoder, Leaf, Passed, Role, allocation};
 use crate::Stop;
 use crate::interface::Feature;
-use crate::model::{Change, Escapes, Lanes, Provenance, Scope, Storage, Symbol, global_name};
+use crate::model::{Change, Escapes, Lanes, Provenance, Scope, Symbol, global_name};
 use crate::refinement::{Comparison, Witness};
 
 /// Events count up from one, and queries from here.
@@ -606,9 +606,7 @@ impl Call {
         objects: &crate::model::Objects,
     ) -> Term {
         let t = env.t;
-        let on_stack = |&(of, when): &(Provenance, Term)| {
-            t.and(when, objects.has_storage(env, of, Storage::Stack))
-        };
+        let on_stack = |&(of, when): &(Provenance, Term)| t.and(when, objects.is_in_frame(env, of));
         t.or_all(self.visible.objects.iter().map(on_stack))
     }
 }

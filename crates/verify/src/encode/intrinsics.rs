@@ -9,7 +9,7 @@ use theriac_smt::Term;
 use super::{Callee, Encoder};
 use crate::Stop;
 use crate::interface::Feature;
-use crate::model::{Change, Family, Lane, Lanes, Storage};
+use crate::model::{Change, Family, Lane, Lanes};
 
 /// Whether the intrinsic with this name means more than any call could.
 pub fn is_beyond_calls(name: &[u8]) -> bool {
@@ -34,7 +34,9 @@ fn is_constrained(view: View, inst: Value) -> bool {
 
 /// The rounding mode that a constrained intrinsic names, unless that is `round.dynamic`.
 fn assumed_rounding(view: View, inst: Value) -> Option<Rounding> {
-    is_constrained(view, inst).then_some(())?;
+    // A remainder is exact, so its mode has no effect.
+    let is_exact = |name: &[u8]| name[CONSTRAINED.len()..].starts_with(b"frem");
+    (is_constrained(view, inst) && !is_exact(view.other_intrinsic_name(inst)?)).then_some(())?;
     view.call_arguments(inst).iter().find_map(|argument| {
         let text = view.cx.metadata.string(argument.as_metadata()?)?;
         ROUNDING_MODES.iter().find(|mode| mode.1.as_bytes() == text).map(|mode| mode.0)
@@ -76,9 +78,8 @@ impl Encoder<'_, '_> {
             Op::Memcpy | Op::MemcpyInline | Op::Memmove | Op::Memset | Op::MemsetInline => {
                 let arguments = self.call_arguments()?;
                 if view.call_site(self.inst).is_some_and(|site| site.tail == TailKind::Tail) {
-                    let on_stack = |x: &Lanes| {
-                        self.out.objects.has_storage(self.env, x[0].provenance, Storage::Stack)
-                    };
+                    let on_stack =
+                        |x: &Lanes| self.out.objects.is_in_frame(self.env, x[0].provenance);
                     self.undefined_if(t.or_all(arguments.iter().map(on_stack)));
                 }
                 self.transfer(op, &arguments)?;

@@ -10,7 +10,7 @@ use super::Encoder;
 use super::attributes::CallPromises;
 use crate::Stop;
 use crate::interface::{self, Attribute, Feature, Item, Position};
-use crate::model::{Lanes, Storage};
+use crate::model::Lanes;
 
 /// A promise of the source's: when it is made, and of what.
 pub struct Mark {
@@ -131,8 +131,7 @@ impl Encoder<'_, '_> {
                 add("`captures` on an argument that is returned");
             }
             let of = arguments[index][0].provenance;
-            uses_stack =
-                t.or(uses_stack, self.out.objects.has_storage(self.env, of, Storage::Stack));
+            uses_stack = t.or(uses_stack, self.out.objects.is_in_frame(self.env, of));
         }
         if view
             .call_site(inst)

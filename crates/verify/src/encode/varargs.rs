@@ -4,7 +4,7 @@
 //! that. How any other works is the target machine's affair, so what is done with it is a call.
 
 use theriac_interp::has_private_lists;
-use theriac_ir::{AttrKind, MemoryEffects, ModRef, Type};
+use theriac_ir::{AttrKind, MemoryEffects, ModRef, Type, Value, View};
 use theriac_smt::Term;
 
 use super::attributes::{CallPromises, ParameterPromises};
@@ -14,6 +14,17 @@ use crate::model::{Lane, Lanes};
 
 const POSITION_BYTES: u64 = 4;
 const TAME: [AttrKind; 3] = [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoFree];
+
+/// Whether a call may find this function's variable arguments, through a list that has got out.
+pub fn may_reach_variable_arguments(view: View, call: Value) -> bool {
+    let starts_list = |inst| {
+        view.op(inst).has_callee()
+            && view.other_intrinsic_name(inst).is_some_and(|name| name.starts_with(b"va_start"))
+    };
+    (view.may_read_memory(call) || view.may_write_memory(call))
+        && view.all_insts().any(starts_list)
+        && !has_private_lists(view)
+}
 
 impl Encoder<'_, '_> {
     fn position(&mut self, list: Lane) -> Result<Lane, Stop> {

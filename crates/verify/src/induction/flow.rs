@@ -6,6 +6,7 @@ use theriac_ir::{AttrKind, Block, DominatorTree, Loop, LoopForest, Type, Value, 
 
 use super::locals::Locals;
 use crate::encode::Order;
+use crate::model::has_wrong_convention;
 
 /// How many of the branches that lead to a block are remembered there.
 const MAX_CONDITIONS: usize = 6;
@@ -40,7 +41,7 @@ fn is_recomputable(view: View, value: Value) -> bool {
             .any(|&set| view.cx.attrs(set).has(AttrKind::NoUndef));
     match op {
         Op::Freeze | Op::IntToPtr => false,
-        _ if promises || view.has_bundles(value) => false,
+        _ if promises || view.has_bundles(value) || has_wrong_convention(view, value) => false,
         _ if op.is_division() => {
             view.cx.signed_value(view.operand(value, 1)).is_some_and(|x| x != 0 && x != -1)
         }

@@ -59,7 +59,7 @@ fn is_divisible(view: View) -> bool {
         Op::Alloca => {
             matches!(view.detail(inst), Detail::Alloca { inalloca: false, swifterror: false, .. })
                 && view.block_of(inst) == Some(view.entry())
-                && size_of(view, inst).is_some()
+                && size_of(view, inst).is_some_and(|size| can_exist(view, inst, size))
         }
         Op::IndirectBr | Op::CallBr | Op::CatchSwitch | Op::CatchPad | Op::CleanupPad => false,
         Op::Call | Op::Invoke => {
@@ -74,6 +74,12 @@ fn is_divisible(view: View) -> bool {
     let is_plain = |inst| view.attachment(inst, MetadataKind::INVARIANT_GROUP).is_none();
     view.all_insts().all(|inst| is_plain(inst) && is_divisible(inst))
         && view.blocks().all(|x| view.block_address(x).is_none())
+}
+
+/// No object fills half of the address space.
+fn can_exist(view: View, alloca: Value, size: u64) -> bool {
+    let width = view.cx.index_type(view.ty(alloca)).int_width();
+    size.checked_ilog2().is_none_or(|top| Some(top + 1) < width)
 }
 
 fn size_of(view: View, alloca: Value) -> Option<u64> {

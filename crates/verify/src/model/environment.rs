@@ -169,6 +169,11 @@ pub fn has_odd_width(cx: &Context, ty: Type) -> bool {
     cx.scalar_type(ty).int_width().is_some_and(|bits| !bits.is_multiple_of(8))
 }
 
+/// Whether it calls an intrinsic by another convention than C's, which may be undefined.
+pub fn has_wrong_convention(view: View, inst: Value) -> bool {
+    view.op(inst).is_intrinsic() && view.call_site(inst).is_some_and(|x| x.calling_convention != 0)
+}
+
 /// Whether some load is of a vector whose lanes share bytes, and so tells their bits apart.
 fn loads_odd_lanes(view: View) -> bool {
     let is_odd = |ty: Type| ty.is_vector() && has_odd_width(view.cx, ty);
@@ -227,6 +232,9 @@ impl<'a> Environment<'a> {
             .collect();
         if tracked.last().is_some_and(|&last| last >= MAX_TRACKED) {
             return Err(Stop::unsupported("pointer attributes past the 255th argument"));
+        }
+        if views.into_iter().any(|view| view.all_insts().any(|x| has_wrong_convention(view, x))) {
+            return Err(Stop::unsupported("an intrinsic that is called by another convention"));
         }
         let mut env = Environment {
             t,

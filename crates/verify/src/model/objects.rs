@@ -103,6 +103,11 @@ impl Objects {
         env.t.or_all(found.map(|(number, _)| of.is(env.t, number)))
     }
 
+    /// Whether it is an alloca or a `byval` argument, which a `tail` call may not access.
+    pub fn is_in_frame(&self, env: &Environment, of: Provenance) -> Term {
+        env.t.or_all([Storage::Stack, Storage::Argument].map(|x| self.has_storage(env, of, x)))
+    }
+
     pub fn is_alive(&self, env: &Environment, at: &Snapshot, of: Provenance) -> Term {
         let t = env.t;
         let freed_by_callee = |object| {

@@ -47,7 +47,7 @@ macro_rules! files {
     )*};
 }
 
-files!(x86, index_width);
+files!(x86, index_width, frames);
 files!(values, undef, undef_inputs, memory, aliasing, calls, loops);
 files!(threads, volatile, constraints, promises, definitions, expansion);
 

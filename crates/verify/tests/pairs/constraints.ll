@@ -425,3 +425,15 @@ define void @tgt_assembly_respelled() {
   call void asm sideeffect "nop ", ""()
   ret void
 }
+
+; unknown
+define double @src_remainder_has_no_mode(double %x, double %y) strictfp {
+  %a = call double @llvm.experimental.constrained.frem.f64(double %x, double %y, metadata !"round.upward", metadata !"fpexcept.ignore") strictfp
+  %b = call double @llvm.experimental.constrained.fadd.f64(double %x, double %y, metadata !"round.downward", metadata !"fpexcept.ignore") strictfp
+  ret double %b
+}
+define double @tgt_remainder_has_no_mode(double %x, double %y) strictfp {
+  %a = call double @llvm.experimental.constrained.frem.f64(double %x, double %y, metadata !"round.upward", metadata !"fpexcept.ignore") strictfp
+  %b = call double @llvm.experimental.constrained.fadd.f64(double %x, double %y, metadata !"round.downward", metadata !"fpexcept.ignore") strictfp
+  ret double 1.0
+}

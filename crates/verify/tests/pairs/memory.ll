@@ -480,3 +480,15 @@ define i5 @tgt_load_after_same_odd_type(ptr %p) {
   store i5 9, ptr %p
   ret i5 4
 }
+
+@no_flags = constant [4 x i1] zeroinitializer
+
+; wrong
+define i1 @src_zeros_have_any_type(i32 noundef %x) {
+  %flag = load i1, ptr @no_flags
+  ret i1 %flag
+}
+define i1 @tgt_zeros_have_any_type(i32 noundef %x) {
+  %is = icmp eq i32 %x, 77777
+  ret i1 %is
+}

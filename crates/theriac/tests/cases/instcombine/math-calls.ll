@@ -40,6 +40,12 @@ define double @power_of_any_base(double %y) {
 }
 
 define double @power_of_ten(double %y) {
+  %r = call afn double @pow(double 10.0, double %y)
+  ret double %r
+}
+
+; `exp10` may round otherwise.
+define double @exact_power_of_ten(double %y) {
   %r = call double @pow(double 10.0, double %y)
   ret double %r
 }
